@@ -1,0 +1,107 @@
+"""What reading a file found. Kept with the file's row, so that registering never reads again.
+
+Texts are trimmed, NFC and free of NUL; languages are ISO 639-2/T; dates are ISO 8601, as precise
+as the file gives them. These are structs and not dataclasses because a scan encodes and decodes
+one for every file.
+"""
+
+from msgspec import Struct
+
+
+class UnreadableError(Exception):
+    """The content is bad. The message gives the cause and what would fix it."""
+
+
+class MissingToolError(UnreadableError):
+    """The content may be fine, but this machine lacks what reads it. Never final."""
+
+
+class StreamFacts(Struct, frozen=True, omit_defaults=True):
+    index: int
+    type: str  # A StreamType.
+    codec: str  # FFmpeg's name for it.
+    language: str | None = None
+    title: str | None = None
+    width: int | None = None
+    height: int | None = None
+    channels: int | None = None
+    sample_rate: int | None = None
+    bit_rate: int | None = None
+    default: bool = False
+    forced: bool = False
+    sdh: bool = False
+
+
+class ChapterMark(Struct, frozen=True, omit_defaults=True):
+    start_ms: int
+    end_ms: int
+    title: str | None = None
+
+
+class Tags(Struct, frozen=True, omit_defaults=True):
+    title: str | None = None
+    artist: str | None = None  # The text to show.
+    artists: tuple[str, ...] = ()  # Only from ARTISTS or from a repeated tag.
+    album: str | None = None
+    album_artist: str | None = None
+    compilation: bool = False
+    number: int | None = None
+    disc: int | None = None
+    released: str | None = None
+    genres: tuple[str, ...] = ()
+    # Keys: musicbrainz_release, musicbrainz_release_group, musicbrainz_album_artist.
+    ids: dict[str, str] = {}
+
+
+class Description(Struct, frozen=True, omit_defaults=True):
+    """What an NFO, an EPUB's package, a PDF or ComicInfo.xml says about a work."""
+
+    subject: str | None = None  # An ItemKind, from the root of an NFO.
+    title: str | None = None
+    text: str | None = None
+    tagline: str | None = None
+    released: str | None = None
+    language: str | None = None
+    genres: tuple[str, ...] = ()
+    authors: tuple[str, ...] = ()
+    series: str | None = None
+    series_index: float | None = None
+    season: int | None = None
+    episode: int | None = None
+    right_to_left: bool | None = None
+    # Keys: tmdb, imdb, tvdb, isbn, musicbrainz_artist and those of Tags.
+    ids: dict[str, str] = {}
+
+
+class CueTrack(Struct, frozen=True, omit_defaults=True):
+    file: str  # As the sheet writes it, with "/" as the separator.
+    start_ms: int
+    tags: Tags
+
+
+class GameMarker(Struct, frozen=True, omit_defaults=True):
+    title: str | None = None
+    title_id: str | None = None
+    version: str | None = None
+    steam_app_id: str | None = None
+    steam_install_dir: str | None = None
+    steam_build_id: str | None = None
+
+
+class Facts(Struct, frozen=True, omit_defaults=True):
+    # By content: matroska, mp4, mp3, flac, epub, pdf, cbz, cbr, cb7, jpeg, srt...
+    format: str | None = None
+    duration_ms: int | None = None
+    page_count: int | None = None
+    width: int | None = None
+    height: int | None = None
+    streams: tuple[StreamFacts, ...] = ()
+    chapters: tuple[ChapterMark, ...] = ()
+    tags: Tags | None = None
+    has_cover: bool = False
+    media_overlays: bool = False
+    descriptions: tuple[Description, ...] = ()  # Several only in a stacked NFO.
+    cue_tracks: tuple[CueTrack, ...] = ()
+    references: tuple[str, ...] = ()  # The files that a game's m3u, cue or gdi names.
+    game: GameMarker | None = None
+    warning: str | None = None  # Read, but only after a repair.

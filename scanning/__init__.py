@@ -1,0 +1,1 @@
+"""From files to catalog: naming, walk, compare, read, register, analysis."""

@@ -1,0 +1,186 @@
+"""What a path can mean. Texts are NFC; None says that the path is silent."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from ister.catalog.kinds import FileRole, ImageType, ItemKind
+
+
+@dataclass(frozen=True, slots=True)
+class Movie:
+    role: ClassVar[FileRole] = FileRole.MOVIE
+    title: str
+    year: int | None = None
+    edition: str | None = None
+    part: int | None = None
+    tmdb_id: int | None = None
+    imdb_id: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Episode:
+    """A dated episode has `date` (ISO), its year as the season, and no `episodes`."""
+
+    role: ClassVar[FileRole] = FileRole.EPISODE
+    show: str
+    season: int
+    episodes: tuple[int, ...] = ()
+    date: str | None = None
+    year: int | None = None
+    title: str | None = None
+    part: int | None = None
+    tmdb_id: int | None = None
+    imdb_id: str | None = None
+    tvdb_id: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Extra:
+    """A trailer, featurette or the like, of the film or show in whose folder it lies."""
+
+    role: ClassVar[FileRole] = FileRole.EXTRA
+    title: str
+    category: str
+
+
+@dataclass(frozen=True, slots=True)
+class Track:
+    role: ClassVar[FileRole] = FileRole.TRACK
+    title: str
+    artist: str | None = None
+    album: str | None = None
+    year: int | None = None
+    disc: int | None = None
+    number: int | None = None
+    artist_year: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Book:
+    role: ClassVar[FileRole] = FileRole.BOOK
+    title: str
+    author: str | None = None
+    year: int | None = None
+    series: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Chapter:
+    """An audio file of the book `title`: one chapter, or a part that holds several."""
+
+    role: ClassVar[FileRole] = FileRole.CHAPTER
+    title: str
+    author: str | None = None
+    year: int | None = None
+    series: str | None = None
+    disc: int | None = None
+    number: int | None = None
+    chapter_title: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Volume:
+    role: ClassVar[FileRole] = FileRole.VOLUME
+    series: str
+    title: str
+    year: int | None = None
+    number: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Game:
+    """A game's file, or the marker of a tree. `root` is a tree's game folder."""
+
+    role: ClassVar[FileRole] = FileRole.GAME
+    platform: str
+    title: str
+    form: str
+    year: int | None = None
+    disc: int | None = None
+    companion: bool = False
+    root: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Media:
+    """Video, audio or a picture in a folder library."""
+
+    role: ClassVar[FileRole] = FileRole.MEDIA
+    title: str
+
+
+@dataclass(frozen=True, slots=True)
+class Playlist:
+    role: ClassVar[FileRole] = FileRole.PLAYLIST
+    title: str
+
+
+@dataclass(frozen=True, slots=True)
+class Cue:
+    """A cue sheet beside an album."""
+
+    role: ClassVar[FileRole] = FileRole.CUE
+
+
+@dataclass(frozen=True, slots=True)
+class Subtitle:
+    """`stem` names the video without extension; None means the folder's only title."""
+
+    role: ClassVar[FileRole] = FileRole.SUBTITLE
+    stem: str | None = None
+    language: str | None = None
+    forced: bool = False
+    sdh: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Artwork:
+    """A picture of the file `stem`, or else of what its folder holds.
+
+    `subject` is set when the name says what it shows (artist.jpg, season02-poster.jpg).
+    A lower `rank` is the better choice among several.
+    """
+
+    role: ClassVar[FileRole] = FileRole.ARTWORK
+    image_type: ImageType
+    stem: str | None = None
+    subject: ItemKind | None = None
+    season: int | None = None
+    rank: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Nfo:
+    """`stem` is None for the fixed names (movie.nfo, tvshow.nfo...), which set `subject`."""
+
+    role: ClassVar[FileRole] = FileRole.NFO
+    stem: str | None = None
+    subject: ItemKind | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Ignored:
+    """`reason` gives the cause and what would fix it. `cause` is a short code to group by."""
+
+    role: ClassVar[FileRole] = FileRole.IGNORED
+    cause: str
+    reason: str
+
+
+Meaning = (
+    Movie
+    | Episode
+    | Extra
+    | Track
+    | Book
+    | Chapter
+    | Volume
+    | Game
+    | Media
+    | Playlist
+    | Cue
+    | Subtitle
+    | Artwork
+    | Nfo
+    | Ignored
+)
