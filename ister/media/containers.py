@@ -1,0 +1,64 @@
+"""The one way that PyAV is opened, so that a decoder reads its stream and nothing else."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import BinaryIO, NoReturn
+
+import av
+from av.container import InputContainer
+
+from ister.media.facts import UnreadableError
+from ister.media.streams import WatchedStream
+
+# Formats that hold their media themselves. Lists such as hls, dash and concat name other files.
+_FORMATS = (
+    "matroska,mov,avi,mpeg,mpegts,mpegvideo,asf,flv,ogg,rm,wtv,mxf,dv,h264,hevc,m4v,"
+    "mp3,flac,aac,loas,wav,w64,aiff,caf,ac3,eac3,dts,dtshd,truehd,ape,wv,mpc,mpc8,dsf,tta,amr"
+)
+_CONFINED = {"format_whitelist": _FORMATS, "protocol_whitelist": "none"}
+NOT_MEDIA = (
+    "The content is not audio or video in a known format, or it is damaged or incomplete. "
+    "Copy the file again, or replace it."
+)
+
+
+class _Source:
+    """All that FFmpeg gets: with no file name, it judges the format by content alone."""
+
+    def __init__(self, stream: WatchedStream) -> None:
+        self.read = stream.read
+        self.seek = stream.seek
+        self.tell = stream.tell
+
+
+def _refuse(*_: object) -> NoReturn:
+    raise UnreadableError(
+        "The file points to other files or addresses instead of holding media. "
+        "Replace it with the media itself."
+    )
+
+
+@contextmanager
+def open_container(
+    stream: BinaryIO, *, options: Mapping[str, str] | None = None
+) -> Iterator[InputContainer]:
+    """Open `stream` from its start for a `with` block, and leave the stream open afterwards.
+
+    `options` are FFmpeg's demuxer options. Also inside the block, bad content raises
+    UnreadableError, and a failure of the stream raises the stream's own OSError.
+    """
+    stream.seek(0)
+    watched = WatchedStream(stream)
+    try:
+        with av.open(
+            _Source(watched),
+            "r",
+            container_options={**(options or {}), **_CONFINED},
+            metadata_errors="replace",
+            io_open=_refuse,
+        ) as container:
+            yield container
+    except av.FFmpegError as error:
+        raise watched.failure or UnreadableError(NOT_MEDIA) from error
+    if watched.failure is not None:
+        raise watched.failure

@@ -1,0 +1,118 @@
+"""Subtitle files to cues, and cues to the SRT and WebVTT that players take."""
+
+import html
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ister.media.facts import UnreadableError
+from ister.media.streams import MIB, check_size
+from ister.media.text import decode_text
+
+if TYPE_CHECKING:
+    from pysubs2 import SSAEvent, SSAStyle
+
+MAX_SUBTITLE_BYTES = 64 * MIB
+DEFAULT_FRAME_RATE = 24000 / 1001
+
+_VOBSUB_MAGIC = b"\0\0\x01\xba"
+_STYLE_TAG = re.compile(r"(</?[ibu]>)")
+_NO_CUES = (
+    "The file holds no subtitles in SRT, WebVTT, ASS, SSA, MicroDVD or SAMI form. "
+    "Save it again in one of these."
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Cue:
+    start_ms: int
+    end_ms: int
+    text: str  # Lines joined by "\n". The only markup is <i>, <b> and <u>.
+
+
+@dataclass(frozen=True, slots=True)
+class Subtitles:
+    format: str  # srt, vtt, ass, ssa, microdvd, sami...
+    cues: tuple[Cue, ...]
+
+
+def parse_subtitles(data: bytes, *, frame_rate: float | None = None) -> Subtitles:
+    """Read a sidecar by its content. `frame_rate` times a MicroDVD file that states none."""
+    from pysubs2 import SSAFile, SSAStyle
+    from pysubs2.exceptions import UnknownFPSError
+
+    check_size(len(data), MAX_SUBTITLE_BYTES, "The subtitle file")
+    if data.startswith(_VOBSUB_MAGIC):
+        raise UnreadableError(
+            "These are VobSub subtitles, which are pictures and not text. "
+            "Convert them to SRT, or merge them into the video file."
+        )
+    text = re.sub(r"\r*\n|\r", "\n", decode_text(data))
+    try:
+        try:
+            parsed = SSAFile.from_string(text)
+        except UnknownFPSError:
+            parsed = SSAFile.from_string(text, fps=frame_rate or DEFAULT_FRAME_RATE)
+    except Exception as error:
+        raise UnreadableError(_NO_CUES) from error
+    cues = [
+        Cue(event.start, event.end, shown)
+        for event in sorted(parsed.events)
+        if not event.is_comment
+        and (shown := _shown_text(event, parsed.styles.get(event.style, SSAStyle.DEFAULT_STYLE)))
+    ]
+    if not cues:
+        raise UnreadableError(_NO_CUES)
+    return Subtitles(str(parsed.format), tuple(cues))
+
+
+def _shown_text(event: "SSAEvent", style: "SSAStyle") -> str:
+    from pysubs2.formats.substation import parse_tags
+
+    parts = []
+    for fragment, look in parse_tags(event.text, style):
+        if look.drawing or not fragment:
+            continue
+        for tag, wanted in (("i", look.italic), ("u", look.underline)):
+            if wanted:
+                fragment = f"<{tag}>{fragment}</{tag}>"
+        parts.append(fragment)
+    return re.sub(r"\\[Nn]", "\n", "".join(parts).replace(r"\h", " ")).strip()
+
+
+def to_srt(cues: Iterable[Cue], *, shift_ms: int = 0) -> bytes:
+    return "".join(
+        f"{number}\n{_span(cue, ',')}\n{cue.text}\n\n"
+        for number, cue in enumerate(_shifted(cues, shift_ms), 1)
+    ).encode()
+
+
+def to_webvtt(cues: Iterable[Cue], *, shift_ms: int = 0, header: str = "") -> bytes:
+    """`header` is a further line for the file's head, such as HLS's X-TIMESTAMP-MAP."""
+    head = f"WEBVTT\n{header}\n\n" if header else "WEBVTT\n\n"
+    blocks = (f"{_span(cue, '.')}\n{_escaped(cue.text)}\n\n" for cue in _shifted(cues, shift_ms))
+    return (head + "".join(blocks)).encode()
+
+
+def _shifted(cues: Iterable[Cue], shift_ms: int) -> Iterable[Cue]:
+    for cue in cues:
+        if cue.end_ms + shift_ms > 0:
+            # A blank line would end the cue in both formats.
+            text = "\n".join(line for line in cue.text.split("\n") if line.strip())
+            yield Cue(max(cue.start_ms + shift_ms, 0), cue.end_ms + shift_ms, text)
+
+
+def _escaped(text: str) -> str:
+    return "".join(
+        part if position % 2 else html.escape(part, quote=False)
+        for position, part in enumerate(_STYLE_TAG.split(text))
+    )
+
+
+def _span(cue: Cue, decimal_mark: str) -> str:
+    return " --> ".join(
+        f"{ms // 3_600_000:02}:{ms // 60_000 % 60:02}:{ms // 1000 % 60:02}"
+        f"{decimal_mark}{ms % 1000:03}"
+        for ms in (cue.start_ms, cue.end_ms)
+    )
