@@ -4,22 +4,24 @@ from unicodedata import normalize
 
 from ister.media.facts import UnreadableError
 
-# What people's editors save. Among all of Python's codecs, a short text fits too many.
-_ENCODINGS = [
-    *("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
-    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
-    *("iso8859_2", "iso8859_7", "koi8_r", "cp932", "cp949", "gb18030", "big5"),
-]
+# What people's editors save. Among all known encodings, a short text fits too many.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
+    *("iso8859-2", "iso8859-7", "koi8-r", "cp932", "cp949", "gb18030", "big5"),
+)
 
 
 def decode_text(data: bytes) -> str:
     """Return the text of a file in any common encoding, without its byte order mark."""
-    from charset_normalizer import from_bytes
+    import chardet
 
-    best = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if best is None:
+    encoding = chardet.detect(
+        data, include_encodings=_ENCODINGS, max_bytes=len(data) or 1, compat_names=False
+    )["encoding"]
+    if encoding is None:
         raise UnreadableError("The content is not text in a known encoding. Save it as UTF-8.")
-    return str(best).removeprefix("\ufeff")
+    return data.decode(encoding, "replace").removeprefix("\ufeff")
 
 
 def clean_text(text: str | None) -> str | None:
