@@ -1,0 +1,1 @@
+"""Playlists and direct URLs become folders of lines."""
