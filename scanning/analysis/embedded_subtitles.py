@@ -1,0 +1,156 @@
+"""Turns every text subtitle stream of a video into SRT, in one pass over the file."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import TYPE_CHECKING, BinaryIO, cast
+
+import av
+from av.stream import Discard
+from av.subtitles.codeccontext import SubtitleCodecContext
+from av.subtitles.subtitle import AssSubtitle
+
+from ister.media.containers import open_container
+from ister.media.facts import UnreadableError
+from ister.media.streams import check_size
+from ister.media.subtitles import MAX_SUBTITLE_BYTES, Cue, _shown_text, to_srt
+from ister.media.text import decode_text
+from scanning.analysis.keyframes import origin_ms
+
+if TYPE_CHECKING:
+    from pysubs2 import SSAStyle
+
+UNTIMED_CUE_MS = 4000
+
+_ASS_FIELDS_BEFORE_TEXT = 8
+_SEPARATOR = "\n\f\n"
+_BLANK_LINES = re.compile(rb"\n\s*\n")
+_DAMAGED = "The subtitle stream is damaged. Put a subtitle file next to the video instead."
+
+
+@dataclass(frozen=True, slots=True)
+class ExtractedSubtitle:
+    stream_index: int
+    srt: bytes = b""  # Also empty for a sound stream that shows nothing.
+    failure: str | None = None
+
+
+@dataclass(slots=True)
+class _Track:
+    decoder: SubtitleCodecContext
+    tick_ms: float
+    spans_ms: list[tuple[int, int]] = field(default_factory=list)
+    payloads: list[bytes] = field(default_factory=list)
+    size: int = 0
+
+
+def extract_subtitles(stream: BinaryIO) -> tuple[ExtractedSubtitle, ...]:
+    """Return one result for each text stream. A stream that fails leaves the others whole."""
+    with open_container(stream) as container:
+        tracks = {}
+        first = next(container.demux(), av.Packet())
+        for candidate in container.streams:
+            if decoder := _text_decoder(candidate):
+                tracks[candidate.index] = _Track(decoder, float((candidate.time_base or 0) * 1000))
+            else:
+                candidate.discard = Discard.all
+        if not tracks:
+            return ()
+        zero_ms = origin_ms(container)
+        if first.pts is not None and first.time_base:
+            # FFmpeg takes the first subtitle for the start of a video that has very few frames.
+            zero_ms = min(zero_ms, max(0, round(first.pts * first.time_base * 1000)))
+        for packet in chain([first], container.demux(*tracks)):
+            if (track := tracks.get(packet.stream.index)) is None:
+                continue
+            track.size += packet.size
+            if packet.size and packet.pts is not None and track.size <= MAX_SUBTITLE_BYTES:
+                start_ms = round(packet.pts * track.tick_ms) - zero_ms
+                length_ms = round((packet.duration or 0) * track.tick_ms)
+                track.spans_ms.append((start_ms, start_ms + length_ms))
+                track.payloads.append(bytes(packet))
+        return tuple(_convert(index, track) for index, track in tracks.items())
+
+
+def _text_decoder(stream: av.stream.Stream) -> SubtitleCodecContext | None:
+    if stream.type != "subtitle":
+        return None
+    decoder = stream.codec_context
+    if decoder is None:
+        # FFmpeg has no name for WebVTT as mkvmerge stores it.
+        decoder = av.CodecContext.create("webvtt", "r")
+    return cast(SubtitleCodecContext, decoder) if decoder.codec.text_sub else None
+
+
+def _convert(index: int, track: _Track) -> ExtractedSubtitle:
+    try:
+        check_size(track.size, MAX_SUBTITLE_BYTES, "The subtitle stream")
+        return ExtractedSubtitle(index, to_srt(_cues(track)))
+    except UnreadableError as error:
+        return ExtractedSubtitle(index, failure=str(error))
+
+
+def _cues(track: _Track) -> list[Cue]:
+    from pysubs2 import SSAEvent, SSAStyle
+
+    styles = _styles(track.decoder)
+    cues = []
+    for start_ms, end_ms, event in _events(track):
+        fields = event.split(",", _ASS_FIELDS_BEFORE_TEXT)
+        style, text = styles.get(fields[2].strip(), SSAStyle.DEFAULT_STYLE), fields[-1]
+        text = text.replace(r"\N", "\n").strip()
+        if "{" in text or "\\" in text or style.italic or style.underline:
+            text = _shown_text(SSAEvent(text=text), style)
+        if text:
+            cues.append(Cue(start_ms, end_ms, text))
+    # Typesetting repeats a line on several layers.
+    return sorted(dict.fromkeys(cues), key=lambda cue: cue.start_ms)
+
+
+def _events(track: _Track) -> Iterator[tuple[int, int, str]]:
+    """Yield each cue as FFmpeg's decoders give it, which is as an ASS event."""
+    damaged = 0
+    next_starts_ms = [*(start_ms for start_ms, _ in track.spans_ms[1:]), None]
+    for (start_ms, end_ms), next_ms, payload in zip(
+        track.spans_ms, next_starts_ms, _in_utf8(track), strict=False
+    ):
+        if end_ms <= start_ms and track.decoder.name not in ("ass", "ssa"):
+            end_ms = min(start_ms + UNTIMED_CUE_MS, next_ms or start_ms + UNTIMED_CUE_MS)
+        if track.decoder.name == "srt":
+            payload = _BLANK_LINES.sub(b"\n", payload.strip())  # The decoder would stop there.
+        try:
+            events = cast(list[AssSubtitle], track.decoder.decode(av.Packet(payload)))
+        except av.FFmpegError:
+            damaged += 1
+            continue
+        for event in events:
+            if end_ms > start_ms and event.ass.count(b",") >= _ASS_FIELDS_BEFORE_TEXT:
+                yield start_ms, end_ms, event.ass.decode(errors="replace")
+    if damaged * 2 > len(track.payloads):
+        raise UnreadableError(_DAMAGED)
+
+
+def _in_utf8(track: _Track) -> list[bytes]:
+    """Muxers copy a legacy encoding unchanged, and only the whole text reveals which it is."""
+    if track.decoder.name == "mov_text":
+        return track.payloads  # These are binary records.
+    whole = _SEPARATOR.encode().join(payload.rstrip(b"\0") for payload in track.payloads)
+    if b"\0" in whole:
+        raise UnreadableError(_DAMAGED)
+    try:
+        whole.decode()
+    except UnicodeDecodeError:
+        return [text.encode() for text in decode_text(whole).split(_SEPARATOR)]
+    return track.payloads
+
+
+def _styles(decoder: SubtitleCodecContext) -> dict[str, "SSAStyle"]:
+    from pysubs2 import SSAFile
+
+    if decoder.name not in ("ass", "ssa") or not decoder.extradata:
+        return {}
+    try:
+        return SSAFile.from_string(decoder.extradata.decode(errors="replace")).styles
+    except Exception:
+        return {}  # A damaged header costs only the italics.
