@@ -1,0 +1,1 @@
+"""The DLNA media server: shared libraries for TVs and other UPnP players."""

@@ -1,0 +1,1 @@
+"""The shared libraries as a tree of objects to browse and search."""

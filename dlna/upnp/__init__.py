@@ -1,0 +1,1 @@
+"""The UPnP and DLNA protocols. Knows no model."""

@@ -1,0 +1,70 @@
+"""What a player is told about a format: its DLNA profile, MIME type and abilities."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from dlna.upnp.brands import Brand
+from dlna.upnp.objects import ITEM_CLASSES, Resource
+from ister.media.facts import Facts, StreamFacts
+from ister.media.formats import FORMATS, Medium
+
+THUMBNAIL_PX = 160
+THUMBNAIL_FEATURES = f"DLNA.ORG_PN=JPEG_TN;DLNA.ORG_OP=01;DLNA.ORG_CI=1;DLNA.ORG_FLAGS={'00F':0<32}"
+HLS_MIME_TYPE = "video/mpegurl"
+SOURCE_PROTOCOLS = ",".join(
+    dict.fromkeys(
+        f"http-get:*:{mime_type}:*"
+        for mime_type in (
+            *(each.mime_type for each in FORMATS.values() if each.medium in ITEM_CLASSES),
+            HLS_MIME_TYPE,
+        )
+    )
+)
+
+_STREAMING_FLAGS = "01700000"
+_INTERACTIVE_FLAGS = "00F00000"
+_PICTURE_PROFILES = (
+    ("jpeg", 640, 480, "JPEG_SM"),
+    ("jpeg", 1024, 768, "JPEG_MED"),
+    ("jpeg", 4096, 4096, "JPEG_LRG"),
+    ("png", 4096, 4096, "PNG_LRG"),
+    ("gif", 1600, 1200, "GIF_LRG"),
+)
+
+
+def true_profile(mime_type: str, facts: Facts) -> str | None:
+    """Name a profile only where the facts prove it: a wrong one makes TVs refuse the file.
+
+    The AVC and AAC profiles depend on codec levels, which a scan does not read.
+    """
+    if facts.width and facts.height and mime_type == f"image/{facts.format}":
+        for image_format, width, height, profile in _PICTURE_PROFILES:
+            if facts.format == image_format and facts.width <= width and facts.height <= height:
+                return profile
+    return _audio_profile(mime_type, facts.streams)
+
+
+def _audio_profile(mime_type: str, streams: Sequence[StreamFacts]) -> str | None:
+    if len(streams) != 1 or not streams[0].sample_rate or not streams[0].channels:
+        return None
+    stream, rate, channels = streams[0], streams[0].sample_rate, streams[0].channels
+    match mime_type, stream.codec:
+        case "audio/mpeg", "mp3" if rate >= 16_000:
+            return "MP3" if rate >= 32_000 else "MP3X"
+        case "audio/ac3", "ac3" if rate >= 32_000 and channels <= 6:
+            return "AC3"
+        case "audio/x-ms-wma", "wmav1" | "wmav2" if stream.bit_rate and rate <= 48_000:
+            return "WMABASE" if stream.bit_rate < 193_000 else "WMAFULL"
+    return None
+
+
+def mime_type_for(resource: Resource, brand: Brand) -> str:
+    return brand.mime_by_extension.get(resource.extension, resource.mime_type)
+
+
+@lru_cache
+def content_features(medium: Medium, profile: str | None, seekable: bool) -> str:
+    """Return the last field of protocolInfo, which is also a header."""
+    flags = _INTERACTIVE_FLAGS if medium == Medium.IMAGE else _STREAMING_FLAGS
+    name = f"DLNA.ORG_PN={profile};" if profile else ""
+    return f"{name}DLNA.ORG_OP=0{seekable:d};DLNA.ORG_CI=0;DLNA.ORG_FLAGS={flags:0<32}"
