@@ -1,6 +1,6 @@
 """The catalog's vocabulary. Free of Django, so that pure code can use it."""
 
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 
 
 class LibraryType(StrEnum):
@@ -66,3 +66,37 @@ class StreamType(StrEnum):
 class ImageType(StrEnum):
     COVER = "cover"
     BACKGROUND = "background"
+
+
+class Origin(IntEnum):
+    """Where a title, picture or id came from. The lowest wins."""
+
+    MANUAL = 0
+    SIDECAR = 1  # An NFO or a picture beside the media.
+    CONTENT = 2  # Tags, a book's package, an id in the name.
+    PROVIDER = 3
+    GUESS = 4  # A title taken from a file name; a still.
+
+
+class DirectoryPurpose(StrEnum):
+    LIBRARY = "library"
+    CACHE = "cache"  # Derived files, which can be made again.
+    KEPT = "kept"  # Ister's files that cannot be made again, such as uploaded artwork.
+
+
+class CreditType(StrEnum):
+    PRIMARY = "primary"
+    FEATURED = "featured"
+    AUTHOR = "author"
+    CAST = "cast"
+    GUEST_STAR = "guest_star"
+
+
+class SegmentType(StrEnum):
+    INTRO = "intro"
+    OUTRO = "outro"
+
+
+# Values of `source` are the API's MetadataSource names. These two are not providers.
+LOCAL_SOURCE = "LOCAL_FILE"
+USER_SOURCE = "USER"

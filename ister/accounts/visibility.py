@@ -1,0 +1,40 @@
+"""Who sees which library. Every query, search, image and stream goes through here."""
+
+from django.db.models import Q, QuerySet
+
+from ister.accounts.models import User
+from ister.catalog.kinds import FileState
+from ister.catalog.models import File, Item, Library, LibraryGrant
+from ister.errors import NotFoundError
+
+_MAX_ID = 2**63 - 1
+
+
+def visible_libraries(user: User) -> QuerySet[Library]:
+    if user.is_admin:
+        return Library.objects.all()
+    granted = LibraryGrant.objects.filter(user=user).values("library_id")
+    return Library.objects.filter(Q(visible_to_all=True) | Q(pk__in=granted))
+
+
+def visible_items(user: User) -> QuerySet[Item]:
+    """Leaves out people without a library: they are seen through the works that credit them."""
+    return Item.objects.filter(visible=True, library__in=visible_libraries(user))
+
+
+def visible_files(user: User) -> QuerySet[File]:
+    return File.objects.filter(state=FileState.OK, directory__library__in=visible_libraries(user))
+
+
+def visible_file(user: User, file_id: object) -> File:
+    try:
+        return visible_files(user).select_related("directory").get(pk=parse_id(file_id))
+    except File.DoesNotExist:
+        raise NotFoundError("No such file.") from None
+
+
+def parse_id(value: object) -> int:
+    """Return an id that a client sent; for any other text, 0, which no row has."""
+    text = str(value)
+    valid = text.isascii() and text.isdigit() and len(text) < 20 and int(text) <= _MAX_ID
+    return int(text) if valid else 0

@@ -1,0 +1,1 @@
+"""The REST routes. Each module here has its own `urlpatterns`."""

@@ -1,0 +1,141 @@
+"""The one bulk writer: plain tuples through executemany, several times the ORM's speed.
+
+Columns are attribute names (`item_id`). Values in rows must be ready for the database: text,
+numbers, booleans, None, or the result of `prepared`.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any, TypeVar
+
+from django.db import connection, models
+
+# Keeps an IN list under SQLite's limit on variables, with room for a second one.
+IN_LIST_SIZE = 5000
+T = TypeVar("T")
+
+
+def chunked(values: Iterable[T], size: int = IN_LIST_SIZE) -> Iterator[list[T]]:
+    iterator = iter(values)
+    while chunk := list(islice(iterator, size)):
+        yield chunk
+
+
+def prepared(model: type[models.Model], column: str, value: Any) -> Any:
+    """Return a date or a JSON value as the database wants it."""
+    return _fields(model)[column].get_db_prep_save(value, connection)
+
+
+def reserve_ids(model: type[models.Model], count: int) -> Sequence[int]:
+    """Take ids for rows that refer to each other. Call it inside the transaction."""
+    table = model._meta.db_table
+    if count == 0:
+        return ()
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            cursor.execute(
+                "SELECT nextval(pg_get_serial_sequence(%s, 'id')) FROM generate_series(1, %s)",
+                [table, count],
+            )
+            return [row[0] for row in cursor.fetchall()]
+        cursor.execute("SELECT seq FROM sqlite_sequence WHERE name = %s", [table])
+        row = cursor.fetchone()
+        last = (row[0] if row else 0) + count
+        if row:
+            cursor.execute("UPDATE sqlite_sequence SET seq = %s WHERE name = %s", [last, table])
+        else:
+            cursor.execute("INSERT INTO sqlite_sequence (seq, name) VALUES (%s, %s)", [last, table])
+        return range(last - count + 1, last + 1)
+
+
+def insert(
+    model: type[models.Model],
+    columns: Sequence[str],
+    rows: Sequence[tuple[Any, ...]],
+    **constants: Any,
+) -> None:
+    """Insert rows. Other columns get `constants`, or else their defaults."""
+    if not rows:
+        return
+    fields = _fields(model)
+    defaults = {name: f.get_default() for name, f in fields.items() if f.has_default()}
+    shared = {
+        name: prepared(model, name, value)
+        for name, value in (defaults | constants).items()
+        if name not in columns
+    }
+    names = ", ".join(_quoted(fields[name].column) for name in (*columns, *shared))
+    tail = tuple(shared.values())
+    table = _quoted(model._meta.db_table)
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        if connection.vendor == "postgresql":
+            with cursor.copy(f"COPY {table} ({names}) FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row((*row, *tail))
+        else:
+            slots = ", ".join(["%s"] * (len(columns) + len(tail)))
+            statement = f"INSERT INTO {table} ({names}) VALUES ({slots})"
+            cursor.executemany(statement, [(*row, *tail) for row in rows])
+
+
+def update(
+    model: type[models.Model], columns: Sequence[str], rows: Sequence[tuple[Any, ...]]
+) -> None:
+    """Update rows, each given as its new values followed by its id."""
+    if not rows:
+        return
+    fields = _fields(model)
+    changes = ", ".join(f"{_quoted(fields[name].column)} = %s" for name in columns)
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"UPDATE {_quoted(model._meta.db_table)} SET {changes} WHERE id = %s", rows
+        )
+
+
+def delete(model: type[models.Model], ids: Iterable[int]) -> None:
+    """Delete rows and whatever depends on them."""
+    for chunk in chunked(ids):
+        model._base_manager.filter(pk__in=chunk).delete()
+
+
+def select(
+    queryset: models.QuerySet[Any], column: str, values: Iterable[Any], *columns: str
+) -> list[tuple[Any, ...]]:
+    """Return `columns` of the rows whose `column` is among any number of `values`."""
+    rows: list[tuple[Any, ...]] = []
+    for chunk in chunked(values):
+        rows += queryset.filter(**{f"{column}__in": chunk}).values_list(*columns)
+    return rows
+
+
+def reconcile(
+    model: type[models.Model],
+    columns: Sequence[str],
+    stored: Iterable[tuple[Any, ...]],
+    wanted: Iterable[tuple[Any, ...]],
+    key_length: int,
+    **constants: Any,
+) -> None:
+    """Turn the `stored` rows (values, then id) into the `wanted` ones, writing only differences.
+
+    Rows that agree in their first `key_length` values are the same row and keep their id.
+    """
+    missing = {row[:key_length]: row for row in wanted}
+    changed, surplus = [], []
+    for *values, row_id in stored:
+        row = missing.pop(tuple(values[:key_length]), None)
+        if row is None:
+            surplus.append(row_id)
+        elif row != tuple(values):
+            changed.append((*row, row_id))
+    delete(model, surplus)
+    update(model, columns, changed)
+    insert(model, columns, list(missing.values()), **constants)
+
+
+def _fields(model: type[models.Model]) -> dict[str, Any]:
+    return {field.attname: field for field in model._meta.concrete_fields}
+
+
+def _quoted(name: str) -> str:
+    return connection.ops.quote_name(name)

@@ -1,0 +1,188 @@
+"""Adding and removing libraries and directories. Nothing here touches media."""
+
+import os
+
+from django.db import transaction
+
+from ister import config
+from ister.catalog.kinds import DirectoryPurpose, LibraryType
+from ister.catalog.locations import Location
+from ister.catalog.models import Directory, Item, Library
+from ister.catalog.nodes import this_node
+from ister.catalog.retirement import delete_abandoned_items, settle_visibility
+from ister.errors import IsterError, NotFoundError
+from ister.storage.base import StorageKind
+from ister.storage.names import from_disk, to_disk
+
+MAX_NAME_LENGTH = 200
+SCANNED_TYPES = tuple(kind.value for kind in LibraryType if kind is not LibraryType.PODCAST)
+
+
+def library_named(name: str) -> Library:
+    library = Library.objects.filter(name=from_disk(name)).first()
+    if library is None:
+        known = ", ".join(Library.objects.order_by("name").values_list("name", flat=True))
+        raise NotFoundError(f"No library is named {name!r}. There are: {known or 'none'}.")
+    return library
+
+
+def directory_at(location: Location) -> Directory | None:
+    """Return the library directory at this location, however its path was spelt."""
+    wanted = _resolved(location)
+    return next((d for d, place in _neighbours(location) if place == wanted), None)
+
+
+def directories_inside(location: Location) -> list[Directory]:
+    outer = _resolved(location)
+    return [directory for directory, place in _neighbours(location) if outer.contains(place)]
+
+
+def directory_around(location: Location) -> tuple[Directory, str] | None:
+    """Return the library directory that holds this location, and the path inside it."""
+    inner = _resolved(location)
+    for directory, place in _neighbours(location):
+        if not place.single_file and place.contains(inner):
+            return directory, inner.text[len(place.text) :].lstrip("/")
+    return None
+
+
+@transaction.atomic
+def add_directory(
+    library_name: str,
+    location: Location,
+    library_type: str,
+    *,
+    dlna: bool | None = None,
+    follow_symlinks: bool | None = None,
+    connection: str | None = None,
+    name: str | None = None,
+) -> Directory:
+    """Add a directory, and its library if that is new. Adding it again updates its options."""
+    library = _library(library_name, library_type, location)
+    directory = directory_at(location)
+    if directory is None:
+        _refuse_overlap(location)
+        directory = Directory.objects.create(
+            name=_free_directory_name(name or library.name),
+            library=library,
+            kind=location.kind,
+            location=location.text,
+            single_file=location.single_file,
+            node=this_node() if location.kind is StorageKind.LOCAL else None,
+        )
+        Library.mark_changed(library.pk)
+    elif directory.library != library:
+        raise IsterError(
+            f"{directory.shown_location} already belongs to the library {directory.library}. "
+            "Remove it there first."
+        )
+    if directory.node_id is None:
+        directory.attached_nodes.add(this_node())
+    _change(directory, follow_symlinks=follow_symlinks, connection=connection)
+    if dlna is not None:
+        share_over_dlna(library, dlna)
+    directory.library = library
+    return directory
+
+
+def share_over_dlna(library: Library, shared: bool) -> None:
+    if _change(library, dlna=shared):
+        Library.mark_changed(library.pk)
+
+
+def remove_directory(directory: Directory) -> None:
+    """Forget its files. Items with someone's history stay, hidden, for their return."""
+    library = directory.library
+    assert library is not None
+    _refuse_if_declared(library)
+    with transaction.atomic():
+        Library.mark_changed(library.pk)
+        linked = Item.objects.filter(links__file__directory=directory)
+        item_ids = set(linked.values_list("pk", flat=True))
+        _change(library, former_locations=sorted({*library.former_locations, directory.location}))
+        directory.delete()
+        settle_visibility(item_ids)
+        delete_abandoned_items(library.pk)
+
+
+def remove_library(library: Library) -> int:
+    """Return how many items stay, hidden, until the same name or location is added again."""
+    _refuse_if_declared(library)
+    with transaction.atomic():
+        for directory in library.directories.all():
+            remove_directory(directory)
+        library.items.update(visible=False)
+        _change(library, removed=True, dlna=False)
+        Library.mark_changed(library.pk)
+        return library.items.count()
+
+
+def _library(name: str, library_type: str, location: Location) -> Library:
+    name = from_disk(name).strip()
+    if not 0 < len(name) <= MAX_NAME_LENGTH or any(character < " " for character in name):
+        raise IsterError(f"A library's name must be 1 to {MAX_NAME_LENGTH} printable characters.")
+    if library_type not in SCANNED_TYPES:
+        raise IsterError(f"{library_type!r} is no library type. Use {', '.join(SCANNED_TYPES)}.")
+    library = Library.with_removed.filter(name=name).first()
+    if library is not None and library.type != library_type:
+        if not library.removed:
+            raise IsterError(
+                f"The library {name} has the type {library.type}, not {library_type}. "
+                "Choose another name, or remove it first."
+            )
+        _change(library, name=f"{name} (removed {library.pk})")
+        library = None
+    if library is None:
+        removed = Library.with_removed.filter(removed=True, type=library_type)
+        library = next((old for old in removed if location.text in old.former_locations), None)
+    if library is None:
+        return Library.objects.create(name=name, type=library_type)
+    _change(library, name=name, removed=False)
+    return library
+
+
+def _change(row: Library | Directory, **values: object) -> bool:
+    """Save the values that are given and differ; say whether any did."""
+    changed = {k: v for k, v in values.items() if v is not None and getattr(row, k) != v}
+    for name, value in changed.items():
+        setattr(row, name, value)
+    row.save(update_fields=changed)
+    return bool(changed)
+
+
+def _resolved(location: Location) -> Location:
+    if location.kind is not StorageKind.LOCAL:
+        return location
+    real = from_disk(os.path.realpath(to_disk(location.text)))
+    return Location(location.kind, real, location.single_file)
+
+
+def _neighbours(location: Location) -> list[tuple[Directory, Location]]:
+    directories = Directory.objects.filter(purpose=DirectoryPurpose.LIBRARY, kind=location.kind)
+    if location.kind is StorageKind.LOCAL:
+        directories = directories.filter(node=this_node())
+    return [
+        (directory, _resolved(Location(location.kind, directory.location, directory.single_file)))
+        for directory in directories.select_related("library").order_by("pk")
+    ]
+
+
+def _refuse_overlap(location: Location) -> None:
+    around = directory_around(location)
+    overlapping = [around[0]] if around else directories_inside(location)
+    if overlapping and not location.single_file and not overlapping[0].single_file:
+        raise IsterError(
+            f"{location.name} overlaps {overlapping[0].shown_location} of the library "
+            f"{overlapping[0].library}, so files would be listed twice. Remove that one first."
+        )
+
+
+def _free_directory_name(wanted: str) -> str:
+    taken = set(Directory.objects.values_list("name", flat=True))
+    names = (wanted if n == 1 else f"{wanted} {n}" for n in range(1, len(taken) + 2))
+    return next(name for name in names if name not in taken)
+
+
+def _refuse_if_declared(library: Library) -> None:
+    if any(entry.name == library.name for entry in config.read(config.CoreConfig).libraries):
+        raise IsterError(f"{config.config_path()} declares {library}. Remove it there first.")

@@ -1,0 +1,82 @@
+"""What a user typed as a location, in the form that a directory keeps."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from ister.errors import IsterError
+from ister.media.formats import Medium, format_of
+from ister.storage.base import StorageKind, StorageSpec
+from ister.storage.names import from_disk, legible
+
+_SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*)://")
+_KINDS = {
+    "s3": StorageKind.S3,
+    "ftp": StorageKind.FTP,
+    "ftps": StorageKind.FTP,
+    "http": StorageKind.WEB,
+    "https": StorageKind.WEB,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Location:
+    kind: StorageKind
+    text: str
+    single_file: bool = False
+
+    @property
+    def spec(self) -> StorageSpec:
+        return StorageSpec(self.kind, self.text, self.single_file)
+
+    @property
+    def name(self) -> str:
+        """A name for its library. Never holds credentials."""
+        if self.kind is StorageKind.LOCAL:
+            path, fallback = Path(legible(self.text)), "Root"
+        else:
+            parts = urlsplit(self.text)
+            path, fallback = Path(unquote(parts.path)), parts.hostname or self.kind
+        return (path.stem if self.single_file else path.name) or fallback
+
+    def contains(self, other: "Location") -> bool:
+        return self.kind is other.kind and other.text.startswith(self.text.rstrip("/") + "/")
+
+
+def parse_location(typed: str, *, must_exist: bool = True) -> Location:
+    if not typed.strip() or "\0" in typed:
+        raise IsterError("A location must be a folder, a file or a URL.")
+    if scheme := _SCHEME.match(typed):
+        return _remote(scheme[1].lower(), typed[scheme.end() :])
+    # Not resolved: a link such as /media/current should keep meaning whatever it points to.
+    path = Path(os.path.abspath(Path(typed).expanduser()))  # noqa: PTH100
+    try:
+        if must_exist:
+            path.stat()
+        return Location(StorageKind.LOCAL, from_disk(str(path)), path.is_file())
+    except FileNotFoundError:
+        raise IsterError(f"{path} does not exist. Check the path, or mount its disk.") from None
+    except OSError as error:
+        raise IsterError(f"Cannot reach {path}: {error.strerror}.") from error
+
+
+def _remote(scheme: str, rest: str) -> Location:
+    if scheme not in _KINDS:
+        raise IsterError(
+            f"{scheme}:// is not supported. Mount the share and give its folder, or use s3, "
+            "ftp, ftps, http or https."
+        )
+    kind, url = _KINDS[scheme], f"{scheme}://{rest}"
+    try:
+        parts = urlsplit(url)
+        valid = bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        raise IsterError(f"The {scheme} URL has no valid host. Check its spelling.")
+    if kind is StorageKind.WEB:
+        return Location(kind, url, single_file=True)
+    is_file = kind is StorageKind.FTP and format_of(parts.path).medium is not Medium.OTHER
+    return Location(kind, url.rstrip("/"), is_file)

@@ -1,0 +1,166 @@
+"""What is on disk."""
+
+import msgspec
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from ister.catalog.fields import ExactText, sparse_index
+from ister.catalog.kinds import FileState
+from ister.catalog.models.libraries import Directory
+from ister.media.facts import Facts
+
+_FACTS = msgspec.json.Decoder(Facts)
+_NO_FACTS = Facts()
+
+
+def decode_facts(text: str | None) -> Facts:
+    return _FACTS.decode(text) if text else _NO_FACTS
+
+
+class Folder(models.Model):
+    """A folder, with "" as the root's path; or a playlist, whose children are lines."""
+
+    directory = models.ForeignKey(Directory, models.CASCADE, db_index=False, related_name="folders")
+    parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="children")
+    path = ExactText()
+    name = models.TextField()
+    sort_name = ExactText()
+    is_playlist = models.BooleanField(default=False)
+    is_mount = models.BooleanField(default=False)
+    missing = models.BooleanField(default=False)
+    error = models.TextField(default="")  # Why it could not be listed or fetched.
+    # A digest of the last listing, which spares an unchanged folder any other query.
+    signature = models.TextField(default="")
+    # The path of the folder that this one is registered with: a disc's album, a film for Subs.
+    home = ExactText(default="")
+    needs_register = models.BooleanField(default=False)
+    needs_sidecars = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["directory", "path"], name="one_folder")]
+        indexes = [
+            models.Index(fields=["directory", "home"], name="folder_home"),
+            models.Index(
+                fields=["directory", "id"], name="folder_register", condition=Q(needs_register=True)
+            ),
+            models.Index(
+                fields=["directory", "id"], name="folder_sidecars", condition=Q(needs_sidecars=True)
+            ),
+        ]
+
+
+class File(models.Model):
+    directory = models.ForeignKey(Directory, models.CASCADE, related_name="files")
+    folder = models.ForeignKey(Folder, models.CASCADE, db_index=False, related_name="files")
+    path = ExactText()
+    sort_name = ExactText()
+    role = models.TextField()  # A FileRole.
+    medium = models.TextField()  # A Medium.
+    size = models.BigIntegerField(default=0)
+    mtime_ns = models.BigIntegerField(default=0)
+    inode = models.BigIntegerField(default=0)
+    revision = models.IntegerField(default=1)  # Grows when the bytes change, not on a move.
+    state = models.TextField(default=FileState.OK.value)
+    cause = models.TextField(default="")  # A short code to group reasons by.
+    reason = models.TextField(default="")
+    added_at = models.DateTimeField(default=timezone.now)
+    missing_since = models.DateTimeField(null=True)
+
+    facts_json = models.TextField(null=True)
+    duration_ms = models.BigIntegerField(null=True)
+    registered = models.BooleanField(default=False)  # Its links follow from its path and facts.
+
+    # The version of each stage that last finished this revision; 0 if none has.
+    read_version = models.SmallIntegerField(default=0)
+    crop_version = models.SmallIntegerField(default=0)
+    stills_version = models.SmallIntegerField(default=0)
+    subtitles_version = models.SmallIntegerField(default=0)
+    segments_version = models.SmallIntegerField(default=0)
+    playlist_version = models.SmallIntegerField(default=0)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["folder", "sort_name"], name="file_in_folder"),
+            models.Index(fields=["size", "mtime_ns"], name="file_by_content"),
+            sparse_index("missing_since", "file_missing"),
+        ]
+
+    def __str__(self) -> str:
+        return self.path
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def facts(self) -> Facts:
+        return decode_facts(self.facts_json)
+
+
+STAGE_STAMPS = tuple(field.name for field in File._meta.fields if field.name.endswith("_version"))
+
+
+class Stream(models.Model):
+    """A stream inside `file`, or the subtitle file `sidecar` that belongs to it."""
+
+    file = models.ForeignKey(File, models.CASCADE, related_name="streams")
+    index = models.IntegerField()
+    type = models.TextField()  # A StreamType.
+    codec = models.TextField()
+    language = models.TextField(null=True)
+    title = models.TextField(null=True)
+    width = models.IntegerField(null=True)
+    height = models.IntegerField(null=True)
+    channels = models.IntegerField(null=True)
+    sample_rate = models.IntegerField(null=True)
+    bit_rate = models.BigIntegerField(null=True)
+    default = models.BooleanField(default=False)
+    forced = models.BooleanField(default=False)
+    sdh = models.BooleanField(default=False)
+    sidecar = models.ForeignKey(File, models.CASCADE, null=True, db_index=False, related_name="+")
+    crop = models.JSONField(null=True)  # [x, y, width, height]
+    # Where an embedded text stream was extracted to, as UTF-8 SRT.
+    text_directory = models.ForeignKey(
+        Directory, models.SET_NULL, null=True, db_index=False, related_name="+"
+    )
+    text_path = models.TextField(null=True)
+    extraction_failed = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [sparse_index("sidecar", "stream_sidecar")]
+
+
+class GameTree(models.Model):
+    """The folder of a PS3 or Steam game, which has one file row: its marker."""
+
+    marker = models.OneToOneField(File, models.CASCADE, related_name="tree")
+    path = models.TextField()  # Relative to the directory.
+    size_bytes = models.BigIntegerField()
+    file_count = models.IntegerField()
+    mtime_ns = models.BigIntegerField()
+
+
+class Line(models.Model):
+    """An entry of a playlist: a file of the catalog, or a URL."""
+
+    folder = models.ForeignKey(Folder, models.CASCADE, db_index=False, related_name="lines")
+    position = models.IntegerField()
+    target = models.TextField()  # What a refresh matches on. May hold credentials.
+    title = models.TextField()
+    sort_name = ExactText()
+    file = models.ForeignKey(File, models.CASCADE, null=True, db_index=False, related_name="lines")
+    medium = models.TextField()
+    mime_type = models.TextField()
+    is_hls = models.BooleanField(default=False)
+    size = models.BigIntegerField(null=True)
+    duration_ms = models.BigIntegerField(null=True)
+    subtitle = models.TextField(null=True)
+    # It was named by a public host, so it may not lead to a private address.
+    public_only = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["folder", "position"], name="line_in_folder"),
+            sparse_index("file", "line_file"),
+        ]

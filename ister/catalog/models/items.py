@@ -1,0 +1,168 @@
+"""What people watch, and what describes it.
+
+Every model that refers to an item has `hand_over`: for each such field, which of its rows
+someone made and would miss. Those keep a vanished item alive and pass to its heir.
+"""
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from ister.catalog.fields import ExactText, sparse_index
+from ister.catalog.kinds import LOCAL_SOURCE, Origin
+from ister.catalog.models.files import File
+from ister.catalog.models.libraries import Directory, Library
+
+ALL_ROWS = Q()
+NO_ROWS = None
+_MANUAL = Q(origin=Origin.MANUAL.value)
+
+
+class Item(models.Model):
+    """Shows hold seasons, which hold episodes; albums tracks; series books; books chapters."""
+
+    # Only a person, such as an actor, can be without a library.
+    library = models.ForeignKey(
+        Library, models.CASCADE, null=True, db_index=False, related_name="items"
+    )
+    kind = models.TextField()  # An ItemKind.
+    key = ExactText()  # Rewritten when the files are renamed; the id stays.
+    parent = models.ForeignKey(
+        "self", models.SET_NULL, null=True, db_index=False, related_name="children"
+    )
+    person = models.ForeignKey(  # The artist or author.
+        "self", models.SET_NULL, null=True, db_index=False, related_name="works"
+    )
+    name = models.TextField()  # As the files give it.
+    title = models.TextField()  # To show: see `titles`.
+    sort_name = ExactText()
+    year = models.IntegerField(default=0)  # 0: unknown. A person's year of birth.
+    disc = models.IntegerField(default=0)
+    number = models.FloatField(null=True)  # Whole, except for a book's place in its series.
+    details = models.JSONField(null=True)  # What the files say besides; never filtered on.
+    visible = models.BooleanField(default=True)  # False while none of its files is there.
+    added_at = models.DateTimeField(default=timezone.now)
+    heir = models.ForeignKey(  # Where its files went.
+        "self", models.SET_NULL, null=True, db_index=False, related_name="+"
+    )
+
+    hand_over = {"parent": NO_ROWS, "person": NO_ROWS, "heir": NO_ROWS}
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["library", "key"], name="one_item"),
+            models.UniqueConstraint(
+                fields=["key"], condition=Q(library=None), name="one_free_item"
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["kind", "sort_name", "library", "visible"], name="item_by_name"),
+            models.Index(fields=["kind", "added_at", "library", "visible"], name="item_by_age"),
+            models.Index(fields=["parent", "disc", "number"], name="item_children"),
+            sparse_index("person", "item_person"),
+            sparse_index("heir", "item_heir"),
+            models.Index(fields=["library"], name="item_hidden", condition=Q(visible=False)),
+        ]
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class ItemFile(models.Model):
+    """An item's part of a file. Links to missing files stay, so filter on the file's state."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="links")
+    file = models.ForeignKey(File, models.CASCADE, related_name="links")
+    start_ms = models.BigIntegerField(default=0)
+    duration_ms = models.BigIntegerField(null=True)
+    part = models.IntegerField(default=0)  # Of a film in parts, or a game's disc.
+    edition = models.TextField(null=True)
+    is_extra = models.BooleanField(default=False)  # A trailer or the like, not the item itself.
+
+    hand_over = {"item": NO_ROWS}
+
+
+class Metadata(models.Model):
+    item = models.ForeignKey(Item, models.CASCADE, related_name="metadata")
+    origin = models.SmallIntegerField()
+    source = models.TextField(default=LOCAL_SOURCE)
+    source_uri = models.TextField(null=True)
+    file = models.ForeignKey(File, models.CASCADE, null=True, db_index=False, related_name="+")
+    language = models.TextField(null=True)
+    title = models.TextField(null=True)
+    description = models.TextField(null=True)
+    tagline = models.TextField(null=True)
+    released = models.TextField(null=True)
+    genre = models.TextField(null=True)  # Several are joined with ", ".
+    details = models.JSONField(null=True)
+
+    hand_over = {"item": _MANUAL}
+
+    class Meta:
+        indexes = [sparse_index("file", "metadata_file")]
+
+
+class Image(models.Model):
+    """A picture that is `file`, is `embedded` in it, or is stored at `directory` and `path`.
+
+    A still is stored, and names the video as its `file`.
+    """
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="images")
+    type = models.TextField()  # An ImageType.
+    origin = models.SmallIntegerField()
+    rank = models.IntegerField(default=0)
+    source = models.TextField(default=LOCAL_SOURCE)
+    source_uri = models.TextField(null=True)
+    language = models.TextField(null=True)
+    file = models.ForeignKey(File, models.CASCADE, null=True, related_name="images")
+    embedded = models.BooleanField(default=False)
+    directory = models.ForeignKey(Directory, models.CASCADE, null=True, related_name="+")
+    path = models.TextField(null=True)
+    selected = models.BooleanField(default=False)
+    dismissed = models.BooleanField(default=False)  # An admin deleted it; it must not return.
+    blurhash = models.TextField(null=True)
+    blurhash_version = models.SmallIntegerField(default=0)
+
+    hand_over = {"item": _MANUAL | Q(selected=True) | Q(dismissed=True)}
+
+
+class Credit(models.Model):
+    item = models.ForeignKey(Item, models.CASCADE, related_name="credits")
+    person = models.ForeignKey(Item, models.CASCADE, related_name="appearances")
+    type = models.TextField()  # A CreditType.
+    position = models.IntegerField(default=0)
+    character = models.TextField(null=True)
+
+    hand_over = {"item": NO_ROWS, "person": NO_ROWS}
+
+
+class ExternalId(models.Model):
+    item = models.ForeignKey(Item, models.CASCADE, related_name="external_ids")
+    scheme = models.TextField()  # tmdb, imdb, isbn, musicbrainz_release...
+    value = models.TextField()
+    origin = models.SmallIntegerField()
+    file = models.ForeignKey(File, models.CASCADE, null=True, db_index=False, related_name="+")
+
+    hand_over = {"item": _MANUAL}
+
+    class Meta:
+        indexes = [sparse_index("file", "external_id_file")]
+
+
+class Segment(models.Model):
+    """An intro or outro in file time. A manual one that is `removed` says there is none."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="segments")
+    # A manual mark outlives its file's row, and is given to the episode's next file.
+    file = models.ForeignKey(File, models.SET_NULL, null=True, related_name="segments")
+    type = models.TextField()  # A SegmentType.
+    start_ms = models.BigIntegerField()
+    end_ms = models.BigIntegerField()
+    manual = models.BooleanField(default=False)
+    removed = models.BooleanField(default=False)
+
+    hand_over = {"item": Q(manual=True)}
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["file", "item", "type"], name="one_segment")]

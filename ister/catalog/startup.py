@@ -1,0 +1,50 @@
+"""What every command does first."""
+
+from django.db import transaction
+
+from ister import config
+from ister.catalog.kinds import DirectoryPurpose
+from ister.catalog.libraries import add_directory
+from ister.catalog.locations import parse_location
+from ister.catalog.nodes import this_node
+from ister.catalog.schema import migrate_if_needed
+from ister.catalog.stores import own_directory
+from ister.datafolder import locked
+from ister.errors import IsterError
+
+
+def prepare() -> None:
+    """Migrate, then make the rows that the configuration describes."""
+    config.refuse_unknown_keys()
+    migrate_if_needed()
+    this_node.cache_clear()
+    own_directory.cache_clear()
+    with locked("startup"):
+        own_directory(DirectoryPurpose.CACHE)
+        own_directory(DirectoryPurpose.KEPT)
+        if libraries := config.read(config.CoreConfig).libraries:
+            try:
+                _add_declared(libraries)
+            except IsterError as error:
+                raise IsterError(f"In {config.config_path()}: {error}") from error
+
+
+@transaction.atomic
+def _add_declared(libraries: tuple[config.LibraryConfig, ...]) -> None:
+    for library in libraries:
+        if not library.directories:
+            raise IsterError(f'The library {library.name} needs directories = ["/a/folder"].')
+        for declared in library.directories:
+            entry = config.DirectoryConfig(declared) if isinstance(declared, str) else declared
+            if "://" not in entry.location and not entry.location.startswith(("/", "~")):
+                raise IsterError(f"The directory {entry.location!r} must be an absolute path.")
+            add_directory(
+                library.name,
+                # A disk that is offline must not keep the other libraries from starting.
+                parse_location(entry.location, must_exist=False),
+                library.type.lower(),
+                dlna=library.dlna,
+                follow_symlinks=entry.follow_symlinks,
+                connection=entry.connection,
+                name=entry.name,
+            )

@@ -1,0 +1,40 @@
+"""The entry point of `ister` and `manage.py`."""
+
+import gc
+import os
+import sys
+
+from ister import __version__
+from ister.errors import IsterError
+
+# These never sign anyone in, so they start without the web apps and their imports.
+_LEAN_COMMANDS = frozenset(
+    {"help", "--help", "-h", "scan", "explain", "files", "library", "analyze", "refresh"}
+    | {"clean_cache", "upload", "serve", "worker", "schedule"}
+)
+
+
+def main() -> None:
+    arguments = sys.argv[1:] or ["help"]
+    if arguments[0] in ("--version", "version"):
+        print(__version__)
+        return
+    os.environ["DJANGO_SETTINGS_MODULE"] = (
+        "ister.settings.lean" if arguments[0] in _LEAN_COMMANDS else "ister.settings.web"
+    )
+    # Imports and scans make many objects and few cycles; the default threshold costs a fifth.
+    gc.set_threshold(50_000, 20, 100)
+    from django.conf import settings
+    from django.core.management import execute_from_command_line
+
+    try:
+        settings.INSTALLED_APPS  # noqa: B018 - reads the configuration, so its errors land here
+        execute_from_command_line(["ister", *arguments])
+    except IsterError as error:
+        sys.exit(f"Error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain again on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)

@@ -1,0 +1,33 @@
+"""The base of Ister's management commands."""
+
+from typing import Any
+
+from django.core.management.base import BaseCommand
+from django.db import DatabaseError
+
+from ister.catalog.startup import prepare
+from ister.errors import IsterError
+
+
+class IsterCommand(BaseCommand):
+    """Prepares the data folder and the database first. Raise IsterError to end with a message."""
+
+    requires_system_checks: list[str] = []
+    suppressed_base_arguments = {
+        *("--version", "--verbosity", "--settings", "--pythonpath"),
+        *("--traceback", "--no-color", "--force-color"),
+    }
+    needs_database = True
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        try:
+            if self.needs_database:
+                prepare()
+            return super().execute(*args, **options)
+        except DatabaseError as error:
+            if options.get("traceback"):
+                raise
+            cause = " ".join(str(error).split())
+            raise IsterError(
+                f"The database failed: {cause}. Check ISTER_DATABASE_URL and the free disk space."
+            ) from error

@@ -1,0 +1,59 @@
+"""The data folder, and the values that are made once and then kept in it."""
+
+import fcntl
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ister.config import data_dir
+from ister.errors import IsterError
+
+
+def subfolder(name: str = "") -> Path:
+    """Return a folder inside the data folder, creating both for their owner alone."""
+    folder = data_dir() / name
+    try:
+        data_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise _unusable(error) from error
+    return folder
+
+
+def kept_value(name: str, make: Callable[[], str]) -> str:
+    """Return the text of a file (mode 0600), making it first. Of two racing makers one wins."""
+    path = subfolder() / name
+    try:
+        if not path.exists():
+            with locked("kept-values"):
+                if not path.exists():
+                    write_privately(path, make())
+        return path.read_text().strip()
+    except OSError as error:
+        raise _unusable(error) from error
+
+
+def write_privately(path: Path, text: str) -> None:
+    """Replace a file in one step, readable by its owner alone."""
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as draft:
+        draft.write(text)
+        draft.flush()
+        os.fsync(draft.fileno())
+    Path(draft.name).replace(path)
+
+
+@contextmanager
+def locked(name: str) -> Iterator[None]:
+    """Keep the other processes that use this data folder out."""
+    with (subfolder("locks") / name).open("w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+def _unusable(error: OSError) -> IsterError:
+    return IsterError(
+        f"Cannot use the data folder {data_dir()}: {error.strerror}. "
+        "Set ISTER_DATA_DIR to a folder that you can write to."
+    )

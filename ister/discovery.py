@@ -1,0 +1,24 @@
+"""Finds the modules through which a feature plugs in: its stages, checks and settings."""
+
+import os
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+
+_ROOT = Path(__file__).parent.parent
+_PACKAGES = ("ister", "scanning", "metadata", "upload", "dlna")
+_WITHOUT_PLUGINS = frozenset({"__pycache__", "management", "migrations", "static"})
+
+
+@cache
+def modules_named(*names: str) -> tuple[ModuleType, ...]:
+    """Import every module of the project that has one of these names."""
+    wanted = {f"{name}.py" for name in names}
+    found = []
+    for package in _PACKAGES:
+        for folder, subfolders, files in os.walk(_ROOT / package):
+            subfolders[:] = sorted(set(subfolders) - _WITHOUT_PLUGINS)
+            for file in sorted(wanted.intersection(files)):
+                found.append(".".join((*Path(folder).relative_to(_ROOT).parts, file[:-3])))
+    return tuple(import_module(name) for name in found)

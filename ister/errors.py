@@ -1,0 +1,21 @@
+"""Errors whose message is meant for a person: one line with the cause and the remedy.
+
+Commands, GraphQL, REST and pages each turn these into their own form, so services raise
+nothing else on purpose.
+"""
+
+
+class IsterError(Exception):
+    """The request or the configuration is wrong."""
+
+
+class NotFoundError(IsterError):
+    """It does not exist, or the caller may not know that it does."""
+
+
+class UnauthorizedError(IsterError):
+    """The caller has not shown who they are."""
+
+
+class ForbiddenError(IsterError):
+    """The caller is known and may not do this."""

@@ -1,0 +1,1 @@
+"""The one job runner: the database is the to-do list, a Celery message only a nudge."""

@@ -1,0 +1,178 @@
+"""Runs pure functions in supervised processes, so that a bad file can only kill its decoder.
+
+When a decoder dies, all that it held is tried again one input at a time. Only an input that
+kills a decoder alone is blamed, and only by a supervisor that lived to see it.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from contextlib import suppress
+from multiprocessing.connection import Pipe, wait
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from ister.catalog.bulk import chunked
+from ister.media.facts import UnreadableError
+
+IDLE_LIFETIME_S = 20
+_POLL_S = 0.25
+In = TypeVar("In")
+Out = TypeVar("Out")
+
+
+class DecoderCrashError(UnreadableError):
+    """The input crashed or hung a decoder that had nothing else to do."""
+
+
+class Outcome(NamedTuple, Generic[In, Out]):
+    """`error` is an OSError for an outage; any other means that the content is bad."""
+
+    input: In
+    value: Out | None
+    error: Exception | None
+
+
+def core_count() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+class _Decoder:
+    _idle: list["_Decoder"] = []
+    _idle_lock = threading.Lock()
+
+    def __init__(self, niceness: int) -> None:
+        self.niceness = niceness
+        self.held: deque[list[Any]] = deque()
+        self.pipe, theirs = Pipe()
+        arguments = [str(theirs.fileno()), str(niceness)]
+        with theirs:
+            self.process = subprocess.Popen(
+                [sys.executable, "-Pm", "ister.jobs.decoder_process", *arguments],
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                # Its own group keeps Ctrl-C away; its own session would undo the niceness.
+                process_group=0,
+                env=os.environ
+                | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
+            )
+        self._retirement: threading.Timer | None = None
+
+    @classmethod
+    def borrow(cls, niceness: int) -> "_Decoder":
+        with cls._idle_lock:
+            for decoder in cls._idle:
+                if decoder.niceness == niceness and decoder.process.poll() is None:
+                    cls._idle.remove(decoder)
+                    assert decoder._retirement is not None
+                    decoder._retirement.cancel()
+                    return decoder
+        return cls(niceness)
+
+    def give_back(self) -> None:
+        """Keep it warm for the next chunk, but not so long that an idle server holds its memory."""
+        if self.held:
+            self.stop()
+            return
+        self._retirement = threading.Timer(IDLE_LIFETIME_S, self._retire)
+        self._retirement.daemon = True
+        with self._idle_lock:
+            self._idle.append(self)
+        self._retirement.start()
+
+    def stop(self) -> None:
+        self.pipe.close()
+        self.process.kill()
+        with suppress(subprocess.TimeoutExpired):  # A read from a dead mount cannot be killed.
+            self.process.wait(2)
+
+    def _retire(self) -> None:
+        with self._idle_lock:
+            if self not in self._idle:
+                return
+            self._idle.remove(self)
+        self.stop()
+
+
+def decode(
+    function: Callable[[In], Out],
+    inputs: Iterable[In],
+    *,
+    timeout_s: float,
+    niceness: int = 10,
+    processes: int = 1,
+    threads: int = 1,
+    batch_size: int = 1,
+    batches_ahead: int = 1,
+    on_wait: Callable[[], None] = lambda: None,
+) -> Generator[Outcome[In, Out], None, None]:
+    """Yield an outcome for each input, in order only with one process.
+
+    `function` must be importable without Django. `inputs` is drawn from as needed, so a
+    generator that ends when time is up makes a time box. `timeout_s` is per input.
+    """
+    batches = chunked(inputs, batch_size)
+    suspects: deque[In] = deque()
+    decoders: list[_Decoder] = []
+    on_trial: _Decoder | None = None
+
+    def assign(decoder: _Decoder, batch: list[In]) -> None:
+        decoder.held.append(batch)
+        with suppress(OSError):  # Its death shows when we read.
+            decoder.pipe.send((function, batch, timeout_s, threads))
+
+    def least_busy(limit: int) -> _Decoder | None:
+        ready = [d for d in decoders if d is not on_trial and len(d.held) < limit]
+        return min(ready, key=lambda d: len(d.held), default=None)
+
+    def recruit() -> _Decoder:
+        decoders.append(_Decoder.borrow(niceness))
+        return decoders[-1]
+
+    try:
+        while True:
+            if suspects and on_trial is None:
+                on_trial = least_busy(1) or recruit()
+                assign(on_trial, [suspects.popleft()])
+            while on_trial is None and (len(decoders) < processes or least_busy(batches_ahead)):
+                if (batch := next(batches, None)) is None:
+                    break
+                idle = least_busy(1) or (recruit() if len(decoders) < processes else None)
+                assign(idle or min(decoders, key=lambda d: len(d.held)), batch)
+            busy = {decoder.pipe: decoder for decoder in decoders if decoder.held}
+            if not busy:
+                return
+            on_wait()
+            for pipe in wait(list(busy), _POLL_S):
+                decoder = busy[pipe]  # type: ignore[index]
+                alone, on_trial = (True, None) if decoder is on_trial else (False, on_trial)
+                try:
+                    results = decoder.pipe.recv()
+                except (EOFError, OSError):
+                    decoders.remove(decoder)
+                    decoder.stop()
+                    lost = [item for held in decoder.held for item in held]
+                    if alone:
+                        yield Outcome(lost[0], None, _crash(decoder.process.returncode, timeout_s))
+                    else:
+                        suspects.extend(lost)
+                    continue
+                for item, (value, error) in zip(decoder.held.popleft(), results, strict=True):
+                    yield Outcome(item, value, error)
+    finally:
+        for decoder in decoders:
+            decoder.give_back()
+
+
+def _crash(status: int | None, timeout_s: float) -> Exception:
+    if status is not None and (status > 0 or -status in (signal.SIGTERM, signal.SIGHUP)):
+        # Python itself gave up, or someone stopped it: neither is the file's doing.
+        return OSError(f"The decoder process ended with status {status}")
+    what = f"hung for {timeout_s:g} s" if status == -signal.SIGALRM else "crashed"
+    return DecoderCrashError(f"The decoder {what} on this file. Remux or replace it.")

@@ -1,0 +1,103 @@
+"""No lease, no work.
+
+A lease expires unless it is renewed. On one machine nobody has to wait for that: each process
+holds a file lock for its lifetime, so a dead holder is recognised at once.
+"""
+
+import atexit
+import fcntl
+import logging
+import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from functools import cache
+from pathlib import Path
+from typing import IO
+
+from django.db import Error, connection
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Now
+
+from ister.catalog.nodes import this_node
+from ister.datafolder import subfolder
+from ister.jobs.models import Job
+
+logger = logging.getLogger(__name__)
+LEASE = timedelta(seconds=30)
+RENEWAL_S = 5
+
+
+def claim(jobs: QuerySet[Job], seen: Job) -> str | None:
+    """Take the job `seen` if it is still among `jobs` and free. The database's clock decides."""
+    free = Q(lease=None) | Q(lease_until__lt=Now())
+    if holder_is_dead(seen):
+        free |= Q(lease=seen.lease)
+    lease = f"{Path(_presence(subfolder('processes')).name).name}:{secrets.token_hex(4)}"
+    taken = jobs.filter(free, pk=seen.pk).update(
+        lease=lease, lease_until=Now() + LEASE, node_name=this_node().name, nudged_at=None
+    )
+    return lease if taken else None
+
+
+def renew(job_id: int, lease: str, /, **changes: object) -> bool:
+    """Extend the lease and apply the changes, or return False if it was lost."""
+    changes = {"lease_until": Now() + LEASE, **changes}
+    return bool(Job.objects.filter(pk=job_id, lease=lease).update(**changes))
+
+
+def holder_is_dead(job: Job) -> bool:
+    return job.lease is not None and _is_dead(subfolder("processes") / job.lease.partition(":")[0])
+
+
+def forget_dead_processes() -> None:
+    for path in subfolder("processes").iterdir():
+        if _is_dead(path):
+            Job.objects.filter(lease__startswith=f"{path.name}:").update(
+                lease=None, lease_until=None, nudged_at=None
+            )
+            path.unlink(missing_ok=True)
+
+
+@contextmanager
+def kept_alive(job_id: int, lease: str) -> Iterator[None]:
+    finished = threading.Event()
+
+    def keep_renewing() -> None:
+        while not finished.wait(RENEWAL_S):
+            try:
+                renew(job_id, lease)
+            except Error as error:
+                logger.debug("Cannot renew a lease: %s", error)
+            finally:
+                connection.close()
+
+    threading.Thread(target=keep_renewing, name="lease", daemon=True).start()
+    try:
+        yield
+    finally:
+        finished.set()
+
+
+@cache
+def _presence(folder: Path) -> IO[str]:
+    while True:
+        path = folder / secrets.token_hex(8)
+        file = path.open("w")
+        fcntl.flock(file, fcntl.LOCK_EX)
+        if path.exists():  # Before it was locked, a sweep may have taken it for a dead one's.
+            atexit.register(path.unlink, missing_ok=True)
+            atexit.register(file.close)
+            return file
+        file.close()
+
+
+def _is_dead(presence: Path) -> bool:
+    """Without its file, a process may be on another machine: only its lease's expiry tells."""
+    try:
+        with presence.open() as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,114 @@
+"""The one runner: claim, work, commit, go again. Workers and commands both drive it."""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
+from enum import Enum, auto
+
+from django.db import Error, InterfaceError, OperationalError, connection, transaction
+from django.db.models import F
+from django.utils import timezone
+
+from ister.catalog.nodes import this_node
+from ister.errors import IsterError
+from ister.jobs import leases
+from ister.jobs.models import Failure, Job
+from ister.jobs.run import Interrupted, Run
+from ister.jobs.stage import RetryLater, Stage, followers, stages
+from ister.jobs.todo import due_jobs, request
+from ister.logs import without_secrets
+
+logger = logging.getLogger(__name__)
+MAX_ATTEMPTS = 5
+FIRST_RETRY_S = 5
+KEPT_FAILURES = 500
+
+
+class Turn(Enum):
+    IDLE = auto()  # Nothing was due.
+    BUSY = auto()  # Someone else holds the lease.
+    MORE = auto()
+    FINISHED = auto()
+    STOPPED = auto()  # Cancelled, or told to wait.
+    FAILED = auto()
+
+
+def take_turn(job_id: int, watcher: Callable[[Run], None] | None = None) -> Turn:
+    """Do one chunk of a job, if it is due and free."""
+    seen = due_jobs().filter(pk=job_id).first()
+    if seen is None or seen.stage not in stages():
+        return Turn.IDLE
+    lease = leases.claim(due_jobs(), seen)
+    if lease is None:
+        return Turn.BUSY
+    try:
+        with leases.kept_alive(job_id, lease):
+            return _work(stages()[seen.stage], job_id, lease, watcher)
+    finally:
+        with suppress(Error):  # Then the lease just expires.
+            leases.renew(job_id, lease, lease_until=None, lease=None)
+
+
+def _work(stage: Stage, job_id: int, lease: str, watcher: Callable[[Run], None] | None) -> Turn:
+    Job.objects.filter(pk=job_id, lease=lease, serving=None).update(
+        serving=F("wanted"), started_at=timezone.now(), progress_done=0, progress_total=None
+    )
+    job = Job.objects.select_related("directory__library").filter(pk=job_id, lease=lease).first()
+    if job is None:
+        return Turn.STOPPED
+    run = Run(stage, job, lease, watcher)
+    try:
+        run.advance(0)
+        if (job.directory is None or stage.is_on_for(job.directory)) and stage.work(run):
+            with run.commit():
+                leases.renew(job_id, lease, attempts=0, error="")
+            return Turn.MORE
+        return _finish(run, lease)
+    except Interrupted:
+        return Turn.STOPPED
+    except RetryLater as wait:
+        not_before = timezone.now() + timedelta(seconds=wait.delay_s)
+        leases.renew(job_id, lease, not_before=not_before, error=str(wait))
+        return Turn.STOPPED
+    except Exception as error:
+        if isinstance(error, OperationalError | InterfaceError) and not connection.in_atomic_block:
+            connection.close_if_unusable_or_obsolete()
+        return _fail(job, lease, error)
+
+
+def _finish(run: Run, lease: str) -> Turn:
+    job = run.job
+    run.cursor = None
+    with run.commit():
+        finished = {"finished_at": timezone.now(), "attempts": 0, "error": ""}
+        leases.renew(job.pk, lease, done=job.serving, serving=None, **finished)
+        for follower in followers(run.stage, job.directory):
+            # The chain that brought this job here carries them, so they need no nudge.
+            request(follower.name, job.directory_id, nudge=False)
+    return Turn.MORE if due_jobs().filter(pk=job.pk).exists() else Turn.FINISHED
+
+
+def _fail(job: Job, lease: str, error: Exception) -> Turn:
+    expected = isinstance(error, OSError | IsterError | OperationalError)
+    message = without_secrets(str(error) if expected else f"{type(error).__name__}: {error}")
+    message = " ".join(message.encode(errors="replace").decode().replace("\0", "").split())
+    changes: dict[str, object] = {"attempts": job.attempts + 1, "error": message}
+    if job.attempts + 1 >= MAX_ATTEMPTS:
+        changes |= {"done": job.serving, "serving": None, "cursor": None, "given_up": True}
+        changes["finished_at"] = timezone.now()
+    else:
+        changes["not_before"] = timezone.now() + timedelta(seconds=FIRST_RETRY_S * 4**job.attempts)
+    with transaction.atomic():
+        if not leases.renew(job.pk, lease, **changes):
+            return Turn.STOPPED  # Its directory was removed under it, or it was cancelled.
+        record_failure(job.stage, job.queue, message)
+    logger.error("%s failed: %s", job.stage, message, exc_info=None if expected else error)
+    return Turn.FAILED
+
+
+def record_failure(stage: str, queue: str, message: str) -> None:
+    failure = Failure.objects.create(
+        stage=stage, queue=queue, node_name=this_node().name, message=message
+    )
+    Failure.objects.filter(pk__lte=failure.pk - KEPT_FAILURES).delete()

@@ -1,0 +1,65 @@
+"""The Celery worker. Its threads only talk to the database: decoding is in other processes."""
+
+import logging
+import threading
+from typing import Any
+
+from celery import bootsteps, signals
+from django.db import Error, close_old_connections
+
+from ister.catalog.nodes import this_node
+from ister.jobs import nudges, tasks
+from ister.jobs.celery_app import app
+from ister.jobs.queues import own_queues
+from ister.jobs.run import stopping
+
+logger = logging.getLogger(__name__)
+QUEUE_CHECK_S = 2
+
+
+class FollowDirectories(bootsteps.StartStopStep):
+    """Consumes the queue of a directory that is added while the worker runs."""
+
+    requires = ("celery.worker.consumer.tasks:Tasks",)
+
+    def start(self, consumer: Any) -> None:
+        self._stopped = threading.Event()
+        arguments = (consumer, self._stopped)
+        threading.Thread(target=self._follow, args=arguments, name="queues", daemon=True).start()
+
+    def stop(self, consumer: Any) -> None:
+        if hasattr(self, "_stopped"):
+            self._stopped.set()
+
+    shutdown = stop
+
+    def _follow(self, consumer: Any, stopped: threading.Event) -> None:
+        known: set[str] = set()
+        while not stopped.wait(QUEUE_CHECK_S):
+            try:
+                for queue in set(own_queues()) - known:
+                    consumer.call_soon(consumer.add_task_queue, queue)
+                    known.add(queue)
+            except Error as error:
+                logger.debug("Cannot list the queues: %s", error)
+                close_old_connections()
+
+
+def run_worker() -> None:
+    nudges.enable()
+    app.steps["consumer"].add(FollowDirectories)
+    # Any receiver keeps Celery from replacing our logging.
+    signals.setup_logging.connect(lambda **_: None, weak=False)
+    signals.worker_shutting_down.connect(lambda **_: stopping.set(), weak=False)
+    app.Worker(
+        hostname=f"ister@{this_node().name}",
+        queues=own_queues(),
+        pool="threads",
+        # Spare threads turn away the nudges of full lanes.
+        concurrency=sum(tasks.PLACES.values()) + 2,
+        quiet=True,
+        redirect_stdouts=False,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    ).start()

@@ -1,0 +1,21 @@
+"""The form of a log line."""
+
+import logging
+import re
+
+_URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
+_TOKENS = re.compile(r"(?i)((?:token|api_key|signature|password)=|bearer )[^&\s'\"]+")
+
+
+class LineFormatter(logging.Formatter):
+    """Also the last guard against a library's message or a traceback showing a secret."""
+
+    def __init__(self) -> None:
+        super().__init__("%(asctime)s %(levelname)-7s %(name)s: %(message)s", "%Y-%m-%d %H:%M:%S")
+
+    def format(self, record: logging.LogRecord) -> str:
+        return without_secrets(super().format(record))
+
+
+def without_secrets(text: str) -> str:
+    return _TOKENS.sub(r"\1***", _URL_CREDENTIALS.sub("", text))

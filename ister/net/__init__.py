@@ -1,0 +1,1 @@
+"""The one outbound client with its address rules, and the one byte sender."""

@@ -1,0 +1,112 @@
+"""Sends a payload with Range, HEAD and ETag. A slow client costs a socket, never a thread."""
+
+import asyncio
+import logging
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import BinaryIO
+
+from aiohttp import web
+
+from ister.net.payload import Payload
+from ister.net.ranges import requested_range
+
+logger = logging.getLogger(__name__)
+# Apart from the views' threads, so that stalled sources hold up no other request.
+_fetchers = ThreadPoolExecutor(64, "fetch")
+
+
+async def send(
+    request: web.BaseRequest,
+    payload: Payload,
+    headers: Mapping[str, str] | Iterable[tuple[str, str]] = (),
+) -> web.StreamResponse:
+    response = web.StreamResponse(headers=headers)
+    try:
+        part = _describe(request, payload, response)
+        if request.method == "HEAD" or part == range(0):
+            await response.prepare(request)
+        elif payload.file is not None and part is not None:
+            await _send_file(request, response, payload.file, part)
+        elif payload.chunks is not None:
+            start, stop = (0, None) if part is None else (part.start, part.stop)
+            await _send_chunks(request, response, _lazily(payload, start, stop))
+        await response.write_eof()
+    except OSError as error:
+        if not response.prepared and request.transport is not None:
+            logger.warning("Cannot send %s: %s", request.path, error)
+            return web.Response(status=404 if isinstance(error, FileNotFoundError) else 502)
+        # The client left, or the source broke off. A cut connection is all that can tell it.
+        if request.transport is not None:
+            request.transport.abort()
+    finally:
+        if payload.file is not None:
+            payload.file.close()
+    return response
+
+
+def _describe(
+    request: web.BaseRequest, payload: Payload, response: web.StreamResponse
+) -> range | None:
+    """Set status and headers. Return the bytes to send, or None for all of an unknown size."""
+    response.headers["Content-Type"] = payload.content_type
+    etag = f'"{payload.etag}"'
+    if payload.etag:
+        response.headers["ETag"] = etag
+        if any(known.value in (payload.etag, "*") for known in request.if_none_match or ()):
+            response.set_status(304)
+            return range(0)
+    if payload.size is None:
+        return None
+    response.headers["Accept-Ranges"] = "bytes"
+    unchanged = request.headers.get("If-Range", etag) == etag
+    part = requested_range(request.headers.get("Range"), payload.size) if unchanged else None
+    if part is None:
+        part = range(payload.size)
+    elif part:
+        response.set_status(206)
+        response.headers["Content-Range"] = f"bytes {part.start}-{part.stop - 1}/{payload.size}"
+    else:
+        response.set_status(416)
+        response.headers["Content-Range"] = f"bytes */{payload.size}"
+    response.content_length = len(part)
+    return part
+
+
+async def _send_file(
+    request: web.BaseRequest, response: web.StreamResponse, file: BinaryIO, part: range
+) -> None:
+    await response.prepare(request)
+    await response.write(b"")  # Flushes the headers, which sendfile would overtake.
+    if request.transport is None or request.transport.is_closing():
+        raise ConnectionResetError
+    loop = asyncio.get_running_loop()
+    if await loop.sendfile(request.transport, file, part.start, len(part)) < len(part):
+        raise OSError("The file shrank while it was sent")
+
+
+def _lazily(payload: Payload, start: int, stop: int | None) -> Iterator[bytes]:
+    """Even asking for the chunks may block, so that too has to happen on a fetcher."""
+    assert payload.chunks is not None
+    yield from payload.chunks(start, stop)
+
+
+async def _send_chunks(
+    request: web.BaseRequest, response: web.StreamResponse, chunks: Iterator[bytes]
+) -> None:
+    loop = asyncio.get_running_loop()
+    sent = 0
+    try:
+        # The first chunk comes before the headers, so that a dead source still gets a status.
+        chunk = await loop.run_in_executor(_fetchers, next, chunks, None)
+        await response.prepare(request)
+        while chunk is not None:
+            await response.write(chunk)
+            sent += len(chunk)
+            chunk = await loop.run_in_executor(_fetchers, next, chunks, None)
+    finally:
+        with suppress(RuntimeError):  # The interpreter is shutting down.
+            _fetchers.submit(chunks.close)  # type: ignore[attr-defined]
+    if sent < (response.content_length or 0):
+        raise OSError("The source ended early")

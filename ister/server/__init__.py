@@ -1,0 +1,1 @@
+"""Process supervision and the HTTP front; wires the rest together."""

@@ -1,0 +1,120 @@
+"""The HTTP front: aiohttp owns the sockets, and Django answers on a pool of threads.
+
+A thread is only taken once a request has arrived, and is free again before the reply is sent.
+"""
+
+import asyncio
+import io
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+from urllib.parse import unquote_to_bytes
+
+from aiohttp import StreamReader, web
+from django.core.handlers.wsgi import WSGIHandler
+from multidict import CIMultiDict
+
+from ister.net.payload import Payload
+from ister.net.responses import PayloadResponse
+from ister.net.sender import send
+
+VIEW_THREADS = 24
+# A larger body is streamed to its view, which authenticates the caller before reading it.
+BUFFERED_BODY_BYTES = 1024 * 1024
+BODY_STALL_S = 60
+
+
+class _StreamedBody:
+    """`wsgi.input` for a large body: each read waits on the event loop."""
+
+    def __init__(self, content: StreamReader) -> None:
+        self._content = content
+        self._loop = asyncio.get_running_loop()
+
+    def read(self, size: int) -> bytes:
+        return asyncio.run_coroutine_threadsafe(_read(self._content, size), self._loop).result()
+
+    def readline(self, size: int) -> bytes:
+        raise OSError("A large body cannot be read by lines")
+
+
+class Front:
+    def __init__(self) -> None:
+        self._django = WSGIHandler()
+        self.threads = ThreadPoolExecutor(VIEW_THREADS, "view")
+
+    async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
+        length = request.content_length
+        environ = _environ(request)
+        if length is not None and length > BUFFERED_BODY_BYTES:
+            environ["wsgi.input"] = _StreamedBody(request.content)
+        if request.headers.get("Expect", "").lower() == "100-continue":
+            await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+            request.writer.output_size = 0
+        if "wsgi.input" not in environ:
+            try:
+                body = await _read(request.content, BUFFERED_BODY_BYTES + 1)
+            except OSError:
+                return web.Response(status=408)
+            if len(body) > BUFFERED_BODY_BYTES:
+                return web.Response(status=411, text="A body over 1 MiB needs a Content-Length.")
+            environ |= {"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))}
+        loop = asyncio.get_running_loop()
+        status, headers, content = await loop.run_in_executor(self.threads, self._answer, environ)
+        if isinstance(content, Payload):
+            return await send(request, content, headers)
+        return web.Response(status=status, headers=headers, body=content)
+
+    def _answer(self, environ: dict[str, Any]) -> tuple[int, CIMultiDict[str], bytes | Payload]:
+        headers: CIMultiDict[str] = CIMultiDict()
+        response: Any = self._django(environ, lambda _, pairs: headers.extend(pairs))  # type: ignore[arg-type]
+        try:
+            headers.popall("Content-Length", None)
+            content = response.payload if isinstance(response, PayloadResponse) else None
+            return response.status_code, headers, content or b"".join(response)
+        finally:
+            response.close()
+
+
+async def listen(front: Front, host: str, port: int) -> web.ServerRunner:
+    # No access log: stream tokens travel in URLs.
+    server = web.Server(front.handle, access_log=None, auto_decompress=False)
+    runner = web.ServerRunner(server, shutdown_timeout=1)
+    await runner.setup()
+    await web.TCPSite(runner, host, port, backlog=1024).start()
+    return runner
+
+
+async def _read(content: StreamReader, size: int) -> bytes:
+    """Return `size` bytes, or fewer at the end of the body."""
+    parts = []
+    while size > 0 and not content.at_eof():
+        async with asyncio.timeout(BODY_STALL_S):
+            parts.append(await content.read(size))
+        size -= len(parts[-1])
+    return b"".join(parts)
+
+
+def _environ(request: web.BaseRequest) -> dict[str, Any]:
+    path, _, query = request.raw_path.encode(errors="surrogateescape").partition(b"?")
+    address = request.get_extra_info("sockname") or ("localhost", 80)
+    environ: dict[str, Any] = {
+        "REQUEST_METHOD": request.method,
+        "SCRIPT_NAME": "",
+        "PATH_INFO": unquote_to_bytes(path).decode("latin-1"),
+        "QUERY_STRING": query.decode("latin-1"),
+        "CONTENT_TYPE": request.headers.get("Content-Type", ""),
+        "CONTENT_LENGTH": request.headers.get("Content-Length", ""),
+        "REMOTE_ADDR": request.remote or "",
+        "SERVER_NAME": address[0],
+        "SERVER_PORT": str(address[1]),
+        "wsgi.url_scheme": "http",
+        "wsgi.errors": sys.stderr,
+    }
+    for raw_name, raw_value in request.raw_headers:
+        # With an underscore, a client could pose as a header that only a proxy sets.
+        if b"_" not in raw_name:
+            name = "HTTP_" + raw_name.decode("latin-1").upper().replace("-", "_")
+            value = raw_value.decode("latin-1")
+            environ[name] = f"{environ[name]},{value}" if name in environ else value
+    return environ

@@ -1,0 +1,167 @@
+"""A folder, or a single file, on this machine."""
+
+import errno
+import os
+import stat
+import sys
+import tempfile
+from contextlib import suppress
+from typing import BinaryIO
+
+from ister.media.formats import format_of
+from ister.net.payload import Payload
+from ister.storage.base import Entry, EntryKind, Storage, StorageSpec, describe
+from ister.storage.mounts import mount_points
+from ister.storage.names import from_disk, to_disk
+
+# Folders that link to each other multiply the paths to one file; this bounds them.
+MAX_LINKS_IN_PATH = 3
+_INODE_MASK = 2**63 - 1  # Databases have no unsigned 64-bit column.
+_HAS_PROC = sys.platform == "linux" and os.path.isdir("/proc/self/fd")
+
+
+class LocalStorage(Storage):
+    def __init__(self, spec: StorageSpec) -> None:
+        super().__init__(spec)
+        location = to_disk(spec.location)
+        self._root = os.path.dirname(location) if spec.single_file else location
+        self._real_roots = self._resolve_roots()
+
+    def full_path(self, path: str) -> str:
+        if ".." in path and ".." in path.split("/"):
+            raise PermissionError(errno.EACCES, "The path leaves its directory")
+        return f"{self._root}/{to_disk(path)}" if path else self._root
+
+    def list(self, folder: str) -> list[Entry]:
+        if self.spec.single_file:
+            return [self.stat(os.path.basename(self.spec.location))]
+        full = self.full_path(folder)
+        entries = []
+        # Through a descriptor, each stat resolves one name and not the whole path.
+        descriptor = os.open(full, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            real = _real_path(descriptor, full)
+            if not self._is_allowed(real):
+                raise PermissionError(errno.EACCES, "A link leads out of the library")
+            with os.scandir(descriptor) as listing:
+                for item in listing:
+                    name = item.name
+                    try:
+                        if item.is_file(follow_symlinks=False):
+                            entries.append(_file_entry(name, item.stat()))
+                        elif item.is_dir(follow_symlinks=False):
+                            mounted = f"{real}/{name}" in mount_points()
+                            kind = EntryKind.MOUNT if mounted else EntryKind.FOLDER
+                            entries.append(Entry(from_disk(name), kind))
+                        elif item.is_symlink():
+                            entries.append(self._link_entry(full, name))
+                        else:
+                            entries.append(Entry(from_disk(name), EntryKind.SPECIAL))
+                    except FileNotFoundError:
+                        continue  # Deleted since the listing began.
+                    except OSError as error:
+                        entries.append(_problem(name, EntryKind.BROKEN, describe(error)))
+        finally:
+            os.close(descriptor)
+        return entries
+
+    def stat(self, path: str) -> Entry:
+        full = self.full_path(path)
+        return _entry(os.path.basename(full), os.stat(full))
+
+    def open(self, path: str, size: int | None = None) -> BinaryIO:
+        full = self.full_path(path)
+        # Without O_NONBLOCK, a pipe that took a file's place would hang the opener.
+        descriptor = os.open(full, os.O_RDONLY | os.O_NONBLOCK)
+        try:
+            if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+                raise PermissionError(errno.EACCES, "Not a regular file")
+            if not self._is_allowed(_real_path(descriptor, full)):
+                raise PermissionError(errno.EACCES, "A link leads out of the library")
+        except OSError:
+            os.close(descriptor)
+            raise
+        return open(descriptor, "rb", buffering=16 * 1024)
+
+    def payload(self, path: str, content_type: str | None = None) -> Payload:
+        return Payload.of_file(self.open(path), content_type or format_of(path).mime_type)
+
+    def write(self, path: str, data: bytes) -> None:
+        full = self.full_path(path)
+        os.makedirs(os.path.dirname(full), exist_ok=True)
+        descriptor, draft = tempfile.mkstemp(dir=os.path.dirname(full), prefix=".draft-")
+        try:
+            with open(descriptor, "wb") as file:
+                file.write(data)
+            os.replace(draft, full)
+        except OSError:
+            os.unlink(draft)
+            raise
+
+    def delete(self, path: str) -> None:
+        with suppress(FileNotFoundError):
+            os.unlink(self.full_path(path))
+
+    def _resolve_roots(self) -> tuple[str, ...]:
+        roots = (self.spec.location, *self.spec.link_roots)
+        return tuple(os.path.realpath(to_disk(root)).rstrip("/") + "/" for root in roots)
+
+    def _is_allowed(self, real_path: str) -> bool:
+        if not f"{real_path}/".startswith(self._real_roots):
+            self._real_roots = self._resolve_roots()  # A root may itself be a link that moved.
+        return f"{real_path}/".startswith(self._real_roots)
+
+    def _link_entry(self, folder: str, name: str) -> Entry:
+        link = f"{folder}/{name}"
+        target = os.path.realpath(link)
+        if not self._is_allowed(target):
+            return _problem(
+                name,
+                EntryKind.REFUSED,
+                "A symbolic link that leads out of the configured directories. To follow it, add "
+                "the directory again with --follow-symlinks.",
+            )
+        try:
+            status = os.stat(link)
+        except OSError as error:
+            return _problem(name, EntryKind.BROKEN, f"A broken symbolic link ({describe(error)})")
+        if not stat.S_ISDIR(status.st_mode):
+            return _entry(name, status)
+        if self._is_loop(folder, status):
+            return _problem(
+                name,
+                EntryKind.REFUSED,
+                "A symbolic link that loops back to a folder above it. Remove the link.",
+            )
+        return Entry(from_disk(name), EntryKind.FOLDER)
+
+    def _is_loop(self, folder: str, target: os.stat_result) -> bool:
+        links = 1
+        while True:
+            if os.path.samestat(os.stat(folder), target):
+                return True
+            links += len(folder) > len(self._root) and os.path.islink(folder)
+            if folder == os.path.dirname(folder):
+                return links > MAX_LINKS_IN_PATH
+            folder = os.path.dirname(folder)
+
+
+def _real_path(descriptor: int, path: str) -> str:
+    """Asking about the open file is faster than realpath, and cannot be raced."""
+    return os.readlink(f"/proc/self/fd/{descriptor}") if _HAS_PROC else os.path.realpath(path)
+
+
+def _entry(name: str, status: os.stat_result) -> Entry:
+    if stat.S_ISREG(status.st_mode):
+        return _file_entry(name, status)
+    kind = EntryKind.FOLDER if stat.S_ISDIR(status.st_mode) else EntryKind.SPECIAL
+    return Entry(from_disk(name), kind)
+
+
+def _file_entry(name: str, status: os.stat_result) -> Entry:
+    inode = status.st_ino & _INODE_MASK
+    return Entry(from_disk(name), EntryKind.FILE, status.st_size, status.st_mtime_ns, inode, "")
+
+
+def _problem(name: str, kind: EntryKind, problem: str) -> Entry:
+    return Entry(from_disk(name), kind, problem=problem)
