@@ -1,0 +1,162 @@
+"""Times crop, stills, subtitle extraction and BlurHash beside ffmpeg and the `blurhash` package.
+
+    python -m benchmarks.analysis FOLDER [--prepare] [--only NAME...]
+
+The inputs are made in FOLDER once. Ister's side runs in this process, as it does in a worker.
+"""
+
+import argparse
+import io
+import resource
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import blurhash
+import numpy as np
+from PIL import Image
+
+from ister.media.subtitles import Cue, to_srt
+from scanning.analysis.bars import Crop
+from scanning.analysis.blurhashes import COMPONENTS_ACROSS, COMPONENTS_DOWN, MAX_SIDE, blurhash_of
+from scanning.analysis.embedded_subtitles import extract_subtitles
+from scanning.analysis.frames import CROP_MOMENTS, Slice, examine_frames
+
+RUNS = 3
+CLIP_SECONDS = 2
+FILM_SECONDS = 640
+SUBTITLE_STREAMS, CUES = 8, 1200
+PICTURES = {"poster.jpg": (1000, 1500), "backdrop.jpg": (3840, 2160), "cover.png": (1000, 1000)}
+FILMS = {
+    "1080p.mkv": ("1920x800", "1920:1080", "-c:v libx264 -preset veryfast -b:v 6M"),
+    "2160p.mkv": (
+        "3840x1600",
+        "3840:2160",
+        "-c:v libx265 -preset ultrafast -b:v 12M -pix_fmt yuv420p10le -color_trc smpte2084",
+    ),
+}
+
+
+def ffmpeg(*arguments: object) -> None:
+    words = [w for a in arguments for w in (a.split() if isinstance(a, str) else [str(a)])]
+    subprocess.run(["ffmpeg", "-nostdin", "-y", *words], check=True, capture_output=True)
+
+
+def prepare(folder: Path) -> None:
+    """Make letterboxed films by repeating a clip, each with subtitle streams, and pictures."""
+    folder.mkdir(parents=True, exist_ok=True)
+    step_ms = FILM_SECONDS * 1000 // CUES
+    lines = ("Line {} of what is said,\nand its second half.",) * 4 + ("<i>Line {}, far off.</i>",)
+    cues = (Cue(n * step_ms, n * step_ms + 400, lines[n % 5].format(n)) for n in range(CUES))
+    (folder / "cues.srt").write_bytes(to_srt(cues))
+    for name, (picture, frame, encoder) in FILMS.items():
+        if not (folder / name).exists():
+            clip = folder / "clip.mp4"
+            ffmpeg(
+                f"-f lavfi -i testsrc2=s={picture}:r=24:d={CLIP_SECONDS}",
+                f"-vf noise=alls=8,pad={frame}:-1:-1 {encoder}",
+                clip,
+            )
+            ffmpeg(
+                *(f"-stream_loop {FILM_SECONDS // CLIP_SECONDS - 1} -i", clip),
+                *("-i", folder / "cues.srt", "-map 0 " + "-map 1 " * SUBTITLE_STREAMS),
+                *("-c copy", folder / name),
+            )
+    random = np.random.default_rng(1)
+    for name, size in PICTURES.items():
+        blots = Image.fromarray(random.integers(0, 256, (300, 300, 3), "uint8"))
+        blots.resize(size).save(folder / name, quality=85)
+
+
+def cpu_seconds() -> float:
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def measure(work: Callable[[], object], runs: int) -> tuple[float, float]:
+    """Return the least wall-clock and CPU seconds."""
+    timings = []
+    for _ in range(runs):
+        wall, cpu = time.perf_counter(), cpu_seconds()
+        work()
+        timings.append((time.perf_counter() - wall, cpu_seconds() - cpu))
+    return min(wall for wall, _ in timings), min(cpu for _, cpu in timings)
+
+
+def compare(
+    name: str, ours: Callable[[], object], theirs: Callable[[], object], runs: int = RUNS
+) -> None:
+    (wall, cpu), (peer_wall, peer_cpu) = measure(ours, runs), measure(theirs, runs)
+    print(
+        f"{name:22} Ister {wall:7.3f} s, peer {peer_wall:7.3f} s: {peer_wall / wall:5.1f}x"
+        f"  (CPU {cpu:.3f} s and {peer_cpu:.3f} s: {peer_cpu / cpu:.1f}x)",
+        flush=True,
+    )
+
+
+def on_file(path: Path, work: Callable[..., object], *arguments: object) -> object:
+    with path.open("rb") as stream:
+        return work(stream, *arguments)
+
+
+def ffmpeg_crop(path: Path) -> None:
+    """The cheapest use of cropdetect: one keyframe at each moment."""
+    for number in range(CROP_MOMENTS):
+        moment = FILM_SECONDS * (number + 0.5) / CROP_MOMENTS
+        ffmpeg(
+            *(f"-skip_frame nokey -noaccurate_seek -ss {moment} -i", path),
+            "-an -sn -vf cropdetect=skip=0 -frames:v 1 -f null -",
+        )
+
+
+def ffmpeg_subtitles(path: Path, output: Path) -> None:
+    targets = [(f"-map 0:s:{n} -c:s srt", output / f"{n}.srt") for n in range(SUBTITLE_STREAMS)]
+    ffmpeg("-i", path, *(argument for target in targets for argument in target))
+
+
+def package_blurhash(data: bytes) -> str:
+    image = Image.open(io.BytesIO(data)).convert("RGB")
+    image.thumbnail((MAX_SIDE, MAX_SIDE))
+    return blurhash.encode(np.asarray(image).tolist(), COMPONENTS_ACROSS, COMPONENTS_DOWN)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--prepare", action="store_true", help="only make the inputs")
+    parser.add_argument("--only", nargs="+", choices=[*FILMS, *PICTURES], metavar="NAME")
+    options = parser.parse_args()
+    prepare(options.folder)
+    for name in [] if options.prepare else options.only or [*FILMS, *PICTURES]:
+        path = options.folder / name
+        if name in PICTURES:
+            data = path.read_bytes()
+            compare(f"blurhash {name}", partial(blurhash_of, data), partial(package_blurhash, data))
+            continue
+        whole = Crop(0, 0, *map(int, FILMS[name][1].split(":")))
+        with tempfile.TemporaryDirectory() as output:
+            compare(
+                f"crop {name}",
+                partial(on_file, path, examine_frames),
+                partial(ffmpeg_crop, path),
+                1,
+            )
+            still = (f"-ss {FILM_SECONDS / 2} -i", path, "-frames:v 1 -vf scale=1920:-2 -q:v 3")
+            compare(
+                f"still {name}",
+                partial(on_file, path, examine_frames, [Slice()], whole),
+                partial(ffmpeg, *still, Path(output, "still.jpg")),
+            )
+            compare(
+                f"subtitles {name}",
+                partial(on_file, path, extract_subtitles),
+                partial(ffmpeg_subtitles, path, Path(output)),
+            )
+    print(f"Peak memory of Ister: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MiB")
+
+
+if __name__ == "__main__":
+    main()
