@@ -26,6 +26,8 @@ UNTIMED_CUE_MS = 4000
 _ASS_FIELDS_BEFORE_TEXT = 8
 _SEPARATOR = "\n\f\n"
 _BLANK_LINES = re.compile(rb"\n\s*\n")
+_NO_DECODING = {"codec_whitelist": "none"}  # Probing would decode a video frame.
+_PLAIN_ITALICS = re.compile(r"\{\\i1\}([^{\\]+)\{\\i0\}")
 _DAMAGED = "The subtitle stream is damaged. Put a subtitle file next to the video instead."
 
 
@@ -47,7 +49,7 @@ class _Track:
 
 def extract_subtitles(stream: BinaryIO) -> tuple[ExtractedSubtitle, ...]:
     """Return one result for each text stream. A stream that fails leaves the others whole."""
-    with open_container(stream) as container:
+    with open_container(stream, options=_NO_DECODING) as container:
         tracks = {}
         first = next(container.demux(), av.Packet())
         for candidate in container.streams:
@@ -100,7 +102,9 @@ def _cues(track: _Track) -> list[Cue]:
         fields = event.split(",", _ASS_FIELDS_BEFORE_TEXT)
         style, text = styles.get(fields[2].strip(), SSAStyle.DEFAULT_STYLE), fields[-1]
         text = text.replace(r"\N", "\n").strip()
-        if "{" in text or "\\" in text or style.italic or style.underline:
+        if (italics := _PLAIN_ITALICS.fullmatch(text)) and not style.underline:
+            text = f"<i>{italics[1]}</i>"  # Nearly all markup, at a tenth of the general cost.
+        elif "{" in text or "\\" in text or style.italic or style.underline:
             text = _shown_text(SSAEvent(text=text), style)
         if text:
             cues.append(Cue(start_ms, end_ms, text))
