@@ -16,6 +16,8 @@ _FORMATS = (
     "mp3,flac,aac,loas,wav,w64,aiff,caf,ac3,eac3,dts,dtshd,truehd,ape,wv,mpc,mpc8,dsf,tta,amr"
 )
 _CONFINED = {"format_whitelist": _FORMATS, "protocol_whitelist": "none"}
+# With no decoder allowed and next to nothing to probe, FFmpeg stops after the header.
+HEADER_ONLY = {"codec_whitelist": "none", "probesize": "32", "max_probe_packets": "1"}
 NOT_MEDIA = (
     "The content is not audio or video in a known format, or it is damaged or incomplete. "
     "Copy the file again, or replace it."

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ister.media.facts import UnreadableError
 from ister.media.streams import MIB, check_size
-from ister.media.text import decode_text
+from ister.media.text import decode_text, unix_lines
 
 if TYPE_CHECKING:
     from pysubs2 import SSAEvent, SSAStyle
@@ -48,7 +48,7 @@ def parse_subtitles(data: bytes, *, frame_rate: float | None = None) -> Subtitle
             "These are VobSub subtitles, which are pictures and not text. "
             "Convert them to SRT, or merge them into the video file."
         )
-    text = re.sub(r"\r*\n|\r", "\n", decode_text(data))
+    text = unix_lines(decode_text(data))
     try:
         try:
             parsed = SSAFile.from_string(text)

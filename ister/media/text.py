@@ -1,8 +1,14 @@
 """Bytes to text, and text to the form that the catalog keeps."""
 
+import re
+from collections.abc import Iterable
+from typing import BinaryIO
 from unicodedata import normalize
 
 from ister.media.facts import UnreadableError
+from ister.media.streams import MIB, read_whole
+
+MAX_METADATA_BYTES = 8 * MIB
 
 # What people's editors save. Among all known encodings, a short text fits too many.
 _ENCODINGS = (
@@ -24,8 +30,23 @@ def decode_text(data: bytes) -> str:
     return data.decode(encoding, "replace").removeprefix("\ufeff")
 
 
+def unix_lines(text: str) -> str:
+    """Return the text with "\\n" for every line end, the doubled CR of a bad transfer too."""
+    return re.sub(r"\r\r\n|\r\n?", "\n", text)
+
+
+def read_metadata_text(stream: BinaryIO, what: str) -> str:
+    """Return the text of a small file that describes media. `what` names it in a refusal."""
+    return unix_lines(decode_text(read_whole(stream, MAX_METADATA_BYTES, what)))
+
+
 def clean_text(text: str | None) -> str | None:
     """Return the text trimmed, composed (NFC) and free of NUL, or None if nothing is left."""
     if not text:
         return None
     return normalize("NFC", text.replace("\0", "")).strip() or None
+
+
+def distinct(texts: Iterable[str | None]) -> tuple[str, ...]:
+    """Return the cleaned texts in their order, without blanks and repeats."""
+    return tuple({cleaned: None for text in texts if (cleaned := clean_text(text))})

@@ -1,0 +1,70 @@
+"""A seekable stream in, its facts out. Each reader and its library load when first needed."""
+
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from typing import BinaryIO
+
+from ister.catalog.kinds import FileRole
+from ister.media.facts import Facts, UnreadableError
+from ister.media.formats import Medium, extension_of, format_of
+from ister.media.streams import decoding
+
+_BY_ROLE = {
+    FileRole.NFO: "nfo.read_nfo",
+    FileRole.CUE: "cue.read_cue_sheet",
+    FileRole.ARTWORK: "sidecars.read_picture",
+    FileRole.VOLUME: "documents.read_volume",
+}
+_BY_MEDIUM = {
+    Medium.AUDIO: "audio.read_audio",
+    Medium.VIDEO: "video.read_video",
+    Medium.IMAGE: "sidecars.read_picture",
+    Medium.SUBTITLE: "sidecars.read_subtitles",
+    Medium.DOCUMENT: "documents.read_document",
+}
+_BY_GAME_EXTENSION = {
+    "sfo": "games.read_param_sfo",
+    "acf": "games.read_steam_manifest",
+    "m3u": "games.read_disc_list",
+    "m3u8": "games.read_disc_list",
+    "cue": "games.read_disc_cue",
+    "gdi": "games.read_gdi",
+}
+_DAMAGED = (
+    "The file is damaged or incomplete, or its content is not what its name says. "
+    "Copy it again, or replace it."
+)
+
+
+def needs_reading(role: FileRole, name: str) -> bool:
+    """Say whether the file's content adds anything to what its path tells."""
+    return _reader_name(role, name) is not None
+
+
+def read(role: FileRole, name: str, stream: BinaryIO) -> Facts:
+    """Return the file's facts. Raises UnreadableError for bad content, OSError for an outage."""
+    reader_name = _reader_name(role, name)
+    if reader_name is None:
+        return Facts()
+    reader = _load(reader_name)
+    with decoding(stream, _DAMAGED) as watched:
+        stream.seek(0)
+        if not watched.read(1):
+            raise UnreadableError("The file is empty. Copy it again, or delete it.")
+        stream.seek(0)
+        return reader(watched)
+
+
+def _reader_name(role: FileRole, name: str) -> str | None:
+    if role == FileRole.GAME:
+        return _BY_GAME_EXTENSION.get(extension_of(name))
+    if role in (FileRole.IGNORED, FileRole.PLAYLIST):
+        return None
+    return _BY_ROLE.get(role) or _BY_MEDIUM.get(format_of(name).medium)
+
+
+@cache
+def _load(reader_name: str) -> Callable[[BinaryIO], Facts]:
+    module, _, function = reader_name.partition(".")
+    return getattr(import_module(f"{__name__}.{module}"), function)

@@ -1,0 +1,223 @@
+"""Tags, length and chapters of an audio file, whose format is told by its content."""
+
+import io
+from collections.abc import Sequence
+from typing import Any, BinaryIO
+
+from mutagen import MutagenError
+
+from ister.media.audio_tags import Fields, fields_of, has_picture, load_by_content, text_pairs
+from ister.media.facts import CueTrack, Facts, StreamFacts, UnreadableError
+from scanning.readers import id3
+from scanning.readers.tags import chapter_marks, comment_chapters, tags_of
+
+# mutagen's class, and FFmpeg's names for the format and the codec.
+_FORMATS = {
+    "OggVorbis": ("ogg", "vorbis"),
+    "OggOpus": ("ogg", "opus"),
+    "OggFLAC": ("ogg", "flac"),
+    "OggSpeex": ("ogg", "speex"),
+    "MonkeysAudio": ("ape", "ape"),
+    "WavPack": ("wv", "wavpack"),
+    "DSF": ("dsf", "dsd_lsbf_planar"),
+}
+_MP4_CODECS = {"mp4a.40": "aac", "alac": "alac", "ac-3": "ac3", "ec-3": "eac3"}
+_ASF_CODECS = {
+    "Windows Media Audio Standard": "wmav1",
+    "Windows Media Audio 9 Standard": "wmav2",
+    "Windows Media Audio 9 Professional": "wmapro",
+    "Windows Media Audio 9 Lossless": "wmalossless",
+}
+_OPUS_SAMPLE_RATE = 48000
+_FLAC_INFO, _FLAC_COMMENTS, _FLAC_PICTURE, _FLAC_LAST = 0, 4, 6, 0x80
+_ID3V1_BYTES = 128
+
+
+def read_audio(stream: BinaryIO) -> Facts:
+    header = stream.read(id3.HEADER_BYTES)
+    start = id3.tag_size(header)
+    stream.seek(start)
+    magic = stream.read(8)
+    try:
+        if magic.startswith(b"fLaC"):
+            facts = _read_flac(stream, start)
+        elif magic.endswith(b"ftyp"):
+            facts = _read_mp4(stream)
+        elif _is_mpeg_frame(magic) or (start and magic.startswith((b"\0", b"ID3"))):
+            facts = _read_mp3(stream, header, start)
+        else:
+            facts = _read_other(stream, start)
+    except MutagenError:
+        facts = None
+    return facts or _probe(stream, {}, has_cover=False)
+
+
+def _is_mpeg_frame(magic: bytes) -> bool:
+    # AAC has the same eleven sync bits, with a layer of zero.
+    return len(magic) > 1 and magic[0] == 0xFF and magic[1] >= 0xE0 and bool(magic[1] & 0x06)
+
+
+def _read_mp3(stream: BinaryIO, header: bytes, start: int) -> Facts | None:
+    from mutagen.mp3 import MPEGInfo
+
+    info: Any = MPEGInfo(stream, start)
+    if info.sketchy:
+        return None
+    fields: Fields = {}
+    has_cover, chapters = False, []
+    if start and (plain := id3.read_plain_tag(stream, header)):
+        fields, has_cover = plain
+    elif start:
+        from mutagen.id3 import ID3
+
+        stream.seek(0)
+        tag = ID3(stream)
+        fields, has_cover = fields_of(text_pairs(tag)), has_picture(tag)
+        chapters = [
+            (chapter.start_time, str(chapter.sub_frames.get("TIT2", "")))
+            for chapter in tag.getall("CHAP")
+        ]
+    if not ("title" in fields and "artist" in fields and "album" in fields):
+        fields = _trailing_fields(stream) | fields
+    return _facts("mp3", f"mp{info.layer}", info, fields, has_cover, chapters)
+
+
+def _trailing_fields(stream: BinaryIO) -> Fields:
+    """Return the ID3v1 and APE tags that older programs put at the end of an MP3."""
+    from mutagen.apev2 import APEv2
+    from mutagen.id3 import ParseID3v1
+
+    stream.seek(-2 * _ID3V1_BYTES, io.SEEK_END)
+    tail = stream.read(2 * _ID3V1_BYTES)
+    fields: Fields = {}
+    if tail[-_ID3V1_BYTES:].startswith(b"TAG"):
+        fields = fields_of(text_pairs(ParseID3v1(tail[-_ID3V1_BYTES:])))
+        # Under this name, the date of a newer tag comes first.
+        fields["originalyear"] = fields.pop("date", [])
+    if b"APETAGEX" in tail:
+        fields |= fields_of(text_pairs(APEv2(stream)))
+    return fields
+
+
+def _read_flac(stream: BinaryIO, start: int) -> Facts | None:
+    """Step over the blocks, since mutagen's FLAC class loads pictures and seek tables."""
+    from mutagen.flac import StreamInfo, VCFLACDict
+
+    info: Any = None
+    fields: Fields = {}
+    has_cover = is_last = False
+    position = start + 4
+    while not is_last:
+        stream.seek(position)
+        header = stream.read(4)
+        if len(header) < 4 or (info and not any(header)):
+            return None
+        kind, is_last = header[0] & ~_FLAC_LAST, header[0] >= _FLAC_LAST
+        size = int.from_bytes(header[1:])
+        position += 4 + size
+        if kind == _FLAC_INFO:
+            info = StreamInfo(stream.read(size))
+        elif kind == _FLAC_COMMENTS and not fields:
+            fields = fields_of(VCFLACDict(stream.read(size)))
+        elif kind == _FLAC_PICTURE:
+            has_cover = True
+    audio_bytes = stream.seek(0, io.SEEK_END) - position
+    if info is None or audio_bytes <= 0:
+        return None
+    info.bitrate = audio_bytes * 8 / info.length if info.length else 0
+    has_cover = has_cover or "metadatablockpicture" in fields
+    return _facts("flac", "flac", info, fields, has_cover)
+
+
+def _read_mp4(stream: BinaryIO) -> Facts:
+    from mutagen.mp4 import Atoms, MP4Info, MP4Tags
+
+    stream.seek(0)
+    atoms: Any = Atoms(stream)
+    info: Any = MP4Info(atoms, stream)
+    fields: Fields = {}
+    has_cover = False
+    if b"moov.udta.meta.ilst" in atoms:
+        tags = atoms[b"moov.udta.meta.ilst"]
+        has_cover = any(atom.name == b"covr" for atom in tags.children)
+        tags.children = [atom for atom in tags.children if atom.name != b"covr"]
+        fields = fields_of(text_pairs(MP4Tags(atoms, stream)))
+    codec = _MP4_CODECS.get(info.codec[:7])
+    # Chapters are a list in "chpl" or a further track, and only FFmpeg reads both.
+    has_chapters = b"moov.udta.chpl" in atoms or len(list(atoms[b"moov"].findall(b"trak"))) > 1
+    if has_chapters or not codec or not info.length:
+        return _probe(stream, fields, has_cover=has_cover)
+    return _facts("mp4", codec, info, fields, has_cover)
+
+
+def _read_other(stream: BinaryIO, start: int) -> Facts | None:
+    file = load_by_content(stream, start)
+    if file is None:
+        return None
+    fields, has_cover = fields_of(text_pairs(file.tags)), has_picture(file.tags)
+    if names := _FORMATS.get(type(file).__name__):
+        return _facts(*names, file.info, fields, has_cover)
+    if codec := _ASF_CODECS.get(getattr(file.info, "codec_type", "")):
+        return _facts("asf", codec, file.info, fields, has_cover)
+    # The rest hold any of several codecs, which FFmpeg tells apart.
+    return _probe(stream, fields, has_cover=has_cover)
+
+
+def _facts(
+    format: str,
+    codec: str,
+    info: Any,
+    fields: Fields,
+    has_cover: bool,
+    chapters: Sequence[tuple[int, str | None]] = (),
+) -> Facts:
+    duration_ms = round(info.length * 1000) if info.length > 0 else None
+    sound = StreamFacts(
+        0,
+        "audio",
+        codec,
+        channels=int(info.channels) or None,
+        sample_rate=getattr(info, "sample_rate", _OPUS_SAMPLE_RATE) or None,
+        bit_rate=round(getattr(info, "bitrate", 0)) or None,
+    )
+    return Facts(
+        format=format,
+        duration_ms=duration_ms,
+        streams=(sound,),
+        chapters=chapter_marks(chapters or comment_chapters(fields), duration_ms),
+        tags=tags_of(fields),
+        has_cover=has_cover,
+        cue_tracks=_embedded_cue_tracks(fields),
+    )
+
+
+def _probe(stream: BinaryIO, fields: Fields, *, has_cover: bool) -> Facts:
+    from msgspec.structs import replace
+
+    from scanning.readers.video import probe
+
+    facts, probed_fields = probe(stream)
+    sounds = [found for found in facts.streams if found.type == "audio"]
+    if not sounds:
+        raise UnreadableError("The file holds no sound. Copy it again, or replace it.")
+    fields = fields if tags_of(fields) else probed_fields
+    return replace(
+        facts,
+        streams=tuple(sounds[:1]),
+        width=None,
+        height=None,
+        tags=tags_of(fields),
+        has_cover=has_cover or facts.has_cover,
+        cue_tracks=_embedded_cue_tracks(fields),
+    )
+
+
+def _embedded_cue_tracks(fields: Fields) -> tuple[CueTrack, ...]:
+    if "cuesheet" not in fields:
+        return ()
+    from scanning.readers.cue import parse_cue_tracks
+
+    try:
+        return parse_cue_tracks("\n".join(fields["cuesheet"]))
+    except UnreadableError:
+        return ()  # The audio still plays as one track.

@@ -1,0 +1,76 @@
+"""The text of a plain ID3v2.3 or 2.4 tag, found by stepping from frame to frame.
+
+mutagen loads a whole tag, pictures included, and builds an object for every frame, which takes
+most of a music scan. It still reads every tag that is not plain.
+"""
+
+import re
+from struct import Struct
+from typing import BinaryIO
+
+from ister.media.audio_tags import ID3_NAMES, Fields, field_name
+
+HEADER_BYTES = 10
+_BLOCK_BYTES = 4096
+_FRAME_HEADER = Struct(">4sIH")
+_FRAME_ID = re.compile(rb"[A-Z0-9]{4}")
+_NAMES = {frame_id.encode(): name for frame_id, name in ID3_NAMES.items()}
+_ENCODINGS = ("latin-1", "utf-16", "utf-16-be", "utf-8")
+_FORMAT_FLAGS = 0xFF  # Compressed, encrypted, grouped or unsynchronised.
+_HAS_FOOTER = 0x10
+
+
+def _from_seven_bit(size: int) -> int:
+    return size & 0x7F | size >> 1 & 0x3F80 | size >> 2 & 0x1FC000 | size >> 3 & 0xFE00000
+
+
+def tag_size(header: bytes) -> int:
+    """Return the length of the tag that starts with `header`, or 0 if that is no tag."""
+    if len(header) < HEADER_BYTES or not header.startswith(b"ID3"):
+        return 0
+    frames = _from_seven_bit(int.from_bytes(header[6:10]))
+    return frames + HEADER_BYTES * (2 if header[5] & _HAS_FOOTER else 1)
+
+
+def read_plain_tag(stream: BinaryIO, header: bytes) -> tuple[Fields, bool] | None:
+    """Return the fields and whether there is a picture, or None if the tag is not plain."""
+    version = header[3]
+    if version not in (3, 4) or header[5]:
+        return None
+    fields: Fields = {}
+    has_picture = False
+    position, end = HEADER_BYTES, tag_size(header)
+    block, block_start = b"", position
+    while position + HEADER_BYTES <= end:
+        if position + HEADER_BYTES > block_start + len(block):
+            block_start = stream.seek(position)
+            block = stream.read(_BLOCK_BYTES)
+        offset = position - block_start + HEADER_BYTES
+        frame_id, size, flags = _FRAME_HEADER.unpack_from(block, offset - HEADER_BYTES)
+        if not (size or flags or any(frame_id)):
+            break  # Padding.
+        if version == 4 and size > 0x7F:
+            if size & 0x80808080:
+                return None
+            size = _from_seven_bit(size)
+        position += HEADER_BYTES + size
+        name = _NAMES.get(frame_id)
+        if position > end:
+            return None
+        if name is None and frame_id != b"TXXX":
+            if frame_id == b"CHAP" or not _FRAME_ID.match(frame_id):
+                return None
+            has_picture = has_picture or frame_id == b"APIC"
+            continue
+        if flags & _FORMAT_FLAGS:
+            return None
+        data = block[offset : offset + size]
+        if len(data) < size:
+            stream.seek(position - size)
+            data = stream.read(size)
+        try:
+            texts = data[1:].decode(_ENCODINGS[data[0]]).replace("\ufeff", "").split("\0")
+        except (UnicodeDecodeError, IndexError):
+            return None
+        fields.setdefault(name or field_name(texts.pop(0)), []).extend(texts)
+    return fields, has_picture

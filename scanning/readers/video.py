@@ -1,0 +1,99 @@
+"""Streams, length and chapters of a container, from its header wherever that tells them."""
+
+import re
+from typing import Any, BinaryIO
+
+from av.stream import Disposition
+
+from ister.media.audio_tags import Fields, fields_of
+from ister.media.containers import HEADER_ONLY, NOT_MEDIA, open_container
+from ister.media.facts import Facts, StreamFacts, Tags, UnreadableError
+from ister.media.languages import language_code
+from ister.media.text import clean_text
+from scanning.readers.tags import chapter_marks
+
+_MATROSKA_MAGIC = b"\x1a\x45\xdf\xa3"
+_FORMAT_NAMES = {"mov": "mp4"}
+_SAYS_SDH = re.compile(r"\b(?:sdh|cc|hearing impaired)\b", re.IGNORECASE)
+_SAYS_FORCED = re.compile(r"(?<!non[- ])(?<!not )\bforced\b", re.IGNORECASE)
+_DEFAULT, _FORCED = Disposition.default.value, Disposition.forced.value
+_SDH, _PICTURE = Disposition.hearing_impaired.value, Disposition.attached_pic.value
+_STILLS = _PICTURE | Disposition.timed_thumbnails.value
+
+
+def read_video(stream: BinaryIO) -> Facts:
+    return probe(stream)[0]
+
+
+def probe(stream: BinaryIO) -> tuple[Facts, Fields]:
+    """Return what FFmpeg finds, and the tags that it saw."""
+    stream.seek(0)
+    magic = stream.read(12)
+    if magic.startswith(_MATROSKA_MAGIC) or magic[4:8] == b"ftyp" or magic[8:] == b"WAVE":
+        with open_container(stream, options=HEADER_ONLY) as container:
+            facts, fields = _describe(container)
+        playable = [_is_playable(found) for found in facts.streams if found.type != "subtitle"]
+        if facts.duration_ms and playable and all(playable):
+            return facts, fields
+    with open_container(stream) as container:
+        facts, fields = _describe(container)
+    if not any(map(_is_playable, facts.streams)):
+        raise UnreadableError(NOT_MEDIA)
+    return facts, fields
+
+
+def _is_playable(stream: StreamFacts) -> bool:
+    return bool(stream.width or (stream.sample_rate and stream.channels))
+
+
+def _describe(container: Any) -> tuple[Facts, Fields]:
+    streams = []
+    has_cover = False
+    for stream in container.streams:
+        flags = stream.disposition.value
+        has_cover = has_cover or bool(flags & _PICTURE)
+        if stream.type in ("video", "audio", "subtitle") and not flags & _STILLS:
+            streams.append(_stream_facts(stream, flags))
+    picture = next((stream for stream in streams if stream.width), None)
+    duration_ms = round(container.duration / 1000) if (container.duration or 0) > 0 else None
+    starts = [
+        (round(chapter["start"] * chapter["time_base"] * 1000), chapter["metadata"].get("title"))
+        for chapter in container.chapters()
+    ]
+    fields = fields_of(container.metadata.items())
+    title = clean_text(fields.get("title", [""])[0])
+    format = container.format.name.partition(",")[0]
+    facts = Facts(
+        format=_FORMAT_NAMES.get(format, format),
+        duration_ms=duration_ms,
+        width=picture.width if picture else None,
+        height=picture.height if picture else None,
+        streams=tuple(streams),
+        chapters=chapter_marks(starts, duration_ms),
+        tags=Tags(title=title) if title else None,
+        has_cover=has_cover,
+    )
+    return facts, fields
+
+
+def _stream_facts(stream: Any, flags: int) -> StreamFacts:
+    kind, decoder, metadata = stream.type, stream.codec_context, stream.metadata
+    title = clean_text(metadata.get("title") or metadata.get("name"))
+    language = metadata.get("language")
+    is_video, is_audio = (decoder is not None and kind == wanted for wanted in ("video", "audio"))
+    label = title if title and kind == "subtitle" else ""
+    return StreamFacts(
+        index=stream.index,
+        type=kind,
+        codec=decoder.codec.canonical_name if decoder else "unknown",
+        language=language_code(language) if language else None,
+        title=title,
+        width=decoder.width or None if is_video else None,
+        height=decoder.height or None if is_video else None,
+        channels=decoder.channels or None if is_audio else None,
+        sample_rate=decoder.sample_rate or None if is_audio else None,
+        bit_rate=decoder.bit_rate or None if decoder else None,
+        default=bool(flags & _DEFAULT),
+        forced=bool(flags & _FORCED or _SAYS_FORCED.search(label)),
+        sdh=bool(flags & _SDH or _SAYS_SDH.search(label)),
+    )
