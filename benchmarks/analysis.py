@@ -19,10 +19,10 @@ import blurhash
 import numpy as np
 from PIL import Image
 
+from ister.media.embedded_subtitles import extract_subtitles
 from ister.media.subtitles import Cue, to_srt
 from scanning.analysis.bars import Crop
 from scanning.analysis.blurhashes import COMPONENTS_ACROSS, COMPONENTS_DOWN, MAX_SIDE, blurhash_of
-from scanning.analysis.embedded_subtitles import extract_subtitles
 from scanning.analysis.frames import CROP_MOMENTS, Slice, examine_frames
 
 RUNS = 3

@@ -13,6 +13,7 @@ from av.stream import Discard, Disposition
 from av.video.reformatter import ColorRange
 
 from ister.media.containers import open_container
+from ister.media.embedded_subtitles import origin_ms
 from ister.media.facts import UnreadableError
 from scanning.analysis.bars import Profile, measure
 
@@ -111,16 +112,6 @@ class Video:
             yield from self._container.demux(self._stream)
         except av.FFmpegError:
             return  # Damage ends this stretch, and not the whole file.
-
-
-def origin_ms(container: InputContainer) -> int:
-    """Return the timestamp that players show as 0:00. Broadcast recordings start hours in."""
-    starts = [
-        stream.start_time * stream.time_base
-        for stream in (*container.streams.video, *container.streams.audio)
-        if stream.start_time is not None and stream.time_base
-    ]
-    return max(0, round(min(starts, default=0) * 1000))
 
 
 @contextmanager

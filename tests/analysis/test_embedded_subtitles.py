@@ -1,12 +1,10 @@
 """Text subtitle streams of every codec become the same clean SRT."""
 
 import io
-import os
-from pathlib import Path
 
 import pytest
 
-from scanning.analysis.embedded_subtitles import extract_subtitles
+from ister.media.embedded_subtitles import extract_subtitles
 from tests.support.films import subtitled
 
 HEAD = "1\n00:00:01,000 --> 00:00:02,500\n"
@@ -67,9 +65,8 @@ SAMPLES = {
 }
 
 
-@pytest.mark.skipif("ISTER_TEST_SAMPLES" not in os.environ, reason="needs the public samples")
 @pytest.mark.parametrize(("name", "first_lines"), SAMPLES.items(), ids=SAMPLES)
-def test_public_samples(name, first_lines):
-    with Path(os.environ["ISTER_TEST_SAMPLES"], "video", name).open("rb") as stream:
+def test_public_samples(samples, name, first_lines):
+    with (samples / "video" / name).open("rb") as stream:
         results = extract_subtitles(stream)
     assert [result.srt.splitlines()[2] for result in results] == first_lines

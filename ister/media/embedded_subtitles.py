@@ -1,12 +1,13 @@
 """Turns every text subtitle stream of a video into SRT, in one pass over the file."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import TYPE_CHECKING, BinaryIO, cast
+from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 import av
+from av.container import InputContainer
 from av.stream import Discard
 from av.subtitles.codeccontext import SubtitleCodecContext
 from av.subtitles.subtitle import AssSubtitle
@@ -16,7 +17,6 @@ from ister.media.facts import UnreadableError
 from ister.media.streams import check_size
 from ister.media.subtitles import MAX_SUBTITLE_BYTES, Cue, _shown_text, to_srt
 from ister.media.text import decode_text
-from scanning.analysis.keyframes import origin_ms
 
 if TYPE_CHECKING:
     from pysubs2 import SSAStyle
@@ -46,6 +46,15 @@ class _Track:
     payloads: list[bytes] = field(default_factory=list)
     size: int = 0
 
+    def add(self, packet: "av.Packet[Any]", zero_ms: int) -> None:
+        self.size += packet.size
+        if packet.size and packet.pts is not None and self.size <= MAX_SUBTITLE_BYTES:
+            start_ms = round(packet.pts * self.tick_ms) - zero_ms
+            self.spans_ms.append(
+                (start_ms, start_ms + round((packet.duration or 0) * self.tick_ms))
+            )
+            self.payloads.append(bytes(packet))
+
 
 def extract_subtitles(stream: BinaryIO) -> tuple[ExtractedSubtitle, ...]:
     """Return one result for each text stream. A stream that fails leaves the others whole."""
@@ -53,8 +62,8 @@ def extract_subtitles(stream: BinaryIO) -> tuple[ExtractedSubtitle, ...]:
         tracks = {}
         first = next(container.demux(), av.Packet())
         for candidate in container.streams:
-            if decoder := _text_decoder(candidate):
-                tracks[candidate.index] = _Track(decoder, float((candidate.time_base or 0) * 1000))
+            if track := _text_track(candidate):
+                tracks[candidate.index] = track
             else:
                 candidate.discard = Discard.all
         if not tracks:
@@ -64,25 +73,41 @@ def extract_subtitles(stream: BinaryIO) -> tuple[ExtractedSubtitle, ...]:
             # FFmpeg takes the first subtitle for the start of a video that has very few frames.
             zero_ms = min(zero_ms, max(0, round(first.pts * first.time_base * 1000)))
         for packet in chain([first], container.demux(*tracks)):
-            if (track := tracks.get(packet.stream.index)) is None:
-                continue
-            track.size += packet.size
-            if packet.size and packet.pts is not None and track.size <= MAX_SUBTITLE_BYTES:
-                start_ms = round(packet.pts * track.tick_ms) - zero_ms
-                length_ms = round((packet.duration or 0) * track.tick_ms)
-                track.spans_ms.append((start_ms, start_ms + length_ms))
-                track.payloads.append(bytes(packet))
+            if track := tracks.get(packet.stream.index):
+                track.add(packet, zero_ms)
         return tuple(_convert(index, track) for index, track in tracks.items())
 
 
-def _text_decoder(stream: av.stream.Stream) -> SubtitleCodecContext | None:
+def cues_of(
+    stream: av.stream.Stream, packets: Iterable["av.Packet[Any]"], zero_ms: int
+) -> list[Cue]:
+    """Return the cues in some of a stream's packets; none if it is not text."""
+    if (track := _text_track(stream)) is None:
+        return []
+    for packet in packets:
+        track.add(packet, zero_ms)
+    return _cues(track)
+
+
+def origin_ms(container: InputContainer) -> int:
+    """Return the timestamp that players show as 0:00. Broadcast recordings start hours in."""
+    starts = [
+        stream.start_time * stream.time_base
+        for stream in (*container.streams.video, *container.streams.audio)
+        if stream.start_time is not None and stream.time_base
+    ]
+    return max(0, round(min(starts, default=0) * 1000))
+
+
+def _text_track(stream: av.stream.Stream) -> _Track | None:
     if stream.type != "subtitle":
         return None
     decoder = stream.codec_context
     if decoder is None:
         # FFmpeg has no name for WebVTT as mkvmerge stores it.
         decoder = av.CodecContext.create("webvtt", "r")
-    return cast(SubtitleCodecContext, decoder) if decoder.codec.text_sub else None
+    tick_ms = float((stream.time_base or 0) * 1000)
+    return _Track(cast(SubtitleCodecContext, decoder), tick_ms) if decoder.codec.text_sub else None
 
 
 def _convert(index: int, track: _Track) -> ExtractedSubtitle:
