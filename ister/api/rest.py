@@ -10,12 +10,18 @@ from django.views.decorators.csrf import csrf_exempt
 
 from ister.accounts.authentication import media_user
 from ister.accounts.models import User
+from ister.catalog.nodes import this_node
 from ister.errors import ForbiddenError, IsterError, NotFoundError, UnauthorizedError
 from ister.media.facts import UnreadableError
 from ister.storage.base import describe
 
 View = Callable[..., HttpResponse]
 _STATUSES = {NotFoundError: 404, UnauthorizedError: 401, ForbiddenError: 403}
+
+
+def base_url(request: HttpRequest) -> str:
+    """Return this node's address without a trailing slash: as configured, or as it was reached."""
+    return this_node().url or f"{request.scheme}://{request.get_host()}"
 
 
 def problem(status: int, detail: str) -> JsonResponse:

@@ -10,6 +10,7 @@ INSTALLED_APPS = [
     "django.contrib.contenttypes",
     "django.contrib.auth",
     "django.contrib.sessions",
+    "graphene_django",
 ]
 ROOT_URLCONF = "ister.server.urls"
 # A home server is reached by whatever name or address its network gives it.
@@ -31,3 +32,4 @@ TEMPLATES = [
     }
 ]
 STATIC_URL = "static/"
+GRAPHENE = {"SCHEMA": "ister.api.schema.schema", "MIDDLEWARE": []}

@@ -1,0 +1,46 @@
+"""Who sees what belongs to no library itself: credited people, pictures and descriptions."""
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from ister.accounts.models import User
+from ister.accounts.visibility import visible_items, visible_libraries
+from ister.catalog.kinds import FileState, ItemKind
+from ister.catalog.models import Credit, Image, Item, Metadata
+from ister.catalog.pictures import shown_images
+
+
+def visible_people(user: User, library_id: int | None = None) -> QuerySet[Item]:
+    """Return the people of the user's libraries, or of one of them.
+
+    Someone without a library belongs to each in which a visible work credits them.
+    """
+    libraries = visible_libraries(user)
+    if library_id is not None:
+        libraries = libraries.filter(pk=library_id)
+    credits = Credit.objects.filter(item__visible=True, item__library__in=libraries)
+    works = Item.objects.filter(visible=True, library__in=libraries)
+    credited = Exists(credits.filter(person=OuterRef("pk"))) | Exists(
+        works.filter(person=OuterRef("pk"))
+    )
+    seen = Q(visible=True, library__in=libraries) | Q(credited, library=None)
+    return Item.objects.filter(seen, kind=ItemKind.PERSON)
+
+
+def is_visible(user: User, item_id: int) -> bool:
+    return any(seen(user).filter(pk=item_id).exists() for seen in (visible_items, visible_people))
+
+
+def images_of_visible_items(user: User) -> QuerySet[Image]:
+    """Return pictures, the best first. The caller narrows them to items that the user sees."""
+    return shown_images().filter(_from_no_hidden_file(user))
+
+
+def metadata_of_visible_items(user: User) -> QuerySet[Metadata]:
+    """Return descriptions, the best first. The caller narrows them to items that the user sees."""
+    return Metadata.objects.filter(_from_no_hidden_file(user)).order_by("origin", "pk")
+
+
+def _from_no_hidden_file(user: User) -> Q:
+    """Someone without a library can be described by files in several."""
+    libraries = visible_libraries(user)
+    return Q(file=None) | Q(file__state=FileState.OK, file__directory__library__in=libraries)

@@ -1,0 +1,1 @@
+"""Runs GraphQL. It knows no field: those are declared in `ister.api.schema`."""

@@ -1,0 +1,135 @@
+"""Makes a list cost as many queries as one of its elements.
+
+The elements of a list are peers. A `batched` resolver is called once with all of them, and what
+it returns for them becomes peers in turn, so a query costs one call for each field that it names.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from django.db.models import Count, F, Model, QuerySet, Window
+from django.db.models.functions import RowNumber
+
+from ister.api.engine.context import Context
+from ister.catalog.bulk import chunked
+from ister.catalog.instances import instances
+from ister.catalog.listing import Page, PageRequest, page_of
+
+Row = TypeVar("Row", bound=Model)
+
+
+@dataclass(slots=True)
+class Peers:
+    members: list[Any] = field(default_factory=list)
+    answers: dict[object, Mapping[Any, Any] | Exception] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Batched:
+    load: Callable[..., Mapping[Any, Any]]
+
+    def reader(self, default: object) -> Callable[..., Any]:
+        """Return a resolver for one parent, which gives `default` where the mapping has nothing."""
+        load = self.load
+
+        def read(parent: Any, context: Context, **arguments: Any) -> Any:
+            peers = context.peers.get(id(parent))
+            if peers is None:
+                peers = context.peers[id(parent)] = Peers([parent])
+            question = (load, repr(arguments)) if arguments else load
+            answer = peers.answers.get(question)
+            if answer is None:
+                try:
+                    answer = load(peers.members, context, **arguments)
+                    make_peers(_flattened(answer.values()), context)
+                except Exception as error:  # Every peer fails alike, and not by trying again.
+                    answer = error
+                peers.answers[question] = answer
+            if isinstance(answer, Exception):
+                raise answer.with_traceback(None) if parent is not peers.members[0] else answer
+            return answer.get(parent.id, default)
+
+        return read
+
+
+def batched(load: Callable[..., Mapping[Any, Any]]) -> Batched:
+    """Mark `load(parents, context, **arguments)`, which returns a mapping by each parent's `id`.
+
+    A parent that it leaves out gets an empty list or null.
+    """
+    return Batched(load)
+
+
+def make_peers(values: Iterable[Any], context: Context) -> None:
+    """Only values of one class and kind become peers, so that a union's resolvers get their own."""
+    groups: dict[object, Peers] = defaultdict(Peers)
+    known = context.peers
+    for value in values:
+        if id(value) not in known:
+            peers = known[id(value)] = groups[type(value), getattr(value, "kind", None)]
+            peers.members.append(value)
+
+
+def _flattened(values: Iterable[Any]) -> list[Any]:
+    flat: list[Any] = []
+    for value in values:
+        if isinstance(value, list):
+            flat += value
+        elif isinstance(value, Page):
+            flat += value.content
+        elif not isinstance(value, str | int | float | None):
+            flat.append(value)
+    return flat
+
+
+def grouped(rows: QuerySet[Row], by: str, parents: Iterable[Any]) -> dict[int, list[Row]]:
+    """Return the rows, in their order, by the id of the parent that their lookup `by` names."""
+    groups: dict[int, list[Row]] = defaultdict(list)
+    owned: QuerySet[Any] = rows.annotate(owner_id=F(by))
+    for chunk in chunked({parent.id for parent in parents}):
+        for row in instances(owned.filter(owner_id__in=chunk)):
+            groups[row.owner_id].append(row)
+    return groups
+
+
+def referenced(rows: QuerySet[Row], by: str, parents: Iterable[Any]) -> dict[int, Row]:
+    """Return the row whose id each parent holds in its attribute `by`, if it is among `rows`."""
+    wanted = {parent.id: getattr(parent, by) for parent in parents}
+    found = {
+        row.pk: row
+        for chunk in chunked(set(wanted.values()) - {None})
+        for row in instances(rows.filter(pk__in=chunk))
+    }
+    return {parent_id: found[row_id] for parent_id, row_id in wanted.items() if row_id in found}
+
+
+def sliced(
+    rows: QuerySet[Row], by: str, parents: Iterable[Any], start: int, stop: int
+) -> dict[int, list[Row]]:
+    """Like `grouped`, but with only a part of each group."""
+    place = Window(RowNumber(), partition_by=F(by), order_by=list(rows.query.order_by))
+    groups: dict[int, list[Row]] = defaultdict(list)
+    for chunk in chunked(parents):
+        owned: QuerySet[Any] = rows.filter(**{f"{by}__in": [parent.id for parent in chunk]})
+        wanted = owned.annotate(place=place).filter(place__gt=start, place__lte=stop).order_by()
+        groups |= grouped(rows.filter(pk__in=wanted.values("pk")), by, chunk)
+    return groups
+
+
+def paged(
+    rows: QuerySet[Row], by: str, parents: list[Any], request: PageRequest
+) -> dict[int, Page[Row]]:
+    """Like `grouped`, but with one page of each group."""
+    if len(parents) == 1:  # A window reads the whole group; this reads up to the page.
+        return {parents[0].id: page_of(rows.filter(**{by: parents[0].id}), request)}
+    totals: dict[int, int] = {}
+    for chunk in chunked(parent.id for parent in parents):
+        counted = rows.filter(**{f"{by}__in": chunk}).order_by().values_list(by)
+        totals.update(counted.annotate(Count("pk")))
+    groups = sliced(rows, by, parents, request.start, request.stop)
+    return {
+        parent.id: Page(groups[parent.id], totals.get(parent.id, 0), request.number, request.size)
+        for parent in parents
+    }

@@ -1,0 +1,45 @@
+"""What a resolver knows about its caller."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from ister.accounts.models import User
+from ister.accounts.visibility import visible_items, visible_libraries
+from ister.api.rest import base_url
+from ister.catalog.models import Item, Library
+from ister.errors import UnauthorizedError
+
+if TYPE_CHECKING:
+    from ister.api.engine.batching import Peers
+
+
+class Context:
+    """Lives for one operation, or for one event of a subscription."""
+
+    def __init__(self, caller: User | None, request: HttpRequest) -> None:
+        self.caller = caller
+        self.request = request
+        self.peers: dict[int, Peers] = {}  # By the id() of each member.
+
+    @property
+    def user(self) -> User:
+        if self.caller is None:
+            raise UnauthorizedError("Sign in, or send a bearer token.")
+        return self.caller
+
+    @cached_property
+    def base_url(self) -> str:
+        return base_url(self.request)
+
+    @cached_property
+    def libraries(self) -> dict[int, Library]:
+        """The libraries that the user sees, by id."""
+        return {library.pk: library for library in visible_libraries(self.user)}
+
+    @property
+    def items(self) -> QuerySet[Item]:
+        """The items that the user sees."""
+        return visible_items(self.user)

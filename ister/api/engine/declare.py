@@ -1,0 +1,156 @@
+"""Decorators through which any module adds fields, as `extend type` does in SDL.
+
+A field is named after its function, in camel case, and described by its docstring. Its arguments
+are graphene's, such as `limit=graphene.Int()`; one that the client leaves out is not passed.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from inspect import getdoc
+from operator import attrgetter
+from typing import Any, TypeVar
+
+import graphene
+from graphene.utils.str_converters import to_camel_case
+from graphql import GraphQLResolveInfo
+
+from ister.api.engine.batching import Batched
+from ister.api.engine.context import Context
+from ister.errors import ForbiddenError
+
+Function = TypeVar("Function", bound=Callable[..., Any] | Batched)
+required = graphene.NonNull
+
+
+class Query(graphene.ObjectType):
+    pass
+
+
+class Mutation(graphene.ObjectType):
+    pass
+
+
+class Subscription(graphene.ObjectType):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Resolver:
+    """Adapts `read(parent, context, **arguments)`, which the executor can also call directly."""
+
+    read: Callable[..., Any]
+
+    def __call__(self, parent: Any, info: GraphQLResolveInfo, /, **arguments: Any) -> Any:
+        return self.read(parent, info.context, **arguments)
+
+
+# By field name: `open(context, **arguments)`, which returns the subscription's events.
+EVENT_SOURCES: dict[str, Callable[..., Any]] = {}
+
+
+def list_of(element: Any) -> graphene.List:
+    """Return the type `[element!]`."""
+    return graphene.List(required(element))
+
+
+def enum_of(name: str, description: str, values: Iterable[str]) -> Any:
+    """Return an enum of the values in upper case. Resolvers take and give them as they are."""
+    members = {value.upper(): str(value) for value in values}
+    return graphene.Enum.from_enum(StrEnum(name, members), description=description)
+
+
+def value(type_: Any, source: str | Callable[[Any], Any], description: str | None = None) -> Any:
+    """Return a field for a class body that reads an attribute of the parent, or calls `source`."""
+    get = attrgetter(source) if isinstance(source, str) else source
+    resolver = Resolver(lambda parent, context: get(parent))
+    return graphene.Field(type_, resolver=resolver, description=description)
+
+
+def field(
+    owners: Any, type_: Any, /, *, named: str | None = None, **arguments: Any
+) -> Callable[[Function], Function]:
+    """Add `function(parent, context, **arguments)`, or a `batched` one, to a type or to several."""
+
+    def decorate(function: Function) -> Function:
+        is_list = isinstance(type_.of_type if isinstance(type_, required) else type_, graphene.List)
+        if isinstance(function, Batched):
+            read, source = function.reader(() if is_list else None), function.load
+        else:
+            read = source = function
+        for owner in owners if isinstance(owners, tuple) else (owners,):
+            _add(owner, named or source.__name__, type_, read, getdoc(source), arguments)
+        return function
+
+    return decorate
+
+
+def query(
+    type_: Any,
+    /,
+    *,
+    named: str | None = None,
+    public: bool = False,
+    admin: bool = False,
+    **arguments: Any,
+) -> Callable[[Function], Function]:
+    """Add `function(context, **arguments)` to Query. It needs a login unless it is `public`."""
+    return _root_field(Query, type_, named, public, admin, arguments)
+
+
+def mutation(
+    type_: Any, /, *, named: str | None = None, admin: bool = False, **arguments: Any
+) -> Callable[[Function], Function]:
+    """Add `function(context, **arguments)` to Mutation."""
+    return _root_field(Mutation, type_, named, False, admin, arguments)
+
+
+def subscription(
+    type_: Any, /, *, named: str | None = None, admin: bool = False, **arguments: Any
+) -> Callable[[Function], Function]:
+    """Add `function(context, **arguments)`, which checks its input and returns the events.
+
+    It is called once, on a thread, by `execution.subscribe`.
+    """
+    return _root_field(Subscription, type_, named, False, admin, arguments)
+
+
+def _root_field(
+    root: Any, type_: Any, named: str | None, public: bool, admin: bool, arguments: dict[str, Any]
+) -> Callable[[Function], Function]:
+    def decorate(function: Any) -> Any:
+        def check(context: Context) -> None:
+            if not public and not context.user.is_admin and admin:
+                raise ForbiddenError("Only an admin may do this.")
+
+        def call(context: Context, /, **given: Any) -> Any:
+            check(context)
+            return function(context, **given)
+
+        def read(event: Any, context: Context, /, **given: Any) -> Any:
+            if root is not Subscription:
+                return call(context, **given)
+            check(context)
+            return event
+
+        name = named or function.__name__
+        if root is Subscription:
+            EVENT_SOURCES[to_camel_case(name)] = call
+        _add(root, name, type_, read, getdoc(function), arguments)
+        return function
+
+    return decorate
+
+
+def _add(
+    owner: Any,
+    name: str,
+    type_: Any,
+    read: Callable[..., Any],
+    description: str | None,
+    arguments: dict[str, Any],
+) -> None:
+    assert name not in owner._meta.fields, f"{owner}.{name} is declared twice"
+    owner._meta.fields[name] = graphene.Field(
+        type_, args=arguments, resolver=Resolver(read), description=description
+    )

@@ -1,0 +1,148 @@
+"""graphql-core's executor, with peers, limits on the reply, and a shortcut for plain fields."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+from graphql import (
+    ExecutionContext,
+    FieldNode,
+    GraphQLList,
+    GraphQLNonNull,
+    GraphQLObjectType,
+    GraphQLOutputType,
+    GraphQLResolveInfo,
+    GraphQLString,
+    get_nullable_type,
+    is_leaf_type,
+    located_error,
+)
+from graphql.pyutils import Path
+
+from ister.api.engine.batching import make_peers
+from ister.api.engine.declare import Resolver
+from ister.api.engine.limits import MAX_OBJECTS, MAX_REPLY_BYTES
+
+Fields = dict[str, list[FieldNode]]
+_BYTES_AROUND_A_NAME = 8  # Quotes, punctuation and a short value.
+
+
+class ReplyTooLarge(BaseException):
+    """Not an Exception, which would only null one field and let the others run on."""
+
+
+class _Step(NamedTuple):
+    """How to answer one field. Without `read`, graphql-core does it."""
+
+    name: str
+    nodes: list[FieldNode]
+    type: Any = None
+    read: Callable[[Any, Any], Any] | None = None
+    serialize: Callable[[Any], Any] | None = None  # Of a scalar; or else:
+    complete: Callable[[Any, Path], Any] | None = None
+
+
+class Executor(ExecutionContext):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._plans: dict[int, tuple[list[_Step], int]] = {}
+        self._objects = self._bytes = 0
+
+    def execute_fields(
+        self, parent_type: GraphQLObjectType, source_value: Any, path: Path | None, fields: Fields
+    ) -> Any:
+        if path is None:
+            return super().execute_fields(parent_type, source_value, path, fields)
+        # graphql-core keeps each `fields` for the whole operation, so its id() is its own.
+        steps, size = self._plans.get(id(fields)) or self._plan(parent_type, fields)
+        self._objects += 1
+        self._bytes += size
+        if self._objects > MAX_OBJECTS:
+            raise ReplyTooLarge(f"{MAX_OBJECTS:,} objects")
+        if self._bytes > MAX_REPLY_BYTES:
+            raise ReplyTooLarge(f"{MAX_REPLY_BYTES // 2**20} MiB")
+        context, owner = self.context_value, parent_type.name
+        results: dict[str, Any] = {}
+        for name, nodes, type_, read, serialize, complete in steps:
+            if read is None:
+                here = Path(path, name, owner)
+                results[name] = self.execute_field(parent_type, source_value, nodes, here)
+                continue
+            try:
+                value = read(source_value, context)
+                if value is None:
+                    if isinstance(type_, GraphQLNonNull):
+                        raise TypeError(f"{owner}.{nodes[0].name.value} cannot be null")
+                elif serialize is not None:
+                    value = serialize(value)
+                elif complete is not None:
+                    value = complete(value, Path(path, name, owner))
+            except Exception as error:
+                here, value = Path(path, name, owner), None
+                self.handle_field_error(located_error(error, nodes, here.as_list()), type_, here)
+            results[name] = value
+        return results
+
+    def complete_list_value(
+        self,
+        return_type: GraphQLList[GraphQLOutputType],
+        field_nodes: list[FieldNode],
+        info: GraphQLResolveInfo,
+        path: Path,
+        result: Any,
+    ) -> Any:
+        elements = list(result)
+        make_peers(elements, self.context_value)
+        return super().complete_list_value(return_type, field_nodes, info, path, elements)
+
+    def _plan(self, parent_type: GraphQLObjectType, fields: Fields) -> tuple[list[_Step], int]:
+        steps = [self._step(parent_type, name, nodes) for name, nodes in fields.items()]
+        plan = self._plans[id(fields)] = steps, sum(len(n) + _BYTES_AROUND_A_NAME for n in fields)
+        return plan
+
+    def _step(self, parent_type: GraphQLObjectType, name: str, nodes: list[FieldNode]) -> _Step:
+        if nodes[0].name.value == "__typename":
+            return _Step(name, nodes, None, lambda parent, context: parent_type.name)
+        field = parent_type.fields.get(nodes[0].name.value)
+        if field is None or field.args or (read := _reader(field.resolve)) is None:
+            return _Step(name, nodes)
+        inner: Any = get_nullable_type(field.type)  # type: ignore[call-overload]
+        if is_leaf_type(inner):
+            serialize = self._text if inner is GraphQLString else inner.serialize
+            return _Step(name, nodes, field.type, read, serialize)
+        # A null element stops at its list unless it is required, as the shortcut assumes.
+        is_list = isinstance(inner, GraphQLList) and isinstance(inner.of_type, GraphQLNonNull)
+        element = inner.of_type.of_type if is_list else inner
+        if not isinstance(element, GraphQLObjectType):
+            return _Step(name, nodes)
+        subfields = self.collect_subfields(element, nodes)
+
+        def complete_object(value: Any, path: Path) -> Any:
+            return self.execute_fields(element, value, path, subfields)
+
+        def complete_list(values: Any, path: Path) -> Any:
+            elements, execute = list(values), self.execute_fields
+            make_peers(elements, self.context_value)
+            return [
+                execute(element, value, Path(path, index, None), subfields)
+                for index, value in enumerate(elements)
+            ]
+
+        complete = complete_list if is_list else complete_object
+        return _Step(name, nodes, field.type, read, None, complete)
+
+    def _text(self, value: Any) -> Any:
+        text = value if type(value) is str else GraphQLString.serialize(value)
+        self._bytes += len(text)
+        return text
+
+
+def _reader(resolve: object) -> Callable[[Any, Any], Any] | None:
+    if isinstance(resolve, Resolver):
+        return resolve.read
+    if isinstance(resolve, partial):  # graphene's default, which reads an attribute or a key.
+        name, default = resolve.args
+        return lambda parent, context: (
+            parent.get(name, default) if type(parent) is dict else getattr(parent, name, default)
+        )
+    return None

@@ -1,0 +1,126 @@
+"""Libraries and their directories."""
+
+from collections.abc import Iterable
+from urllib.parse import urlsplit
+
+from graphene import ID, String
+
+from ister.accounts.visibility import parse_id
+from ister.api.engine.batching import batched, grouped, referenced
+from ister.api.engine.context import Context
+from ister.api.engine.declare import enum_of, field, list_of, query, required
+from ister.api.schema.objects import Directory, Library, Node
+from ister.catalog import kinds, models
+from ister.catalog.identity import sort_key
+from ister.catalog.kinds import DirectoryPurpose
+from ister.catalog.nodes import this_node
+from ister.errors import NotFoundError
+from ister.storage import base
+from ister.storage.names import legible
+
+_FOLDER = kinds.LibraryType.FOLDER
+LibraryType = enum_of(
+    "LibraryType",
+    "What a library holds.",
+    (type_ for type_ in kinds.LibraryType if type_ != _FOLDER),
+)
+DirectoryType = enum_of("DirectoryType", "Media, or Ister's own files.", ("library", "cache"))
+StorageKind = enum_of(
+    "StorageKind",
+    "What holds a directory's files.",
+    (kind for kind in base.StorageKind if kind != base.StorageKind.PEER),
+)
+
+
+@query(list_of(Library))
+def libraries(context: Context) -> list[models.Library]:
+    """Folder libraries are not among them: see `folders`."""
+    typed = (library for library in context.libraries.values() if library.type != _FOLDER)
+    return sorted(typed, key=lambda library: sort_key(library.name))
+
+
+@query(Library, id=ID(required=True))
+def library_by_id(context: Context, id: str) -> models.Library | None:
+    library = context.libraries.get(parse_id(id))
+    return library if library and library.type != _FOLDER else None
+
+
+@field(Library, required(LibraryType), named="type")
+def library_type(library: models.Library, context: Context) -> str:
+    if library.type == _FOLDER:
+        raise NotFoundError("A folder library has no type.")
+    return library.type
+
+
+def full_path(directory: models.Directory, path: str) -> str:
+    """Return where a file is, without credentials."""
+    location = directory.shown_location
+    return legible(location if directory.single_file else f"{location.rstrip('/')}/{path}")
+
+
+def directories_of(rows: Iterable[object]) -> dict[int, models.Directory]:
+    """Return the directory of each row that has one, by the row's id."""
+    return referenced(models.Directory.objects.all(), "directory_id", rows)
+
+
+@field(Directory, required(Library), named="library")
+def directory_library(directory: models.Directory, context: Context) -> models.Library:
+    if directory.library_id not in context.libraries:
+        raise NotFoundError("This directory belongs to no library.")
+    return context.libraries[directory.library_id]
+
+
+@field(Directory, required(String))
+def path(directory: models.Directory, context: Context) -> str:
+    return legible(directory.shown_location)
+
+
+@field(Directory, required(DirectoryType), named="type")
+def directory_type(directory: models.Directory, context: Context) -> str:
+    return "library" if directory.purpose == DirectoryPurpose.LIBRARY else "cache"
+
+
+@field(Directory, required(StorageKind))
+def storage_kind(directory: models.Directory, context: Context) -> str:
+    return directory.kind
+
+
+@field(Directory, required(list_of(Node)))
+@batched
+def attached_nodes(
+    directories: list[models.Directory], context: Context
+) -> dict[int, list[models.Node]]:
+    return grouped(models.Node.objects.order_by("pk"), "attached_directories", directories)
+
+
+@field(Directory, Node, named="node")
+@field(Directory, required(Node))
+@batched
+def serving_node(directories: list[models.Directory], context: Context) -> dict[int, models.Node]:
+    """Where the URLs of its files start: its owner, or else a node that is attached to it."""
+    nodes = referenced(models.Node.objects.all(), "node_id", directories)
+    shared = [directory for directory in directories if directory.pk not in nodes]
+    attached, here = attached_nodes.load(shared, context), this_node()
+    for directory in shared:
+        candidates = attached.get(directory.pk) or [here]
+        nodes[directory.pk] = here if here in candidates else candidates[0]
+    return nodes
+
+
+@field(Directory, String)
+def s3_bucket(directory: models.Directory, context: Context) -> str | None:
+    return urlsplit(directory.location).hostname if _is_s3(directory) else None
+
+
+@field(Directory, String)
+def s3_prefix(directory: models.Directory, context: Context) -> str | None:
+    return "".join(directory.location.split("/", 3)[3:]) if _is_s3(directory) else None
+
+
+@field(Directory, String)
+def s3_connection(directory: models.Directory, context: Context) -> str | None:
+    return directory.connection if _is_s3(directory) else None
+
+
+def _is_s3(directory: models.Directory) -> bool:
+    return directory.kind == base.StorageKind.S3

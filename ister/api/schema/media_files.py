@@ -1,0 +1,198 @@
+"""Files, their streams and segments, and the items that they hold."""
+
+from django.db.models import F, Q, QuerySet
+from graphene import ID, Boolean, Float, Int, List, ObjectType, String
+
+from ister.accounts.visibility import visible_files
+from ister.api.engine.batching import batched, grouped, referenced
+from ister.api.engine.context import Context
+from ister.api.engine.declare import enum_of, field, list_of, required, value
+from ister.api.schema.libraries import directories_of, full_path
+from ister.api.schema.objects import (
+    Chapter,
+    Directory,
+    Episode,
+    Identified,
+    MediaFile,
+    Movie,
+    Show,
+    Track,
+)
+from ister.api.schema.pages import children
+from ister.api.volumes import reader_format
+from ister.catalog import models
+from ister.catalog.kinds import FileState, ItemKind, SegmentType
+from ister.catalog.models import File, Item, ItemFile, Segment, Stream
+from ister.media.formats import format_of
+from ister.storage.names import legible
+
+MAX_INT = 2**31 - 1  # GraphQL's: 24 days in milliseconds. Only a damaged header claims more.
+_PLAYABLE = (Movie, Episode, Track, Chapter)
+MediaSegmentType = enum_of("MediaSegmentType", "What a segment marks.", SegmentType)
+
+
+def _codec_type(stream: Stream) -> str:
+    return "EXTERNAL_SUBTITLE" if stream.sidecar_id else stream.type.upper()
+
+
+def _crop(position: int) -> object:
+    return value(Int, lambda stream: stream.crop[position] if stream.crop else None)
+
+
+class MediaFileStream(Identified, ObjectType):
+    stream_index = value(Int, "index")
+    codec_name = value(required(String), "codec")
+    codec_type = value(
+        required(String), _codec_type, "VIDEO, AUDIO, SUBTITLE or EXTERNAL_SUBTITLE."
+    )
+    width = value(required(Int), lambda stream: stream.width or 0)
+    height = value(required(Int), lambda stream: stream.height or 0)
+    language = String()
+    title = String()
+    crop_x, crop_y, crop_width, crop_height = map(_crop, range(4))
+    channels = Int()
+    default = Boolean(required=True)
+    forced = Boolean(required=True)
+    sdh = Boolean(required=True, description="Subtitles for the deaf and hard of hearing.")
+    extracted = value(
+        required(Boolean),
+        lambda stream: stream.text_path is not None,
+        "The text of these embedded subtitles is ready as SRT.",
+    )
+
+
+class MediaSegment(Identified, ObjectType):
+    """An intro or an outro, in the time of the file."""
+
+    type = value(required(MediaSegmentType), "type")
+    start_in_milliseconds = value(required(Float), "start_ms")
+    end_in_milliseconds = value(required(Float), "end_ms")
+    episode_id = value(ID, "item_id")
+
+
+def _part_duration_ms(link: ItemFile) -> int:
+    if link.duration_ms is not None:
+        return link.duration_ms
+    return max((link.file_duration_ms or 0) - link.start_ms, 0)  # type: ignore[attr-defined]
+
+
+class MediaFilePart(ObjectType):
+    """An item's stretch of a file, which may hold several items."""
+
+    start_in_milliseconds = value(required(Float), "start_ms")
+    duration_in_milliseconds = value(required(Float), _part_duration_ms)
+    part = Int(required=True, description="Of a film in several files; otherwise 0.")
+    edition = String()
+
+
+def linked_files(context: Context, *, extras: bool = False) -> QuerySet[File]:
+    """Return visible files in their order of play, to be grouped by `links__item_id`."""
+    edition = F("links__edition").asc(nulls_first=True)
+    files = visible_files(context.user).filter(links__is_extra=extras)
+    return files.order_by(edition, "links__part", "sort_name", "pk")
+
+
+@field(_PLAYABLE, list_of(MediaFile))
+@batched
+def media_file(items: list[Item], context: Context) -> dict[int, list[File]]:
+    """Every version and part."""
+    return grouped(linked_files(context), "links__item_id", items)
+
+
+@field((Movie, Show), required(list_of(MediaFile)))
+@batched
+def extras(items: list[Item], context: Context) -> dict[int, list[File]]:
+    """Trailers, featurettes and the like."""
+    return grouped(linked_files(context, extras=True), "links__item_id", items)
+
+
+@field(_PLAYABLE, list_of(MediaFilePart))
+@batched
+def media_file_parts(items: list[Item], context: Context) -> dict[int, list[ItemFile]]:
+    links = ItemFile.objects.filter(
+        is_extra=False, file__state=FileState.OK, file__directory__library__in=context.libraries
+    ).annotate(file_duration_ms=F("file__duration_ms"))
+    in_order = links.order_by(F("edition").asc(nulls_first=True), "part", "file__sort_name", "file")
+    return grouped(in_order, "item_id", items)
+
+
+@field(MediaFilePart, required(MediaFile), named="media_file")
+@batched
+def file_of_row(rows: list[object], context: Context) -> dict[int, File]:
+    return referenced(visible_files(context.user), "file_id", rows)
+
+
+@field(MediaFile, required(Directory))
+@batched
+def directory(files: list[File], context: Context) -> dict[int, models.Directory]:
+    return directories_of(files)
+
+
+@field(MediaFile, required(String))
+@batched
+def path(files: list[File], context: Context) -> dict[int, str]:
+    directories = directories_of(files)
+    return {file.pk: full_path(directories[file.pk], file.path) for file in files}
+
+
+@field(MediaFile, required(String))
+def name(file: File, context: Context) -> str:
+    return legible(file.name)
+
+
+@field(MediaFile, required(String))
+def mime_type(file: File, context: Context) -> str:
+    return format_of(file.path).mime_type
+
+
+@field(MediaFile, Int)
+def duration_in_milliseconds(file: File, context: Context) -> int | None:
+    return file.duration_ms and min(file.duration_ms, MAX_INT)
+
+
+@field(MediaFile, String, named="format")
+def book_format(file: File, context: Context) -> str | None:
+    """EPUB, PDF, or CBZ for any archive of pages. Null for audio and video."""
+    return reader_format(file)
+
+
+@field(MediaFile, Int)
+def page_count(file: File, context: Context) -> int | None:
+    return file.facts.page_count
+
+
+@field(MediaFile, Boolean)
+def media_overlays(file: File, context: Context) -> bool | None:
+    """Whether an EPUB reads itself aloud."""
+    return file.facts.media_overlays if reader_format(file) == "EPUB" else None
+
+
+@field(MediaFile, list_of(Episode))
+@batched
+def episodes(files: list[File], context: Context) -> dict[int, list[Item]]:
+    held = children(context).filter(kind=ItemKind.EPISODE, links__is_extra=False)
+    return grouped(held, "links__file_id", files)
+
+
+@field(MediaFile, list_of(MediaSegment))
+@batched
+def segments(files: list[File], context: Context) -> dict[int, list[Segment]]:
+    marks = Segment.objects.filter(removed=False, item__visible=True)
+    return grouped(marks.order_by("start_ms", "pk"), "file_id", files)
+
+
+@field(MediaFile, List(MediaFileStream))
+@batched
+def media_file_streams(files: list[File], context: Context) -> dict[int, list[Stream]]:
+    present = Stream.objects.filter(Q(sidecar=None) | Q(sidecar__state=FileState.OK))
+    return grouped(present.order_by("index", "pk"), "file_id", files)
+
+
+@field(MediaFileStream, required(String), named="path")
+@batched
+def stream_path(streams: list[Stream], context: Context) -> dict[int, str]:
+    """The file that holds the stream."""
+    files = referenced(File.objects.all(), "file_id", streams)
+    files |= referenced(File.objects.all(), "sidecar_id", streams)
+    paths = path.load(list(files.values()), context)
+    return {stream_id: paths[file.pk] for stream_id, file in files.items()}

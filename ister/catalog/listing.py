@@ -1,0 +1,155 @@
+"""Items of one kind, in an order and by pages."""
+
+import threading
+from array import array
+from collections import OrderedDict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Generic, NamedTuple, Self, TypeVar
+
+from django.core.exceptions import EmptyResultSet
+from django.db.models import F, Model, OuterRef, QuerySet, Subquery
+
+from ister.catalog.instances import instances
+from ister.catalog.kinds import ItemKind
+from ister.catalog.models import Item, Library, Metadata
+
+MAX_PAGE_SIZE = 200
+DEFAULT_PAGE_SIZE = 20
+# A list of more rows is long: counting it, or skipping into it, is worth remembering.
+LONG_LIST = 1000
+MAX_REMEMBERED_LISTS = 16  # Each takes 8 bytes a row.
+Row = TypeVar("Row", bound=Model)
+
+
+class Sorting(StrEnum):
+    DATE_CREATED = "date_created"
+    NAME = "name"
+    RELEASE_YEAR = "release_year"
+
+
+class SortingOrder(StrEnum):
+    DESCENDING = "descending"
+    ASCENDING = "ascending"
+
+
+_COLUMNS = {
+    Sorting.DATE_CREATED: "added_at",
+    Sorting.NAME: "sort_name",
+    Sorting.RELEASE_YEAR: "year",
+}
+_NEWEST_FIRST = (ItemKind.MOVIE, ItemKind.EPISODE)
+
+
+@dataclass(frozen=True, slots=True)
+class PageRequest:
+    number: int  # From 0.
+    size: int
+
+    @classmethod
+    def clamped(
+        cls, number: int | None, size: int | None, default_size: int = DEFAULT_PAGE_SIZE
+    ) -> Self:
+        size = default_size if size is None else size
+        return cls(max(number or 0, 0), min(max(size, 1), MAX_PAGE_SIZE))
+
+    @property
+    def start(self) -> int:
+        return self.number * self.size
+
+    @property
+    def stop(self) -> int:
+        return self.start + self.size
+
+
+@dataclass(frozen=True, slots=True)
+class Page(Generic[Row]):
+    content: list[Row]
+    total_elements: int
+    number: int
+    size: int
+
+    @property
+    def total_pages(self) -> int:
+        return -(-self.total_elements // self.size)
+
+
+def listed(
+    items: QuerySet[Item],
+    kind: ItemKind,
+    library_id: int | None = None,
+    sorting: Sorting | None = None,
+    order: SortingOrder | None = None,
+) -> QuerySet[Item]:
+    """Narrow and sort the `items` that someone sees. Ties sort by id.
+
+    Films and episodes come newest first unless asked otherwise, and all else by name.
+    """
+    items = items.filter(kind=kind)
+    if library_id is not None:
+        items = items.filter(library=library_id)
+    newest_first = kind in _NEWEST_FIRST
+    sorting = sorting or (Sorting.DATE_CREATED if newest_first else Sorting.NAME)
+    descending = order == SortingOrder.DESCENDING if order else newest_first
+    if sorting == Sorting.RELEASE_YEAR and kind == ItemKind.EPISODE:
+        dated = Metadata.objects.filter(item=OuterRef("pk"), released__gt="")
+        aired = Subquery(dated.order_by("origin", "pk").values("released")[:1])
+        by_date = aired.desc(nulls_last=True) if descending else aired.asc(nulls_first=True)
+        return items.order_by(by_date, "pk")
+    column = F(_COLUMNS[sorting])
+    return items.order_by(column.desc() if descending else column.asc(), "pk")
+
+
+def version_of(libraries: Iterable[Library]) -> Hashable:
+    """Return a value that changes whenever the files or items of these libraries do."""
+    return frozenset((library.pk, library.revision) for library in libraries)
+
+
+def page_of(rows: QuerySet[Row], request: PageRequest, version: Hashable = None) -> Page[Row]:
+    """Return a page of sorted rows.
+
+    With a `version` that changes whenever the list may, a long list's order is remembered, and
+    its last page costs what its first does. So give none for a list that depends on user state.
+    """
+    if version is None:
+        total = rows.count()
+        content = instances(rows[request.start : request.stop]) if request.start < total else []
+    else:
+        total, ids = _order_of(rows, request, version)
+        wanted = list(ids[request.start : request.stop])
+        found = {row.pk: row for row in instances(rows.model._base_manager.filter(pk__in=wanted))}
+        content = [found[row_id] for row_id in wanted if row_id in found]
+    return Page(content, total, request.number, request.size)
+
+
+class _Order(NamedTuple):
+    total: int
+    ids: Sequence[int]  # The start of the list, until someone asks for more.
+
+
+_remembered: OrderedDict[Hashable, tuple[Hashable, _Order]] = OrderedDict()
+_remembered_lock = threading.Lock()
+
+
+def _order_of(rows: QuerySet[Row], request: PageRequest, version: Hashable) -> _Order:
+    try:
+        key = repr(rows.query.sql_with_params())
+    except EmptyResultSet:
+        return _Order(0, ())
+    known_version, order = _remembered.get(key, (None, None))
+    ids = rows.values_list("pk", flat=True)
+    if order is None or known_version != version:
+        head = array("q", ids[:LONG_LIST])
+        if len(head) < LONG_LIST:
+            return _Order(len(head), head)
+        order = _Order(rows.count(), head)
+    if request.start < order.total and len(order.ids) < min(request.stop, order.total):
+        whole = array("q", ids.iterator(10_000))
+        order = _Order(len(whole), whole)
+    with _remembered_lock:
+        _remembered[key] = version, order
+        _remembered.move_to_end(key)
+        if len(_remembered) > MAX_REMEMBERED_LISTS:
+            _remembered.popitem(last=False)
+    return order
