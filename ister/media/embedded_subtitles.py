@@ -15,7 +15,7 @@ from av.subtitles.subtitle import AssSubtitle
 from ister.media.containers import open_container
 from ister.media.facts import UnreadableError
 from ister.media.streams import check_size
-from ister.media.subtitles import MAX_SUBTITLE_BYTES, Cue, _shown_text, to_srt
+from ister.media.subtitles import MAX_SUBTITLE_BYTES, Cue, shown_text, to_srt
 from ister.media.text import decode_text
 
 if TYPE_CHECKING:
@@ -130,7 +130,7 @@ def _cues(track: _Track) -> list[Cue]:
         if (italics := _PLAIN_ITALICS.fullmatch(text)) and not style.underline:
             text = f"<i>{italics[1]}</i>"  # Nearly all markup, at a tenth of the general cost.
         elif "{" in text or "\\" in text or style.italic or style.underline:
-            text = _shown_text(SSAEvent(text=text), style)
+            text = shown_text(SSAEvent(text=text), style)
         if text:
             cues.append(Cue(start_ms, end_ms, text))
     # Typesetting repeats a line on several layers.

@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from ister.media.facts import UnreadableError
@@ -11,13 +12,18 @@ from ister.media.streams import MIB, check_size
 from ister.media.text import decode_text, unix_lines
 
 if TYPE_CHECKING:
-    from pysubs2 import SSAEvent, SSAStyle
+    from pysubs2 import SSAEvent, SSAFile, SSAStyle
 
 MAX_SUBTITLE_BYTES = 64 * MIB
 DEFAULT_FRAME_RATE = 24000 / 1001
 
 _VOBSUB_MAGIC = b"\0\0\x01\xba"
 _STYLE_TAG = re.compile(r"(</?[ibu]>)")
+_VTT_CUE = re.compile(r"^[\d:. \t]+-->.*(?:\n(?!.*-->).+)*", re.MULTILINE)
+_VTT_WORD_TIME = re.compile(r"<[\d:.]+>")
+_MAX_OVERRIDES = 50
+_OVERRIDE = re.compile(r"\{[^{}]*\}")
+_DRAWING = re.compile(r"\\p\d")
 _NO_CUES = (
     "The file holds no subtitles in SRT, WebVTT, ASS, SSA, MicroDVD or SAMI form. "
     "Save it again in one of these."
@@ -37,48 +43,77 @@ class Subtitles:
     cues: tuple[Cue, ...]
 
 
-def parse_subtitles(data: bytes, *, frame_rate: float | None = None) -> Subtitles:
-    """Read a sidecar by its content. `frame_rate` times a MicroDVD file that states none."""
-    from pysubs2 import SSAFile, SSAStyle
-    from pysubs2.exceptions import UnknownFPSError
-
-    check_size(len(data), MAX_SUBTITLE_BYTES, "The subtitle file")
+def check_not_pictures(data: bytes) -> None:
     if data.startswith(_VOBSUB_MAGIC):
         raise UnreadableError(
             "These are VobSub subtitles, which are pictures and not text. "
             "Convert them to SRT, or merge them into the video file."
         )
-    text = unix_lines(decode_text(data))
+
+
+def parse_subtitles(data: bytes, *, frame_rate: float | None = None) -> Subtitles:
+    """Read a sidecar by its content. `frame_rate` times a MicroDVD file that states none."""
+    from pysubs2 import SSAStyle
+
+    check_size(len(data), MAX_SUBTITLE_BYTES, "The subtitle file")
+    check_not_pictures(data)
+    text = unix_lines(decode_text(data)).replace("\0", "").lstrip()
     try:
-        try:
-            parsed = SSAFile.from_string(text)
-        except UnknownFPSError:
-            parsed = SSAFile.from_string(text, fps=frame_rate or DEFAULT_FRAME_RATE)
+        parsed = _load(text, frame_rate or DEFAULT_FRAME_RATE)
     except Exception as error:
         raise UnreadableError(_NO_CUES) from error
-    cues = [
-        Cue(event.start, event.end, shown)
-        for event in sorted(parsed.events)
-        if not event.is_comment
-        and (shown := _shown_text(event, parsed.styles.get(event.style, SSAStyle.DEFAULT_STYLE)))
-    ]
+    cues = []
+    for event in sorted(parsed.events):
+        shown = shown_text(event, parsed.styles.get(event.style, SSAStyle.DEFAULT_STYLE))
+        if shown and not event.is_comment:
+            unescaped = html.unescape(shown) if parsed.format == "vtt" else shown
+            cues.append(Cue(event.start, event.end, unescaped))
     if not cues:
         raise UnreadableError(_NO_CUES)
     return Subtitles(str(parsed.format), tuple(cues))
 
 
-def _shown_text(event: "SSAEvent", style: "SSAStyle") -> str:
+def _load(text: str, frame_rate: float) -> "SSAFile":
+    from pysubs2 import SSAFile
+    from pysubs2.exceptions import UnknownFPSError
+
+    if text.startswith("WEBVTT"):
+        # pysubs2 would show notes, cue names and word timings as text of the cue before.
+        cues = _VTT_CUE.findall(_VTT_WORD_TIME.sub("", text))
+        return SSAFile.from_string("\n\n".join(cues), format_="vtt")
+    if "<sami" in text[:1024].lower():
+        parsed = SSAFile.from_string(text, format_="sami")
+        for event, following in pairwise(parsed.events):
+            # A blank entry is SAMI's way to end a cue, where pysubs2 guesses from the length.
+            if not following.plaintext.strip():
+                event.end = following.start
+        return parsed
+    try:
+        return SSAFile.from_string(text)
+    except UnknownFPSError:
+        return SSAFile.from_string(text, fps=frame_rate)
+
+
+def shown_text(event: "SSAEvent", style: "SSAStyle") -> str:
+    """Return the text of an ASS event as a cue has it."""
     from pysubs2.formats.substation import parse_tags
 
+    text = event.text
+    if text.count("{") > _MAX_OVERRIDES:  # Lettering effects, which take quadratic time to parse.
+        text = _OVERRIDE.sub(lambda found: found[0] if _DRAWING.search(found[0]) else "", text)
+        text = text if text.count("{") <= _MAX_OVERRIDES else ""
     parts = []
-    for fragment, look in parse_tags(event.text, style):
+    for fragment, look in parse_tags(text, style):
         if look.drawing or not fragment:
             continue
-        for tag, wanted in (("i", look.italic), ("u", look.underline)):
+        # A bold style is a choice of font, while bold within a line is emphasis.
+        marks = (("i", look.italic), ("b", look.bold and not style.bold), ("u", look.underline))
+        for tag, wanted in marks:
             if wanted:
                 fragment = f"<{tag}>{fragment}</{tag}>"
         parts.append(fragment)
-    return re.sub(r"\\[Nn]", "\n", "".join(parts).replace(r"\h", " ")).strip()
+    lines = re.split(r"\\[Nn]|\n", "".join(parts).replace(r"\h", " "))
+    return "\n".join(filter(None, map(str.strip, lines)))
 
 
 def to_srt(cues: Iterable[Cue], *, shift_ms: int = 0) -> bytes:

@@ -14,6 +14,7 @@ _BY_ROLE = {
     FileRole.NFO: "nfo.read_nfo",
     FileRole.CUE: "cue.read_cue_sheet",
     FileRole.ARTWORK: "sidecars.read_picture",
+    FileRole.BOOK: "documents.read_book",
     FileRole.VOLUME: "documents.read_volume",
 }
 _BY_MEDIUM = {

@@ -130,7 +130,7 @@ def _read_flac(stream: BinaryIO, start: int) -> Facts | None:
 
 
 def _read_mp4(stream: BinaryIO) -> Facts:
-    from mutagen.mp4 import Atoms, MP4Info, MP4Tags
+    from mutagen.mp4 import Atoms, MP4Info, MP4Tags  # type: ignore[attr-defined]
 
     stream.seek(0)
     atoms: Any = Atoms(stream)
