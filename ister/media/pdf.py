@@ -3,11 +3,14 @@
 import ctypes
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Any, BinaryIO
+from contextlib import closing, contextmanager, suppress
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from ister.media.facts import MissingToolError, UnreadableError
 from ister.media.streams import decoding
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 DEFAULT_PAGE_WIDTH = 1600
 MAX_PAGE_SIDE = 8000
@@ -73,53 +76,73 @@ def is_pdf(stream: BinaryIO) -> bool:
     return b"%PDF-" in head and not head.startswith((b"PK", b"Rar!", b"7z"))
 
 
+class Pdf:
+    """Use it inside `open_pdf`."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        from pymupdf import mupdf
+
+        self._source = _Source(stream)
+        self._document = mupdf.PdfDocument(self._source.handle)
+        if self._document.pdf_needs_password():
+            raise UnreadableError("The PDF is encrypted. Save it again without a password.")
+        self.page_count: int = self._document.pdf_count_pages()
+        if not self.page_count:
+            raise UnreadableError(_DAMAGED)
+
+    def close(self) -> None:
+        """Free the document now, while the lock is held."""
+        del self._document, self._source
+
+    def text_at(self, path: str) -> str:
+        """Return the string or name at a path from the trailer, such as Info/Title."""
+        value = self._document.pdf_trailer().pdf_dict_getp(path)
+        return value.pdf_to_name() or value.pdf_to_text_string()
+
+    def render(self, index: int, width: int) -> "Image.Image":
+        from PIL import Image
+        from pymupdf import mupdf
+
+        page = self._document.pdf_load_page(index).super()
+        box = page.fz_bound_page()
+        scale = min(
+            min(width, MAX_PAGE_SIDE) / (box.x1 - box.x0), MAX_PAGE_SIDE / (box.y1 - box.y0)
+        )
+        pixmap = page.fz_new_pixmap_from_page(
+            mupdf.fz_scale(scale, scale), mupdf.fz_device_rgb(), 0
+        )
+        return Image.frombytes(
+            "RGB", (pixmap.w(), pixmap.h()), pixmap.fz_pixmap_samples_memoryview()
+        )
+
+
 @contextmanager
-def open_pdf(stream: BinaryIO) -> Iterator[Any]:
-    """Yield a PyMuPDF document. Bad content raises UnreadableError, an outage OSError."""
-    import pymupdf
+def open_pdf(stream: BinaryIO) -> Iterator[Pdf]:
+    """In the block, bad content raises UnreadableError and an outage the stream's OSError."""
+    from pymupdf import TOOLS
 
     with _ONE_AT_A_TIME, decoding(stream, _DAMAGED) as watched:
-        pymupdf.TOOLS.mupdf_display_errors(False)
-        source = _Source(watched)
+        TOOLS.mupdf_display_errors(False)
         try:
-            with pymupdf.Document(pymupdf.mupdf.PdfDocument(source.handle)) as document:
-                # PyMuPDF leaves this unset for a document that it did not open itself.
-                document.page_count2 = pymupdf.extra.page_count_pdf
-                if document.needs_pass:
-                    raise UnreadableError("The PDF is encrypted. Save it again without a password.")
-                if not document.page_count:
-                    raise UnreadableError(_DAMAGED)
-                yield document
+            with closing(Pdf(watched)) as pdf:
+                yield pdf
         finally:
             # MuPDF keeps both for the life of the process.
-            pymupdf.TOOLS.reset_mupdf_warnings()
-            pymupdf.TOOLS.store_shrink(100)
-
-
-def trailer_text(document: Any, path: str) -> str:
-    """Return the string or name at a path such as Info/Title."""
-    from pymupdf import mupdf
-
-    value = mupdf.pdf_dict_getp(mupdf.pdf_trailer(document.this), path)
-    return mupdf.pdf_to_name(value) or mupdf.pdf_to_text_string(value)
+            TOOLS.reset_mupdf_warnings()
+            TOOLS.store_shrink(100)
 
 
 def count_pages(stream: BinaryIO) -> int:
-    with open_pdf(stream) as document:
-        return document.page_count
+    with open_pdf(stream) as pdf:
+        return pdf.page_count
 
 
 def render_page(stream: BinaryIO, index: int, width: int = DEFAULT_PAGE_WIDTH) -> bytes | None:
     """Return a page, counted from 0, as a JPEG, or None if there is no such page."""
-    from PIL import Image
-
     from ister.media.pictures import encode_picture
 
-    with open_pdf(stream) as document:
-        if not 0 <= index < document.page_count:
+    with open_pdf(stream) as pdf:
+        if not 0 <= index < pdf.page_count:
             return None
-        page = document[index]
-        scale = min(min(width, MAX_PAGE_SIDE) / page.rect.width, MAX_PAGE_SIDE / page.rect.height)
-        pixmap = page.get_pixmap(matrix=(scale, 0, 0, scale, 0, 0), alpha=False)
-        pixels = Image.frombytes("RGB", (pixmap.width, pixmap.height), pixmap.samples_mv)
+        pixels = pdf.render(index, width)
     return encode_picture(pixels).data

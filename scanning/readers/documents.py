@@ -79,7 +79,7 @@ def _read_comic(archive: Archive) -> Facts:
 def _read_pdf(stream: BinaryIO) -> Facts:
     with pdf.open_pdf(stream) as document:
         title, author, subject, language, direction = (
-            _meant(pdf.trailer_text(document, key)) for key in _PDF_KEYS
+            _meant(document.text_at(key)) for key in _PDF_KEYS
         )
         description = Description(
             title=title,

@@ -1,0 +1,127 @@
+import io
+import struct
+
+import pytest
+from PIL import Image
+
+from ister.media.facts import UnreadableError
+from ister.media.subtitles import Cue, parse_subtitles, to_srt, to_webvtt
+from ister.media.text import decode_text
+from ister.media.values import parse_date, parse_isbn
+from tests.support.media import picture_bytes, write_picture
+from tests.support.reading import facts_from, facts_of
+
+CUES = (Cue(1000, 4000, "<i>Tom</i> & Jo\nTwo"), Cue(5000, 6000, "End"))
+SUBTITLES = {
+    "srt": "1\n00:00:01,000 --> 00:00:04,000\n<i>Tom</i> & Jo\nTwo\n\n"
+    "2\n00:00:05,000 --> 00:00:06,000\n{\\an8}<font color=red>End</font>\n",
+    "vtt": "WEBVTT\n\n00:01.000 --> 00:04.000 line:0\n<i>Tom</i> <00:02.000>&amp; <00:03.000>Jo\n"
+    "Two\n\nNOTE unseen\n\nlast\n00:05.000 --> 00:06.000\n<v Ann>End\n",
+    "ass": "[Script Info]\n[V4+ Styles]\n[Events]\n"
+    "Dialogue: 0,0:00:05.00,0:00:06.00,Default,,0,0,0,,End\n"
+    "Comment: 0,0:00:00.00,0:00:06.00,Default,,0,0,0,,unseen\n"
+    "Dialogue: 0,0:00:00.00,0:00:06.00,Default,,0,0,0,,{\\p1}m 0 0 l 1 1\n"
+    "Dialogue: 0,0:00:01.00,0:00:04.00,Default,,0,0,0,,{\\i1}Tom{\\i0} & Jo\\NTwo\n",
+    "sami": "<sami><body><sync start=1000><p><i>Tom</i> &amp; Jo<br>Two<sync start=4000><p>&nbsp;"
+    "<sync start=5000><p>End<sync start=6000><p>&nbsp;</body></sami>",
+}
+
+
+@pytest.mark.parametrize("format", SUBTITLES)
+def test_subtitle_formats(format):
+    assert parse_subtitles(SUBTITLES[format].encode()).cues == CUES
+    assert facts_from(SUBTITLES[format], "a.srt").format == format
+
+
+def test_microdvd_frame_rate():
+    cues = (Cue(1000, 2000, "A\nB"),)
+    assert parse_subtitles(b"{25}{50}A|B\n", frame_rate=25).cues == cues
+    assert parse_subtitles(b"{1}{1}25\n{25}{50}A|B\n", frame_rate=50).cues == cues
+
+
+def test_writing_with_a_shift():
+    assert to_srt(CUES, shift_ms=-4500) == b"1\n00:00:00,500 --> 00:00:01,500\nEnd\n\n"
+    assert to_webvtt(CUES[:1], shift_ms=-2000) == (
+        b"WEBVTT\n\n00:00:00.000 --> 00:00:02.000\n<i>Tom</i> &amp; Jo\nTwo\n\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("data", "words"),
+    [
+        (b"\0\0\x01\xba" + bytes(99), "VobSub"),
+        (b"Notes.", "no subtitles"),
+        (bytes(65 << 20), "64 MiB"),
+    ],
+    ids=["pictures", "no cues", "too large"],
+)
+def test_subtitle_faults_are_named(data, words):
+    with pytest.raises(UnreadableError, match=words):
+        facts_from(data, "a.sub")
+
+
+TEXTS = {
+    "cp1252": "São Paulo, coração",
+    "cp1250": "Dziękuję, że przyszłaś",
+    "cp1251": "Привет, мир",
+    "cp1253": "Καλημέρα κόσμε",
+    "iso8859-7": "Άσε με ήσυχο, σε παρακαλώ.",
+    "cp932": "千と千尋の神隠し",
+    "utf-8": "♪ ♪",
+    "utf-16": "Amélie",
+    "utf-16-be": "Привет",
+}
+
+
+@pytest.mark.parametrize(("encoding", "words"), TEXTS.items())
+def test_short_texts_in_legacy_encodings(encoding, words):
+    text = f"1\n00:00:01,000 --> 00:00:02,000\n{words}\n"
+    assert decode_text(text.encode(encoding)) == text
+
+
+DATES = {
+    "2005/6/5": "2005-06-05",
+    "20050605": "2005-06-05",
+    "2005-00-00": "2005",
+    "2005-02-31": "2005-02",
+    "05.06.2005": "2005-06-05",
+    "05/06/2005": "2005",
+    "25/06/2005": "2005-06-25",
+    "6/25/2005": "2005-06-25",
+    "5 June 2005": "2005-06-05",
+    "June 2005": "2005-06",
+    "1999-2003": "1999",
+    "(p) 1984 EMI": "1984",
+    "0101-01-01T00:00:00+00:00": None,
+    "soon": None,
+}
+
+
+@pytest.mark.parametrize(("text", "expected"), DATES.items())
+def test_dates(text, expected):
+    assert parse_date(text) == expected
+
+
+def test_an_isbn_needs_its_check_digit():
+    assert [parse_isbn(t) for t in ("ISBN 0-8044-2957-x", "1234567890")] == ["080442957X", None]
+
+
+@pytest.mark.parametrize("extension", ["jpg", "png", "gif", "bmp", "tiff", "webp"])
+def test_picture_size(tmp_path, extension):
+    facts = facts_of(write_picture(tmp_path / f"a.{extension}", size=(30, 20)))
+    assert (facts.width, facts.height) == (30, 20)
+
+
+def test_a_sideways_photo_has_its_upright_size():
+    exif, data = Image.Exif(), io.BytesIO()
+    exif[0x0112] = 6
+    Image.new("RGB", (30, 20)).save(data, "JPEG", exif=exif)
+    assert facts_from(data.getvalue(), "a.jpg").width == 20
+
+
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
+@pytest.mark.parametrize("side", [15_000, 60_000])
+def test_too_many_pixels(side):
+    data = picture_bytes(format="BMP")
+    with pytest.raises(UnreadableError, match="200 million"):
+        facts_from(data[:18] + struct.pack("<ii", side, side) + data[26:], "a.bmp")
