@@ -1,8 +1,4 @@
-"""The one place where picture bytes become upright sRGB pixels.
-
-Every function takes bytes and not a stream, so that an error here is always bad content and
-never an outage.
-"""
+"""The one place where picture bytes become upright sRGB pixels."""
 
 import io
 import struct
@@ -11,11 +7,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal
+from typing import BinaryIO, Literal
 
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from ister.media.facts import UnreadableError
+from ister.media.streams import decoding
 
 MAX_PIXELS = 200_000_000
 JPEG_QUALITY = 85
@@ -30,6 +27,7 @@ Encoding = Literal["jpeg", "png"]
 _WEB_FORMATS = ("JPEG", "PNG", "WEBP")
 # A list, because some of Pillow's other readers start outside programs.
 _FORMATS = (*_WEB_FORMATS, "GIF", "BMP", "TIFF", "AVIF", "JPEG2000")
+_NOT_A_PICTURE = "This is not a picture that Ister reads; save it as JPEG, PNG or WebP."
 _TOO_LARGE = f"The picture has more than {MAX_PIXELS // 10**6} million pixels; scale it down."
 _UPRIGHT_BY_ORIENTATION = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -64,15 +62,17 @@ class Picture:
 
 def check_picture(data: bytes) -> Picture:
     """Accept only a JPEG, PNG or WebP that decodes to its end. The bytes stay as they are."""
-    with _opened(data, _WEB_FORMATS) as image:
-        width, height = image.size
-        # Cameras write MPO: a JPEG with further pictures appended.
-        name = "jpeg" if image.format == "MPO" else str(image.format).lower()
+    with _opened(io.BytesIO(data), _WEB_FORMATS) as image:
+        picture = Picture(data, *_measure(image))
         image.draft(None, (1, 1))
         image.load()
-        if _orientation(image) in _SIDEWAYS_ORIENTATIONS:
-            width, height = height, width
-    return Picture(data, name, width, height)
+    return picture
+
+
+def measure_picture(stream: BinaryIO) -> tuple[str, int, int]:
+    """Return the format, and the width and height as shown, from the header alone."""
+    with decoding(stream, _NOT_A_PICTURE) as watched, _opened(watched, _FORMATS) as image:
+        return _measure(image)
 
 
 def scale_picture(
@@ -101,7 +101,7 @@ def decode_picture(
     keep_alpha: bool = False,
 ) -> Image.Image:
     """Return upright sRGB pixels within the bounds: RGB, or RGBA where alpha is kept."""
-    with _opened(data, _FORMATS) as image:
+    with _opened(io.BytesIO(data), _FORMATS) as image:
         if image.format == "TIFF":
             image.load()  # Pillow turns a TIFF upright by itself while it loads.
         orientation = _orientation(image)
@@ -134,20 +134,27 @@ def fit_within(
 
 
 @contextmanager
-def _opened(data: bytes, formats: tuple[str, ...]) -> Iterator[Image.Image]:
+def _opened(stream: BinaryIO, formats: tuple[str, ...]) -> Iterator[Image.Image]:
     try:
-        with Image.open(io.BytesIO(data), formats=formats) as image:
+        with Image.open(stream, formats=formats) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise UnreadableError(_TOO_LARGE)
             yield image
     except Image.DecompressionBombError as error:
         raise UnreadableError(_TOO_LARGE) from error
     except UnidentifiedImageError as error:
-        raise UnreadableError(
-            "This is not a picture that Ister reads; save it as JPEG, PNG or WebP."
-        ) from error
+        raise UnreadableError(_NOT_A_PICTURE) from error
     except _DECODER_ERRORS as error:
         raise UnreadableError(f"The picture is damaged ({error}); replace it.") from error
+
+
+def _measure(image: Image.Image) -> tuple[str, int, int]:
+    # Cameras write MPO: a JPEG with further pictures appended.
+    format = "jpeg" if image.format == "MPO" else str(image.format).lower()
+    # Without EXIF in its header, Pillow would decode a whole PNG to look for it.
+    if "exif" in image.info and _orientation(image) in _SIDEWAYS_ORIENTATIONS:
+        return format, image.height, image.width
+    return format, image.width, image.height
 
 
 def _orientation(image: Image.Image) -> int:

@@ -10,25 +10,9 @@ _SUBTITLE_HEAD_BYTES = 2048
 
 
 def read_picture(stream: BinaryIO) -> Facts:
-    from PIL import Image, UnidentifiedImageError
+    from ister.media.pictures import measure_picture
 
-    from ister.media import pictures
-
-    try:
-        image = Image.open(stream, formats=pictures._FORMATS)
-    except Image.DecompressionBombError as error:
-        raise UnreadableError(pictures._TOO_LARGE) from error
-    except UnidentifiedImageError as error:
-        raise UnreadableError(
-            "This is not a picture that Ister reads; save it as JPEG, PNG or WebP."
-        ) from error
-    width, height = image.size
-    if width * height > pictures.MAX_PIXELS:
-        raise UnreadableError(pictures._TOO_LARGE)
-    # Without EXIF in its header, Pillow would decode a whole PNG to look for it.
-    if "exif" in image.info and pictures._orientation(image) in pictures._SIDEWAYS_ORIENTATIONS:
-        width, height = height, width
-    format = "jpeg" if image.format == "MPO" else str(image.format).lower()
+    format, width, height = measure_picture(stream)
     return Facts(format=format, width=width, height=height)
 
 
