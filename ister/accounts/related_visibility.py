@@ -3,10 +3,11 @@
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from ister.accounts.models import User
-from ister.accounts.visibility import visible_items, visible_libraries
+from ister.accounts.visibility import parse_id, visible_libraries
 from ister.catalog.kinds import FileState, ItemKind
 from ister.catalog.models import Credit, Image, Item, Metadata
 from ister.catalog.pictures import shown_images
+from ister.errors import NotFoundError
 
 
 def visible_people(user: User, library_id: int | None = None) -> QuerySet[Item]:
@@ -26,8 +27,19 @@ def visible_people(user: User, library_id: int | None = None) -> QuerySet[Item]:
     return Item.objects.filter(seen, kind=ItemKind.PERSON)
 
 
-def is_visible(user: User, item_id: int) -> bool:
-    return any(seen(user).filter(pk=item_id).exists() for seen in (visible_items, visible_people))
+def visible_image(user: User, image_id: object) -> Image:
+    # Pages ask for hundreds, and building the queries of the lists would be most of the cost.
+    related = Image.objects.select_related("item", "directory", "file__directory")
+    for image in related.filter(pk=parse_id(image_id), dismissed=False):
+        item, file = image.item, image.file
+        libraries = set(visible_libraries(user).values_list("pk", flat=True))
+        if file and (file.state != FileState.OK or file.directory.library_id not in libraries):
+            break
+        if item.library_id is None and visible_people(user).filter(pk=item.pk).exists():
+            return image
+        if item.visible and item.library_id in libraries:
+            return image
+    raise NotFoundError("No such image.")
 
 
 def images_of_visible_items(user: User) -> QuerySet[Image]:

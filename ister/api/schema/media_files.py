@@ -19,11 +19,11 @@ from ister.api.schema.objects import (
     Track,
 )
 from ister.api.schema.pages import children
-from ister.api.volumes import reader_format
 from ister.catalog import models
 from ister.catalog.kinds import FileState, ItemKind, SegmentType
 from ister.catalog.models import File, Item, ItemFile, Segment, Stream
 from ister.media.formats import format_of
+from ister.playback.volumes import reader_format
 from ister.storage.names import legible
 
 MAX_INT = 2**31 - 1  # GraphQL's: 24 days in milliseconds. Only a damaged header claims more.

@@ -1,11 +1,11 @@
 """The catalog's types, with the members that their own row holds. Other modules extend them."""
 
-from datetime import UTC, datetime
 from typing import Any
 
 from graphene import ID, Boolean, Float, Int, ObjectType, String
 
 from ister.api.engine.declare import enum_of, required, value
+from ister.api.instants import instant
 from ister.catalog import kinds, listing, models
 from ister.catalog.kinds import ItemKind
 from ister.net.urls import redact
@@ -20,13 +20,6 @@ MetadataSource = enum_of(
         *("WIKIDATA", "OPEN_LIBRARY", "PODCAST_FEED", kinds.LOCAL_SOURCE, kinds.USER_SOURCE),
     ),
 )
-
-
-def instant(moment: datetime | None) -> str | None:
-    """Return ISO 8601 in UTC, as every instant of the API is written."""
-    if moment is None:
-        return None
-    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def _whole_number(item: models.Item) -> int:

@@ -1,0 +1,115 @@
+"""Takes pictures, pages and entries out of files. Runs in a decoder process, without Django."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+from unicodedata import normalize
+
+import msgspec
+
+from ister.errors import NotFoundError
+from ister.media.streams import MIB, check_size
+from ister.storage.source import Source, open_storage
+
+MAX_PICTURE_BYTES = 256 * MIB
+SIGNATURE_BYTES = 16
+_SIGNATURES = {
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/png": rb"\x89PNG",
+    "image/webp": rb"RIFF....WEBP",
+    "image/gif": rb"GIF8",
+    "image/avif": rb"....ftypavif",
+    "image/jxl": rb"\xff\x0a|\0\0\0\x0cJXL ",
+}
+
+
+class Bounds(NamedTuple):
+    """The most pixels that a picture may have. With `jpeg`, it is one whatever it was."""
+
+    width: int | None = None
+    height: int | None = None
+    jpeg: bool = False
+
+
+AS_IT_IS = Bounds()
+
+
+def picture_type(data: bytes) -> str | None:
+    """Return the MIME type of a picture that players show as it is, from its first bytes."""
+    return next((t for t, start in _SIGNATURES.items() if re.match(start, data, re.DOTALL)), None)
+
+
+def write(task: tuple[Callable[[], bytes], Source]) -> None:
+    """The bytes go straight to the cache, so the web process never holds them."""
+    make, target = task
+    open_storage(target.spec).write(target.path, make())
+
+
+def picture(source: Source, embedded: bool, bounds: Bounds) -> bytes:
+    with source.open() as stream:
+        if embedded:
+            from ister.media.covers import read_cover
+
+            data = read_cover(source.path, stream)
+        else:
+            data = stream.read(MAX_PICTURE_BYTES + 1)
+    if data is None:
+        raise NotFoundError("The file has no cover.")
+    check_size(len(data), MAX_PICTURE_BYTES, "The picture")
+    return _within(data, bounds)
+
+
+def page_list(source: Source) -> bytes:
+    from ister.media.comics import list_pages
+
+    with source.open() as stream:
+        pages = enumerate(list_pages(stream))
+    return msgspec.json.encode([{"index": n, "name": p.name, "size": p.size} for n, p in pages])
+
+
+def archive_page(source: Source, index: int, width: int | None) -> bytes:
+    from ister.media.comics import read_page
+
+    with source.open() as stream:
+        page = read_page(stream, index)
+    if page is None:
+        raise NotFoundError("No such page.")
+    return _within(page[1], Bounds(width))
+
+
+def pdf_page(source: Source, index: int, width: int | None) -> bytes:
+    from ister.media.pdf import DEFAULT_PAGE_WIDTH, render_page
+
+    with source.open() as stream:
+        page = render_page(stream, index, width or DEFAULT_PAGE_WIDTH)
+    if page is None:
+        raise NotFoundError("No such page.")
+    return page
+
+
+def archive_entry(source: Source, name: str) -> bytes:
+    from ister.media.archives import open_archive
+
+    with source.open() as stream, open_archive(stream) as archive:
+        # Books made on Windows and macOS are loose about letter case and accents in their links.
+        alike = (e for other, e in archive.entries.items() if _folded(other) == _folded(name))
+        entry = archive.entries.get(name) or next(alike, None)
+        data = archive.read(entry) if entry else None
+    if data is None:
+        raise NotFoundError("The book has no such entry.")
+    return data
+
+
+def _folded(name: str) -> str:
+    return normalize("NFC", name).lower()
+
+
+def _within(data: bytes, bounds: Bounds) -> bytes:
+    if bounds == AS_IT_IS and picture_type(data):
+        return data
+    from ister.media.pictures import decode_picture, encode_picture
+
+    pixels = decode_picture(data, bounds.width, bounds.height, keep_alpha=not bounds.jpeg)
+    if pixels.mode == "RGBA" and pixels.getchannel("A").getextrema()[0] != 255:
+        return encode_picture(pixels, "png").data
+    return encode_picture(pixels.convert("RGB")).data
