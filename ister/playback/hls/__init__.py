@@ -1,0 +1,1 @@
+"""HLS made on demand, from any position of a file. Only `service` knows Django."""

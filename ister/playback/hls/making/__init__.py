@@ -1,0 +1,1 @@
+"""What runs in the child processes: an open container in, the bytes of parts out."""

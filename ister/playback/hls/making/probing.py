@@ -1,0 +1,146 @@
+"""A file's outline, and the keyframes that its video can be cut at."""
+
+import math
+from fractions import Fraction
+from itertools import islice
+from typing import Any
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+
+from ister.media.facts import UnreadableError
+from ister.media.streams import MIB
+from ister.playback.hls.making.reading import Reader, decode, undecodable
+from ister.playback.hls.outline import AAC_CODEC_TAG, Outline, Picture, Sound
+from ister.playback.hls.timeline import Plan, keyframe_plan
+
+# How much of a file without an index is read before its playlist is answered.
+MAX_SCAN_BYTES = 128 * MIB
+MAX_DURATION_S = 200 * 3600
+MAX_PROBED_PACKETS = 600
+# Video that an edit list hides is decoded but not shown, which a transport stream cannot express.
+MAX_HIDDEN_LEAD_S = 0.1
+MAX_KEYFRAME_GAP_S = 60
+
+_INDEXED_FORMATS = {"matroska", "mov"}
+# The others do not give every packet the time at which it is shown.
+_FORMATS_WITH_FRAME_TIMES = {*_INDEXED_FORMATS, "mpegts", "flv"}
+_COPYABLE_VIDEO = {"h264", "hevc", "mpeg2video"}
+_COPYABLE_AUDIO = {"mp3": "mp4a.40.34", "mp2": None, "ac3": "ac-3", "eac3": "ec-3", "dts": None}
+_COPYABLE_AAC = {"LC": AAC_CODEC_TAG, "HE-AAC": "mp4a.40.5", "HE-AACv2": "mp4a.40.29"}
+
+
+def read_outline(container: InputContainer) -> Outline:
+    videos = [s for s in container.streams.video if Disposition.attached_pic not in s.disposition]
+    sounds = tuple(
+        _sound(stream)
+        for stream in container.streams.audio
+        if stream.codec_context is not None and stream.channels
+    )
+    if not videos and not sounds:
+        raise UnreadableError("The file holds neither video nor audio that can be decoded.")
+    picture = _picture(container, videos[0].index) if videos else None
+    indexes = [track.index for track in (picture, *sounds) if track]
+    seen_s = _last_time(container, indexes)
+    duration_s = seen_s or (container.duration or 0) / av.time_base
+    if not 0 < duration_s <= MAX_DURATION_S:
+        raise UnreadableError(
+            f"The file's length is unknown or over {MAX_DURATION_S // 3600} hours. Remux it."
+        )
+    bit_rate = max(1, round((container.size or 0) * 8 / duration_s))
+    return Outline(duration_s, bool(seen_s), bit_rate, picture, sounds)
+
+
+def read_keyframe_plan(container: InputContainer, index: int, duration_s: float) -> Plan:
+    reader = Reader(container, index)
+    if _format(container) in _INDEXED_FORMATS:
+        first = next(reader.packets(), None)
+        # Matroska reads its index at the first seek.
+        container.seek(0)
+        times = [reader.seconds(e.timestamp) for e in reader.stream.index_entries if e.is_keyframe]
+        if first is not None and len(times) > 1 and times[-1] >= duration_s - MAX_KEYFRAME_GAP_S:
+            # MP4 lists when a frame is decoded, which is a little before it is shown.
+            delay_s = max(0, (reader.time_of(first) or 0) - times[0])
+            shown = [time + delay_s for time in times]
+            return keyframe_plan(shown, duration_s, complete=True, slack_s=delay_s)
+    times = []
+    for packet in reader.packets():
+        if packet.is_keyframe and (time := reader.time_of(packet)) is not None:
+            times.append(time)
+        if (packet.pos or 0) > MAX_SCAN_BYTES:
+            return keyframe_plan(times, duration_s, complete=False)
+    return keyframe_plan(times, duration_s, complete=True)
+
+
+def _picture(container: InputContainer, index: int) -> Picture:
+    reader = Reader(container, index)
+    stream = reader.stream
+    packets = reader.packets()
+    first = next(packets, None)
+    frame = None if first is None else next(decode(stream, [first]), None)
+    if first is not None and frame is None:
+        # One packet is half a picture in some interlaced streams.
+        stream.codec_context.flush_buffers()
+        frame = next(decode(stream, islice(packets, MAX_PROBED_PACKETS)), None)
+    if first is None or frame is None:
+        raise undecodable(stream)
+    width = round(frame.width * (stream.sample_aspect_ratio or Fraction(1)))
+    size = (frame.height, width) if frame.rotation % 180 == 90 else (width, frame.height)
+    copyable = (
+        stream.codec_context.codec.canonical_name in _COPYABLE_VIDEO
+        and _format(container) in _FORMATS_WITH_FRAME_TIMES
+        and frame.rotation == 0
+        and (reader.time_of(first) or 0) >= -MAX_HIDDEN_LEAD_S
+    )
+    rate = float(stream.guessed_rate or stream.average_rate or 25)
+    stored_size = (frame.width, frame.height)
+    return Picture(index, *size, stored_size, rate, copyable, _video_tag(stream.codec_context))
+
+
+def _video_tag(decoder: Any) -> str | None:
+    header = decoder.extradata or b""
+    if decoder.name == "h264" and header.startswith(b"\1"):
+        return f"avc1.{header[1:4].hex()}"
+    return None
+
+
+def _sound(stream: Any) -> Sound:
+    codec = stream.codec_context.codec.canonical_name
+    tags, key = (_COPYABLE_AAC, stream.profile) if codec == "aac" else (_COPYABLE_AUDIO, codec)
+    return Sound(
+        index=stream.index,
+        channels=stream.channels,
+        copyable=key in tags,
+        codec_tag=tags.get(key),
+        language=stream.language,
+        title=stream.metadata.get("title"),
+        default=Disposition.default in stream.disposition,
+    )
+
+
+def _last_time(container: InputContainer, indexes: list[int]) -> float | None:
+    """Return where picture and sound really end: headers estimate, or count subtitles in."""
+    main = container.streams[indexes[0]]
+    stated_s = (container.duration or 0) / av.time_base
+    if stated_s and (container.size or 0) > MAX_SCAN_BYTES:
+        if _format(container) not in _INDEXED_FORMATS:
+            return None
+        container.seek(0)
+        known = main.index_entries
+        if not known or known[-1].timestamp * (main.time_base or 0) < stated_s / 2:
+            return None
+    reader = Reader(container, indexes[0], others=indexes)
+    end_s = -math.inf
+    try:
+        packets = reader.packets(stated_s - 2 if stated_s else MAX_DURATION_S)
+        for packet in packets:
+            if packet.pts is not None:
+                end_s = max(end_s, (packet.pts + (packet.duration or 0)) * packet.time_base)
+    except av.FFmpegError:
+        return None
+    return float(end_s - reader.origin_s) if end_s > reader.origin_s else None
+
+
+def _format(container: InputContainer) -> str:
+    return container.format.name.partition(",")[0]
