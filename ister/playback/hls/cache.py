@@ -7,6 +7,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from ister import config
+from ister.datafolder import subfolder
+from ister.playback.hls.config import StreamingConfig
+
+GIB = 1 << 30
 KEEP_S = 2 * 3600
 # A part that was just made or asked for may be on its way to a player.
 IN_USE_S = 30
@@ -35,13 +40,13 @@ def mark_used(path: Path) -> bool:
 
 class Cache:
     def __init__(self, root: Path, max_bytes: int) -> None:
-        self._root, self._max_bytes = root, max_bytes
+        self.root, self._max_bytes = root, max_bytes
         self._grown_bytes = 0
         self._lock = threading.Lock()
 
     def folder(self, key: str, *, keep_s: float = KEEP_S) -> Path:
         """Return a file's folder, whose parts stay for at least `keep_s` unless room runs out."""
-        folder = self._root / key
+        folder = self.root / key
         marker, until = folder / _KEEP_UNTIL, time.time() + keep_s
         if _modified(marker) < until:
             folder.mkdir(parents=True, exist_ok=True)
@@ -62,7 +67,7 @@ class Cache:
         """Delete the folders past their time, then the least recently used parts over the limit."""
         now = time.time() if now is None else now
         parts = []
-        for folder in self._root.glob("*/"):
+        for folder in self.root.glob("*/"):
             if max(_modified(folder / _KEEP_UNTIL), _modified(folder) + IN_USE_S) < now:
                 shutil.rmtree(folder, ignore_errors=True)
                 continue
@@ -77,6 +82,10 @@ class Cache:
                 break
             path.unlink(missing_ok=True)
             excess -= size
+
+
+def configured_cache() -> Cache:
+    return Cache(subfolder("streams"), round(config.read(StreamingConfig).stream_cache_gib * GIB))
 
 
 def _modified(path: Path) -> float:

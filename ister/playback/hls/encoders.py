@@ -22,7 +22,8 @@ from typing import Any, BinaryIO
 
 from ister.media.facts import UnreadableError
 from ister.playback.hls.cache import Cache, mark_used
-from ister.playback.hls.errors import NoSuchPartError, NotReadyError
+from ister.errors import NotFoundError
+from ister.playback.hls.errors import NotReadyError
 from ister.playback.hls.tasks import Lane, Task, Track, lane_of
 
 logger = logging.getLogger(__name__)
@@ -101,7 +102,7 @@ class _Run:
         return _Need.PROBABLY_ABANDONED if self.superseded else _Need.AWAITED, min(blocked)
 
 
-def warm_up(*modules: str) -> None:
+def preload(*modules: str) -> None:
     """Load FFmpeg and `modules` once, in the process that children are forked from."""
     forkserver.set_forkserver_preload([_CHILD_MODULE, *modules])
     forkserver.ensure_running()
@@ -109,7 +110,7 @@ def warm_up(*modules: str) -> None:
 
 class Encoders:
     def __init__(self, cache: Cache, limits: Limits) -> None:
-        self._cache, self._limits = cache, limits
+        self.cache, self._limits = cache, limits
         self._runs: list[_Run] = []
         self._changed = threading.Condition()
 
@@ -139,7 +140,7 @@ class Encoders:
         if not in_time:
             raise NotReadyError("This part is still being made. Try again shortly.")
         if run.step > step or run.ending is None:
-            raise NoSuchPartError("The file holds no such part.")
+            raise NotFoundError("The file holds no such part.")
         raise type(run.ending)(*run.ending.args)
 
     def running(self) -> list[Transcode]:
@@ -255,7 +256,7 @@ class Encoders:
             self._changed.notify_all()
         if isinstance(task, Track):
             with suppress(FileNotFoundError):
-                self._cache.note_growth((run.job.folder / task.segment_name(made)).stat().st_size)
+                self.cache.note_growth((run.job.folder / task.segment_name(made)).stat().st_size)
 
     def _await_turn(self, run: _Run) -> bool:
         with self._changed:

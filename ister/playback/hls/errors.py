@@ -1,9 +1,5 @@
-"""Why a part of a stream cannot be had. Bad content is `ister.media.facts.UnreadableError`."""
-
-
-class NoSuchPartError(Exception):
-    """The playlist, segment or subtitle does not exist and never will."""
+"""The one failure that is particular to streams."""
 
 
 class NotReadyError(Exception):
-    """Asking again later may succeed."""
+    """A part cannot be had now, but asking again later may succeed."""

@@ -12,7 +12,7 @@ from ister.media.subtitles import Cue, parse_subtitles
 from ister.playback.hls import tasks, timeline
 from ister.playback.hls.cues import webvtt_segment, whole_srt
 from ister.playback.hls.encoders import Encoders, Job, Opener
-from ister.playback.hls.errors import NoSuchPartError
+from ister.errors import NotFoundError
 from ister.playback.hls.outline import AUDIO_QUALITY, COPY, VIDEO_QUALITIES, Outline
 from ister.playback.hls.playlists import TextChoice, Wishes, master_playlist, media_playlist
 from ister.playback.hls.timeline import Plan, even_plan
@@ -62,7 +62,7 @@ class Parts:
         for pattern, answer in _ANSWERS:
             if match := re.fullmatch(pattern, name):
                 return answer(self, *match.groups())
-        raise NoSuchPartError(_NO_SUCH_PART)
+        raise NotFoundError(_NO_SUCH_PART)
 
     def _master(self) -> bytes:
         texts = [one.choice for one in self.subtitles() if one.codec not in BITMAP_CODECS]
@@ -110,7 +110,7 @@ class Parts:
     def _sprite_sheet(self, stream_id: str, number: str) -> Path:
         name = f"bsub_{stream_id}_{number}.png"
         if name not in msgspec.json.decode(self._sprite_index(stream_id).read_bytes())["sheets"]:
-            raise NoSuchPartError(_NO_SUCH_PART)
+            raise NotFoundError(_NO_SUCH_PART)
         return self._made(self._sprite_task(stream_id), name)
 
     def _outline(self) -> Outline:
@@ -120,7 +120,7 @@ class Parts:
     def _video_track(self, quality: str) -> tasks.VideoTrack:
         outline = self._outline()
         if outline.picture is None:
-            raise NoSuchPartError("The file has no video.")
+            raise NotFoundError("The file has no video.")
         if quality == COPY and outline.picture.copyable:
             task = tasks.PlanKeyframes(outline.picture.index, outline.duration_s)
             stored = self._made(task, tasks.KEYFRAMES_NAME).read_bytes()
@@ -134,7 +134,7 @@ class Parts:
             if sound.index == index:
                 plan = even_plan(outline.duration_s, timeline.AUDIO_SEGMENT_S)
                 return tasks.AudioTrack(outline, sound, quality, plan)
-        raise NoSuchPartError(f"The file has no audio stream {index}.")
+        raise NotFoundError(f"The file has no audio stream {index}.")
 
     def _text_track(self, text: Subtitle) -> tasks.TextTrack:
         outline = self._outline()
@@ -146,7 +146,7 @@ class Parts:
         for subtitle in self.subtitles():
             if subtitle.choice.id == stream_id and subtitle.codec not in BITMAP_CODECS:
                 return subtitle
-        raise NoSuchPartError("The file has no such text subtitle.")
+        raise NotFoundError("The file has no such text subtitle.")
 
     def _known_cues(self, text: Subtitle) -> Sequence[Cue] | None:
         data = text.read() if text.read else None
@@ -161,7 +161,7 @@ class Parts:
                 picture = self._outline().picture
                 size = picture.stored_size if picture else _DVD_SIZE
                 return tasks.DrawSprites(subtitle.index, f"bsub_{stream_id}", size)
-        raise NoSuchPartError("The file has no such PGS or VobSub subtitle.")
+        raise NotFoundError("The file has no such PGS or VobSub subtitle.")
 
     def _playlist(self, track: tasks.Track) -> bytes:
         names = map(track.segment_name, range(len(track.plan)))
@@ -169,7 +169,7 @@ class Parts:
 
     def _segment(self, track: tasks.Track, number: int) -> Path:
         if number >= len(track.plan):
-            raise NoSuchPartError(f"The last segment is number {len(track.plan) - 1}.")
+            raise NotFoundError(f"The last segment is number {len(track.plan) - 1}.")
         return self._made(track, track.segment_name(number), number)
 
     def _made(self, task: tasks.Task, name: str, step: int = 0) -> Path:

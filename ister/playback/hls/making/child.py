@@ -16,7 +16,8 @@ from ister.media.facts import UnreadableError
 from ister.media.streams import WatchedStream
 from ister.playback.hls import tasks
 from ister.playback.hls.cache import store
-from ister.playback.hls.errors import NoSuchPartError, NotReadyError
+from ister.errors import NotFoundError
+from ister.playback.hls.errors import NotReadyError
 from ister.playback.hls.making.audio import encode_audio
 from ister.playback.hls.making.bitmaps import BitmapDecoder, StoredPacket, read_packets
 from ister.playback.hls.making.probing import read_keyframe_plan, read_outline
@@ -26,6 +27,7 @@ from ister.playback.hls.making.texts import text_segments
 from ister.playback.hls.making.transport import copy_segments
 from ister.playback.hls.making.video import encode_video
 from ister.playback.hls.outline import COPY, VIDEO_QUALITIES, audio_quality
+from ister.storage.base import describe
 
 Files = Iterable[tuple[str, bytes]]
 
@@ -55,7 +57,7 @@ def work(
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.alarm(stall_s)
-    ending: Exception = NoSuchPartError("The file's content ends before this part.")
+    ending: Exception = NotFoundError("The file's content ends before this part.")
     try:
         with opener() as stream:
             source = _Progressing(stream, stall_s)
@@ -74,8 +76,10 @@ def work(
         return
     except UnreadableError as error:
         ending = UnreadableError(str(error))
+    except FileNotFoundError:
+        ending = NotFoundError("The file is no longer there.")
     except OSError as error:
-        cause = error.strerror or type(error).__name__
+        cause = describe(error).rstrip(".")
         ending = NotReadyError(f"The file cannot be read or its stream stored right now: {cause}.")
     with suppress(OSError):
         parent.send(ending)

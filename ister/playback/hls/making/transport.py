@@ -9,6 +9,7 @@ from typing import Any
 
 import av
 
+from ister.playback.hls.making.h264 import with_parameter_sets
 from ister.playback.hls.making.reading import Packet, Reader, undecodable
 from ister.playback.hls.timeline import STREAM_OFFSET_MS, Plan
 
@@ -40,6 +41,8 @@ def copy_segments(reader: Reader, plan: Plan, first: int) -> Iterator[bytes]:
     if not is_video:
         packets = (one for one in packets if one.time_s >= -MAX_AUDIO_LEAD_S)
     for segment in cut(packets, plan, first, at_keyframes=is_video):
+        if segment and reader.stream.codec_context.name == "h264":
+            segment[0] = _standalone(segment[0], reader.stream.codec_context.extradata or b"")
         yield write_segment(reader.stream, segment)
 
 
@@ -89,6 +92,12 @@ def decode_times(shown: Sequence[int], depth: int) -> list[int]:
         time = in_order[position] if position >= 0 else in_order[0] + position * step
         times.append(max(time, times[-1] + 1) if times else time)
     return times
+
+
+def _standalone(keyframe: Timed, header: bytes) -> Timed:
+    packet: Packet = av.Packet(with_parameter_sets(bytes(keyframe.packet), header))
+    packet.is_keyframe = True
+    return Timed(keyframe.time_s, packet)
 
 
 def _timed(reader: Reader, packets: Iterable[Packet]) -> Iterator[Timed]:

@@ -1,0 +1,73 @@
+"""Playlists, segments and subtitles under /hls/."""
+
+from dataclasses import replace
+from urllib.parse import urlencode
+
+from django.http import HttpRequest, HttpResponse
+from django.urls import path
+
+from ister.accounts.models import User
+from ister.accounts.visibility import visible_file
+from ister.api.rest import problem, route
+from ister.errors import IsterError, NotFoundError
+from ister.media.facts import UnreadableError
+from ister.media.formats import extension_of
+from ister.net.payload import Payload
+from ister.net.responses import PayloadResponse
+from ister.playback.hls.errors import NotReadyError
+from ister.playback.hls.parts import CONTENT_TYPES
+from ister.playback.hls.playlists import Wishes
+from ister.playback.hls.service import parts_of
+
+RETRY_AFTER_S = 2
+
+_SWITCH = {"true": True, "1": True, "false": False, "0": False}
+_SUBTITLE_FORMATS = ("webvtt", "srt")
+# A name stays the same when its file is replaced.
+_HEADERS = {"Cache-Control": "private, no-cache"}
+
+
+@route()
+def part(request: HttpRequest, user: User, file_id: str, name: str) -> HttpResponse:
+    file = visible_file(user, file_id)
+    token = request.GET.get("token")
+    parts = parts_of(
+        file,
+        viewer=f"{user.pk} {token or ''}",
+        wishes=_wishes(request),
+        query=f"?{urlencode({'token': token}, safe=':')}" if token else "",
+    )
+    try:
+        content = parts.get(name)
+    except NotReadyError as error:
+        response = problem(503, str(error))
+        response["Retry-After"] = RETRY_AFTER_S
+        return response
+    except UnreadableError as error:
+        if name.startswith("seg_"):
+            # Players stop asking for a segment only on 404.
+            raise NotFoundError(str(error)) from error
+        raise
+    content_type = CONTENT_TYPES[extension_of(name)]
+    if isinstance(content, bytes):
+        return HttpResponse(content, content_type=content_type, headers=_HEADERS)
+    # The cache keeps the time of last use as the time of change, so that is no version.
+    payload = replace(Payload.of_file(content.open("rb"), content_type), etag=None)
+    return PayloadResponse(payload, _HEADERS)
+
+
+def _wishes(request: HttpRequest) -> Wishes:
+    subtitle_format = (request.GET.get("subtitleFormat") or "webvtt").lower()
+    if subtitle_format not in _SUBTITLE_FORMATS:
+        raise IsterError("subtitleFormat must be WEBVTT or SRT.")
+    return Wishes(_switch(request, "direct"), _switch(request, "transcode"), subtitle_format)
+
+
+def _switch(request: HttpRequest, name: str) -> bool:
+    try:
+        return _SWITCH[(request.GET.get(name) or "true").lower()]
+    except KeyError:
+        raise IsterError(f"{name} must be true or false.") from None
+
+
+urlpatterns = [path("hls/<file_id>/<name>", part)]
