@@ -54,7 +54,8 @@ def clip(
             picture.options = {
                 "libx264": {"preset": "veryfast", "x264-params": x264},
                 "libx265": {"preset": "ultrafast", "x265-params": "keyint=25:log-level=0"},
-            }.get(video, {"g": "25", "b": "500k"})
+                "libsvtav1": {"preset": "12", "g": "25"},
+            }.get(video, {"g": "25", "b": "500k", "deadline": "realtime"})
         tracks = [container.add_stream(codec, rate=sample_rate) for codec in sounds]
         for track, language in zip(tracks, ("eng", "nld"), strict=False):
             track.options = {"strict": "experimental", "aac_coder": "fast"}

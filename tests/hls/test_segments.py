@@ -52,6 +52,7 @@ VIDEOS = {
     "open groups of pictures": {"x264": "keyint=24:scenecut=0:b-adapt=0:open-gop=1"},
     "one keyframe": {"x264": "keyint=999:scenecut=0"},
     "hevc": {"format": "mp4", "video": "libx265"},
+    "av1 is encoded": {"format": "mp4", "video": "libsvtav1"},
     "vp8 is encoded": {"format": "webm", "video": "libvpx"},
     "avi is encoded": {"format": "avi", "video": "mpeg4"},
 }
@@ -124,6 +125,7 @@ def test_no_segment_is_empty_where_the_picture_stands_still(frames, last):
 SOUNDS = {
     "aac in matroska, whose times are rounded": ("matroska", "aac", 44100),
     "ac3 in matroska": ("matroska", "ac3", 44100),
+    "program stream, where a seek lands inside a frame": ("vob", "ac3", 48000),
     "m4b": ("ipod", "aac", 44100),
     "mp3": ("mp3", "libmp3lame", 44100),
     "opus": ("ogg", "libopus", 48000),

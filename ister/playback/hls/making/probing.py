@@ -56,8 +56,9 @@ def read_keyframe_plan(container: InputContainer, index: int, duration_s: float)
     reader = Reader(container, index)
     if _format(container) in _INDEXED_FORMATS:
         first = next(reader.packets(), None)
-        # Matroska reads its index at the first seek.
-        container.seek(0)
+        # Matroska reads its index at the first seek, or else makes one on the way there.
+        is_small = (container.size or 0) <= MAX_SCAN_BYTES
+        container.seek(round((reader.origin_s + duration_s) * av.time_base) if is_small else 0)
         times = [reader.seconds(e.timestamp) for e in reader.stream.index_entries if e.is_keyframe]
         if first is not None and len(times) > 1 and times[-1] >= duration_s - MAX_KEYFRAME_GAP_S:
             # MP4 lists when a frame is decoded, which is a little before it is shown.
@@ -131,6 +132,8 @@ def _last_time(container: InputContainer, indexes: list[int]) -> float | None:
         if not known or known[-1].timestamp * (main.time_base or 0) < stated_s / 2:
             return None
     reader = Reader(container, indexes[0], others=indexes)
+    if main.type == "video":
+        reader.rewind()  # Its first frames have been looked at.
     end_s = -math.inf
     try:
         packets = reader.packets(stated_s - 2 if stated_s else MAX_DURATION_S)

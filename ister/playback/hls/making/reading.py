@@ -1,7 +1,7 @@
 """Packets and frames of one stream from any position, in file time."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, dropwhile
 from typing import Any, TypeAlias
 
 import av
@@ -16,6 +16,9 @@ Packet: TypeAlias = "av.Packet[Any]"
 # Reading this much from the start is quick, and more exact than a seek in some formats.
 MIN_SEEK_S = 1
 MAX_BAD_PACKETS_IN_A_ROW = 500
+# In these a seek lands inside an audio frame, and times are wrong until the next stated one.
+_UNALIGNED_FORMATS = {"mpeg", "mpegts"}
+_REALIGNED_AFTER_S = 1
 
 
 class Reader:
@@ -45,6 +48,13 @@ class Reader:
 
     def packets(self, start_s: float = 0) -> Iterator[Packet]:
         """Return the packets from a keyframe at or before `start_s`, or from the first."""
+        if self.stream.type != "audio" or self._container.format.name not in _UNALIGNED_FORMATS:
+            return self._packets(start_s)
+        packets = self._packets(start_s - 2 * _REALIGNED_AFTER_S)
+        sure_s = start_s - _REALIGNED_AFTER_S
+        return dropwhile(lambda packet: (self.time_of(packet) or 0) < sure_s, packets)
+
+    def _packets(self, start_s: float) -> Iterator[Packet]:
         margin_s = 0.0
         while start_s - margin_s >= MIN_SEEK_S:
             # Without an index a seek lands anywhere near, so look at where it did.

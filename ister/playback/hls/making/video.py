@@ -19,8 +19,13 @@ from ister.playback.hls.timeline import ROUNDING_S, Plan
 PRESET = "veryfast"
 # A picture that stands still for longer is repeated each second, so that no segment is empty.
 MAX_STILL_S = 1.5
-# Frames this near the start are all decoded, because a deinterlacer looks at its neighbours.
-WARM_UP_S = 0.2
+# hls.js takes the first frame for position zero, so one that comes later is also shown there.
+MAX_LATE_START_S = 0.1
+# Frames this near the start are all decoded: in HEVC a higher layer may depend on any of them.
+WARM_UP_S = 0.7
+
+# Others, such as AV1's, read the order to skip frames only once.
+_HURRIED_DECODERS = {"h264", "hevc", "mpeg2video"}
 
 
 def encoder_options(quality: VideoQuality) -> dict[str, str]:
@@ -64,7 +69,8 @@ def _hurrying(reader: Reader, packets: Iterable[Packet], until_s: float) -> Iter
     decoder = reader.stream.codec_context
     for packet in packets:
         is_early = packet.pts is not None and reader.seconds(packet.pts) < until_s
-        decoder.skip_frame = "NONREF" if is_early else "DEFAULT"
+        if decoder.name in _HURRIED_DECODERS:
+            decoder.skip_frame = "NONREF" if is_early else "DEFAULT"
         yield packet
 
 
@@ -91,8 +97,7 @@ def _steady(
     held_s = -math.inf
 
     def repeats(frame: VideoFrame, until_s: float) -> Iterator[VideoFrame]:
-        since_s = max(held_s, 0)
-        if until_s - since_s > MAX_STILL_S:
+        if until_s > (held_s + MAX_STILL_S if held else MAX_LATE_START_S):
             first = math.floor(held_s + ROUNDING_S) + 1 if held_s >= 0 else 0
             for second in range(max(first, math.ceil(start_s)), math.ceil(until_s - ROUNDING_S)):
                 yield _stamped(frame, second)
