@@ -23,7 +23,9 @@ from tests.support.media import write_bytes
 def make_parts(tmp_path):
     preload()
     made = []
-    film = write_bytes(tmp_path / "film.mkv", clip(sounds=("pcm_u8",), seconds=60, sample_rate=8000))
+    film = write_bytes(
+        tmp_path / "film.mkv", clip(sounds=("pcm_u8",), seconds=60, sample_rate=8000)
+    )
 
     def make(**limits):
         cache = Cache(tmp_path / "cache", 1 << 30)

@@ -140,6 +140,8 @@ def test_encoded_sound_joins_without_gap_or_click(format, codec, rate):
     track = audio_track(data, "192k")
     times, joined = sound_of(b"".join(after_seeks(data, track)))
     assert times[-1] == pytest.approx(13, abs=0.08)
+    if format == "vob":
+        times -= 256 / rate  # This format has no place for the AC-3 encoder's delay.
     inside = (times > 0.1) & (times < 12.9)
     errors = (np.abs(joined - tone(times + lag / 44100))[inside].max() for lag in range(-22, 23))
     # One sample too many or too few at a join would be an error of 0.02.

@@ -34,7 +34,9 @@ def pgs(start_ms, box=None, *, forced=False):
 
 def vobsub(start_ms):
     """Two rows of three pixels in the second palette colour, forced, for 91 ticks."""
-    show = bytes.fromhex("001c 00 03 0010 04 00f0 05 00a00c 014015 06 0004 0005 ff".replace(" ", ""))
+    show = bytes.fromhex(
+        "001c 00 03 0010 04 00f0 05 00a00c 014015 06 0004 0005 ff".replace(" ", "")
+    )
     data = bytes.fromhex("0024 0006 d0 d0 0000") + show + bytes.fromhex("005b 001e 02 ff")
     return StoredPacket(start_ms, 0, data.replace(b"\0\x1c", b"\0\x1e"))
 
@@ -54,7 +56,12 @@ def picture(index, files, cue):
 
 def test_pgs_cue_ends_where_the_screen_is_cleared_or_replaced():
     damaged = StoredPacket(1500, 0, b"\x16\0\2ab")
-    packets = [pgs(1000, (10, 20, 30, 40), forced=True), damaged, pgs(2000, (1, 2, 8, 8)), pgs(9000)]
+    packets = [
+        pgs(1000, (10, 20, 30, 40), forced=True),
+        damaged,
+        pgs(2000, (1, 2, 8, 8)),
+        pgs(9000),
+    ]
     index, files = sheets("pgssub", packets)
     assert index == {
         "version": 1,

@@ -28,7 +28,9 @@ def check_stream_cache() -> Iterator[Finding]:
     free = shutil.disk_usage(root).free
     message = f"{free / GIB:.1f} GiB free in {root}"
     if free < MIN_FREE_BYTES:
-        yield Finding(Level.WARNING, "stream cache", f"Only {message}. Free space, or streams stop.")
+        yield Finding(
+            Level.WARNING, "stream cache", f"Only {message}. Free space, or streams stop."
+        )
     else:
         yield Finding(Level.OK, "stream cache", message)
 

@@ -20,9 +20,9 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from ister.errors import NotFoundError
 from ister.media.facts import UnreadableError
 from ister.playback.hls.cache import Cache, mark_used
-from ister.errors import NotFoundError
 from ister.playback.hls.errors import NotReadyError
 from ister.playback.hls.tasks import Lane, Task, Track, lane_of
 
@@ -115,7 +115,7 @@ class Encoders:
         self._changed = threading.Condition()
 
     def part(self, job: Job, name: str, step: int = 0) -> Path:
-        """Return the file `name`, which `step` of the job's task leaves. Blocks until it is made."""
+        """Return the file `name`, which `step` of the job's task leaves, once it is made."""
         path = job.folder / name
         deadline = time.monotonic() + self._limits.wait_s
         with self._changed:

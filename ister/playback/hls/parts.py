@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
 import msgspec
 
+from ister.errors import NotFoundError
 from ister.media.subtitles import Cue, parse_subtitles
 from ister.playback.hls import tasks, timeline
 from ister.playback.hls.cues import webvtt_segment, whole_srt
 from ister.playback.hls.encoders import Encoders, Job, Opener
-from ister.errors import NotFoundError
 from ister.playback.hls.outline import AUDIO_QUALITY, COPY, VIDEO_QUALITIES, Outline
 from ister.playback.hls.playlists import TextChoice, Wishes, master_playlist, media_playlist
 from ister.playback.hls.timeline import Plan, even_plan
@@ -55,7 +55,7 @@ class Parts:
     folder: Path
     subtitles: Callable[[], Sequence[Subtitle]] = tuple
     viewer: str = ""
-    wishes: Wishes = Wishes()
+    wishes: Wishes = field(default_factory=Wishes)
     query: str = ""
 
     def get(self, name: str) -> bytes | Path:

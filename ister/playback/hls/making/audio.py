@@ -94,7 +94,7 @@ def _placed(reader: Reader, quality: AudioQuality, from_s: float) -> Iterator[tu
     for _, alike in groupby(frames, lambda f: (f.layout.name, f.format.name, f.sample_rate)):
         resampler = AudioResampler(_FORMAT, quality.layout, rate)
         for frame in alike:
-            stated = expected or 0 if frame.pts is None else round(reader.seconds(frame.pts) * rate)
+            stated = (expected or 0) if frame.pts is None else _sample_at(reader, frame.pts)
             if expected is None or abs(stated - expected) > MAX_DRIFT_S * rate:
                 on_grid = anchor + round((stated - anchor) / step) * step
                 is_rounding = abs(on_grid - stated) <= 1.5 * ROUNDING_S * rate
@@ -107,6 +107,12 @@ def _placed(reader: Reader, quality: AudioQuality, from_s: float) -> Iterator[tu
         raise undecodable(stream)
 
 
+def _sample_at(reader: Reader, timestamp: int) -> int:
+    # Rounded apart, or an origin halfway between two samples would fall either way.
+    rate = reader.stream.sample_rate
+    return round(timestamp * reader.stream.time_base * rate) - round(reader.origin_s * rate)
+
+
 def _frame_grid(reader: Reader) -> tuple[int, int]:
     """Return a sample where a frame begins and the step to others, to undo rounded timestamps."""
     stream = reader.stream
@@ -117,7 +123,7 @@ def _frame_grid(reader: Reader) -> tuple[int, int]:
     if len(frames) < GRID_FRAMES or frames[0].pts is None:
         return 0, 1
     # The first frame may have been trimmed.
-    anchor = round(reader.seconds(frames[0].pts) * stream.sample_rate) + frames[0].samples
+    anchor = _sample_at(reader, frames[0].pts) + frames[0].samples
     step = math.gcd(*(frame.samples for frame in frames[1:]))
     if stream.codec_context.name == "vorbis":
         # Its short blocks may not have come up yet.

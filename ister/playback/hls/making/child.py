@@ -10,13 +10,13 @@ from typing import BinaryIO, cast
 import msgspec
 from av.container import InputContainer
 
+from ister.errors import NotFoundError
 from ister.media.containers import open_container
 from ister.media.embedded_subtitles import extract_subtitles
 from ister.media.facts import UnreadableError
 from ister.media.streams import WatchedStream
 from ister.playback.hls import tasks
 from ister.playback.hls.cache import store
-from ister.errors import NotFoundError
 from ister.playback.hls.errors import NotReadyError
 from ister.playback.hls.making.audio import encode_audio
 from ister.playback.hls.making.bitmaps import BitmapDecoder, StoredPacket, read_packets

@@ -39,7 +39,8 @@ def _pulled(graph: Graph) -> Iterator[VideoFrame]:
         except (av.BlockingIOError, av.EOFError):
             return
         # The deinterlacer halves the time base.
-        frame.pts, frame.time_base = round((frame.pts or 0) * frame.time_base / CLOCK), CLOCK
+        frame.pts = round((frame.pts or 0) * (frame.time_base or CLOCK) / CLOCK)
+        frame.time_base = CLOCK
         yield frame
 
 

@@ -139,10 +139,10 @@ def _last_time(container: InputContainer, indexes: list[int]) -> float | None:
         packets = reader.packets(stated_s - 2 if stated_s else MAX_DURATION_S)
         for packet in packets:
             if packet.pts is not None:
-                end_s = max(end_s, (packet.pts + (packet.duration or 0)) * packet.time_base)
+                end_s = max(end_s, float((packet.pts + (packet.duration or 0)) * packet.time_base))
     except av.FFmpegError:
         return None
-    return float(end_s - reader.origin_s) if end_s > reader.origin_s else None
+    return end_s - reader.origin_s if end_s > reader.origin_s else None
 
 
 def _format(container: InputContainer) -> str:

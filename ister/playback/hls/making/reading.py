@@ -8,6 +8,7 @@ import av
 from av.container import InputContainer
 from av.stream import Discard
 
+from ister.media.embedded_subtitles import origin_ms
 from ister.media.facts import UnreadableError
 from ister.playback.hls.timeline import ROUNDING_S
 
@@ -33,10 +34,10 @@ class Reader:
             stream.discard = Discard.default if stream.index in wanted else Discard.all
         self._streams = [container.streams[index] for index in wanted]
         self.stream: Any = container.streams[index]
-        self.origin_s = max(container.start_time or 0, 0) / av.time_base
+        self.origin_s = origin_ms(container) / 1000
         # AVI does not say when a reordered frame is shown.
         self.has_frame_times = container.format.name != "avi"
-        self._tick_s = float(self.stream.time_base)
+        self._tick_s = float(self.stream.time_base or 1)
         self._moved = False
 
     def seconds(self, timestamp: int) -> float:
