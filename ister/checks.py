@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from ister.discovery import modules_named
-from ister.logs import without_secrets
+from ister.logs import one_line
 
 
 class Level(StrEnum):
@@ -30,4 +30,4 @@ def run_checks() -> Iterator[Finding]:
                 yield from check()
             except Exception as error:  # One broken check must not hide the others.
                 subject = check.__name__.removeprefix("check_").replace("_", " ")
-                yield Finding(Level.ERROR, subject, without_secrets(" ".join(str(error).split())))
+                yield Finding(Level.ERROR, subject, one_line(str(error)))

@@ -7,6 +7,8 @@ from django.db import DatabaseError
 
 from ister.catalog.startup import prepare
 from ister.errors import IsterError
+from ister.logs import one_line
+from ister.storage.names import legible
 
 
 class IsterCommand(BaseCommand):
@@ -27,7 +29,14 @@ class IsterCommand(BaseCommand):
         except DatabaseError as error:
             if options.get("traceback"):
                 raise
-            cause = " ".join(str(error).split())
+            cause = one_line(str(error))
             raise IsterError(
                 f"The database failed: {cause}. Check ISTER_DATABASE_URL and the free disk space."
             ) from error
+
+
+def shown(text: str) -> str:
+    """Return a name for a terminal, where a control character could break the line or worse."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in legible(text))

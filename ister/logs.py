@@ -19,3 +19,9 @@ class LineFormatter(logging.Formatter):
 
 def without_secrets(text: str) -> str:
     return _TOKENS.sub(r"\1***", _URL_CREDENTIALS.sub("", text))
+
+
+def one_line(text: str) -> str:
+    """Return an error's text in a form that is safe to store and to show."""
+    storable = text.encode(errors="replace").decode().replace("\0", "")
+    return without_secrets(" ".join(storable.split()))

@@ -35,7 +35,7 @@ def title_key(title: str) -> str:
 
 
 def item_key(*parts: object) -> str:
-    """Join what identifies an item. A child's key starts with its parent's."""
+    """Join what identifies an item. A child's key holds its parent's id."""
     key = "|".join(["" if part is None else str(part) for part in parts])
     if len(key) <= MAX_KEY_LENGTH:
         return key
@@ -44,6 +44,11 @@ def item_key(*parts: object) -> str:
 
 def person_key(name: str) -> str:
     return item_key("person", normalize(name))
+
+
+def year_of(date: str | None) -> int | None:
+    """Return the year of an ISO date, however precise."""
+    return int(date[:4]) if date and date[:4].isdecimal() else None
 
 
 def sort_key(text: str) -> str:

@@ -76,13 +76,18 @@ def add_directory(
             f"{directory.shown_location} already belongs to the library {directory.library}. "
             "Remove it there first."
         )
-    if directory.node_id is None:
-        directory.attached_nodes.add(this_node())
+    attach(directory)
     _change(directory, follow_symlinks=follow_symlinks, connection=connection)
     if dlna is not None:
         share_over_dlna(library, dlna)
     directory.library = library
     return directory
+
+
+def attach(directory: Directory) -> None:
+    """Let this node scan and serve a directory that has no owner."""
+    if directory.node_id is None:
+        directory.attached_nodes.add(this_node())
 
 
 def share_over_dlna(library: Library, shared: bool) -> None:

@@ -4,7 +4,7 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from ister.errors import IsterError
 from ister.media.formats import Medium, format_of
@@ -40,6 +40,10 @@ class Location:
             parts = urlsplit(self.text)
             path, fallback = Path(unquote(parts.path)), parts.hostname or self.kind
         return (path.stem if self.single_file else path.name) or fallback
+
+    def child(self, name: str) -> "Location":
+        segment = quote(name) if self.kind is StorageKind.FTP else name
+        return Location(self.kind, f"{self.text.rstrip('/')}/{segment}")
 
     def contains(self, other: "Location") -> bool:
         return self.kind is other.kind and other.text.startswith(self.text.rstrip("/") + "/")

@@ -8,6 +8,8 @@ from django.db import connection
 
 from ister.datafolder import locked
 
+MIN_FILES_FOR_STATISTICS = 1000
+
 
 def migrate_if_needed() -> None:
     if _is_current():
@@ -30,3 +32,21 @@ def _is_current() -> bool:
         for app in apps.get_app_configs()
         for path in Path(app.path, "migrations").glob("[0-9]*.py")
     )
+
+
+def refresh_statistics() -> None:
+    """Let the query planner know when the catalog has grown much. Cheap when it has not."""
+    if connection.vendor == "postgresql":
+        known = "SELECT reltuples FROM pg_class WHERE oid = 'catalog_file'::regclass"
+    else:
+        known = "SELECT max(CAST(stat AS INTEGER)) FROM sqlite_stat1 WHERE tbl = 'catalog_file'"
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT count(*) FROM catalog_file")
+        count = cursor.fetchone()[0]
+        if count < MIN_FILES_FOR_STATISTICS:
+            return
+        if connection.vendor == "sqlite":
+            cursor.execute("ANALYZE sqlite_schema")  # Makes the table of statistics, no more.
+        cursor.execute(known)
+        if count > 1.5 * (cursor.fetchone()[0] or 0):
+            cursor.execute("ANALYZE")

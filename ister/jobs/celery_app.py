@@ -4,14 +4,13 @@ from typing import Any
 
 from celery import Celery
 
-from ister import config
 from ister.datafolder import subfolder
-from ister.errors import IsterError
+from ister.jobs.config import broker_url
 from ister.jobs.queues import CLUSTER_QUEUE
 
 
 def _broker() -> dict[str, Any]:
-    url = config.read(config.CoreConfig).broker_url
+    url = broker_url()
     if url is None:
         messages = str(subfolder("broker/messages"))
         return {
@@ -24,8 +23,6 @@ def _broker() -> dict[str, Any]:
                 "polling_interval": 0.25,
             },
         }
-    if not url.startswith(("redis://", "rediss://", "redis+socket://")):
-        raise IsterError("ISTER_BROKER_URL must start with redis://, rediss:// or redis+socket://.")
     timeouts = {"socket_connect_timeout": 2, "socket_timeout": 10}
     return {"broker_url": url, "broker_transport_options": {"max_retries": 0, **timeouts}}
 

@@ -4,8 +4,17 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from ister.config import Config
+from ister.config import Config, CoreConfig, read
+from ister.errors import IsterError
 
 
 class JobsConfig(Config):
     analysis_jobs: Annotated[int, Meta(ge=1, le=64)] = 1
+
+
+def broker_url() -> str | None:
+    """Return the URL of Redis, or None for the folder of messages."""
+    url = read(CoreConfig).broker_url
+    if url is not None and not url.startswith(("redis://", "rediss://", "redis+socket://")):
+        raise IsterError("ISTER_BROKER_URL must start with redis://, rediss:// or redis+socket://.")
+    return url

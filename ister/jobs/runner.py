@@ -17,7 +17,7 @@ from ister.jobs.models import Failure, Job
 from ister.jobs.run import Interrupted, Run
 from ister.jobs.stage import RetryLater, Stage, followers, stages
 from ister.jobs.todo import due_jobs, request
-from ister.logs import without_secrets
+from ister.logs import one_line
 
 logger = logging.getLogger(__name__)
 MAX_ATTEMPTS = 5
@@ -91,8 +91,7 @@ def _finish(run: Run, lease: str) -> Turn:
 
 def _fail(job: Job, lease: str, error: Exception) -> Turn:
     expected = isinstance(error, OSError | IsterError | OperationalError)
-    message = without_secrets(str(error) if expected else f"{type(error).__name__}: {error}")
-    message = " ".join(message.encode(errors="replace").decode().replace("\0", "").split())
+    message = one_line(str(error) if expected else f"{type(error).__name__}: {error}")
     changes: dict[str, object] = {"attempts": job.attempts + 1, "error": message}
     if job.attempts + 1 >= MAX_ATTEMPTS:
         changes |= {"done": job.serving, "serving": None, "cursor": None, "given_up": True}

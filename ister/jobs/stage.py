@@ -75,3 +75,8 @@ def followers(stage: Stage, directory: Directory | None) -> list[Stage]:
 def depth(stage: Stage) -> int:
     """Return how many stages come before this one."""
     return 1 + depth(stages()[stage.after]) if stage.after in stages() else 0
+
+
+def first_stage(stage: Stage) -> Stage:
+    """Return the stage that starts the chain which this one is part of."""
+    return first_stage(stages()[stage.after]) if stage.after in stages() else stage

@@ -24,6 +24,11 @@ def refuse_taken_port(host: str, port: int) -> None:
         ) from error
 
 
+def browser_url(host: str, port: int) -> str:
+    name = "localhost" if host in ("0.0.0.0", "::", "") else host
+    return f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
+
+
 def _port(text: str) -> int:
     if not (text.isdecimal() and 0 < int(text) < 65536):
         raise ArgumentTypeError("a port is a number from 1 to 65535")

@@ -12,6 +12,7 @@ from ister.catalog.models import Node
 from ister.catalog.nodes import this_node
 from ister.jobs import nudges, sweep
 from ister.jobs.run import stopping
+from scanning.watch import Watcher
 
 logger = logging.getLogger(__name__)
 TICK_S = 2
@@ -24,6 +25,7 @@ def run_schedule() -> None:
     Node.objects.filter(pk=this_node().pk).update(started_at=timezone.now())
     intervals_s: dict[Callable[[], None], float] = {
         _beat: 10,
+        Watcher().tend: 2 * TICK_S,
         sweep.request_periodic: 60,
         sweep.nudge_forgotten: TICK_S,
     }

@@ -11,6 +11,7 @@ from django.urls import get_resolver
 from ister.errors import IsterError
 from ister.jobs import nudges
 from ister.server.front import Front, listen
+from ister.server.ports import browser_url
 
 logger = logging.getLogger(__name__)
 
@@ -29,6 +30,7 @@ async def _serve(host: str, port: int, dlna_port: int) -> None:
         runner = await listen(Front(), host, port)
     except OSError as error:
         raise IsterError(f"Cannot listen on {host}:{port}: {error.strerror}.") from error
+    logger.info("Ister is at %s", browser_url(host, port))
     dlna = asyncio.create_task(_serve_dlna(host, dlna_port))
     await stop.wait()
     dlna.cancel()

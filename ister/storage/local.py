@@ -133,7 +133,8 @@ class LocalStorage(Storage):
                 EntryKind.REFUSED,
                 "A symbolic link that loops back to a folder above it. Remove the link.",
             )
-        return Entry(from_disk(name), EntryKind.FOLDER)
+        elsewhere = status.st_dev != os.stat(folder).st_dev or target in mount_points()
+        return Entry(from_disk(name), EntryKind.MOUNT if elsewhere else EntryKind.FOLDER)
 
     def _is_loop(self, folder: str, target: os.stat_result) -> bool:
         links = 1

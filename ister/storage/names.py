@@ -6,6 +6,8 @@ characters; a name that really holds one of these is spelt out byte by byte, so 
 
 import re
 
+# Where uploads wait, in the root of a directory.
+STAGING_FOLDER = ".ister-upload"
 _SURROGATE, _STAND_IN = 0xDC00, 0x10FE00
 _NEEDS_ESCAPE = re.compile("[\udc80-\udcff\U0010fe80-\U0010feff]")
 _TO_SURROGATES = {_STAND_IN + byte: _SURROGATE + byte for byte in range(0x80, 0x100)}
@@ -33,6 +35,11 @@ def join(folder: str, name: str) -> str:
 
 def parent_of(path: str) -> str:
     return path.rpartition("/")[0]
+
+
+def ancestors(path: str) -> list[str]:
+    """Return the folders above a path, from its parent up to the root."""
+    return [parent_of(path), *ancestors(parent_of(path))] if path else []
 
 
 def _escape(match: re.Match[str]) -> str:

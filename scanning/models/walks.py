@@ -1,8 +1,15 @@
-"""What the next walk of a directory has to look at."""
+"""What the next walk of a directory has to look at, and when it is due."""
 
 from django.db import models
 
 from ister.catalog.models import Directory
+
+
+class FullWalk(models.Model):
+    """When a directory was last walked whole. Walks of single paths do not put off the poll."""
+
+    directory = models.OneToOneField(Directory, models.CASCADE, related_name="+")
+    finished_at = models.DateTimeField()
 
 
 class WalkRequest(models.Model):

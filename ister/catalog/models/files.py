@@ -82,7 +82,7 @@ class File(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["folder", "sort_name"], name="file_in_folder"),
-            models.Index(fields=["size", "mtime_ns"], name="file_by_content"),
+            models.Index(fields=["mtime_ns"], name="file_by_mtime"),
             sparse_index("missing_since", "file_missing"),
         ]
 
@@ -138,6 +138,7 @@ class GameTree(models.Model):
     path = models.TextField()  # Relative to the directory.
     size_bytes = models.BigIntegerField()
     file_count = models.IntegerField()
+    cover_path = models.TextField(null=True)
     mtime_ns = models.BigIntegerField()
 
 

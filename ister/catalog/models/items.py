@@ -26,7 +26,7 @@ class Item(models.Model):
         Library, models.CASCADE, null=True, db_index=False, related_name="items"
     )
     kind = models.TextField()  # An ItemKind.
-    key = ExactText()  # Rewritten when the files are renamed; the id stays.
+    key = ExactText()  # Rewritten when its files are renamed; the id stays.
     parent = models.ForeignKey(
         "self", models.SET_NULL, null=True, db_index=False, related_name="children"
     )
@@ -37,6 +37,7 @@ class Item(models.Model):
     title = models.TextField()  # To show: see `titles`.
     sort_name = ExactText()
     year = models.IntegerField(default=0)  # 0: unknown. A person's year of birth.
+    stated_year = models.IntegerField(null=True)  # As the files give it, before any metadata.
     disc = models.IntegerField(default=0)
     number = models.FloatField(null=True)  # Whole, except for a book's place in its series.
     details = models.JSONField(null=True)  # What the files say besides; never filtered on.

@@ -1,0 +1,38 @@
+"""`ister serve`."""
+
+from argparse import ArgumentParser
+from typing import Any
+
+from ister.catalog.libraries import SCANNED_TYPES
+from ister.catalog.nodes import library_directories
+from ister.command import IsterCommand
+from ister.jobs.config import broker_url
+from ister.server.ports import add_address_arguments, refuse_taken_port
+from ister.server.supervisor import supervise
+from scanning.adoption import adopt
+from scanning.scans import request_scan
+
+
+class Command(IsterCommand):
+    help = "Runs everything: web, worker, schedule, folder watch and DLNA."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("locations", nargs="*", metavar="LOCATION", help="to add and scan")
+        parser.add_argument(
+            "--type", type=str.lower, choices=SCANNED_TYPES, help="default: inferred"
+        )
+        parser.add_argument("--dlna", action="store_true", help="share the locations with TVs")
+        add_address_arguments(parser)
+
+    def handle(self, *, locations: list[str], host: str, port: int, **options: Any) -> None:
+        broker_url()  # A wrong one should stop us here, and not each child over and over.
+        refuse_taken_port(host, port)
+        for location in locations:
+            for found in adopt(location, options["type"], dlna=options["dlna"]):
+                if found.is_new:
+                    self.stdout.write(found.announcement)
+        for directory in library_directories().filter(library__type__in=SCANNED_TYPES):
+            request_scan(directory)
+        self.stdout.flush()
+        address = ["--host", host, "--port", str(port), "--dlna-port", str(options["dlna_port"])]
+        supervise({"web": address, "worker": [], "schedule": []})

@@ -1,0 +1,148 @@
+"""From a location that a user names to the directories that hold it."""
+
+from collections import deque
+from dataclasses import dataclass
+
+from ister.catalog import libraries
+from ister.catalog.kinds import LibraryType
+from ister.catalog.locations import Location, parse_location
+from ister.catalog.models import Directory, Library
+from ister.errors import IsterError
+from ister.storage.base import Entry, EntryKind, Storage, StorageKind, describe
+from ister.storage.names import join, legible
+from ister.storage.source import open_storage
+from scanning import naming
+
+SAMPLE_FOLDERS = 150
+SAMPLE_PER_FOLDER = 12
+# A music library may have an artist called "Games"; a home for all media has mostly such names.
+MIN_TELLING_SHARE = 0.25
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    name: str
+    location: Location
+    type: LibraryType
+
+
+@dataclass(frozen=True, slots=True)
+class Adopted:
+    directory: Directory
+    path: str = ""  # The location, if it lies inside the directory.
+    is_new: bool = False
+
+    @property
+    def announcement(self) -> str:
+        library = self.directory.library
+        assert library is not None
+        place = legible(self.directory.shown_location)
+        return f"Added {place} to the {library.type} library {library}."
+
+
+def adopt(
+    typed: str, library_type: str | None = None, name: str | None = None, *, dlna: bool = False
+) -> list[Adopted]:
+    """Find the directories at a location, adding what is not in a library yet."""
+    location = parse_location(typed, must_exist=False)
+    if directory := libraries.directory_at(location):
+        adopted = [_known(directory, "", library_type, name)]
+    elif around := libraries.directory_around(location):
+        adopted = [_known(*around, library_type, name)]
+    else:
+        location = parse_location(typed)
+        named = Library.objects.filter(name=name).first() if name else None
+        library_type = library_type or (named.type if named else None)
+        if library_type or name:
+            kind = LibraryType(library_type) if library_type else infer_type(location)
+            proposals = [Proposal(name or _free_name(location.name, kind), location, kind)]
+        else:
+            proposals = propose(location)
+        adopted = [_add(proposal) for proposal in proposals]
+    for found in adopted if dlna else ():
+        assert found.directory.library is not None
+        libraries.share_over_dlna(found.directory.library, True)
+    return adopted
+
+
+def propose(location: Location) -> list[Proposal]:
+    """Return the libraries that a location would become. Changes nothing."""
+    places = [location]
+    if not location.single_file and naming.type_for_folder_name(location.name) is None:
+        inner = [
+            location.child(entry.name)
+            for entry in _list(open_storage(location.spec), "", location)
+            if _is_scanned_folder(entry, entry.name)
+        ]
+        telling = sum(naming.type_for_folder_name(place.name) is not None for place in inner)
+        if libraries.directories_inside(location) or (
+            telling and telling >= MIN_TELLING_SHARE * len(inner)
+        ):
+            places = inner
+    types = {place: infer_type(place) for place in places}
+    return [Proposal(_free_name(place.name, kind), place, kind) for place, kind in types.items()]
+
+
+def infer_type(location: Location) -> LibraryType:
+    if location.single_file:
+        return LibraryType.FOLDER
+    return naming.type_for_folder_name(location.name) or naming.infer_type(sample_paths(location))
+
+
+def sample_paths(location: Location) -> list[str]:
+    """Return some files of a location, from many of its folders, at a bounded cost."""
+    storage = open_storage(location.spec)
+    paths: list[str] = []
+    pending = deque([""])
+    for _ in range(SAMPLE_FOLDERS if location.kind is StorageKind.LOCAL else SAMPLE_FOLDERS // 5):
+        if not pending:
+            break
+        folder = pending.pop()
+        entries = {join(folder, entry.name): entry for entry in _list(storage, folder, location)}
+        files = [path for path, entry in entries.items() if entry.kind is EntryKind.FILE]
+        folders = [path for path, entry in entries.items() if _is_scanned_folder(entry, path)]
+        paths += map(legible, _spread(files, SAMPLE_PER_FOLDER * (1 if folder else 10)))
+        pending += _spread(folders, 2 if folder else SAMPLE_FOLDERS // 3)
+    return paths
+
+
+def _spread(paths: list[str], count: int) -> list[str]:
+    return paths[:: max(len(paths) // count, 1)][:count]
+
+
+def _list(storage: Storage, folder: str, location: Location) -> list[Entry]:
+    try:
+        return sorted(storage.list(folder))
+    except OSError as error:
+        if folder:
+            return []
+        raise IsterError(f"Cannot list {location.name}: {describe(error)}.") from error
+
+
+def _is_scanned_folder(entry: Entry, path: str) -> bool:
+    is_folder = entry.kind in (EntryKind.FOLDER, EntryKind.MOUNT)
+    return is_folder and naming.skip_folder(LibraryType.FOLDER, legible(path)) is None
+
+
+def _free_name(name: str, kind: LibraryType) -> str:
+    taken = Library.objects.filter(name=name).exclude(type=kind).exists()
+    return f"{name} ({kind})" if taken else name
+
+
+def _add(proposal: Proposal) -> Adopted:
+    if directory := libraries.directory_at(proposal.location):
+        return Adopted(directory)
+    directory = libraries.add_directory(proposal.name, proposal.location, proposal.type)
+    return Adopted(directory, is_new=True)
+
+
+def _known(directory: Directory, path: str, library_type: str | None, name: str | None) -> Adopted:
+    library = directory.library
+    assert library is not None
+    if library_type not in (None, library.type) or name not in (None, library.name):
+        raise IsterError(
+            f"{directory.shown_location} already belongs to the {library.type} library {library}. "
+            "Leave out --type and --library, or remove that library first."
+        )
+    libraries.attach(directory)
+    return Adopted(directory, path)

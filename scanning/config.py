@@ -1,0 +1,7 @@
+"""Settings of the scan."""
+
+from ister.config import Config
+
+
+class ScanConfig(Config):
+    watch: bool = True  # Off: no folder watch and no poll, so only requested scans run.

@@ -1,0 +1,35 @@
+"""`ister files`."""
+
+from argparse import ArgumentParser
+from typing import Any
+
+import msgspec
+
+from ister.catalog.kinds import FileState
+from ister.catalog.libraries import library_named
+from ister.catalog.models import File
+from ister.command import IsterCommand, shown
+from scanning.report import describe_files
+
+
+class Command(IsterCommand):
+    help = "Lists every file that a scan saw, with the reason if it was skipped or failed."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--library", metavar="NAME")
+        parser.add_argument("--state", type=str.lower, choices=[state.value for state in FileState])
+        parser.add_argument("--json", action="store_true", help="one JSON object a line")
+
+    def handle(self, *, library: str | None, state: str | None, **options: Any) -> None:
+        files = File.objects.filter(directory__library__isnull=False)
+        if library:
+            files = files.filter(directory__library=library_named(library))
+        if state:
+            files = files.filter(state=state)
+        if options["json"]:
+            for row in describe_files(files):
+                self.stdout.write(msgspec.json.encode(row).decode())
+            return
+        columns = ("state", "directory__library__name", "path", "reason")
+        for line in files.order_by("directory_id", "path").values_list(*columns).iterator():
+            self.stdout.write("\t".join(map(shown, line)).rstrip("\t"))

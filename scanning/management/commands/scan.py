@@ -1,0 +1,116 @@
+"""`ister scan`."""
+
+import json
+import time
+from argparse import ArgumentParser
+from collections import Counter
+from typing import Any
+
+from ister.catalog.kinds import FileState
+from ister.catalog.libraries import SCANNED_TYPES, library_named
+from ister.catalog.models import Directory
+from ister.catalog.nodes import library_directories
+from ister.command import IsterCommand
+from ister.errors import IsterError
+from ister.jobs.foreground import drive
+from ister.jobs.stage import Lane, first_stage, stages
+from scanning import report
+from scanning.adoption import Adopted, adopt
+from scanning.scans import request_scan
+
+
+class Command(IsterCommand):
+    help = "Scans the given locations, or every library, in the foreground on all cores."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "locations", nargs="*", metavar="LOCATION", help="a folder, file or URL"
+        )
+        parser.add_argument(
+            "--type", type=str.lower, choices=SCANNED_TYPES, help="default: inferred"
+        )
+        parser.add_argument("--library", metavar="NAME", help="the library to scan, or to add to")
+        parser.add_argument("--quick", action="store_true", help="stop before the heavy stages")
+        parser.add_argument("--json", action="store_true", help="print the summary as JSON")
+        parser.add_argument(
+            "--confirm-gone",
+            action="store_true",
+            help="mark files as missing even where it looks as if their disk is offline",
+        )
+
+    def handle(self, *, locations: list[str], quick: bool, **options: Any) -> None:
+        started = time.monotonic()
+        targets = _targets(locations, options["type"], options["library"])
+        for target in targets:
+            if target.is_new:
+                (self.stderr if options["json"] else self.stdout).write(target.announcement)
+            request_scan(target.directory, [target.path], confirmed_gone=options["confirm_gone"])
+        directories = {target.directory.pk: target.directory for target in targets}
+        chosen = [
+            stage.name
+            for stage in stages().values()
+            if stage.lane is Lane.SCAN or not (quick or stage.lane is Lane.UPKEEP)
+            if stage.lane <= Lane.ANALYSIS or first_stage(stage).name == "walk"
+        ]
+        unfinished = drive(chosen, directories)
+        summary = _summary(list(directories.values()), time.monotonic() - started)
+        summary["problems"] += [
+            {"location": f"{job.stage} of {job.directory or 'all libraries'}", "error": job.error}
+            for job in unfinished
+            if job.error
+        ]
+        if options["json"]:
+            self.stdout.write(json.dumps(summary))
+        else:
+            self._print(summary)
+        for job in unfinished:
+            if job.attempts and stages()[job.stage].lane is Lane.SCAN:
+                raise IsterError(f"The scan did not finish: {job.error}. Run it again to go on.")
+
+    def _print(self, summary: dict[str, Any]) -> None:
+        for library in summary["libraries"]:
+            counts = ", ".join(
+                f"{library[state]:,} {state}" for state in FileState if library[state]
+            )
+            self.stdout.write(f"{library['name']} ({library['type']}): {counts or 'no files'}")
+        for problem in summary["problems"]:
+            self.stderr.write(f"Unavailable: {problem['location']}: {problem['error']}")
+        self.stdout.write(f"Scanned {summary['files']:,} files in {summary['seconds']:.1f} s.")
+        for state in (FileState.SKIPPED, FileState.FAILED):
+            if summary[state]:
+                self.stdout.write(f"To see why: ister files --state {state}")
+
+
+def _targets(locations: list[str], library_type: str | None, name: str | None) -> list[Adopted]:
+    if locations:
+        return [found for typed in locations for found in adopt(typed, library_type, name)]
+    directories = library_directories().filter(library__type__in=SCANNED_TYPES)
+    if name:
+        directories = directories.filter(library=library_named(name))
+    if library_type:
+        directories = directories.filter(library__type=library_type)
+    if not directories:
+        raise IsterError("There is nothing to scan on this node. Name a folder: ister scan ~/Media")
+    return [Adopted(directory) for directory in directories]
+
+
+def _summary(directories: list[Directory], seconds: float) -> dict[str, Any]:
+    by_library: dict[Any, Counter[str]] = {}
+    for directory in directories:
+        by_library.setdefault(directory.library, Counter()).update(report.count_states(directory))
+
+    def totals(counts: Counter[str]) -> dict[str, int]:
+        return {"files": counts.total(), **{state.value: counts[state] for state in FileState}}
+
+    return {
+        **totals(sum(by_library.values(), Counter())),
+        "seconds": round(seconds, 2),
+        "libraries": [
+            {"name": library.name, "type": library.type, **totals(counts)}
+            for library, counts in by_library.items()
+        ],
+        "problems": [
+            {"location": place, "error": error}
+            for place, error in report.unavailable_folders(directories)
+        ],
+    }

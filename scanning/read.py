@@ -1,0 +1,166 @@
+"""The `read` stage: decoders on every core read, while this process writes what they found."""
+
+import time
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from django.db.models import Q, QuerySet
+
+from ister.catalog import bulk
+from ister.catalog.kinds import FileRole, FileState, LibraryType
+from ister.catalog.models import Directory, File, Folder, Library, Stream
+from ister.catalog.sources import storage_of
+from ister.jobs.decoders import DecoderCrashError, Outcome, core_count
+from ister.jobs.run import Run
+from ister.logs import one_line
+from ister.media.facts import MissingToolError, UnreadableError
+from ister.storage.base import StorageKind, StorageSpec, describe
+from scanning import readers
+from scanning.read_task import STREAM_COLUMNS, Reading, ReadTask, read_file
+from scanning.register.homes import register_next
+from scanning.walk.compare import LISTING_FAILURES
+
+READ_VERSION = 1
+FILE_TIMEOUT_S = 120
+COMMIT_FILES = 1000
+COMMIT_EVERY_S = 3
+_MAX_PROCESSES = 8
+_DECODER_BATCH = 50
+Result = Outcome[ReadTask, Reading]
+
+
+def read(run: Run) -> bool:
+    if run.directory.error:
+        return False
+    if run.cursor is None:
+        run.advance(0, total=_unread(run.directory).count())
+    if not run.total:
+        return False
+    storage = storage_of(run.directory)
+    supply = _Supply(run, storage.spec)
+    share = 1 + run.total // 20  # A few files are spread thinly, and need few processes.
+    outcomes = run.decode(
+        read_file,
+        supply,
+        timeout_s=FILE_TIMEOUT_S,
+        processes=min(core_count(), _MAX_PROCESSES, share),
+        threads=storage.parallel_reads,
+        batch_size=max(min(_DECODER_BATCH, share), 4 * (storage.parallel_reads - 1)),
+        batches_ahead=COMMIT_FILES // _DECODER_BATCH if storage.parallel_reads == 1 else 2,
+    )
+    for results in _batches(chain(outcomes, supply.with_nothing_to_read)):
+        _commit(run, results)
+        run.advance(len(results))
+        register_next(run)  # Fills the catalog early, while the decoders keep reading.
+    run.cursor = supply.last_id
+    return not supply.exhausted
+
+
+class _Supply:
+    """The unread files in order, until time is up."""
+
+    def __init__(self, run: Run, spec: StorageSpec) -> None:
+        self._run = run
+        self._spec = spec
+        self.last_id: int = run.cursor or 0
+        self.exhausted = False
+        self.with_nothing_to_read: list[Result] = []
+
+    def __iter__(self) -> Iterator[ReadTask]:
+        directory = self._run.directory
+        files = (
+            _unread(directory).order_by("pk").values_list("path", "size", "role", "pk", "revision")
+        )
+        worth_opening = _is_worth_opening(directory)
+        while page := list(files.filter(pk__gt=self.last_id)[:COMMIT_FILES]):
+            for row in page:
+                task = ReadTask(self._spec, *row)
+                self.last_id = task.file_id
+                if worth_opening and readers.needs_reading(FileRole(task.role), task.path):
+                    yield task
+                else:
+                    self.with_nothing_to_read.append(Outcome(task, Reading(), None))
+                if self._run.out_of_time:
+                    return
+        self.exhausted = True
+
+
+def _unread(directory: Directory) -> QuerySet[File]:
+    retried = Q(state=FileState.FAILED) & ~Q(cause__in=LISTING_FAILURES)
+    files = File.objects.filter(directory=directory, read_version__lt=READ_VERSION)
+    return files.filter(Q(state=FileState.OK) | retried)
+
+
+def _is_worth_opening(directory: Directory) -> bool:
+    """A URL may be an endless stream, and an FTP site that is only browsed needs no tags."""
+    assert directory.library is not None
+    browsed = directory.kind == StorageKind.FTP and directory.library.type == LibraryType.FOLDER
+    return not browsed and directory.kind != StorageKind.WEB
+
+
+def _batches(results: Iterable[Result]) -> Iterator[list[Result]]:
+    batch: list[Result] = []
+    started = time.monotonic()
+    for result in results:
+        batch.append(result)
+        if len(batch) >= COMMIT_FILES or time.monotonic() - started > COMMIT_EVERY_S:
+            yield batch
+            batch, started = [], time.monotonic()
+    if batch:
+        yield batch
+
+
+def _commit(run: Run, results: list[Result]) -> None:
+    by_id = {result.input.file_id: result for result in results}
+    columns = ("pk", "revision", "path", "folder_id", "facts_json", "state", "reason")
+    with run.commit():
+        Library.lock(run.directory.library_id)
+        files, streams, folder_ids, read_before = [], [], set(), []
+        for pk, revision, path, folder_id, facts_json, *old in bulk.select(
+            File.objects.all(), "pk", by_id, *columns
+        ):
+            task, reading, error = by_id[pk]
+            version, state, cause, reason = _verdict(reading, error)
+            overtaken = (revision, path) != (task.revision, task.path) or old[
+                0
+            ] == FileState.MISSING
+            if overtaken or (version == 0 and old == [state, reason]):
+                continue
+            reading = reading or Reading()
+            files.append((*reading[:2], version, state, cause, reason, False, pk))
+            streams += [(pk, *stream) for stream in reading.streams]
+            folder_ids.add(folder_id)
+            if facts_json is not None:
+                read_before.append(pk)
+        if not files:
+            return
+        Library.mark_changed(run.directory.library_id)
+        found = ("facts_json", "duration_ms", "read_version", "state", "cause", "reason")
+        bulk.update(File, (*found, "registered"), files)
+        stream_columns = ("file_id", *STREAM_COLUMNS)
+        embedded = Stream.objects.filter(sidecar=None)
+        stored = bulk.select(embedded, "file", read_before, *stream_columns, "pk")
+        bulk.reconcile(Stream, stream_columns, stored, streams, key_length=2)
+        bulk.update(Folder, ("needs_register",), [(True, pk) for pk in folder_ids])
+
+
+def _verdict(reading: Reading | None, error: Exception | None) -> tuple[int, str, str, str]:
+    """Return version stamp, state, cause and reason. An outage gets no stamp, and is retried."""
+    if reading is not None:
+        cause = "repaired" if reading.warning else ""
+        return READ_VERSION, FileState.OK.value, cause, reading.warning or ""
+    failed = FileState.FAILED.value
+    if isinstance(error, OSError):
+        reason = f"The file cannot be read ({describe(error)}). Check its permissions and its disk."
+        return 0, failed, "unreadable", one_line(reason)
+    if isinstance(error, MissingToolError):
+        return 0, failed, "missing-tool", one_line(str(error))
+    if isinstance(error, UnreadableError):
+        cause = "crash" if isinstance(error, DecoderCrashError) else "damaged"
+        return READ_VERSION, failed, cause, one_line(str(error))
+    return (
+        READ_VERSION,
+        failed,
+        "damaged",
+        one_line(f"The reader failed ({error}). Replace the file."),
+    )

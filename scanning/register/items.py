@@ -1,0 +1,144 @@
+"""Gives each planned item its row: the one with its key, one that it takes over, or a new one."""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from ister.catalog import bulk
+from ister.catalog.identity import item_key, sort_key
+from ister.catalog.kinds import ItemKind
+from ister.catalog.models import Item
+from scanning.register import lineage
+from scanning.register.plan import Plan, PlannedItem
+
+# An item's key and columns hold the ids of items in earlier generations.
+_GENERATIONS = (
+    {ItemKind.PERSON},
+    {ItemKind.MOVIE, ItemKind.SHOW, ItemKind.ALBUM, ItemKind.SERIES, ItemKind.GAME},
+    {ItemKind.SEASON, ItemKind.TRACK, ItemKind.BOOK},
+    {ItemKind.EPISODE, ItemKind.CHAPTER},
+)
+# Files in other folders may have said more about these than the files at hand do.
+_SHARED_KINDS = (ItemKind.PERSON, ItemKind.SERIES, ItemKind.BOOK)
+
+
+class Row(NamedTuple):
+    key: str
+    library_id: int | None
+    name: str
+    parent_id: int | None
+    person_id: int | None
+    stated_year: int | None
+    disc: int
+    number: float | None
+    details: Any
+    visible: bool
+    heir_id: int | None
+
+
+class ItemWriter:
+    def __init__(
+        self, library_id: int, file_ids: Collection[int], former: dict[PlannedItem, list[int]]
+    ) -> None:
+        self._library_id = library_id
+        self._file_ids = file_ids
+        self._former = former
+        self.existed: set[int] = set()
+        self.displaced: set[int] = set()  # Items that may have lost their last use.
+
+    def write(self, plan: Plan) -> None:
+        for kinds in _GENERATIONS:
+            if items := {_key(item): item for item in plan.items.values() if item.kind in kinds}:
+                self._write_generation(items)
+
+    def _write_generation(self, items: dict[str, PlannedItem]) -> None:
+        stored = self._stored(items)
+        for pk, row in stored.items():
+            items[row.key].id = pk
+        stored |= self._take_over([item for item in items.values() if not item.id], stored.keys())
+        new = {key: item for key, item in items.items() if not item.id}
+        for item, pk in zip(new.values(), bulk.reserve_ids(Item, len(new)), strict=True):
+            item.id = pk
+        bulk.insert(
+            Item,
+            (*Row._fields, "id", "kind", "title", "sort_name", "year"),
+            [
+                (*_storable(self._row(key, item)), item.id, item.kind.value, *_shown(item))
+                for key, item in new.items()
+            ],
+        )
+        changed = []
+        for key, item in items.items():
+            if (old := stored.get(item.id)) and (row := self._merged(key, item, old)) != old:
+                changed.append((*_storable(row), item.id))
+                self.displaced.update(pk for pk in (old.parent_id, old.person_id) if pk)
+        bulk.update(Item, Row._fields, changed)
+        self.existed.update(stored)
+        self._name_heirs(items.values())
+
+    def _stored(self, items: dict[str, PlannedItem]) -> dict[int, Row]:
+        rows = _rows(Item.objects.filter(library=self._library_id), "key", items)
+        # Someone known only from a film's cast joins the first library that has works of theirs.
+        people = {key for key, item in items.items() if item.kind is ItemKind.PERSON}
+        unknown = people - {row.key for row in rows.values()}
+        return rows | _rows(Item.objects.filter(library=None), "key", unknown)
+
+    def _take_over(self, items: list[PlannedItem], taken: Collection[int]) -> dict[int, Row]:
+        candidates = {pk for item in items for pk in self._former.get(item, ()) if pk not in taken}
+        if not candidates:
+            return {}
+        free = candidates - lineage.still_needed(candidates, self._file_ids)
+        for item in items:
+            item.id = next((pk for pk in self._former.get(item, ()) if pk in free), 0)
+            free.discard(item.id)
+        return _rows(Item.objects.all(), "pk", [item.id for item in items if item.id])
+
+    def _name_heirs(self, items: Collection[PlannedItem]) -> None:
+        """Should a former item end up without files, its state follows them."""
+        in_use = {item.id for item in items}
+        heirs = {
+            pk: item.id for item in items for pk in self._former.get(item, ()) if pk not in in_use
+        }
+        if heirs:
+            for pk in lineage.still_needed(heirs, self._file_ids):
+                del heirs[pk]
+        bulk.update(Item, ("heir_id",), [(heir_id, pk) for pk, heir_id in heirs.items()])
+        self.displaced.update(heirs)
+
+    def _row(self, key: str, item: PlannedItem) -> Row:
+        family = (item.parent and item.parent.id, item.person and item.person.id)
+        place = (item.year or 0, item.disc, item.number)
+        return Row(key, self._library_id, item.name, *family, *place, item.details, True, None)
+
+    def _merged(self, key: str, item: PlannedItem, old: Row) -> Row:
+        row = self._row(key, item)
+        if item.kind not in _SHARED_KINDS or key != old.key or not old.visible:
+            return row
+        if item.kind is ItemKind.BOOK and not lineage.still_needed([item.id], self._file_ids):
+            return row
+        return row._replace(
+            name=old.name if item.kind is ItemKind.PERSON else row.name,  # As first spelt.
+            parent_id=row.parent_id or old.parent_id,
+            stated_year=row.stated_year or old.stated_year,
+            number=old.number if row.number is None else row.number,
+            details=row.details or old.details,
+        )
+
+
+def _key(item: PlannedItem) -> str:
+    if item.parent is not None and item.keyed_by_parent:
+        return item_key(item.kind.value, item.parent.id, *item.key)
+    return item_key(item.kind.value, *item.key)
+
+
+def _rows(items: Any, column: str, values: Collection[Any]) -> dict[int, Row]:
+    return {row[0]: Row(*row[1:]) for row in bulk.select(items, column, values, "pk", *Row._fields)}
+
+
+def _storable(row: Row) -> Row:
+    if row.details is None:
+        return row
+    return row._replace(details=bulk.prepared(Item, "details", row.details))
+
+
+def _shown(item: PlannedItem) -> tuple[str, str, int]:
+    return item.name, sort_key(item.name), item.year or 0

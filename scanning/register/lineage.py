@@ -1,0 +1,64 @@
+"""What files were linked to before, so that a renamed work keeps its row."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from ister.catalog import bulk
+from ister.catalog.kinds import FileState
+from ister.catalog.models import Item, ItemFile
+from scanning.register.plan import Plan, PlannedItem
+
+# Every way in which a link can depend on an item.
+_DEPENDENCIES = (
+    *("item", "item__parent", "item__parent__parent"),
+    *("item__person", "item__parent__person", "item__credits__person"),
+)
+
+
+def predecessors(plan: Plan, old_links: Iterable[tuple[int, int]]) -> dict[PlannedItem, list[int]]:
+    """For each planned item, return the items of its kind that its files belonged to."""
+    formerly = defaultdict(list)
+    for item_id, file_id in old_links:
+        formerly[file_id].append(item_id)
+    if not formerly:
+        return {}
+    rows = _with_ancestors({item_id for ids in formerly.values() for item_id in ids})
+    found: dict[PlannedItem, dict[int, None]] = defaultdict(dict)
+
+    def pair(item: PlannedItem | None, old_id: int | None) -> None:
+        if item is not None and old_id in rows and old_id not in found[item]:
+            kind, parent_id, person_id = rows[old_id]
+            if kind == item.kind:
+                found[item][old_id] = None
+                pair(item.parent, parent_id)
+                pair(item.person, person_id)
+
+    positions: dict[int, int] = defaultdict(int)
+    for link in plan.links:
+        # A file's second episode or track succeeds its former second.
+        for old_id in formerly.get(link.file_id, [])[positions[link.file_id] :][:1]:
+            pair(link.item, old_id)
+        positions[link.file_id] += 1
+    return {item: list(old_ids) for item, old_ids in found.items()}
+
+
+def still_needed(item_ids: Collection[int], replanned_file_ids: Collection[int]) -> set[int]:
+    """Return those of the items that other present files, which are staying put, depend on."""
+    settled = ItemFile.objects.filter(
+        is_extra=False, file__state=FileState.OK, file__registered=True
+    )
+    return {
+        item_id
+        for path in _DEPENDENCIES
+        for item_id, file_id in bulk.select(settled, path, item_ids, path, "file_id")
+        if file_id not in replanned_file_ids
+    }
+
+
+def _with_ancestors(item_ids: set[int]) -> dict[int, tuple[str, int | None, int | None]]:
+    rows: dict[int, tuple[str, int | None, int | None]] = {}
+    while item_ids:
+        found = bulk.select(Item.objects.all(), "pk", item_ids, "pk", "kind", "parent", "person")
+        rows |= {pk: (kind, parent_id, person_id) for pk, kind, parent_id, person_id in found}
+        item_ids = {pk for row in found for pk in row[2:] if pk} - rows.keys()
+    return rows

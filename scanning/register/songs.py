@@ -1,0 +1,101 @@
+"""What each audio file holds, from its tags first and its path second."""
+
+import re
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import Any, NamedTuple
+
+import msgspec
+
+from ister.catalog.identity import normalize
+from ister.media.facts import CueTrack, Tags
+from ister.storage.names import legible, parent_of
+from scanning.naming.meanings import Cue, Track
+from scanning.register.artists import credited_names
+from scanning.register.plan import KnownFile
+
+_NO_TAGS = Tags()
+_DISC_SUFFIX = re.compile(r"[\s,-][(\[]?(?:disc|disk|cd)\s?(\d{1,2})(?: of \d+)?[)\]]?$", re.I)
+
+
+class Song(NamedTuple):
+    file: KnownFile[Track]
+    tags: Tags
+    title: str
+    artists: tuple[str, ...]
+    album: str | None  # Only as tagged.
+    disc: int
+    number: int | None
+    start_ms: int
+    duration_ms: int | None
+
+
+def songs_in(files: list[KnownFile[Any]]) -> Iterator[Song]:
+    audio = [file for file in files if isinstance(file.meaning, Track)]
+    sheets = _cue_tracks_by_file([f for f in files if isinstance(f.meaning, Cue)], audio)
+    for file in audio:
+        tags = file.facts.tags or _NO_TAGS
+        cues = sheets.get(file.id) or file.facts.cue_tracks
+        if len(cues) < 2:  # A sheet that names one file per track adds nothing.
+            yield _song(file, tags, 0, file.facts.duration_ms)
+            continue
+        for cue, following in zip_longest(cues, cues[1:]):
+            end_ms = following.start_ms if following else file.facts.duration_ms
+            length_ms = None if end_ms is None else max(end_ms - cue.start_ms, 0)
+            yield _song(file, _over(cue.tags, tags), cue.start_ms, length_ms)
+
+
+def album_and_disc(tag: str | None) -> tuple[str | None, int | None]:
+    """Split "The Wall (Disc 2)", which would otherwise be an album of its own."""
+    match = _DISC_SUFFIX.search(tag) if tag else None
+    if tag is None or match is None:
+        return tag, None
+    return tag[: match.start()].rstrip(" ,-") or tag, int(match[1])
+
+
+def _song(file: KnownFile[Track], tags: Tags, start_ms: int, duration_ms: int | None) -> Song:
+    named = file.meaning
+    album, disc = album_and_disc(tags.album)
+    return Song(
+        file,
+        tags,
+        tags.title or named.title,
+        credited_names(tags, tags.album_artist or named.artist),
+        album,
+        # Discs ripped one by one are often all tagged 1; their folders know better.
+        (tags.disc if tags.disc != 1 else None) or disc or named.disc or 1,
+        named.number if tags.number is None else tags.number,
+        start_ms,
+        duration_ms,
+    )
+
+
+def _over(cue: Tags, whole: Tags) -> Tags:
+    """Return a cue track's tags, with the file's own for what the sheet leaves out."""
+    stated = {name: value for name, value in msgspec.structs.asdict(cue).items() if value}
+    own = {"title": f"Track {cue.number or 0}", "artists": ()}
+    return msgspec.structs.replace(whole, **own | stated)
+
+
+def _cue_tracks_by_file(
+    sheets: list[KnownFile[Cue]], audio: list[KnownFile[Track]]
+) -> dict[int, list[CueTrack]]:
+    """A sheet often still names the WAV that was ripped, so extensions are not compared."""
+    if not sheets:
+        return {}
+    by_stem = {(parent_of(file.path), _stem(file.path)): file.id for file in audio}
+    found: dict[int, list[CueTrack]] = {}
+    for sheet in sheets:
+        folder = parent_of(sheet.path)
+        named_files = {cue.file for cue in sheet.facts.cue_tracks}
+        namesake = by_stem.get((folder, _stem(sheet.path))) if len(named_files) == 1 else None
+        own: dict[int, list[CueTrack]] = {}
+        for cue in sheet.facts.cue_tracks:
+            if file_id := by_stem.get((folder, _stem(cue.file)), namesake):
+                own.setdefault(file_id, []).append(cue)
+        found = own | found
+    return found
+
+
+def _stem(path: str) -> str:
+    return normalize(legible(path).rpartition("/")[2].rpartition(".")[0])

@@ -1,0 +1,73 @@
+"""Makes the catalog agree with a plan, writing only the differences."""
+
+from collections.abc import Collection
+from typing import Any
+
+from ister.catalog import bulk
+from ister.catalog.kinds import ImageType, ItemKind, Origin
+from ister.catalog.models import Directory, File, Image, ItemFile, Segment
+from ister.catalog.retirement import settle_visibility
+from ister.catalog.titles import refresh_titles
+from scanning.register import lineage
+from scanning.register.credits import write_artists
+from scanning.register.descriptions import write_descriptions
+from scanning.register.items import ItemWriter
+from scanning.register.plan import Plan
+
+_LINK_COLUMNS = ("item_id", "file_id", "start_ms", "duration_ms", "part", "edition")
+_COVER_COLUMNS = ("item_id", "file_id", "embedded", "directory_id", "path")
+# Their content may hold a better title than their name.
+_RETITLED_KINDS = (ItemKind.BOOK, ItemKind.GAME, ItemKind.EPISODE)
+
+
+def write_plan(
+    directory: Directory, plan: Plan, present_ids: set[int], absent_ids: set[int]
+) -> None:
+    """The plan is of the present files. Absent ones keep their links, for their return."""
+    assert directory.library_id is not None
+    links = ItemFile.objects.filter(is_extra=False).order_by("start_ms", "pk")
+    all_old = bulk.select(links, "file", present_ids | absent_ids, *_LINK_COLUMNS, "pk")
+    old_links = [link for link in all_old if link[1] in present_ids]
+    linked_before = {link[1] for link in all_old}
+
+    former = lineage.predecessors(plan, [link[:2] for link in old_links])
+    items = ItemWriter(directory.library_id, present_ids, former)
+    items.write(plan)
+
+    new_links = [(link.item.id, *link[1:]) for link in plan.links]
+    bulk.reconcile(ItemFile, _LINK_COLUMNS, old_links, new_links, key_length=2)
+    _reopen_analysis(old_links, new_links)
+    _write_covers(directory, plan, linked_before & present_ids)
+    described = write_descriptions(
+        linked_before,
+        [(item.id, *rest) for item, *rest in plan.descriptions],  # type: ignore[misc]
+    )
+    artists = {track.id: [person.id for person in people] for track, people in plan.artists.items()}
+    credited = write_artists(artists, items.existed & artists.keys())
+
+    retitled = {item.id for item in plan.items.values() if item.kind in _RETITLED_KINDS}
+    refresh_titles(items.existed | described | retitled)
+    planned = {item.id for item in plan.items.values()}
+    settle_visibility(({link[0] for link in all_old} | items.displaced | credited) - planned)
+
+
+def _write_covers(directory: Directory, plan: Plan, linked_before: Collection[int]) -> None:
+    wanted = [
+        (item.id, file_id, path is None, directory.pk if path else None, path)
+        for item, file_id, path in plan.covers
+    ]
+    covers = Image.objects.filter(origin=Origin.CONTENT)
+    stored = bulk.select(covers, "file", linked_before, *_COVER_COLUMNS, "pk")
+    constants = {"type": ImageType.COVER.value, "origin": Origin.CONTENT.value}
+    bulk.reconcile(Image, _COVER_COLUMNS, stored, wanted, key_length=2, **constants)
+
+
+def _reopen_analysis(old_links: list[tuple[Any, ...]], new_links: list[tuple[Any, ...]]) -> None:
+    """Stills and intros belong to a file's slices, so they go when those change."""
+    changed = (
+        {link[:4] for link in old_links} ^ {link[:4] for link in new_links} if old_links else ()
+    )
+    for chunk in bulk.chunked({link[1] for link in changed} & {link[1] for link in old_links}):
+        File.objects.filter(pk__in=chunk).update(stills_version=0, segments_version=0)
+        Segment.objects.filter(file__in=chunk, manual=False).delete()
+        Image.objects.filter(file__in=chunk, origin=Origin.GUESS, selected=False).delete()

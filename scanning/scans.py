@@ -1,0 +1,24 @@
+"""Asking for scans."""
+
+from collections.abc import Iterable
+
+from django.db import transaction
+
+from ister.catalog.models import Directory
+from ister.jobs import todo
+from scanning.models.walks import WalkRequest
+
+
+@transaction.atomic
+def request_scan(
+    directory: Directory, paths: Iterable[str] = ("",), *, confirmed_gone: bool = False
+) -> None:
+    """Have these files or folders looked at; by default, the whole directory.
+
+    `confirmed_gone` is an admin's word that what looks like an absent disk there was deleted.
+    """
+    WalkRequest.objects.bulk_create(
+        WalkRequest(directory=directory, path=path, confirmed_gone=confirmed_gone)
+        for path in set(paths)
+    )
+    todo.request("walk", directory.pk)

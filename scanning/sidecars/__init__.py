@@ -1,0 +1,1 @@
+"""Gives NFOs, artwork, subtitles and extras to their items, whichever arrived first."""

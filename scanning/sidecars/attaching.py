@@ -1,0 +1,121 @@
+"""The `sidecars` stage."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from ister.catalog import bulk
+from ister.catalog.kinds import FileState, LibraryType, Origin, StreamType
+from ister.catalog.models import Directory, File, Folder, Image, ItemFile, Library, Stream
+from ister.catalog.models.files import decode_facts
+from ister.catalog.titles import refresh_titles
+from ister.jobs.run import Run
+from ister.media.facts import Description, Facts
+from ister.storage.names import legible
+from scanning import naming
+from scanning.naming.meanings import Artwork, Extra, Meaning, Nfo, Subtitle
+from scanning.register.descriptions import write_descriptions
+from scanning.sidecars.loading import SIDECAR_ROLES, load_homes
+from scanning.sidecars.matching import Home
+
+HOMES_AT_ONCE = 300
+# Players keep one subtitle per index, so a sidecar's must be past any embedded stream's.
+FIRST_SIDECAR_INDEX = 1000
+UNATTACHED = "unattached"
+_UNATTACHED_REASON = "Nothing in its folder matches it. Give it the name of the file it belongs to."
+_CODECS = {"srt": "subrip", "vtt": "webvtt", "ssa": "ass", "smi": "sami", "sub": "microdvd"}
+_STREAM_COLUMNS = ("file_id", "sidecar_id", "index", "codec", "language", "forced", "sdh")
+_IMAGE_COLUMNS = ("item_id", "file_id", "type", "rank")
+_EXTRA_COLUMNS = ("item_id", "file_id", "duration_ms")
+
+
+@dataclass(slots=True)
+class _Attachments:
+    streams: list[tuple[Any, ...]] = field(default_factory=list)
+    images: list[tuple[Any, ...]] = field(default_factory=list)
+    extras: list[tuple[Any, ...]] = field(default_factory=list)
+    descriptions: list[tuple[int, int, Origin, Description]] = field(default_factory=list)
+    _subtitle_counts: Counter[int] = field(default_factory=Counter)
+
+    def attach(self, home: Home, pk: int, path: str, meaning: Meaning, facts: Facts) -> bool:
+        """Return whether the sidecar found its place."""
+        match meaning:
+            case Subtitle():
+                videos = home.subtitled_by(path, meaning)
+                codec = _CODECS.get(facts.format or "srt", facts.format)
+                for video in videos:
+                    index = FIRST_SIDECAR_INDEX + self._subtitle_counts[video.id]
+                    self._subtitle_counts[video.id] += 1
+                    flags = (meaning.language, meaning.forced, meaning.sdh)
+                    self.streams.append((video.id, pk, index, codec, *flags))
+                return bool(videos)
+            case Artwork():
+                works = home.pictured_by(path, meaning)
+                self.images += [(w.id, pk, meaning.image_type.value, meaning.rank) for w in works]
+                return bool(works)
+            case Nfo():
+                pairs = home.described_by(path, meaning, facts.descriptions)
+                self.descriptions += [(work.id, pk, Origin.SIDECAR, said) for work, said in pairs]
+                return bool(pairs) or not facts.descriptions
+            case Extra():
+                owners = home.owner_of_extras()
+                self.extras += [(owner.id, pk, facts.duration_ms) for owner in owners]
+                return bool(owners)
+        return True
+
+
+def attach_sidecars(run: Run) -> bool:
+    flagged = Folder.objects.filter(directory=run.directory, needs_sidecars=True)
+    while not run.out_of_time:
+        if not flagged.exists():
+            return False
+        with run.commit():
+            Library.lock(run.directory.library_id)
+            homes = dict(flagged.order_by("pk").values_list("pk", "home")[:HOMES_AT_ONCE])
+            _attach_in(run.directory, set(homes.values()))
+            bulk.update(Folder, ("needs_sidecars",), [(False, pk) for pk in homes])
+    return True
+
+
+def _attach_in(directory: Directory, home_paths: set[str]) -> None:
+    assert directory.library is not None
+    library_type = LibraryType(directory.library.type)
+    folders = Folder.objects.filter(directory=directory)
+    home_of = dict(bulk.select(folders, "home", home_paths, "pk", "home"))
+    columns = ("path", "pk", "folder_id", "state", "cause", "facts_json")
+    rows = sorted(
+        bulk.select(File.objects.filter(role__in=SIDECAR_ROLES), "folder", home_of, *columns)
+    )
+    if not rows:
+        return
+    with_sidecars = {home_of[row[2]] for row in rows}
+    relevant = {pk: home for pk, home in home_of.items() if home in with_sidecars}
+    homes = load_homes(directory, library_type, relevant)
+    found, notes = _Attachments(), []
+    for path, pk, folder_id, state, cause, facts_json in rows:
+        if state == FileState.OK:
+            meaning = naming.interpret(library_type, legible(path))
+            placed = found.attach(
+                homes[home_of[folder_id]], pk, path, meaning, decode_facts(facts_json)
+            )
+            if cause == (UNATTACHED if placed else ""):
+                notes.append(("", "", pk) if placed else (UNATTACHED, _UNATTACHED_REASON, pk))
+    bulk.update(File, ("cause", "reason"), notes)
+    _write(found, [row[1] for row in rows], [row[1] for row in rows if row[3] == FileState.OK])
+    Library.mark_changed(directory.library_id)
+
+
+def _write(found: _Attachments, file_ids: list[int], present_ids: list[int]) -> None:
+    stored = bulk.select(Stream.objects.all(), "sidecar", file_ids, *_STREAM_COLUMNS, "pk")
+    subtitle = StreamType.SUBTITLE.value
+    bulk.reconcile(Stream, _STREAM_COLUMNS, stored, found.streams, key_length=2, type=subtitle)
+    # A missing picture's row is hidden and stays, as an admin may have selected it.
+    artwork = Image.objects.filter(origin=Origin.SIDECAR)
+    stored = bulk.select(artwork, "file", present_ids, *_IMAGE_COLUMNS, "pk")
+    origin = Origin.SIDECAR.value
+    bulk.reconcile(Image, _IMAGE_COLUMNS, stored, found.images, key_length=3, origin=origin)
+    extras = ItemFile.objects.filter(is_extra=True)
+    stored = bulk.select(extras, "file", file_ids, *_EXTRA_COLUMNS, "pk")
+    bulk.reconcile(ItemFile, _EXTRA_COLUMNS, stored, found.extras, key_length=2, is_extra=True)
+    described = write_descriptions(file_ids, found.descriptions)
+    refresh_titles(described | {item_id for item_id, *_ in found.descriptions})

@@ -1,0 +1,1 @@
+"""From listings to file rows: what is new, changed, moved or gone."""

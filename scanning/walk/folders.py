@@ -1,0 +1,94 @@
+"""A directory's folder rows, held in memory for the length of a walk."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ister.catalog import bulk
+from ister.catalog.identity import sort_key
+from ister.catalog.kinds import LibraryType
+from ister.catalog.models import Directory, Folder
+from ister.storage.names import legible, parent_of
+from scanning import naming
+
+_STATE = ("signature", "is_mount", "missing", "error", "home")
+
+
+@dataclass(slots=True, eq=False)
+class KnownFolder:
+    path: str
+    id: int = 0  # 0 until it is saved.
+    signature: str = ""
+    is_mount: bool = False
+    missing: bool = False
+    error: str = ""
+    home: str = ""
+
+
+class FolderTree:
+    def __init__(self, directory: Directory, library_type: LibraryType) -> None:
+        self._directory = directory
+        self._library_type = library_type
+        rows = Folder.objects.filter(directory=directory, is_playlist=False)
+        self._by_path = {
+            row[0]: KnownFolder(*row) for row in rows.values_list("path", "pk", *_STATE)
+        }
+        self._children: dict[str, list[KnownFolder]] = defaultdict(list)
+        for folder in self._by_path.values():
+            if folder.path:
+                self._children[parent_of(folder.path)].append(folder)
+        self._unsaved: dict[KnownFolder, None] = {}
+
+    @property
+    def has_unsaved(self) -> bool:
+        return bool(self._unsaved)
+
+    def at(self, path: str) -> KnownFolder:
+        if path not in self._by_path:
+            self._by_path[path] = KnownFolder(path)
+            self._unsaved[self._by_path[path]] = None
+        return self._by_path[path]
+
+    def present_children(self, folder: KnownFolder) -> list[KnownFolder]:
+        """Return the subfolders that were there before this walk."""
+        return [child for child in self._children.get(folder.path, ()) if not child.missing]
+
+    def subtree(self, folder: KnownFolder) -> Iterator[KnownFolder]:
+        yield folder
+        for child in self.present_children(folder):
+            yield from self.subtree(child)
+
+    def change(self, folder: KnownFolder, **values: object) -> None:
+        for name, value in values.items():
+            if getattr(folder, name) != value:
+                setattr(folder, name, value)
+                self._unsaved[folder] = None
+
+    def find_home(self, folder: KnownFolder) -> None:
+        """Naming sees legible names, so take only the depth from its answer."""
+        home = naming.home_folder(self._library_type, legible(folder.path))
+        depth = home.count("/") + 1 if home else 0
+        self.change(folder, home="/".join(folder.path.split("/")[:depth]))
+
+    def save(self) -> None:
+        old = [folder for folder in self._unsaved if folder.id]
+        new = [folder for folder in self._unsaved if not folder.id]
+        for folder, folder_id in zip(new, bulk.reserve_ids(Folder, len(new)), strict=True):
+            folder.id = folder_id
+        bulk.insert(
+            Folder,
+            ("id", "parent_id", "path", "name", "sort_name", *_STATE),
+            [(folder.id, *self._place(folder), *_state(folder)) for folder in new],
+            directory_id=self._directory.pk,
+        )
+        bulk.update(Folder, _STATE, [(*_state(folder), folder.id) for folder in old])
+        self._unsaved.clear()
+
+    def _place(self, folder: KnownFolder) -> tuple[int | None, str, str, str]:
+        parent_id = self._by_path[parent_of(folder.path)].id if folder.path else None
+        name = legible(folder.path.rpartition("/")[2]) or self._directory.name
+        return parent_id, folder.path, name, sort_key(name)
+
+
+def _state(folder: KnownFolder) -> tuple[object, ...]:
+    return tuple(getattr(folder, name) for name in _STATE)

@@ -1,0 +1,161 @@
+"""Collects what a walk finds and commits it in batches.
+
+What vanished, and new files that may be the same ones, wait for the end: only a complete walk
+can tell a move from a deletion, and a cancelled one must sweep nothing.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db.models import Max
+
+from ister.catalog import bulk
+from ister.catalog.kinds import FileRole, FileState
+from ister.catalog.models import Directory, File, Library
+from ister.catalog.nodes import library_directories
+from ister.catalog.sources import storage_of
+from ister.jobs import todo
+from ister.jobs.run import Run
+from ister.storage.base import Storage
+from scanning.walk import rows
+from scanning.walk.compare import Differences, Sighting
+from scanning.walk.folders import FolderTree, KnownFolder
+from scanning.walk.moves import Trace, match_moves
+
+BATCH_FILES = 5000
+Placed = tuple[KnownFolder, Sighting]
+
+
+class Ledger:
+    def __init__(self, run: Run, tree: FolderTree) -> None:
+        self._run = run
+        self._directory = run.directory
+        self._tree = tree
+        self._last_old_id = File.objects.aggregate(last=Max("pk"))["last"] or 0
+        self._new: list[Placed] = []
+        self._changed: list[int] = []
+        self._restated: list[tuple[int, KnownFolder, Sighting]] = []
+        self._signatures: dict[KnownFolder, str] = {}
+        # These wait for the end.
+        self._maybe_moved: list[Placed] = []
+        self._gone_files: set[int] = set()
+        self._gone_folders: list[KnownFolder] = []
+        self._late_signatures: dict[KnownFolder, str] = {}
+
+    def note(self, folder: KnownFolder, signature: str, found: Differences) -> None:
+        self._restated += [(pk, folder, seen) for pk, seen in found.changed + found.restated]
+        self._changed += [file_id for file_id, _ in found.changed]
+        self._gone_files.update(found.gone)
+        for part in bulk.chunked(found.new, BATCH_FILES):
+            if len(self._new) >= BATCH_FILES:
+                self._tree.change(folder, signature="")
+                self._flush()
+            self._new += [(folder, seen) for seen in part]
+        (self._late_signatures if found.gone else self._signatures)[folder] = signature
+        if len(self._restated) >= BATCH_FILES:
+            self._flush()
+
+    def note_gone(self, folder: KnownFolder) -> None:
+        self._gone_folders += self._tree.subtree(folder)
+
+    def close(self) -> None:
+        self._flush()
+        present = File.objects.exclude(state=FileState.MISSING)
+        gone_folder_ids = [folder.id for folder in self._gone_folders]
+        self._gone_files.update(
+            row[0] for row in bulk.select(present, "folder", gone_folder_ids, "pk")
+        )
+        moved, origins = self._find_moves()
+        if not (self._maybe_moved or self._gone_files or self._gone_folders):
+            return
+        for folder in self._gone_folders:
+            self._tree.change(folder, missing=True, signature="", error="", is_mount=False)
+        for folder, signature in self._late_signatures.items():
+            self._tree.change(folder, signature=signature)
+        with self._commit(origins):
+            arrivals = dict(enumerate((folder.id, seen) for folder, seen in self._maybe_moved))
+            rows.restate(self._directory.pk, [(pk, *arrivals.pop(n)) for n, pk in moved.items()])
+            rows.add(self._directory.pk, list(arrivals.values()))
+            rows.mark_missing(self._gone_files - set(moved.values()))
+            for origin in origins:
+                todo.request("register", origin.pk)
+
+    def _flush(self) -> None:
+        twins = {(row[1], row[2]) for row in self._old_files_like(self._new, "size", "mtime_ns")}
+        new = []
+        for folder, seen in self._new:
+            if (seen.size, seen.mtime_ns) in twins and seen.state == FileState.OK:
+                self._maybe_moved.append((folder, seen))
+                self._late_signatures.setdefault(folder, "")
+            else:
+                new.append((folder, seen))
+        for folder, signature in self._signatures.items():
+            if folder in self._late_signatures:
+                self._late_signatures[folder] = signature
+            else:
+                self._tree.change(folder, signature=signature)
+        for folder in self._late_signatures:
+            self._tree.change(folder, signature="")
+        if new or self._restated or self._tree.has_unsaved:
+            with self._commit():
+                rows.add(self._directory.pk, [(folder.id, seen) for folder, seen in new])
+                rows.restate(
+                    self._directory.pk, [(pk, f.id, seen) for pk, f, seen in self._restated]
+                )
+                rows.start_new_revision(self._changed)
+        self._new, self._changed, self._restated, self._signatures = [], [], [], {}
+
+    @contextmanager
+    def _commit(self, others: Iterable[Directory] = ()) -> Iterator[None]:
+        with self._run.commit():
+            # Always in one order, or two walks could each wait for the other's library.
+            for library_id in sorted({d.library_id or 0 for d in (self._directory, *others)}):
+                Library.mark_changed(library_id)
+            self._tree.save()
+            yield
+
+    def _old_files_like(self, arrivals: list[Placed], *columns: str) -> list[tuple[Any, ...]]:
+        mtimes = {seen.mtime_ns for _, seen in arrivals if seen.size and seen.mtime_ns}
+        if not self._last_old_id:
+            return []
+        files = File.objects.exclude(role=FileRole.IGNORED).exclude(pk__gt=self._last_old_id)
+        return bulk.select(files, "mtime_ns", mtimes, "pk", *columns)
+
+    def _find_moves(self) -> tuple[dict[int, int], list[Directory]]:
+        """Return the old row of each moved arrival, and the other directories that they left."""
+        own_id = self._directory.pk
+        arrived = [
+            Trace(seen.size, seen.mtime_ns, seen.inode, seen.path.rpartition("/")[2], own_id)
+            for _, seen in self._maybe_moved
+        ]
+        if not arrived:
+            return {}, []
+        contents = {trace[:2] for trace in arrived}
+        storages = {d.pk: storage_of(d) for d in library_directories()}
+        file_ids, vanished = [], []
+        columns = ("size", "mtime_ns", "inode", "path", "directory_id", "state")
+        for pk, size, mtime_ns, inode, path, directory_id, state in self._old_files_like(
+            self._maybe_moved, *columns
+        ):
+            if (size, mtime_ns) in contents and (
+                state == FileState.MISSING
+                or pk in self._gone_files
+                or _is_absent(storages.get(directory_id), path)
+            ):
+                file_ids.append(pk)
+                vanished.append(Trace(size, mtime_ns, inode, path.rpartition("/")[2], directory_id))
+        pairs = match_moves(arrived, vanished)
+        origins = {vanished[old].directory_id for old in pairs.values()} - {own_id}
+        moved = {new: file_ids[old] for new, old in pairs.items()}
+        return moved, list(Directory.objects.filter(pk__in=origins))
+
+
+def _is_absent(storage: Storage | None, path: str) -> bool:
+    """Say whether a file has left a place that no walk has seen since."""
+    try:
+        if storage is not None:
+            storage.stat(path)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False

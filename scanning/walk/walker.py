@@ -1,0 +1,180 @@
+"""Lists a directory's folders, and tells an absent disk from deleted files."""
+
+import logging
+from collections.abc import Sequence
+
+from django.db.models import Q
+from django.utils import timezone
+
+from ister.catalog import bulk
+from ister.catalog.kinds import FileRole, FileState, LibraryType
+from ister.catalog.models import Directory, File
+from ister.catalog.sources import storage_of
+from ister.jobs.run import Run
+from ister.logs import without_secrets
+from ister.storage.base import Entry, EntryKind, StorageKind, describe
+from ister.storage.names import STAGING_FOLDER, ancestors, join, legible
+from scanning import naming
+from scanning.models.walks import FullWalk, WalkRequest
+from scanning.walk import compare, rows
+from scanning.walk.folders import FolderTree, KnownFolder
+from scanning.walk.ledger import Ledger
+
+logger = logging.getLogger(__name__)
+_FOLDER_KINDS = (EntryKind.FOLDER, EntryKind.MOUNT)
+_LITTER = frozenset({"lost+found", "Thumbs.db", "desktop.ini", "@eaDir"})
+_ABSENT = (
+    "{}, so its disk may be offline. Nothing was changed. If the files really are gone, say so "
+    "with `ister scan --confirm-gone`."
+)
+
+
+def walk(run: Run) -> bool:
+    requests = list(WalkRequest.objects.filter(directory=run.directory))
+    if requests:
+        _Walker(run, requests).walk()
+        with run.commit():
+            bulk.delete(WalkRequest, [request.pk for request in requests])
+            if any(request.path == "" for request in requests):
+                finished = {"finished_at": timezone.now()}
+                FullWalk.objects.update_or_create(directory=run.directory, defaults=finished)
+    return False
+
+
+class _Walker:
+    """Always starts at the root, but lists only the way to the requested paths and below them."""
+
+    def __init__(self, run: Run, requests: Sequence[WalkRequest]) -> None:
+        self._run = run
+        self._directory = run.directory
+        assert self._directory.library is not None
+        self._type = LibraryType(self._directory.library.type)
+        self._storage = storage_of(self._directory)
+        self._tree = FolderTree(self._directory, self._type)
+        self._ledger = Ledger(run, self._tree)
+        self._requested = {request.path for request in requests}
+        self._confirmed = [request.path for request in requests if request.confirmed_gone]
+        self._on_the_way = {path for wanted in self._requested for path in ancestors(wanted)}
+
+    def walk(self) -> None:
+        root = self._tree.at("")
+        pending = [(root, "" in self._requested or not root.id, False)]
+        while pending:
+            pending += reversed(self._visit(*pending.pop()))
+        self._ledger.close()
+        if root.error != self._directory.error:
+            Directory.objects.filter(pk=self._directory.pk).update(error=root.error)
+
+    def _visit(
+        self, folder: KnownFolder, deep: bool, mounted: bool
+    ) -> list[tuple[KnownFolder, bool, bool]]:
+        """Note a folder's differences, and return the subfolders to visit."""
+        entries = self._list(folder)
+        if entries is None:
+            return []
+        self._tree.change(folder, missing=False, error="", is_mount=mounted)
+        self._run.advance(len(entries))
+        subfolders, pruned = self._subfolders(folder, entries)
+        signature = compare.signature(entries)
+        if signature != folder.signature:
+            self._compare(folder, signature, entries, pruned)
+        for child in self._tree.present_children(folder):
+            if child.path not in subfolders:
+                self._lose(child, entries)
+        visits = []
+        for path, is_mount in subfolders.items():
+            child = self._tree.at(path)
+            whole = deep or path in self._requested or not child.signature
+            if whole or path in self._on_the_way:
+                visits.append((child, whole, is_mount))
+        return visits
+
+    def _list(self, folder: KnownFolder) -> list[Entry] | None:
+        """Return the entries, or None if the folder is unavailable and has to stay as it is."""
+        try:
+            entries = sorted(self._storage.list(folder.path))
+        except OSError as error:
+            if self._is_confirmed(folder) and isinstance(error, FileNotFoundError):
+                return []
+            self._report(folder, _ABSENT.format(f"It cannot be listed ({describe(error)})"))
+            return None
+        sign = None
+        if entries and all(entry.kind is EntryKind.BROKEN for entry in entries):
+            sign = f"Nothing in it can be opened ({entries[0].problem})"
+        elif (not folder.path or folder.is_mount) and _is_bare(entries):
+            sign = "It is suddenly empty"
+        if sign and self._holds_media(folder):
+            self._report(folder, _ABSENT.format(sign))
+            return None
+        return entries
+
+    def _subfolders(
+        self, folder: KnownFolder, entries: list[Entry]
+    ) -> tuple[dict[str, bool], list[compare.Sighting]]:
+        """Return the subfolders to descend into (is each a mount?), and rows for the others."""
+        subfolders, pruned = {}, []
+        for entry in entries:
+            if entry.kind in _FOLDER_KINDS:
+                path = join(folder.path, entry.name)
+                too_long = len(path.encode()) > compare.MAX_PATH_BYTES
+                why = (
+                    compare.TOO_LONG if too_long else naming.skip_folder(self._type, legible(path))
+                )
+                if why is None:
+                    subfolders[path] = entry.kind is EntryKind.MOUNT
+                elif why.cause != compare.GAME_TREE and entry.name != STAGING_FOLDER:
+                    pruned.append(compare.sight_skipped(path, entry, why))
+        return subfolders, pruned
+
+    def _compare(
+        self,
+        folder: KnownFolder,
+        signature: str,
+        entries: list[Entry],
+        pruned: list[compare.Sighting],
+    ) -> None:
+        sizes_known = self._directory.kind in (StorageKind.LOCAL, StorageKind.S3)
+        sightings = [
+            compare.sight_file(self._type, folder.path, entry, sizes_known=sizes_known)
+            for entry in entries
+            if entry.kind not in _FOLDER_KINDS
+        ]
+        found = compare.compare(
+            [*filter(None, sightings), *pruned],
+            rows.stored_files([folder.id]) if folder.id else {},
+            reinterpret=compare.is_outdated(folder.signature),
+        )
+        self._tree.find_home(folder)
+        self._ledger.note(folder, signature, found)
+
+    def _lose(self, folder: KnownFolder, siblings: list[Entry]) -> None:
+        """A mount point that was removed, or a link that dangles, is a disk that is away."""
+        name = folder.path.rpartition("/")[2]
+        dangles = any(entry.name == name and entry.kind is EntryKind.BROKEN for entry in siblings)
+        held_mount = any(inner.is_mount for inner in self._tree.subtree(folder))
+        if (dangles or held_mount) and self._holds_media(folder):
+            self._report(folder, _ABSENT.format("It was a mount or a link, and leads nowhere now"))
+        else:
+            self._ledger.note_gone(folder)
+
+    def _holds_media(self, folder: KnownFolder) -> bool:
+        """Say whether the catalog would lose files that nobody has confirmed to be gone."""
+        files = File.objects.filter(directory=self._directory)
+        if folder.path:
+            files = files.filter(path__range=(f"{folder.path}/", f"{folder.path}0"))
+        lost = files.exclude(Q(state=FileState.MISSING) | Q(role=FileRole.IGNORED))
+        return not self._is_confirmed(folder) and lost.exists()
+
+    def _is_confirmed(self, folder: KnownFolder) -> bool:
+        return any(path in ("", folder.path, *ancestors(folder.path)) for path in self._confirmed)
+
+    def _report(self, folder: KnownFolder, error: str) -> None:
+        error = without_secrets(error)
+        if error != folder.error and not self._run.in_foreground:
+            logger.warning("%s: %s", join(self._directory.shown_location, folder.path), error)
+        self._tree.change(folder, error=error)
+
+
+def _is_bare(entries: list[Entry]) -> bool:
+    """An unmounted mount point often still holds a desktop's litter."""
+    return all(entry.name.startswith(".") or entry.name in _LITTER for entry in entries)

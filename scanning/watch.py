@@ -1,0 +1,147 @@
+"""Keeps the catalog current: a folder watch where one works, and a poll behind it."""
+
+import logging
+import threading
+import time
+from datetime import timedelta
+from pathlib import Path
+
+from django.db import Error, connection
+from django.utils import timezone
+
+from ister import config
+from ister.catalog.libraries import SCANNED_TYPES
+from ister.catalog.models import Directory
+from ister.catalog.nodes import library_directories
+from ister.jobs.run import stopping
+from ister.storage.base import StorageKind
+from ister.storage.mounts import reports_changes
+from ister.storage.names import STAGING_FOLDER, from_disk, to_disk
+from scanning.config import ScanConfig
+from scanning.models.walks import FullWalk, WalkRequest
+from scanning.scans import request_scan
+
+logger = logging.getLogger(__name__)
+DEBOUNCE_S = 2
+MAX_PATHS_PER_SCAN = 2000
+POLL_WHEN_WATCHED = timedelta(minutes=15)
+POLL_WHEN_UNWATCHED = timedelta(seconds=60)
+POLL_WHEN_REMOTE = timedelta(hours=1)
+RETRY_WATCH_S = 600
+_NETWORK = "It is on a network file system, which does not report changes."
+_LIMIT = "The limit on watches is reached. Raise fs.inotify.max_user_watches with sysctl."
+
+
+class Watcher:
+    """`tend` is called every few seconds."""
+
+    def __init__(self) -> None:
+        self._watches: dict[int, _Watch] = {}
+
+    def tend(self) -> None:
+        enabled = config.read(ScanConfig).watch
+        directories = list(library_directories().filter(library__type__in=SCANNED_TYPES))
+        local = {d.pk: d for d in directories if enabled and d.kind == StorageKind.LOCAL}
+        for pk, watch in list(self._watches.items()):
+            if pk not in local or watch.is_stale():
+                self._watches.pop(pk).stop.set()
+        for pk, directory in local.items():
+            watch = self._watches.get(pk) or self._watches.setdefault(pk, _Watch(directory))
+            if watch.problem != directory.watch_problem:
+                directory.watch_problem = watch.problem
+                Directory.objects.filter(pk=pk).update(watch_problem=watch.problem)
+        walked = dict(FullWalk.objects.values_list("directory_id", "finished_at"))
+        requested = set(WalkRequest.objects.values_list("directory_id", flat=True).distinct())
+        for directory in directories:
+            last = walked.get(directory.pk)
+            is_due = last is None or (
+                enabled and abs(timezone.now() - last) >= _poll_every(directory)
+            )
+            if is_due and directory.pk not in requested:
+                request_scan(directory)
+
+
+def _poll_every(directory: Directory) -> timedelta:
+    if directory.kind != StorageKind.LOCAL:
+        return POLL_WHEN_WATCHED if directory.error else POLL_WHEN_REMOTE
+    return POLL_WHEN_UNWATCHED if directory.watch_problem or directory.error else POLL_WHEN_WATCHED
+
+
+class _Watch:
+    def __init__(self, directory: Directory) -> None:
+        self._directory = directory
+        self._location = Path(to_disk(directory.location))
+        self._identity = self._identify()
+        self._started = time.monotonic()
+        self.stop = threading.Event()
+        self.problem = "" if reports_changes(str(self._location)) else _NETWORK
+        if not self.problem:
+            threading.Thread(target=self._run, name="watch").start()
+
+    def is_stale(self) -> bool:
+        """A watch does not survive its folder being replaced or mounted over."""
+        if self.problem == _NETWORK:  # Looking at a dead share could block the schedule.
+            return time.monotonic() - self._started > RETRY_WATCH_S
+        retry = bool(self.problem) and time.monotonic() - self._started > RETRY_WATCH_S
+        if self._identify() != self._identity:
+            request_scan(self._directory)
+            return True
+        return retry or self.stop.is_set()
+
+    def _identify(self) -> tuple[int, int] | None:
+        try:
+            status = self._root.stat()
+        except OSError:
+            return None
+        return status.st_dev, status.st_ino
+
+    @property
+    def _root(self) -> Path:
+        return self._location.parent if self._directory.single_file else self._location
+
+    def _run(self) -> None:
+        try:
+            self._follow()
+        except OSError as error:
+            limited = any(word in str(error).lower() for word in ("limit", "too many", "no space"))
+            self.problem = _LIMIT if limited else f"It cannot be watched: {error}"
+            logger.warning("%s is polled every minute. %s", self._location, self.problem)
+        except (RuntimeError, Error) as error:
+            # Such as a name that is not UTF-8. Events may be lost, so look at everything.
+            logger.info("Watching %s again after: %s", self._location, error)
+            self.stop.set()
+        finally:
+            connection.close()
+
+    def _follow(self) -> None:
+        import watchfiles
+
+        root = self._root.resolve()
+        last_change: dict[str, float] = {}
+        changes = watchfiles.watch(
+            root,
+            watch_filter=None,
+            debounce=500,
+            step=250,
+            rust_timeout=500,
+            yield_on_timeout=True,
+            recursive=not self._directory.single_file,
+            ignore_permission_denied=True,
+        )
+        for count, batch in enumerate(changes):
+            if self.stop.is_set() or stopping.is_set():
+                return
+            now = time.monotonic()
+            # What changed between the last walk and now has no event.
+            if count == 0 and not WalkRequest.objects.filter(directory=self._directory).exists():
+                last_change[""] = now - DEBOUNCE_S
+            for _, changed in batch:
+                path = from_disk(changed.removeprefix(str(root)).lstrip("/"))
+                if not path.startswith(STAGING_FOLDER):
+                    last_change[path] = now
+            if settled := [path for path, at in last_change.items() if now - at >= DEBOUNCE_S]:
+                request_scan(
+                    self._directory, settled if len(settled) < MAX_PATHS_PER_SCAN else [""]
+                )
+                for path in settled:
+                    del last_change[path]
