@@ -48,7 +48,6 @@ def describe_files(files: QuerySet[File]) -> Iterator[Row]:
         Prefetch("links__item__credits", credits.filter(item__kind=ItemKind.TRACK)),
         Prefetch("streams", Stream.objects.order_by("index")),
         Prefetch("segments", Segment.objects.filter(removed=False).order_by("start_ms")),
-        "images",
     )
     return map(_describe, files.order_by("directory_id", "path").iterator(_PAGE))
 
@@ -86,9 +85,7 @@ def _describe(file: File) -> Row:
             }
             for s in file.segments.all()
         ],
-        "blurhash": next(
-            (i.blurhash for i in file.images.all() if not i.path and not i.embedded), None
-        ),
+        "blurhash": file.blurhash,
     }
     if tree:
         row["file_count"] = tree.file_count

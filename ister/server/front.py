@@ -5,6 +5,7 @@ A thread is only taken once a request has arrived, and is free again before the 
 
 import asyncio
 import io
+import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -22,6 +23,7 @@ VIEW_THREADS = 24
 # A larger body is streamed to its view, which authenticates the caller before reading it.
 BUFFERED_BODY_BYTES = 1024 * 1024
 BODY_STALL_S = 60
+_MEDIA_ROUTE = re.compile("/(hls|images|comic|epub)/")
 
 
 class _StreamedBody:
@@ -42,6 +44,8 @@ class Front:
     def __init__(self) -> None:
         self._django = WSGIHandler()
         self.threads = ThreadPoolExecutor(VIEW_THREADS, "view")
+        # These wait for encoders and decoders, and must not starve the other views.
+        self.media_threads = ThreadPoolExecutor(VIEW_THREADS, "media")
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         length = request.content_length
@@ -59,8 +63,9 @@ class Front:
             if len(body) > BUFFERED_BODY_BYTES:
                 return web.Response(status=411, text="A body over 1 MiB needs a Content-Length.")
             environ |= {"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))}
+        threads = self.media_threads if _MEDIA_ROUTE.search(request.raw_path) else self.threads
         loop = asyncio.get_running_loop()
-        status, headers, content = await loop.run_in_executor(self.threads, self._answer, environ)
+        status, headers, content = await loop.run_in_executor(threads, self._answer, environ)
         if isinstance(content, Payload):
             return await send(request, content, headers)
         return web.Response(status=status, headers=headers, body=content)

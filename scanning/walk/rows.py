@@ -43,8 +43,9 @@ def restate(directory_id: int, files: Sequence[tuple[int, int, Sighting]]) -> No
 def start_new_revision(file_ids: Sequence[int]) -> None:
     """Forget all that was derived from the old bytes."""
     for chunk in bulk.chunked(file_ids):
-        forgotten = {"facts_json": None, "duration_ms": None, **dict.fromkeys(STAGE_STAMPS, 0)}
-        File.objects.filter(pk__in=chunk).update(revision=F("revision") + 1, **forgotten)
+        forgotten = dict.fromkeys(("facts_json", "duration_ms", "blurhash"))
+        stamps = dict.fromkeys(STAGE_STAMPS, 0)
+        File.objects.filter(pk__in=chunk).update(revision=F("revision") + 1, **forgotten, **stamps)
         Stream.objects.filter(file__in=chunk, sidecar=None).delete()
         Segment.objects.filter(file__in=chunk, manual=False).delete()
         Image.objects.filter(file__in=chunk).update(blurhash=None, blurhash_version=0)

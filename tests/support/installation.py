@@ -45,7 +45,7 @@ class Installation(ExitStack):
         if url := os.environ.get("ISTER_TEST_BROKER_URL"):
             # One Redis database for each pytest-xdist worker.
             number = os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw")
-            self.env["ISTER_BROKER_URL"] = f"{url}/{number}"
+            self.env["ISTER_BROKER_URL"] = f"{url}?virtual_host={number}"
 
     def run(self, *arguments, stdin="", check=True):
         result = subprocess.run(

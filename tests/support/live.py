@@ -85,6 +85,7 @@ def live_front():
         loop.call_soon_threadsafe(loop.stop)
         thread.join()
         front.threads.shutdown()
+        front.media_threads.shutdown()
         loop.close()
         connection_created.disconnect(note)
         for connection in opened:

@@ -69,6 +69,7 @@ class File(models.Model):
 
     facts_json = models.TextField(null=True)
     duration_ms = models.BigIntegerField(null=True)
+    blurhash = models.TextField(null=True)  # Of a picture.
     registered = models.BooleanField(default=False)  # Its links follow from its path and facts.
 
     # The version of each stage that last finished this revision; 0 if none has.
@@ -77,6 +78,7 @@ class File(models.Model):
     stills_version = models.SmallIntegerField(default=0)
     subtitles_version = models.SmallIntegerField(default=0)
     segments_version = models.SmallIntegerField(default=0)
+    blurhash_version = models.SmallIntegerField(default=0)
     playlist_version = models.SmallIntegerField(default=0)
 
     class Meta:

@@ -1,0 +1,147 @@
+"""Times `ister scan --quick`, as a whole process, beside MiniDLNA in a network namespace.
+
+python -m benchmarks.scan FOLDER [--prepare] [--only NAME...]
+"""
+
+import argparse
+import os
+import shutil
+import signal
+import statistics
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from benchmarks.libraries import make_library
+from benchmarks.measuring import Cost, run_ister, run_process
+from tests.support.media import write_bytes, write_sfo
+from tests.support.namespaces import INTERFACE, Host
+
+RUNS = 3
+SMALL, LARGE, HUGE = 20_000, 100_000, 200_000
+
+
+def library(folder: Path, file_count: int) -> Path:
+    return make_library(folder / f"library-{file_count}", file_count)
+
+
+def ister_scan(folder: Path, media: Path, *, fresh: bool) -> Cost:
+    """A fresh scan starts without a data folder, so it also creates the database."""
+    data = folder / f"{media.name}-ister"
+    if fresh:
+        shutil.rmtree(data, ignore_errors=True)
+    return run_ister(data, "scan", media, "--quick")
+
+
+def minidlna_scan(folder: Path, media: Path, *, fresh: bool) -> float:
+    """Return the seconds from its start to the line that it logs when its scan is over."""
+    data = folder / f"{media.name}-minidlna"
+    if fresh:
+        shutil.rmtree(data, ignore_errors=True)
+    settings = f"media_dir={media}\ndb_dir={data}\nlog_dir={data}\ninotify=no\n"
+    settings += f"network_interface={INTERFACE}\nlog_level=general=warn,scanner=info\n"
+    config = write_bytes(data / "minidlna.conf", settings.encode())
+    arguments = ["-S", "-f", config, "-P", data / "pid", "-R" if fresh else "-r"]
+    with Host() as host:
+        started = time.perf_counter()
+        with subprocess.Popen(
+            host.command("stdbuf", "-oL", "minidlnad", *arguments),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            process_group=0,
+        ) as process:
+            assert process.stdout is not None
+            last_word = b"finished" if fresh else b"Rescan completed"
+            finished = any(last_word in line for line in process.stdout)
+            seconds = time.perf_counter() - started
+            time.sleep(1)  # Lets it stamp its database as complete.
+            os.killpg(process.pid, signal.SIGTERM)
+    assert finished, "minidlnad stopped before its scan was over"
+    return seconds
+
+
+def row(work: str, ours: list[float], peer: str, theirs: list[float]) -> None:
+    own, other = statistics.median(ours), statistics.median(theirs)
+    print(f"| {work} | {own:.2f} s | {peer} {other:.2f} s | {other / own:.2f}x |", flush=True)
+
+
+def beside_minidlna(work: str, folder: Path, media: Path, *, fresh: bool) -> None:
+    ours, theirs = [], []
+    for _ in range(RUNS):
+        ours.append(ister_scan(folder, media, fresh=fresh).seconds)
+        theirs.append(minidlna_scan(folder, media, fresh=fresh))
+    row(work, ours, "MiniDLNA", theirs)
+
+
+def first(folder: Path) -> None:
+    beside_minidlna(f"First scan, {SMALL:,} files", folder, library(folder, SMALL), fresh=True)
+
+
+def rescan(folder: Path) -> None:
+    media = library(folder, LARGE)
+    ister_scan(folder, media, fresh=False)
+    if not (folder / f"{media.name}-minidlna").exists():
+        minidlna_scan(folder, media, fresh=True)
+    beside_minidlna(f"Unchanged rescan, {LARGE:,} files", folder, media, fresh=False)
+
+
+def growth(folder: Path) -> None:
+    small = ister_scan(folder, library(folder, SMALL), fresh=True)
+    huge = ister_scan(folder, library(folder, HUGE), fresh=True)
+    print(
+        f"| First scan, {HUGE:,} files | {huge.seconds:.1f} s, {huge.peak_mb:.0f} MB at most "
+        f"| {SMALL:,} files {small.seconds:.2f} s | {huge.seconds / small.seconds:.1f}x the time |"
+    )
+
+
+def game_tree(folder: Path) -> Path:
+    root = folder / "Games"
+    tree = root / "ps3/Large (2010)/PS3_GAME"
+    if not (tree / "PARAM.SFO").exists():
+        for n in range(LARGE):
+            write_bytes(tree / f"USRDIR/{n // 5000}/{n // 100}/{n}.bin", b"x")
+        write_sfo(tree / "PARAM.SFO")
+    return root
+
+
+def games(folder: Path) -> None:
+    root = game_tree(folder)
+    ister_scan(folder, root, fresh=True)
+    ours = [ister_scan(folder, root, fresh=False).seconds for _ in range(RUNS)]
+    theirs = [run_process(["du", "-sb", str(root)]).seconds for _ in range(RUNS)]
+    row(f"Rescan, a game tree of {LARGE:,} files", ours, "`du`", theirs)
+    bare = folder / "Bare/Games"
+    write_sfo(bare / "ps3/Large (2010)/PS3_GAME/PARAM.SFO")
+    start_up = min(run_ister(folder / "bare-ister", "scan", bare, "--quick") for _ in range(RUNS))
+    row(
+        "The same, less a scan of an empty tree",
+        [s - start_up.seconds for s in ours],
+        "`du`",
+        theirs,
+    )
+
+
+MEASUREMENTS: dict[str, Callable[[Path], None]] = {
+    measure.__name__: measure for measure in (first, rescan, growth, games)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=lambda text: Path(text).absolute())
+    parser.add_argument("--prepare", action="store_true", help="only make the inputs")
+    parser.add_argument("--only", nargs="+", choices=MEASUREMENTS, default=list(MEASUREMENTS))
+    options = parser.parse_args()
+    if options.prepare:
+        for file_count in (SMALL, LARGE, HUGE):
+            library(options.folder, file_count)
+        game_tree(options.folder)
+        return
+    print("| Work | Ister | Peer | Speed |\n|---|---|---|---|")
+    for name in options.only:
+        MEASUREMENTS[name](options.folder)
+
+
+if __name__ == "__main__":
+    main()

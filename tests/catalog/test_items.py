@@ -1,0 +1,62 @@
+"""Identity, and what happens to the things that hang on an item."""
+
+import os
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ister.catalog import bulk
+from ister.catalog.handover import hand_over, item_relations
+from ister.catalog.identity import sort_key, title_key
+from ister.catalog.models import Item, Rating
+from ister.storage.names import from_disk, to_disk
+
+
+def test_every_relation_to_an_item_has_a_hand_over_rule():
+    without = [
+        f"{relation.related_model.__name__}.{relation.field.name}"
+        for relation in item_relations()
+        if relation.field.name not in getattr(relation.related_model, "hand_over", {})
+    ]
+    assert without == []
+
+
+def test_an_heirs_own_rating_stands(admin, user):
+    old, heir = (Item.objects.create(kind="person", key=key) for key in "ab")
+    for who, item, value in ((user, old, 1), (user, heir, 2), (admin, old, 3)):
+        Rating.objects.create(user=who, item=item, value=value)
+    hand_over(old.pk, heir.pk)
+    assert set(Rating.objects.values_list("item", "value")) == {(heir.pk, 2), (heir.pk, 3)}
+
+
+def test_ids_are_never_reused(db):
+    deleted = Item.objects.create(kind="person", key="a").pk
+    Item.objects.all().delete()
+    reserved = bulk.reserve_ids(Item, 3)
+    assert deleted < min(reserved) <= max(reserved) < Item.objects.create(kind="person", key="b").pk
+
+
+def test_both_databases_sort_names_naturally(db):
+    names = ["10 Years", "ABBA", "Élan", "eve 2", "Eve 10", "Zed"]
+    for name in reversed(names):
+        Item.objects.create(kind="person", key=name, name=name, sort_name=sort_key(name))
+    assert [item.name for item in Item.objects.order_by("sort_name")] == names
+
+
+SAME_TITLES = [("Mr. Robot", "mr robot"), ("Law & Order", "Law and Order"), ("Amélie", "Amelie")]
+
+
+@pytest.mark.parametrize(("one", "other"), SAME_TITLES)
+def test_titles_match_across_spellings(one, other):
+    assert title_key(one) == title_key(other)
+
+
+def test_titles_without_latin_letters_stay_apart():
+    assert len({title_key(title) for title in ("!!!", "???", "दंगल", "दगल", "ばば", "はは")}) == 6
+
+
+@given(st.binary() | st.text("a\U0010fe80\U0010feff").map(str.encode))
+def test_any_name_is_stored_reversibly_as_valid_text(raw):
+    stored = from_disk(os.fsdecode(raw))
+    assert os.fsencode(to_disk(stored.encode().decode())) == raw

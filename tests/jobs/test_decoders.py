@@ -1,0 +1,30 @@
+"""Only a file that kills its decoder alone is blamed."""
+
+import pytest
+
+from ister.jobs.decoders import DecoderCrashError, decode
+from tests.jobs import bad_decoders
+
+
+def outcomes(inputs, **options):
+    found = decode(bad_decoders.decode, inputs, **{"timeout_s": 30} | options)
+    return {outcome.input: outcome.error or outcome.value for outcome in found}
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_crash_fails_its_own_input_and_no_other(threads):
+    inputs = [*range(20), "crash", *range(20, 40), "outage"]
+    found = outcomes(inputs, processes=2, batch_size=4, batches_ahead=3, threads=threads)
+    assert isinstance(found.pop("crash"), DecoderCrashError)
+    assert isinstance(found.pop("outage"), TimeoutError)
+    assert found == {n: n for n in range(40)}
+
+
+def test_a_hang_is_ended_and_named():
+    found = outcomes([1, "hang", 2], timeout_s=0.3, batch_size=3)
+    assert "hung" in str(found.pop("hang"))
+    assert found == {1: 1, 2: 2}
+
+
+def test_a_decoder_that_is_killed_once_blames_nothing(tmp_path):
+    assert outcomes([tmp_path / "killed"]) == {tmp_path / "killed": tmp_path / "killed"}
