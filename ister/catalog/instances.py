@@ -1,9 +1,14 @@
 """Model instances at a fraction of the ORM's price, for long lists that are only read."""
 
-from typing import TypeVar
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any, TypeVar
 
-from django.db.models import Model, QuerySet
+from django.db import connection
+from django.db.models import DateTimeField, Model, QuerySet, TextField
 from django.db.models.base import ModelState
+from django.db.models.expressions import RawSQL
+from django.db.models.functions import Cast
 
 Row = TypeVar("Row", bound=Model)
 
@@ -13,12 +18,24 @@ def instances(rows: QuerySet[Row]) -> list[Row]:
     if rows.query.select_related or rows._prefetch_related_lookups:  # type: ignore[attr-defined]
         return list(rows)
     model, database = rows.model, rows.db
-    names = [field.attname for field in model._meta.concrete_fields]
-    names += rows.query.annotation_select
+    fields = model._meta.concrete_fields
+    names = [*(field.attname for field in fields), *rows.query.annotation_select]
+    # SQLite keeps a moment as text in UTC, which Django reads more slowly than the rest of the row.
+    as_text = connection.vendor == "sqlite"
+    moments = [field.attname for field in fields if as_text and isinstance(field, DateTimeField)]
+    columns: list[Any] = [Cast(name, TextField()) if name in moments else name for name in names]
     built = []
-    for values in rows.values_list(*names):
+    for values in rows.values_list(*columns):
         instance, state = object.__new__(model), ModelState()
         state.adding, state.db = False, database
-        instance.__dict__ = dict(zip(names, values, strict=False), _state=state)
+        members = instance.__dict__ = dict(zip(names, values, strict=False), _state=state)
+        for name in moments:
+            if members[name] is not None:
+                members[name] = datetime.fromisoformat(f"{members[name]}Z")
         built.append(instance)
     return built
+
+
+def id_list(ids: Iterable[int]) -> RawSQL:
+    """Return ids for an `__in` lookup, which then need not prepare them one by one."""
+    return RawSQL(",".join([f"{row_id:d}" for row_id in ids]) or "NULL", ())

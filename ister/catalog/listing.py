@@ -11,7 +11,7 @@ from typing import Generic, NamedTuple, Self, TypeVar
 from django.core.exceptions import EmptyResultSet
 from django.db.models import F, Model, OuterRef, QuerySet, Subquery
 
-from ister.catalog.instances import instances
+from ister.catalog.instances import id_list, instances
 from ister.catalog.kinds import ItemKind
 from ister.catalog.models import Item, Library, Metadata
 
@@ -118,7 +118,8 @@ def page_of(rows: QuerySet[Row], request: PageRequest, version: Hashable = None)
     else:
         total, ids = _order_of(rows, request, version)
         wanted = list(ids[request.start : request.stop])
-        found = {row.pk: row for row in instances(rows.model._base_manager.filter(pk__in=wanted))}
+        by_id = rows.model._base_manager.filter(pk__in=id_list(wanted))
+        found = {row.pk: row for row in instances(by_id)}
         content = [found[row_id] for row_id in wanted if row_id in found]
     return Page(content, total, request.number, request.size)
 

@@ -14,7 +14,7 @@ from django.db.models.functions import RowNumber
 
 from ister.api.engine.context import Context
 from ister.catalog.bulk import chunked
-from ister.catalog.instances import instances
+from ister.catalog.instances import id_list, instances
 from ister.catalog.listing import Page, PageRequest, page_of
 
 Row = TypeVar("Row", bound=Model)
@@ -64,11 +64,12 @@ def batched(load: Callable[..., Mapping[Any, Any]]) -> Batched:
 
 def make_peers(values: Iterable[Any], context: Context) -> None:
     """Only values of one class and kind become peers, so that a union's resolvers get their own."""
-    groups: dict[object, Peers] = defaultdict(Peers)
+    groups: dict[object, Peers] = {}
     known = context.peers
     for value in values:
         if id(value) not in known:
-            peers = known[id(value)] = groups[type(value), getattr(value, "kind", None)]
+            sort = type(value), getattr(value, "kind", None)
+            peers = known[id(value)] = groups.get(sort) or groups.setdefault(sort, Peers())
             peers.members.append(value)
 
 
@@ -89,7 +90,7 @@ def grouped(rows: QuerySet[Row], by: str, parents: Iterable[Any]) -> dict[int, l
     groups: dict[int, list[Row]] = defaultdict(list)
     owned: QuerySet[Any] = rows.annotate(owner_id=F(by))
     for chunk in chunked({parent.id for parent in parents}):
-        for row in instances(owned.filter(owner_id__in=chunk)):
+        for row in instances(owned.filter(owner_id__in=id_list(chunk))):
             groups[row.owner_id].append(row)
     return groups
 
@@ -100,7 +101,7 @@ def referenced(rows: QuerySet[Row], by: str, parents: Iterable[Any]) -> dict[int
     found = {
         row.pk: row
         for chunk in chunked(set(wanted.values()) - {None})
-        for row in instances(rows.filter(pk__in=chunk))
+        for row in instances(rows.filter(pk__in=id_list(chunk)))
     }
     return {parent_id: found[row_id] for parent_id, row_id in wanted.items() if row_id in found}
 
@@ -109,7 +110,8 @@ def sliced(
     rows: QuerySet[Row], by: str, parents: Iterable[Any], start: int, stop: int
 ) -> dict[int, list[Row]]:
     """Like `grouped`, but with only a part of each group."""
-    place = Window(RowNumber(), partition_by=F(by), order_by=list(rows.query.order_by))
+    order: list[Any] = list(rows.query.order_by)
+    place = Window(RowNumber(), partition_by=F(by), order_by=order)
     groups: dict[int, list[Row]] = defaultdict(list)
     for chunk in chunked(parents):
         owned: QuerySet[Any] = rows.filter(**{f"{by}__in": [parent.id for parent in chunk]})

@@ -39,7 +39,7 @@ class Context:
         """The libraries that the user sees, by id."""
         return {library.pk: library for library in visible_libraries(self.user)}
 
-    @property
+    @cached_property
     def items(self) -> QuerySet[Item]:
-        """The items that the user sees."""
+        """The items that the user sees. It is shared, so narrow it before reading it."""
         return visible_items(self.user)

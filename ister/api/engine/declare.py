@@ -40,6 +40,7 @@ class Resolver:
     """Adapts `read(parent, context, **arguments)`, which the executor can also call directly."""
 
     read: Callable[..., Any]
+    attribute: str | None = None  # If `read` only returns this attribute of the parent.
 
     def __call__(self, parent: Any, info: GraphQLResolveInfo, /, **arguments: Any) -> Any:
         return self.read(parent, info.context, **arguments)
@@ -63,7 +64,9 @@ def enum_of(name: str, description: str, values: Iterable[str]) -> Any:
 def value(type_: Any, source: str | Callable[[Any], Any], description: str | None = None) -> Any:
     """Return a field for a class body that reads an attribute of the parent, or calls `source`."""
     get = attrgetter(source) if isinstance(source, str) else source
-    resolver = Resolver(lambda parent, context: get(parent))
+    resolver = Resolver(
+        lambda parent, context: get(parent), source if isinstance(source, str) else None
+    )
     return graphene.Field(type_, resolver=resolver, description=description)
 
 

@@ -5,8 +5,11 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from graphql import (
+    GRAPHQL_MAX_INT,
     ExecutionContext,
     FieldNode,
+    GraphQLID,
+    GraphQLInt,
     GraphQLList,
     GraphQLNonNull,
     GraphQLObjectType,
@@ -32,12 +35,12 @@ class ReplyTooLarge(BaseException):
 
 
 class _Step(NamedTuple):
-    """How to answer one field. Without `read`, graphql-core does it."""
+    """How to answer one field. Without a `resolver`, graphql-core does it."""
 
     name: str
     nodes: list[FieldNode]
     type: Any = None
-    read: Callable[[Any, Any], Any] | None = None
+    resolver: Resolver | None = None
     serialize: Callable[[Any], Any] | None = None  # Of a scalar; or else:
     complete: Callable[[Any, Path], Any] | None = None
 
@@ -63,13 +66,16 @@ class Executor(ExecutionContext):
             raise ReplyTooLarge(f"{MAX_REPLY_BYTES // 2**20} MiB")
         context, owner = self.context_value, parent_type.name
         results: dict[str, Any] = {}
-        for name, nodes, type_, read, serialize, complete in steps:
-            if read is None:
+        for name, nodes, type_, resolver, serialize, complete in steps:
+            if resolver is None:
                 here = Path(path, name, owner)
                 results[name] = self.execute_field(parent_type, source_value, nodes, here)
                 continue
             try:
-                value = read(source_value, context)
+                if resolver.attribute is None:
+                    value = resolver.read(source_value, context)
+                else:
+                    value = getattr(source_value, resolver.attribute)
                 if value is None:
                     if isinstance(type_, GraphQLNonNull):
                         raise TypeError(f"{owner}.{nodes[0].name.value} cannot be null")
@@ -102,14 +108,15 @@ class Executor(ExecutionContext):
 
     def _step(self, parent_type: GraphQLObjectType, name: str, nodes: list[FieldNode]) -> _Step:
         if nodes[0].name.value == "__typename":
-            return _Step(name, nodes, None, lambda parent, context: parent_type.name)
+            return _Step(name, nodes, None, Resolver(lambda parent, context: parent_type.name))
         field = parent_type.fields.get(nodes[0].name.value)
-        if field is None or field.args or (read := _reader(field.resolve)) is None:
+        if field is None or field.args or (resolver := _direct(field.resolve)) is None:
             return _Step(name, nodes)
-        inner: Any = get_nullable_type(field.type)  # type: ignore[call-overload]
+        inner: Any = get_nullable_type(field.type)
         if is_leaf_type(inner):
-            serialize = self._text if inner is GraphQLString else inner.serialize
-            return _Step(name, nodes, field.type, read, serialize)
+            quick = {GraphQLString: self._text, GraphQLID: _id, GraphQLInt: _int}
+            serialize = quick.get(inner, inner.serialize)
+            return _Step(name, nodes, field.type, resolver, serialize)
         # A null element stops at its list unless it is required, as the shortcut assumes.
         is_list = isinstance(inner, GraphQLList) and isinstance(inner.of_type, GraphQLNonNull)
         element = inner.of_type.of_type if is_list else inner
@@ -129,7 +136,7 @@ class Executor(ExecutionContext):
             ]
 
         complete = complete_list if is_list else complete_object
-        return _Step(name, nodes, field.type, read, None, complete)
+        return _Step(name, nodes, field.type, resolver, None, complete)
 
     def _text(self, value: Any) -> Any:
         text = value if type(value) is str else GraphQLString.serialize(value)
@@ -137,12 +144,23 @@ class Executor(ExecutionContext):
         return text
 
 
-def _reader(resolve: object) -> Callable[[Any, Any], Any] | None:
-    if isinstance(resolve, Resolver):
-        return resolve.read
+def _id(value: Any) -> Any:
+    return str(value) if type(value) is int else GraphQLID.serialize(value)
+
+
+def _int(value: Any) -> Any:
+    is_plain = type(value) is int and 0 <= value <= GRAPHQL_MAX_INT
+    return value if is_plain else GraphQLInt.serialize(value)
+
+
+def _direct(resolve: object) -> Resolver | None:
     if isinstance(resolve, partial):  # graphene's default, which reads an attribute or a key.
         name, default = resolve.args
-        return lambda parent, context: (
-            parent.get(name, default) if type(parent) is dict else getattr(parent, name, default)
+        return Resolver(
+            lambda parent, context: (
+                parent.get(name, default)
+                if type(parent) is dict
+                else getattr(parent, name, default)
+            )
         )
-    return None
+    return resolve if isinstance(resolve, Resolver) else None

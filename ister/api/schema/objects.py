@@ -31,7 +31,7 @@ def _source_uri(row: models.Metadata | models.Image) -> str | None:
 
 
 class Identified:
-    id = ID(required=True)
+    id = value(required(ID), "id")
 
 
 class _Named(Identified):

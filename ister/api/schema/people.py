@@ -42,7 +42,9 @@ def person_by_id(context: Context, id: str | None = None) -> Item | None:
 
 @batched
 def person_or_null(rows: list[Any], context: Context) -> dict[int, Item]:
-    return referenced(visible_people(context.user), "person_id", rows)
+    # The rows are of visible works, which is all that someone without a library needs.
+    seen = Q(library=None) | Q(visible=True, library__in=context.libraries)
+    return referenced(Item.objects.filter(seen), "person_id", rows)
 
 
 @batched
