@@ -7,6 +7,7 @@ master playlist, the media playlist and the transfer. Each figure is the median 
 """
 
 import argparse
+import os
 import re
 import shutil
 import statistics
@@ -15,14 +16,18 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+import django
 import psutil
 
 from ister.playback.hls.making.audio import ENCODER_OPTIONS
 from ister.playback.hls.making.video import encoder_options
 from ister.playback.hls.outline import VIDEO_QUALITIES
-from tests.support.installation import Installation, wait_until
-from tests.support.live import Client
+
+if TYPE_CHECKING:
+    from tests.support.installation import Installation
+    from tests.support.live import Client
 
 FILM_S = 41 * 60
 MINUTE_40 = 40 * 60
@@ -89,7 +94,7 @@ def prepare(folder: Path) -> None:
                 ffmpeg("-stream_loop -1 -i", clip, f"-c copy -t {FILM_S}", folder / name)
 
 
-def time_ister(client: Client, file_id: str, case: Case) -> tuple[float, float, float]:
+def time_ister(client: "Client", file_id: str, case: Case) -> tuple[float, float, float]:
     """Return the seconds taken, and the start and length of what was fetched."""
 
     def get(name: str) -> bytes:
@@ -109,7 +114,7 @@ def time_ister(client: Client, file_id: str, case: Case) -> tuple[float, float, 
     return time.perf_counter() - began, start_s, sum(float(length) for length, _ in wanted)
 
 
-def cool_down(installation: Installation) -> None:
+def cool_down(installation: "Installation") -> None:
     """End the encoders, which read ahead, and empty the cache."""
     for process in psutil.Process(installation.process.pid).children(recursive=True):
         if "forkserver" in " ".join(process.cmdline()) and process.children():
@@ -121,6 +126,29 @@ def cool_down(installation: Installation) -> None:
     shutil.rmtree(installation.data_dir / "streams", ignore_errors=True)
 
 
+def compare(folder: Path, names: list[str], scratch: Path) -> None:
+    from tests.support.installation import Installation, wait_until
+
+    with Installation(scratch) as installation:
+        installation.run("scan", folder, "--type", "folder", "--quick")
+        ids = {row["path"]: row["id"] for row in installation.files()}
+        client = installation.serve()
+        wait_until(lambda: psutil.cpu_percent(1) < 25)
+        print(f"{'case':28} {'Ister s':>8} {'ffmpeg s':>9} {'ratio':>6}")
+        for name in names:
+            case, ours, theirs = CASES[name], [], []
+            for _ in range(case.runs):
+                took_s, start_s, length_s = time_ister(client, ids[case.file], case)
+                ours.append(took_s)
+                cool_down(installation)
+                began = time.perf_counter()
+                source = (f"-ss {start_s} -t {length_s} -i", folder / case.file)
+                ffmpeg(*source, case.ffmpeg, Path(scratch, "segment.ts"))
+                theirs.append(time.perf_counter() - began)
+            mine, other = statistics.median(ours), statistics.median(theirs)
+            print(f"{name:28} {mine:8.3f} {other:9.3f} {mine / other:6.2f}", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -128,26 +156,11 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES))
     options = parser.parse_args()
     prepare(options.folder)
-    if options.prepare:
-        return
-    with tempfile.TemporaryDirectory() as scratch, Installation(Path(scratch)) as installation:
-        installation.run("scan", options.folder, "--type", "folder", "--quick")
-        ids = {row["path"]: row["id"] for row in installation.files()}
-        client = installation.serve()
-        wait_until(lambda: psutil.cpu_percent(1) < 25)
-        print(f"{'case':28} {'Ister s':>8} {'ffmpeg s':>9} {'ratio':>6}")
-        for name in options.only:
-            case, ours, theirs = CASES[name], [], []
-            for _ in range(case.runs):
-                took_s, start_s, length_s = time_ister(client, ids[case.file], case)
-                ours.append(took_s)
-                cool_down(installation)
-                began = time.perf_counter()
-                source = (f"-ss {start_s} -t {length_s} -i", options.folder / case.file)
-                ffmpeg(*source, case.ffmpeg, Path(scratch, "segment.ts"))
-                theirs.append(time.perf_counter() - began)
-            mine, other = statistics.median(ours), statistics.median(theirs)
-            print(f"{name:28} {mine:8.3f} {other:9.3f} {mine / other:6.2f}", flush=True)
+    if not options.prepare:
+        with tempfile.TemporaryDirectory() as scratch:
+            os.environ.update(ISTER_DATA_DIR=scratch, DJANGO_SETTINGS_MODULE="ister.settings.lean")
+            django.setup()
+            compare(options.folder, options.only, Path(scratch))
 
 
 if __name__ == "__main__":
