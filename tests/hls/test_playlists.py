@@ -9,7 +9,7 @@ from ister.playback.hls.playlists import TextChoice, Wishes, master_playlist
 from ister.playback.hls.timeline import even_plan, keyframe_plan
 
 PICTURE = Picture(0, 1920, 1080, (1920, 1080), 24, True, "avc1.640029")
-SOUND = Sound(1, 6, True, "ac-3", "eng", None, False)
+SOUND = Sound(1, 6, 600, True, "ac-3", "eng", None, False)
 FILM = Outline(600, True, 8_000_000, PICTURE, (SOUND,))
 SONG = Outline(200, True, 320_000, None, (SOUND,))
 

@@ -105,6 +105,7 @@ def test_plan_and_seek_read_a_small_part_of_the_file(format):
     next(steps(stream, tasks.ReadOutline(), 0, None))
     next(steps(stream, tasks.PlanKeyframes(0, 120), 0, None))
     next(steps(stream, track, len(track.plan) - 2, None))
+    next(steps(stream, audio_track(data, "192k"), 18, None))
     assert stream.count < len(data) / 4
 
 
@@ -160,6 +161,7 @@ def test_copied_sound_has_every_packet_once(format):
 
 def test_sound_that_ends_early_is_followed_by_silence():
     data = clip(sound_seconds=3)
+    assert outline_of(data).sounds[0].end_s == pytest.approx(3, abs=0.05)
     times, values = sound_of(after_seeks(data, audio_track(data, "192k"))[-1])
     assert times[-1] == pytest.approx(14, abs=0.08)
     assert np.abs(values).max() < 0.001

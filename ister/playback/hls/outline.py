@@ -23,11 +23,15 @@ class Picture(Struct, frozen=True):
 class Sound(Struct, frozen=True):
     index: int
     channels: int
+    end_s: float
     copyable: bool
     codec_tag: str | None
     language: str | None
     title: str | None
     default: bool
+
+    def is_copied_in(self, quality: str) -> bool:
+        return quality == COPY and self.copyable
 
 
 class Outline(Struct, frozen=True):

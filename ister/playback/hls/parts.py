@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 from ister.errors import NotFoundError
+from ister.media.facts import UnreadableError
 from ister.media.subtitles import Cue, parse_subtitles
 from ister.playback.hls import tasks, timeline
 from ister.playback.hls.cues import webvtt_segment, whole_srt
@@ -100,8 +101,13 @@ class Parts:
         text = self._text(stream_id)
         cues = self._known_cues(text)
         if cues is None:
-            extracted = self._made(tasks.ExtractTexts(), tasks.extracted_name(text.index))
-            cues = _parsed(extracted.read_bytes(), None)
+            from ister.media.embedded_subtitles import ExtractedSubtitle
+
+            path = self._made(tasks.ExtractTexts(), tasks.extracted_name(text.index))
+            extracted = msgspec.json.decode(path.read_bytes(), type=ExtractedSubtitle)
+            if extracted.failure:
+                raise UnreadableError(extracted.failure)
+            cues = _parsed(extracted.srt, None)
         return whole_srt(cues)
 
     def _sprite_index(self, stream_id: str) -> Path:
@@ -132,7 +138,8 @@ class Parts:
         outline = self._outline()
         for sound in outline.sounds:
             if sound.index == index:
-                plan = even_plan(outline.duration_s, timeline.AUDIO_SEGMENT_S)
+                end_s = sound.end_s if sound.is_copied_in(quality) else outline.duration_s
+                plan = even_plan(end_s, timeline.AUDIO_SEGMENT_S)
                 return tasks.AudioTrack(outline, sound, quality, plan)
         raise NotFoundError(f"The file has no audio stream {index}.")
 

@@ -83,7 +83,9 @@ def _audio_renditions(sounds: Sequence[Sound], quality: str, query: str) -> Iter
     for sound, label in zip(sounds, _labels(sounds), strict=True):
         is_default = sound is _default_sound(sounds)
         channels = (
-            sound.channels if _is_copied(sound, quality) else audio_quality(sound, quality).channels
+            sound.channels
+            if sound.is_copied_in(quality)
+            else audio_quality(sound, quality).channels
         )
         yield (
             f'#EXT-X-MEDIA:TYPE=AUDIO,GROUP-ID="audio-{quality}",{label},'
@@ -103,7 +105,7 @@ def _text_renditions(texts: Sequence[TextChoice], form: str, query: str) -> Iter
 def _audio_variant(outline: Outline, quality: str, query: str) -> list[str]:
     sound = _default_sound(outline.sounds)
     bit_rate = audio_quality(sound, quality).bit_rate
-    if _is_copied(sound, quality):
+    if sound.is_copied_in(quality):
         bit_rate = outline.bit_rate
     codecs = _codecs(_audio_tags(outline.sounds, quality))
     return [
@@ -128,7 +130,7 @@ def _video_attributes(outline: Outline, picture: Picture, quality: str) -> str:
 
 
 def _audio_tags(sounds: Sequence[Sound], quality: str) -> list[str | None]:
-    return [sound.codec_tag if _is_copied(sound, quality) else AAC_CODEC_TAG for sound in sounds]
+    return [sound.codec_tag if sound.is_copied_in(quality) else AAC_CODEC_TAG for sound in sounds]
 
 
 def _codecs(tags: Sequence[str | None]) -> str:
@@ -154,10 +156,6 @@ def _labels(tracks: Sequence[Sound] | Sequence[TextChoice]) -> Iterator[str]:
 
 def _default_sound(sounds: Sequence[Sound]) -> Sound:
     return next((sound for sound in sounds if sound.default), sounds[0])
-
-
-def _is_copied(sound: Sound, quality: str) -> bool:
-    return quality == COPY and sound.copyable
 
 
 def _yes(value: bool) -> str:

@@ -104,4 +104,4 @@ def lane_of(task: Task) -> Lane:
 
 
 def extracted_name(index: int) -> str:
-    return f"text_{index}.srt"
+    return f"text_{index}.json"

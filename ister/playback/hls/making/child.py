@@ -26,7 +26,7 @@ from ister.playback.hls.making.sprites import sprite_files
 from ister.playback.hls.making.texts import text_segments
 from ister.playback.hls.making.transport import copy_segments
 from ister.playback.hls.making.video import encode_video
-from ister.playback.hls.outline import COPY, VIDEO_QUALITIES, audio_quality
+from ister.playback.hls.outline import VIDEO_QUALITIES, audio_quality
 from ister.storage.base import describe
 
 Files = Iterable[tuple[str, bytes]]
@@ -88,7 +88,7 @@ def work(
 def steps(stream: BinaryIO, task: tasks.Task, first: int, folder: Path) -> Iterator[Files]:
     if isinstance(task, tasks.ExtractTexts):
         found = extract_subtitles(stream)
-        yield [(tasks.extracted_name(text.stream_index), text.srt) for text in found]
+        yield [(tasks.extracted_name(one.stream_index), msgspec.json.encode(one)) for one in found]
         return
     with open_container(stream) as container:
         match task:
@@ -110,7 +110,7 @@ def _segments(container: InputContainer, track: tasks.Track, first: int) -> Iter
         return text_segments(reader, container.streams[track.index], track.plan, first)
     if isinstance(track, tasks.AudioTrack):
         reader = Reader(container, track.sound.index)
-        if track.quality == COPY and track.sound.copyable:
+        if track.sound.is_copied_in(track.quality):
             return copy_segments(reader, track.plan, first)
         quality = audio_quality(track.sound, track.quality)
         return encode_audio(reader, track.outline, quality, track.plan, first)

@@ -1,6 +1,5 @@
 """A file's outline, and the keyframes that its video can be cut at."""
 
-import math
 from fractions import Fraction
 from itertools import islice
 from typing import Any
@@ -9,11 +8,12 @@ import av
 from av.container import InputContainer
 from av.stream import Disposition
 
+from ister.media.embedded_subtitles import origin_ms
 from ister.media.facts import UnreadableError
 from ister.media.streams import MIB
-from ister.playback.hls.making.reading import Reader, decode, undecodable
+from ister.playback.hls.making.reading import Reader, decode, format_of, main_video, undecodable
 from ister.playback.hls.outline import AAC_CODEC_TAG, Outline, Picture, Sound
-from ister.playback.hls.timeline import Plan, keyframe_plan
+from ister.playback.hls.timeline import AUDIO_SEGMENT_S, Plan, keyframe_plan
 
 # How much of a file without an index is read before its playlist is answered.
 MAX_SCAN_BYTES = 128 * MIB
@@ -22,6 +22,7 @@ MAX_PROBED_PACKETS = 600
 # Video that an edit list hides is decoded but not shown, which a transport stream cannot express.
 MAX_HIDDEN_LEAD_S = 0.1
 MAX_KEYFRAME_GAP_S = 60
+TAIL_S = 2
 
 _INDEXED_FORMATS = {"matroska", "mov"}
 # The others do not give every packet the time at which it is shown.
@@ -32,29 +33,25 @@ _COPYABLE_AAC = {"LC": AAC_CODEC_TAG, "HE-AAC": "mp4a.40.5", "HE-AACv2": "mp4a.4
 
 
 def read_outline(container: InputContainer) -> Outline:
-    videos = [s for s in container.streams.video if Disposition.attached_pic not in s.disposition]
-    sounds = tuple(
-        _sound(stream)
-        for stream in container.streams.audio
-        if stream.codec_context is not None and stream.channels
-    )
-    if not videos and not sounds:
+    video = main_video(container)
+    audios = [s for s in container.streams.audio if s.codec_context is not None and s.channels]
+    if video is None and not audios:
         raise UnreadableError("The file holds neither video nor audio that can be decoded.")
-    picture = _picture(container, videos[0].index) if videos else None
-    indexes = [track.index for track in (picture, *sounds) if track]
-    seen_s = _last_time(container, indexes)
-    duration_s = seen_s or (container.duration or 0) / av.time_base
+    picture = None if video is None else _picture(container, video.index)
+    ends_s = _ends(container, [stream.index for stream in (video, *audios) if stream is not None])
+    duration_s = max(ends_s.values(), default=(container.duration or 0) / av.time_base)
     if not 0 < duration_s <= MAX_DURATION_S:
         raise UnreadableError(
             f"The file's length is unknown or over {MAX_DURATION_S // 3600} hours. Remux it."
         )
+    sounds = tuple(_sound(stream, ends_s.get(stream.index, duration_s)) for stream in audios)
     bit_rate = max(1, round((container.size or 0) * 8 / duration_s))
-    return Outline(duration_s, bool(seen_s), bit_rate, picture, sounds)
+    return Outline(duration_s, bool(ends_s), bit_rate, picture, sounds)
 
 
 def read_keyframe_plan(container: InputContainer, index: int, duration_s: float) -> Plan:
     reader = Reader(container, index)
-    if _format(container) in _INDEXED_FORMATS:
+    if format_of(container) in _INDEXED_FORMATS:
         first = next(reader.packets(), None)
         # Matroska reads its index at the first seek, or else makes one on the way there.
         is_small = (container.size or 0) <= MAX_SCAN_BYTES
@@ -90,7 +87,7 @@ def _picture(container: InputContainer, index: int) -> Picture:
     size = (frame.height, width) if frame.rotation % 180 == 90 else (width, frame.height)
     copyable = (
         stream.codec_context.codec.canonical_name in _COPYABLE_VIDEO
-        and _format(container) in _FORMATS_WITH_FRAME_TIMES
+        and format_of(container) in _FORMATS_WITH_FRAME_TIMES
         and frame.rotation == 0
         and (reader.time_of(first) or 0) >= -MAX_HIDDEN_LEAD_S
     )
@@ -106,13 +103,16 @@ def _video_tag(decoder: Any) -> str | None:
     return None
 
 
-def _sound(stream: Any) -> Sound:
+def _sound(stream: Any, end_s: float) -> Sound:
     codec = stream.codec_context.codec.canonical_name
     tags, key = (_COPYABLE_AAC, stream.profile) if codec == "aac" else (_COPYABLE_AUDIO, codec)
+    start_s = (stream.start_time or 0) * stream.time_base - origin_ms(stream.container) / 1000
     return Sound(
         index=stream.index,
         channels=stream.channels,
-        copyable=key in tags,
+        end_s=end_s,
+        # Only an encoder can fill the first segment with silence.
+        copyable=key in tags and start_s < AUDIO_SEGMENT_S / 2,
         codec_tag=tags.get(key),
         language=stream.language,
         title=stream.metadata.get("title"),
@@ -120,30 +120,31 @@ def _sound(stream: Any) -> Sound:
     )
 
 
-def _last_time(container: InputContainer, indexes: list[int]) -> float | None:
-    """Return where picture and sound really end: headers estimate, or count subtitles in."""
-    main = container.streams[indexes[0]]
+def _ends(container: InputContainer, indexes: list[int]) -> dict[int, float]:
+    """Return where each stream really ends: headers estimate, or count subtitles in."""
     stated_s = (container.duration or 0) / av.time_base
-    if stated_s and (container.size or 0) > MAX_SCAN_BYTES:
-        if _format(container) not in _INDEXED_FORMATS:
-            return None
-        container.seek(0)
-        known = main.index_entries
-        if not known or known[-1].timestamp * (main.time_base or 0) < stated_s / 2:
-            return None
-    reader = Reader(container, indexes[0], others=indexes)
-    if main.type == "video":
-        reader.rewind()  # Its first frames have been looked at.
-    end_s = -math.inf
-    try:
-        packets = reader.packets(stated_s - 2 if stated_s else MAX_DURATION_S)
-        for packet in packets:
-            if packet.pts is not None:
-                end_s = max(end_s, float((packet.pts + (packet.duration or 0)) * packet.time_base))
-    except av.FFmpegError:
-        return None
-    return end_s - reader.origin_s if end_s > reader.origin_s else None
+    if stated_s and not _seeks_cheaply(container, indexes[0], stated_s):
+        return {}
+    ends_s: dict[int, float] = {}
+    for index in indexes:
+        if index in ends_s:
+            continue
+        reader = Reader(container, index, others=indexes if index == indexes[0] else ())
+        if len(indexes) > 1 or reader.stream.type == "video":
+            reader.rewind()  # Something has been read already.
+        for packet in reader.packets((stated_s or MAX_DURATION_S) - TAIL_S):
+            if (timestamp := packet.dts if packet.pts is None else packet.pts) is not None:
+                end_s = (timestamp + (packet.duration or 0)) * packet.time_base - reader.origin_s
+                ends_s[packet.stream.index] = max(end_s, ends_s.get(packet.stream.index, 0))
+    return ends_s
 
 
-def _format(container: InputContainer) -> str:
-    return container.format.name.partition(",")[0]
+def _seeks_cheaply(container: InputContainer, index: int, duration_s: float) -> bool:
+    if (container.size or 0) <= MAX_SCAN_BYTES:
+        return True
+    if format_of(container) not in _INDEXED_FORMATS:
+        return False
+    container.seek(0)
+    stream = container.streams[index]
+    known = stream.index_entries
+    return len(known) > 0 and known[-1].timestamp * (stream.time_base or 0) > duration_s / 2

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import av
 from av.container import InputContainer
-from av.stream import Discard
+from av.stream import Discard, Disposition
 
 from ister.media.embedded_subtitles import origin_ms
 from ister.media.facts import UnreadableError
@@ -36,7 +36,7 @@ class Reader:
         self.stream: Any = container.streams[index]
         self.origin_s = origin_ms(container) / 1000
         # AVI does not say when a reordered frame is shown.
-        self.has_frame_times = container.format.name != "avi"
+        self.has_frame_times = format_of(container) != "avi"
         self._tick_s = float(self.stream.time_base or 1)
         self._moved = False
 
@@ -49,7 +49,7 @@ class Reader:
 
     def packets(self, start_s: float = 0) -> Iterator[Packet]:
         """Return the packets from a keyframe at or before `start_s`, or from the first."""
-        if self.stream.type != "audio" or self._container.format.name not in _UNALIGNED_FORMATS:
+        if self.stream.type != "audio" or format_of(self._container) not in _UNALIGNED_FORMATS:
             return self._packets(start_s)
         packets = self._packets(start_s - 2 * _REALIGNED_AFTER_S)
         sure_s = start_s - _REALIGNED_AFTER_S
@@ -75,8 +75,12 @@ class Reader:
 
     def _seek(self, time_s: float) -> bool:
         self._moved = True
+        guide = self.stream
+        if format_of(self._container) == "matroska":
+            # Its index lists only video, so a seek in any other stream reads all the way there.
+            guide = main_video(self._container) or guide
         try:
-            self._container.seek(round((time_s + self.origin_s) / self._tick_s), stream=self.stream)
+            self._container.seek(round((time_s + self.origin_s) / guide.time_base), stream=guide)
         except av.FFmpegError:
             return False
         return True
@@ -88,6 +92,16 @@ class Reader:
             started = started or (packet.is_keyframe and packet.stream is self.stream)
             if started:
                 yield packet
+
+
+def format_of(container: InputContainer) -> str:
+    return container.format.name.partition(",")[0]
+
+
+def main_video(container: InputContainer) -> Any:
+    """Return the first video stream that is not a cover, or None."""
+    moving = (s for s in container.streams.video if Disposition.attached_pic not in s.disposition)
+    return next(moving, None)
 
 
 def demux(container: InputContainer, streams: Iterable[Any]) -> Iterator[Packet]:
