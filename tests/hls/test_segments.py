@@ -99,13 +99,13 @@ class Counting(io.BytesIO):
 
 @pytest.mark.parametrize("format", ["matroska", "mp4"])
 def test_plan_and_seek_read_a_small_part_of_the_file(format):
-    data = clip(format, sounds=("pcm_s16le",), seconds=120)
+    data = clip(format, sounds=("pcm_s16le",), seconds=240)
     track = video_track(data, "copy")
     stream = Counting(data)
     next(steps(stream, tasks.ReadOutline(), 0, None))
-    next(steps(stream, tasks.PlanKeyframes(0, 120), 0, None))
+    next(steps(stream, tasks.PlanKeyframes(0, 240), 0, None))
     next(steps(stream, track, len(track.plan) - 2, None))
-    next(steps(stream, audio_track(data, "192k"), 18, None))
+    next(steps(stream, audio_track(data, "192k"), 38, None))
     assert stream.count < len(data) / 4
 
 
