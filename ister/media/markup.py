@@ -89,7 +89,9 @@ class Children:
         return [element for name in names for element in self._by_name.get(name, ())]
 
     def texts(self, *names: str) -> tuple[str, ...]:
-        return distinct("".join(element.itertext()) for element in self.elements(*names))
+        texts = ("".join(element.itertext()) for element in self.elements(*names))
+        # No-break spaces come with text that was pasted from a web page.
+        return distinct(text.replace("\xa0", " ") for text in texts)
 
     def text(self, *names: str) -> str | None:
         """Return the text of the first of these names that has any."""

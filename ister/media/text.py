@@ -1,5 +1,6 @@
 """Bytes to text, and text to the form that the catalog keeps."""
 
+import json
 import re
 from collections.abc import Iterable
 from typing import BinaryIO
@@ -10,24 +11,27 @@ from ister.media.streams import MIB, read_whole
 
 MAX_METADATA_BYTES = 8 * MIB
 
-# What people's editors save. Among all known encodings, a short text fits too many.
-_ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
-    *("iso8859-2", "iso8859-7", "koi8-r", "cp932", "cp949", "gb18030", "big5"),
-)
+# The detector gives the web's names, which stand for more than Python's codecs of those names.
+_CODECS = {"Shift_JIS": "cp932", "EUC-KR": "cp949", "GBK": "gb18030", "Big5": "cp950"}
+_NOT_TEXT = re.compile("[\x01-\x08\x0e-\x19\ue000-\uf8ff]")  # Control and private-use characters.
+_SAMPLE_LENGTH = 4096
 
 
 def decode_text(data: bytes) -> str:
     """Return the text of a file in any common encoding, without its byte order mark."""
-    import chardet
+    encoding = json.detect_encoding(data)  # UTF-8, UTF-16 or UTF-32.
+    text = data.decode(encoding, "replace")
+    # A stray byte among many good letters does not make it another encoding.
+    faults = text.count("\ufffd") if encoding == "utf-8" else 0
+    if faults and faults * 10 > len(text) - len(text.encode("ascii", "ignore")):
+        from chardetng_py import detect
 
-    encoding = chardet.detect(
-        data, include_encodings=_ENCODINGS, max_bytes=len(data) or 1, compat_names=False
-    )["encoding"]
-    if encoding is None:
-        raise UnreadableError("The content is not text in a known encoding. Save it as UTF-8.")
-    return data.decode(encoding, "replace").removeprefix("\ufeff")
+        encoding = detect(data, allow_utf8=True)
+        text = data.decode(_CODECS.get(encoding, encoding), "replace")
+    sample = text[:_SAMPLE_LENGTH]
+    if len(_NOT_TEXT.findall(sample)) > 4 + len(sample) // 50:
+        raise UnreadableError("The content is not text. Save it as plain text in UTF-8.")
+    return text
 
 
 def unix_lines(text: str) -> str:
@@ -37,7 +41,7 @@ def unix_lines(text: str) -> str:
 
 def read_metadata_text(stream: BinaryIO, what: str) -> str:
     """Return the text of a small file that describes media. `what` names it in a refusal."""
-    return unix_lines(decode_text(read_whole(stream, MAX_METADATA_BYTES, what)))
+    return unix_lines(decode_text(read_whole(stream, MAX_METADATA_BYTES, what))).replace("\0", "")
 
 
 def clean_text(text: str | None) -> str | None:

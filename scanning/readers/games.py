@@ -17,7 +17,7 @@ _SFO_TEXT_FORMATS = (0x0004, 0x0204)
 _BAD_SFO = "This is not a whole PARAM.SFO. Copy it again from the game."
 _BAD_MANIFEST = "This is not a whole Steam app manifest. Copy it again from the steamapps folder."
 # A track's number, start, type and sector size, its file, and an offset.
-_GDI_TRACK = re.compile(r"(?:\d+\s+){4}(.*\S)\s+-?\d+")
+_GDI_TRACK = re.compile(r"(?:\d++\s++){4}(.*\S)\s++-?\d+")
 
 
 def read_param_sfo(stream: BinaryIO) -> Facts:

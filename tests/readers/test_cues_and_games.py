@@ -36,7 +36,7 @@ def game(data, name):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
-@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", "\0\n"])
 def test_cue_sheet(encoding, line_end):
     assert cue_tracks(SHEET.replace("\n", line_end).encode(encoding)) == (
         CueTrack("CD/one.flac", 0, Tags('The "Big" One', "Björk", number=1, **ALBUM)),

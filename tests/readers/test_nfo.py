@@ -34,6 +34,7 @@ SAME = {
     "comments": MOVIE.replace("<title>", "<!-- <movie> & so on --><title>"),
     "namespace": MOVIE.replace("<movie>", '<movie xmlns="urn:x" xsi:type="a">'),
     "control character": MOVIE.replace("</title>", "\x0b&#1;</title>"),
+    "no-break space": MOVIE.replace(" à ", "\xa0à\xa0"),
     "day first with dots": MOVIE.replace("2001-04-25", "25.04.2001"),
     "month in words": MOVIE.replace("2001-04-25", "April 25, 2001"),
     "link after it": MOVIE + "https://www.themoviedb.org/movie/194-amelie?a=1&b=2",

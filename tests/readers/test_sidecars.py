@@ -66,6 +66,8 @@ TEXTS = {
     "cp1251": "Привет, мир",
     "cp1253": "Καλημέρα κόσμε",
     "iso8859-7": "Άσε με ήσυχο, σε παρακαλώ.",
+    "cp874": "สวัสดีครับ วันนี้อากาศดี",
+    "gbk": "你好，我们今天去哪里",
     "cp932": "千と千尋の神隠し",
     "utf-8": "♪ ♪",
     "utf-16": "Amélie",
@@ -75,8 +77,12 @@ TEXTS = {
 
 @pytest.mark.parametrize(("encoding", "words"), TEXTS.items())
 def test_short_texts_in_legacy_encodings(encoding, words):
-    text = f"1\n00:00:01,000 --> 00:00:02,000\n{words}\n"
-    assert decode_text(text.encode(encoding)) == text
+    for text in (f"1\n{words}\n", f"<title>{words}</title>" + "<plot>Plain English.</plot>" * 99):
+        assert decode_text(text.encode(encoding)) == text
+
+
+def test_a_stray_byte_leaves_utf_8_whole():
+    assert decode_text("Καλημέρα κόσμε".encode() + b"\xe9") == "Καλημέρα κόσμε\ufffd"
 
 
 DATES = {

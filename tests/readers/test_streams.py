@@ -109,4 +109,4 @@ def test_needs_reading(role, name, expected):
 def test_importing_loads_no_decoder():
     code = "import sys, scanning.readers; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"av", "mutagen", "pymupdf", "lxml", "PIL", "chardet", "django"} & set(loaded)
+    assert not {"av", "mutagen", "pymupdf", "lxml", "PIL", "django"} & set(loaded)
