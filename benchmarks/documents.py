@@ -112,10 +112,11 @@ def main() -> None:
             write(arguments.folder / name)
     if arguments.prepare:
         return
+    print("| File | ms to read | Peak MB |\n|---|---|---|")
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         for name in INPUTS:
             milliseconds, peak_mb = pool.submit(measure, arguments.folder / name).result()
-            print(f"{name:22}{milliseconds:8.3f} ms{peak_mb:6.0f} MB")
+            print(f"| {name} | {milliseconds:.3f} | {peak_mb:.0f} |")
 
 
 if __name__ == "__main__":
