@@ -5,7 +5,11 @@ from pathlib import Path
 
 from tests.support.media import write_audio, write_picture, write_video
 
-_WORDS = ["amber", "bright", "cold", "deep", "ember", "fallow", "glass", "harbour", "iron", "june", "kite", "lantern", "meadow", "north", "océan", "paper", "quiet", "river", "slow", "tide", "under", "velvet", "winter", "yellow", "zéro", "ночь", "夜"]
+_TEXT = (
+    "amber bright cold deep ember fallow glass harbour iron june kite lantern meadow north "
+    "océan paper quiet river slow tide under velvet winter yellow zéro ночь 夜"
+)
+_WORDS = _TEXT.split()
 TRACKS_PER_ALBUM, ALBUMS_PER_ARTIST = 12, 4
 EPISODES_PER_SEASON, SEASONS_PER_SHOW = 12, 4
 

@@ -35,7 +35,7 @@ class LibraryConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     dlna: bool | None = None
 
 
-class CoreConfig(Config):
+class CoreConfig(Config, frozen=True):
     database_url: str | None = None
     broker_url: str | None = None
     secret_key: str | None = None

@@ -60,10 +60,10 @@ def _measure(storage: Storage, marker: File) -> _Tree | None:
     install_dir = marker.facts.game.steam_install_dir if marker.facts.game else None
     # Beside the manifest, or where Steam itself puts it.
     for place in (folder, _find(storage, folder, "common", EntryKind.FOLDER)):
-        if place and install_dir and (root := _find(storage, place, install_dir, EntryKind.FOLDER)):
-            size = storage.measure(root)
+        if place and install_dir and (tree := _find(storage, place, install_dir, EntryKind.FOLDER)):
+            size = storage.measure(tree)
             return _Tree(
-                root, size.size_bytes + marker.size, size.file_count + 1, size.mtime_ns, None
+                tree, size.size_bytes + marker.size, size.file_count + 1, size.mtime_ns, None
             )
     return None
 

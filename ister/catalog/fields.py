@@ -6,7 +6,7 @@ from django.db import models
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 
-class ExactText(models.TextField):  # type: ignore[type-arg]
+class ExactText(models.TextField):
     """Text that compares and sorts by its bytes on PostgreSQL, as all text does on SQLite."""
 
     def db_parameters(self, connection: BaseDatabaseWrapper) -> Any:

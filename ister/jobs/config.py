@@ -8,7 +8,7 @@ from ister.config import Config, CoreConfig, read
 from ister.errors import IsterError
 
 
-class JobsConfig(Config):
+class JobsConfig(Config, frozen=True):
     analysis_jobs: Annotated[int, Meta(ge=1, le=64)] = 1
 
 

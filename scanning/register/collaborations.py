@@ -27,7 +27,9 @@ def settle_collaborations(library_id: int) -> bool:
     shared = Item.objects.filter(
         library=library_id, kind=ItemKind.TRACK, visible=True, details__isnull=False
     )
-    tagged = {pk: details["artists"] for pk, details in shared.values_list("pk", "details")}
+    tagged = {
+        pk: details["artists"] for pk, details in shared.values_list("pk", "details") if details
+    }
     names = {name for artists in tagged.values() for name in artists}
     splits = _splits(library_id, names)
     wanted = {

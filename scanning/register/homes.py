@@ -121,7 +121,9 @@ def _register_files(
     library_type = _type_of(directory)
     roles = _ROLES.get(library_type, set())
     files: list[KnownFile[Any]] = []
-    present_ids, absent_ids, settled = set(), set(), []
+    present_ids: set[int] = set()
+    absent_ids: set[int] = set()
+    settled = []
     columns = (
         "pk",
         "path",

@@ -105,7 +105,7 @@ class ItemWriter:
         self.displaced.update(heirs)
 
     def _row(self, key: str, item: PlannedItem) -> Row:
-        family = (item.parent and item.parent.id, item.person and item.person.id)
+        family = (item.parent.id if item.parent else None, item.person.id if item.person else None)
         place = (item.year or 0, item.disc, item.number)
         return Row(key, self._library_id, item.name, *family, *place, item.details, True, None)
 

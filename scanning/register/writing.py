@@ -40,7 +40,7 @@ def write_plan(
     _write_covers(directory, plan, linked_before & present_ids)
     described = write_descriptions(
         linked_before,
-        [(item.id, *rest) for item, *rest in plan.descriptions],  # type: ignore[misc]
+        [(item.id, file_id, origin, said) for item, file_id, origin, said in plan.descriptions],
     )
     artists = {track.id: [person.id for person in people] for track, people in plan.artists.items()}
     credited = write_artists(artists, items.existed & artists.keys())

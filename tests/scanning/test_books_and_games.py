@@ -47,7 +47,7 @@ def test_the_chapters_of_all_parts_are_joined_and_a_late_part_loses_none(root):
 
 
 def test_comics_form_a_series_with_its_reading_direction(root):
-    info = "<ComicInfo><Title>Ebb</Title><Number>1.5</Number><Manga>YesAndRightToLeft</Manga></ComicInfo>"
+    info = {"Title": "Ebb", "Number": "1.5", "Manga": "YesAndRightToLeft"}
     write_cbz(root / "Tide (2001)/Volume 1.cbr", comic_info=info)
     write_cbz(root / "Tide (2001)/Volume 2.cbz")
     scan(root, "comic")
