@@ -53,6 +53,8 @@ class Track:
     disc: int | None = None
     number: int | None = None
     artist_year: int | None = None
+    # On a compilation, who plays this track; `artist` is then the album's.
+    performer: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +91,11 @@ class Volume:
 
 @dataclass(frozen=True, slots=True)
 class Game:
-    """A game's file, or the marker of a tree. `root` is a tree's game folder."""
+    """A game's file, or the marker of a tree.
+
+    `root` is a tree's game folder, spelled as on disk. Steam manifests that share a folder
+    have that folder as their root and "Steam app <id>" as their title.
+    """
 
     role: ClassVar[FileRole] = FileRole.GAME
     platform: str

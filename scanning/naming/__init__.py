@@ -1,0 +1,21 @@
+"""What a path means, from its text alone: no disk, no database."""
+
+from scanning.naming.decision import interpret, skip_folder
+from scanning.naming.folders import home_folder
+from scanning.naming.library_types import infer_type, type_for_folder_name
+from scanning.naming.shapes import as_json
+from scanning.naming.text import stem_of
+
+# Raising it makes the next scan interpret every path again.
+NAMING_VERSION = 1
+
+__all__ = [
+    "NAMING_VERSION",
+    "as_json",
+    "home_folder",
+    "infer_type",
+    "interpret",
+    "skip_folder",
+    "stem_of",
+    "type_for_folder_name",
+]

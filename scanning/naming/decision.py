@@ -1,0 +1,72 @@
+"""The one decision: what a path is to a library of some type."""
+
+from collections.abc import Callable
+from functools import cache, lru_cache
+from importlib import import_module
+
+from ister.catalog.kinds import LibraryType
+from scanning.naming import litter
+from scanning.naming.meanings import Ignored, Meaning
+from scanning.naming.text import CACHED_FOLDERS, clean
+
+# Loaded on first use, because compiling the patterns of all types would slow every command.
+_RULE_MODULES = {
+    LibraryType.MOVIE: "movies",
+    LibraryType.SHOW: "shows",
+    LibraryType.MUSIC: "music",
+    LibraryType.BOOK: "books",
+    LibraryType.COMIC: "comics",
+    LibraryType.GAME: "games",
+    LibraryType.PODCAST: "plain",
+    LibraryType.FOLDER: "plain",
+}
+_SAMPLE_FOLDER = Ignored(
+    "sample", "A Sample folder holds previews. Rename the folder if it holds whole videos."
+)
+
+
+def interpret(library_type: LibraryType, path: str) -> Meaning:
+    """Return what a file is, or why it is skipped. `path` is relative to the library's root."""
+    if len(path) > litter.MAX_PATH_CHARS:
+        return litter.TOO_LONG
+    folder, _, name = path.rpartition("/")
+    if skipped := skip_folder(library_type, folder):
+        return skipped
+    name = clean(name)
+    stem, dot, extension = name.rpartition(".")
+    stem, extension = (stem, extension.lower()) if dot else (name, "")
+    if skipped := litter.litter_file(name, extension):
+        return skipped
+    if not stem.strip():
+        return litter.NO_NAME
+    return _file_rule(library_type)(folder, stem, extension)
+
+
+def skip_folder(library_type: LibraryType, path: str) -> Ignored | None:
+    """Return why nothing in or below a folder is of use, or None if the walk should enter it."""
+    if len(path) > litter.MAX_PATH_CHARS:
+        return litter.TOO_LONG
+    return _skip_folder(library_type, path)
+
+
+@lru_cache(CACHED_FOLDERS)
+def _skip_folder(library_type: LibraryType, path: str) -> Ignored | None:
+    names = [name for name in clean(path).split("/") if name not in ("", ".")]
+    holds_samples = library_type in (LibraryType.MOVIE, LibraryType.SHOW)
+    for name in names:
+        if skipped := litter.litter_folder(name):
+            return skipped
+        if holds_samples and name.lower() in ("sample", "samples"):
+            return _SAMPLE_FOLDER
+    if len(names) > litter.MAX_DEPTH:
+        return litter.TOO_DEEP
+    if library_type == LibraryType.GAME:
+        from scanning.naming.games import skip_game_folder
+
+        return skip_game_folder(path)
+    return None
+
+
+@cache
+def _file_rule(library_type: LibraryType) -> Callable[[str, str, str], Meaning]:
+    return import_module(f"scanning.naming.{_RULE_MODULES[library_type]}").interpret_file

@@ -1,0 +1,136 @@
+"""Folders that name no title: satellites of the folder above, and shelves that only sort."""
+
+import re
+from functools import lru_cache
+
+from ister.catalog.kinds import LibraryType
+from scanning.naming.library_types import type_for_folder_name
+from scanning.naming.text import CACHED_FOLDERS, clean, fold
+
+SUBTITLE_FOLDERS = frozenset({"sub", "subs", "subtitle", "subtitles", "vobsubs", "untertitel"})
+BACKGROUND_FOLDERS = frozenset({"extrafanart", "extrathumbs", "backdrops", "fanart"})
+PICTURE_FOLDERS = BACKGROUND_FOLDERS | frozenset(
+    "scan scans art artwork artworks cover covers booklet images pictures metadata".split()
+)
+EXTRA_FOLDERS = {
+    folder: category
+    for category, folders in {
+        "trailer": "trailer trailers teasers",
+        "featurette": "featurette featurettes",
+        "behind-the-scenes": "behindthescenes makingof",
+        "deleted-scene": "deletedscenes deleted",
+        "interview": "interviews",
+        "scene": "scenes",
+        "short": "shorts",
+        "clip": "clips backdrops",
+        "other": "extra extras other others bonus bonusfeatures bonusdisc specialfeatures "
+        "bloopers outtakes ncop nced",
+    }.items()
+    for folder in folders.split()
+}
+# Also the names of genres and shows, so they hold extras only in a title's own folder.
+AMBIGUOUS_EXTRA_FOLDERS = frozenset({"shorts", "other", "others", "interviews", "clips", "scenes"})
+_VIDEO_DISC_FOLDERS = frozenset({"videots", "bdmv", "stream"})
+_SHELVES = frozenset(
+    """09 az all new old misc other others unsorted incoming downloads download complete completed
+    torrents media library collection collections favorites favourites watched unwatched archive
+    kids children family 4k uhd hd sd 720p 1080p 2160p flac mp3 lossless epub pdf
+    action adventure animation animated biography classics comedy crime documentary documentaries
+    drama fantasy fiction history horror mystery nonfiction reality romance scifi sciencefiction
+    sitcom sitcoms thriller western blues classical country electronic folk hiphop jazz metal pop
+    punk rap reggae rock soul soundtrack soundtracks compilations artists authors""".split()
+)
+
+DISC_WORD = r"(?:cd|dis[ckq]|disco|disque|dvd|digital media|vinyl|lp)"
+_NUMBER_WORDS = "one two three four five six seven eight nine ten".split()
+_DISC_FOLDER = re.compile(
+    rf"[(\[]?{DISC_WORD}[ ._#-]*(\d{{1,3}}|{'|'.join(_NUMBER_WORDS)})(?![^\W_])", re.IGNORECASE
+)
+
+
+def number_in(word: str) -> int | None:
+    """Return the value of "2" or "Two"."""
+    if word.isdecimal():
+        return int(word)
+    return _NUMBER_WORDS.index(word.lower()) + 1 if word.lower() in _NUMBER_WORDS else None
+
+
+def disc_number(name: str) -> int | None:
+    """Return the number of a folder such as "CD1" or "Disc 2 - Live"."""
+    match = _DISC_FOLDER.match(name)
+    return number_in(match[1]) if match else None
+
+
+@lru_cache(CACHED_FOLDERS)
+def is_shelf(name: str) -> bool:
+    """Tell whether a folder only sorts titles: by letter, genre, format or kind of media."""
+    is_initial = len(name) == 1 and name.isascii()
+    return is_initial or fold(name) in _SHELVES or type_for_folder_name(name) is not None
+
+
+def names_of(folder: str) -> list[str]:
+    return [name for part in clean(folder).split("/") if (name := part.strip()) not in ("", ".")]
+
+
+def innermost_disc(folder: str) -> int | None:
+    discs = (disc_number(name) for name in reversed(names_of(folder)[1:]))
+    return next((disc for disc in discs if disc is not None), None)
+
+
+@lru_cache(CACHED_FOLDERS)
+def home_folder(library_type: LibraryType, folder: str) -> str:
+    """Return the folder without its satellites. Files of one home are registered together."""
+    if library_type == LibraryType.GAME:
+        from scanning.naming.games import game_folder
+
+        return game_folder(folder)
+    parts = folder.split("/")
+    holds_video = library_type in (LibraryType.MOVIE, LibraryType.SHOW)
+    if holds_video or library_type == LibraryType.FOLDER:
+        parts = parts[: _subtitles_depth(parts)]
+    if holds_video:
+        parts = parts[: extras_depth(parts)]
+    if library_type != LibraryType.FOLDER:
+        while len(parts) > 1 and _is_satellite(library_type, parts):
+            parts.pop()
+    return "/".join(parts)
+
+
+def extras_depth(names: list[str]) -> int | None:
+    """Return which of the folders holds extras, if any. At the top it would belong to no title."""
+    depth = None
+    for index in range(len(names) - 1, 0, -1):
+        name, parent = fold(names[index]), names[index - 1]
+        if name in EXTRA_FOLDERS:
+            is_owned = _is_title_or_season(parent) or not (
+                is_shelf(parent) or (name in AMBIGUOUS_EXTRA_FOLDERS and index < len(names) - 1)
+            )
+            depth = index if is_owned else depth
+        elif depth is None and _HAS_YEAR.search(names[index]):
+            break
+    return depth
+
+
+_HAS_YEAR = re.compile(r"[(\[ .](?:19|20)\d\d(?:[)\].]|$)")
+_ENDS_IN_NUMBER = re.compile(r"\d\)?$")
+
+
+def _is_title_or_season(name: str) -> bool:
+    return bool(_HAS_YEAR.search(name) or _ENDS_IN_NUMBER.search(name))
+
+
+def _subtitles_depth(parts: list[str]) -> int | None:
+    nearest = range(max(len(parts) - 2, 0), len(parts))
+    return next((index for index in nearest if parts[index].lower() in SUBTITLE_FOLDERS), None)
+
+
+def _is_satellite(library_type: LibraryType, parts: list[str]) -> bool:
+    name = fold(parts[-1])
+    if library_type in (LibraryType.MOVIE, LibraryType.SHOW) and name in _VIDEO_DISC_FOLDERS:
+        return True
+    if name in PICTURE_FOLDERS:
+        # Right below an artist or author, "Covers" or "Art" is as likely to be a title.
+        return library_type not in (LibraryType.MUSIC, LibraryType.BOOK) or (
+            len(parts) > 2 or name in ("scans", "artwork", "metadata", "extrafanart")
+        )
+    return disc_number(parts[-1]) is not None

@@ -1,0 +1,96 @@
+"""Guessing a library's type from its folder's name or from the names of its files."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from ister.catalog.kinds import LibraryType
+from ister.media.formats import Medium, extension_of, format_of
+from scanning.naming.decision import interpret
+from scanning.naming.meanings import Book, Chapter, Episode, Game, Ignored, Movie, Volume
+from scanning.naming.text import clean, fold
+
+_FOLDER_NAMES = {
+    LibraryType.MOVIE: "movies movie films film filme filmer filmy filmes filmek películas "
+    "peliculas pelis cinema elokuvat animemovies фильмы 电影 電影 映画 영화",
+    LibraryType.SHOW: "tv tvshows tvshow tvseries television shows series serien serie serier "
+    "séries serietv sériestv seriale seriály sarjat fernsehen anime cartoons сериалы 电视剧 電視劇 "
+    "ドラマ アニメ 드라마",
+    LibraryType.MUSIC: "music musik musique muziek musica música muzyka musiikki musikk hudba "
+    "albums songs itunes музыка 音乐 音樂 音楽 음악",
+    LibraryType.BOOK: "books ebooks audiobooks calibre calibrelibrary bücher buecher hörbücher "
+    "hoerbuecher boeken luisterboeken livres livresaudio libros audiolibros libri audiolibri "
+    "livros böcker ljudböcker książki книги аудиокниги 书籍 電子書籍 책",
+    LibraryType.COMIC: "comics comic comicbooks graphicnovels manga mangas manhwa manhua bd "
+    "bandesdessinées strips fumetti cómics quadrinhos komiksy комиксы манга 漫画 マンガ 만화",
+    LibraryType.GAME: "games videogames retrogames roms emulation spiele spellen jeux juegos "
+    "giochi jogos spel gry игры 游戏 ゲーム 게임",
+    LibraryType.FOLDER: "photos photo pictures images fotos foto bilder afbeeldingen dcim camera "
+    "cameraroll homevideos homemovies familyvideos musicvideos recordings playlists iptv "
+    "podcasts фото 照片 写真 사진",
+}
+_TYPES_BY_NAME = {name: type for type, names in _FOLDER_NAMES.items() for name in names.split()}
+_QUALIFIERS = re.compile(
+    r"\b(?:my|our|all|the|new|old|kids?'?s?|4k|uhd|hd|3d|1080p|2160p|library|collection|\d\d?)\b"
+)
+_CAMERA_NAME = re.compile(
+    r"(?:^|/)(?:(?:img|vid|mvi|mov|dsc[fn]?|pxl|dji|gopr|g[hx]\d\d|mah)[_-]?\d{3}|\d{5}\."
+    r"|(?:19|20)\d\d-?\d\d-?\d\d|whatsapp|screen ?record)[^/]*$",
+    re.IGNORECASE,
+)
+_SERIAL_NAME = re.compile(r"\d[ex]\d|season|episode|\] ?.+ - \d|\d{4}\D\d\d\D\d\d", re.IGNORECASE)
+_SPOKEN_NAME = re.compile(r"chapter|kapitel|hoofdstuk|chapitre|audiobook|\.m4b$", re.IGNORECASE)
+# An album or film brings a handful of pictures; beyond that they are the content.
+_PICTURES_PER_TITLE = 12
+
+
+def type_for_folder_name(name: str) -> LibraryType | None:
+    """Return the type that a name such as "Movies", "TV Shows" or "Hörbücher" tells."""
+    return _TYPES_BY_NAME.get(fold(_QUALIFIERS.sub("", clean(name).lower().replace("_", " "))))
+
+
+def infer_type(paths: Sequence[str]) -> LibraryType:
+    """Return the type that fits most of a sample of relative paths; else a folder library."""
+    votes = Counter(vote for path in paths if (vote := _vote(path)))
+    pictures = sum(format_of(path).medium is Medium.IMAGE for path in paths)
+    votes[LibraryType.FOLDER] += pictures // _PICTURES_PER_TITLE
+    winner, count = votes.most_common(1)[0]
+    # A typed library would skip the other half of a mixed folder.
+    return winner if count * 2 > votes.total() else LibraryType.FOLDER
+
+
+def _vote(path: str) -> LibraryType | None:
+    if isinstance(interpret(LibraryType.GAME, path), Game):
+        return LibraryType.GAME
+    medium = format_of(path).medium
+    if medium is Medium.DOCUMENT:
+        return _document_vote(path)
+    if medium not in (Medium.VIDEO, Medium.AUDIO):
+        return None
+    if isinstance(interpret(LibraryType.FOLDER, path), Ignored):
+        return None
+    if medium is Medium.VIDEO:
+        return _video_vote(path)
+    is_spoken = _SPOKEN_NAME.search(path) and isinstance(interpret(LibraryType.BOOK, path), Chapter)
+    return LibraryType.BOOK if is_spoken else LibraryType.MUSIC
+
+
+def _document_vote(path: str) -> LibraryType | None:
+    volume = interpret(LibraryType.COMIC, path)
+    if not isinstance(volume, Volume):
+        return None
+    if extension_of(path) == "pdf" and volume.number is not None:
+        return None
+    is_book = isinstance(interpret(LibraryType.BOOK, path), Book)
+    return LibraryType.BOOK if is_book else LibraryType.COMIC
+
+
+def _video_vote(path: str) -> LibraryType | None:
+    if _CAMERA_NAME.search(path):
+        return LibraryType.FOLDER
+    if _SERIAL_NAME.search(path) and isinstance(interpret(LibraryType.SHOW, path), Episode):
+        return LibraryType.SHOW
+    movie = interpret(LibraryType.MOVIE, path)
+    if not isinstance(movie, Movie):
+        return None
+    return LibraryType.MOVIE if movie.year else LibraryType.FOLDER

@@ -1,0 +1,63 @@
+"""Files and folders that no library wants, whatever its type."""
+
+from scanning.naming.meanings import Ignored
+
+MAX_DEPTH = 64
+MAX_NAME_CHARS = 512
+MAX_PATH_CHARS = 4096
+
+TOO_DEEP = Ignored("too-deep", f"More than {MAX_DEPTH} folders deep. Move it higher up.")
+TOO_LONG = Ignored(
+    "too-long",
+    f"A name has over {MAX_NAME_CHARS} characters, or the path over {MAX_PATH_CHARS}. Shorten it.",
+)
+NO_NAME = Ignored("no-name", "The path names no file. Give a file's path inside the library.")
+_HIDDEN_FILE = Ignored("hidden", "The name starts with a dot, which hides it. Remove the dot.")
+_SYSTEM_FILE = Ignored("system", "An operating system's own file, not media. Nothing to fix.")
+_UNFINISHED = Ignored(
+    "unfinished", "An unfinished download. It is picked up once it has its final name."
+)
+
+_SYSTEM_FOLDERS = frozenset(
+    "@eadir|@recycle|@recently-snapshot|@__thumb|@tmp|@sharebin|@transcode|#recycle|#snapshot|"
+    "$recycle.bin|recycler|system volume information|lost+found|__macosx|network trash folder|"
+    "temporary items|plex versions".split("|")
+)
+_SYSTEM_FILES = frozenset({"thumbs.db", "ehthumbs.db", "desktop.ini", ".ds_store"})
+_UNFINISHED_EXTENSIONS = frozenset(
+    "part partial crdownload download opdownload filepart tmp !qb !ut aria2".split()
+)
+
+
+def _is_hidden(name: str) -> bool:
+    # An ellipsis starts a title: "...And Justice for All".
+    return name.startswith(".") and not (name.startswith("...") and name.strip("."))
+
+
+def litter_folder(name: str) -> Ignored | None:
+    lowered = name.lower()
+    if len(name) > MAX_NAME_CHARS:
+        return TOO_LONG
+    if lowered in _SYSTEM_FOLDERS or lowered.startswith(".trash") or lowered.endswith(".trickplay"):
+        return Ignored(
+            "system",
+            f'"{name}" is a trash folder or one that another program keeps for itself. '
+            "Move media out of it.",
+        )
+    if _is_hidden(name):
+        return Ignored(
+            "hidden", f'The folder "{name}" starts with a dot, which hides it. Remove the dot.'
+        )
+    if name.startswith(("_UNPACK_", "_FAILED_")):
+        return _UNFINISHED
+    return None
+
+
+def litter_file(name: str, extension: str) -> Ignored | None:
+    if len(name) > MAX_NAME_CHARS:
+        return TOO_LONG
+    if name.startswith("._") or name.lower() in _SYSTEM_FILES:
+        return _SYSTEM_FILE
+    if _is_hidden(name):
+        return _HIDDEN_FILE
+    return _UNFINISHED if extension in _UNFINISHED_EXTENSIONS else None

@@ -1,0 +1,160 @@
+"""Music libraries: artist and album from the folders, number and title from the file."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from ister.catalog.kinds import LibraryType
+from ister.media.formats import Medium
+from scanning.naming.folders import DISC_WORD, home_folder, innermost_disc, is_shelf, names_of
+from scanning.naming.meanings import Meaning, Track
+from scanning.naming.sidecars import extensions_of, interpret_sidecar
+from scanning.naming.text import CACHED_FOLDERS, fold, optional_int, unscored
+
+VARIOUS_ARTISTS = "Various Artists"
+
+_AUDIO = extensions_of(Medium.AUDIO)
+_VARIOUS = frozenset({"va", "various", "variousartists"})
+_RELEASE_KINDS = frozenset(
+    "albums studioalbums livealbums singles eps singleseps live compilations bootlegs remixes "
+    "mixtapes soundtracks demos others discography".split()
+)
+_YEAR = r"(?:1[6-9]|20)\d\d"
+_DATE = rf"({_YEAR})(?:[-.]\d\d[-.]\d\d)?"
+_BRACKETED_YEAR = re.compile(rf" ?[(\[]{_DATE}(?: ?[-–] ?(?:{_YEAR})?)?[)\]]")
+_LEADING_YEAR = re.compile(rf"^{_DATE}(?: ?[-–] ?|\. |_)(?!{_YEAR}$)(?=\S)")
+_TRAILING_YEAR = re.compile(rf" - ({_YEAR})$")
+_FORMAT_TAG = re.compile(
+    r" ?(?:[(\[](?:[^()\[\]]{0,30}\b)?(?:flac|mp3|aac|alac|web|vinyl|v0|320|lossless|cd"
+    r"|\d+ ?-?(?:bit|kbps|khz)|(?:16|24)-\d\d)\b[^()\[\]]{0,30}[)\]]|\{[^{}]*\})",
+    re.IGNORECASE,
+)
+_DISC_SUFFIX = re.compile(rf"[ ,_-]+[(\[]?{DISC_WORD} ?(\d\d?)(?: of \d+)?[)\]]?$", re.IGNORECASE)
+_SCENE_ALBUM = re.compile(rf"([^- ]+)-+([^- ]+)-(?:[^ ]+-)?({_YEAR})-\w+")
+_VOLUME_FOLDER = re.compile(r"(?:vol(?:ume)?|part)[ ._]*(\d\d?)", re.IGNORECASE)
+
+_NUMBERED = re.compile(
+    r"""(?:(?i:cd|disc)[ ]?(?=\d\d?\D+\d))?
+        (?:(\d\d?)(?:[-._]|[ ]-[ ](?=0\d[ ]-))(?=\d\d\d?(?:[ ._-]|$)))?
+        [(\[]?(\d{1,3})(?:([ ]*[-–._)\]][ ._-]*|[ ]+)(.*))?""",
+    re.VERBOSE,
+)
+_NUMBER_INSIDE = re.compile(r"(?: - |_-_)((?:\d\d?-)?\d\d(?:(?: - |_-_|\. | ).+)?)$")
+_TRACK_WORD = re.compile(r"(?:audio ?)?(?:track|piste|titel|pista)[ _]*(\d{1,3})(?: - (.+))?", re.I)
+_VINYL_SIDE = re.compile(r"([A-H])(\d)(?: - |\. | )(.+)")
+_MAX_TRACKS_PER_DISC = 40
+
+
+class _Place(NamedTuple):
+    artist: str | None = None
+    artist_year: int | None = None
+    album: str | None = None
+    year: int | None = None
+    disc: int | None = None
+    # A lone folder with a plain name: an album if its files are numbered, else an artist.
+    is_ambiguous: bool = False
+
+
+def interpret_file(folder: str, stem: str, extension: str) -> Meaning:
+    if extension not in _AUDIO:
+        return interpret_sidecar(LibraryType.MUSIC, folder, stem, extension)
+    place = _place(folder)
+    artist, artist_year, album, year, folder_disc, is_ambiguous = place
+    disc, number, title = _numbering(stem, place)
+    if is_ambiguous and number is None:
+        artist, album = album, None
+    performer = None
+    if " - " in title:
+        credit, _, rest = title.partition(" - ")
+        if artist == VARIOUS_ARTISTS:
+            performer, title = credit, rest
+        elif artist and fold(credit) == fold(artist):
+            title = rest.removeprefix(f"{album} - ")
+        elif artist is None and album is None:
+            artist, title = credit.strip() or None, rest
+    title = title.strip() or stem
+    return Track(title, artist, album, year, folder_disc or disc, number, artist_year, performer)
+
+
+def _numbering(stem: str, place: _Place) -> tuple[int | None, int | None, str]:
+    """Return the disc, the track number and what remains of the name."""
+    match = _NUMBERED.fullmatch(stem)
+    # "50 Cent - Title" and a loose "99 Problems" start with a number that is no track's.
+    if match and match[3] == " " and stem[0] != "0" and not match[1]:
+        is_credit = stem.startswith(f"{place.artist or place.album} - ")
+        match = None if is_credit or place.album is None else match
+    if match is None and (inside := _NUMBER_INSIDE.search(stem)):
+        match = _NUMBERED.fullmatch(inside[1])
+        if match and match[3] == " " and not (match[1] or inside[1][0] == "0"):
+            match = None
+    if match is None:
+        if word := _TRACK_WORD.fullmatch(stem):
+            return None, int(word[1]), word[2] or stem
+        if place.album and (side := _VINYL_SIDE.fullmatch(stem)):
+            return ord(side[1]) - ord("A") + 1, int(side[2]), side[3]
+        return None, None, unscored(stem)
+    disc, number, title = optional_int(match[1]), int(match[2]), match[4] or ""
+    if disc is not None and match[3] == " " and number > _MAX_TRACKS_PER_DISC:
+        disc, number, title = None, disc, f"{match[2]} {title}"
+    elif disc is None and number > 100 and place.disc in (None, number // 100):
+        is_packed = 0 < number % 100 <= _MAX_TRACKS_PER_DISC
+        disc, number = divmod(number, 100) if is_packed else (None, number)
+    return disc, number, unscored(title)
+
+
+@lru_cache(CACHED_FOLDERS)
+def _place(folder: str) -> _Place:
+    names = names_of(home_folder(LibraryType.MUSIC, folder))
+    disc = innermost_disc(folder)
+    if len(names) > 2 and (volume := _VOLUME_FOLDER.fullmatch(names[-1])):
+        disc = int(volume[1])
+        names.pop()
+    if not names or (len(names) == 1 and is_shelf(names[0])):
+        return _Place()
+    *above, name = names
+    if len(above) > 1 and fold(above[-1]) in _RELEASE_KINDS:
+        above.pop()
+    artist, artist_year = _artist(above[-1]) if above else (None, None)
+    name = _FORMAT_TAG.sub("", name) or name
+    if suffix := _DISC_SUFFIX.search(name):
+        name, disc = name[: suffix.start()], int(suffix[1])
+    credit, album, year = _album(name, artist)
+    if artist is None and credit:
+        artist = VARIOUS_ARTISTS if fold(credit) in _VARIOUS else credit
+    is_ambiguous = artist is None and year is None and disc is None
+    return _Place(artist, artist_year, album or names[-1], year, disc, is_ambiguous)
+
+
+@lru_cache(CACHED_FOLDERS)
+def _artist(name: str) -> tuple[str | None, int | None]:
+    if fold(name) in _VARIOUS:
+        return VARIOUS_ARTISTS, None
+    if is_shelf(name):
+        return None, None
+    name, year = _take_year(_BRACKETED_YEAR, name)
+    return unscored(name.removesuffix(" Discography").rstrip(" -")) or None, year
+
+
+def _album(name: str, artist: str | None) -> tuple[str | None, str, int | None]:
+    """Return the artist that an album's folder credits, its title and its year."""
+    if scene := _SCENE_ALBUM.fullmatch(name):
+        return unscored(scene[1]), unscored(scene[2]), int(scene[3])
+    name, year = _take_year(_BRACKETED_YEAR, unscored(name))
+    if year is None:
+        name, year = _take_year(_LEADING_YEAR, name)
+    credit, dash, rest = name.partition(" - ")
+    is_credited = dash and (
+        artist is None or fold(credit) == fold(artist) or fold(credit) in _VARIOUS
+    )
+    name = rest if is_credited else name
+    if year is None:
+        name, year = _take_year(_LEADING_YEAR, name)
+    if year is None:
+        name, year = _take_year(_TRAILING_YEAR, name)
+    return credit if is_credited else None, name, year
+
+
+def _take_year(pattern: re.Pattern[str], name: str) -> tuple[str, int | None]:
+    match = pattern.search(name)
+    rest = (name[: match.start()] + name[match.end() :]).strip(" -") if match else ""
+    return (rest.replace(" - - ", " - "), int(match[1])) if match and rest else (name, None)

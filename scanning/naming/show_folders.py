@@ -1,0 +1,97 @@
+"""What the folders above an episode say: its show, its season, sometimes its number."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from ister.catalog.kinds import LibraryType
+from scanning.naming.episode_numbers import (
+    SEASON_WORD,
+    Marker,
+    find_date,
+    find_episode_marker,
+    find_full_marker,
+)
+from scanning.naming.folders import home_folder, is_shelf, names_of, number_in
+from scanning.naming.releases import Release, parse_release
+from scanning.naming.text import CACHED_FOLDERS, WORD_END, WORD_START, YEAR, fold, related
+
+_SPECIALS = frozenset(
+    "special specials sp sps ova ovas oad especiales especiais speciali spéciaux".split()
+)
+_SEASON = re.compile(
+    rf"""(?: {WORD_START} {SEASON_WORD} [ ._-]{{0,3}} (\d{{1,4}}|[a-z]{{3,5}}) {WORD_END}
+           | {WORD_START} s (\d{{1,2}}|{YEAR}) {WORD_END}
+           | ^ (?:serie|série|book|volume|vol|part|t|s) [ ._-]* (\d\d?) {WORD_END}
+           | (?:^|{WORD_START}(?=\d+[a-z])) (\d\d?) (?:st|nd|rd|th|ª|a|e)? [ ._-]* {SEASON_WORD}
+             {WORD_END} (?![ ._-]*\d)
+           | 第 (\d\d?|[一二三四五六七八九十]) [季期] )
+         (?P<last> -s?\d\d? {WORD_END} )?""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_CHINESE_NUMERALS = "一二三四五六七八九十"
+_BARE_SEASON = re.compile(rf"\d\d?|{YEAR}")
+
+
+class ShowPlace(NamedTuple):
+    """`shows` are the folders that may name the show, the likeliest first."""
+
+    shows: tuple[Release, ...]
+    is_show_certain: bool
+    season: int | None
+    marker: Marker | None
+
+
+@lru_cache(CACHED_FOLDERS)
+def show_place(folder: str) -> ShowPlace:
+    names = names_of(home_folder(LibraryType.SHOW, folder))
+    shows: list[Release] = []
+    season = marker = None
+    is_certain = False
+    for index, name in enumerate(names):
+        is_last = index == len(names) - 1
+        is_below_show = bool(shows)
+        marker = _episode_folder(name, is_below_show) if is_last else None
+        numbered = (marker.before, marker.season) if marker else season_folder(name)
+        if numbered is None and is_below_show and is_last and _BARE_SEASON.fullmatch(name):
+            numbered = "", int(name)
+        if numbered is not None:
+            if not is_certain:
+                shows = _with_pack_show(shows, parse_release(numbered[0]))
+            season = season if numbered[1] is None else numbered[1]
+            is_certain = bool(shows)
+        elif not is_certain and (show := parse_release(name)).title:
+            is_above_season = not is_last and season_folder(names[index + 1]) == ("", 1)
+            if not is_shelf(name) or (is_above_season and len(name) == 1):
+                shows.insert(0, show)
+    if not is_certain:
+        shows.sort(key=lambda show: not (show.is_certain and show.year))
+    return ShowPlace(tuple(shows), is_certain, season, marker)
+
+
+@lru_cache(CACHED_FOLDERS)
+def season_folder(name: str) -> tuple[str, int | None] | None:
+    """Return the text before the season word, and the season; a pack of several has no number."""
+    if fold(name) in _SPECIALS:
+        return "", 0
+    for match in _SEASON.finditer(name):
+        word = next(filter(None, match.groups()))
+        number = _CHINESE_NUMERALS.find(word) + 1 or number_in(word)
+        if number is not None:
+            return name[: match.start()], None if match["last"] else number
+    return None
+
+
+def _episode_folder(name: str, is_below_show: bool) -> Marker | None:
+    if not is_below_show:
+        # At the top, "3x3 Eyes" is a show and "Show.S01E02.720p" a download.
+        marker = find_full_marker(name) or find_date(name)
+        return marker if marker and marker.before else None
+    return find_full_marker(name) or find_date(name) or find_episode_marker(name)
+
+
+def _with_pack_show(shows: list[Release], pack: Release) -> list[Release]:
+    """Let "Show.S01.1080p" name the show, unless the folder above it does."""
+    if not pack.title or (shows and (shows[0].year or related(shows[0].title, pack.title))):
+        return shows
+    return [pack, *shows]

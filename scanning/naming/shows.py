@@ -1,0 +1,142 @@
+"""Show libraries: which episodes of which show a video holds."""
+
+import re
+
+from ister.catalog.kinds import LibraryType
+from ister.media.formats import Medium
+from scanning.naming.episode_numbers import (
+    Marker,
+    find_bare_number,
+    find_date,
+    find_episode_marker,
+    find_full_marker,
+)
+from scanning.naming.extras import extras_category, interpret_side_video
+from scanning.naming.folders import names_of
+from scanning.naming.meanings import Episode, Extra, Ignored, Meaning
+from scanning.naming.releases import Release, before_technical, parse_release
+from scanning.naming.show_folders import ShowPlace, season_folder, show_place
+from scanning.naming.sidecars import extensions_of, interpret_sidecar
+from scanning.naming.text import (
+    WORD_END,
+    WORD_START,
+    after_prefix,
+    fold,
+    spaced,
+    without_group,
+    without_trailing_tags,
+)
+
+_VIDEO = extensions_of(Medium.VIDEO)
+_PART = re.compile(
+    r"(?:^[ ._-]*(?:part|pt)[ ._]|[ ._-](?:part|pt|(?:cd|dis[ck]) ?))(\d)$", re.IGNORECASE
+)
+_CREDITLESS = re.compile(rf"{WORD_START}(?:NC(?:OP|ED)|(?<=- )(?:OP|ED|PV))\d*{WORD_END}")
+_HALF_EPISODE = re.compile(r"\.5(?![^\W_])")
+
+_NO_NUMBER = Ignored(
+    "no-episode-number",
+    'The name has no episode number or date. Add one, as in "Show/Season 01/Show S01E02.mkv", '
+    "or move the file to an Extras folder or a movie library.",
+)
+_NO_SHOW = Ignored(
+    "no-show",
+    'Neither the name nor a folder says which show this is. Move it to "Show/Season 01/".',
+)
+
+
+def interpret_file(folder: str, stem: str, extension: str) -> Meaning:
+    if extension not in _VIDEO:
+        return interpret_sidecar(LibraryType.SHOW, folder, stem, extension)
+    if side_video := interpret_side_video(stem):
+        return side_video
+    place = show_place(folder)
+    marker = _find_marker(stem, place)
+    if (category := extras_category(folder)) and not (marker and marker.season == 0):
+        return Extra(spaced(stem) or stem, category)
+    if marker is None:
+        return _unnumbered(stem, place)
+    if marker.season is None and _HALF_EPISODE.match(marker.after):
+        return Extra(spaced(stem), "special")
+    show = _show(place, marker.before) or _shelf_as_show(folder)
+    if show is None:
+        return _NO_SHOW
+    season = marker.season if marker.season is not None else place.season
+    title, part = _title_and_part(marker.after)
+    return Episode(
+        show.title,
+        1 if season is None else season,
+        marker.episodes,
+        marker.date,
+        show.year,
+        title,
+        part,
+        show.tmdb_id,
+        show.imdb_id,
+        show.tvdb_id,
+    )
+
+
+def _find_marker(stem: str, place: ShowPlace) -> Marker | None:
+    name = without_group(stem)
+    # Digits in the show's own title are never an episode's.
+    rests = (after_prefix(name, show.title) for show in place.shows)
+    rest = next((rest for rest in rests if rest and not rest[0].isalnum()), None)
+    text = name if rest is None else rest
+    marker = find_full_marker(text)
+    if marker is None and name is not stem:
+        marker = find_full_marker(stem[: -len(name)])
+    if marker is None:
+        if _CREDITLESS.search(text):
+            return None
+        is_scene_name = " " not in stem and "[" not in stem and not stem.isdecimal()
+        marker = (
+            _first_of(find_date(text), find_episode_marker(text))
+            or (place.marker and place.marker._replace(before=""))
+            or find_bare_number(text, place.season, is_scene_name)
+        )
+    if marker and rest is not None and not place.is_show_certain:
+        return marker._replace(before=name[: -len(rest)] + marker.before)
+    return marker
+
+
+def _first_of(date: Marker | None, episode: Marker | None) -> Marker | None:
+    if date and episode:
+        return min(date, episode, key=lambda marker: len(marker.before))
+    return date or episode
+
+
+def _show(place: ShowPlace, prefix: str) -> Release | None:
+    if place.is_show_certain or len(place.shows) == 1:
+        return place.shows[0]
+    named = parse_release(prefix.strip("[]") if prefix.startswith("[") else prefix)
+    for show in place.shows:
+        if fold(show.title) == fold(named.title):
+            return show
+    if place.shows:
+        return place.shows[0]
+    return named if named.title else None
+
+
+def _shelf_as_show(folder: str) -> Release | None:
+    """With no other name, "Drama/Season 1/01.mkv" is of a show called Drama."""
+    names = [name for name in names_of(folder) if season_folder(name) is None]
+    show = parse_release(names[-1]) if names else None
+    return show if show and show.title else None
+
+
+def _unnumbered(stem: str, place: ShowPlace) -> Extra | Ignored:
+    if place.shows and stem.lower().endswith("trailer"):
+        return Extra(spaced(stem), "trailer")
+    if place.shows and (place.season == 0 or _CREDITLESS.search(stem)):
+        return Extra(spaced(stem) or stem, "special" if place.season == 0 else "other")
+    return _NO_NUMBER
+
+
+def _title_and_part(after: str) -> tuple[str | None, int | None]:
+    if not after:
+        return None, None
+    text = without_trailing_tags("." + before_technical(after), "]}")[1:]
+    part = _PART.search(text) if text[-1:].isdecimal() else None
+    title = spaced(text[: part.start()] if part else text).lstrip(")] -")
+    return title or None, int(part[1]) if part else None
