@@ -1,0 +1,81 @@
+"""The BlurHash stages: picture files, covers inside other files, and Ister's own pictures."""
+
+from django.db.models import OuterRef, QuerySet, Subquery
+
+from ister.catalog import bulk
+from ister.catalog.kinds import DirectoryPurpose, FileState
+from ister.catalog.models import File, Image, Library
+from ister.catalog.nodes import reachable_directories
+from ister.media.formats import Medium
+from scanning.analysis.orders import BlurHashOrder
+from scanning.analysis.sweeps import Row, Sweep
+
+BLURHASH_VERSION = 1
+
+
+class _HashSweep(Sweep[Row]):
+    stamp, version = "blurhash_version", BLURHASH_VERSION
+    batch_size = 8
+
+    def record(self, results: list[tuple[Row, str | None]]) -> None:
+        bulk.update(self.rows().model, ["blurhash"], [(text, row.pk) for row, text in results])
+
+
+class PictureFileSweep(_HashSweep[File]):
+    """A picture is hashed once, however many items show it."""
+
+    def rows(self) -> QuerySet[File]:
+        return self.present_files().filter(medium=Medium.IMAGE)
+
+    def order(self, row: File) -> BlurHashOrder:
+        return BlurHashOrder(self.source(row.path, row.size))
+
+    def begin_pass(self) -> None:
+        hashed = self.rows().filter(blurhash_version__gte=self.version)
+        late = Image.objects.filter(file__in=hashed.values("pk"), blurhash_version__lt=self.version)
+        if _copy_hashes(late) and self.directory:
+            Library.mark_changed(self.directory.library_id)
+
+    def record(self, results: list[tuple[File, str | None]]) -> None:
+        super().record(results)
+        _copy_hashes(Image.objects.filter(file__in=[file.pk for file, _ in results]))
+
+
+def _copy_hashes(images: QuerySet[Image]) -> int:
+    of_file = File.objects.filter(pk=OuterRef("file")).values("blurhash")
+    return images.filter(directory=None).update(
+        blurhash=Subquery(of_file), blurhash_version=BLURHASH_VERSION
+    )
+
+
+class _ImageSweep(_HashSweep[Image]):
+    content_columns = ("file", "file__revision", "directory", "path")
+    library_column = "item__library"
+
+
+class EmbeddedCoverSweep(_ImageSweep):
+    def rows(self) -> QuerySet[Image]:
+        return (
+            Image.objects.filter(embedded=True, directory=None)
+            .filter(file__directory=self.directory, file__state=FileState.OK)
+            .select_related("file")
+        )
+
+    def order(self, row: Image) -> BlurHashOrder:
+        assert row.file is not None
+        return BlurHashOrder(self.source(row.file.path, row.file.size), embedded=True)
+
+
+class StoredPictureSweep(_ImageSweep):
+    """Stills, downloads and uploads, in every store that this node reaches."""
+
+    def rows(self) -> QuerySet[Image]:
+        stores = reachable_directories().exclude(purpose=DirectoryPurpose.LIBRARY)
+        switches = Library.objects.values_list("pk", "disabled_stages")
+        off = [library_id for library_id, disabled in switches if "blurhash" in disabled]
+        stored = Image.objects.filter(directory__in=stores, path__isnull=False, dismissed=False)
+        return stored.exclude(item__library__in=off).select_related("directory")
+
+    def order(self, row: Image) -> BlurHashOrder:
+        assert row.path is not None
+        return BlurHashOrder(self.source(row.path, None, row.directory))

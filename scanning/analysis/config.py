@@ -1,0 +1,7 @@
+"""Settings of the analysis stages."""
+
+from ister.config import Config
+
+
+class AnalysisConfig(Config):
+    cache_cleanup_dry_run: bool = False

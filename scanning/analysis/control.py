@@ -1,0 +1,93 @@
+"""Running a heavy stage on request, and switching it on or off for a library."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from ister.catalog.kinds import FileRole, FileState
+from ister.catalog.models import Directory, File, Library
+from ister.catalog.nodes import library_directories
+from ister.errors import IsterError
+from ister.jobs import foreground, todo
+from ister.jobs.stage import stages
+from scanning.analysis.blurhash_sweeps import StoredPictureSweep
+from scanning.analysis.stages import SWEEPS
+
+HEAVY_STAGES = ("segments", "crop", "stills", "subtitles", "blurhash")
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    total: int
+    analysed: int
+    left: int
+    switched_off: list[str]  # Names of libraries.
+    problems: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class _Work:
+    rows: QuerySet[Any]
+    version: int
+
+
+@transaction.atomic
+def switch(library: Library, stage_name: str, *, on: bool) -> None:
+    """Results stay when a stage goes off. When it goes on, it catches up."""
+    _check(stage_name)
+    Library.mark_changed(library.pk)
+    library.refresh_from_db()
+    others = set(library.disabled_stages) - {stage_name}
+    library.disabled_stages = sorted(others if on else {*others, stage_name})
+    library.save(update_fields=["disabled_stages"])
+    if on:
+        for directory in library.directories.all():
+            todo.request(stage_name, directory.pk)
+
+
+def analyze(stage_name: str, library: Library | None = None, *, force: bool = False) -> Report:
+    """Run a stage to its end in this process, on the directories that this node reaches."""
+    _check(stage_name)
+    reached = library_directories().filter(library=library) if library else library_directories()
+    directories = [d for d in reached if stages()[stage_name].is_on_for(d)]
+    off = {d.library.name for d in reached if d.library and stage_name in d.library.disabled_stages}
+    stamp = f"{stage_name}_version"
+    work = _work_of(stage_name, directories, library)
+
+    def count_due() -> int:
+        return sum(part.rows.filter(**{f"{stamp}__lt": part.version}).count() for part in work)
+
+    with transaction.atomic():
+        for part in work if force else ():
+            part.rows.update(**{stamp: 0})
+        due = count_due()
+        for directory in directories:
+            todo.request(stage_name, directory.pk, nudge=False)
+        if stage_name == "blurhash":
+            todo.request("cache_blurhash", nudge=False)
+    names = [name for name in stages() if stage_name in name]
+    unfinished = foreground.drive(names, [directory.pk for directory in directories])
+    problems = [f"{job.directory or 'The cache'}: {job.error}" for job in unfinished]
+    left = count_due()
+    total = sum(part.rows.count() for part in work)
+    return Report(total, max(0, due - left), left, sorted(off), problems)
+
+
+def _work_of(stage_name: str, directories: list[Directory], library: Library | None) -> list[_Work]:
+    if stage_name == "segments":
+        episodes = File.objects.filter(role=FileRole.EPISODE, state=FileState.OK)
+        return [_Work(episodes.filter(directory__in=directories), 1)]
+    sweeps = [kind(directory) for directory in directories for kind in SWEEPS[stage_name]]
+    work = [_Work(sweep.rows(), sweep.version) for sweep in sweeps]
+    if stage_name == "blurhash":
+        stored = StoredPictureSweep(None).rows()
+        stored = stored.filter(item__library=library) if library else stored
+        work.append(_Work(stored, StoredPictureSweep.version))
+    return work
+
+
+def _check(stage_name: str) -> None:
+    if stage_name not in HEAVY_STAGES or stage_name not in stages():
+        raise IsterError(f"{stage_name!r} is no stage. Use {', '.join(HEAVY_STAGES)}.")

@@ -1,0 +1,67 @@
+"""What the stages ask of a decoder process. Orders and their results hold only plain values,
+so that the process that has the database never imports a decoding library.
+"""
+
+from dataclasses import astuple, dataclass
+from typing import BinaryIO, cast
+
+from ister.media.streams import MIB, read_whole
+from ister.storage.source import Source
+from scanning.analysis.pacing import PacedStream
+
+MAX_PICTURE_BYTES = 256 * MIB
+
+
+@dataclass(frozen=True, slots=True)
+class FramesFound:
+    stream_index: int
+    crop: list[int]
+    stills: list[bytes | None]
+
+
+@dataclass(frozen=True, slots=True)
+class FramesOrder:
+    source: Source
+    slices_ms: list[tuple[int, int | None]]
+    known_crop: list[int] | None
+
+    def __call__(self) -> FramesFound:
+        from scanning.analysis.bars import Crop
+        from scanning.analysis.frames import Slice, examine_frames
+
+        crop = Crop(*self.known_crop) if self.known_crop else None
+        with self.source.open() as stream:
+            found = examine_frames(stream, [Slice(*span) for span in self.slices_ms], crop)
+        stills = [still.data if still else None for still in found.stills]
+        return FramesFound(found.stream_index, list(astuple(found.crop)), stills)
+
+
+@dataclass(frozen=True, slots=True)
+class SubtitlesOrder:
+    source: Source
+    link_share: float
+
+    def __call__(self) -> list[tuple[int, bytes, str | None]]:
+        from ister.media.embedded_subtitles import extract_subtitles
+
+        with self.source.open() as stream:
+            found = extract_subtitles(cast(BinaryIO, PacedStream(stream, self.link_share)))
+        return [(one.stream_index, one.srt, one.failure) for one in found]
+
+
+@dataclass(frozen=True, slots=True)
+class BlurHashOrder:
+    source: Source
+    embedded: bool = False
+
+    def __call__(self) -> str | None:
+        from scanning.analysis.blurhashes import blurhash_of
+
+        with self.source.open() as stream:
+            if self.embedded:
+                from ister.media.covers import read_cover
+
+                data = read_cover(self.source.path, stream)
+            else:
+                data = read_whole(stream, MAX_PICTURE_BYTES, "The picture")
+        return blurhash_of(data) if data else None

@@ -1,0 +1,71 @@
+"""The subtitles stage."""
+
+import logging
+from datetime import timedelta
+from functools import cached_property
+
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from ister.catalog.kinds import StreamType
+from ister.catalog.models import Directory, File, Stream, WatchStatus
+from ister.catalog.stores import derived_path, store
+from ister.media.formats import Medium
+from scanning.analysis.orders import SubtitlesOrder
+from scanning.analysis.sweeps import Sweep
+
+logger = logging.getLogger(__name__)
+# FFmpeg has no name for WebVTT as mkvmerge stores it.
+TEXT_CODECS = ("subrip", "ass", "ssa", "mov_text", "webvtt", "text", "unknown")
+BACKGROUND_LINK_SHARE = 0.5
+LINK_SHARE_DURING_PLAYBACK = 0.2
+PLAYBACK_ENDS_AFTER = timedelta(minutes=2)
+SLOWEST_BYTES_PER_S = 100_000
+
+_Texts = dict[int, tuple[Directory, str]]  # By the stream's index.
+
+
+def _text_streams() -> QuerySet[Stream]:
+    return Stream.objects.filter(type=StreamType.SUBTITLE, sidecar=None, codec__in=TEXT_CODECS)
+
+
+class SubtitleSweep(Sweep[File]):
+    stamp, version = "subtitles_version", 1
+
+    def rows(self) -> QuerySet[File]:
+        has_text = Exists(_text_streams().filter(file=OuterRef("pk")))
+        return self.present_files().filter(has_text, medium=Medium.VIDEO)
+
+    def order(self, row: File) -> SubtitlesOrder:
+        return SubtitlesOrder(self.source(row.path, row.size), self._link_share)
+
+    def timeout_s(self, rows: list[File]) -> float:
+        return (
+            super().timeout_s(rows) + max((r.size for r in rows), default=0) / SLOWEST_BYTES_PER_S
+        )
+
+    def keep(self, row: File, result: list[tuple[int, bytes, str | None]]) -> _Texts:
+        texts = {}
+        for index, srt, failure in result:
+            if srt:
+                path = derived_path("subtitles", row.pk, row.revision, f"-{index}.srt")
+                texts[index] = store(path, srt), path
+            elif failure:
+                logger.warning("No subtitles from stream %s of %s: %s", index, row.path, failure)
+        return texts
+
+    def record(self, results: list[tuple[File, _Texts | None]]) -> None:
+        for file, texts in results:
+            streams = _text_streams().filter(file=file)
+            streams.update(text_directory=None, text_path=None, extraction_failed=True)
+            for index, (directory, path) in (texts or {}).items():
+                streams.filter(index=index).update(
+                    text_directory=directory, text_path=path, extraction_failed=False
+                )
+
+    @cached_property
+    def _link_share(self) -> float:
+        """The share of the time for which extraction may keep the disk or network busy."""
+        if WatchStatus.objects.filter(updated_at__gt=timezone.now() - PLAYBACK_ENDS_AFTER).exists():
+            return LINK_SHARE_DURING_PLAYBACK
+        return 1 if self.in_foreground else BACKGROUND_LINK_SHARE
