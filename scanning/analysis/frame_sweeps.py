@@ -98,8 +98,9 @@ class StillsSweep(_FramesSweep):
         spare = _links().filter(item=OuterRef("item"), file__state=FileState.OK)
         lost = here.filter(~Exists(own) | Exists(spare) & ~Q(file__state=FileState.OK))
         for image in lost:
-            File.objects.filter(links__item=image.item_id).update(stills_version=0)
-            File.objects.filter(pk=image.file_id).update(stills_version=0)
+            File.objects.filter(Q(links__item=image.item_id) | Q(images=image)).update(
+                stills_version=0
+            )
             image.delete()
 
 
