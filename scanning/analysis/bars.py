@@ -20,8 +20,9 @@ HIGHLIGHT_LEVEL = 96  # Text or a star, too small to move the mean of its line.
 RINGING_SHARE = 0.12
 RINGING_LINES = 16
 EDGE_LINES = 4
-MIN_LIT_SHARE_OF_EDGE = 0.35
-MAX_BAR_IMBALANCE = 0.15
+MIN_STEP = 0.6  # Of the level a block further in.
+MIN_EDGE, MIN_EDGE_OFF_CENTRE = 0.35, 0.9  # The lit share of the picture's edge.
+CENTRED_IMBALANCE, MAX_IMBALANCE = 0.03, 0.15  # Between opposite bars, as a share of the frame.
 MIN_PICTURE_AREA = 0.25
 
 
@@ -118,18 +119,31 @@ def _lines_before_picture(lines: Lines, bar_level: float) -> int:
 
 
 def _bars(
-    sides: Sequence[Sequence[Lines]], depths: tuple[int, int], size: int, edge_share: float
+    sides: Sequence[Sequence[Lines]], depths: tuple[int, int], size: int, picture_share: float
 ) -> tuple[int, int]:
-    """Keep two opposite dark margins only if they look like bars: straight edges, about centred."""
-    first, second = (
-        depth - depth % 2  # Chroma has half the resolution.
-        if any(
-            lines.lit_share[depth : depth + EDGE_LINES].max() >= MIN_LIT_SHARE_OF_EDGE * edge_share
-            for lines in side
-        )
-        else 0
+    """Keep two opposite dark margins only as far as they look like bars: sharp and centred."""
+    edges = [
+        max(_share_of_sharp_edge(lines, depth) for lines in side) / picture_share
         for side, depth in zip(sides, depths, strict=True)
-    )
-    if abs(first - second) > MAX_BAR_IMBALANCE * size:
-        return min(first, second), min(first, second)
-    return first, second
+    ]
+    imbalance = abs(depths[0] - depths[1]) / size
+    needed = MIN_EDGE if imbalance <= CENTRED_IMBALANCE else MIN_EDGE_OFF_CENTRE
+    kept = []
+    for own_depth, edge in zip(depths, edges, strict=True):
+        if edge >= needed and imbalance <= MAX_IMBALANCE:
+            depth = own_depth
+        elif any(edges[n] >= MIN_EDGE and depths[n] <= min(depths) + EDGE_LINES for n in (0, 1)):
+            depth = min(depths)  # The shallower bar vouches for its mirror.
+        else:
+            depth = 0
+        kept.append(depth - depth % 2)  # Chroma has half the resolution.
+    return kept[0], kept[1]
+
+
+def _share_of_sharp_edge(lines: Lines, depth: int) -> float:
+    """Return how much of the edge is lit, or 0 if the light only fades in, as in a vignette."""
+    at_edge = slice(depth, depth + EDGE_LINES)
+    further_in = lines.mean[depth : depth + RINGING_LINES]
+    if lines.mean[at_edge].max() < MIN_STEP * further_in.max():
+        return 0
+    return float(lines.lit_share[at_edge].max())

@@ -17,6 +17,7 @@ CROP_MOMENTS = 64
 STILL_POSITIONS = (0.5, 0.54, 0.46, 0.6, 0.4, 0.7, 0.3, 0.85, 0.15)
 MAX_KEYFRAME_DISTANCE = 0.1
 MIN_STILL_LEVEL = 24
+BLACK_LEVEL = 2.0
 
 _NO_FRAME = "No frame of the video can be decoded. Copy the file again, or replace it."
 
@@ -63,27 +64,28 @@ def _detect_crop(video: Video) -> Crop:
         profiles.append(profile_of(frame))
         if profiles[-1].fills_frame:
             break
-    if not profiles:
-        only = video.frame_at(0)
-        if only is None:
+    if all(profile.is_near_black for profile in profiles):
+        # A clip that fades in may have no other keyframe than its first.
+        if middle := video.frame_at(video.duration_ms // 2):
+            profiles.append(profile_of(middle))
+        elif not profiles:
             raise UnreadableError(_NO_FRAME)
-        profiles.append(profile_of(only))
     return find_crop(profiles, video.width, video.height)
 
 
 def _choose_still(video: Video, part: Slice, crop: Crop) -> av.VideoFrame | None:
     """Return the well-lit frame nearest to the middle, or else the brightest one."""
     duration_ms = part.duration_ms or video.duration_ms - part.start_ms
-    brightest, brightest_level = None, 0.0
+    brightest, brightest_level = None, BLACK_LEVEL
     for position in STILL_POSITIONS:
         moment_ms = part.start_ms + int(duration_ms * position)
         frame = next(video.keyframes([moment_ms]), None)
         if not frame or abs(video.time_ms(frame) - moment_ms) > MAX_KEYFRAME_DISTANCE * duration_ms:
             frame = video.frame_at(moment_ms)
-        if frame is None or (profile := profile_of(frame)).is_near_black:
+        if frame is None:
             continue
         picture_share = crop.width * crop.height / (video.width * video.height)
-        level = float(profile.rows.mean.mean()) / picture_share
+        level = float(profile_of(frame).rows.mean.mean()) / picture_share
         if level >= MIN_STILL_LEVEL:
             return frame
         if level > brightest_level:

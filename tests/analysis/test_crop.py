@@ -3,6 +3,7 @@
 import io
 from dataclasses import astuple
 
+import numpy as np
 import pytest
 
 from ister.media.facts import UnreadableError
@@ -25,6 +26,12 @@ def with_text(pixels, y):
     return pixels
 
 
+def shaded(pixels, start, stop):
+    """Let the light come up gradually between two rows."""
+    light = np.interp(np.arange(180), (start, stop), (0, 1))
+    return (pixels * light[:, None, None]).astype("uint8")
+
+
 SCENES = {
     "no bars": ([scene()], WHOLE),
     "letterbox": ([scene(LETTERBOX)], LETTERBOX),
@@ -40,6 +47,8 @@ SCENES = {
     "a lamp in the dark": ([scene((130, 70, 60, 40))], WHOLE),
     "a subject in a dim room": ([scene(WINDOWBOX, around=6)], WHOLE),
     "night sky over lit ground": ([scene((0, 70, 320, 110))], WHOLE),
+    "a vignette": ([shaded(scene(level=200), 20, 60)], WHOLE),
+    "a dark top inside the bars": ([shaded(scene(LETTERBOX), 45, 90)], LETTERBOX),
     "one scene opens up": ([scene(LETTERBOX)] * 30 + [scene()] + [scene(LETTERBOX)] * 9, WHOLE),
     "wide and narrow scenes": ([scene(LETTERBOX), scene(PILLARBOX)], WHOLE),
     "the taller of two ratios": ([scene(LETTERBOX), scene((0, 10, 320, 160))], (0, 10, 320, 160)),
@@ -70,6 +79,10 @@ ENCODINGS = {
 def test_encodings(encoding):
     data = film([scene(LETTERBOX, 200)] * 30, rate=25, **encoding)
     assert crop_of(data) == pytest.approx(LETTERBOX, abs=4)
+
+
+def test_a_clip_whose_only_keyframe_is_black():
+    assert crop_of(film([BLACK] + [scene(LETTERBOX)] * 9, gop_size=250)) == LETTERBOX
 
 
 def test_a_cut_off_file_is_judged_by_what_is_there():
