@@ -152,7 +152,7 @@ def main() -> None:
             )
             compare(
                 f"subtitles {name}",
-                partial(on_file, path, extract_subtitles),
+                partial(on_file, path, partial(extract_subtitles, seeks_are_cheap=True)),
                 partial(ffmpeg_subtitles, path, Path(output)),
             )
     print(f"Peak memory of Ister: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MiB")

@@ -14,7 +14,8 @@ from av.subtitles.subtitle import AssSubtitle
 
 from ister.media.containers import open_container
 from ister.media.facts import UnreadableError
-from ister.media.streams import check_size
+from ister.media.matroska import text_tracks_only
+from ister.media.streams import check_size, size_of
 from ister.media.subtitles import MAX_SUBTITLE_BYTES, Cue, shown_text, to_srt
 from ister.media.text import decode_text
 
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from pysubs2 import SSAStyle
 
 UNTIMED_CUE_MS = 4000
+# Below this, blocks are so small that reading them is faster than stepping over them.
+MIN_BYTES_PER_S_TO_SKIP = 500_000
 
 _ASS_FIELDS_BEFORE_TEXT = 8
 _SEPARATOR = "\n\f\n"
@@ -56,26 +59,39 @@ class _Track:
             self.payloads.append(bytes(packet))
 
 
-def extract_subtitles(stream: BinaryIO) -> tuple[ExtractedSubtitle, ...]:
+def extract_subtitles(
+    stream: BinaryIO, *, seeks_are_cheap: bool = False
+) -> tuple[ExtractedSubtitle, ...]:
     """Return one result for each text stream. A stream that fails leaves the others whole."""
+    size = size_of(stream)
     with open_container(stream, options=_NO_DECODING) as container:
-        tracks = {}
-        first = next(container.demux(), av.Packet())
-        for candidate in container.streams:
-            if track := _text_track(candidate):
-                tracks[candidate.index] = track
-            else:
-                candidate.discard = Discard.all
-        if not tracks:
-            return ()
         zero_ms = origin_ms(container)
+        first = next(container.demux(), av.Packet())
         if first.pts is not None and first.time_base:
             # FFmpeg takes the first subtitle for the start of a video that has very few frames.
             zero_ms = min(zero_ms, max(0, round(first.pts * first.time_base * 1000)))
-        for packet in chain([first], container.demux(*tracks)):
-            if track := tracks.get(packet.stream.index):
-                track.add(packet, zero_ms)
-        return tuple(_convert(index, track) for index, track in tracks.items())
+        seconds = (container.duration or 0) / av.time_base
+        if not (seeks_are_cheap and size > seconds * MIN_BYTES_PER_S_TO_SKIP):
+            return _extract(container, zero_ms, [first])
+    with open_container(text_tracks_only(stream) or stream, options=_NO_DECODING) as container:
+        return _extract(container, zero_ms, [])
+
+
+def _extract(
+    container: InputContainer, zero_ms: int, already_read: list["av.Packet[Any]"]
+) -> tuple[ExtractedSubtitle, ...]:
+    tracks = {}
+    for candidate in container.streams:
+        if track := _text_track(candidate):
+            tracks[candidate.index] = track
+        else:
+            candidate.discard = Discard.all
+    if not tracks:
+        return ()
+    for packet in chain(already_read, container.demux(*tracks)):
+        if track := tracks.get(packet.stream.index):
+            track.add(packet, zero_ms)
+    return tuple(_convert(index, track) for index, track in tracks.items())
 
 
 def cues_of(

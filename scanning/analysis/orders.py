@@ -6,6 +6,7 @@ from dataclasses import astuple, dataclass
 from typing import BinaryIO, cast
 
 from ister.media.streams import MIB, read_whole
+from ister.storage.base import StorageKind
 from ister.storage.source import Source
 from scanning.analysis.pacing import PacedStream
 
@@ -45,7 +46,9 @@ class SubtitlesOrder:
         from ister.media.embedded_subtitles import extract_subtitles
 
         with self.source.open() as stream:
-            found = extract_subtitles(cast(BinaryIO, PacedStream(stream, self.link_share)))
+            paced = stream if self.link_share == 1 else PacedStream(stream, self.link_share)
+            is_local = self.source.spec.kind is StorageKind.LOCAL
+            found = extract_subtitles(cast(BinaryIO, paced), seeks_are_cheap=is_local)
         return [(one.stream_index, one.srt, one.failure) for one in found]
 
 

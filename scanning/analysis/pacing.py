@@ -4,8 +4,6 @@ import io
 import time
 from typing import BinaryIO
 
-# Small enough to stay in the processor's cache on its way to the demuxer.
-MAX_READ_BYTES = 64 * 1024
 MIN_PAUSE_S = 0.05
 
 
@@ -25,7 +23,7 @@ class PacedStream(io.RawIOBase):
 
     def read(self, size: int = -1) -> bytes:
         started = time.monotonic()
-        data = self._stream.read(min(size, MAX_READ_BYTES))
+        data = self._stream.read(size)
         self._owed_s += (time.monotonic() - started) * self._pause_per_second
         if self._owed_s >= MIN_PAUSE_S:
             time.sleep(self._owed_s)

@@ -4,15 +4,28 @@ import io
 
 import pytest
 
+from ister.media import embedded_subtitles
 from ister.media.embedded_subtitles import extract_subtitles
+from ister.media.matroska import text_tracks_only
 from tests.support.films import subtitled
 
 HEAD = "1\n00:00:01,000 --> 00:00:02,500\n"
 GREEK = "Καλημέρα, τι κάνεις σήμερα; Ο καιρός είναι πολύ ωραίος και θα πάμε στη θάλασσα."
 
 
+@pytest.fixture(autouse=True)
+def any_file_is_worth_skipping_through(monkeypatch):
+    monkeypatch.setattr(embedded_subtitles, "MIN_BYTES_PER_S_TO_SKIP", 0)
+
+
+def both_ways(data):
+    results = extract_subtitles(io.BytesIO(data))
+    assert extract_subtitles(io.BytesIO(data), seeks_are_cheap=True) == results
+    return results
+
+
 def extracted(*tracks, format="matroska"):
-    return extract_subtitles(io.BytesIO(subtitled(tracks, format)))
+    return both_ways(subtitled(tracks, format))
 
 
 def timed_text(text):
@@ -55,6 +68,14 @@ def test_a_failed_stream_leaves_the_others_whole():
     assert (good.stream_index, good.srt.decode()) == (3, f"{HEAD}Fine\n\n")
 
 
+def test_skipping_leaves_the_video_out_and_damage_to_ffmpeg():
+    data = subtitled([("subrip", [(0, 900, b"Early"), (3000, 3900, b"Late")])])
+    assert len(text_tracks_only(io.BytesIO(data)).read()) < len(data) / 4
+    cut_off = data[: len(data) // 2]
+    assert text_tracks_only(io.BytesIO(cut_off)) is None
+    assert both_ways(cut_off)[0].srt.endswith(b"Early\n\n")
+
+
 SAMPLES = {
     "sample_with_srt.mkv": [b"This is the first subtitle."],
     "sample_with_ssa_subtitles.mkv": [b"This is the first subtitle."],
@@ -67,6 +88,5 @@ SAMPLES = {
 
 @pytest.mark.parametrize(("name", "first_lines"), SAMPLES.items(), ids=SAMPLES)
 def test_public_samples(samples, name, first_lines):
-    with (samples / "video" / name).open("rb") as stream:
-        results = extract_subtitles(stream)
+    results = both_ways((samples / "video" / name).read_bytes())
     assert [result.srt.splitlines()[2] for result in results] == first_lines
