@@ -91,8 +91,7 @@ def compare(
 ) -> None:
     (wall, cpu), (peer_wall, peer_cpu) = measure(ours, runs), measure(theirs, runs)
     print(
-        f"{name:22} Ister {wall:7.3f} s, peer {peer_wall:7.3f} s: {peer_wall / wall:5.1f}x"
-        f"  (CPU {cpu:.3f} s and {peer_cpu:.3f} s: {peer_cpu / cpu:.1f}x)",
+        f"| {name} | {wall:.3f} | {peer_wall:.3f} | {peer_wall / wall:.1f} | {peer_cpu / cpu:.1f} |",
         flush=True,
     )
 
@@ -130,7 +129,10 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=[*FILMS, *PICTURES], metavar="NAME")
     options = parser.parse_args()
     prepare(options.folder)
-    for name in [] if options.prepare else options.only or [*FILMS, *PICTURES]:
+    if options.prepare:
+        return
+    print("| Work | Ister, s | Peer, s | Times faster | Times less CPU |\n|---|---|---|---|---|")
+    for name in options.only or [*FILMS, *PICTURES]:
         path = options.folder / name
         if name in PICTURES:
             data = path.read_bytes()
@@ -155,7 +157,9 @@ def main() -> None:
                 partial(on_file, path, partial(extract_subtitles, seeks_are_cheap=True)),
                 partial(ffmpeg_subtitles, path, Path(output)),
             )
-    print(f"Peak memory of Ister: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MiB")
+    print(
+        f"\nPeak memory of Ister: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MiB"
+    )
 
 
 if __name__ == "__main__":
