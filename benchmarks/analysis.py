@@ -90,10 +90,8 @@ def compare(
     name: str, ours: Callable[[], object], theirs: Callable[[], object], runs: int = RUNS
 ) -> None:
     (wall, cpu), (peer_wall, peer_cpu) = measure(ours, runs), measure(theirs, runs)
-    print(
-        f"| {name} | {wall:.3f} | {peer_wall:.3f} | {peer_wall / wall:.1f} | {peer_cpu / cpu:.1f} |",
-        flush=True,
-    )
+    ratios = f"{peer_wall / wall:.1f} | {peer_cpu / cpu:.1f}"
+    print(f"| {name} | {wall:.3f} | {peer_wall:.3f} | {ratios} |", flush=True)
 
 
 def on_file(path: Path, work: Callable[..., object], *arguments: object) -> object:
