@@ -15,6 +15,14 @@ class TooLargeError(RemoteError):
     """The body is longer than the caller's limit."""
 
 
+class BrokenReplyError(RemoteError):
+    """The server took the request and hung up, or spoke another protocol."""
+
+
+class ChangedError(RemoteError):
+    """The resource no longer has the size that it had a moment ago."""
+
+
 class StatusError(RemoteError):
     """The server said no. FTP refusals carry the HTTP status that means the same."""
 

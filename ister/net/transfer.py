@@ -13,7 +13,7 @@ from urllib.parse import unquote_to_bytes
 import pycurl
 
 from ister.net import addresses, urls
-from ister.net.errors import RefusedError, RemoteError, StatusError, TooLargeError
+from ister.net.errors import BrokenReplyError, RefusedError, RemoteError, StatusError, TooLargeError
 
 USER_AGENT = "Ister/1.0"
 CONNECT_TIMEOUT_S = 15
@@ -209,10 +209,7 @@ class Transfer:
         self._header_lines += 1
         line = raw.decode(errors="surrogateescape").strip()
         if self.is_ftp:
-            self.status = 200
-            code, _, size = line.partition(" ")
-            if code == "213" and size.isdecimal():  # the answer to SIZE
-                self.headers["content-length"] = size
+            self._take_ftp_reply(line)
         elif line.startswith(("HTTP/", "ICY ")):
             code, _, self.reason = line.partition(" ")[2].partition(" ")
             self.status = int(code) if code.isdecimal() else 0
@@ -220,6 +217,14 @@ class Transfer:
         elif ":" in line:
             name, _, value = line.partition(":")
             self.headers[name.lower()] = value.strip()
+
+    def _take_ftp_reply(self, line: str) -> None:
+        self.status = 200
+        code, _, text = line.partition(" ")
+        if code == "213" and text.isdecimal():  # the answer to SIZE
+            self.headers["content-length"] = text
+        elif code == "450":  # libcurl would pass a busy server off as an empty folder
+            self._failure = RemoteError(self.explain("the server is busy"))
 
     def _take_body(self, data: bytes) -> int | None:
         if self.request.method == "HEAD":
@@ -258,4 +263,6 @@ class Transfer:
             no_default_port = code == pycurl.E_COULDNT_CONNECT and ":" not in (self._url.host or "")
             if no_default_port or code == pycurl.E_SSL_CONNECT_ERROR:
                 return NoTlsError(self.explain(message))
+        if code in (pycurl.E_GOT_NOTHING, pycurl.E_RECV_ERROR, pycurl.E_UNSUPPORTED_PROTOCOL):
+            return BrokenReplyError(self.explain(message))
         return RemoteError(self.explain(message))

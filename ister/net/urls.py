@@ -21,6 +21,7 @@ _URL = re.compile(
 _UNSENDABLE = re.compile(r"[^\x21-\x7e]+")
 # IPTV panels put the account in the path: /live/NAME/PASSWORD/1234.ts
 _ACCOUNT_IN_PATH = re.compile(r"^(/(?:live|movie|series))/[^/]+/[^/]+(?=/\d+(?:\.\w+)?$)")
+_PASSWORD_IN_QUERY = re.compile(r"[?&](?:pass(?:word|wd)?|pwd)=", re.IGNORECASE)
 
 
 class Url(NamedTuple):
@@ -96,8 +97,12 @@ def name_of(url: str) -> str:
     return unquote(split(url).path.rpartition("/")[2])
 
 
-def without_login(url: str) -> str:
-    return str(split(url)._replace(login=None))
+def holds_account(url: str) -> bool:
+    """Tell whether the URL gives away a password, and not just a signature for one resource."""
+    parts = split(url)
+    return bool(
+        parts.login or _ACCOUNT_IN_PATH.match(parts.path) or _PASSWORD_IN_QUERY.search(parts.query)
+    )
 
 
 def redact(url: str) -> str:

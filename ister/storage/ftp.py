@@ -1,0 +1,69 @@
+"""A folder, or a single file, on an FTP or FTPS server."""
+
+import time
+from urllib.parse import quote, unquote
+
+from ister.net import client, urls
+from ister.net.errors import StatusError
+from ister.storage.base import Entry, EntryKind, StorageSpec
+from ister.storage.by_url import UrlStorage
+from ister.storage.ftp_listing import Listed, parse_listing
+from ister.storage.names import from_disk, join, to_disk
+
+MAX_DEPTH = 8
+MAX_LISTING_BYTES = 64 * 1024 * 1024
+
+
+class FtpStorage(UrlStorage):
+    def __init__(self, spec: StorageSpec) -> None:
+        super().__init__(spec)
+        url = urls.split(to_disk(spec.location))
+        # FTP has no queries: "?" and "#" belong to a folder's name.
+        path = unquote(url.path + url.query + url.fragment, errors="surrogateescape").rstrip("/")
+        root, _, name = path.rpartition("/") if spec.single_file else (path, "", "")
+        self._root = str(url._replace(path=_quoted(root), query="", fragment=""))
+        self._only_name = from_disk(name)
+        self._listing_command = "MLSD"
+
+    def url_of(self, path: str) -> str:
+        if ".." in path.split("/"):
+            raise PermissionError("The path leaves its directory")
+        return f"{self._root}/{_quoted(to_disk(path))}"
+
+    def list(self, folder: str) -> list[Entry]:
+        if self.spec.single_file:
+            return [self.stat(self._only_name)]
+        children = parse_listing(self._listing(self.url_of(join(folder, ""))), time.time())
+        return [self._entry(folder, child) for child in children]
+
+    def _listing(self, url: str) -> bytes:
+        try:
+            return client.fetch(url, method=self._listing_command, max_bytes=MAX_LISTING_BYTES).body
+        except StatusError as error:
+            if error.status != 403:
+                raise
+        listing = client.fetch(url, method="LIST", max_bytes=MAX_LISTING_BYTES).body
+        self._listing_command = "LIST"
+        return listing
+
+    def _entry(self, folder: str, child: Listed) -> Entry:
+        name = from_disk(child.name)
+        size = child.size
+        if child.is_folder is None:
+            size = self._size_if_file(join(folder, name))
+        if child.is_folder is False or (child.is_folder is None and size):
+            return Entry(name, EntryKind.FILE, size, child.modified_s * 10**9)
+        if join(folder, name).count("/") >= MAX_DEPTH:
+            problem = f"An FTP folder more than {MAX_DEPTH} deep. Add it as a location of its own."
+            return Entry(name, EntryKind.REFUSED, problem=problem)
+        return Entry(name, EntryKind.FOLDER)
+
+    def _size_if_file(self, path: str) -> int:
+        try:
+            return self.stat(path).size
+        except StatusError:
+            return 0
+
+
+def _quoted(path: str) -> str:
+    return quote(path, errors="surrogateescape")

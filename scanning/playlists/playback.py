@@ -1,0 +1,131 @@
+"""The bytes of a playlist's line. Everything here blocks, and fails only with an OSError."""
+
+import json
+from base64 import urlsafe_b64decode, urlsafe_b64encode
+from hashlib import blake2b
+from typing import TYPE_CHECKING
+
+from django.conf import settings
+from django.db.models import Q
+
+from ister.catalog.kinds import FileState
+from ister.catalog.models import File, Line
+from ister.catalog.sources import source_of
+from ister.media.facts import UnreadableError
+from ister.media.formats import FORMATS, Medium, extension_of, format_of
+from ister.media.subtitles import MAX_SUBTITLE_BYTES, parse_subtitles, to_srt
+from ister.net import client, hls, urls
+from ister.net.payload import Payload
+from ister.net.probe import probe, proxied
+from scanning.playlists.entries import FILE_PREFIX, url_named
+from scanning.playlists.loading import Address, Text, read_text
+from scanning.playlists.local_files import LocalFiles, root_of, spellings
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.ciphers.aead import AESSIV
+
+
+def payload_of(line: Line, *, own_url: str, part: str | None = None) -> Payload:
+    """`own_url` is where the player asks for this line, and `part` its `?part=` value, if any.
+
+    A part is something that the line's HLS manifest names and the player cannot fetch by itself:
+    a local file, or a URL with a password.
+    """
+    if part is None:
+        target = line.target if line.file_id is None else f"{FILE_PREFIX}{line.file_id}"
+        public_only, mime_type, is_hls = line.public_only, line.mime_type, line.is_hls
+    else:
+        target, public_only = _unseal(line, part)
+        kind = format_of(part)
+        mime_type, is_hls = kind.mime_type, kind.medium is Medium.PLAYLIST
+    if target.startswith(FILE_PREFIX):
+        file = _file(line, target)
+        if not is_hls:
+            return source_of(file).payload(mime_type)
+        address = Address(f"{root_of(file.directory)}/{file.path}", public_only, source_of(file))
+    elif is_hls or probe(target, public_only).is_playlist:
+        address = Address(target, public_only)
+    else:
+        return proxied(target, mime_type, public_only)
+    return _manifest(line, address, own_url)
+
+
+def subtitle_payload_of(line: Line) -> Payload:
+    """Return the subtitle that the playlist names for this line, as SRT in UTF-8."""
+    if line.subtitle is None:
+        raise FileNotFoundError("The playlist names no subtitle for this entry")
+    if line.subtitle.startswith(FILE_PREFIX):
+        with source_of(_file(line, line.subtitle)).open() as file:
+            data = file.read(MAX_SUBTITLE_BYTES + 1)
+    else:
+        limit = MAX_SUBTITLE_BYTES
+        data = client.fetch(line.subtitle, public_only=line.public_only, max_bytes=limit).body
+    try:
+        return Payload.of_bytes(to_srt(parse_subtitles(data).cues), FORMATS["srt"].mime_type)
+    except UnreadableError as error:
+        raise OSError(str(error)) from error
+
+
+def _file(line: Line, reference: str) -> File:
+    """Sharing can end between two scans, so it is checked again here."""
+    own = Q(directory__library=line.folder.directory.library_id)
+    files = File.objects.filter(own | Q(directory__library__dlna=True)).select_related("directory")
+    present = files.exclude(state=FileState.MISSING)
+    file = present.filter(pk=int(reference.removeprefix(FILE_PREFIX))).first()
+    if file is None:
+        raise FileNotFoundError("The playlist names a file that is gone or not shared")
+    return file
+
+
+def _manifest(line: Line, address: Address, own_url: str) -> Payload:
+    try:
+        text = read_text(address)
+    except UnreadableError as error:
+        raise OSError(str(error)) from error
+    if text.stream_type:
+        return proxied(address.target, text.stream_type, address.public_only)
+    if not hls.is_manifest(text.content):
+        raise OSError(f"{urls.redact(address.target)} is not an HLS stream at the moment")
+    files = LocalFiles(line.folder.directory)
+    rewritten = hls.rewrite_uris(text.content, lambda uri: _link(line, text, uri, own_url, files))
+    return Payload.of_bytes(rewritten.encode(errors="replace"), hls.MIME_TYPE)
+
+
+def _link(line: Line, text: Text, uri: str, own_url: str, files: LocalFiles) -> str:
+    if url := url_named(text.base, uri):
+        if urls.split(url).scheme.lower() in urls.WEB_SCHEMES and not urls.holds_account(url):
+            return url
+        target, name = url, urls.name_of(url)
+    elif urls.split(uri).scheme.lower() in ("data", "skd"):  # Keys, inline or for a DRM module.
+        return uri
+    elif not urls.is_remote(text.base) and (file := files.find(spellings(text.base, uri))):
+        target, name = f"{FILE_PREFIX}{file.id}", file.path
+    else:
+        return f"{own_url}?part=none"
+    # Players go by the extension at the very end of a URL.
+    extension = extension_of(name)
+    suffix = f".{extension}" if extension.isascii() and extension.isalnum() else ""
+    return f"{own_url}?part={_seal(line, target, text.public)}{suffix}"
+
+
+def _cipher() -> "AESSIV":
+    from cryptography.hazmat.primitives.ciphers.aead import AESSIV
+
+    # SIV is deterministic: a live segment keeps its URL from one reload to the next.
+    return AESSIV(blake2b(settings.SECRET_KEY.encode(), person=b"playlist part").digest())
+
+
+def _seal(line: Line, target: str, public_only: bool) -> str:
+    sealed = _cipher().encrypt(json.dumps([target, public_only]).encode(), [b"%d" % line.pk])
+    return urlsafe_b64encode(sealed).decode().rstrip("=")
+
+
+def _unseal(line: Line, part: str) -> tuple[str, bool]:
+    from cryptography.exceptions import InvalidTag
+
+    try:
+        sealed = urlsafe_b64decode(part.partition(".")[0] + "==")
+        target, public_only = json.loads(_cipher().decrypt(sealed, [b"%d" % line.pk]))
+    except (InvalidTag, ValueError):
+        raise FileNotFoundError("This stream has no such part") from None
+    return target, public_only

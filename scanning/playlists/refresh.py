@@ -1,0 +1,193 @@
+"""The playlists stage: every playlist file of a directory becomes a folder, or one line."""
+
+from ister.catalog import bulk
+from ister.catalog.kinds import FileRole, FileState
+from ister.catalog.models import Directory, File, Folder, Library, Line
+from ister.catalog.sources import storage_of
+from ister.jobs.run import Run
+from ister.jobs.todo import request
+from ister.net import urls
+from ister.storage.base import StorageKind
+from ister.storage.names import legible
+from scanning.playlists import writing
+from scanning.playlists.entries import stream_row
+from scanning.playlists.loading import Address, Loaded, Loader, Problem
+from scanning.playlists.local_files import LocalFiles, root_of
+from scanning.playlists.tree import Expansion, new_folder, title_of
+from scanning.walk.compare import LISTING_FAILURES
+
+VERSION = 1
+SHOWN_SKIPS = 3
+MAX_SHOWN_LENGTH = 200
+# In a folder's signature, before the id of the newest file at the time that it missed some.
+_WAITING = " waiting after "
+
+
+def refresh_playlists(run: Run) -> bool:
+    directory = run.directory
+    if directory.error and directory.kind != StorageKind.WEB:
+        return False
+    present = File.objects.filter(
+        directory=directory, role=FileRole.PLAYLIST, state__in=(FileState.OK, FileState.FAILED)
+    ).exclude(cause__in=LISTING_FAILURES)
+    playlists = list(present.defer("facts_json").order_by("pk"))
+    tops = Folder.objects.filter(directory=directory, is_playlist=True, parent__is_playlist=False)
+    folders = {folder.path: folder for folder in tops}
+    loader, files = Loader(), LocalFiles(directory)
+    for file in playlists:
+        if file.pk <= (run.cursor or 0):
+            continue
+        if run.out_of_time:
+            return True
+        folder = folders.get(_key(file)) or new_folder(directory.pk, _key(file))
+        if not _is_current(file, folder, files):
+            _refresh(run, file, folder, loader, files)
+        run.cursor = file.pk
+        run.advance(total=len(playlists))
+    _retire(run, playlists, folders)
+    _wake_waiting(directory)
+    if playlists and Line.objects.filter(folder__directory=directory, file=None).exists():
+        request("sizes", directory.pk)
+    return False
+
+
+def _key(file: File) -> str:
+    """No real folder has such a path, and it stays the same when the file is moved."""
+    return f"/{file.pk}"
+
+
+def _stamp(file: File, files: LocalFiles) -> str:
+    return f"{VERSION} {file.revision} {list(files.directories)} {file.path}"
+
+
+def _is_current(file: File, folder: Folder, files: LocalFiles) -> bool:
+    stamp = _stamp(file, files)
+    return folder.signature in (stamp, f"{stamp}{_WAITING}{files.newest_id}")
+
+
+def _target(directory: Directory, file: File) -> str:
+    if directory.kind not in (StorageKind.FTP, StorageKind.WEB):
+        return f"{root_of(directory)}/{file.path}"
+    from ister.storage.by_url import UrlStorage
+
+    storage = storage_of(directory)
+    assert isinstance(storage, UrlStorage)
+    return storage.url_of(file.path)
+
+
+def _refresh(run: Run, file: File, folder: Folder, loader: Loader, files: LocalFiles) -> None:
+    directory = run.directory
+    address = Address(_target(directory, file))
+    if not urls.is_remote(address.target):
+        source = files.source_of(directory.pk, file.path, file.size)
+        # A bucket may be anywhere, so what it names is held to the rule for public hosts.
+        address = Address(address.target, directory.kind != StorageKind.LOCAL, source)
+    loaded = loader.load(address)
+    if isinstance(loaded, Problem):
+        with run.commit():
+            if folder.pk is not None:
+                writing.save_folder(folder, error=loaded.message, signature="")
+            elif directory.single_file:
+                Folder.objects.filter(pk=file.folder_id).update(error=loaded.message)
+            _report(directory, file, FileState.FAILED, "playlist", loaded.message)
+    elif loaded.is_list:
+        _expand(run, file, folder, address, loaded, Expansion(run, loader, files), files)
+    else:
+        _publish_stream(run, file, address, loaded)
+
+
+def _expand(
+    run: Run,
+    file: File,
+    folder: Folder,
+    address: Address,
+    loaded: Loaded,
+    expansion: Expansion,
+    files: LocalFiles,
+) -> None:
+    name = title_of(loaded, stream_row(address, legible(file.name), None).title)
+    values = {"parent_id": file.folder_id, "name": name, "missing": False, "signature": ""}
+    expansion.expand(folder, address, loaded, **values)
+    may_change_unseen = expansion.names_lists or run.directory.kind == StorageKind.WEB
+    signature = "" if may_change_unseen else _stamp(file, files)
+    if expansion.misses_files:
+        signature += f"{_WAITING}{files.newest_id}"
+    note = _note(expansion.skipped)
+    with run.commit():
+        writing.save_folder(folder, error=note, signature=signature)
+        if Line.objects.filter(folder=file.folder_id, target=address.target).delete()[0]:
+            Library.mark_changed(run.directory.library_id)  # It was one stream before.
+        _report(run.directory, file, FileState.OK, note and "playlist-entries", note)
+
+
+def _publish_stream(run: Run, file: File, address: Address, loaded: Loaded) -> None:
+    row = stream_row(address, legible(file.name), file.pk if address.source else None)
+    stored = writing.stored_lines(Line.objects.filter(folder=file.folder_id, target=row.target))
+    with run.commit():
+        changed = writing.write_lines(file.folder_id, stored, [row.as_stream(loaded)])
+        if writing.delete_trees(file.directory_id, [_key(file)]) or changed:
+            Library.mark_changed(run.directory.library_id)
+        _report(run.directory, file, FileState.OK, "", "")
+
+
+def _note(skipped: list[tuple[str, str]]) -> str:
+    if not skipped:
+        return ""
+    shown = "; ".join(
+        f"{legible(what)[:MAX_SHOWN_LENGTH]} ({why.rstrip('.')})"
+        for what, why in skipped[:SHOWN_SKIPS]
+    )
+    count = "1 entry" if len(skipped) == 1 else f"{len(skipped):,} entries"
+    return (
+        f"{count} could not be used: {shown}{'; and more' if len(skipped) > SHOWN_SKIPS else ''}."
+    )
+
+
+def _report(directory: Directory, file: File, state: FileState, cause: str, reason: str) -> None:
+    if directory.single_file and state is FileState.OK:
+        Folder.objects.filter(pk=file.folder_id).update(error="")
+    if (file.state, file.reason) != (state, reason):
+        same = File.objects.filter(pk=file.pk, revision=file.revision, state=file.state)
+        same.update(state=state, cause=cause, reason=reason)
+    if directory.kind == StorageKind.WEB:  # Listing it asks nothing of the server; only this does.
+        error = reason if state is FileState.FAILED else ""
+        Directory.objects.filter(pk=directory.pk).update(error=error)
+
+
+def _retire(run: Run, playlists: list[File], folders: dict[str, Folder]) -> None:
+    """Hide the folder of a playlist that is gone. It goes for good when the file's row does."""
+    directory = run.directory
+    present = set(map(_key, playlists))
+    absent = {int(key[1:]): key for key in folders if key not in present}
+    remembered = {pk for (pk,) in bulk.select(File.objects.all(), "pk", absent, "pk")}
+    to_hide = [absent[pk] for pk in remembered if not folders[absent[pk]].missing]
+    to_delete = [key for pk, key in absent.items() if pk not in remembered]
+    targets = {_target(directory, file) for file in playlists}
+    streams = Line.objects.filter(folder__directory=directory, folder__is_playlist=False)
+    stale = [pk for pk, target in streams.values_list("pk", "target") if target not in targets]
+    if to_hide or to_delete or stale:
+        with run.commit():
+            Library.mark_changed(directory.library_id)
+            for key in to_hide:
+                writing.tree_at(directory.pk, key).update(missing=True, signature="")
+            writing.delete_trees(directory.pk, to_delete)
+            bulk.delete(Line, stale)
+
+
+def _wake_waiting(directory: Directory) -> None:
+    """Files that were just found here may be those that another directory's playlist misses."""
+    if directory.kind != StorageKind.LOCAL:
+        return
+    waiting = Folder.objects.filter(
+        is_playlist=True,
+        signature__contains=_WAITING,
+        directory__node=directory.node_id,
+        directory__error="",
+    ).exclude(directory=directory)
+    seen: dict[int, int] = {}
+    for other_id, signature in waiting.values_list("directory_id", "signature"):
+        if (newest := signature.rpartition(_WAITING)[2]).isdecimal():
+            seen[other_id] = min(int(newest), seen.get(other_id, int(newest)))
+    for other_id, newest_id in seen.items():
+        if File.objects.filter(directory=directory, pk__gt=newest_id).exists():
+            request("playlists", other_id)

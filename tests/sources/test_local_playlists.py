@@ -1,0 +1,150 @@
+"""Playlists on disk, and the files that they may name."""
+
+from unicodedata import normalize
+
+import pytest
+
+from ister.catalog.models import Folder, Library, Line
+from ister.jobs.todo import request
+from scanning.playlists.config import default_playlist
+from scanning.playlists.playback import payload_of, subtitle_payload_of
+from tests.sources.browsing import content, line_ids, outline, scan
+from tests.support.catalog import files, run, run_jobs
+from tests.support.media import write_audio, write_bytes
+
+pytestmark = pytest.mark.django_db
+
+SONG = normalize("NFD", "Beyoncé/Déjà vu.mp3")
+
+
+@pytest.fixture
+def root(tmp_path):
+    write_audio(tmp_path / "lib" / SONG)
+    run("library", "add", "Home", tmp_path / "lib", "--type", "folder")
+    return tmp_path / "lib"
+
+
+def named_paths():
+    return list(Line.objects.order_by("position").values_list("file__path", flat=True))
+
+
+SPELLINGS = {
+    "composed accents": "../Beyoncé/Déjà vu.mp3",
+    "windows separators": "..\\Beyoncé\\.\\Déjà vu.mp3",
+    "other letter case": "../BEYONCÉ/déjà vu.MP3",
+    "absolute": "{root}/Beyoncé/Déjà vu.mp3",
+    "file url": "file://{root}/Beyonc%C3%A9/D%C3%A9j%C3%A0%20vu.mp3",
+    "percent-encoded": "../Beyonc%C3%A9/D%C3%A9j%C3%A0%20vu.mp3",
+}
+
+
+@pytest.mark.parametrize("entry", SPELLINGS.values(), ids=SPELLINGS)
+def test_entry_finds_its_file(root, entry):
+    write_bytes(root / "lists/l.m3u", entry.format(root=root).encode())
+    scan()
+    assert named_paths() == [SONG]
+
+
+def test_exact_name_wins_over_a_loose_match(root):
+    for name in ("a.mp3", "A.mp3", "50%25.mp3", "50%.mp3"):
+        write_audio(root / name)
+    (root / "l.m3u").write_text("a.mp3\nA.mp3\n50%25.mp3")
+    scan()
+    assert named_paths() == ["a.mp3", "A.mp3", "50%25.mp3"]
+
+
+def test_file_outside_every_library_is_refused_until_its_folder_is_added(root, tmp_path):
+    write_audio(tmp_path / "other/a.mp3")
+    (root / "l.m3u").write_text("../other/a.mp3")
+    scan()
+    assert named_paths() == []
+    assert "add or share its folder" in files()["l.m3u"]["reason"]
+    scan(tmp_path / "other")
+    run_jobs("playlists")
+    assert (named_paths(), files()["l.m3u"]["reason"]) == (["a.mp3"], None)
+
+
+def test_shared_playlist_reaches_no_unshared_file(root, tmp_path):
+    write_audio(tmp_path / "other/a.mp3")
+    (root / "l.m3u").write_text("../other/a.mp3")
+    scan(root, tmp_path / "other")
+    with pytest.raises(FileNotFoundError):
+        payload_of(Line.objects.get(), own_url="")
+    Library.objects.filter(name="Home").update(dlna=True)
+    scan()
+    assert not Line.objects.exists()
+    Library.objects.update(dlna=True)
+    scan()
+    played = content(payload_of(Line.objects.get(), own_url=""))
+    assert played == (tmp_path / "other/a.mp3").read_bytes()
+
+
+def test_ids_survive_moves_and_an_absence(root, tmp_path):
+    (root / "l.m3u").write_text(SONG)
+    scan()
+    before = Folder.objects.get(is_playlist=True).pk, line_ids()
+    (root / SONG).rename(root / "moved.mp3")
+    (root / "l.m3u").rename(root / "new.m3u")
+    scan()
+    assert named_paths() == ["moved.mp3"]
+    (root / "new.m3u").rename(tmp_path / "away")
+    scan()
+    assert outline() == []
+    (tmp_path / "away").rename(root / "new.m3u")
+    scan()
+    assert outline() == [{"new": ["Déjà vu.mp3"]}]
+    assert (Folder.objects.get(is_playlist=True).pk, line_ids()) == before
+
+
+def test_lists_that_name_each_other_end(root):
+    (root / "a.m3u").write_text(f"#PLAYLIST:First\nb.pls\n{SONG}")
+    (root / "b.pls").write_text("[playlist]\nFile1=A.m3u")
+    scan()
+    assert outline() == [{"b": [{"First": ["Déjà vu.mp3"]}]}, {"First": [{"b": []}, "Déjà vu.mp3"]}]
+
+
+def test_spoilt_list_keeps_its_lines_and_says_why(root):
+    (root / "l.m3u").write_text(SONG)
+    scan()
+    (root / "l.m3u").write_text("<html>")
+    scan()
+    assert (named_paths(), files()["l.m3u"]["state"]) == ([SONG], "failed")
+
+
+def test_unchanged_lists_cost_no_queries_of_their_own(root, django_assert_max_num_queries):
+    for number in range(40):
+        (root / f"{number}.m3u").write_text(f"{SONG}\nlost.mp3" if number % 2 else SONG)
+    scan()
+    request("playlists", Folder.objects.first().directory_id)
+    with django_assert_max_num_queries(39):
+        run_jobs("playlists")
+
+
+def test_local_manifest_serves_its_segments_and_nothing_outside(root, tmp_path):
+    (root / "1.ts").write_bytes(b"segment")
+    (tmp_path / "secret.ts").write_bytes(b"secret")
+    (root / "tv.m3u8").write_text("#EXT-X-VERSION:3\n1.ts\n../secret.ts")
+    scan()
+    line = Line.objects.get(title="tv", is_hls=True)
+    inside, outside = content(payload_of(line, own_url="u")).decode().split()[1:]
+    assert content(payload_of(line, own_url="u", part=inside.removeprefix("u?part="))) == b"segment"
+    with pytest.raises(FileNotFoundError):
+        payload_of(line, own_url="u", part=outside.removeprefix("u?part="))
+    (root / "tv.m3u8").unlink()
+    scan()
+    assert outline() == []
+
+
+def test_named_subtitle(root):
+    (root / "x.srt").write_text("1\n00:00:01,000 --> 00:00:02,000\nHello\n")
+    (root / "l.m3u").write_text(f"#EXTVLCOPT:sub-file=X.srt\n{SONG}")
+    scan()
+    assert b"Hello" in content(subtitle_payload_of(Line.objects.get()))
+
+
+def test_default_playlist_is_on_when_it_exists(data_dir, monkeypatch):
+    assert default_playlist() is None
+    (data_dir / "default.m3u").write_text("#EXTM3U")
+    assert default_playlist() == data_dir / "default.m3u"
+    monkeypatch.setenv("ISTER_DEFAULT_PLAYLIST", "off")
+    assert default_playlist() is None
