@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
-from urllib.parse import quote
+from urllib.parse import quote, unquote_to_bytes
 
 from ister.catalog.identity import sort_key
 from ister.catalog.kinds import FileState
@@ -22,6 +22,7 @@ FILE_PREFIX = "file:"  # Before the id of a subtitle that is in the catalog.
 
 _PLAYABLE = (Medium.VIDEO, Medium.AUDIO, Medium.IMAGE)
 _OTHER_SCHEME = re.compile(r"(?!file:)[a-z][a-z0-9+.-]++://", re.IGNORECASE)
+_ELSEWHERE = re.compile(r"[a-z][a-z0-9+.-]*+:[/\\]|data:|file:", re.IGNORECASE)
 _PLAYER_OPTIONS = re.compile(r"\|(?=(?:user-agent|referr?er|origin|cookie)=)", re.IGNORECASE)
 
 
@@ -83,10 +84,12 @@ def url_named(base: str, written: str) -> str | None:
         written = _PLAYER_OPTIONS.split(written, 1)[0]
     if urls.is_remote(written):
         return written
-    if not urls.is_remote(base) or urls.split(written).scheme:
+    if not urls.is_remote(base) or _ELSEWHERE.match(written):
         return None
+    if urls.split(written).scheme:  # Only a name with a colon, such as "Intro: Dawn.mp3".
+        written = f"./{written}"
     if urls.split(base).scheme.lower() in urls.FTP_SCHEMES:  # These lists hold plain file names.
-        return urls.resolve(base, quote(written.replace("\\", "/"), safe="/%"))
+        return urls.resolve(base, quote(unquote_to_bytes(written.replace("\\", "/"))))
     path, mark, query = written.partition("?")
     return urls.resolve(base, path.replace("\\", "/") + mark + query)
 

@@ -18,6 +18,7 @@ _M3U_HEADER = re.compile(r"\s*+#EXT(?:M3U|INF)", re.IGNORECASE)
 _PLS_HEADER = re.compile(r"(?:\s*+[;#][^\r\n]*+)*+\s*+(?:\[playlist\]|file1\s*=)", re.IGNORECASE)
 _MARKUP = re.compile(r"\s*+<")
 _URL = re.compile(r"[a-z][a-z0-9+.-]++://", re.IGNORECASE)
+_NAME_END = re.compile(r"[?|]")
 _UP_TO_TITLE = re.compile(r'(?:[^,"]++|"[^"]*+"|")*+,')
 _SECONDS = re.compile(r"\s*+([0-9]{1,6}(?:\.[0-9]+)?)(?![0-9])")
 _GUIDE_NAME = re.compile(r'tvg-name="([^"]*)"', re.IGNORECASE)
@@ -62,8 +63,9 @@ def _lines(text: str) -> Iterator[str]:
 
 def _names_media(entries: Iterable[Entry]) -> bool:
     return any(
-        _URL.match(entry.target) or extension_of(entry.target.partition("?")[0]) in FORMATS
+        _URL.match(name) or extension_of(name) in FORMATS
         for entry in islice(entries, 1000)
+        for name in (entry.target, *_NAME_END.split(entry.target, 1)[:1])
     )
 
 

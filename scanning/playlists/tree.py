@@ -11,6 +11,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from hashlib import blake2b
 
+from ister.catalog import bulk
 from ister.catalog.kinds import FileState
 from ister.catalog.models import File, Folder, Library, Line
 from ister.jobs.run import Run
@@ -103,14 +104,16 @@ class Expansion:
     def _moved_files(self, entries: Sorted, stored: writing.StoredLines) -> Iterator[Row]:
         """An entry whose path is gone stays with the file that it named."""
         column = Row._fields.index("file_id")
+        named = {t: stored[t][column] for t in entries.not_found if t in stored}
+        allowed = File.objects.filter(directory__in=list(self._files.directories))
+        states = dict(bulk.select(allowed, "pk", named.values(), "pk", "state")) if named else {}
         for target, row in entries.not_found.items():
-            file_id = stored[target][column] if target in stored else None
-            if file_id is not None and not row.is_hls:
-                yield row._replace(file_id=file_id)
-                if File.objects.filter(pk=file_id, state=FileState.OK).exists():
-                    continue
-            self.misses_files = True
-            self.skipped.append((target, _NOT_FOUND))
+            state = states.get(named.get(target))
+            if state is not None:
+                yield row._replace(file_id=named[target])
+            if state in (None, FileState.MISSING):
+                self.misses_files = True
+                self.skipped.append((target, _NOT_FOUND))
 
     def _load_nested(self, level: list[_Node]) -> dict[Address, Loaded | Problem]:
         plans = [_fetch_plan(node) for node in level]

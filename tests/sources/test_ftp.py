@@ -19,13 +19,11 @@ pytestmark = pytest.mark.django_db
 ODD = "Björk; 100%/Post #1?/01 - a  b.mp3"
 
 
-@pytest.mark.parametrize("kind", ["mlsd", "list", "ftps"])
-def test_folder_is_scanned_read_and_played(tmp_path, monkeypatch, kind):
+@pytest.mark.parametrize("kind", ["mlsd", "list"])
+def test_folder_is_scanned_read_and_played(tmp_path, kind):
     song = write_audio(tmp_path / "site/my music" / ODD, title="Army of Me").read_bytes()
     (tmp_path / "site/my music/l.m3u").write_text(ODD)
-    certificate = write_certificate(tmp_path / "key.pem") if kind == "ftps" else None
-    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
-    with ftp_stand_in(tmp_path / "site", mlsd=kind != "list", certificate=certificate) as url:
+    with ftp_stand_in(tmp_path / "site", mlsd=kind == "mlsd") as url:
         shown = run("scan", f"{url}/my music/", "--type", "music", "--quick")
         assert (files()[ODD]["title"], files()[ODD]["size"]) == ("Army of Me", len(song))
         assert content(source_of(File.objects.get(path=ODD)).payload(), 9, 99) == song[9:99]
@@ -33,6 +31,15 @@ def test_folder_is_scanned_read_and_played(tmp_path, monkeypatch, kind):
     shown += run("scan", "--json") + run("library", "list") + run("files", "--json")
     assert files()[ODD]["state"] == "ok"  # The server is down, which deletes nothing.
     assert "connect" in shown and "s3cret" not in shown
+
+
+def test_ftps_site_through_the_command(tmp_path, ister):
+    write_audio(tmp_path / "site" / ODD, title="Army of Me")
+    certificate = write_certificate(tmp_path / "key.pem")
+    ister.env["SSL_CERT_FILE"] = str(certificate)
+    with ftp_stand_in(tmp_path / "site", certificate=certificate) as url:
+        ister.run("scan", url, "--type", "music", "--quick")
+    assert [row["title"] for row in ister.files()] == ["Army of Me"]
 
 
 def test_single_file_links_and_depth(tmp_path):

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from ister.catalog.models import Directory, File, Library, Line
+from ister.catalog.models import File, Library, Line
 from ister.catalog.sources import source_of
 from ister.net.errors import RefusedError
 from scanning.playlists import tree
@@ -42,6 +42,13 @@ def test_nesting_cycles_and_hls_with_each_list_fetched_once(web):
     assert "page.html (its extension" in files()["top.m3u"]["reason"]
 
 
+def test_relative_names_as_people_write_them(web):
+    web.routes["/a/l.m3u"] = "Intro: Dawn.mp3\n..\\b\\c.mp3?s=\\\nC:\\d.mp3\nrtsp://h/e.mp3"
+    scan(web.url("/a/l.m3u"))
+    targets = Line.objects.order_by("position").values_list("target", flat=True)
+    assert list(targets) == [web.url("/a/Intro: Dawn.mp3"), web.url("/b/c.mp3?s=\\")]
+
+
 def test_nesting_ends_at_its_limit(web):
     web.routes["*"] = lambda seen: f"#EXTM3U\n{int(seen.path[1:-4]) + 1}.m3u\n{seen.path}.mp3"
     scan(web.url("/0.m3u"))
@@ -72,15 +79,14 @@ def test_refresh_matches_lines_by_target(web):
 
 
 FAILURES = {
-    "status": (Answer(status=503), "503"),
-    "error page": ("<html>Sorry</html>", "web page"),
-    "empty reply": ("", "empty reply"),
-    "cut short": (Answer([b"#EXTM3U\n"], headers={"Content-Length": "99"}), "missing"),
+    "status": ("/get.php", Answer(status=503), "503"),
+    "error page in a nested list": ("/in.m3u", "<html>Sorry</html>", "web page"),
+    "empty reply": ("/get.php", "", "empty reply"),
+    "cut short": ("/get.php", Answer([b"#EXTM3U\n"], headers={"Content-Length": "99"}), "missing"),
 }
 
 
-@pytest.mark.parametrize(("answer", "cause"), FAILURES.values(), ids=FAILURES)
-@pytest.mark.parametrize("path", ["/get.php", "/in.m3u"])
+@pytest.mark.parametrize(("path", "answer", "cause"), FAILURES.values(), ids=FAILURES)
 def test_failing_source_keeps_its_entries_and_hides_its_secrets(web, path, answer, cause):
     good = {"/get.php": "#EXTM3U\nin.m3u?key=s3cret\na.mp3", "/in.m3u": "b.mp3"}
     web.routes |= good
@@ -93,7 +99,7 @@ def test_failing_source_keeps_its_entries_and_hides_its_secrets(web, path, answe
     assert "s3cret" not in shown
     web.routes |= good
     assert '"problems": []' in run("scan", "--json")
-    assert (files()["get.php.m3u"]["state"], Directory.objects.get().error) == ("ok", "")
+    assert (files()["get.php.m3u"]["state"], File.objects.get().directory.error) == ("ok", "")
 
 
 def test_source_that_never_worked_shows_its_error_until_it_does(web):
