@@ -5,6 +5,8 @@
 Both servers listen on loopback and send the same file from the page cache with sendfile.
 """
 
+import http.client
+import json
 import os
 import socket
 import statistics
@@ -13,14 +15,14 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
+from PIL import Image
 
-from tests.support.installation import Installation, free_port, wait_until
-from tests.support.live import Client
-from tests.support.media import picture_bytes
+from benchmarks.measuring import ISTER, environment
 
 FILE_BYTES = 256 * 2**20
 DOWNLOADS_PER_RUN, RUNS = 16, 3
@@ -33,6 +35,27 @@ http {{
     uwsgi_temp_path {folder}; scgi_temp_path {folder};
     server {{ listen 127.0.0.1:{port}; root {folder}/media; }}
 }}"""
+
+
+@dataclass(frozen=True)
+class Client:
+    port: int
+    token: str = ""
+
+    def ask(self, method: str, path: str, body: str | None = None, **headers: str) -> bytes:
+        connection = http.client.HTTPConnection("127.0.0.1", self.port)
+        with closing(connection):
+            connection.request(
+                method, path, body, {"Authorization": f"Bearer {self.token}"} | headers
+            )
+            response = connection.getresponse()
+            assert response.status < 300, response.status
+            return response.read()
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 def start_download(client: Client, path: str, buffer_bytes: int | None = None) -> socket.socket:
@@ -74,10 +97,13 @@ def sip(connections: list[socket.socket], done: threading.Event) -> None:
 
 def measure_slow_clients(client: Client, path: str, pid: int) -> None:
     def start_of_file() -> None:
-        assert client.get(path, {"Range": "bytes=0-65535"}).status == 206
+        assert len(client.ask("GET", path, Range="bytes=0-65535")) == 65536
+
+    def folders() -> None:
+        assert b"errors" not in client.ask("POST", "/graphql", '{"query": "{ folders { name } }"}')
 
     def report(when: str) -> None:
-        query = latency(lambda: client.graphql("{ folders { name } }"))
+        query = latency(folders)
         memory_mb = psutil.Process(pid).memory_info().rss / 1e6
         print(f"| {when} | {query} | {latency(start_of_file)} | {memory_mb:.0f} MB |")
 
@@ -96,30 +122,44 @@ def measure_slow_clients(client: Client, path: str, pid: int) -> None:
         report(f"With {SLOW_CLIENTS} slow clients")
 
 
-def answers(client: Client) -> bool:
-    with suppress(OSError):
-        return bool(client.request("HEAD", "/health").status)
-    return False
+def wait_for(client: Client, path: str) -> None:
+    for _ in range(300):
+        with suppress(ConnectionError):
+            client.ask("HEAD", path)
+            return
+        time.sleep(0.1)
+    raise TimeoutError(f"Nothing answers on port {client.port}")
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as name, Installation(Path(name)) as ister:
+    with tempfile.TemporaryDirectory() as name, ExitStack() as stack:
         folder = Path(name)
+
+        def ister(*arguments: str) -> str:
+            return subprocess.check_output([*ISTER, *arguments], env=environment(folder), text=True)
+
+        def start(*command: str) -> subprocess.Popen[bytes]:
+            server = stack.enter_context(subprocess.Popen(command, env=environment(folder)))
+            stack.callback(server.terminate)
+            return server
+
         (folder / "media").mkdir()
         # A picture, since a scan accepts one that is followed by anything.
-        (folder / "media/large.jpg").write_bytes(picture_bytes() + os.urandom(FILE_BYTES))
-        ister.run("scan", folder / "media", "--type", "folder", "--quick")
-        ister.run("user", "add", "viewer")
-        ours = Client(free_port(), ister.run("user", "token", "viewer").stdout.strip())
-        web = ister.start("web", "--host", "127.0.0.1", "--port", ours.port)
-        path = f"/mediaFile/{ister.files()[0]['id']}/download"
-        theirs = Client(free_port())
+        with (folder / "media/large.jpg").open("wb") as large:
+            Image.new("RGB", (8, 8)).save(large, "JPEG")
+            large.write(os.urandom(FILE_BYTES))
+        ister("scan", f"{folder}/media", "--type", "folder", "--quick")
+        ister("user", "add", "viewer")
+        ours, theirs = (
+            Client(free_port(), ister("user", "token", "viewer").strip()),
+            Client(free_port()),
+        )
+        path = f"/mediaFile/{json.loads(ister('files', '--json'))['id']}/download"
+        web = start(*ISTER, "web", "--host", "127.0.0.1", "--port", str(ours.port))
         (folder / "nginx.conf").write_text(NGINX.format(folder=folder, port=theirs.port))
-        nginx = subprocess.Popen(["nginx", "-e", "stderr", "-c", folder / "nginx.conf"])
-        ister.callback(nginx.wait)
-        ister.callback(nginx.terminate)
-        wait_until(lambda: answers(ours) and answers(theirs))
-        ours.request("HEAD", path)
+        nginx = start("nginx", "-e", "stderr", "-c", f"{folder}/nginx.conf")
+        wait_for(ours, path)
+        wait_for(theirs, "/large.jpg")
         runs = [
             (cpu_per_gb(web.pid, ours, path), cpu_per_gb(nginx.pid, theirs, "/large.jpg"))
             for _ in range(RUNS)
