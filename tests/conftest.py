@@ -55,6 +55,15 @@ def server(transactional_db):
 
 
 @pytest.fixture
+def bucket(monkeypatch):
+    """An empty S3 bucket on the default connection. Ask for it before `ister`."""
+    from tests.support.s3 import new_bucket
+
+    with new_bucket(monkeypatch) as made:
+        yield made
+
+
+@pytest.fixture
 def ister(tmp_path_factory):
     """An installation of its own, used through real `ister` processes."""
     with Installation(tmp_path_factory.mktemp("installation")) as installation:

@@ -4,8 +4,9 @@ Paths are relative to the storage's root, use "/", and hold names as `names.from
 them; the root is "". Every failure is an OSError, and only a sure absence a FileNotFoundError.
 """
 
+import builtins
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 from typing import BinaryIO, NamedTuple
@@ -70,6 +71,12 @@ class Storage(ABC):
     @abstractmethod
     def list(self, folder: str) -> list[Entry]:
         """Return all of a folder's entries, in any order, or raise."""
+
+    def tree_lister(
+        self, top: str, is_pruned: Callable[[str], bool]
+    ) -> Callable[[str], builtins.list[Entry]]:
+        """Return a `list` for one walk, in order, of all below `top`. It may look ahead."""
+        return self.list
 
     @abstractmethod
     def stat(self, path: str) -> Entry: ...

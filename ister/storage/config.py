@@ -1,0 +1,32 @@
+"""Settings of storages: named S3 connections, the cache on S3, and local copies."""
+
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from ister.config import Config
+
+DEFAULT_CONNECTION = "default"
+
+
+class S3Connection(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A `[s3.NAME]` table. What it leaves out comes from boto3's own variables and files."""
+
+    endpoint_url: str | None = None
+    region: str | None = None
+    access_key_id: str | None = None
+    secret_access_key: str | None = None
+    profile: str | None = None
+    path_style: bool = False
+    anonymous: bool = False
+    instance_role: bool = False  # May ask the cloud's metadata address for keys.
+    presigned_urls: bool = False
+    parallel_reads: Annotated[int, Meta(ge=1, le=64)] = 16
+
+
+class StorageConfig(Config, frozen=True):
+    s3: dict[str, S3Connection] = {}
+    cache_location: str | None = None
+    cache_connection: str | None = None
+    local_copies_gib: Annotated[float, Meta(gt=0)] = 2.0

@@ -1,0 +1,188 @@
+"""A prefix of an S3 bucket, or a single object."""
+
+import builtins
+import errno
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from functools import partial
+from typing import Any, BinaryIO
+
+from ister.storage.base import CHUNK_BYTES, Entry, EntryKind, Storage, StorageSpec
+from ister.storage.blocks import changed_error, open_blocks
+from ister.storage.config import S3Connection
+from ister.storage.names import from_disk, join, parent_of, to_disk
+from ister.storage.s3_client import client_for, connection_named, s3_errors
+from ister.storage.s3_listing import (
+    FlatLister,
+    Page,
+    folder_entry,
+    is_usable,
+    object_entry,
+    without_twins,
+)
+
+PAGE_KEYS = 1000
+PRESIGNED_FOR_S = 300
+
+
+class S3Storage(Storage):
+    """For other requests use `client`, `bucket` and `key_of` inside `s3_errors()`."""
+
+    def __init__(self, spec: StorageSpec) -> None:
+        super().__init__(spec)
+        self.bucket, _, prefix = spec.location.removeprefix("s3://").partition("/")
+        prefix = parent_of(prefix) if spec.single_file else prefix.rstrip("/")
+        self._prefix = f"{prefix}/" if prefix else ""
+
+    @property
+    def connection(self) -> S3Connection:
+        """Read each time, so that corrected keys need no restart."""
+        return connection_named(self.spec.connection)
+
+    @property
+    def client(self) -> Any:
+        return client_for(self.connection)
+
+    @property
+    def parallel_reads(self) -> int:  # type: ignore[override]
+        return self.connection.parallel_reads
+
+    def key_of(self, path: str) -> str:
+        if path and not all(map(is_usable, path.removesuffix("/").split("/"))):
+            raise PermissionError(errno.EACCES, "The path leaves its directory")
+        return self._prefix + _as_key(path)
+
+    def list(self, folder: str) -> list[Entry]:
+        if self.spec.single_file:
+            return [self.stat(from_disk(self.spec.location.rpartition("/")[2]))]
+        prefix = self.key_of(join(folder, ""))
+        entries, exists = [], not folder
+        for reply in self._pages(Prefix=prefix, Delimiter="/"):
+            for found in reply.get("CommonPrefixes", ()):
+                entries.append(folder_entry(from_disk(found["Prefix"][len(prefix) : -1])))
+            for found in reply.get("Contents", ()):
+                exists = True
+                if (name := found["Key"][len(prefix) :]).endswith("/"):
+                    entries.append(folder_entry(from_disk(name[:-1])))
+                elif name:
+                    entries.append(_listed_entry(found))
+        if not (entries or exists):
+            raise FileNotFoundError(errno.ENOENT, "No such folder")
+        return without_twins(entries)
+
+    def tree_lister(
+        self, top: str, is_pruned: Callable[[str], bool]
+    ) -> Callable[[str], builtins.list[Entry]]:
+        if self.spec.single_file:
+            return self.list
+        return FlatLister(top, partial(self._page_after, top), self.list, is_pruned)
+
+    def files_under(self, folder: str) -> Iterator[tuple[str, Entry]]:
+        for reply in self._pages(Prefix=self.key_of(join(folder, ""))):
+            for path, entry in self._objects(reply):
+                if all(map(is_usable, path.split("/"))):
+                    yield path, entry
+
+    def stat(self, path: str) -> Entry:
+        try:
+            if not path:
+                raise FileNotFoundError
+            with s3_errors():
+                head = self.client.head_object(Bucket=self.bucket, Key=self.key_of(path))
+        except FileNotFoundError:
+            # The answer to HEAD is the same for a folder and for a missing bucket.
+            below = next(self._pages(Prefix=self.key_of(join(path, "")), MaxKeys=1))
+            if path and not below.get("Contents"):
+                raise
+            return Entry(path.rpartition("/")[2], EntryKind.FOLDER)
+        facts = head["ContentLength"], head["LastModified"], head.get("ETag", "")
+        return object_entry(_as_key(path), *facts)
+
+    def open(self, path: str, size: int | None = None) -> BinaryIO:
+        size = self.stat(path).size if size is None else size
+        return open_blocks(_Version(self, path, size).chunks, size)
+
+    def chunks(self, path: str, start: int, stop: int | None) -> Iterator[bytes]:
+        return iter(()) if start == stop else _Version(self, path, None).chunks(start, stop)
+
+    def write(self, path: str, data: bytes) -> None:
+        with s3_errors():
+            self.client.put_object(Bucket=self.bucket, Key=self.key_of(path), Body=data)
+
+    def delete(self, path: str) -> None:
+        with s3_errors():
+            self.client.delete_object(Bucket=self.bucket, Key=self.key_of(path))
+
+    def _pages(self, **query: object) -> Iterator[dict[str, Any]]:
+        query = {"Bucket": self.bucket, "MaxKeys": PAGE_KEYS, **query}
+        while True:
+            with s3_errors():
+                reply = self.client.list_objects_v2(**query)
+            token = reply.get("NextContinuationToken")
+            # A proxy's own page would otherwise pass for an empty folder.
+            if reply.get("IsTruncated", True) and token in (None, query.get("ContinuationToken")):
+                raise OSError(errno.EIO, "S3 sent an incomplete listing. Check the endpoint")
+            yield reply
+            if not reply["IsTruncated"]:
+                return
+            query["ContinuationToken"] = token
+
+    def _page_after(self, top: str, after: str) -> Page:
+        start = {"StartAfter": self._prefix + _as_key(after)} if after else {}
+        replies = self._pages(Prefix=self.key_of(join(top, "")), **start)
+        while not (objects := self._objects(reply := next(replies))) and reply["IsTruncated"]:
+            pass
+        return Page(objects, not reply["IsTruncated"])
+
+    def _objects(self, reply: dict[str, Any]) -> builtins.list[tuple[str, Entry]]:
+        return [
+            (from_disk(found["Key"][len(self._prefix) :]), _listed_entry(found))
+            for found in reply.get("Contents", ())
+            if found["Key"] != self._prefix
+        ]
+
+
+class _Version:
+    """Reads parts of an object, and never mixes those of two versions."""
+
+    def __init__(self, storage: S3Storage, path: str, size: int | None) -> None:
+        self._connection = storage.connection
+        self._address = {"Bucket": storage.bucket, "Key": storage.key_of(path)}
+        self._size = size
+        self._etag: str | None = None
+
+    def chunks(self, start: int, stop: int | None) -> Generator[bytes, None, None]:
+        client = client_for(self._connection)
+        with s3_errors():
+            if self._connection.presigned_urls:
+                url = client.generate_presigned_url("get_object", self._address, PRESIGNED_FOR_S)
+                yield from self._chunks_at(url, start, stop)
+                return
+            part = f"bytes={start}-{'' if stop is None else stop - 1}"
+            reply = client.get_object(**self._address, Range=part)
+            with closing(reply["Body"]) as body:
+                whole = reply.get("ContentRange", "").rpartition("/")[2]
+                if start and not whole:
+                    raise OSError(errno.EIO, "The S3 server does not answer ranged requests")
+                self._check(int(whole) if whole.isdecimal() else None, reply.get("ETag"))
+                yield from body.iter_chunks(CHUNK_BYTES)
+
+    def _chunks_at(self, url: str, start: int, stop: int | None) -> Iterator[bytes]:
+        from ister.net import client
+
+        with client.stream(url, start=start, length=stop and stop - start) as reply:
+            self._check(reply.size, reply.headers.get("etag"))
+            yield from reply
+
+    def _check(self, size: int | None, etag: str | None) -> None:
+        self._etag = self._etag or etag
+        if etag != self._etag or (None not in (size, self._size) and size != self._size):
+            raise changed_error()
+
+
+def _listed_entry(found: dict[str, Any]) -> Entry:
+    return object_entry(found["Key"], found["Size"], found["LastModified"], found.get("ETag", ""))
+
+
+def _as_key(path: str) -> str:
+    return path if path.isascii() else to_disk(path).encode(errors="surrogateescape").decode()
