@@ -6,6 +6,7 @@ A thread is only taken once a request has arrived, and is free again before the 
 import asyncio
 import io
 import re
+import resource
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -23,6 +24,8 @@ VIEW_THREADS = 24
 # A larger body is streamed to its view, which authenticates the caller before reading it.
 BUFFERED_BODY_BYTES = 1024 * 1024
 BODY_STALL_S = 60
+# A download holds a socket and a file, and a process starts with room for as few as 256.
+OPEN_FILES = 10_240
 _MEDIA_ROUTE = re.compile("/(hls|images|comic|epub)/")
 
 
@@ -82,6 +85,10 @@ class Front:
 
 
 async def listen(front: Front, host: str, port: int) -> web.ServerRunner:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < OPEN_FILES:
+        wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, OPEN_FILES)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
     # No access log: stream tokens travel in URLs.
     server = web.Server(front.handle, access_log=None, auto_decompress=False)
     runner = web.ServerRunner(server, shutdown_timeout=1)
