@@ -1,11 +1,11 @@
-"""Who sees what belongs to no library itself: credited people, pictures and descriptions."""
+"""Who sees what belongs to no library itself: people, pictures, descriptions and lines."""
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from ister.accounts.models import User
 from ister.accounts.visibility import parse_id, visible_libraries
 from ister.catalog.kinds import FileState, ItemKind
-from ister.catalog.models import Credit, Image, Item, Metadata
+from ister.catalog.models import Credit, Image, Item, Line, Metadata
 from ister.catalog.pictures import shown_images
 from ister.errors import NotFoundError
 
@@ -52,7 +52,13 @@ def metadata_of_visible_items(user: User) -> QuerySet[Metadata]:
     return Metadata.objects.filter(_from_no_hidden_file(user)).order_by("origin", "pk")
 
 
+def visible_lines(user: User) -> QuerySet[Line]:
+    libraries = visible_libraries(user)
+    listed = Line.objects.filter(folder__missing=False, folder__directory__library__in=libraries)
+    return listed.filter(_from_no_hidden_file(user))
+
+
 def _from_no_hidden_file(user: User) -> Q:
-    """Someone without a library can be described by files in several."""
+    """A playlist, or someone without a library, can draw on the files of several."""
     libraries = visible_libraries(user)
     return Q(file=None) | Q(file__state=FileState.OK, file__directory__library__in=libraries)

@@ -13,6 +13,7 @@ from ister.catalog.stores import store
 from ister.media.facts import Facts, UnreadableError
 from ister.playback import on_demand
 from tests.support import media
+from tests.support.catalog import scan
 
 BYTES = bytes(range(256)) * 4
 
@@ -59,6 +60,25 @@ def test_download(client, server, books, tmp_path):
     assert server.get(url).status == 401
     assert client.get("/mediaFile/junk/download").status == 404
     (tmp_path / "é.mkv").unlink()
+    assert client.get(url).status == 404
+
+
+def test_playlist_lines(client, tmp_path):
+    media.write_audio(tmp_path / "a.mp3")
+    (tmp_path / "mix.m3u").write_text("#EXTM3U\n#EXTINF:1,Tone\na.mp3\n")
+    library = scan(tmp_path, "folder", quick=False).library
+    [root] = client.graphql("""{ folders { folders { content {
+      lines { content { id title file { name } } } } } } }""")["folders"]
+    [line] = root["folders"]["content"][0]["lines"]["content"]
+    assert (line["title"], line["file"]) == ("Tone", {"name": "a.mp3"})
+    url = f"/playlistLine/{line['id']}/download"
+    assert client.get(url).body == (tmp_path / "a.mp3").read_bytes()
+    assert client.get(f"{url}?part=junk").status == 404
+    assert (
+        client.get(f"/mediaFile/{models.File.objects.get(role='playlist').pk}/download").status
+        == 404
+    )
+    models.Library.objects.filter(pk=library.pk).update(visible_to_all=False)
     assert client.get(url).status == 404
 
 

@@ -1,14 +1,16 @@
-"""A file's own bytes."""
+"""The bytes of a file, or of what a playlist's line names."""
 
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
 from ister.accounts.models import User
-from ister.accounts.visibility import visible_file
-from ister.api.rest import content, route
+from ister.accounts.related_visibility import visible_lines
+from ister.accounts.visibility import parse_id, visible_file
+from ister.api.rest import base_url, content, route
 from ister.catalog.kinds import FileRole
 from ister.catalog.sources import source_of
 from ister.errors import NotFoundError
+from scanning.playlists.playback import payload_of
 
 
 @route()
@@ -19,4 +21,19 @@ def download(request: HttpRequest, user: User, file_id: str) -> HttpResponse:
     return content(source_of(file).payload(), file.name)
 
 
-urlpatterns = [path("mediaFile/<file_id>/download", download)]
+@route()
+def download_line(request: HttpRequest, user: User, line_id: str) -> HttpResponse:
+    line = visible_lines(user).filter(pk=parse_id(line_id)).first()
+    if line is None:
+        raise NotFoundError("No such line.")
+    own_url = f"{base_url(request)}{request.path}"
+    try:
+        return content(payload_of(line, own_url=own_url, part=request.GET.get("part")))
+    except LookupError:
+        raise NotFoundError("The stream has no such part.") from None
+
+
+urlpatterns = [
+    path("mediaFile/<file_id>/download", download),
+    path("playlistLine/<line_id>/download", download_line),
+]

@@ -1,8 +1,9 @@
 """The folder tree of every library, with playlists as folders of lines."""
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from graphene import ID, Boolean, Float, Int, ObjectType, String
 
+from ister.accounts.related_visibility import visible_lines
 from ister.accounts.visibility import parse_id, visible_files
 from ister.api.engine.batching import batched, paged, referenced
 from ister.api.engine.context import Context
@@ -12,7 +13,7 @@ from ister.api.schema.media_files import file_of_row
 from ister.api.schema.objects import Identified, MediaFile
 from ister.api.schema.pages import PAGING, page_type
 from ister.catalog import models
-from ister.catalog.kinds import FileRole, FileState
+from ister.catalog.kinds import FileRole
 from ister.catalog.listing import MAX_PAGE_SIZE, Page, PageRequest
 from ister.storage.names import legible
 
@@ -30,7 +31,7 @@ class Folder(Identified, ObjectType):
 
 
 class PlaylistLine(Identified, ObjectType):
-    """An entry of a playlist. Its URL is not shown, since it may hold credentials."""
+    """An entry of a playlist, served at /playlistLine/{id}/download. Its URL stays unseen."""
 
     title = String(required=True)
     position = Int(required=True)
@@ -114,6 +115,5 @@ def files(
 def lines(
     folders: list[models.Folder], context: Context, **paging: int | None
 ) -> dict[int, Page[models.Line]]:
-    seen = Q(file__state=FileState.OK, file__directory__library__in=context.libraries)
-    shown = models.Line.objects.filter(Q(file=None) | seen).order_by("position", "pk")
+    shown = visible_lines(context.user).order_by("position", "pk")
     return paged(shown, "folder_id", folders, _request(**paging))
