@@ -134,7 +134,7 @@ def compare(folder: Path, names: list[str], scratch: Path) -> None:
         ids = {row["path"]: row["id"] for row in installation.files()}
         client = installation.serve()
         wait_until(lambda: psutil.cpu_percent(1) < 25)
-        print(f"{'case':28} {'Ister s':>8} {'ffmpeg s':>9} {'ratio':>6}")
+        print("| Case | Ister, s | ffmpeg, s | Ister / ffmpeg |\n|---|---|---|---|")
         for name in names:
             case, ours, theirs = CASES[name], [], []
             for _ in range(case.runs):
@@ -146,7 +146,7 @@ def compare(folder: Path, names: list[str], scratch: Path) -> None:
                 ffmpeg(*source, case.ffmpeg, Path(scratch, "segment.ts"))
                 theirs.append(time.perf_counter() - began)
             mine, other = statistics.median(ours), statistics.median(theirs)
-            print(f"{name:28} {mine:8.3f} {other:9.3f} {mine / other:6.2f}", flush=True)
+            print(f"| {name} | {mine:.3f} | {other:.3f} | {mine / other:.2f} |", flush=True)
 
 
 def main() -> None:

@@ -10,6 +10,7 @@ from django.urls import get_resolver
 
 from ister.errors import IsterError
 from ister.jobs import nudges
+from ister.playback.hls.service import encoders
 from ister.server.front import Front, listen
 from ister.server.ports import browser_url
 
@@ -19,6 +20,7 @@ logger = logging.getLogger(__name__)
 def run_web(host: str, port: int, dlna_port: int) -> None:
     nudges.enable()
     get_resolver().url_patterns  # noqa: B018 - imports the views now, not on the first request
+    encoders()  # Loads FFmpeg now, not for the first viewer.
     asyncio.run(_serve(host, port, dlna_port))
 
 

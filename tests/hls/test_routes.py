@@ -98,7 +98,7 @@ def test_ffmpeg_plays_every_frame_without_complaint(film):
     url = film.server.url + film.path("master.m3u8", "&transcode=false")
     command = ["ffmpeg", "-v", "warning", "-i", url, "-map", "0:v", "-map", "0:a:1"]
     result = subprocess.run(
-        [*command, "-vsync", "passthrough", "-f", "framecrc", "-"], capture_output=True, text=True
+        [*command, "-fps_mode", "passthrough", "-f", "framecrc", "-"], capture_output=True, text=True
     )
     assert len(re.findall("^0,", result.stdout, re.MULTILINE)) == 360
     assert [line for line in result.stderr.splitlines() if "subtitle" not in line] == []

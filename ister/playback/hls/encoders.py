@@ -104,7 +104,7 @@ class _Run:
 
 def preload(*modules: str) -> None:
     """Load FFmpeg and `modules` once, in the process that children are forked from."""
-    forkserver.set_forkserver_preload([_CHILD_MODULE, *modules])
+    forkserver.set_forkserver_preload([__name__, _CHILD_MODULE, *modules])
     forkserver.ensure_running()
 
 

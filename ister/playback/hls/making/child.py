@@ -20,7 +20,7 @@ from ister.playback.hls.cache import store
 from ister.playback.hls.errors import NotReadyError
 from ister.playback.hls.making.audio import encode_audio
 from ister.playback.hls.making.bitmaps import BitmapDecoder, StoredPacket, read_packets
-from ister.playback.hls.making.probing import read_keyframe_plan, read_outline
+from ister.playback.hls.making.probing import plan_from_index, read_keyframe_plan, read_outline
 from ister.playback.hls.making.reading import Reader
 from ister.playback.hls.making.sprites import sprite_files
 from ister.playback.hls.making.texts import text_segments
@@ -93,7 +93,7 @@ def steps(stream: BinaryIO, task: tasks.Task, first: int, folder: Path) -> Itera
     with open_container(stream) as container:
         match task:
             case tasks.ReadOutline():
-                yield [(tasks.OUTLINE_NAME, msgspec.json.encode(read_outline(container)))]
+                yield _outline(container)
             case tasks.PlanKeyframes(index, duration_s):
                 plan = read_keyframe_plan(container, index, duration_s)
                 yield [(tasks.KEYFRAMES_NAME, msgspec.json.encode(plan))]
@@ -102,6 +102,16 @@ def steps(stream: BinaryIO, task: tasks.Task, first: int, folder: Path) -> Itera
             case _:
                 for number, data in enumerate(_segments(container, task, first), first):
                     yield [(task.segment_name(number), data)]
+
+
+def _outline(container: InputContainer) -> Files:
+    outline = read_outline(container)
+    files = [(tasks.OUTLINE_NAME, msgspec.json.encode(outline))]
+    if outline.picture is not None and outline.picture.copyable:
+        # The index is in memory now, so this spares the playlist a process of its own.
+        plan = plan_from_index(container, outline.picture.index, outline.duration_s)
+        files += [] if plan is None else [(tasks.KEYFRAMES_NAME, msgspec.json.encode(plan))]
+    return files
 
 
 def _segments(container: InputContainer, track: tasks.Track, first: int) -> Iterator[bytes]:

@@ -50,18 +50,10 @@ def read_outline(container: InputContainer) -> Outline:
 
 
 def read_keyframe_plan(container: InputContainer, index: int, duration_s: float) -> Plan:
+    if (plan := plan_from_index(container, index, duration_s)) is not None:
+        return plan
     reader = Reader(container, index)
-    if format_of(container) in _INDEXED_FORMATS:
-        first = next(reader.packets(), None)
-        # Matroska reads its index at the first seek, or else makes one on the way there.
-        is_small = (container.size or 0) <= MAX_SCAN_BYTES
-        container.seek(round((reader.origin_s + duration_s) * av.time_base) if is_small else 0)
-        times = [reader.seconds(e.timestamp) for e in reader.stream.index_entries if e.is_keyframe]
-        if first is not None and len(times) > 1 and times[-1] >= duration_s - MAX_KEYFRAME_GAP_S:
-            # MP4 lists when a frame is decoded, which is a little before it is shown.
-            delay_s = max(0, (reader.time_of(first) or 0) - times[0])
-            shown = [time + delay_s for time in times]
-            return keyframe_plan(shown, duration_s, complete=True, slack_s=delay_s)
+    reader.rewind()
     times = []
     for packet in reader.packets():
         if packet.is_keyframe and (time := reader.time_of(packet)) is not None:
@@ -69,6 +61,24 @@ def read_keyframe_plan(container: InputContainer, index: int, duration_s: float)
         if (packet.pos or 0) > MAX_SCAN_BYTES:
             return keyframe_plan(times, duration_s, complete=False)
     return keyframe_plan(times, duration_s, complete=True)
+
+
+def plan_from_index(container: InputContainer, index: int, duration_s: float) -> Plan | None:
+    if format_of(container) not in _INDEXED_FORMATS:
+        return None
+    reader = Reader(container, index)
+    # Matroska reads its index at the first seek, or else makes one on the way there.
+    is_small = (container.size or 0) <= MAX_SCAN_BYTES
+    reader.seek(duration_s if is_small else 0)
+    reader.rewind()
+    first = next(reader.packets(), None)
+    times = [reader.seconds(e.timestamp) for e in reader.stream.index_entries if e.is_keyframe]
+    if first is None or len(times) < 2 or times[-1] < duration_s - MAX_KEYFRAME_GAP_S:
+        return None
+    # MP4 lists when a frame is decoded, which is a little before it is shown.
+    delay_s = max(0, (reader.time_of(first) or 0) - times[0])
+    shown = [time + delay_s for time in times]
+    return keyframe_plan(shown, duration_s, complete=True, slack_s=delay_s)
 
 
 def _picture(container: InputContainer, index: int) -> Picture:

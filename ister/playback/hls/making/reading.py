@@ -59,7 +59,7 @@ class Reader:
         margin_s = 0.0
         while start_s - margin_s >= MIN_SEEK_S:
             # Without an index a seek lands anywhere near, so look at where it did.
-            packets = self._from_keyframe() if self._seek(start_s - margin_s) else iter(())
+            packets = self._from_keyframe() if self.seek(start_s - margin_s) else iter(())
             first = next(packets, None)
             landed_s = None if first is None else self.time_of(first)
             if first is not None and landed_s is not None and landed_s <= start_s + ROUNDING_S:
@@ -70,10 +70,10 @@ class Reader:
         return self._from_keyframe()
 
     def rewind(self) -> None:
-        if not self._seek(-MIN_SEEK_S):
-            self._seek(0)
+        if not self.seek(-MIN_SEEK_S):
+            self.seek(0)
 
-    def _seek(self, time_s: float) -> bool:
+    def seek(self, time_s: float) -> bool:
         self._moved = True
         guide = self.stream
         if format_of(self._container) == "matroska":
