@@ -5,14 +5,16 @@ import re
 from ister.catalog.kinds import ImageType, ItemKind, LibraryType
 from scanning.naming.folders import BACKGROUND_FOLDERS
 from scanning.naming.meanings import Artwork, Ignored
-from scanning.naming.text import optional_int
+from scanning.naming.text import optional_int, word_list
 
 # Best first: a word's position is its rank.
-_COVER_WORDS = "poster cover folder front albumart album default movie show jacket boxart".split()
-_BACKGROUND_WORDS = "background backdrop fanart art landscape thumb thumbnail".split()
-_UNUSED_WORDS = "banner logo clearlogo clearart disc discart cdart keyart characterart".split()
+_COVER_WORDS = word_list(
+    "poster cover folder front albumart album default movie show jacket boxart"
+)
+_BACKGROUND_WORDS = word_list("background backdrop fanart art landscape thumb thumbnail")
+_UNUSED_WORDS = word_list("banner logo clearlogo clearart disc discart cdart keyart characterart")
 _PORTRAIT_WORDS = ("artist", "author")
-_BACK_WORDS = "back rear inlay inside tray booklet cd disc matrix spine obi logo banner".split()
+_BACK_WORDS = word_list("back rear inlay inside tray booklet cd disc matrix spine obi logo banner")
 
 _RANK_NUMBERED = 20
 _RANK_WORD_IN_NAME = 40

@@ -19,14 +19,15 @@ from scanning.naming.text import (
     without_brackets,
     without_group,
     without_trailing_tags,
+    word_set,
 )
 
 _COMICS = frozenset({"cbz", "cbr", "cb7", "pdf", "epub", "zip", "rar", "7z"})
-_SHELVES = frozenset(
+_SHELVES = word_set(
     "marvel marvelcomics dc dccomics image imagecomics darkhorse darkhorsecomics idw vertigo boom "
-    "boomstudios dynamite valiant viz kodansha oneshot oneshots".split()
+    "boomstudios dynamite valiant viz kodansha oneshot oneshots"
 )
-_SECTIONS = frozenset("specials special extras annuals chapters volumes issues tpb tpbs".split())
+_SECTIONS = word_set("specials special extras annuals chapters volumes issues tpb tpbs")
 
 _NUMBER = r"(\d{1,4}(?:\.\d\d?(?!\d))?)(?!\d)"
 _VOLUME_WORD = r"(?:volumen?|vol|v|tome|tomo|t|band|bd|deel|book|livre|том|тома)"

@@ -5,7 +5,14 @@ import re
 from typing import NamedTuple
 
 from scanning.naming.releases import before_technical
-from scanning.naming.text import WORD_END, WORD_START, YEAR, optional_int, without_brackets
+from scanning.naming.text import (
+    WORD_END,
+    WORD_START,
+    YEAR,
+    optional_int,
+    without_brackets,
+    word_list,
+)
 
 MAX_SPELLED_OUT_EPISODES = 12
 MAX_BARE_RANGE_EPISODES = 3
@@ -52,7 +59,7 @@ _SEASON_BEFORE = re.compile(
     _FLAGS,
 )
 
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
+_MONTHS = word_list("jan feb mar apr may jun jul aug sep oct nov dec")
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]{{0,6}}"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _DATES = tuple(
@@ -84,7 +91,7 @@ _BARE_NUMBERS = tuple(
 )
 _BRACKETED_NUMBER = re.compile(r"[\[(【](?P<episode>\d{1,3})(?:v\d)?[\])】]")
 _ROMAN_PART = re.compile(rf"{WORD_START}(?:part|pt)[ ._-]([ivx]{{1,4}}){WORD_END}", re.IGNORECASE)
-_ROMAN_NUMERALS = "i ii iii iv v vi vii viii ix x xi xii".split()
+_ROMAN_NUMERALS = word_list("i ii iii iv v vi vii viii ix x xi xii")
 
 
 class Marker(NamedTuple):

@@ -5,12 +5,12 @@ from functools import lru_cache
 
 from ister.catalog.kinds import LibraryType
 from scanning.naming.library_types import type_for_folder_name
-from scanning.naming.text import CACHED_FOLDERS, clean, fold
+from scanning.naming.text import CACHED_FOLDERS, clean, fold, word_list, word_set
 
 SUBTITLE_FOLDERS = frozenset({"sub", "subs", "subtitle", "subtitles", "vobsubs", "untertitel"})
 BACKGROUND_FOLDERS = frozenset({"extrafanart", "extrathumbs", "backdrops", "fanart"})
-PICTURE_FOLDERS = BACKGROUND_FOLDERS | frozenset(
-    "scan scans art artwork artworks cover covers booklet images pictures metadata".split()
+PICTURE_FOLDERS = BACKGROUND_FOLDERS | word_set(
+    "scan scans art artwork artworks cover covers booklet images pictures metadata"
 )
 EXTRA_FOLDERS = {
     folder: category
@@ -31,18 +31,16 @@ EXTRA_FOLDERS = {
 # Also the names of genres and shows, so they hold extras only in a title's own folder.
 AMBIGUOUS_EXTRA_FOLDERS = frozenset({"shorts", "other", "others", "interviews", "clips", "scenes"})
 _VIDEO_DISC_FOLDERS = frozenset({"videots", "bdmv", "stream"})
-_SHELVES = frozenset(
-    """09 az all new old misc other others unsorted incoming downloads download complete completed
+_SHELVES = word_set("""09 az all new old misc other others unsorted incoming downloads download complete completed
     torrents media library collection collections favorites favourites watched unwatched archive
     kids children family 4k uhd hd sd 720p 1080p 2160p flac mp3 lossless epub pdf
     action adventure animation animated biography classics comedy crime documentary documentaries
     drama fantasy fiction history horror mystery nonfiction reality romance scifi sciencefiction
     sitcom sitcoms thriller western blues classical country electronic folk hiphop jazz metal pop
-    punk rap reggae rock soul soundtrack soundtracks compilations artists authors""".split()
-)
+    punk rap reggae rock soul soundtrack soundtracks compilations artists authors""")
 
 DISC_WORD = r"(?:cd|dis[ckq]|disco|disque|dvd|digital media|vinyl|lp)"
-_NUMBER_WORDS = "one two three four five six seven eight nine ten".split()
+_NUMBER_WORDS = word_list("one two three four five six seven eight nine ten")
 _DISC_FOLDER = re.compile(
     rf"[(\[]?{DISC_WORD}[ ._#-]*(\d{{1,3}}|{'|'.join(_NUMBER_WORDS)})(?![^\W_])", re.IGNORECASE
 )

@@ -12,7 +12,7 @@ from scanning.naming.folders import PICTURE_FOLDERS, disc_number, is_shelf
 from scanning.naming.game_titles import parse_game_name
 from scanning.naming.meanings import Game, Ignored, Meaning
 from scanning.naming.sidecars import extensions_of
-from scanning.naming.text import CACHED_FOLDERS, clean, fold, without_trailing_tags
+from scanning.naming.text import CACHED_FOLDERS, clean, fold, without_trailing_tags, word_set
 
 _PICTURES = extensions_of(Medium.IMAGE)
 _PLATFORMS_BY_FOLDER = {
@@ -20,7 +20,7 @@ _PLATFORMS_BY_FOLDER = {
 }
 _MAKERS = ("nintendo", "sony", "sega", "microsoft")
 _ABOVE_PLATFORMS = frozenset({*_MAKERS, "roms", "games", "consoles", "handhelds", "library"})
-_SHELVES = frozenset("usa us europe eu japan jp world pal ntsc hacks homebrew translations".split())
+_SHELVES = word_set("usa us europe eu japan jp world pal ntsc hacks homebrew translations")
 _PS3_SYSTEM_FOLDERS = frozenset({"PS3_GAME", "PS3_UPDATE", "PS3_EXTRA", "USRDIR", "TROPDIR"})
 _STEAM_MANIFEST = re.compile(r"appmanifest_(\d+)", re.IGNORECASE)
 _ARTWORK_NAME = re.compile("cover|folder|poster|background", re.IGNORECASE)

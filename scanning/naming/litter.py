@@ -1,6 +1,7 @@
 """Files and folders that no library wants, whatever its type."""
 
 from scanning.naming.meanings import Ignored
+from scanning.naming.text import word_set
 
 MAX_DEPTH = 64
 MAX_NAME_CHARS = 512
@@ -18,14 +19,15 @@ _UNFINISHED = Ignored(
     "unfinished", "An unfinished download. It is picked up once it has its final name."
 )
 
-_SYSTEM_FOLDERS = frozenset(
+_SYSTEM_FOLDERS = word_set(
     "@eadir|@recycle|@recently-snapshot|@__thumb|@tmp|@sharebin|@transcode|#recycle|#snapshot|"
     "$recycle.bin|recycler|system volume information|lost+found|__macosx|network trash folder|"
-    "temporary items|plex versions".split("|")
+    "temporary items|plex versions",
+    separator="|",
 )
 _SYSTEM_FILES = frozenset({"thumbs.db", "ehthumbs.db", "desktop.ini", ".ds_store"})
-_UNFINISHED_EXTENSIONS = frozenset(
-    "part partial crdownload download opdownload filepart tmp !qb !ut aria2".split()
+_UNFINISHED_EXTENSIONS = word_set(
+    "part partial crdownload download opdownload filepart tmp !qb !ut aria2"
 )
 
 

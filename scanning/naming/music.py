@@ -9,15 +9,15 @@ from ister.media.formats import Medium
 from scanning.naming.folders import DISC_WORD, home_folder, innermost_disc, is_shelf, names_of
 from scanning.naming.meanings import Meaning, Track
 from scanning.naming.sidecars import extensions_of, interpret_sidecar
-from scanning.naming.text import CACHED_FOLDERS, fold, optional_int, unscored
+from scanning.naming.text import CACHED_FOLDERS, fold, optional_int, unscored, word_set
 
 VARIOUS_ARTISTS = "Various Artists"
 
 _AUDIO = extensions_of(Medium.AUDIO)
 _VARIOUS = frozenset({"va", "various", "variousartists"})
-_RELEASE_KINDS = frozenset(
+_RELEASE_KINDS = word_set(
     "albums studioalbums livealbums singles eps singleseps live compilations bootlegs remixes "
-    "mixtapes soundtracks demos others discography".split()
+    "mixtapes soundtracks demos others discography"
 )
 _YEAR = r"(?:1[6-9]|20)\d\d"
 _DATE = rf"({_YEAR})(?:[-.]\d\d[-.]\d\d)?"

@@ -14,11 +14,9 @@ from scanning.naming.episode_numbers import (
 )
 from scanning.naming.folders import home_folder, is_shelf, names_of, number_in
 from scanning.naming.releases import Release, parse_release
-from scanning.naming.text import CACHED_FOLDERS, WORD_END, WORD_START, YEAR, fold, related
+from scanning.naming.text import CACHED_FOLDERS, WORD_END, WORD_START, YEAR, fold, related, word_set
 
-_SPECIALS = frozenset(
-    "special specials sp sps ova ovas oad especiales especiais speciali spéciaux".split()
-)
+_SPECIALS = word_set("special specials sp sps ova ovas oad especiales especiais speciali spéciaux")
 _SEASON = re.compile(
     rf"""(?: {WORD_START} {SEASON_WORD} [ ._-]{{0,3}} (\d{{1,4}}|[a-z]{{3,5}}) {WORD_END}
            | {WORD_START} s (\d{{1,2}}|{YEAR}) {WORD_END}

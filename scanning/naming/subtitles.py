@@ -6,7 +6,7 @@ from ister.media.languages import language_code
 from scanning.naming.folders import SUBTITLE_FOLDERS, names_of
 from scanning.naming.meanings import Subtitle
 from scanning.naming.releases import parse_release
-from scanning.naming.text import fold
+from scanning.naming.text import fold, word_set
 
 _MAX_TAGS = 6
 _REGION = r"[A-Z]{2}|(?i:han[st]|latn|cyrl|419|br|pt|us|gb|cn|tw|hk|mx|ca|es|be)"
@@ -15,9 +15,9 @@ _FORCED = frozenset({"forced", "foreign", "forcé", "forzado", "forzati"})
 _SDH = frozenset({"sdh", "cc", "hoh"})
 _FLAGS = _FORCED | _SDH | {"default", "full", "utf8", "simplified", "traditional"}
 # Codes of languages that are far rarer than the English word.
-_PLAIN_WORDS = frozenset(
+_PLAIN_WORDS = word_set(
     "am an as or so to art bad bat car day den fan got her him man map men new pro run sad sin son "
-    "sun war".split()
+    "sun war"
 )
 
 

@@ -24,6 +24,14 @@ _ACRONYM_OR_DOT = re.compile(r"(?<![^.])((?:[A-Z]\.){2,}(?:[A-Z]$)?|\d\.\d(?![^.
 _OPENERS = {")": "(", "]": "[", "}": "{"}
 
 
+def word_list(words: str) -> tuple[str, ...]:
+    return tuple(words.split())
+
+
+def word_set(words: str, separator: str | None = None) -> frozenset[str]:
+    return frozenset(words.split(separator))
+
+
 def clean(text: str) -> str:
     """Return NFC text that a database can store."""
     if text.isprintable():
