@@ -41,7 +41,7 @@ class Context:
 
     tree: Tree
     update_id: int
-    bookmarks_ms: Mapping[int, int]
+    bookmarks_ms: Mapping[str, int]
     base_url: str
     brand: Brand
 
@@ -51,13 +51,13 @@ def answer(call: Call, context: Context) -> Outputs:
     return _CONSTANT_ANSWERS.get(call.action) or _ANSWERS[call.action](call, context)
 
 
-def read_bookmark(call: Call, context: Context) -> tuple[int, int]:
-    """Return the file id and the position in milliseconds that X_SetBookmark asks to keep."""
+def read_bookmark(call: Call, context: Context) -> tuple[str, int]:
+    """Return the resource's id and the position in milliseconds that X_SetBookmark asks to keep."""
     entry = _find(context, call.text("ObjectID"), Fault.NO_SUCH_OBJECT)
     if entry.resource is None:
         raise UpnpError(Fault.NO_SUCH_OBJECT, "Only an item can have a bookmark")
     call.text("PosSecond")
-    return entry.resource.file_id, call.number("PosSecond") * context.brand.bookmark_unit_ms
+    return entry.resource.id, call.number("PosSecond") * context.brand.bookmark_unit_ms
 
 
 def evented_states(update_id: int) -> dict[Service, Mapping[str, str | int]]:

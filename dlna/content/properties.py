@@ -2,14 +2,11 @@
 
 import operator
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
-from unicodedata import normalize
-
-from natsort import natsort_keygen, ns
 
 from dlna.upnp.criteria import AllOf, AnyOf, Comparison, Criteria, Exists, SortKey
 from dlna.upnp.didl import format_duration
 from dlna.upnp.objects import Entry
+from ister.catalog.identity import fold, sort_key
 
 _Value = str | int | tuple[str, ...] | None
 
@@ -51,7 +48,6 @@ SEARCHABLE: dict[str, Callable[[Entry], _Value]] = {
     "@refID": lambda entry: entry.ref_id if entry.resource else None,
 }
 
-natural_key: Callable[[Any], Any] = natsort_keygen(alg=ns.IGNORECASE)
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 # Stands around each value of a property, so that most operators are one substring test.
 # XML cannot carry it, so no search holds it.
@@ -67,7 +63,7 @@ def sort_entries(entries: Iterable[Entry], keys: Sequence[SortKey]) -> list[Entr
         for entry in ordered:
             groups.setdefault(read(entry), []).append(entry)
         lacking = groups.pop(None, []) + groups.pop((), [])
-        values = sorted(groups, key=natural_key, reverse=key.descending)
+        values = sorted(groups, key=_natural, reverse=key.descending)
         ordered = [entry for value in values for entry in groups[value]] + lacking
     return ordered
 
@@ -113,7 +109,7 @@ class Scope:
                 column = self.column(name)
                 return [index for index in candidates if bool(column[index]) == expected]
             case Comparison(name, relation, value) if name in SEARCHABLE:
-                return _compare(self.column(name), candidates, relation, _fold(value))
+                return _compare(self.column(name), candidates, relation, fold(value))
             case Exists(expected=False):
                 return candidates
         return ()
@@ -123,14 +119,14 @@ def _is_about_class(criteria: Criteria) -> bool:
     return isinstance(criteria, Comparison) and criteria.property == "upnp:class"
 
 
-def _fold(text: str) -> str:
-    return normalize("NFC", text).casefold()
+def _natural(value: _Value) -> str:
+    return sort_key(value[0] if isinstance(value, tuple) else str(value))
 
 
 def _frame(value: _Value) -> str:
     if value is None or value == ():
         return ""
-    return _EDGE + _fold(_EDGE.join(value) if isinstance(value, tuple) else str(value)) + _EDGE
+    return _EDGE + fold(_EDGE.join(value) if isinstance(value, tuple) else str(value)) + _EDGE
 
 
 def _compare(column: list[str], candidates: Sequence[int], relation: str, value: str) -> list[int]:

@@ -35,9 +35,10 @@ class Shelf:
     top: Entry
     entries: Mapping[str, Entry]
     media: frozenset[Medium]
+    borrows: bool  # Its playlists name files of other libraries.
 
 
-def shelve(top: Entry) -> Shelf:
+def shelve(top: Entry, *, borrows: bool) -> Shelf:
     """Index everything below `top` and tell each entry its parent."""
     top.parent_id = ROOT_ID
     entries, media, pending = {top.id: top}, set(), [top]
@@ -50,7 +51,7 @@ def shelve(top: Entry) -> Shelf:
                 media.add(child.resource.medium)
             else:
                 pending.append(child)
-    return Shelf(top, entries, frozenset(media))
+    return Shelf(top, entries, frozenset(media), borrows)
 
 
 class Tree:

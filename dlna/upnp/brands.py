@@ -18,6 +18,8 @@ class Brand:
     # sec:ProductCap in the description, which TVs need and Blu-ray players choke on.
     samsung_capabilities: bool = False
     bookmark_unit_ms: int = 1000
+    # The Content-Length to claim for a live stream, where none is refused.
+    assumed_length: int | None = None
     subtitle_attributes: bool = False
     dot_in_subtitled_titles: bool = False
     # Sends the same sort criteria for every listing, whatever the server can do.
@@ -36,6 +38,7 @@ _SAMSUNG = Brand(
     {"mkv": "video/x-mkv"},
     subtitle_mime="smi/caption",
     samsung_elements=True,
+    assumed_length=2**30,
 )
 _SAMSUNG_TV = replace(
     _SAMSUNG, name="Samsung TV", pattern=r"SEC_HHP_ ?\[?TV", samsung_capabilities=True

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from dlna.upnp.brands import Brand
 from dlna.upnp.objects import FOLDER, NO_DETAILS, Details, Entry, Resource
@@ -33,12 +34,13 @@ _PV = 'xmlns:pv="http://www.pv.com/pvns/"'
 
 
 def media_path(resource: Resource) -> str:
-    return f"/media/{resource.file_id}.{resource.extension}"
+    return f"/media/{resource.id}.{resource.extension}"
 
 
 def format_duration(duration_ms: int) -> str:
     seconds, milliseconds = divmod(duration_ms, 1000)
-    return f"{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}.{milliseconds:03}"
+    # This takes half the time of an f-string with padding, for every item of a page.
+    return "%d:%02d:%02d.%03d" % (seconds // 3600, seconds // 60 % 60, seconds % 60, milliseconds)  # noqa: UP031
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +48,7 @@ class DidlWriter:
     base_url: str
     brand: Brand
     wanted: frozenset[str]
-    bookmarks_ms: Mapping[int, int]
+    bookmarks_ms: Mapping[str, int]
 
     def write(self, entries: Iterable[Entry], parent_id: str | None = None) -> tuple[str, int]:
         """Return the document and the number of entries in it."""
@@ -87,35 +89,25 @@ class DidlWriter:
         return f"<container {attributes}>{body}</container>"
 
     def _details(self, details: Details) -> str:
-        wanted, text = self.wanted, ""
-        if details.artists and "dc:creator" in wanted:
-            text += f"<dc:creator>{escape(', '.join(details.artists))}</dc:creator>"
-        if "upnp:artist" in wanted:
-            for artist in details.artists:
-                text += f"<upnp:artist>{escape(artist)}</upnp:artist>"
-            if details.album_artist:
-                text += (
-                    f'<upnp:artist role="AlbumArtist">{escape(details.album_artist)}</upnp:artist>'
-                )
-        if "upnp:genre" in wanted:
-            for genre in details.genres:
-                text += f"<upnp:genre>{escape(genre)}</upnp:genre>"
-        for name, words in (
-            ("upnp:album", details.album),
-            ("dc:date", details.date),
-            ("upnp:seriesTitle", details.series),
-            ("dc:description", details.description),
-        ):
-            if words and name in wanted:
-                text += f"<{name}>{escape(words)}</{name}>"
-        for name, number in (
-            ("upnp:originalTrackNumber", details.track_number),
-            ("upnp:originalDiscNumber", details.disc_number),
-            ("upnp:episodeSeason", details.season_number),
-            ("upnp:episodeNumber", details.episode_number),
-        ):
-            if number is not None and name in wanted:
-                text += f"<{name}>{number}</{name}>"
+        wanted = self.wanted
+        text = _shared_details(
+            wanted,
+            details.artists,
+            details.album_artist,
+            details.genres,
+            details.album,
+            details.series,
+            details.disc_number,
+            details.season_number,
+        )
+        if details.date and "dc:date" in wanted:
+            text += f"<dc:date>{escape(details.date)}</dc:date>"
+        if details.description and "dc:description" in wanted:
+            text += f"<dc:description>{escape(details.description)}</dc:description>"
+        if (number := details.track_number) is not None and "upnp:originalTrackNumber" in wanted:
+            text += f"<upnp:originalTrackNumber>{number}</upnp:originalTrackNumber>"
+        if (number := details.episode_number) is not None and "upnp:episodeNumber" in wanted:
+            text += f"<upnp:episodeNumber>{number}</upnp:episodeNumber>"
         if details.art_path and "upnp:albumArtURI" in wanted:
             text += (
                 '<upnp:albumArtURI dlna:profileID="JPEG_TN">'
@@ -131,7 +123,7 @@ class DidlWriter:
             url = self.base_url + resource.subtitle_paths[0]
             text += f'<sec:CaptionInfoEx sec:type="srt">{url}</sec:CaptionInfoEx>'
         if "sec:dcmInfo" in self.wanted:
-            position = self.bookmarks_ms.get(resource.file_id, 0) // self.brand.bookmark_unit_ms
+            position = self.bookmarks_ms.get(resource.id, 0) // self.brand.bookmark_unit_ms
             folder = escape(entry.title.replace(",", " "))
             text += f"<sec:dcmInfo>CREATIONDATE=0,FOLDER={folder},BM={position}</sec:dcmInfo>"
         return text
@@ -174,6 +166,37 @@ class DidlWriter:
     def _wants_subtitle_attributes(self) -> bool:
         named = self.wanted != OPTIONAL_PROPERTIES and any("pv:" in name for name in self.wanted)
         return named or self.brand.subtitle_attributes
+
+
+@lru_cache(maxsize=1024)
+def _shared_details(
+    wanted: frozenset[str],
+    artists: tuple[str, ...],
+    album_artist: str | None,
+    genres: tuple[str, ...],
+    album: str | None,
+    series: str | None,
+    disc_number: int | None,
+    season_number: int | None,
+) -> str:
+    """Write what neighbours in a listing tend to have in common."""
+    elements = (
+        ("dc:creator", "", ", ".join(artists) or None),
+        *(("upnp:artist", "", artist) for artist in artists),
+        ("upnp:artist", ' role="AlbumArtist"', album_artist),
+        *(("upnp:genre", "", genre) for genre in genres),
+        ("upnp:album", "", album),
+        ("upnp:seriesTitle", "", series),
+        ("upnp:originalDiscNumber", "", disc_number),
+        ("upnp:episodeSeason", "", season_number),
+    )
+    return "".join(
+        [
+            f"<{name}{attributes}>{escape(str(value))}</{name}>"
+            for name, attributes, value in elements
+            if value is not None and name in wanted
+        ]
+    )
 
 
 def _without_accents(match: re.Match[str]) -> str:

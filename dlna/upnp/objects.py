@@ -24,7 +24,7 @@ ITEM_CLASSES = {
 class Resource(Struct, frozen=True, gc=False):
     """The bytes behind an item."""
 
-    file_id: int
+    id: str  # That of its entry in the folder view.
     medium: Medium
     extension: str
     mime_type: str

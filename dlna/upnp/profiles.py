@@ -7,16 +7,16 @@ from dlna.upnp.brands import Brand
 from dlna.upnp.objects import ITEM_CLASSES, Resource
 from ister.media.facts import Facts, StreamFacts
 from ister.media.formats import FORMATS, Medium
+from ister.net import hls
 
 THUMBNAIL_PX = 160
 THUMBNAIL_FEATURES = f"DLNA.ORG_PN=JPEG_TN;DLNA.ORG_OP=01;DLNA.ORG_CI=1;DLNA.ORG_FLAGS={'00F':0<32}"
-HLS_MIME_TYPE = "video/mpegurl"
 SOURCE_PROTOCOLS = ",".join(
     dict.fromkeys(
         f"http-get:*:{mime_type}:*"
         for mime_type in (
             *(each.mime_type for each in FORMATS.values() if each.medium in ITEM_CLASSES),
-            HLS_MIME_TYPE,
+            hls.MIME_TYPE,
         )
     )
 )
@@ -65,6 +65,6 @@ def mime_type_for(resource: Resource, brand: Brand) -> str:
 @lru_cache
 def content_features(medium: Medium, profile: str | None, seekable: bool) -> str:
     """Return the last field of protocolInfo, which is also a header."""
-    flags = _INTERACTIVE_FLAGS if medium == Medium.IMAGE else _STREAMING_FLAGS
+    flags = _STREAMING_FLAGS if medium in (Medium.AUDIO, Medium.VIDEO) else _INTERACTIVE_FLAGS
     name = f"DLNA.ORG_PN={profile};" if profile else ""
     return f"{name}DLNA.ORG_OP=0{seekable:d};DLNA.ORG_CI=0;DLNA.ORG_FLAGS={flags:0<32}"

@@ -12,13 +12,13 @@ from dlna.upnp.objects import Details, Entry, Resource
 from dlna.upnp.soap import UpnpError
 from ister.media.formats import Medium
 
-SONG = Resource(1, Medium.AUDIO, "mp3", "audio/mpeg")
+SONG = Resource("f1", Medium.AUDIO, "mp3", "audio/mpeg")
 TRACK = objects.ITEM_CLASSES[Medium.AUDIO]
 ENTRIES = [
     Entry("a", "Été 10", TRACK, Details(("Ann", "Bo"), track_number=10, date="2001-01-01"), SONG),
     Entry("b", "été 9", TRACK, Details(("Bo",), track_number=9, date="1999-01-01"), SONG),
     Entry("c", 'Say "and" (50%) \\', TRACK, Details(("Cy",)), SONG),
-    Entry("d", "Harbour", objects.FILM, resource=Resource(2, Medium.VIDEO, "mkv", "video/x")),
+    Entry("d", "Harbour", objects.FILM, resource=Resource("f2", Medium.VIDEO, "mkv", "video/x")),
 ]
 MIRROR = Entry("m", "01 summer.mp3", TRACK, ENTRIES[0].details, SONG, ref_id="a")
 ROOT = Entry(
@@ -45,7 +45,7 @@ SEARCHES = {
     ),
     "and binds tighter": ('@id = "d" or @id = "a" and @id = "b"', "d"),
     "parentheses bind tightest": ('(@id = "d" or @id = "a") and upnp:artist = "bo"', "a"),
-    "case and composition are folded": ('dc:title CONTAINS "E\u0301TÉ"', "ab"),
+    "case and accents are folded": ('dc:title CONTAINS "E\u0301TE"', "ab"),
     "a class is derived by whole words": ('upnp:class derivedfrom "object.item.audio"', ""),
     "a class is derived from itself": ('upnp:class derivedFrom "object.item.videoItem.movie"', "d"),
     "equal means one whole value": ('upnp:artist = "Bo" or upnp:artist = "C"', "ab"),

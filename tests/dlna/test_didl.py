@@ -25,7 +25,7 @@ LG = "Linux/2.6 UPnP/1.0 DLNADOC/1.50 INTEL_NMPR/2.0 LGE_DLNA_SDK/1.5.0"
 def film(title="Café's", extension="mkv"):
     mime_type = format_of(f".{extension}").mime_type
     resource = Resource(
-        7,
+        "f7",
         Medium.VIDEO,
         extension,
         mime_type,
@@ -42,7 +42,7 @@ def film(title="Café's", extension="mkv"):
 
 def write(entry, brand=GENERIC, wanted="*"):
     properties = parse_filter(wanted, OPTIONAL_PROPERTIES)
-    return DidlWriter("http://h", brand, properties, {7: 61_000}).write([entry])[0]
+    return DidlWriter("http://h", brand, properties, {"f7": 61_000}).write([entry])[0]
 
 
 QUIRKS = {
@@ -100,7 +100,7 @@ def test_another_parser_reads_the_resources():
         "http-get:*:video/x-matroska:DLNA.ORG_OP=01;DLNA.ORG_CI=0;DLNA.ORG_FLAGS=01700000"
         + "0" * 24
     )
-    assert (media.uri, media.duration) == ("http://h/media/7.mkv", "1:02:03.004")
+    assert (media.uri, media.duration) == ("http://h/media/f7.mkv", "1:02:03.004")
     assert (media.bitrate, media.resolution) == ("2000", "1920x1080")
     assert subtitle.uri == "http://h/subtitles/8.srt"
     assert "JPEG_TN" in art.protocol_info

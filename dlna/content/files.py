@@ -1,0 +1,175 @@
+"""Playable files, each with its subtitles, its picture and its tags."""
+
+import time
+from collections import defaultdict
+from typing import NamedTuple
+
+from django.db.models import Q, QuerySet
+
+from dlna.content import addresses
+from dlna.upnp.objects import ITEM_CLASSES, NO_DETAILS, Details, Entry, Resource
+from dlna.upnp.profiles import true_profile
+from ister.catalog.kinds import FileRole, FileState
+from ister.catalog.models import File, Stream
+from ister.catalog.models.files import decode_facts
+from ister.media.facts import Facts
+from ister.media.formats import FORMATS, Medium
+from ister.storage.names import legible
+
+SUBTITLE_EXTENSIONS = ("srt", "vtt", "sub", "ass", "ssa", "smi", "txt")
+ART_EXTENSIONS = ("jpg", "jpeg", "png")
+FOLDER_ART_NAMES = ("folder.jpg", "cover.jpg", "album.jpg", "thumb.jpg", "thumb.jpeg")
+
+# OTHER stands for .txt, the only such file that is shared.
+SUBTITLE_MEDIA = (Medium.SUBTITLE, Medium.OTHER)
+
+_SIDECAR_MEDIA = (Medium.IMAGE, *SUBTITLE_MEDIA)
+# What the catalog has no place for, such as a video in a music library, still plays.
+_PLACELESS = Q(
+    medium__in=(Medium.VIDEO, Medium.AUDIO),
+    cause__in=("library-type", "no-episode-number", "no-show"),
+)
+_USABLE = Q(state=FileState.OK, medium__in=(*ITEM_CLASSES, Medium.SUBTITLE)) | Q(
+    _PLACELESS | Q(cause="extension", path__iendswith=".txt"), state=FileState.SKIPPED
+)
+
+
+class _Row(NamedTuple):
+    pk: int
+    folder_id: int
+    path: str
+    role: str
+    medium: str
+    size: int
+    mtime_ns: int
+    revision: int
+    facts_json: str | None
+
+
+class Playable(NamedTuple):
+    folder_id: int
+    path: str
+    entry: Entry  # In the folder view.
+
+
+class Files(NamedTuple):
+    playable: dict[int, Playable]  # By file id, in the order of their names.
+    folder_art: dict[int, str]
+
+
+def shared_files() -> QuerySet[File]:
+    """Return all that a DLNA request may be given."""
+    return File.objects.filter(
+        _USABLE, directory__library__dlna=True, directory__library__removed=False
+    )
+
+
+def load_files(files: QuerySet[File], *, exact_names: bool) -> Files:
+    rows = list(map(_Row._make, files.order_by("sort_name", "pk").values_list(*_Row._fields)))
+    sidecars: dict[int, dict[str, _Row]] = defaultdict(dict)
+    for row in rows:
+        if row.medium in _SIDECAR_MEDIA:
+            sidecars[row.folder_id][row.path.rpartition("/")[2].lower()] = row
+    folder_art = {
+        folder_id: _art_path(pictures[0])
+        for folder_id, names in sidecars.items()
+        if (pictures := [names[name] for name in FOLDER_ART_NAMES if name in names])
+    }
+    linked_subtitles = _linked_subtitles(files)
+    playable = {}
+    for row in rows:
+        if row.medium not in ITEM_CLASSES or row.role in (FileRole.ARTWORK, FileRole.GAME):
+            continue
+        name = row.path.rpartition("/")[2]
+        stem, _, extension = name.rpartition(".")
+        extension = extension.lower()
+        if (known := FORMATS.get(extension)) is None:
+            continue
+        facts, beside = decode_facts(row.facts_json), sidecars.get(row.folder_id, {})
+        subtitles: list[int] = []
+        if known.medium == Medium.VIDEO:
+            subtitles = [each.pk for each in _named_like(stem, SUBTITLE_EXTENSIONS, beside)]
+            subtitles += linked_subtitles.get(row.pk, ())
+        art_path = _own_art_path(row, stem, facts, beside) or folder_art.get(row.folder_id)
+        resource = _resource(row, extension, facts, subtitles)
+        title = legible(name if exact_names else f"{stem}.{extension}")
+        details = _details(row, facts, art_path)
+        entry = Entry(resource.id, title, ITEM_CLASSES[known.medium], details, resource)
+        playable[row.pk] = Playable(row.folder_id, row.path, entry)
+    return Files(playable, folder_art)
+
+
+def full_date(partial: str | int | None) -> str | None:
+    """Players reject a bare year or month."""
+    return f"{partial}-01-01"[:10] if partial else None
+
+
+def _linked_subtitles(files: QuerySet[File]) -> dict[int, list[int]]:
+    streams = Stream.objects.filter(
+        sidecar__isnull=False, sidecar__in=files.filter(medium=Medium.SUBTITLE)
+    ).order_by("forced", "-default", "index")
+    linked = defaultdict(list)
+    for file_id, sidecar_id in streams.values_list("file_id", "sidecar_id"):
+        linked[file_id].append(sidecar_id)
+    return linked
+
+
+def _named_like(stem: str, extensions: tuple[str, ...], beside: dict[str, _Row]) -> list[_Row]:
+    if not beside:
+        return []
+    stem = stem.lower()
+    return [row for extension in extensions if (row := beside.get(f"{stem}.{extension}"))]
+
+
+def _art_path(row: _Row) -> str:
+    return addresses.art_path(addresses.FILE, row.pk, row.revision)
+
+
+def _own_art_path(row: _Row, stem: str, facts: Facts, beside: dict[str, _Row]) -> str | None:
+    if row.medium != Medium.IMAGE and (pictures := _named_like(stem, ART_EXTENSIONS, beside)):
+        return _art_path(pictures[0])
+    return _art_path(row) if row.medium == Medium.IMAGE or facts.has_cover else None
+
+
+def _resource(row: _Row, extension: str, facts: Facts, subtitles: list[int]) -> Resource:
+    known = FORMATS[extension]
+    width, height, channels, sample_rate = facts.width, facts.height, None, None
+    for stream in reversed(facts.streams):  # So that the first of each type stands.
+        if stream.width:
+            width, height = stream.width, stream.height
+        elif stream.channels:
+            channels, sample_rate = stream.channels, stream.sample_rate
+    return Resource(
+        f"{addresses.FILE}{row.pk}",
+        known.medium,
+        extension,
+        known.mime_type,
+        true_profile(known.mime_type, facts),
+        size=row.size,
+        duration_ms=facts.duration_ms,
+        width=width,
+        height=height,
+        channels=channels,
+        sample_rate=sample_rate,
+        subtitle_paths=tuple(
+            addresses.subtitle_path(addresses.FILE, pk) for pk in dict.fromkeys(subtitles)
+        ),
+    )
+
+
+def _details(row: _Row, facts: Facts, art_path: str | None) -> Details:
+    if row.medium != Medium.AUDIO:
+        changed = time.strftime("%Y-%m-%dT%H:%M:%S", time.localtime(row.mtime_ns // 10**9))
+        return Details(date=changed if row.mtime_ns > 0 else None, art_path=art_path)
+    if (tags := facts.tags) is None:
+        return Details(art_path=art_path) if art_path else NO_DETAILS
+    return Details(
+        artists=tags.artists or ((tags.artist,) if tags.artist else ()),
+        album_artist=tags.album_artist,
+        album=tags.album,
+        genres=tags.genres,
+        date=full_date(tags.released),
+        disc_number=tags.disc,
+        track_number=tags.number,
+        art_path=art_path,
+    )

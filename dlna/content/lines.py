@@ -1,0 +1,84 @@
+"""The entries of playlists."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from django.db.models import QuerySet
+from msgspec.structs import replace
+
+from dlna.content import addresses
+from dlna.content.files import Playable
+from dlna.upnp.objects import ITEM_CLASSES, Entry, Resource
+from ister.catalog.models import Line
+from ister.media.formats import FORMATS, Medium
+from ister.net import hls, urls
+
+_EXTENSIONS = {known.mime_type: name for name, known in reversed(FORMATS.items())} | {
+    hls.MIME_TYPE: "m3u8"
+}
+
+
+class _Row(NamedTuple):
+    pk: int
+    folder_id: int
+    file_id: int | None
+    title: str
+    medium: str
+    mime_type: str
+    is_hls: bool
+    size: int | None
+    duration_ms: int | None
+    subtitle: str | None
+
+
+def load_lines(
+    lines: QuerySet[Line], playable: Mapping[int, Playable], *, exact_names: bool
+) -> dict[int, list[Entry]]:
+    """Return each playlist's entries in order, by its folder's id."""
+    targets = dict(lines.filter(file=None).values_list("pk", "target")) if exact_names else {}
+    by_folder = defaultdict(list)
+    rows = lines.order_by("folder_id", "position").values_list(*_Row._fields)
+    for row in map(_Row._make, rows.iterator(chunk_size=10_000)):
+        if row.file_id is not None and row.file_id in playable:
+            entry = _local_entry(row, playable[row.file_id].entry, exact_names)
+        elif row.file_id is None and row.medium in ITEM_CLASSES:
+            entry = _remote_entry(row, targets.get(row.pk))
+        else:
+            continue
+        by_folder[row.folder_id].append(entry)
+    return by_folder
+
+
+def _subtitle_paths(row: _Row) -> tuple[str, ...]:
+    return (addresses.subtitle_path(addresses.LINE, row.pk),) if row.subtitle else ()
+
+
+def _local_entry(row: _Row, file: Entry, exact_names: bool) -> Entry:
+    assert file.resource is not None
+    resource = replace(
+        file.resource,
+        id=f"{addresses.LINE}{row.pk}",
+        subtitle_paths=_subtitle_paths(row) or file.resource.subtitle_paths,
+    )
+    title = file.title if exact_names else row.title or file.title
+    return Entry(
+        resource.id, title, file.upnp_class, file.details, resource, ref_id=file.ref_id or file.id
+    )
+
+
+def _remote_entry(row: _Row, target: str | None) -> Entry:
+    medium = Medium(row.medium)
+    resource = Resource(
+        f"{addresses.LINE}{row.pk}",
+        medium,
+        _EXTENSIONS.get(row.mime_type, "bin"),
+        row.mime_type,
+        # What has neither a size nor a duration is live, as far as anyone can tell.
+        seekable=not row.is_hls and bool(row.size or row.duration_ms),
+        size=None if row.is_hls else row.size,
+        duration_ms=row.duration_ms,
+        subtitle_paths=_subtitle_paths(row),
+    )
+    name = target and urls.name_of(target)
+    return Entry(resource.id, name or row.title, ITEM_CLASSES[medium], resource=resource)

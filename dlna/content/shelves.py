@@ -1,0 +1,80 @@
+"""Reading one shared library into its part of the tree."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from django.db import connection
+
+from dlna.config import DlnaConfig
+from dlna.content import addresses
+from dlna.content.files import load_files, shared_files
+from dlna.content.folders import FolderView, load_folders
+from dlna.content.items import load_items
+from dlna.content.lines import load_lines
+from dlna.content.tree import Shelf, shelve
+from dlna.content.views import MAIN_VIEWS, catalog_views
+from dlna.content.works import Works
+from dlna.upnp.objects import FOLDER, Entry
+from ister.catalog.identity import sort_key
+from ister.catalog.kinds import LibraryType
+from ister.catalog.models import Directory, Library, Line
+
+
+class SharedLibrary(NamedTuple):
+    pk: int
+    name: str
+    type: str
+    revision: int
+
+
+def shared_libraries() -> list[SharedLibrary]:
+    rows = Library.objects.filter(dlna=True).order_by("pk").values_list(*SharedLibrary._fields)
+    return sorted(map(SharedLibrary._make, rows), key=lambda library: sort_key(library.name))
+
+
+def load_shelf(library: SharedLibrary, settings: DlnaConfig) -> Shelf:
+    top_id, library_type = f"{addresses.LIBRARY}{library.pk}", LibraryType(library.type)
+    exact_names = settings.dlna_file_names
+    views = []
+    with _one_moment():
+        directories = list(Directory.objects.filter(library=library.pk).order_by("pk"))
+        files = load_files(
+            shared_files().filter(directory__in=directories), exact_names=exact_names
+        )
+        if library_type in MAIN_VIEWS:
+            works = Works(load_items(library.pk), files.playable)
+            views = catalog_views(top_id, library_type, works)
+        lines = Line.objects.filter(folder__directory__in=directories)
+        foreign = lines.filter(file__isnull=False).exclude(file__directory__in=directories)
+        playable = files.playable
+        if borrows := foreign.exists():
+            # Their whole folders, for the subtitles and pictures beside them.
+            beside = shared_files().filter(folder__in=foreign.values("file__folder"))
+            playable = playable | load_files(beside, exact_names=exact_names).playable
+        playlists = load_lines(lines, playable, exact_names=exact_names)
+        folders = FolderView(load_folders(directories), files, playlists, settings)
+
+    folders_id = f"{top_id}.folders"
+    entries = folders.top(folders_id, directories)
+    if library_type in MAIN_VIEWS and entries:
+        entries = [*views, Entry(folders_id, "Folders", FOLDER, children=entries)]
+    return shelve(Entry(top_id, library.name, FOLDER, children=entries), borrows=borrows)
+
+
+@contextmanager
+def _one_moment() -> Iterator[None]:
+    """Let all queries see the same catalog, or a file that a scan moves could be in none.
+
+    `atomic` would take SQLite's write lock, and on PostgreSQL would give no such promise.
+    """
+    if connection.in_atomic_block:
+        yield
+        return
+    is_sqlite = connection.vendor == "sqlite"
+    with connection.cursor() as cursor:
+        cursor.execute("BEGIN DEFERRED" if is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ")
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")

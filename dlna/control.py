@@ -1,0 +1,126 @@
+"""Answering SOAP requests, from kept bytes where the same was asked before or was foreseen."""
+
+import asyncio
+import logging
+import re
+from collections import OrderedDict
+from contextlib import suppress
+from typing import NamedTuple
+
+from dlna.actions import Context, answer, read_bookmark
+from dlna.publication import Edition, Publication
+from dlna.upnp.brands import Brand
+from dlna.upnp.services import Service
+from dlna.upnp.soap import Call, Fault, Outputs, UpnpError, parse_call, write_fault, write_reply
+
+KEPT_REPLY_BYTES = 32 * 1024 * 1024
+# A page up to this long is written in less time than it takes to reach a thread and come back.
+MAX_COUNT_ON_LOOP = 500
+
+_STARTING_INDEX = re.compile(rb"(?<=[<:]StartingIndex)([^<>]{0,200}>)[0-9]+")
+
+logger = logging.getLogger(__name__)
+
+
+class Question(NamedTuple):
+    service: Service
+    soap_action: str
+    body: bytes
+    base_url: str
+    brand: Brand
+
+
+class _Reply(NamedTuple):
+    envelope: bytes
+    next_page: Question | None
+
+
+class _Replies:
+    """The replies of one edition, the least recently asked for first."""
+
+    def __init__(self, edition: Edition) -> None:
+        self.edition = edition
+        self._replies: OrderedDict[Question, _Reply] = OrderedDict()
+        self._size = 0
+
+    def get(self, question: Question) -> _Reply | None:
+        if reply := self._replies.get(question):
+            self._replies.move_to_end(question)
+        return reply
+
+    def keep(self, question: Question, reply: _Reply) -> None:
+        if question not in self._replies:
+            self._replies[question] = reply
+            self._size += _weight(question, reply)
+        while self._size > KEPT_REPLY_BYTES:
+            self._size -= _weight(*self._replies.popitem(last=False))
+
+
+class Control:
+    def __init__(self, publication: Publication) -> None:
+        self._publication = publication
+        self._replies = _Replies(publication.edition)
+        self._writing_ahead: asyncio.Task[None] | None = None
+
+    async def reply(self, question: Question) -> tuple[int, bytes]:
+        """Return the HTTP status and the envelope."""
+        try:
+            reply = await self._answer(question)
+        except UpnpError as error:
+            return 500, write_fault(error)
+        except Exception:
+            logger.exception("A DLNA action failed")
+            return 500, write_fault(UpnpError(Fault.ACTION_FAILED, "See the server's log"))
+        if reply.next_page and not self._replies.get(reply.next_page):
+            self._writing_ahead = asyncio.create_task(self._write_ahead(reply.next_page))
+        return 200, reply.envelope
+
+    async def _write_ahead(self, question: Question) -> None:
+        """Write the next page while the player reads this one."""
+        await asyncio.sleep(0)  # Lets this page leave, and its connection close.
+        with suppress(UpnpError):
+            await self._answer(question, is_listed=True)
+
+    async def _answer(self, question: Question, *, is_listed: bool = False) -> _Reply:
+        """`is_listed` says that the searching and sorting was done for the page before."""
+        edition = self._publication.edition
+        if self._replies.edition is not edition:
+            self._replies = _Replies(edition)
+        replies = self._replies
+        if reply := replies.get(question):
+            return reply
+        service, soap_action, body, base_url, brand = question
+        call = parse_call(service, soap_action, body)
+        context = Context(edition.tree, edition.update_id, edition.bookmarks_ms, base_url, brand)
+        if call.action == "X_SetBookmark":
+            await self._publication.set_bookmark(*read_bookmark(call, context))
+            return _Reply(write_reply(service, call.action, {}), None)
+        if is_listed or _is_quick(call):
+            outputs = answer(call, context)
+        else:
+            outputs = await asyncio.to_thread(answer, call, context)
+        reply = _Reply(
+            write_reply(service, call.action, outputs), _next_page(question, call, outputs)
+        )
+        replies.keep(question, reply)
+        return reply
+
+
+def _is_quick(call: Call) -> bool:
+    if call.action not in ("Browse", "Search"):
+        return True
+    is_plain = call.action == "Browse" and not call.optional("SortCriteria")
+    return is_plain and 0 < call.number("RequestedCount") <= MAX_COUNT_ON_LOOP
+
+
+def _next_page(question: Question, call: Call, outputs: Outputs) -> Question | None:
+    returned = int(outputs.get("NumberReturned", 0))
+    if not 0 < returned <= MAX_COUNT_ON_LOOP:
+        return None
+    start = call.number("StartingIndex") + returned
+    body, found = _STARTING_INDEX.subn(lambda match: b"%s%d" % (match[1], start), question.body, 1)
+    return question._replace(body=body) if found and start < int(outputs["TotalMatches"]) else None
+
+
+def _weight(question: Question, reply: _Reply) -> int:
+    return len(question.soap_action) + 2 * len(question.body) + len(reply.envelope)

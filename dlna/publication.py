@@ -1,0 +1,131 @@
+"""What players are shown now, kept in step with the catalog."""
+
+import asyncio
+import logging
+import time
+import uuid
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from hashlib import blake2b
+
+from dlna.config import DlnaConfig
+from dlna.content.shelves import SharedLibrary, load_shelf
+from dlna.content.tree import Shelf, Tree
+from dlna.models import Bookmark
+from dlna.threads import READS, WRITES
+from ister import __version__
+from ister.datafolder import kept_value, subfolder, write_privately
+
+# While a scan keeps changing a library, reading it again takes at most a quarter of the time.
+REST_PER_READ_TIME = 3
+REST_AFTER_FAILURE_S = 30.0
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Edition:
+    """Replaced on any change, so whatever was derived from one is valid as long as it is."""
+
+    tree: Tree
+    update_id: int
+    bookmarks_ms: Mapping[str, int]
+
+
+@dataclass(frozen=True, slots=True)
+class _Loaded:
+    shelf: Shelf
+    library: SharedLibrary
+    others: Sequence[SharedLibrary]
+    settings: DlnaConfig
+
+
+class Publication:
+    def __init__(self, on_update: Callable[[int], None]) -> None:
+        self.edition = Edition(Tree(()), 0, {})
+        self._on_update = on_update
+        self._libraries: Sequence[SharedLibrary] = ()
+        self._loaded: dict[int, _Loaded] = {}
+        self._rest_until: dict[int, float] = {}
+        self._loading: asyncio.Task[None] | None = None
+        self._publishing = asyncio.Lock()
+
+    async def open(self, libraries: Sequence[SharedLibrary], settings: DlnaConfig) -> None:
+        """Read everything, so that the first request finds the ids of the last run."""
+        self._libraries = libraries
+        bookmarks = Bookmark.objects.values_list("resource_id", "position_ms")
+        self.edition = Edition(Tree(()), 0, await READS.run(dict, bookmarks))
+        await self._load(libraries, settings)
+
+    async def follow(self, libraries: Sequence[SharedLibrary], settings: DlnaConfig) -> None:
+        """Withdraw unshared libraries at once, and start reading the changed ones."""
+        self._libraries = libraries
+        if self._loaded.keys() - {library.pk for library in libraries}:
+            await self._publish()
+        if self._loading is None or self._loading.done():
+            due = [library for library in libraries if self._is_due(library, settings)]
+            self._loading = asyncio.create_task(self._load(due, settings)) if due else None
+
+    def close(self) -> None:
+        if self._loading:
+            self._loading.cancel()
+
+    async def set_bookmark(self, resource_id: str, position_ms: int) -> None:
+        await WRITES.run(
+            Bookmark.objects.update_or_create,
+            resource_id=resource_id,
+            defaults={"position_ms": position_ms},
+        )
+        old = self.edition
+        self.edition = Edition(
+            old.tree, old.update_id, {**old.bookmarks_ms, resource_id: position_ms}
+        )
+
+    def _is_due(self, library: SharedLibrary, settings: DlnaConfig) -> bool:
+        if time.monotonic() < self._rest_until.get(library.pk, 0):
+            return False
+        loaded = self._loaded.get(library.pk)
+        if loaded is None or (loaded.library, loaded.settings) != (library, settings):
+            return True
+        return loaded.shelf.borrows and loaded.others != self._libraries
+
+    async def _load(self, libraries: Sequence[SharedLibrary], settings: DlnaConfig) -> None:
+        for library in libraries:
+            others, began = self._libraries, time.monotonic()
+            try:
+                shelf = await READS.run(load_shelf, library, settings)
+            except Exception:  # The other libraries, and this one's last state, stay on view.
+                logger.exception("DLNA cannot read the library %s", library.name)
+                rest_s = REST_AFTER_FAILURE_S
+            else:
+                self._loaded[library.pk] = _Loaded(shelf, library, others, settings)
+                rest_s = (time.monotonic() - began) * REST_PER_READ_TIME
+            self._rest_until[library.pk] = time.monotonic() + rest_s
+        await self._publish()
+
+    async def _publish(self) -> None:
+        async with self._publishing:
+            shown = [self._loaded[each.pk] for each in self._libraries if each.pk in self._loaded]
+            self._loaded = {loaded.library.pk: loaded for loaded in shown}
+            content = [(x.library, x.settings, x.shelf.borrows and x.others) for x in shown]
+            update_id = await asyncio.to_thread(_update_id_for, repr((__version__, content)))
+            tree = Tree([loaded.shelf for loaded in shown])
+            self.edition = Edition(tree, update_id, self.edition.bookmarks_ms)
+            self._on_update(update_id)
+
+
+def unique_device_name() -> str:
+    return kept_value("dlna_udn", lambda: f"uuid:{uuid.uuid4()}")
+
+
+def _update_id_for(content: str) -> int:
+    """Return the SystemUpdateID: that of the last run for the same content, or else the next."""
+    digest = blake2b(content.encode(), digest_size=16).hexdigest()
+    number, _, last_digest = kept_value("dlna_update_id", lambda: "0").partition(" ")
+    update_id = int(number) if number.isdecimal() else 0
+    if digest != last_digest:
+        update_id = (update_id + 1) % 2**32
+        with suppress(OSError):  # On a full disk, changes are still shown.
+            write_privately(subfolder() / "dlna_update_id", f"{update_id} {digest}")
+    return update_id

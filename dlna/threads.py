@@ -1,0 +1,35 @@
+"""Blocking work, kept off the event loop."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import ParamSpec, TypeVar
+
+from django.db import close_old_connections
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+class Pool:
+    def __init__(self, size: int, name: str) -> None:
+        self._executor = ThreadPoolExecutor(size, f"dlna-{name}")
+
+    async def run(
+        self,
+        function: Callable[Arguments, Result],
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Result:
+        def work() -> Result:
+            close_old_connections()  # As before a request: the database may have restarted.
+            return function(*args, **kwargs)
+
+        return await asyncio.get_running_loop().run_in_executor(self._executor, work)
+
+
+# Apart, so that a locked database or a stalled source holds up only work of its own kind.
+READS = Pool(2, "read")
+WRITES = Pool(1, "write")
+SOURCES = Pool(16, "source")
+PICTURES = Pool(2, "picture")
