@@ -39,8 +39,8 @@ def test_one_command_scans_serves_follows_changes_and_stops(ister, tmp_path):
     write_audio(tmp_path / "Media/Music/Bob/New folder/01.flac", title="Flow")
     wait_until(lambda: titles() == ["Ebb", "Flow"], timeout_s=45)  # Sooner than any poll.
 
-    children(ister)["worker"].kill()
-    children(ister)["web"].kill()
+    for child in map(children(ister).get, ("worker", "web")):
+        child.kill()
     write_video(tmp_path / "Later/Up (2009).mkv")
     ister.run("library", "add", "Later", tmp_path / "Later", "--type", "movie")
     wait_until(lambda: ister.is_up(client))
