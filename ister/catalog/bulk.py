@@ -8,11 +8,30 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, TypeVar
 
+import msgspec
 from django.db import connection, models
 
 # Keeps an IN list under SQLite's limit on variables, with room for a second one.
 IN_LIST_SIZE = 5000
 T = TypeVar("T")
+
+
+@models.Field.register_lookup
+@models.ForeignObject.register_lookup
+class Among(models.Lookup):
+    """`in` for any number of ids or texts. As one parameter, it costs Django nothing per value."""
+
+    lookup_name = "among"
+    prepare_rhs = False
+
+    def as_sqlite(self, compiler: Any, connection: Any) -> Any:
+        column, parameters = self.process_lhs(compiler, connection)
+        values = msgspec.json.encode(self.rhs).decode()
+        return f"{column} IN (SELECT value FROM json_each(%s))", [*parameters, values]
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        column, parameters = self.process_lhs(compiler, connection)
+        return f"{column} = ANY(%s)", [*parameters, self.rhs]
 
 
 def chunked(values: Iterable[T], size: int = IN_LIST_SIZE) -> Iterator[list[T]]:
@@ -102,10 +121,12 @@ def select(
     queryset: models.QuerySet[Any], column: str, values: Iterable[Any], *columns: str
 ) -> list[tuple[Any, ...]]:
     """Return `columns` of the rows whose `column` is among any number of `values`."""
-    rows: list[tuple[Any, ...]] = []
-    for chunk in chunked(values):
-        rows += queryset.filter(**{f"{column}__in": chunk}).values_list(*columns)
-    return rows
+    wanted = list(values)
+    return (
+        list(queryset.filter(**{f"{column}__among": wanted}).values_list(*columns))
+        if wanted
+        else []
+    )
 
 
 def reconcile(
