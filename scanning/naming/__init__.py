@@ -4,7 +4,6 @@ from scanning.naming.decision import interpret, skip_folder
 from scanning.naming.folders import home_folder
 from scanning.naming.library_types import infer_type, type_for_folder_name
 from scanning.naming.shapes import as_json
-from scanning.naming.text import stem_of
 
 # Raising it makes the next scan interpret every path again.
 NAMING_VERSION = 1
@@ -16,6 +15,5 @@ __all__ = [
     "infer_type",
     "interpret",
     "skip_folder",
-    "stem_of",
     "type_for_folder_name",
 ]

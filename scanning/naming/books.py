@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ister.catalog.kinds import LibraryType
 from ister.media.formats import Medium
 from scanning.naming.book_titles import BookName, parse_book_name, same_person, without_life_years
-from scanning.naming.folders import DISC_WORD, home_folder, innermost_disc, is_shelf, names_of
+from scanning.naming.folders import DISC_WORD, innermost_disc, is_shelf, names_above_discs
 from scanning.naming.meanings import Book, Chapter, Meaning
 from scanning.naming.sidecars import extensions_of, interpret_sidecar
 from scanning.naming.text import (
@@ -39,6 +39,9 @@ _WORDED = tuple(
 _TRAILING = re.compile(
     r"(?: - |_|[ (\[.-](?=0|\d+ ?of ?\d))(\d{1,3})(?: ?of ?\d+)?[)\]]?(?=$| - |_)", re.IGNORECASE
 )
+_BETWEEN_DASHES = re.compile(r" - (\d{2,3})(?= - )")
+_GLUED_NUMBER = re.compile(r"(?<!\d)(\d{1,3})$")
+_COUNTING_TITLE = re.compile(r"[1-9]\d* [^\W\d]")
 _ANY_NUMBER = re.compile(r"(?<!\d)(\d{1,3})(?!\d)")
 
 
@@ -69,7 +72,7 @@ def interpret_file(folder: str, stem: str, extension: str) -> Meaning:
 
 @lru_cache(CACHED_FOLDERS)
 def _place(folder: str) -> _Place:
-    names = names_of(home_folder(LibraryType.BOOK, folder))
+    names = names_above_discs(folder)
     disc = innermost_disc(folder)
     if len(names) > 1 and (part := _PART_FOLDER.fullmatch(names[-1])):
         disc = int(part[1])
@@ -94,6 +97,8 @@ def _whole_book(place: _Place, stem: str) -> BookName:
         return parse_book_name(stem, None)
     folder = _folder_book(place, place.folder)
     signed = stem.rpartition(" - ")[2] if " - " in stem else ""
+    if signed and place.series is None and same_person(signed, place.folder):
+        return parse_book_name(stem, without_life_years(place.folder))
     if signed and place.series and same_person(signed, place.series):
         folder = folder._replace(author=place.series, series=None)
     named = parse_book_name(stem, folder.author or without_life_years(place.folder))
@@ -115,6 +120,11 @@ def _chapter(place: _Place, stem: str, is_whole_book: bool) -> Chapter:
     # Digits in the book's own title are never a chapter's.
     before, disc, number, after = _numbering(stem if rest is None else rest, rest is not None)
     is_loose = book is None or (book.author is None and not book.is_certain and not place.disc)
+    if is_whole_book and rest is None and _COUNTING_TITLE.match(stem):
+        number = None
+    elif number is None and not (is_whole_book or is_loose):
+        glued = _GLUED_NUMBER.search(stem if rest is None else rest)
+        number = int(glued[1]) if glued else None
     if number is None and (is_whole_book or is_loose):
         book, after = _whole_book(place, stem), ""
     elif book is None or (rest is None and before and (is_loose or is_whole_book)):
@@ -135,7 +145,9 @@ def _numbering(text: str, follows_title: bool) -> _Numbering:
         return _Numbering("", optional_int(leading[1]), int(leading[2]), text[leading.end() :])
     disc = _DISC.search(text)
     rest = text[disc.end() :] if disc else text
-    patterns = (*_WORDED, _TRAILING, *([_ANY_NUMBER] if follows_title or disc else []))
+    patterns = [_BETWEEN_DASHES, *_WORDED, _TRAILING]
+    if follows_title or disc:
+        patterns.append(_ANY_NUMBER)
     match = next(filter(None, (pattern.search(rest) for pattern in patterns)), None)
     if match is None:
         if disc:

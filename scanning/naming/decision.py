@@ -20,9 +20,6 @@ _RULE_MODULES = {
     LibraryType.PODCAST: "plain",
     LibraryType.FOLDER: "plain",
 }
-_SAMPLE_FOLDER = Ignored(
-    "sample", "A Sample folder holds previews. Rename the folder if it holds whole videos."
-)
 
 
 def interpret(library_type: LibraryType, path: str) -> Meaning:
@@ -52,12 +49,9 @@ def skip_folder(library_type: LibraryType, path: str) -> Ignored | None:
 @lru_cache(CACHED_FOLDERS)
 def _skip_folder(library_type: LibraryType, path: str) -> Ignored | None:
     names = [name for name in clean(path).split("/") if name not in ("", ".")]
-    holds_samples = library_type in (LibraryType.MOVIE, LibraryType.SHOW)
     for name in names:
         if skipped := litter.litter_folder(name):
             return skipped
-        if holds_samples and name.lower() in ("sample", "samples"):
-            return _SAMPLE_FOLDER
     if len(names) > litter.MAX_DEPTH:
         return litter.TOO_DEEP
     if library_type == LibraryType.GAME:

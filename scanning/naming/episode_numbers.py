@@ -43,8 +43,8 @@ _FULL_MARKERS = tuple(
 _EPISODE_MARKERS = tuple(
     re.compile(pattern, _FLAGS)
     for pattern in (
-        rf"(?:{WORD_START} (?:{_EPISODE_WORD} {_GAP} \#? | e) | 第) {_EPISODE} (?![a-fA-F\d]{{2}})",
-        rf"{WORD_START} {_EPISODE} {_GAP} (?:[話话集화회]|серия|bölüm|of [ ._]? \d)",
+        rf"{WORD_START} (?:{_EPISODE_WORD} {_GAP} \#? | e) {_EPISODE} (?![a-fA-F\d]{{2}})",
+        rf"(?:第|{WORD_START}) {_EPISODE} {_GAP} (?:[話话集화회]|серия|bölüm|of [ ._]? \d)",
     )
 )
 _NEXT_EPISODE = re.compile(
@@ -82,6 +82,7 @@ _SEASON_DASH_EPISODE = re.compile(
 _BARE_NUMBERS = tuple(
     re.compile(pattern, _FLAGS)
     for pattern in (
+        rf"^[ _]\d[ _]-[ _] {_NUMBER}",
         rf"^[ ._-]* {_NUMBER} (?![ ._]+[^\W\d].*[ _]-[ _]\d+[ _]*$)",
         rf"[ _.][-–][ _.]+ \#? {_NUMBER}",
         rf"{WORD_START} (?:sp|ova|oad|s\d\d?[.-]) {_NUMBER}",
@@ -90,6 +91,7 @@ _BARE_NUMBERS = tuple(
     )
 )
 _BRACKETED_NUMBER = re.compile(r"[\[(【](?P<episode>\d{1,3})(?:v\d)?[\])】]")
+_YEAR_LIKE_NUMBER = re.compile(rf"{WORD_START}(?P<episode>{YEAR}){WORD_END}")
 _ROMAN_PART = re.compile(rf"{WORD_START}(?:part|pt)[ ._-]([ivx]{{1,4}}){WORD_END}", re.IGNORECASE)
 _ROMAN_NUMERALS = word_list("i ii iii iv v vi vii viii ix x xi xii")
 
@@ -138,6 +140,8 @@ def find_bare_number(name: str, folder_season: int | None, is_scene_name: bool) 
         return _marker(name, match, int(match["season"]))
     matches = (pattern.search(text) for pattern in _BARE_NUMBERS)
     match = next(filter(None, matches), None) or _BRACKETED_NUMBER.search(name)
+    if match is None and folder_season in (19, 20):
+        match = _YEAR_LIKE_NUMBER.search(text)
     if match is None:
         return _roman_part(name)
     marker = _marker(name, match, None)

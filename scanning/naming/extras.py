@@ -11,6 +11,9 @@ from scanning.naming.text import CACHED_FOLDERS, fold, spaced
 _SAMPLE = Ignored(
     "sample", 'A preview of a release. Take "sample" out of the name if it is the whole video.'
 )
+_IN_SAMPLE_FOLDER = Ignored(
+    "sample", "A Sample folder holds previews. Rename the folder if it holds whole videos."
+)
 _DISC_MENU = Ignored("disc-menu", "A DVD's menu, not its film. Nothing to fix.")
 _DISC_MENU_NAME = re.compile(r"video_ts|vts_\d\d_0")
 _SAMPLE_NAME = re.compile(r"(?:^!?|\S[-._]|[)\]] (?:- )?|\d[pi]? |[(\[])sample[-_ ]?\d?[)\]]?$")
@@ -28,7 +31,7 @@ _SUFFIX = re.compile(r"(?<=\S)-([A-Za-z]+) ?\d{0,2}$")
 _LABEL = re.compile(
     r"(?:^|\) -? ?|\d{4}[ ._])(?:(?:official|theatrical|teaser)[ ._])?"
     r"(trailer|teaser|featurette|behind.the.scenes|deleted.scenes?|making.of)[ ._-]?\d{0,2}"
-    r"(?:$|[ ._]\d{3,4}p| [(\[](?!\d{4}))|[._](trailer)\d?$"
+    r"(?:$|[ ._]\d{3,4}p| [(\[](?!\d{4}))|(?<!the)[._](trailer)\d?$"
 )
 
 
@@ -52,6 +55,12 @@ def interpret_side_video(stem: str) -> Extra | Ignored | None:
     ):
         return Extra(spaced(stem), _SUFFIXES.get(fold(label[1] or label[2]), "other"))
     return None
+
+
+@lru_cache(CACHED_FOLDERS)
+def in_sample_folder(folder: str) -> Ignored | None:
+    names = folder.lower().split("/")
+    return _IN_SAMPLE_FOLDER if "sample" in names or "samples" in names else None
 
 
 @lru_cache(CACHED_FOLDERS)

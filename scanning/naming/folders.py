@@ -31,19 +31,24 @@ EXTRA_FOLDERS = {
 # Also the names of genres and shows, so they hold extras only in a title's own folder.
 AMBIGUOUS_EXTRA_FOLDERS = frozenset({"shorts", "other", "others", "interviews", "clips", "scenes"})
 _VIDEO_DISC_FOLDERS = frozenset({"videots", "bdmv", "stream"})
-_SHELVES = word_set("""09 az all new old misc other others unsorted incoming downloads download complete completed
-    torrents media library collection collections favorites favourites watched unwatched archive
-    kids children family 4k uhd hd sd 720p 1080p 2160p flac mp3 lossless epub pdf
-    action adventure animation animated biography classics comedy crime documentary documentaries
-    drama fantasy fiction history horror mystery nonfiction reality romance scifi sciencefiction
-    sitcom sitcoms thriller western blues classical country electronic folk hiphop jazz metal pop
-    punk rap reggae rock soul soundtrack soundtracks compilations artists authors""")
+_SHELVES = word_set(
+    "09 az all new old misc other others unsorted incoming downloads download complete "
+    "completed torrents media library collection collections favorites favourites watched "
+    "unwatched archive kids children family 4k uhd hd sd 720p 1080p 2160p flac mp3 lossless "
+    "epub pdf action adventure animation animated biography classics comedy crime documentary "
+    "documentaries drama fantasy fiction history horror mystery nonfiction reality romance "
+    "scifi sciencefiction sitcom sitcoms thriller western blues classical country electronic "
+    "folk hiphop jazz metal pop punk rap reggae rock soul soundtrack soundtracks compilations "
+    "artists authors"
+)
 
 DISC_WORD = r"(?:cd|dis[ckq]|disco|disque|dvd|digital media|vinyl|lp)"
 _NUMBER_WORDS = word_list("one two three four five six seven eight nine ten")
 _DISC_FOLDER = re.compile(
     rf"[(\[]?{DISC_WORD}[ ._#-]*(\d{{1,3}}|{'|'.join(_NUMBER_WORDS)})(?![^\W_])", re.IGNORECASE
 )
+_HAS_YEAR = re.compile(r"[(\[ .](?:19|20)\d\d(?:[)\].]|$)")
+_ENDS_IN_NUMBER = re.compile(r"\d\)?$")
 
 
 def number_in(word: str) -> int | None:
@@ -68,6 +73,14 @@ def is_shelf(name: str) -> bool:
 
 def names_of(folder: str) -> list[str]:
     return [name for part in clean(folder).split("/") if (name := part.strip()) not in ("", ".")]
+
+
+def names_above_discs(folder: str) -> list[str]:
+    """For audio, whose "Covers" or "Art" folder is a title, since it holds no pictures."""
+    names = names_of(folder)
+    while len(names) > 1 and disc_number(names[-1]) is not None:
+        names.pop()
+    return names
 
 
 def innermost_disc(folder: str) -> int | None:
@@ -107,10 +120,6 @@ def extras_depth(names: list[str]) -> int | None:
         elif depth is None and _HAS_YEAR.search(names[index]):
             break
     return depth
-
-
-_HAS_YEAR = re.compile(r"[(\[ .](?:19|20)\d\d(?:[)\].]|$)")
-_ENDS_IN_NUMBER = re.compile(r"\d\)?$")
 
 
 def _is_title_or_season(name: str) -> bool:

@@ -12,7 +12,7 @@ _REGION_TAG = re.compile(
     r"\((?:USA|Europe|Japan|World|Asia|Korea|Australia|Germany|France|Spain|Italy|Brazil|PAL|NTSC"
     r"|US|EU|JP|[UEJW]{1,3})[,)-]|\[!\]"
 )
-_DISC = re.compile(r"[ _(\[-]+(?:dis[ck]|cd)[ _]?(\d\d?|[A-D])(?![^\W_])", re.IGNORECASE)
+_DISC = re.compile(r"(?:^|[ _(\[-]+)(?:dis[ck]|cd)[ _]?(\d\d?|[A-D])(?![^\W_])", re.IGNORECASE)
 _SUFFIX = re.compile(r"(?:[ _-]+track ?\d+| v\d+\.\d[\w.]*|\.nkit)$", re.IGNORECASE)
 _RELEASE_NUMBER = re.compile(rf"^(?!{YEAR})\d{{4}} - |^[A-Z]{{4}}[_-]?\d{{3}}\.?\d\d(?:\.| - |-)")
 _TRAILING_ARTICLE = re.compile(r"^(.+?), (The|An?)(?= - |$)")

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from ister.catalog.kinds import LibraryType
 from ister.media.formats import Medium
-from scanning.naming.extras import extras_category, interpret_side_video
+from scanning.naming.extras import extras_category, in_sample_folder, interpret_side_video
 from scanning.naming.folders import (
     AMBIGUOUS_EXTRA_FOLDERS,
     home_folder,
@@ -33,6 +33,8 @@ _COLLECTION = re.compile(r"\b(?:collection|trilogy|anthology|box ?set|saga)$", r
 
 
 def interpret_file(folder: str, stem: str, extension: str) -> Meaning:
+    if sample := in_sample_folder(folder):
+        return sample
     if extension not in _VIDEO:
         return interpret_sidecar(LibraryType.MOVIE, folder, stem, extension)
     if side_video := interpret_side_video(stem):

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from ister.catalog.kinds import LibraryType
 from ister.media.formats import Medium
-from scanning.naming.folders import DISC_WORD, home_folder, innermost_disc, is_shelf, names_of
+from scanning.naming.folders import DISC_WORD, innermost_disc, is_shelf, names_above_discs
+from scanning.naming.library_types import type_for_folder_name
 from scanning.naming.meanings import Meaning, Track
 from scanning.naming.sidecars import extensions_of, interpret_sidecar
 from scanning.naming.text import CACHED_FOLDERS, fold, optional_int, unscored, word_set
@@ -36,7 +37,7 @@ _VOLUME_FOLDER = re.compile(r"(?:vol(?:ume)?|part)[ ._]*(\d\d?)", re.IGNORECASE)
 _NUMBERED = re.compile(
     r"""(?:(?i:cd|disc)[ ]?(?=\d\d?\D+\d))?
         (?:(\d\d?)(?:[-._]|[ ]-[ ](?=0\d[ ]-))(?=\d\d\d?(?:[ ._-]|$)))?
-        [(\[]?(\d{1,3})(?:([ ]*[-–._)\]][ ._-]*|[ ]+)(.*))?""",
+        [(\[]?(\d{1,3})(?:([ ]*[-–._)\]](?:[ _-]|\.(?=[ -]))*|[ ]+)(.*))?""",
     re.VERBOSE,
 )
 _NUMBER_INSIDE = re.compile(r"(?: - |_-_)((?:\d\d?-)?\d\d(?:(?: - |_-_|\. | ).+)?)$")
@@ -72,16 +73,20 @@ def interpret_file(folder: str, stem: str, extension: str) -> Meaning:
             title = rest.removeprefix(f"{album} - ")
         elif artist is None and album is None:
             artist, title = credit.strip() or None, rest
+    elif artist and " " not in stem and title.lower().startswith(f"{artist.lower()}-"):
+        title = title[len(artist) + 1 :]
     title = title.strip() or stem
     return Track(title, artist, album, year, folder_disc or disc, number, artist_year, performer)
 
 
 def _numbering(stem: str, place: _Place) -> tuple[int | None, int | None, str]:
     """Return the disc, the track number and what remains of the name."""
+    if place.artist and stem[0].isdecimal():
+        stem = stem.removeprefix(f"{place.artist} - ") or stem
     match = _NUMBERED.fullmatch(stem)
     # "50 Cent - Title" and a loose "99 Problems" start with a number that is no track's.
     if match and match[3] == " " and stem[0] != "0" and not match[1]:
-        is_credit = stem.startswith(f"{place.artist or place.album} - ")
+        is_credit = stem.startswith(f"{place.album} - ")
         match = None if is_credit or place.album is None else match
     if match is None and (inside := _NUMBER_INSIDE.search(stem)):
         match = _NUMBERED.fullmatch(inside[1])
@@ -97,14 +102,18 @@ def _numbering(stem: str, place: _Place) -> tuple[int | None, int | None, str]:
     if disc is not None and match[3] == " " and number > _MAX_TRACKS_PER_DISC:
         disc, number, title = None, disc, f"{match[2]} {title}"
     elif disc is None and number > 100 and place.disc in (None, number // 100):
-        is_packed = 0 < number % 100 <= _MAX_TRACKS_PER_DISC
-        disc, number = divmod(number, 100) if is_packed else (None, number)
+        return *_unpacked(number), unscored(title)
     return disc, number, unscored(title)
+
+
+def _unpacked(number: int) -> tuple[int | None, int]:
+    """Read 203 as the second disc's third track."""
+    return divmod(number, 100) if 0 < number % 100 <= _MAX_TRACKS_PER_DISC else (None, number)
 
 
 @lru_cache(CACHED_FOLDERS)
 def _place(folder: str) -> _Place:
-    names = names_of(home_folder(LibraryType.MUSIC, folder))
+    names = names_above_discs(folder)
     disc = innermost_disc(folder)
     if len(names) > 2 and (volume := _VOLUME_FOLDER.fullmatch(names[-1])):
         disc = int(volume[1])
@@ -114,10 +123,13 @@ def _place(folder: str) -> _Place:
     *above, name = names
     if len(above) > 1 and fold(above[-1]) in _RELEASE_KINDS:
         above.pop()
-    artist, artist_year = _artist(above[-1]) if above else (None, None)
     name = _FORMAT_TAG.sub("", name) or name
     if suffix := _DISC_SUFFIX.search(name):
         name, disc = name[: suffix.start()], int(suffix[1])
+        if len(above) > 1 and fold(name) in fold(above[-1]):
+            name = _FORMAT_TAG.sub("", above.pop())
+    is_initial = above and len(above[-1]) == 1 and name.upper().startswith(above[-1].upper())
+    artist, artist_year = _artist(above[-1]) if above and not is_initial else (None, None)
     credit, album, year = _album(name, artist)
     if artist is None and credit:
         artist = VARIOUS_ARTISTS if fold(credit) in _VARIOUS else credit
@@ -129,7 +141,8 @@ def _place(folder: str) -> _Place:
 def _artist(name: str) -> tuple[str | None, int | None]:
     if fold(name) in _VARIOUS:
         return VARIOUS_ARTISTS, None
-    if is_shelf(name):
+    # A letter or another type's name can be a band: X, Television, The Books.
+    if len(name) > 1 and is_shelf(name) and type_for_folder_name(name) in (None, LibraryType.MUSIC):
         return None, None
     name, year = _take_year(_BRACKETED_YEAR, name)
     return unscored(name.removesuffix(" Discography").rstrip(" -")) or None, year

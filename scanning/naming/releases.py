@@ -47,6 +47,8 @@ _TAG = re.compile(
 )
 _BRACKETED_YEAR = re.compile(rf"[(\[] ?({YEAR})(?:( ?[-–] ?(?:\d{{2,4}})? ?)[)\]]| ?[)\],])")
 _BARE_YEAR = re.compile(rf"(?<=[ ._(\[,-])({YEAR})([-–]{YEAR})?{WORD_END}")
+# No title ends in these words, so the number after them is part of it: "Class of 1984".
+_OPEN_ENDED = re.compile(r"[ ._](?:of|since|year)[ ._]$")
 _LEADING_YEAR = re.compile(rf"({YEAR}) - (?=\D)")
 _SITE_PREFIX = re.compile(r"www\.\S+ +- +")
 _MAX_ID_DIGITS = 9
@@ -105,8 +107,11 @@ def _split(name: str) -> tuple[str, re.Match[str] | None, str, bool]:
     """Return the title, the year, the rest, and whether that reading is certain."""
     if year := _BRACKETED_YEAR.search(name):
         if year.start():
-            head = name[: year.start()]
-            return before_technical(head) or head, year, name[year.end() :], True
+            head, rest = name[: year.start()], name[year.end() :]
+            bare = without_trailing_tags(head)
+            if bare != head.rstrip() and EDITION.search(head, len(bare)):
+                head, rest = bare, head[len(bare) :] + rest
+            return before_technical(head) or head, year, rest, True
         name = name[year.end() :]
         title = before_technical(name)
         return title, year, name[len(title) :], True
@@ -114,12 +119,17 @@ def _split(name: str) -> tuple[str, re.Match[str] | None, str, bool]:
         name = without_group(name)
     title = before_technical(name)
     is_release = len(title) < len(name)
-    if years := list(_BARE_YEAR.finditer(title)):
+    years = list(_BARE_YEAR.finditer(title))
+    if years and not _OPEN_ENDED.search(title, 0, years[-1].start()):
         year = years[-1]
         title = _RELEASE_WORDS.sub("", title[: year.start()])
-        return title.removesuffix("."), year, name[len(title) :], is_release
+        ends_in_acronym = title[-3:-2] == "." and title[-2].isupper()
+        rest = name[len(title) :]
+        return title if ends_in_acronym else title.removesuffix("."), year, rest, is_release
     if year := _LEADING_YEAR.match(title):
         return title[year.end() :], year, name[len(title) :], is_release
+    if " " not in title:
+        title = _RELEASE_WORDS.sub("", title) or title
     return title, _BARE_YEAR.search(name, len(title)), name[len(title) :], is_release
 
 

@@ -28,6 +28,9 @@ _SEASON = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _CHINESE_NUMERALS = "一二三四五六七八九十"
+_PACK_LABEL = re.compile(
+    r" [(\[]\d\d?\d?-\d{2,3}[)\]]|[ .-]+(?:the[ .])?complete[ .]series", re.IGNORECASE
+)
 _BARE_SEASON = re.compile(rf"\d\d?|{YEAR}")
 
 
@@ -58,7 +61,7 @@ def show_place(folder: str) -> ShowPlace:
                 shows = _with_pack_show(shows, parse_release(numbered[0]))
             season = season if numbered[1] is None else numbered[1]
             is_certain = bool(shows)
-        elif not is_certain and (show := parse_release(name)).title:
+        elif not is_certain and (show := parse_release(_PACK_LABEL.sub("", name))).title:
             is_above_season = not is_last and season_folder(names[index + 1]) == ("", 1)
             if not is_shelf(name) or (is_above_season and len(name) == 1):
                 shows.insert(0, show)
@@ -75,7 +78,8 @@ def season_folder(name: str) -> tuple[str, int | None] | None:
     for match in _SEASON.finditer(name):
         word = next(filter(None, match.groups()))
         number = _CHINESE_NUMERALS.find(word) + 1 or number_in(word)
-        if number is not None:
+        is_title = len(word) == 4 and match.start() and match[0].lower().startswith("series ")
+        if number is not None and not (is_title and word.isdecimal()):
             return name[: match.start()], None if match["last"] else number
     return None
 

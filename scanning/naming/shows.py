@@ -11,7 +11,7 @@ from scanning.naming.episode_numbers import (
     find_episode_marker,
     find_full_marker,
 )
-from scanning.naming.extras import extras_category, interpret_side_video
+from scanning.naming.extras import extras_category, in_sample_folder, interpret_side_video
 from scanning.naming.folders import names_of
 from scanning.naming.meanings import Episode, Extra, Ignored, Meaning
 from scanning.naming.releases import Release, before_technical, parse_release
@@ -32,6 +32,7 @@ _PART = re.compile(
     r"(?:^[ ._-]*(?:part|pt)[ ._]|[ ._-](?:part|pt|(?:cd|dis[ck]) ?))(\d)$", re.IGNORECASE
 )
 _CREDITLESS = re.compile(rf"{WORD_START}(?:NC(?:OP|ED)|(?<=- )(?:OP|ED|PV))\d*{WORD_END}")
+_ALL_BRACKETED = re.compile(r"\[[^\]]+\] ?\[([^\]]+)\] ?\[(\d{1,3})(?:v\d)?\]")
 _HALF_EPISODE = re.compile(r"\.5(?![^\W_])")
 
 _NO_NUMBER = Ignored(
@@ -46,6 +47,8 @@ _NO_SHOW = Ignored(
 
 
 def interpret_file(folder: str, stem: str, extension: str) -> Meaning:
+    if sample := in_sample_folder(folder):
+        return sample
     if extension not in _VIDEO:
         return interpret_sidecar(LibraryType.SHOW, folder, stem, extension)
     if side_video := interpret_side_video(stem):
@@ -79,6 +82,8 @@ def interpret_file(folder: str, stem: str, extension: str) -> Meaning:
 
 def _find_marker(stem: str, place: ShowPlace) -> Marker | None:
     name = without_group(stem)
+    if fields := _ALL_BRACKETED.match(stem):
+        stem = name = f"{fields[1]} - {fields[2]}"
     # Digits in the show's own title are never an episode's.
     rests = (after_prefix(name, show.title) for show in place.shows)
     rest = next((rest for rest in rests if rest and not rest[0].isalnum()), None)
@@ -109,7 +114,7 @@ def _first_of(date: Marker | None, episode: Marker | None) -> Marker | None:
 def _show(place: ShowPlace, prefix: str) -> Release | None:
     if place.is_show_certain or len(place.shows) == 1:
         return place.shows[0]
-    named = parse_release(prefix.strip("[]") if prefix.startswith("[") else prefix)
+    named = parse_release(prefix)
     for show in place.shows:
         if fold(show.title) == fold(named.title):
             return show
@@ -139,4 +144,4 @@ def _title_and_part(after: str) -> tuple[str | None, int | None]:
     text = without_trailing_tags("." + before_technical(after), "]}")[1:]
     part = _PART.search(text) if text[-1:].isdecimal() else None
     title = spaced(text[: part.start()] if part else text).lstrip(")] -")
-    return title or None, int(part[1]) if part else None
+    return title if title.strip(".") else None, int(part[1]) if part else None

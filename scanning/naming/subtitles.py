@@ -5,12 +5,12 @@ import re
 from ister.media.languages import language_code
 from scanning.naming.folders import SUBTITLE_FOLDERS, names_of
 from scanning.naming.meanings import Subtitle
-from scanning.naming.releases import parse_release
+from scanning.naming.releases import TECHNICAL, parse_release
 from scanning.naming.text import fold, word_set
 
 _MAX_TAGS = 6
 _REGION = r"[A-Z]{2}|(?i:han[st]|latn|cyrl|419|br|pt|us|gb|cn|tw|hk|mx|ca|es|be)"
-_TOKEN = re.compile(rf"[A-Za-z]{{2}}[-_](?:{_REGION})(?![^\W_])|[^\s._,()\[\]-]+")
+_TOKEN = re.compile(rf"[A-Za-z]{{2}}[-_](?!HI|CC)(?:{_REGION})(?![^\W_])|[^\s._,()\[\]-]+")
 _FORCED = frozenset({"forced", "foreign", "forcé", "forzado", "forzati"})
 _SDH = frozenset({"sdh", "cc", "hoh"})
 _FLAGS = _FORCED | _SDH | {"default", "full", "utf8", "simplified", "traditional"}
@@ -79,6 +79,8 @@ def _stands_apart(stem: str, before: re.Match[str] | None, token: re.Match[str])
     gap = stem[before.end() : token.start()]
     if gap[:1] in (")", "]") or before[0].lower() in _FLAGS:
         return True
+    if gap == "-" and word.isupper() and TECHNICAL.fullmatch(before[0]):
+        return False  # A release group's name.
     if gap in (" ", ". ", ", "):
         return before[0][-1].isdecimal() or (word.isupper() and bool(_language(before[0].lower())))
     return looks_like_tag or not before[0].isalpha() or (gap == "." and " " in stem)

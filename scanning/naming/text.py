@@ -39,12 +39,6 @@ def clean(text: str) -> str:
     return unicodedata.normalize("NFC", text.translate(_PRINTABLE))
 
 
-def stem_of(path: str) -> str:
-    """Return a file's name in the form that the `stem` of its sidecars has."""
-    name = clean(path.rpartition("/")[2])
-    return name.rpartition(".")[0] or name
-
-
 def fold(text: str) -> str:
     """Return what is left to compare when case, spacing and punctuation do not count."""
     return _NOT_ALPHANUMERIC.sub("", text.casefold())
@@ -104,10 +98,10 @@ def without_trailing_tags(text: str, closers: str = ")]}") -> str:
 
 
 def without_group(text: str) -> str:
-    """Drop the "[Group]" tags in front, unless they are all there is."""
+    """Drop the "[Group]" tags in front, unless they are the title, as in "[REC] 2"."""
     while text.startswith(("[", "【")):
         rest = text.partition("]" if text[0] == "[" else "】")[2].lstrip(" ._-")
-        if not rest:
+        if not rest or rest.isdecimal():
             break
         text = rest
     return text
