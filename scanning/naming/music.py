@@ -100,8 +100,8 @@ def _numbering(stem: str, place: _Place) -> tuple[int | None, int | None, str]:
         return None, None, unscored(stem)
     disc, number, title = optional_int(match[1]), int(match[2]), match[4] or ""
     if disc is not None and match[3] == " " and number > _MAX_TRACKS_PER_DISC:
-        disc, number, title = None, disc, f"{match[2]} {title}"
-    elif disc is None and number > 100 and place.disc in (None, number // 100):
+        return None, disc, f"{match[2]} {title}"
+    if disc is None and number > 100 and place.disc in (None, number // 100):
         return *_unpacked(number), unscored(title)
     return disc, number, unscored(title)
 
