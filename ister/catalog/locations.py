@@ -4,10 +4,11 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import SplitResult, quote, unquote, urlsplit
 
 from ister.errors import IsterError
 from ister.media.formats import Medium, format_of
+from ister.net import urls
 from ister.storage.base import StorageKind, StorageSpec
 from ister.storage.names import from_disk, legible
 
@@ -37,7 +38,7 @@ class Location:
         if self.kind is StorageKind.LOCAL:
             path, fallback = Path(legible(self.text)), "Root"
         else:
-            parts = urlsplit(self.text)
+            parts = _parts(self.text)
             path, fallback = Path(unquote(parts.path)), parts.hostname or self.kind
         return (path.stem if self.single_file else path.name) or fallback
 
@@ -66,6 +67,11 @@ def parse_location(typed: str, *, must_exist: bool = True) -> Location:
         raise IsterError(f"Cannot reach {path}: {error.strerror}.") from error
 
 
+def _parts(url: str) -> SplitResult:
+    """Drop the login first: a pasted password may hold a "/" or "#"."""
+    return urlsplit(str(urls.split(url)._replace(login=None)))
+
+
 def _remote(scheme: str, rest: str) -> Location:
     if scheme not in _KINDS:
         raise IsterError(
@@ -74,7 +80,7 @@ def _remote(scheme: str, rest: str) -> Location:
         )
     kind, url = _KINDS[scheme], f"{scheme}://{rest}"
     try:
-        parts = urlsplit(url)
+        parts = _parts(url)
         valid = bool(parts.hostname) and parts.port != 0
     except ValueError:
         valid = False

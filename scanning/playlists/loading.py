@@ -4,6 +4,7 @@ import math
 from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import NamedTuple
 
 from ister.media.facts import UnreadableError
@@ -42,7 +43,8 @@ class Loaded:
     playlist: Playlist
     base: str
     public: bool
-    stream_type: str = ""
+    stream_type: str
+    digest: str  # The same whenever the same entries would come of it.
 
     @property
     def is_list(self) -> bool:
@@ -121,8 +123,11 @@ class Loader:
 def _load(address: Address) -> Loaded | Problem:
     try:
         text = read_text(address)
-        return Loaded(parse_playlist(text.content), text.base, text.public, text.stream_type)
+        playlist = parse_playlist(text.content)
     except OSError as error:
         return Problem(describe(error))
     except UnreadableError as error:
         return Problem(str(error))
+    digest = sha256(f"{text.public} {text.base}\n".encode(errors="replace"))
+    digest.update(text.content.encode(errors="replace"))
+    return Loaded(playlist, text.base, text.public, text.stream_type, digest.hexdigest())

@@ -13,7 +13,7 @@ from scanning.playlists import writing
 from scanning.playlists.entries import stream_row
 from scanning.playlists.loading import Address, Loaded, Loader, Problem
 from scanning.playlists.local_files import LocalFiles, root_of
-from scanning.playlists.tree import Expansion, new_folder, title_of
+from scanning.playlists.tree import Expansion, Values, new_folder, title_of
 from scanning.walk.compare import LISTING_FAILURES
 
 VERSION = 1
@@ -31,8 +31,7 @@ def refresh_playlists(run: Run) -> bool:
         directory=directory, role=FileRole.PLAYLIST, state__in=(FileState.OK, FileState.FAILED)
     ).exclude(cause__in=LISTING_FAILURES)
     playlists = list(present.defer("facts_json").order_by("pk"))
-    tops = Folder.objects.filter(directory=directory, is_playlist=True, parent__is_playlist=False)
-    folders = {folder.path: folder for folder in tops}
+    folders = _playlist_folders(directory)
     loader, files = Loader(), LocalFiles(directory)
     for file in playlists:
         if file.pk <= (run.cursor or 0):
@@ -44,11 +43,16 @@ def refresh_playlists(run: Run) -> bool:
             _refresh(run, file, folder, loader, files)
         run.cursor = file.pk
         run.advance(total=len(playlists))
-    _retire(run, playlists, folders)
+    _retire(run, playlists)
     _wake_waiting(directory)
     if playlists and Line.objects.filter(folder__directory=directory, file=None).exists():
         request("sizes", directory.pk)
     return False
+
+
+def _playlist_folders(directory: Directory) -> dict[str, Folder]:
+    tops = Folder.objects.filter(directory=directory, is_playlist=True, parent__is_playlist=False)
+    return {folder.path: folder for folder in tops}
 
 
 def _key(file: File) -> str:
@@ -58,6 +62,11 @@ def _key(file: File) -> str:
 
 def _stamp(file: File, files: LocalFiles) -> str:
     return f"{VERSION} {file.revision} {list(files.directories)} {file.path}"
+
+
+def _web_stamp(loaded: Loaded) -> str:
+    """A URL has no revision, so only fetching it shows that it is unchanged."""
+    return f"{VERSION} {loaded.digest}"
 
 
 def _is_current(file: File, folder: Folder, files: LocalFiles) -> bool:
@@ -90,10 +99,10 @@ def _refresh(run: Run, file: File, folder: Folder, loader: Loader, files: LocalF
             elif directory.single_file:
                 Folder.objects.filter(pk=file.folder_id).update(error=loaded.message)
             _report(directory, file, FileState.FAILED, "playlist", loaded.message)
-    elif loaded.is_list:
-        _expand(run, file, folder, address, loaded, Expansion(run, loader, files), files)
-    else:
+    elif not loaded.is_list:
         _publish_stream(run, file, address, loaded)
+    elif folder.signature != _web_stamp(loaded):
+        _expand(run, file, folder, address, loaded, loader, files)
 
 
 def _expand(
@@ -102,22 +111,23 @@ def _expand(
     folder: Folder,
     address: Address,
     loaded: Loaded,
-    expansion: Expansion,
+    loader: Loader,
     files: LocalFiles,
 ) -> None:
     name = title_of(loaded, stream_row(address, legible(file.name), None).title)
-    values = {"parent_id": file.folder_id, "name": name, "missing": False, "signature": ""}
-    expansion.expand(folder, address, loaded, **values)
-    may_change_unseen = expansion.names_lists or run.directory.kind == StorageKind.WEB
-    signature = "" if may_change_unseen else _stamp(file, files)
-    if expansion.misses_files:
-        signature += f"{_WAITING}{files.newest_id}"
-    note = _note(expansion.skipped)
-    with run.commit():
-        writing.save_folder(folder, error=note, signature=signature)
-        if Line.objects.filter(folder=file.folder_id, target=address.target).delete()[0]:
-            Library.mark_changed(run.directory.library_id)  # It was one stream before.
+    stamp = _web_stamp(loaded) if run.directory.kind == StorageKind.WEB else _stamp(file, files)
+    expansion = Expansion(run, loader, files)
+
+    def summary() -> Values:
+        signature = "" if expansion.names_lists else stamp  # Those may change unseen.
+        if expansion.misses_files:
+            signature += f"{_WAITING}{files.newest_id}"
+        note = _note(expansion.skipped)
         _report(run.directory, file, FileState.OK, note and "playlist-entries", note)
+        place = {"parent_id": file.folder_id, "name": name, "missing": False}
+        return {**place, "error": note, "signature": signature}
+
+    expansion.expand(folder, address, loaded, summary)
 
 
 def _publish_stream(run: Run, file: File, address: Address, loaded: Loaded) -> None:
@@ -149,20 +159,22 @@ def _report(directory: Directory, file: File, state: FileState, cause: str, reas
     if (file.state, file.reason) != (state, reason):
         same = File.objects.filter(pk=file.pk, revision=file.revision, state=file.state)
         same.update(state=state, cause=cause, reason=reason)
+        file.state, file.reason = state, reason
     if directory.kind == StorageKind.WEB:  # Listing it asks nothing of the server; only this does.
         error = reason if state is FileState.FAILED else ""
         Directory.objects.filter(pk=directory.pk).update(error=error)
 
 
-def _retire(run: Run, playlists: list[File], folders: dict[str, Folder]) -> None:
+def _retire(run: Run, playlists: list[File]) -> None:
     """Hide the folder of a playlist that is gone. It goes for good when the file's row does."""
     directory = run.directory
+    folders = _playlist_folders(directory)
     present = set(map(_key, playlists))
     absent = {int(key[1:]): key for key in folders if key not in present}
     remembered = {pk for (pk,) in bulk.select(File.objects.all(), "pk", absent, "pk")}
     to_hide = [absent[pk] for pk in remembered if not folders[absent[pk]].missing]
     to_delete = [key for pk, key in absent.items() if pk not in remembered]
-    targets = {_target(directory, file) for file in playlists}
+    targets = {_target(directory, file) for file in playlists if _key(file) not in folders}
     streams = Line.objects.filter(folder__directory=directory, folder__is_playlist=False)
     stale = [pk for pk, target in streams.values_list("pk", "target") if target not in targets]
     if to_hide or to_delete or stale:

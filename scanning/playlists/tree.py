@@ -6,7 +6,7 @@ Whatever cannot be loaded keeps the rows that it had.
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from hashlib import blake2b
@@ -35,6 +35,8 @@ _TOO_MANY = Problem(
 )
 _NOT_FOUND = "it is in no library folder that this playlist may use; add or share its folder"
 
+Values = dict[str, object]
+
 
 @dataclass(slots=True)
 class _Node:
@@ -62,15 +64,22 @@ class Expansion:
         self._list_count = 0
         self._changed = False
 
-    def expand(self, folder: Folder, address: Address, loaded: Loaded, **values: object) -> None:
-        """`values` are saved on the playlist's folder together with its first lines."""
+    def expand(
+        self, folder: Folder, address: Address, loaded: Loaded, summary: Callable[[], Values]
+    ) -> None:
+        """`summary` is called in a commit, and gives the folder's values from what is known."""
         self._entry_count = len(loaded.playlist.entries)
         level = [_Node(folder, loaded, (address.target, loaded.base), 0)]
+        self._write_own_lines(level[0], summary)
+        if not self.names_lists and not level[0].children:
+            return
         while level:
-            for node in level:
-                self._write_own_lines(node, values if node.depth == 0 else {})
             answers = self._load_nested(level)
             level = [child for node in level for child in self._write_nested(node, answers)]
+            for node in level:
+                self._write_own_lines(node, dict)
+        with self._commit():
+            self._changed |= writing.save_folder(folder, **summary())
 
     @contextmanager
     def _commit(self) -> Iterator[None]:
@@ -80,7 +89,7 @@ class Expansion:
             if self._changed:
                 Library.mark_changed(self._run.directory.library_id)
 
-    def _write_own_lines(self, node: _Node, values: dict[str, object]) -> None:
+    def _write_own_lines(self, node: _Node, values: Callable[[], Values]) -> None:
         entries = sort_entries(node.loaded, self._files)
         self.skipped += entries.skipped
         self.names_lists |= bool(entries.nested)
@@ -92,7 +101,7 @@ class Expansion:
         node.nested_lines = {t: stored.pop(t) for t in node.nested if t in stored}
         rows = [*entries.rows.values(), *self._moved_files(entries, stored)]
         with self._commit():
-            self._changed |= writing.save_folder(node.folder, **values)
+            self._changed |= writing.save_folder(node.folder, **values())
             self._changed |= writing.write_lines(node.folder.pk, stored, rows)
 
     def _may_enter(self, node: _Node, nested: Nested) -> bool:

@@ -23,7 +23,7 @@ ODD = "Björk; 100%/Post #1?/01 - a  b.mp3"
 def test_folder_is_scanned_read_and_played(tmp_path, kind):
     song = write_audio(tmp_path / "site/my music" / ODD, title="Army of Me").read_bytes()
     (tmp_path / "site/my music/l.m3u").write_text(ODD)
-    with ftp_stand_in(tmp_path / "site", mlsd=kind == "mlsd") as url:
+    with ftp_stand_in(tmp_path / "site", login="anna:s3cret/#?", mlsd=kind == "mlsd") as url:
         shown = run("scan", f"{url}/my music/", "--type", "music", "--quick")
         assert (files()[ODD]["title"], files()[ODD]["size"]) == ("Army of Me", len(song))
         assert content(source_of(File.objects.get(path=ODD)).payload(), 9, 99) == song[9:99]

@@ -191,6 +191,13 @@ def test_manifest_is_fetched_again_and_made_absolute(web):
     assert content(play("tv")).decode() == expected
 
 
+def test_url_may_turn_from_list_to_stream_and_back(web):
+    for text, expected in [("a.mp3", [{"tv": ["a.mp3"]}]), (MANIFEST, ["tv"])] * 2:
+        web.routes["/tv.m3u8"] = text
+        scan(web.url("/tv.m3u8"))
+        assert outline() == expected
+
+
 def test_manifest_never_shows_a_password(web):
     web.routes |= {"/a/tv.m3u8": MANIFEST, "/1.ts?sig=a%2fb": DATA}
     scan(web.url("/a/tv.m3u8", login="anna:s3cret"))
