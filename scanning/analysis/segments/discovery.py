@@ -1,0 +1,191 @@
+"""Discovers a theme that is not known yet: all of one episode's window against probes of others."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from statistics import median
+
+import numpy as np
+
+from scanning.analysis.segments import templates
+from scanning.analysis.segments.episodes import Episode, Span
+from scanning.analysis.segments.fingerprints import FULL_SCALE_LEVEL, HOP_MS, SILENT, hops
+from scanning.analysis.segments.marks import MAX_MS, Kind, is_plausible
+from scanning.analysis.segments.matching import (
+    CLEAN_ERROR,
+    PROBE,
+    SHARED_ERROR,
+    Run,
+    Voice,
+    compare,
+    follow,
+    locate,
+    pooled_errors,
+    probes,
+)
+from scanning.analysis.segments.templates import Sighting, Template
+
+MAX_FOUNDERS = 4
+MAX_CANDIDATES = 3
+# Music that is followed by more of the episode than this is not its credits.
+MAX_LAST_SCENE = hops(150)
+# Shared hiss or room tone is silence too.
+MIN_THEME_DBFS = -62
+MIN_AUDIBLE = hops(8.5)
+# Episodes agree on a theme when no two of them share this much more than the rest.
+_AGREEMENT = hops(3)
+# Shorter shared sounds after the credits are the studios' logos.
+_LOGO = hops(15)
+_LOGO_GAP = hops(20)
+
+
+@dataclass(frozen=True, slots=True)
+class Theme:
+    """A run in the time of the first voice, and the episodes that were found to share it."""
+
+    run: Run
+    voices: tuple[Voice, ...]
+
+
+def _limit(kind: Kind) -> int:
+    return hops(MAX_MS[kind] / 1000) * 11 // 10
+
+
+def _could_be_theme(kind: Kind, episode: Episode, span: Span) -> bool:
+    if not is_plausible(kind, len(span) * HOP_MS) or not episode.expects(kind, span):
+        return False
+    levels = episode.listen(span).levels
+    loud = np.percentile(levels, 75) > FULL_SCALE_LEVEL + MIN_THEME_DBFS
+    return bool(loud) and np.count_nonzero(levels > SILENT) >= MIN_AUDIBLE
+
+
+def _goes_on(voices: Sequence[Voice], hit: Span) -> bool:
+    """A theme around the hit also covers a moment 3.5 s before or after it."""
+    beside = (hit.shifted(hops(side)) for side in (3.5, -3.5))
+    return any(pooled_errors(voices, span).mean() < SHARED_ERROR for span in beside)
+
+
+def _shared(kind: Kind, anchor: Episode, partner: Episode, reach: int) -> Iterator[Theme]:
+    """Every plausible run that two episodes share in their first `reach` windows."""
+    windows = anchor.windows(kind)[:reach]
+    heard = Span(min(w.start for w in windows), max(w.stop for w in windows)).widened(PROBE)
+    sound = anchor.listen(heard)
+    covered: list[Span] = []
+    for probe in (probe for window in partner.windows(kind)[:reach] for probe in probes(window)):
+        if any(len(span.within(probe)) == PROBE for span in covered):
+            continue
+        themes = []
+        for offset in locate(partner.listen(probe), sound):
+            hit = Span(offset, offset + PROBE).shifted(heard.start)
+            voices = (Voice(anchor), Voice(partner, probe.start - hit.start))
+            if _goes_on(voices, hit):
+                themes.append(Theme(follow(voices, hit, _limit(kind)), voices))
+        if theme := max(themes, key=lambda theme: theme.run.evidence, default=None):
+            span = theme.run.span
+            covered.append(span.shifted(theme.voices[1].lag))
+            if len(span) > _limit(kind) and theme.run.is_clean and _same_film(theme):
+                return
+            if all(_could_be_theme(kind, v.episode, span.shifted(v.lag)) for v in theme.voices):
+                yield theme
+
+
+def _same_film(theme: Theme) -> bool:
+    """One episode under two names shares everything, and so says nothing about themes."""
+    one, other = (voice.episode.span for voice in theme.voices)
+    return abs(len(one) - len(other)) < _AGREEMENT
+
+
+def _ranked(kind: Kind, themes: list[Theme]) -> list[Theme]:
+    if kind is Kind.INTRO:
+        return sorted(themes, key=lambda theme: -theme.run.evidence)
+    return sorted(themes, key=lambda t: (len(t.run.span) < _LOGO, -t.run.span.stop // _LOGO))
+
+
+def _agree(kind: Kind, voices: Sequence[Voice], run: Run) -> bool:
+    """A theme starts and ends alike everywhere; pieces of the same score merely overlap."""
+    bounds = run.span.widened(_AGREEMENT)
+    spans = [follow(pair, run.span, _limit(kind)).span for pair in combinations(voices, 2)]
+    starts = all(span.start >= bounds.start for span in spans)
+    stops = all(span.stop <= bounds.stop for span in spans)
+    return (starts or stops) if run.is_clean else (starts and stops)
+
+
+def _recurs(episode: Episode, span: Span) -> bool:
+    """Whether the same music also plays elsewhere in the episode's last minutes."""
+    window = episode.windows(Kind.OUTRO)[0]
+    middle = (span.start + span.stop) // 2
+    sample = Span(middle, middle + PROBE)
+    for offset in locate(episode.listen(sample), episode.listen(window)):
+        again = span.shifted(window.start + offset - middle)
+        if not again.within(span):
+            errors = compare(episode.listen(span), episode.listen(again))
+            if np.median(errors) < CLEAN_ERROR:
+                return True
+    return False
+
+
+def _is_in_show_music(theme: Theme) -> bool:
+    span = theme.run.span
+    last_scene = median(v.episode.span.stop - v.lag - span.stop for v in theme.voices)
+    if last_scene <= _LOGO_GAP:
+        return False
+    return last_scene > MAX_LAST_SCENE or _recurs(theme.voices[0].episode, span)
+
+
+def _confirm(kind: Kind, pair: Theme, witnesses: Sequence[Episode], pairs: "Pairs") -> Theme | None:
+    """Look for a pair's run in further episodes, and settle its edges among all that have it."""
+    anchor = pair.voices[0].episode
+    if kind is Kind.OUTRO and _is_in_show_music(pair) and _recurs(anchor, pair.run.span):
+        return None
+    template = Template.cut(anchor, pair.run.span)
+    voices = list(pair.voices)
+    for witness in witnesses:
+        if len(voices) < MAX_FOUNDERS and all(v.episode.position != witness.position for v in voices):
+            sighting = templates.find(kind, [template], witness, thorough=True)
+            voices += [sighting.voice] if sighting else []
+    run = follow(voices, pair.run.span, _limit(kind))
+    theme = Theme(run, tuple(voices))
+    if not _could_be_theme(kind, anchor, run.span):
+        return None
+    if kind is Kind.OUTRO and _is_in_show_music(theme):
+        return None
+    if any(_agree(kind, three, run) for three in combinations(voices, 3)):
+        return theme
+    return theme if pairs.suffice(theme) else None
+
+
+@dataclass(frozen=True, slots=True)
+class Pairs:
+    """When two episodes are proof enough: a recap or a piece of the score is shared by two, too."""
+
+    season_size: int
+    has_theme: bool
+
+    def suffice(self, theme: Theme) -> bool:
+        if theme.run.is_clean:
+            return self.season_size <= 4 or (self.has_theme and len(theme.run.span) >= _LOGO)
+        return self.season_size == 2 and theme.run.evidence > hops(10) * 0.3
+
+
+def discover(
+    kind: Kind,
+    anchor: Episode,
+    partners: Sequence[Episode],
+    witnesses: Sequence[Episode],
+    pairs: Pairs,
+) -> list[Sighting]:
+    """The anchor's theme in each episode that helped to find it, the anchor first; or nothing."""
+    for reach in (1, 3):
+        # Heard even without a partner: one may come later, or be on another node.
+        for window in anchor.windows(kind)[:reach]:
+            anchor.listen(window)
+        tried: list[Span] = []
+        for partner in partners:
+            candidates = _ranked(kind, list(_shared(kind, anchor, partner, reach)))
+            for candidate in candidates[:MAX_CANDIDATES]:
+                if candidate.run.span in tried:
+                    continue
+                tried.append(candidate.run.span)
+                if theme := _confirm(kind, candidate, witnesses, pairs):
+                    return [Sighting(voice, theme.run) for voice in theme.voices]
+    return []

@@ -1,0 +1,72 @@
+"""What a mark is, and what chapters say about it."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+from ister.media.facts import ChapterMark
+
+
+class Kind(StrEnum):
+    INTRO = "intro"
+    OUTRO = "outro"
+
+
+MIN_MS = 10_000
+MAX_MS = {Kind.INTRO: 150_000, Kind.OUTRO: 300_000}
+# Measured edges are a little off, and a theme of exactly a limit's length still counts.
+LENGTH_TOLERANCE_MS = {"short": 400, "long": 5_000}
+# Audio confirms a chapter when both edges are this close.
+CONFIRMING_MS = 1_000
+
+_NUMBER = r"(?:\W*\d+)?"
+_TITLES = {
+    Kind.INTRO: r"op|opening(?:\W+(?:credits|titles?|theme|song|sequence))?|main titles?"
+    r"|title sequence|theme song",
+    Kind.OUTRO: r"ed|outro|ending(?:\W+(?:credits|theme|song))?|(?:(?:end|closing)\W+)?credits"
+    r"|end titles?",
+}
+# "Intro" is as often the scene before the titles.
+_DOUBTFUL_TITLE = "intro(?:duction)?"
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    start_ms: int
+    end_ms: int
+
+
+def is_plausible(kind: Kind, length_ms: int) -> bool:
+    shortest = MIN_MS - LENGTH_TOLERANCE_MS["short"]
+    return shortest <= length_ms <= MAX_MS[kind] + LENGTH_TOLERANCE_MS["long"]
+
+
+def _named(chapters: Iterable[ChapterMark], names: str) -> list[Mark]:
+    # Titles come numbered ("02. Opening", "OP1") and with the song ("Ending: Blue").
+    title = re.compile(rf"(?:chapter)?[\W\d]*(?:{names}){_NUMBER}\s*(?:$|[:(\[\"“「]|- )", re.I)
+    return [Mark(c.start_ms, c.end_ms) for c in chapters if title.match(c.title or "")]
+
+
+def from_chapters(kind: Kind, chapters: Iterable[ChapterMark], episode: Mark) -> Mark | None:
+    """The one chapter that names itself this kind of theme, in its half of the episode."""
+    middle = (episode.start_ms + episode.end_ms) // 2
+    half = (episode.start_ms, middle) if kind is Kind.INTRO else (middle, episode.end_ms)
+    marks = [
+        mark
+        for mark in _named(chapters, _TITLES[kind])
+        if half[0] <= mark.start_ms < half[1] and is_plausible(kind, mark.end_ms - mark.start_ms)
+    ]
+    # Beside "Credits", a chapter named "Ending" is the last scene.
+    if len(marks) > 1:
+        marks = [mark for mark in marks if mark in _named(chapters, r"(?:\w+\W+)?credits")]
+    return marks[0] if len(marks) == 1 else None
+
+
+def snap_to_chapter(heard: Mark, chapters: Iterable[ChapterMark]) -> Mark:
+    """Take the exact edges of a chapter named Intro, if that is what was heard."""
+    for mark in _named(chapters, _DOUBTFUL_TITLE):
+        error_ms = max(abs(mark.start_ms - heard.start_ms), abs(mark.end_ms - heard.end_ms))
+        if error_ms <= CONFIRMING_MS:
+            return mark
+    return heard

@@ -1,0 +1,119 @@
+"""Decides which episodes of a season to compare, and in what order.
+
+The same input always asks for the same sound in the same order. So a search that is cut short
+loses nothing: run again with the fingerprints so far, it is soon back where it stopped.
+"""
+
+from collections.abc import Sequence
+
+from scanning.analysis.segments import templates
+from scanning.analysis.segments.discovery import Pairs, discover
+from scanning.analysis.segments.episodes import Episode, Span
+from scanning.analysis.segments.marks import Kind
+from scanning.analysis.segments.matching import GRID, probes
+from scanning.analysis.segments.templates import Template
+
+MAX_TEMPLATES = 4
+PARTNERS = 3
+WITNESSES = 5
+# A season is taken to have no further theme after this many episodes were heard in vain.
+MAX_FRUITLESS_ANCHORS = 3
+
+
+def from_the_ends(episodes: Sequence[Episode]) -> list[Episode]:
+    """First, last, second and so on, so that both sides of a change of theme come early."""
+    count = len(episodes)
+    return [episodes[n] for n in sorted(range(count), key=lambda n: min(n, count - n - 0.5))]
+
+
+class _Search:
+    def __init__(self, kind: Kind, episodes: Sequence[Episode]) -> None:
+        self.kind = kind
+        self.season_size = len({episode.position for episode in episodes})
+        self.open = [e for e in episodes if kind not in e.settled and e.windows(kind)]
+        self.found: dict[Episode, Span] = {}
+        self.known = {e: span for e in episodes if (span := e.settled.get(kind))}
+        self.discovered: list[Template] = []
+
+    def run(self) -> dict[Episode, Span]:
+        self._match_all(thorough=False)
+        fruitless: list[Episode] = []
+        while len(fruitless) < MAX_FRUITLESS_ANCHORS and (anchor := self._next_anchor(fruitless)):
+            if self._match(anchor, thorough=True):
+                continue
+            if self._discover(anchor):
+                self._match_all(thorough=False)
+            else:
+                fruitless.append(anchor)
+        self._match_all(thorough=True)
+        return self.found
+
+    def _templates(self, episode: Episode) -> list[Template]:
+        """This search's discoveries, and one of each length among the earlier marks."""
+
+        def cost(source: Episode) -> tuple[bool, int]:
+            span = self.known[source]
+            unheard = source.recording.fingerprint.gaps(span.start, span.stop)
+            return bool(unheard), abs(source.position - episode.position)
+
+        chosen: list[Episode] = []
+        for source in sorted(self.known, key=cost):
+            length = len(self.known[source])
+            alike = [other for other in chosen if abs(len(self.known[other]) - length) < GRID // 8]
+            if len(chosen) < MAX_TEMPLATES and not (alike and self._repeats(source, alike)):
+                chosen.append(source)
+        return self.discovered + [Template.cut(source, self.known[source]) for source in chosen]
+
+    def _repeats(self, source: Episode, others: Sequence[Episode]) -> bool:
+        """Whether a mark is the same theme as one of the others, going by what was heard of it."""
+        span = self.known[source]
+        heard = source.recording.fingerprint.excerpt(span.start, span.stop)
+        return any(Template.cut(other, self.known[other]).admits(heard) for other in others)
+
+    def _match(self, episode: Episode, *, thorough: bool) -> bool:
+        sighting = templates.find(self.kind, self._templates(episode), episode, thorough=thorough)
+        if sighting:
+            self._mark(episode, sighting.span)
+        return sighting is not None
+
+    def _match_all(self, *, thorough: bool) -> None:
+        for episode in from_the_ends(self.open):
+            self._match(episode, thorough=thorough)
+
+    def _mark(self, episode: Episode, span: Span) -> None:
+        self.open.remove(episode)
+        self.found[episode] = span.within(Span(0, len(episode.recording.fingerprint.levels)))
+
+    def _next_anchor(self, fruitless: Sequence[Episode]) -> Episode | None:
+        """The episode farthest from those that led nowhere: first, last, middle."""
+        return max(
+            (e for e in self.open if e.fresh and e.recording.read and e not in fruitless),
+            key=lambda e: min((abs(e.position - f.position) for f in fruitless), default=0),
+            default=None,
+        )
+
+    def _was_probed(self, episode: Episode) -> bool:
+        gaps = episode.recording.fingerprint.gaps
+        return not any(gaps(p.start, p.stop) for p in probes(episode.windows(self.kind)[0]))
+
+    def _discover(self, anchor: Episode) -> bool:
+        others = [episode for episode in self.open if episode.position != anchor.position]
+        others.sort(key=lambda episode: abs(episode.position - anchor.position))
+        # An earlier episode is decoded again only once there is a theme to look for.
+        partners = [e for e in others if (e.fresh and e.recording.read) or self._was_probed(e)]
+        pairs = Pairs(self.season_size, has_theme=bool(self.known or self.found))
+        sightings = discover(self.kind, anchor, partners[:PARTNERS], others[:WITNESSES], pairs)
+        if not sightings:
+            return False
+        template = Template.cut(anchor, sightings[0].span)
+        self.discovered.append(template)
+        self._mark(anchor, template.span)
+        for sighting in sightings[1:]:
+            if span := templates.extent(self.kind, template, sighting.voice):
+                self._mark(sighting.voice.episode, span)
+        return True
+
+
+def detect(kind: Kind, episodes: Sequence[Episode]) -> dict[Episode, Span]:
+    """Find the theme in those of a season's episodes, given in order, where it is not settled."""
+    return _Search(kind, episodes).run()

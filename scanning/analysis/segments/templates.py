@@ -1,0 +1,159 @@
+"""Finds a known theme in an episode, listening to as little of the episode as will do."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from scanning.analysis.segments.episodes import Episode, Span
+from scanning.analysis.segments.fingerprints import HOP_MS, SILENT, Fingerprint, hops
+from scanning.analysis.segments.marks import Kind, is_plausible
+from scanning.analysis.segments.matching import (
+    CHANCE,
+    GRID,
+    PROBE,
+    SHARED_ERROR,
+    Errors,
+    Run,
+    Voice,
+    best_stretch,
+    compare,
+    locate,
+    probes,
+)
+
+_EDGE = hops(3)
+# Speech may drown this much of a theme's edge, and the theme is still taken to be whole.
+_DROWNED = hops(2)
+_FAINT_ERROR = 0.475
+# Less than this much of a theme, under other sound, is the score quoting it.
+_MIN_COVERAGE = 0.8
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Template:
+    source: Episode
+    span: Span
+    sound: Fingerprint
+
+    @classmethod
+    def cut(cls, source: Episode, span: Span) -> "Template":
+        return cls(source, span, source.listen(span))
+
+    def admits(self, sound: Fingerprint) -> bool:
+        """Whether the parts of `sound` that were heard, if any, are this theme from its start."""
+        audible = sound.levels > SILENT
+        if not audible.any():
+            return True
+        shifts = range(-_DROWNED // 2, _DROWNED // 2, 2)
+        candidates = (self.sound.excerpt(shift, shift + len(audible)) for shift in shifts)
+        return any(compare(sound, own)[audible].mean() < SHARED_ERROR for own in candidates)
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """A template's run, in the template's time, and the episode that plays it."""
+
+    voice: Voice
+    run: Run
+
+    @property
+    def span(self) -> Span:
+        return self.run.span.shifted(self.voice.lag)
+
+
+def _search_order(kind: Kind, episode: Episode, template: Template) -> tuple[list[Span], ...]:
+    """Probes just close enough together to hit the whole template, and then those between."""
+    source = template.source.span
+    lag = episode.span.start - source.start if kind is Kind.INTRO else episode.span.stop - source.stop
+    expected = (template.span.start + template.span.stop - PROBE) // 2 + lag
+    stride = max((len(template.span) - PROBE) // GRID, 1)
+    coarse, fine = [], []
+    for window in episode.windows(kind):
+        for probe in sorted(probes(window), key=lambda probe: abs(probe.start - expected)):
+            on_stride = (probe.start // GRID - round(expected / GRID)) % stride == 0
+            (coarse if on_stride else fine).append(probe)
+    # Beyond the likeliest place, reading forward is cheaper than seeking to and fro.
+    order = {probe: n for n, probe in enumerate(p for w in episode.windows(kind) for p in probes(w))}
+    return coarse[:1] + sorted(coarse[1:], key=order.__getitem__), sorted(fine, key=order.__getitem__)
+
+
+def _errors(template: Template, voice: Voice, part: Span) -> Errors:
+    expected = template.sound.excerpt(part.start, part.stop)
+    return compare(expected, voice.listen(part.shifted(template.span.start)))
+
+
+def _is_drowned(errors: Errors) -> bool:
+    return len(errors) <= _DROWNED or float(errors.mean()) < _FAINT_ERROR
+
+
+def _measure(template: Template, voice: Voice, hit: int) -> Run | None:
+    """How much of the template the voice plays, given that it does so at offset `hit`."""
+    length = len(template.span)
+    whole = Span(0, length)
+    around = Span(hit, hit + PROBE).widened(_EDGE).within(whole)
+    if (errors := _errors(template, voice, around)).mean() > SHARED_ERROR:
+        return None
+    # With both edges in place, the middle needs no decoding.
+    edges = [_errors(template, voice, Span(at, at + _EDGE)) for at in (0, length - _EDGE)]
+    if all(len(best_stretch(edge)) > _EDGE - hops(0.5) for edge in edges):
+        return Run(template.span, np.full(length, np.median(np.concatenate([errors, *edges]))))
+    return _measure_all(template, voice)
+
+
+def _measure_all(template: Template, voice: Voice) -> Run:
+    length = len(template.span)
+    errors = _errors(template, voice, Span(0, length))
+    shared = best_stretch(errors)
+    start = 0 if _is_drowned(errors[: shared.start]) else shared.start
+    stop = length if _is_drowned(errors[shared.stop :]) else shared.stop
+    return Run(Span(start, stop).shifted(template.span.start), errors[start:stop])
+
+
+def extent(kind: Kind, template: Template, voice: Voice) -> Span | None:
+    """Where an episode plays the template, when the lag is already known."""
+    span = _measure_all(template, voice).span.shifted(voice.lag)
+    return span if is_plausible(kind, len(span) * HOP_MS) else None
+
+
+def sight(kind: Kind, template: Template, episode: Episode, probe: Span) -> Sighting | None:
+    """The best run of the template that contains this probe of the episode."""
+    sightings = []
+    for offset in locate(episode.listen(probe), template.sound):
+        voice = Voice(episode, probe.start - offset - template.span.start)
+        run = _measure(template, voice, offset)
+        if run is None or not is_plausible(kind, len(run.span) * HOP_MS):
+            continue
+        sighting = Sighting(voice, run)
+        if episode.expects(kind, sighting.span) and run.evidence > len(run.span) * (CHANCE - 0.46):
+            sightings.append(sighting)
+            if run.span == template.span and run.is_clean:
+                break
+    return max(sightings, key=lambda sighting: sighting.run.evidence, default=None)
+
+
+def _sightings(
+    kind: Kind, templates: Sequence[Template], episode: Episode, thorough: bool
+) -> Iterator[tuple[Template, Sighting]]:
+    orders = [_search_order(kind, episode, template) for template in templates]
+    coarse = [probe for order in orders for probe in order[0]]
+    fine = [probe for order in orders for probe in order[1] if thorough]
+    for probe in dict.fromkeys(coarse + fine):
+        for template in templates:
+            if sighting := sight(kind, template, episode, probe):
+                yield template, sighting
+
+
+def find(
+    kind: Kind, templates: Sequence[Template], episode: Episode, *, thorough: bool
+) -> Sighting | None:
+    """Stop at the first whole theme. Failing that, take a shortened one that is beyond doubt."""
+    partial = []
+    for template, sighting in _sightings(kind, templates, episode, thorough):
+        run, whole = sighting.run, template.span
+        if run.span == whole:
+            return sighting
+        shares_an_edge = run.span.start == whole.start or run.span.stop == whole.stop
+        if len(run.span) >= _MIN_COVERAGE * len(whole) or (run.is_clean and shares_an_edge):
+            partial.append(sighting)
+    return max(partial, key=lambda s: s.run.evidence, default=None) if thorough else None
