@@ -58,6 +58,8 @@ class Case:
     without: tuple[int, ...] = ()
     jingle: bool = False
     quiz_tune: bool = False
+    scored: bool = False  # Other music plays right up to each theme.
+    hum: bool = False
     languages: bool = False
     formats: tuple[str, ...] = ("ac3",)
 
@@ -77,6 +79,10 @@ CASES = {
     "last-scene": Case(last_scene=(15, 70), runtime=360),
     "two-episodes": Case(episodes=2),
     "jingle-and-silence": Case(episodes=5, intro=None, outro=None, jingle=True),
+    "scored": Case(scored=True, last_scene=(10, 30)),
+    "scored-pair": Case(episodes=2, scored=True, last_scene=(10, 30)),
+    "hum": Case(hum=True, last_scene=(10, 30)),
+    "hum-alone": Case(episodes=3, intro=None, outro=None, hum=True),
     "quiz": Case(outro=None, quiz_tune=True, runtime=480),
 }
 # Full seasons, for measuring cost.
@@ -216,6 +222,10 @@ def _write_season(folder: Path, case: Case, random: np.random.Generator) -> Trut
             if kind == "outro":
                 start = samples - len(theme) - int(random.uniform(*case.last_scene) * RATE)
             placed.append((kind, start, theme))
+        for _, start, sound in placed if case.scored else ():
+            around = slice(max(start - 20 * RATE, 0), start + len(sound) + 20 * RATE)
+            seconds = len(music[around]) // RATE + 1
+            music[around] = composer.piece((seconds, seconds), -22)[: len(music[around])]
         marks = {}
         for kind, start, sound in placed:
             stop = start + len(sound)
@@ -226,6 +236,10 @@ def _write_season(folder: Path, case: Case, random: np.random.Generator) -> Trut
                 talking[first:last] = True
         gain = np.float32(10 ** (random.uniform(-10, 2) / 20))
         music += random.standard_normal(samples, np.float32) * np.float32(10 ** (-70 / 20))
+        if case.hum:
+            phases = np.arange(RATE) * (2 * np.pi * 50 / RATE) + random.uniform(0, 6)
+            hum = sum(np.sin(n * phases) / n for n in range(1, 12))
+            music += np.resize(_at_level(np.asarray(hum, np.float32), -50), samples)
         languages = ["eng", "deu"][:: -1 if number % 2 else 1] if case.languages else ["eng"]
         tracks = {
             language: (music * gain, _dialogue(random, samples) * talking * gain)

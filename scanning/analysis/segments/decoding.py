@@ -99,39 +99,38 @@ class TrackReader:
             yield time, block
 
     def _frames(self, start: float, stop: float) -> Iterator[av.AudioFrame]:
-        self._go_to(start)
-        self._decoder.flush_buffers()
         first, last = start / self._tick, stop / self._tick
-        self._position = None
-        ticks = 0
-        for packet in self._container.demux(self._track):
-            if (pts := packet.pts) is not None:
-                ticks = pts
-            if ticks < first and ticks + (packet.duration or 0) < first:
-                continue
-            try:
-                frames = self._decoder.decode(packet)
-            except av.FFmpegError:  # A damaged packet is a moment of silence.
-                continue
-            yield from frames
-            if ticks >= last:
-                self._position = ticks * self._tick
-                return
+        # A damaged or truncated file has no sound from the fault on, until the next seek.
+        with suppress(av.FFmpegError):
+            self._go_to(start)
+            self._decoder.flush_buffers()
+            ticks = 0
+            for packet in self._container.demux(self._track):
+                if (pts := packet.pts) is not None:
+                    ticks = pts
+                if ticks + (packet.duration or 0) < first:
+                    continue
+                try:
+                    yield from self._decoder.decode(packet)
+                except av.InvalidDataError:
+                    continue
+                if ticks >= last:
+                    self._position = ticks * self._tick
+                    return
 
     def _go_to(self, time: float) -> None:
         time = max(time, self._origin)
         landings = {stream: _landing(stream, time) for stream in self._indexed}
         known = {stream: at for stream, at in landings.items() if at is not None}
-        if self._position is not None and self._position <= time:
+        position, self._position = self._position, None
+        if position is not None and position <= time:
             landing = known.get(self._indexed[0], time)
-            if landing <= self._position or time - self._position < _READ_ON_SECONDS:
+            if landing <= position or time - position < _READ_ON_SECONDS:
                 return
         stream = self._indexed[0]
         if stream in known:
             stream = max(known, key=known.__getitem__)
-        # Past the end of a truncated file a seek fails, and reading on finds nothing either.
-        with suppress(av.error.PermissionError, av.error.EOFError):
-            self._container.seek(int(time / (stream.time_base or 1)), stream=stream)
+        self._container.seek(int(time / (stream.time_base or 1)), stream=stream)
 
 
 def _landing(stream: Stream, time: float) -> float | None:

@@ -7,16 +7,18 @@ from statistics import median
 
 import numpy as np
 
+from ister.catalog.kinds import SegmentType
 from scanning.analysis.segments import templates
 from scanning.analysis.segments.episodes import Episode, Span
 from scanning.analysis.segments.fingerprints import FULL_SCALE_LEVEL, HOP_MS, SILENT, hops
-from scanning.analysis.segments.marks import MAX_MS, Kind, is_plausible
+from scanning.analysis.segments.marks import MAX_MS, is_plausible
 from scanning.analysis.segments.matching import (
     CLEAN_ERROR,
     PROBE,
     SHARED_ERROR,
     Run,
     Voice,
+    best_stretch,
     compare,
     follow,
     locate,
@@ -37,6 +39,9 @@ _AGREEMENT = hops(3)
 # Shorter shared sounds after the credits are the studios' logos.
 _LOGO = hops(15)
 _LOGO_GAP = hops(20)
+_FRINGE_ERROR = 0.025
+# As much as 20 s of music under speech; a piece of the score under dialogue gives far less.
+_PAIR_EVIDENCE = hops(20) * 0.08
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,11 +52,24 @@ class Theme:
     voices: tuple[Voice, ...]
 
 
-def _limit(kind: Kind) -> int:
+@dataclass(frozen=True, slots=True)
+class Pairs:
+    """When two episodes are proof enough: a recap or a piece of the score is shared by two, too."""
+
+    season_size: int
+    has_theme: bool
+
+    def suffice(self, theme: Theme) -> bool:
+        if theme.run.is_clean:
+            return self.season_size <= 4 or (self.has_theme and len(theme.run.span) >= _LOGO)
+        return self.season_size == 2 and theme.run.evidence > _PAIR_EVIDENCE
+
+
+def _limit(kind: SegmentType) -> int:
     return hops(MAX_MS[kind] / 1000) * 11 // 10
 
 
-def _could_be_theme(kind: Kind, episode: Episode, span: Span) -> bool:
+def _could_be_theme(kind: SegmentType, episode: Episode, span: Span) -> bool:
     if not is_plausible(kind, len(span) * HOP_MS) or not episode.expects(kind, span):
         return False
     levels = episode.listen(span).levels
@@ -65,7 +83,7 @@ def _goes_on(voices: Sequence[Voice], hit: Span) -> bool:
     return any(pooled_errors(voices, span).mean() < SHARED_ERROR for span in beside)
 
 
-def _shared(kind: Kind, anchor: Episode, partner: Episode, reach: int) -> Iterator[Theme]:
+def _shared(kind: SegmentType, anchor: Episode, partner: Episode, reach: int) -> Iterator[Theme]:
     """Every plausible run that two episodes share in their first `reach` windows."""
     windows = anchor.windows(kind)[:reach]
     heard = Span(min(w.start for w in windows), max(w.stop for w in windows)).widened(PROBE)
@@ -95,13 +113,13 @@ def _same_film(theme: Theme) -> bool:
     return abs(len(one) - len(other)) < _AGREEMENT
 
 
-def _ranked(kind: Kind, themes: list[Theme]) -> list[Theme]:
-    if kind is Kind.INTRO:
+def _ranked(kind: SegmentType, themes: list[Theme]) -> list[Theme]:
+    if kind is SegmentType.INTRO:
         return sorted(themes, key=lambda theme: -theme.run.evidence)
     return sorted(themes, key=lambda t: (len(t.run.span) < _LOGO, -t.run.span.stop // _LOGO))
 
 
-def _agree(kind: Kind, voices: Sequence[Voice], run: Run) -> bool:
+def _agree(kind: SegmentType, voices: Sequence[Voice], run: Run) -> bool:
     """A theme starts and ends alike everywhere; pieces of the same score merely overlap."""
     bounds = run.span.widened(_AGREEMENT)
     spans = [follow(pair, run.span, _limit(kind)).span for pair in combinations(voices, 2)]
@@ -112,14 +130,13 @@ def _agree(kind: Kind, voices: Sequence[Voice], run: Run) -> bool:
 
 def _recurs(episode: Episode, span: Span) -> bool:
     """Whether the same music also plays elsewhere in the episode's last minutes."""
-    window = episode.windows(Kind.OUTRO)[0]
+    window = episode.windows(SegmentType.OUTRO)[0]
     middle = (span.start + span.stop) // 2
     sample = Span(middle, middle + PROBE)
-    for offset in locate(episode.listen(sample), episode.listen(window)):
-        again = span.shifted(window.start + offset - middle)
-        if not again.within(span):
-            errors = compare(episode.listen(span), episode.listen(again))
-            if np.median(errors) < CLEAN_ERROR:
+    for rest in (Span(window.start, span.start), Span(span.stop, max(span.stop, window.stop))):
+        for offset in locate(episode.listen(sample), episode.listen(rest)) if rest else ():
+            again = span.shifted(rest.start + offset - middle)
+            if np.median(compare(episode.listen(span), episode.listen(again))) < CLEAN_ERROR:
                 return True
     return False
 
@@ -132,10 +149,16 @@ def _is_in_show_music(theme: Theme) -> bool:
     return last_scene > MAX_LAST_SCENE or _recurs(theme.voices[0].episode, span)
 
 
-def _confirm(kind: Kind, pair: Theme, witnesses: Sequence[Episode], pairs: "Pairs") -> Theme | None:
+def _without_fringes(run: Run) -> Run:
+    """Two scores can agree faintly by chance, and no third episode is there to outvote them."""
+    kept = best_stretch(run.errors + _FRINGE_ERROR)
+    return Run(kept.shifted(run.span.start), run.errors[kept.start : kept.stop])
+
+
+def _confirm(kind: SegmentType, pair: Theme, witnesses: Sequence[Episode], pairs: Pairs) -> Theme | None:
     """Look for a pair's run in further episodes, and settle its edges among all that have it."""
     anchor = pair.voices[0].episode
-    if kind is Kind.OUTRO and _is_in_show_music(pair) and _recurs(anchor, pair.run.span):
+    if kind is SegmentType.OUTRO and _is_in_show_music(pair) and _recurs(anchor, pair.run.span):
         return None
     template = Template.cut(anchor, pair.run.span)
     voices = list(pair.voices)
@@ -144,31 +167,20 @@ def _confirm(kind: Kind, pair: Theme, witnesses: Sequence[Episode], pairs: "Pair
             sighting = templates.find(kind, [template], witness, thorough=True)
             voices += [sighting.voice] if sighting else []
     run = follow(voices, pair.run.span, _limit(kind))
+    if len(voices) == 2 and run.is_clean:
+        run = _without_fringes(run)
     theme = Theme(run, tuple(voices))
     if not _could_be_theme(kind, anchor, run.span):
         return None
-    if kind is Kind.OUTRO and _is_in_show_music(theme):
+    if kind is SegmentType.OUTRO and _is_in_show_music(theme):
         return None
     if any(_agree(kind, three, run) for three in combinations(voices, 3)):
         return theme
     return theme if pairs.suffice(theme) else None
 
 
-@dataclass(frozen=True, slots=True)
-class Pairs:
-    """When two episodes are proof enough: a recap or a piece of the score is shared by two, too."""
-
-    season_size: int
-    has_theme: bool
-
-    def suffice(self, theme: Theme) -> bool:
-        if theme.run.is_clean:
-            return self.season_size <= 4 or (self.has_theme and len(theme.run.span) >= _LOGO)
-        return self.season_size == 2 and theme.run.evidence > hops(10) * 0.3
-
-
 def discover(
-    kind: Kind,
+    kind: SegmentType,
     anchor: Episode,
     partners: Sequence[Episode],
     witnesses: Sequence[Episode],

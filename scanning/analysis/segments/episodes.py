@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from ister.catalog.kinds import SegmentType
 from scanning.analysis.segments.fingerprints import (
     CONTEXT_MS,
     HOP_MS,
@@ -12,7 +13,6 @@ from scanning.analysis.segments.fingerprints import (
     hash_sound,
     hops,
 )
-from scanning.analysis.segments.marks import Kind
 
 INTRO_WINDOW = hops(600)
 # The search widens to a third of the runtime, within these bounds, when it finds nothing.
@@ -63,7 +63,7 @@ class Recording:
     def _hash(self, read: Reader, start: int, stop: int) -> None:
         hashes, levels = self.fingerprint.hashes, self.fingerprint.levels
         if sound := read(start * HOP_MS - CONTEXT_MS, stop * HOP_MS + CONTEXT_MS):
-            hashes[start:stop], levels[start:stop] = hash_sound(sound, stop - start)
+            hashes[:, start:stop], levels[start:stop] = hash_sound(sound, stop - start)
         else:
             levels[start:stop] = SILENT
 
@@ -77,17 +77,17 @@ class Episode:
     span: Span
     # Never searched before. Only these are listened to at length.
     fresh: bool = True
-    # Marks that need no search; None where an admin removed one.
-    settled: dict[Kind, Span | None] = field(default_factory=dict)
+    # From chapters and from earlier searches.
+    settled: dict[SegmentType, Span] = field(default_factory=dict)
 
     def listen(self, span: Span) -> Fingerprint:
         return self.recording.listen(span)
 
-    def windows(self, kind: Kind) -> list[Span]:
+    def windows(self, kind: SegmentType) -> list[Span]:
         """Where a theme may be, in the order of likelihood. Each has its own half."""
         start, stop, length = self.span.start, self.span.stop, len(self.span)
         slack = min(SLICE_SLACK, length // 8)
-        if kind is Kind.INTRO:
+        if kind is SegmentType.INTRO:
             usual = min(INTRO_WINDOW, length // 2)
             wide = min(max(length // 3, WIDE_INTRO_WINDOW[0]), WIDE_INTRO_WINDOW[1], length // 2)
             spans = [(start, start + usual), (start + usual, start + wide), (start - slack, start)]
@@ -96,7 +96,7 @@ class Episode:
         file = Span(0, len(self.recording.fingerprint.levels))
         return [window for span in spans if (window := Span(*span).within(file))]
 
-    def expects(self, kind: Kind, span: Span) -> bool:
+    def expects(self, kind: SegmentType, span: Span) -> bool:
         """Whether the span is nearer to the end of the episode that `kind` belongs to."""
         early = span.start - self.span.start <= self.span.stop - span.stop
-        return early == (kind is Kind.INTRO)
+        return early == (kind is SegmentType.INTRO)

@@ -1,11 +1,12 @@
 """Turns sound into hashes that loudness and codecs leave alone, and keeps them for each file.
 
-Time is counted in hops. Hash n describes the 0.4 s around hop n. Each of its bits says which of
-two neighbouring frequency bands gained more in that time, so unrelated sounds agree on half.
+Time is counted in hops. Hash n describes the 80 ms around hop n. Each of its bits says which of
+two neighbouring frequencies is the stronger, so unrelated sounds agree on half.
 """
 
 import zlib
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -17,13 +18,10 @@ Hashes = NDArray[np.uint64]
 Levels = NDArray[np.uint8]
 
 HOP_MS = 32
-# A hash compares spectra this many hops apart. Each fourth hash is therefore new information,
-# and those between are its phase shifts.
-PHASES = 4
-# Two 32-bit words: with one, music under a voice-over is lost in the chance agreement.
-BITS = 64
+# Four 32-bit words: with fewer, music under a voice-over is lost in the chance agreement.
+BITS = 128
 # The sound that a hash needs on either side of its hop.
-CONTEXT_MS = 200
+CONTEXT_MS = 80
 
 # A level is decibels above -128 dBFS, or one of these.
 UNHEARD, SILENT = 0, 1
@@ -32,10 +30,11 @@ _SILENCE_DBFS = -85
 # A test tone or a hum matches itself everywhere, so it counts as silence.
 _MIN_CHANGE = 0.003
 
-_RATE = 4000
-_WINDOW = np.hanning(1024).astype(np.float32)
-_FULL_SCALE_ENERGY = len(_WINDOW) * float(np.sum(_WINDOW**2)) / 2
-_BAND_EDGES_HZ = np.geomspace(200, 1950, BITS + 2) - 155
+# Short enough to fall between syllables. Its bins are 12.5 Hz apart at every sample rate.
+_WINDOW_MS = 80
+_MIN_WINDOW_SAMPLES = 320
+_BINS = slice(3, 3 + BITS + 1)
+_WORDS = BITS // 64
 _FILTER_TAPS = 6
 # Small matrix products stay on one thread, whatever BLAS is configured to do.
 _PRODUCT_ROWS = 256
@@ -53,15 +52,27 @@ class Sound:
     rate: int
 
 
-def _decimate(samples: Samples, factor: int) -> Samples:
-    """Low-pass and keep each `factor`th sample, as one product: several times faster than swr."""
+@cache
+def _window(size: int) -> Samples:
+    """Scaled so that the powers of a spectrum add up to the sound's mean square."""
+    window = np.hanning(size)
+    return (window / np.sqrt(size * np.sum(window**2) / 2)).astype(np.float32)
+
+
+@cache
+def _low_pass(factor: int) -> Samples:
     size = factor * _FILTER_TAPS
-    kernel = np.sinc((np.arange(size) - (size - 1) / 2) / factor * 0.9) * np.hamming(size)
-    weights = (kernel / kernel.sum()).astype(np.float32).reshape(_FILTER_TAPS, factor)
+    kernel = np.sinc((np.arange(size) - (size - 1) / 2) / factor) * np.hamming(size)
+    return np.ascontiguousarray((kernel / kernel.sum()).reshape(-1, factor).T, np.float32)
+
+
+def _decimate(samples: Samples, factor: int) -> Samples:
+    """Low-pass and keep each `factor`th sample, as one matrix product."""
+    size = factor * _FILTER_TAPS
     count = len(samples) // factor
     padded = np.zeros(((count + _FILTER_TAPS) // _PRODUCT_ROWS + 1, _PRODUCT_ROWS, factor), "f4")
     padded.reshape(-1)[size // 2 : size // 2 + len(samples)] = samples
-    products = (padded @ np.ascontiguousarray(weights.T)).reshape(-1, _FILTER_TAPS)
+    products = (padded @ _low_pass(factor)).reshape(-1, _FILTER_TAPS)
     return np.sum([products[tap : tap + count, tap] for tap in range(_FILTER_TAPS)], axis=0)
 
 
@@ -69,52 +80,54 @@ def hash_sound(sound: Sound, count: int) -> tuple[Hashes, Levels]:
     """Hash `count` hops. The sound has CONTEXT_MS to spare at both ends."""
     from scipy.fft import rfft
 
-    factor = max(sound.rate // _RATE, 1)
-    rate = sound.rate / factor
-    samples = np.pad(_decimate(sound.samples, factor), len(_WINDOW))
-    centres_ms = CONTEXT_MS + (np.arange(count + PHASES) - PHASES // 2) * HOP_MS
-    starts = np.rint(centres_ms * rate / 1000).astype(int) + len(_WINDOW) // 2
-    frames = sliding_window_view(samples, len(_WINDOW))[starts]
-    frames *= _WINDOW
-    # Real and imaginary parts alternate, so summing squares gives each band's energy.
-    parts = rfft(frames).view(np.float32)
-    edges = 2 * np.rint(_BAND_EDGES_HZ * len(_WINDOW) / rate).astype(int)
-    energies = np.add.reduceat(np.square(parts, out=parts), np.minimum(edges, len(_WINDOW)), axis=1)
-    energies = energies[:, :-1] + np.float32(1e-12)
-    before, after = energies[:-PHASES], energies[PHASES:]
-    gains = after / before
-    bits = np.packbits(gains[:, :-1] > gains[:, 1:], axis=1)
-    total = (before + after).sum(axis=1) / 2
-    decibels = 10 * np.log10(total / _FULL_SCALE_ENERGY)
-    audible = (decibels > _SILENCE_DBFS) & (np.abs(after - before).sum(axis=1) > _MIN_CHANGE * total)
+    native = max(round(sound.rate * _WINDOW_MS / 1000), _MIN_WINDOW_SAMPLES)
+    factor = next(f for f in range(native // _MIN_WINDOW_SAMPLES, 0, -1) if native % f == 0)
+    size = native // factor
+    samples = _decimate(sound.samples, factor)
+    centres_ms = CONTEXT_MS + np.arange(-1, count) * HOP_MS
+    starts = np.rint(centres_ms * (sound.rate / factor / 1000)).astype(int) - size // 2
+    frames = sliding_window_view(samples, size)[np.clip(starts, 0, len(samples) - size)]
+    frames *= _window(size)
+    spectra = rfft(frames)[:, _BINS]
+    powers = spectra.real**2 + spectra.imag**2
+    before, powers = powers[:-1], powers[1:]
+    total = powers.sum(axis=1) + np.float32(1e-20)
+    decibels = 10 * np.log10(total)
+    changing = np.abs(powers - before).sum(axis=1) > _MIN_CHANGE * total
+    audible = (decibels > _SILENCE_DBFS) & changing
     levels = np.where(audible, np.minimum(decibels, 0) + FULL_SCALE_LEVEL, SILENT)
-    return bits.view("<u8")[:, 0] * audible, levels.astype(np.uint8)
+    bits = np.packbits(powers[:, :-1] > powers[:, 1:], axis=1)
+    return bits.view("<u8").T * audible, levels.astype(np.uint8)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Fingerprint:
     """A file's hashes by hop. Only the parts that a search has needed are filled in."""
 
-    hashes: Hashes
+    hashes: Hashes  # One row for each 64 bits, so that a search runs along memory.
     levels: Levels
 
     @classmethod
     def blank(cls, length: int) -> Self:
-        return cls(np.zeros(length, "<u8"), np.zeros(length, np.uint8))
+        return cls(np.zeros((_WORDS, length), "<u8"), np.zeros(length, np.uint8))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         raw = zlib.decompress(data)
         length = int.from_bytes(raw[:4], "little")
         levels = np.frombuffer(raw, np.uint8, length, 4).copy()
-        hashes = np.zeros(length, "<u8")
-        hashes[levels > SILENT] = np.frombuffer(raw, "<u8", offset=4 + length)
+        hashes = np.zeros((_WORDS, length), "<u8")
+        hashes[:, levels > SILENT] = np.frombuffer(raw, "<u8", -1, 4 + length).reshape(_WORDS, -1)
         return cls(hashes, levels)
 
     def to_bytes(self) -> bytes:
         length = len(self.levels).to_bytes(4, "little")
-        audible = self.hashes[self.levels > SILENT]
+        audible = self.hashes[:, self.levels > SILENT]
         return zlib.compress(length + self.levels.tobytes() + audible.tobytes(), 1)
+
+    @property
+    def is_audible(self) -> bool:
+        return bool(self.levels.max(initial=0) > SILENT)
 
     def gaps(self, start: int, stop: int) -> list[tuple[int, int]]:
         """The stretches between two hops that nobody has listened to."""
@@ -130,6 +143,6 @@ class Fingerprint:
         part = self.blank(stop - start)
         first, last = max(start, 0), min(stop, len(self.levels))
         if first < last:
-            part.hashes[first - start : last - start] = self.hashes[first:last]
+            part.hashes[:, first - start : last - start] = self.hashes[:, first:last]
             part.levels[first - start : last - start] = self.levels[first:last]
         return part

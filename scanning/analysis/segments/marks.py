@@ -3,28 +3,23 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from enum import StrEnum
 
+from ister.catalog.kinds import SegmentType
 from ister.media.facts import ChapterMark
 
 
-class Kind(StrEnum):
-    INTRO = "intro"
-    OUTRO = "outro"
-
-
 MIN_MS = 10_000
-MAX_MS = {Kind.INTRO: 150_000, Kind.OUTRO: 300_000}
+MAX_MS = {SegmentType.INTRO: 150_000, SegmentType.OUTRO: 300_000}
 # Measured edges are a little off, and a theme of exactly a limit's length still counts.
-LENGTH_TOLERANCE_MS = {"short": 400, "long": 5_000}
+_UNDER_MS, _OVER_MS = 400, 5_000
 # Audio confirms a chapter when both edges are this close.
 CONFIRMING_MS = 1_000
 
 _NUMBER = r"(?:\W*\d+)?"
 _TITLES = {
-    Kind.INTRO: r"op|opening(?:\W+(?:credits|titles?|theme|song|sequence))?|main titles?"
+    SegmentType.INTRO: r"op|opening(?:\W+(?:credits|titles?|theme|song|sequence))?|main titles?"
     r"|title sequence|theme song",
-    Kind.OUTRO: r"ed|outro|ending(?:\W+(?:credits|theme|song))?|(?:(?:end|closing)\W+)?credits"
+    SegmentType.OUTRO: r"ed|outro|ending(?:\W+(?:credits|theme|song))?|(?:(?:end|closing)\W+)?credits"
     r"|end titles?",
 }
 # "Intro" is as often the scene before the titles.
@@ -37,9 +32,8 @@ class Mark:
     end_ms: int
 
 
-def is_plausible(kind: Kind, length_ms: int) -> bool:
-    shortest = MIN_MS - LENGTH_TOLERANCE_MS["short"]
-    return shortest <= length_ms <= MAX_MS[kind] + LENGTH_TOLERANCE_MS["long"]
+def is_plausible(kind: SegmentType, length_ms: int) -> bool:
+    return MIN_MS - _UNDER_MS <= length_ms <= MAX_MS[kind] + _OVER_MS
 
 
 def _named(chapters: Iterable[ChapterMark], names: str) -> list[Mark]:
@@ -48,10 +42,10 @@ def _named(chapters: Iterable[ChapterMark], names: str) -> list[Mark]:
     return [Mark(c.start_ms, c.end_ms) for c in chapters if title.match(c.title or "")]
 
 
-def from_chapters(kind: Kind, chapters: Iterable[ChapterMark], episode: Mark) -> Mark | None:
+def from_chapters(kind: SegmentType, chapters: Iterable[ChapterMark], episode: Mark) -> Mark | None:
     """The one chapter that names itself this kind of theme, in its half of the episode."""
     middle = (episode.start_ms + episode.end_ms) // 2
-    half = (episode.start_ms, middle) if kind is Kind.INTRO else (middle, episode.end_ms)
+    half = (episode.start_ms, middle) if kind is SegmentType.INTRO else (middle, episode.end_ms)
     marks = [
         mark
         for mark in _named(chapters, _TITLES[kind])

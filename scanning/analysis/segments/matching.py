@@ -1,6 +1,6 @@
 """Compares fingerprints: finds a probe in a longer sound, and the edges of what is shared.
 
-An error is the share of bits that differ: about 0.1 for the same sound, 0.2 to 0.4 for the same
+An error is the share of bits that differ: 0.1 to 0.3 for the same sound, about 0.43 for the same
 music under different speech, and 0.5 for unrelated sounds.
 """
 
@@ -12,20 +12,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scanning.analysis.segments.episodes import Episode, Span
-from scanning.analysis.segments.fingerprints import BITS, PHASES, SILENT, Fingerprint, hops
+from scanning.analysis.segments.fingerprints import BITS, SILENT, Fingerprint, hops
 
 Errors = NDArray[np.float64]
 
 # Probes lie on one grid, so that every later search reuses them. The shortest theme holds one.
-PROBE, GRID = 40, 256
+PROBE, GRID = 32, 256
+# A search takes each fourth hash of a probe, and tries it at all four phase shifts.
+PHASES = 4
 CHANCE = 0.5
 # A probe is tried in thousands of places, so it must do better than a sound at a known lag.
-PROBE_ERROR, SHARED_ERROR, CLEAN_ERROR = 0.385, 0.44, 0.27
+PROBE_ERROR, SHARED_ERROR, CLEAN_ERROR = 0.43, 0.473, 0.36
 # A shared sound ends when nothing more matches for this long.
 LOOK_AHEAD = hops(6)
-_SMOOTHING = hops(0.5) | 1
+_SMOOTHING = np.full(7, 1 / 7)
 # Music repeats itself, so the best lag for one probe need not be the true one.
 _MAX_LAGS = 4
+_WRONG_LAGS = (11, -14)
+# Not all of it: a theme holds notes, too.
+_STEADY_WEIGHT = 0.3
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,25 +68,39 @@ def probes(window: Span) -> Iterator[Span]:
 
 def locate(probe: Fingerprint, sound: Fingerprint) -> list[int]:
     """The offsets in `sound` at which the probe may be playing, best first."""
-    places = len(sound.hashes) - len(probe.hashes) + 1
+    length = len(probe.levels)
+    places = len(sound.levels) - length + 1
     steps = np.flatnonzero(probe.levels[::PHASES] > SILENT) * PHASES
-    if places <= 0 or len(steps) * PHASES < len(probe.hashes) * 0.7:
+    if places <= 0 or len(steps) * PHASES < length * 0.7:
         return []
     differing = np.zeros(places, np.uint16)
-    for step in steps:
-        differing += np.bitwise_count(sound.hashes[step : step + places] ^ probe.hashes[step])
+    for words, wanted in zip(sound.hashes, probe.hashes, strict=True):
+        for step in steps:
+            differing += np.bitwise_count(words[step : step + places] ^ wanted[step])
     hits = np.flatnonzero(differing < PROBE_ERROR * BITS * len(steps))
-    offsets: list[int] = []
-    while len(hits) and len(offsets) < _MAX_LAGS:
-        offsets.append(int(hits[differing[hits].argmin()]))
-        hits = hits[np.abs(hits - offsets[-1]) > PHASES]
-    return offsets
+    errors: dict[int, float] = {}
+    while len(hits) and len(errors) < _MAX_LAGS:
+        offset = int(hits[differing[hits].argmin()])
+        errors[offset] = compare(probe, sound.excerpt(offset, offset + length)).mean()
+        hits = hits[np.abs(hits - offset) > PHASES]
+    # Beside a far better lag, the others are only notes that come round again.
+    bar = min(PROBE_ERROR, min(errors.values(), default=0) + 0.1)
+    return sorted((offset for offset in errors if errors[offset] < bar), key=errors.__getitem__)
+
+
+def _differing(one: Fingerprint, other: Fingerprint, lag: int = 0) -> Errors:
+    moved = (np.arange(len(other.levels)) + lag) % len(other.levels) if lag else slice(None)
+    audible = (one.levels > SILENT) & (other.levels[moved] > SILENT)
+    counts = np.bitwise_count(one.hashes ^ other.hashes[:, moved]).sum(axis=0)
+    return np.where(audible, counts / BITS, CHANCE)
 
 
 def compare(one: Fingerprint, other: Fingerprint) -> Errors:
     """The error at each hop. Silence matches nothing, not even silence."""
-    audible = (one.levels > SILENT) & (other.levels > SILENT)
-    return np.where(audible, np.bitwise_count(one.hashes ^ other.hashes) / BITS, CHANCE)
+    errors = _differing(one, other)
+    # What matches just as well out of step is a hum, a held note or a similar voice.
+    steady = sum(CHANCE - _differing(one, other, lag) for lag in _WRONG_LAGS) / len(_WRONG_LAGS)
+    return errors + _STEADY_WEIGHT * steady
 
 
 def pooled_errors(voices: Sequence[Voice], span: Span) -> Errors:
@@ -89,13 +108,12 @@ def pooled_errors(voices: Sequence[Voice], span: Span) -> Errors:
     pairs = [compare(*pair) for pair in combinations([v.listen(span) for v in voices], 2)]
     if len(pairs) == 1:
         return pairs[0]
-    kernel = np.full(_SMOOTHING // 2, 1 / (_SMOOTHING // 2))
-    return np.median([np.convolve(e - CHANCE, kernel, "same") for e in pairs], axis=0) + CHANCE
+    return np.median([np.convolve(e - CHANCE, _SMOOTHING, "same") for e in pairs], axis=0) + CHANCE
 
 
 def gains(errors: Errors) -> Errors:
     """What each hop adds to a run. The cap keeps one chance word from bridging a long gap."""
-    return np.minimum(SHARED_ERROR - errors, 2 * (CHANCE - SHARED_ERROR))
+    return np.minimum(SHARED_ERROR - errors, 4 * (CHANCE - SHARED_ERROR))
 
 
 def _reach(outward: Errors) -> int:

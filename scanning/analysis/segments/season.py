@@ -6,10 +6,10 @@ loses nothing: run again with the fingerprints so far, it is soon back where it 
 
 from collections.abc import Sequence
 
+from ister.catalog.kinds import SegmentType
 from scanning.analysis.segments import templates
 from scanning.analysis.segments.discovery import Pairs, discover
 from scanning.analysis.segments.episodes import Episode, Span
-from scanning.analysis.segments.marks import Kind
 from scanning.analysis.segments.matching import GRID, probes
 from scanning.analysis.segments.templates import Template
 
@@ -27,7 +27,7 @@ def from_the_ends(episodes: Sequence[Episode]) -> list[Episode]:
 
 
 class _Search:
-    def __init__(self, kind: Kind, episodes: Sequence[Episode]) -> None:
+    def __init__(self, kind: SegmentType, episodes: Sequence[Episode]) -> None:
         self.kind = kind
         self.season_size = len({episode.position for episode in episodes})
         self.open = [e for e in episodes if kind not in e.settled and e.windows(kind)]
@@ -38,7 +38,7 @@ class _Search:
     def run(self) -> dict[Episode, Span]:
         self._match_all(thorough=False)
         fruitless: list[Episode] = []
-        while len(fruitless) < MAX_FRUITLESS_ANCHORS and (anchor := self._next_anchor(fruitless)):
+        while anchor := self._next_anchor(fruitless):
             if self._match(anchor, thorough=True):
                 continue
             if self._discover(anchor):
@@ -82,12 +82,18 @@ class _Search:
 
     def _mark(self, episode: Episode, span: Span) -> None:
         self.open.remove(episode)
-        self.found[episode] = span.within(Span(0, len(episode.recording.fingerprint.levels)))
+        fingerprint = episode.recording.fingerprint
+        # In a file out of reach, a run may end only because the stored sound does.
+        edges = (Span(edge, edge).widened(1) for edge in (span.start, span.stop))
+        if episode.recording.read or not any(fingerprint.gaps(e.start, e.stop) for e in edges):
+            self.found[episode] = span.within(Span(0, len(fingerprint.levels)))
 
     def _next_anchor(self, fruitless: Sequence[Episode]) -> Episode | None:
         """The episode farthest from those that led nowhere: first, last, middle."""
+        if sum(e.recording.fingerprint.is_audible for e in fruitless) >= MAX_FRUITLESS_ANCHORS:
+            return None
         return max(
-            (e for e in self.open if e.fresh and e.recording.read and e not in fruitless),
+            (e for e in self.open if e.fresh and e not in fruitless),
             key=lambda e: min((abs(e.position - f.position) for f in fruitless), default=0),
             default=None,
         )
@@ -100,7 +106,7 @@ class _Search:
         others = [episode for episode in self.open if episode.position != anchor.position]
         others.sort(key=lambda episode: abs(episode.position - anchor.position))
         # An earlier episode is decoded again only once there is a theme to look for.
-        partners = [e for e in others if (e.fresh and e.recording.read) or self._was_probed(e)]
+        partners = [e for e in others if e.fresh or self._was_probed(e)]
         pairs = Pairs(self.season_size, has_theme=bool(self.known or self.found))
         sightings = discover(self.kind, anchor, partners[:PARTNERS], others[:WITNESSES], pairs)
         if not sightings:
@@ -114,6 +120,6 @@ class _Search:
         return True
 
 
-def detect(kind: Kind, episodes: Sequence[Episode]) -> dict[Episode, Span]:
+def detect(kind: SegmentType, episodes: Sequence[Episode]) -> dict[Episode, Span]:
     """Find the theme in those of a season's episodes, given in order, where it is not settled."""
     return _Search(kind, episodes).run()

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ister.catalog.kinds import SegmentType
 from scanning.analysis.segments.episodes import Episode, Span
 from scanning.analysis.segments.fingerprints import HOP_MS, SILENT, Fingerprint, hops
-from scanning.analysis.segments.marks import Kind, is_plausible
+from scanning.analysis.segments.marks import is_plausible
 from scanning.analysis.segments.matching import (
     CHANCE,
     GRID,
@@ -25,7 +26,7 @@ from scanning.analysis.segments.matching import (
 _EDGE = hops(3)
 # Speech may drown this much of a theme's edge, and the theme is still taken to be whole.
 _DROWNED = hops(2)
-_FAINT_ERROR = 0.475
+_FAINT_ERROR = 0.48
 # Less than this much of a theme, under other sound, is the score quoting it.
 _MIN_COVERAGE = 0.8
 
@@ -62,10 +63,10 @@ class Sighting:
         return self.run.span.shifted(self.voice.lag)
 
 
-def _search_order(kind: Kind, episode: Episode, template: Template) -> tuple[list[Span], ...]:
+def _search_order(kind: SegmentType, episode: Episode, template: Template) -> tuple[list[Span], ...]:
     """Probes just close enough together to hit the whole template, and then those between."""
     source = template.source.span
-    lag = episode.span.start - source.start if kind is Kind.INTRO else episode.span.stop - source.stop
+    lag = episode.span.start - source.start if kind is SegmentType.INTRO else episode.span.stop - source.stop
     expected = (template.span.start + template.span.stop - PROBE) // 2 + lag
     stride = max((len(template.span) - PROBE) // GRID, 1)
     coarse, fine = [], []
@@ -110,13 +111,13 @@ def _measure_all(template: Template, voice: Voice) -> Run:
     return Run(Span(start, stop).shifted(template.span.start), errors[start:stop])
 
 
-def extent(kind: Kind, template: Template, voice: Voice) -> Span | None:
+def extent(kind: SegmentType, template: Template, voice: Voice) -> Span | None:
     """Where an episode plays the template, when the lag is already known."""
     span = _measure_all(template, voice).span.shifted(voice.lag)
     return span if is_plausible(kind, len(span) * HOP_MS) else None
 
 
-def sight(kind: Kind, template: Template, episode: Episode, probe: Span) -> Sighting | None:
+def sight(kind: SegmentType, template: Template, episode: Episode, probe: Span) -> Sighting | None:
     """The best run of the template that contains this probe of the episode."""
     sightings = []
     for offset in locate(episode.listen(probe), template.sound):
@@ -125,7 +126,7 @@ def sight(kind: Kind, template: Template, episode: Episode, probe: Span) -> Sigh
         if run is None or not is_plausible(kind, len(run.span) * HOP_MS):
             continue
         sighting = Sighting(voice, run)
-        if episode.expects(kind, sighting.span) and run.evidence > len(run.span) * (CHANCE - 0.46):
+        if episode.expects(kind, sighting.span) and run.evidence > len(run.span) * (CHANCE - SHARED_ERROR):
             sightings.append(sighting)
             if run.span == template.span and run.is_clean:
                 break
@@ -133,7 +134,7 @@ def sight(kind: Kind, template: Template, episode: Episode, probe: Span) -> Sigh
 
 
 def _sightings(
-    kind: Kind, templates: Sequence[Template], episode: Episode, thorough: bool
+    kind: SegmentType, templates: Sequence[Template], episode: Episode, thorough: bool
 ) -> Iterator[tuple[Template, Sighting]]:
     orders = [_search_order(kind, episode, template) for template in templates]
     coarse = [probe for order in orders for probe in order[0]]
@@ -145,7 +146,7 @@ def _sightings(
 
 
 def find(
-    kind: Kind, templates: Sequence[Template], episode: Episode, *, thorough: bool
+    kind: SegmentType, templates: Sequence[Template], episode: Episode, *, thorough: bool
 ) -> Sighting | None:
     """Stop at the first whole theme. Failing that, take a shortened one that is beyond doubt."""
     partial = []

@@ -1,0 +1,19 @@
+"""Registers the `segments` stage."""
+
+from ister.catalog.kinds import LibraryType
+from ister.catalog.models import Directory
+from ister.jobs.run import Run
+from ister.jobs.stage import Lane, Stage
+
+
+def _work(run: Run) -> bool:
+    from scanning.analysis.segments.turns import take_turn
+
+    return take_turn(run)
+
+
+def _holds_shows(directory: Directory) -> bool:
+    return directory.library is not None and directory.library.type == LibraryType.SHOW
+
+
+STAGES = [Stage("segments", _work, Lane.ANALYSIS, after="tidy", applies=_holds_shows)]
