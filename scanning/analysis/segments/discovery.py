@@ -155,7 +155,9 @@ def _without_fringes(run: Run) -> Run:
     return Run(kept.shifted(run.span.start), run.errors[kept.start : kept.stop])
 
 
-def _confirm(kind: SegmentType, pair: Theme, witnesses: Sequence[Episode], pairs: Pairs) -> Theme | None:
+def _confirm(
+    kind: SegmentType, pair: Theme, witnesses: Sequence[Episode], pairs: Pairs
+) -> Theme | None:
     """Look for a pair's run in further episodes, and settle its edges among all that have it."""
     anchor = pair.voices[0].episode
     if kind is SegmentType.OUTRO and _is_in_show_music(pair) and _recurs(anchor, pair.run.span):
@@ -163,7 +165,9 @@ def _confirm(kind: SegmentType, pair: Theme, witnesses: Sequence[Episode], pairs
     template = Template.cut(anchor, pair.run.span)
     voices = list(pair.voices)
     for witness in witnesses:
-        if len(voices) < MAX_FOUNDERS and all(v.episode.position != witness.position for v in voices):
+        if len(voices) < MAX_FOUNDERS and all(
+            v.episode.position != witness.position for v in voices
+        ):
             sighting = templates.find(kind, [template], witness, thorough=True)
             voices += [sighting.voice] if sighting else []
     run = follow(voices, pair.run.span, _limit(kind))

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from ister.catalog.kinds import SegmentType
 from ister.media.facts import ChapterMark
 
-
 MIN_MS = 10_000
 MAX_MS = {SegmentType.INTRO: 150_000, SegmentType.OUTRO: 300_000}
 # Measured edges are a little off, and a theme of exactly a limit's length still counts.
@@ -19,8 +18,8 @@ _NUMBER = r"(?:\W*\d+)?"
 _TITLES = {
     SegmentType.INTRO: r"op|opening(?:\W+(?:credits|titles?|theme|song|sequence))?|main titles?"
     r"|title sequence|theme song",
-    SegmentType.OUTRO: r"ed|outro|ending(?:\W+(?:credits|theme|song))?|(?:(?:end|closing)\W+)?credits"
-    r"|end titles?",
+    SegmentType.OUTRO: r"ed|outro|ending(?:\W+(?:credits|theme|song))?"
+    r"|(?:(?:end|closing)\W+)?credits|end titles?",
 }
 # "Intro" is as often the scene before the titles.
 _DOUBTFUL_TITLE = "intro(?:duction)?"

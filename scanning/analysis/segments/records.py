@@ -118,7 +118,9 @@ def load(season_id: int, directory: Directory, unreadable_ids: Collection[int]) 
     }
     chapter_marks = {}
     slices = defaultdict(list)
-    for link in episode_links().filter(file__in=rows, item__in=positions).order_by("start_ms"):
+    for link in episode_links().filter(file__in=rows, item__parent=season_id).order_by("start_ms"):
+        if link.item_id not in positions:  # A scan has just added it.
+            continue
         duration_ms = rows[link.file_id].duration_ms or 0
         bounds = Mark(link.start_ms, link.start_ms + (link.duration_ms or duration_ms))
         settled = {}

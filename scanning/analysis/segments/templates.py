@@ -63,20 +63,19 @@ class Sighting:
         return self.run.span.shifted(self.voice.lag)
 
 
-def _search_order(kind: SegmentType, episode: Episode, template: Template) -> tuple[list[Span], ...]:
-    """Probes just close enough together to hit the whole template, and then those between."""
-    source = template.source.span
-    lag = episode.span.start - source.start if kind is SegmentType.INTRO else episode.span.stop - source.stop
-    expected = (template.span.start + template.span.stop - PROBE) // 2 + lag
+def _search_order(
+    kind: SegmentType, episode: Episode, template: Template
+) -> tuple[list[Span], ...]:
+    """Probes just close enough together to hit the whole template, and then all of them."""
+    own, source = episode.span, template.source.span
+    lag = own.start - source.start if kind is SegmentType.INTRO else own.stop - source.stop
+    expected = round(((template.span.start + template.span.stop - PROBE) // 2 + lag) / GRID)
     stride = max((len(template.span) - PROBE) // GRID, 1)
-    coarse, fine = [], []
-    for window in episode.windows(kind):
-        for probe in sorted(probes(window), key=lambda probe: abs(probe.start - expected)):
-            on_stride = (probe.start // GRID - round(expected / GRID)) % stride == 0
-            (coarse if on_stride else fine).append(probe)
+    every = [probe for window in episode.windows(kind) for probe in probes(window)]
+    coarse = [probe for probe in every if (probe.start // GRID - expected) % stride == 0]
     # Beyond the likeliest place, reading forward is cheaper than seeking to and fro.
-    order = {probe: n for n, probe in enumerate(p for w in episode.windows(kind) for p in probes(w))}
-    return coarse[:1] + sorted(coarse[1:], key=order.__getitem__), sorted(fine, key=order.__getitem__)
+    coarse.sort(key=lambda probe: probe.start != expected * GRID)
+    return coarse, every
 
 
 def _errors(template: Template, voice: Voice, part: Span) -> Errors:
@@ -126,7 +125,9 @@ def sight(kind: SegmentType, template: Template, episode: Episode, probe: Span) 
         if run is None or not is_plausible(kind, len(run.span) * HOP_MS):
             continue
         sighting = Sighting(voice, run)
-        if episode.expects(kind, sighting.span) and run.evidence > len(run.span) * (CHANCE - SHARED_ERROR):
+        if episode.expects(kind, sighting.span) and run.evidence > len(run.span) * (
+            CHANCE - SHARED_ERROR
+        ):
             sightings.append(sighting)
             if run.span == template.span and run.is_clean:
                 break

@@ -1,0 +1,127 @@
+"""Measures intro and outro detection through the `ister` command, on generated seasons.
+
+    python -m benchmarks.segments accuracy FOLDER --seed 11 [CASE...]
+    python -m benchmarks.segments cost FOLDER [CASE...]
+
+Seasons are made in FOLDER once. CPU time is that of the whole `ister analyze segments`, with
+Python's start and the decoder process; ffmpeg's is for the first 10 and last 4 minutes of each
+episode. Linux only.
+"""
+
+import argparse
+import ctypes
+import json
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+from benchmarks.seasons import CASES, COST_CASES, Truth, make_season
+
+TOLERANCE_MS = 1000
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+def cpu_seconds(*command: object) -> float:
+    def so_far() -> float:
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    # A decoder process outlives its command by a moment, and would otherwise go uncounted.
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
+    before = so_far()
+    subprocess.run([str(word) for word in command], check=True, stdout=subprocess.DEVNULL)
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
+    return so_far() - before
+
+
+class Trial:
+    """A new installation whose library starts empty."""
+
+    def __init__(self, scratch: str) -> None:
+        self.library = Path(scratch, "shows")
+        self.season = self.library / "Show (2020)" / "Season 01"
+        self.season.mkdir(parents=True)
+        self.ister = [sys.executable, str(Path(__file__).parents[1] / "manage.py")]
+        os.environ.update(ISTER_DATA_DIR=f"{scratch}/data", ISTER_OFFLINE="1")
+
+    def add(self, paths: list[Path]) -> float:
+        """Add episodes, and return the CPU seconds that their detection took."""
+        for path in paths:
+            (self.season / path.name).hardlink_to(path)
+        cpu_seconds(*self.ister, "scan", self.library, "--type", "show", "--quick")
+        return cpu_seconds(*self.ister, "analyze", "segments")
+
+    def score(self, truth: Truth) -> Counter[str]:
+        rows = map(json.loads, subprocess.check_output([*self.ister, "files", "--json"]).splitlines())
+        score: Counter[str] = Counter()
+        for row in rows:
+            wanted = dict(truth[Path(row["path"]).name])
+            for mark in row["segments"]:
+                if (true := wanted.pop(mark["type"], None)) is None:
+                    score["false"] += 1
+                    continue
+                error_ms = max(abs(mark["start_ms"] - true[0]), abs(mark["end_ms"] - true[1]))
+                score["right" if error_ms <= TOLERANCE_MS else "imprecise"] += 1
+            score["missed"] += len(wanted)
+        return +score
+
+
+def accuracy(folder: Path, names: list[str], seed: int) -> None:
+    total: Counter[str] = Counter()
+    for name in names or CASES:
+        season, truth = make_season(folder, name, seed)
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+            trial = Trial(scratch)
+            trial.add([season / file for file in truth])
+            total += (score := trial.score(truth))
+        print(f"{name:20}", dict(score) or "no marks, rightly", flush=True)
+    print(f"{'all':20}", dict(total))
+
+
+def chromaprint_seconds(path: Path) -> float:
+    ffmpeg = ("ffmpeg", "-nostdin", "-v", "error")
+    return sum(
+        cpu_seconds(*ffmpeg, *window, "-i", path, "-vn", "-ac", 2, "-f", "chromaprint", "-")
+        for window in (("-t", 600), ("-sseof", -240))
+    )
+
+
+def cost(folder: Path, names: list[str], seed: int) -> None:
+    for name in names or COST_CASES:
+        season, truth = make_season(folder, name, seed)
+        paths = [season / file for file in truth]
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+            trial = Trial(scratch)
+            whole, score = trial.add(paths), trial.score(truth)
+            idle = cpu_seconds(*trial.ister, "analyze", "segments")
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+            trial = Trial(scratch)
+            trial.add(paths[:-1])
+            one_more = trial.add(paths[-1:])
+        peer = sum(map(chromaprint_seconds, paths))
+        print(
+            f"{name}: {whole:.2f} CPU-s, ffmpeg {peer:.2f}, ratio {whole / peer:.2f}; "
+            f"one more episode {one_more:.2f}; nothing to do {idle:.2f}; {dict(score)}",
+            flush=True,
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("measure", choices=["accuracy", "cost"])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("cases", nargs="*")
+    parser.add_argument("--seed", type=int, default=1)
+    arguments = parser.parse_intermixed_args()
+    measure = accuracy if arguments.measure == "accuracy" else cost
+    measure(arguments.folder.absolute(), arguments.cases, arguments.seed)
+
+
+if __name__ == "__main__":
+    main()
