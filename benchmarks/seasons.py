@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
 from pathlib import Path
+from typing import cast
 
 import av
 import numpy as np
@@ -146,7 +147,7 @@ class _Composer:
         self._tracks = sorted(p for folder in MUSIC_FOLDERS for p in Path(folder).glob("*.ogg"))
         # FFmpeg refuses the headers of some hr-* tracks.
         self._tracks = [p for p in self._tracks if not p.name.startswith(("silence", "hr-"))]
-        random.shuffle(self._tracks)  # type: ignore[arg-type]
+        random.shuffle(self._tracks)
 
     def piece(self, length: tuple[int, int], decibels: float, fade: float = 0.3) -> Sound:
         seconds = self._random.uniform(*length)
@@ -165,7 +166,7 @@ def _encode(path: Path, format: str, tracks: dict[str, tuple[Sound, Sound]]) -> 
         picture = av.VideoFrame.from_ndarray(np.full((48, 32), 128, np.uint8), format="yuv420p")
         streams = []
         for language, (music, speech) in tracks.items():
-            stream = container.add_stream(codec, rate=rate, layout=layout)
+            stream = cast(av.AudioStream, container.add_stream(codec, rate=rate, layout=layout))
             stream.bit_rate, stream.metadata["language"] = bit_rate, language
             stream.options = {"aac_coder": "fast"} if codec == "aac" else {}
             streams.append((stream, music, speech))
@@ -181,7 +182,8 @@ def _encode(path: Path, format: str, tracks: dict[str, tuple[Sound, Sound]]) -> 
                 frame.sample_rate, frame.time_base = RATE, Fraction(1, RATE)
                 frame.pts = second * RATE
                 container.mux(stream.encode(frame))
-        for stream in container.streams:
+        container.mux(video.encode(None))
+        for stream, _, _ in streams:
             container.mux(stream.encode(None))
 
 

@@ -58,7 +58,9 @@ class Trial:
         return cpu_seconds(*self.ister, "analyze", "segments")
 
     def score(self, truth: Truth) -> Counter[str]:
-        rows = map(json.loads, subprocess.check_output([*self.ister, "files", "--json"]).splitlines())
+        rows = map(
+            json.loads, subprocess.check_output([*self.ister, "files", "--json"]).splitlines()
+        )
         score: Counter[str] = Counter()
         for row in rows:
             wanted = dict(truth[Path(row["path"]).name])

@@ -74,7 +74,7 @@ def _could_be_theme(kind: SegmentType, episode: Episode, span: Span) -> bool:
         return False
     levels = episode.listen(span).levels
     loud = np.percentile(levels, 75) > FULL_SCALE_LEVEL + MIN_THEME_DBFS
-    return bool(loud) and np.count_nonzero(levels > SILENT) >= MIN_AUDIBLE
+    return bool(loud and np.count_nonzero(levels > SILENT) >= MIN_AUDIBLE)
 
 
 def _goes_on(voices: Sequence[Voice], hit: Span) -> bool:

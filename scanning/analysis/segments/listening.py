@@ -50,7 +50,8 @@ class _OpenFiles:
         if file.id not in self._open and len(self._open) >= MAX_OPEN_FILES:
             self._close(next(iter(self._open)))
         with _blaming(file.id):
-            _, reader = self._open[file.id] = self._open.pop(file.id, None) or _open_track(file)
+            opened = self._open.pop(file.id) if file.id in self._open else _open_track(file)
+            _, reader = self._open[file.id] = opened
             return reader.read(start_ms, stop_ms) if reader else None
 
     def close(self) -> None:

@@ -60,7 +60,9 @@ def write_episode(
         _set_chapters(container, chapters, len(samples) / RATE)
         picture = av.VideoFrame.from_ndarray(np.full((48, 32), 128, "uint8"), format="yuv420p")
         for second in range(len(samples) // RATE):
-            frame = av.AudioFrame.from_ndarray(samples[None, second * RATE :][:, :RATE], "flt", "mono")
+            frame = av.AudioFrame.from_ndarray(
+                samples[None, second * RATE :][:, :RATE], "flt", "mono"
+            )
             frame.sample_rate, frame.time_base = RATE, Fraction(1, RATE)
             picture.pts, frame.pts = starts_at + second, (starts_at + second) * RATE
             container.mux(video.encode(picture) + audio.encode(frame))

@@ -26,7 +26,8 @@ def unmarked(*pieces):
 
 
 def talked_over(number):
-    return THEME + sound(50 + number, 20) * 1.2
+    syllables = np.repeat(np.random.default_rng(number).random(100) < 0.7, RATE // 5)
+    return THEME + sound(50 + number, 20) * syllables * 2
 
 
 def beside(piece, episode):
@@ -61,13 +62,19 @@ SEASONS = {
     "credits": (OUTRO, 120, [theme(100)] * 3),
     "scene after the credits": (OUTRO, 240, [theme(at) for at in (150, 171, 200)]),
     "tune before the credits": (OUTRO, 240, [beside((130 + n, OTHER), theme(220)) for n in (0, 9)]),
-    "thinking tune": (OUTRO, 240, [unmarked((125 + n, THEME), (170 - n, THEME)) for n in (0, 4, 9)]),
+    "thinking tune": (
+        OUTRO,
+        240,
+        [unmarked((125 + n, THEME), (170 - n, THEME)) for n in (0, 4, 9)],
+    ),
 }
 
 
 @pytest.mark.parametrize(("kind", "seconds", "plan"), SEASONS.values(), ids=SEASONS)
 def test_marks(kind, seconds, plan):
-    season = [in_memory(n, episode_sound(n, seconds, *pieces)) for n, (pieces, _) in enumerate(plan)]
+    season = [
+        in_memory(n, episode_sound(n, seconds, *pieces)) for n, (pieces, _) in enumerate(plan)
+    ]
     found = detect(kind, season)
     marks = [
         (span.start * HOP_MS / 1000, span.stop * HOP_MS / 1000) if (span := found.get(e)) else None

@@ -131,7 +131,8 @@ def test_a_show_that_is_switched_off_keeps_only_manual_marks(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("start", "end", "cause"), [("9", "3", "end after"), ("0", "99", "ends at"), ("x", "3", "no time")]
+    ("start", "end", "cause"),
+    [("9", "3", "end after"), ("0", "99", "ends at"), ("x", "3", "no time")],
 )
 def test_an_impossible_mark_is_refused(tmp_path, start, end, cause):
     add(tmp_path, 1)
