@@ -27,15 +27,17 @@ from scanning.analysis.segments.matching import (
 )
 from scanning.analysis.segments.templates import Sighting, Template
 
-MAX_FOUNDERS = 4
+# How many episodes settle a theme's edges; more when it is only heard under speech.
+FOUNDERS, FAINT_FOUNDERS = 4, 6
 MAX_CANDIDATES = 3
 # Music that is followed by more of the episode than this is not its credits.
 MAX_LAST_SCENE = hops(150)
 # Shared hiss or room tone is silence too.
 MIN_THEME_DBFS = -62
 MIN_AUDIBLE = hops(8.5)
-# Episodes agree on a theme when no two of them share this much more than the rest.
-_AGREEMENT = hops(3)
+# Two episodes agree on an edge when theirs is this close to that of all.
+_AGREEMENT = hops(1.5)
+_MIN_FAINT_AGREEMENT = 0.8
 # Shorter shared sounds after the credits are the studios' logos.
 _LOGO = hops(15)
 _LOGO_GAP = hops(20)
@@ -114,39 +116,54 @@ def _same_film(theme: Theme) -> bool:
 
 
 def _ranked(kind: SegmentType, themes: list[Theme]) -> list[Theme]:
-    if kind is SegmentType.INTRO:
-        return sorted(themes, key=lambda theme: -theme.run.evidence)
-    return sorted(themes, key=lambda t: (len(t.run.span) < _LOGO, -t.run.span.stop // _LOGO))
+    """Of the runs under speech, which a scored show has many of, only the strongest is kept."""
+    themes = sorted(themes, key=lambda theme: -theme.run.evidence)
+    themes = [theme for n, theme in enumerate(themes) if n == 0 or theme.run.is_clean]
+    if kind is SegmentType.OUTRO:
+        themes.sort(key=lambda t: (len(t.run.span) < _LOGO, -t.run.span.stop // _LOGO))
+    return themes
 
 
-def _agree(kind: SegmentType, voices: Sequence[Voice], run: Run) -> bool:
+def _edges_agree(kind: SegmentType, theme: Theme) -> bool:
     """A theme starts and ends alike everywhere; pieces of the same score merely overlap."""
-    bounds = run.span.widened(_AGREEMENT)
-    spans = [follow(pair, run.span, _limit(kind)).span for pair in combinations(voices, 2)]
-    starts = all(span.start >= bounds.start for span in spans)
-    stops = all(span.stop <= bounds.stop for span in spans)
-    return (starts or stops) if run.is_clean else (starts and stops)
+    run, voices = theme.run, theme.voices
+    agreeing = {}
+    for pair in combinations(voices, 2):
+        own = follow(pair, run.span, _limit(kind)).span
+        errors = (own.start - run.span.start, own.stop - run.span.stop)
+        agreeing[pair] = [abs(error) <= _AGREEMENT for error in errors]
+    if not run.is_clean:
+        return float(np.mean(list(agreeing.values()))) >= _MIN_FAINT_AGREEMENT
+    # Credits that close the episode are often cut to fit.
+    enough = any if kind is SegmentType.OUTRO and _last_scene(theme) <= _LOGO_GAP else all
+    return any(
+        enough(np.all([agreeing[pair] for pair in combinations(three, 2)], axis=0))
+        for three in combinations(voices, 3)
+    )
 
 
-def _recurs(episode: Episode, span: Span) -> bool:
-    """Whether the same music also plays elsewhere in the episode's last minutes."""
-    window = episode.windows(SegmentType.OUTRO)[0]
-    middle = (span.start + span.stop) // 2
-    sample = Span(middle, middle + PROBE)
-    for rest in (Span(window.start, span.start), Span(span.stop, max(span.stop, window.stop))):
-        for offset in locate(episode.listen(sample), episode.listen(rest)) if rest else ():
-            again = span.shifted(rest.start + offset - middle)
-            if np.median(compare(episode.listen(span), episode.listen(again))) < CLEAN_ERROR:
-                return True
+def _last_scene(theme: Theme) -> float:
+    return median(v.episode.span.stop - v.lag - theme.run.span.stop for v in theme.voices)
+
+
+def _recurs(kind: SegmentType, theme: Theme) -> bool:
+    """Whether the same music also plays elsewhere in the first episode's window."""
+    episode, span = theme.voices[0].episode, theme.run.span
+    window = episode.windows(kind)[0]
+    bar = CLEAN_ERROR if theme.run.is_clean else SHARED_ERROR
+    for rest in (Span(window.start, span.start), Span(span.stop, window.stop)):
+        for probe in probes(span) if rest else ():
+            for offset in locate(episode.listen(probe), episode.listen(rest)):
+                again = Voice(episode, rest.start + offset - probe.start)
+                near = probe.widened(_LOGO // 3).within(span)
+                if np.median(compare(episode.listen(near), again.listen(near))) < bar:
+                    return True
     return False
 
 
-def _is_in_show_music(theme: Theme) -> bool:
-    span = theme.run.span
-    last_scene = median(v.episode.span.stop - v.lag - span.stop for v in theme.voices)
-    if last_scene <= _LOGO_GAP:
-        return False
-    return last_scene > MAX_LAST_SCENE or _recurs(theme.voices[0].episode, span)
+def _is_in_show_music(kind: SegmentType, theme: Theme) -> bool:
+    mid_episode = kind is SegmentType.OUTRO and _last_scene(theme) > _LOGO_GAP
+    return (mid_episode or not theme.run.is_clean) and _recurs(kind, theme)
 
 
 def _without_fringes(run: Run) -> Run:
@@ -160,14 +177,13 @@ def _confirm(
 ) -> Theme | None:
     """Look for a pair's run in further episodes, and settle its edges among all that have it."""
     anchor = pair.voices[0].episode
-    if kind is SegmentType.OUTRO and _is_in_show_music(pair) and _recurs(anchor, pair.run.span):
+    if _is_in_show_music(kind, pair):
         return None
     template = Template.cut(anchor, pair.run.span)
     voices = list(pair.voices)
+    wanted = FOUNDERS if pair.run.is_clean else FAINT_FOUNDERS
     for witness in witnesses:
-        if len(voices) < MAX_FOUNDERS and all(
-            v.episode.position != witness.position for v in voices
-        ):
+        if len(voices) < wanted and all(v.episode.position != witness.position for v in voices):
             sighting = templates.find(kind, [template], witness, thorough=True)
             voices += [sighting.voice] if sighting else []
     run = follow(voices, pair.run.span, _limit(kind))
@@ -176,11 +192,14 @@ def _confirm(
     theme = Theme(run, tuple(voices))
     if not _could_be_theme(kind, anchor, run.span):
         return None
-    if kind is SegmentType.OUTRO and _is_in_show_music(theme):
+    if kind is SegmentType.OUTRO and _last_scene(theme) > MAX_LAST_SCENE:
         return None
-    if any(_agree(kind, three, run) for three in combinations(voices, 3)):
-        return theme
-    return theme if pairs.suffice(theme) else None
+    # Music under speech is more often the score than a theme, unless most episodes have it.
+    if not run.is_clean and 3 * (len(voices) - 1) < 2 * len(witnesses):
+        return None
+    if len(voices) == 2:
+        return theme if pairs.suffice(theme) else None
+    return theme if _edges_agree(kind, theme) else None
 
 
 def discover(

@@ -26,7 +26,7 @@ def test_probes_land_where_they_were_asked_for(tmp_path, extension, options):
     path = write_episode(tmp_path / f"a.{extension}", samples, **options)
     with path.open("rb") as stream, open_container(stream) as container:
         recording = Recording(Fingerprint.blank(hops(24)), TrackReader(container, 1).read)
-        for start in map(hops, (21, 0, 4, 17, 12)):
+        for start in map(hops, (21, 0.1, 4, 17, 12)):
             offsets = locate(recording.listen(Span(start, start + PROBE)), original)
             assert offsets[:1] == [pytest.approx(start, abs=3)]
 

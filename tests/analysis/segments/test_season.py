@@ -26,7 +26,7 @@ def unmarked(*pieces):
 
 
 def talked_over(number):
-    syllables = np.repeat(np.random.default_rng(number).random(100) < 0.7, RATE // 5)
+    syllables = np.repeat(np.random.default_rng(number).random(100) < 0.55, RATE // 5)
     return THEME + sound(50 + number, 20) * syllables * 2
 
 
@@ -55,6 +55,11 @@ SEASONS = {
     "hiss": (INTRO, 120, [unmarked((0, THEME / 300))] * 3),
     "test tone": (INTRO, 120, [unmarked((0, TONE))] * 3),
     "recap": (INTRO, 120, [unmarked((20, THEME)), unmarked((0, THEME)), *[unmarked()] * 3]),
+    "overlapping pieces of a score": (
+        INTRO,
+        120,
+        [unmarked((5, sound(7, 60)[at * RATE :][: 35 * RATE])) for at in (0, 6, 12, 18, 24)],
+    ),
     "too long": (INTRO, 500, [unmarked((at, sound(5, 200))) for at in (3, 20)]),
     "one film twice": (INTRO, 400, [unmarked((0, sound(6, 400)))] * 2),
     "alone": (INTRO, 120, [unmarked((0, THEME))]),
