@@ -16,7 +16,7 @@ from scanning.analysis.segments.fingerprints import Samples, Sound
 _WARM_UP_SECONDS = 0.08
 # Without an index to tell, reading on beats seeking up to this far.
 _READ_ON_SECONDS = 10
-_BLOCK_SAMPLES = 1 << 15
+_BLOCK_SAMPLES = 1 << 16
 # Timestamps are rounded by containers; only a larger step is a gap in the sound.
 _GAP_SECONDS = 0.02
 # As in a stereo downmix, so that 5.1 and stereo copies of a theme match.

@@ -42,6 +42,7 @@ _MIN_FAINT_AGREEMENT = 0.8
 _LOGO = hops(15)
 _LOGO_GAP = hops(20)
 _FRINGE_ERROR = 0.025
+_GOING_ON_ERROR = 0.46
 # As much as 20 s of music under speech; a piece of the score under dialogue gives far less.
 _PAIR_EVIDENCE = hops(20) * 0.08
 
@@ -82,7 +83,7 @@ def _could_be_theme(kind: SegmentType, episode: Episode, span: Span) -> bool:
 def _goes_on(voices: Sequence[Voice], hit: Span) -> bool:
     """A theme around the hit also covers a moment 3.5 s before or after it."""
     beside = (hit.shifted(hops(side)) for side in (3.5, -3.5))
-    return any(pooled_errors(voices, span).mean() < SHARED_ERROR for span in beside)
+    return any(pooled_errors(voices, span).mean() < _GOING_ON_ERROR for span in beside)
 
 
 def _shared(kind: SegmentType, anchor: Episode, partner: Episode, reach: int) -> Iterator[Theme]:
@@ -182,10 +183,17 @@ def _confirm(
     template = Template.cut(anchor, pair.run.span)
     voices = list(pair.voices)
     wanted = FOUNDERS if pair.run.is_clean else FAINT_FOUNDERS
+    misses = 0
     for witness in witnesses:
-        if len(voices) < wanted and all(v.episode.position != witness.position for v in voices):
-            sighting = templates.find(kind, [template], witness, thorough=True)
-            voices += [sighting.voice] if sighting else []
+        if len(voices) == wanted or any(v.episode.position == witness.position for v in voices):
+            continue
+        if sighting := templates.find(kind, [template], witness, thorough=True):
+            voices.append(sighting.voice)
+            continue
+        misses += 1
+        # Music under speech is more often the score than a theme, unless most episodes have it.
+        if not pair.run.is_clean and 3 * misses > len(witnesses):
+            return None
     run = follow(voices, pair.run.span, _limit(kind))
     if len(voices) == 2 and run.is_clean:
         run = _without_fringes(run)
@@ -193,9 +201,6 @@ def _confirm(
     if not _could_be_theme(kind, anchor, run.span):
         return None
     if kind is SegmentType.OUTRO and _last_scene(theme) > MAX_LAST_SCENE:
-        return None
-    # Music under speech is more often the score than a theme, unless most episodes have it.
-    if not run.is_clean and 3 * (len(voices) - 1) < 2 * len(witnesses):
         return None
     if len(voices) == 2:
         return theme if pairs.suffice(theme) else None

@@ -6,7 +6,7 @@ two neighbouring frequencies is the stronger, so unrelated sounds agree on half.
 
 import zlib
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, reduce
 from typing import Self
 
 import numpy as np
@@ -73,7 +73,7 @@ def _decimate(samples: Samples, factor: int) -> Samples:
     padded = np.zeros(((count + _FILTER_TAPS) // _PRODUCT_ROWS + 1, _PRODUCT_ROWS, factor), "f4")
     padded.reshape(-1)[size // 2 : size // 2 + len(samples)] = samples
     products = (padded @ _low_pass(factor)).reshape(-1, _FILTER_TAPS)
-    return np.sum([products[tap : tap + count, tap] for tap in range(_FILTER_TAPS)], axis=0)
+    return reduce(np.add, (products[tap : tap + count, tap] for tap in range(_FILTER_TAPS)))
 
 
 def hash_sound(sound: Sound, count: int) -> tuple[Hashes, Levels]:

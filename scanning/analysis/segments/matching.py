@@ -28,6 +28,7 @@ LOOK_AHEAD = hops(6)
 _SMOOTHING = np.full(7, 1 / 7)
 # Music repeats itself, so the best lag for one probe need not be the true one.
 _MAX_LAGS = 4
+_HOPELESS_ERROR = 0.45
 _WRONG_LAGS = (11, -14)
 # Not all of it: a theme holds notes, too.
 _STEADY_WEIGHT = 0.3
@@ -77,15 +78,17 @@ def locate(probe: Fingerprint, sound: Fingerprint) -> list[int]:
     for words, wanted in zip(sound.hashes, probe.hashes, strict=True):
         for step in steps:
             differing += np.bitwise_count(words[step : step + places] ^ wanted[step])
-    hits = np.flatnonzero(differing < PROBE_ERROR * BITS * len(steps))
+    # Beside a far better lag, the others are only notes that come round again.
+    bits = BITS * len(steps)
+    hits = np.flatnonzero(differing < min(PROBE_ERROR, differing.min() / bits + 0.12) * bits)
     errors: dict[int, float] = {}
     while len(hits) and len(errors) < _MAX_LAGS:
         offset = int(hits[differing[hits].argmin()])
         errors[offset] = compare(probe, sound.excerpt(offset, offset + length)).mean()
         hits = hits[np.abs(hits - offset) > PHASES]
-    # Beside a far better lag, the others are only notes that come round again.
-    bar = min(PROBE_ERROR, min(errors.values(), default=0) + 0.1)
-    return sorted((offset for offset in errors if errors[offset] < bar), key=errors.__getitem__)
+        if min(errors.values()) >= _HOPELESS_ERROR:
+            break
+    return sorted((o for o in errors if errors[o] < PROBE_ERROR), key=errors.__getitem__)
 
 
 def _differing(one: Fingerprint, other: Fingerprint, lag: int = 0) -> Errors:

@@ -162,7 +162,11 @@ def _inherit_manual_marks(file_ids: Collection[int]) -> None:
     marks = Segment.objects.filter(gone, manual=True, item__in=[link.item_id for link in links])
     for mark in marks.order_by("-pk"):
         for link in links:
-            place: dict[str, Any] = {"file_id": link.file_id, "item_id": mark.item_id, "type": mark.type}
+            place: dict[str, Any] = {
+                "file_id": link.file_id,
+                "item_id": mark.item_id,
+                "type": mark.type,
+            }
             if link.item_id == mark.item_id and not Segment.objects.filter(**place, manual=True):
                 times = {"start_ms": mark.start_ms, "end_ms": mark.end_ms}
                 values = {**times, "manual": True, "removed": mark.removed}

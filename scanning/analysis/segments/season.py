@@ -14,7 +14,7 @@ from scanning.analysis.segments.matching import GRID, probes
 from scanning.analysis.segments.templates import Template
 
 MAX_TEMPLATES = 4
-PARTNERS = 3
+PARTNERS = 2
 WITNESSES = 5
 # A season is taken to have no further theme after this many episodes were heard in vain.
 MAX_FRUITLESS_ANCHORS = 3
@@ -41,7 +41,7 @@ class _Search:
         while anchor := self._next_anchor(fruitless):
             if self._match(anchor, thorough=True):
                 continue
-            if self._discover(anchor):
+            if self._discover(anchor, fruitless):
                 self._match_all(thorough=False)
             else:
                 fruitless.append(anchor)
@@ -102,13 +102,15 @@ class _Search:
         gaps = episode.recording.fingerprint.gaps
         return not any(gaps(p.start, p.stop) for p in probes(episode.windows(self.kind)[0]))
 
-    def _discover(self, anchor: Episode) -> bool:
+    def _discover(self, anchor: Episode, fruitless: Sequence[Episode]) -> bool:
         others = [episode for episode in self.open if episode.position != anchor.position]
         others.sort(key=lambda episode: abs(episode.position - anchor.position))
         # An earlier episode is decoded again only once there is a theme to look for.
-        partners = [e for e in others if e.fresh or self._was_probed(e)]
+        partners = [e for e in others if e.fresh or self._was_probed(e)][:PARTNERS]
+        # Those that were heard whole cost no decoding, and join a theme that skips neighbours.
+        partners += [e for e in fruitless if e in others and e not in partners][:1]
         pairs = Pairs(self.season_size, has_theme=bool(self.known or self.found))
-        sightings = discover(self.kind, anchor, partners[:PARTNERS], others[:WITNESSES], pairs)
+        sightings = discover(self.kind, anchor, partners, others[:WITNESSES], pairs)
         if not sightings:
             return False
         template = Template.cut(anchor, sightings[0].span)

@@ -153,7 +153,7 @@ def test_turns_without_any_time_still_reach_the_same_marks(tmp_path, monkeypatch
     monkeypatch.setitem(stages(), "segments", replace(stages()["segments"], chunk_s=0))
     job = todo.request("segments", add(tmp_path, 1, 2).pk, nudge=False)
     assert take_turn(job.pk) is Turn.MORE
-    assert not StoredFingerprint.objects.get().finished
+    assert {stored.finished for stored in StoredFingerprint.objects.all()} == {False}
     assert detect() == expected(1) | expected(2)
 
 
