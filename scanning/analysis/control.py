@@ -13,6 +13,7 @@ from ister.errors import IsterError
 from ister.jobs import foreground, todo
 from ister.jobs.stage import stages
 from scanning.analysis.blurhash_sweeps import StoredPictureSweep
+from scanning.analysis.segments.orders import SEGMENTS_VERSION
 from scanning.analysis.stages import SWEEPS
 
 HEAVY_STAGES = ("segments", "crop", "stills", "subtitles", "blurhash")
@@ -78,7 +79,7 @@ def analyze(stage_name: str, library: Library | None = None, *, force: bool = Fa
 def _work_of(stage_name: str, directories: list[Directory], library: Library | None) -> list[_Work]:
     if stage_name == "segments":
         episodes = File.objects.filter(role=FileRole.EPISODE, state=FileState.OK)
-        return [_Work(episodes.filter(directory__in=directories), 1)]
+        return [_Work(episodes.filter(directory__in=directories), SEGMENTS_VERSION)]
     sweeps = [kind(directory) for directory in directories for kind in SWEEPS[stage_name]]
     work = [_Work(sweep.rows(), sweep.version) for sweep in sweeps]
     if stage_name == "blurhash":
