@@ -3,5 +3,5 @@
 from ister.config import Config
 
 
-class AnalysisConfig(Config):
+class AnalysisConfig(Config, frozen=True):
     cache_cleanup_dry_run: bool = False
