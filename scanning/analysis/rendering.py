@@ -17,6 +17,7 @@ MAX_SD_WIDTH = 1024
 HDR_WHITE_NITS = 203
 HDR_PEAK_NITS = 1000
 TONE_KNEE = 0.6
+TONE_MAP_STRIPS = 32  # A whole frame in floats would take 100 MB.
 
 _UNSPECIFIED_COLORSPACE = 2
 _BT2020_TO_SRGB = np.array(
@@ -51,7 +52,8 @@ def render_still(frame: av.VideoFrame, pixel_aspect: float, crop: Crop | None) -
             round(crop.x * across) : round((crop.x + crop.width) * across),
         ]
     if is_hdr:
-        pixels = _tone_map(pixels, frame.color_trc)
+        strips = np.array_split(pixels, TONE_MAP_STRIPS)
+        pixels = np.concatenate([_tone_map(strip, frame.color_trc) for strip in strips])
     return encode_picture(Image.fromarray(pixels).rotate(frame.rotation, expand=True))
 
 
