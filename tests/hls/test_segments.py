@@ -167,6 +167,13 @@ def test_sound_that_ends_early_is_followed_by_silence():
     assert np.abs(values).max() < 0.001
 
 
+def test_tiny_segment_is_still_recognised_as_a_transport_stream():
+    data = clip("wav", None, ("pcm_s16le",), seconds=0.05)
+    [segment] = run(data, audio_track(data, "192k"))
+    with av.open(io.BytesIO(segment)) as container:
+        assert container.format.name == "mpegts"
+
+
 def test_cut_off_file_plays_as_far_as_it_goes():
     data = clip()[: len(clip()) // 2]
     track = video_track(data, "480p")

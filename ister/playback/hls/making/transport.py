@@ -18,7 +18,10 @@ CLOCK = Fraction(1, CLOCK_HZ)
 DEFAULT_FRAME_TICKS = CLOCK_HZ // 25
 # Sound that a decoder needs to warm up lies just before zero; more than that was edited out.
 MAX_AUDIO_LEAD_S = 0.1
+# FFmpeg, and so mpv, takes a shorter transport stream for another format.
+MIN_PACKETS = 24
 
+_NULL_PACKET = b"\x47\x1f\xff\x10".ljust(188, b"\xff")
 _MUXER_OPTIONS = {
     "mpegts_copyts": "1",
     "avoid_negative_ts": "disabled",
@@ -77,7 +80,7 @@ def write_segment(template: Any, segment: Sequence[Timed]) -> bytes:
             packet.stream, packet.time_base = stream, CLOCK
             packet.pts, packet.dts, packet.duration = max(pts, dts), dts, 0
             output.mux_one(packet)
-    return buffer.getvalue()
+    return buffer.getvalue() + _NULL_PACKET * (MIN_PACKETS - buffer.tell() // len(_NULL_PACKET))
 
 
 def decode_times(shown: Sequence[int], depth: int) -> list[int]:
