@@ -67,7 +67,6 @@ class Case:
 CASES = {
     "720p-start": Case("film.mkv", "video_720p", _VIDEO),
     "720p-seek": Case("film.mkv", "video_720p", _VIDEO, MINUTE_40),
-    "720p-seek-between-keyframes": Case("film.mkv", "video_720p", _VIDEO, MINUTE_40 + 8),
     "720p-sustained": Case("film.mkv", "video_720p", _VIDEO, segments=6, runs=1),
     "hdr-start": Case("hdr.mkv", "video_720p", _HDR, runs=1),
     "copy-start": Case("film.mkv", "video_copy", _COPY),

@@ -6,10 +6,12 @@ import subprocess
 
 import pytest
 
-from ister.catalog.models import Library
+from ister.catalog.models import File, Library
 from ister.playback.hls.doctor import CHECKS
 from tests.hls.clips import clip, pictures_of, segments_in, sound_of
+from tests.support.catalog import run
 from tests.support.media import write_audio, write_bytes
+from tests.support.stand_ins import ftp_stand_in
 
 
 def subtitle_ids(film):
@@ -98,7 +100,9 @@ def test_ffmpeg_plays_every_frame_without_complaint(film):
     url = film.server.url + film.path("master.m3u8", "&transcode=false")
     command = ["ffmpeg", "-v", "warning", "-i", url, "-map", "0:v", "-map", "0:a:1"]
     result = subprocess.run(
-        [*command, "-fps_mode", "passthrough", "-f", "framecrc", "-"], capture_output=True, text=True
+        [*command, "-fps_mode", "passthrough", "-f", "framecrc", "-"],
+        capture_output=True,
+        text=True,
     )
     assert len(re.findall("^0,", result.stdout, re.MULTILINE)) == 360
     assert [line for line in result.stderr.splitlines() if "subtitle" not in line] == []
@@ -106,3 +110,11 @@ def test_ffmpeg_plays_every_frame_without_complaint(film):
 
 def test_doctor_finds_the_encoders():
     assert ("encoders", "ok") in [(f.subject, f.level) for check in CHECKS for f in check()]
+
+
+def test_remote_file_plays_from_the_middle(server, user, tmp_path):
+    write_bytes(tmp_path / "a.mkv", clip(sounds=()))
+    with ftp_stand_in(tmp_path) as url:
+        run("scan", url, "--type", "folder", "--quick")
+        reply = server.as_user(user).get(f"/hls/{File.objects.get().pk}/seg_video_480p_00003.ts")
+    assert [number for _, number in pictures_of(reply.body)] == list(range(120, 140))

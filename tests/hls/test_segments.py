@@ -144,9 +144,11 @@ def test_encoded_sound_joins_without_gap_or_click(format, codec, rate):
     if format == "vob":
         times -= 256 / rate  # This format has no place for the AC-3 encoder's delay.
     inside = (times > 0.1) & (times < 12.9)
-    errors = (np.abs(joined - tone(times + lag / 44100))[inside].max() for lag in range(-22, 23))
+    times, joined = times[inside], joined[inside]
+    lags_s = np.arange(-22, 23) / 44100
+    lag_s = min(lags_s, key=lambda lag: np.abs(joined[:4000] - tone(times[:4000] + lag)).sum())
     # One sample too many or too few at a join would be an error of 0.02.
-    assert min(errors) < 0.015
+    assert np.abs(joined - tone(times + lag_s)).max() < 0.015
 
 
 @pytest.mark.parametrize("format", ["matroska", "mp4", "mpegts"])
