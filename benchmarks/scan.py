@@ -4,14 +4,14 @@ python -m benchmarks.scan FOLDER [--prepare] [--only NAME...]
 """
 
 import argparse
-import os
 import shutil
-import signal
 import statistics
 import subprocess
 import time
 from collections.abc import Callable
 from pathlib import Path
+
+import psutil
 
 from benchmarks.libraries import make_library
 from benchmarks.measuring import Cost, run_ister, run_process
@@ -40,24 +40,25 @@ def minidlna_scan(folder: Path, media: Path, *, fresh: bool) -> float:
     if fresh:
         shutil.rmtree(data, ignore_errors=True)
     settings = f"media_dir={media}\ndb_dir={data}\nlog_dir={data}\ninotify=no\n"
-    settings += f"network_interface={INTERFACE}\nlog_level=general=warn,scanner=info\n"
+    settings += f"network_interface={INTERFACE}\n"
+    if not fresh:  # Only this level logs the end of a rescan. It adds no line for a folder.
+        settings += "log_level=general=warn,scanner=info\n"
     config = write_bytes(data / "minidlna.conf", settings.encode())
-    arguments = ["-S", "-f", config, "-P", data / "pid", "-R" if fresh else "-r"]
-    with Host() as host:
+    log = write_bytes(data / "minidlna.log", b"")
+    command = ["minidlnad", "-S", "-f", config, "-P", data / "pid", "-R" if fresh else "-r"]
+    last_words = b" finished (" if fresh else b"Rescan completed"
+    with Host() as host, log.open("rb") as lines:
         started = time.perf_counter()
-        with subprocess.Popen(
-            host.command("stdbuf", "-oL", "minidlnad", *arguments),
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            process_group=0,
-        ) as process:
-            assert process.stdout is not None
-            last_word = b"finished" if fresh else b"Rescan completed"
-            finished = any(last_word in line for line in process.stdout)
+        with subprocess.Popen(host.command(*command)) as process:
+            logged = b""
+            while last_words not in logged:
+                assert process.poll() is None, "minidlnad stopped before its scan was over"
+                time.sleep(0.02)
+                logged = logged[-100:] + lines.read()
             seconds = time.perf_counter() - started
-            time.sleep(1)  # Lets it stamp its database as complete.
-            os.killpg(process.pid, signal.SIGTERM)
-    assert finished, "minidlnad stopped before its scan was over"
+            while psutil.Process(process.pid).children():  # Its scanner still has to sign off.
+                time.sleep(0.1)
+            process.terminate()
     return seconds
 
 
