@@ -1,11 +1,11 @@
-"""The one bulk writer: plain tuples through executemany, several times the ORM's speed.
+"""The one bulk writer: plain tuples, at several times the ORM's speed.
 
 Columns are attribute names (`item_id`). Values in rows must be ready for the database: text,
 numbers, booleans, None, or the result of `prepared`.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 import msgspec
@@ -13,6 +13,7 @@ from django.db import connection, models
 
 # Keeps an IN list under SQLite's limit on variables, with room for a second one.
 IN_LIST_SIZE = 5000
+_ROWS_PER_INSERT = 100
 T = TypeVar("T")
 
 
@@ -84,17 +85,19 @@ def insert(
         if name not in columns
     }
     names = ", ".join(_quoted(fields[name].column) for name in (*columns, *shared))
-    tail = tuple(shared.values())
-    table = _quoted(model._meta.db_table)
+    target = f"{_quoted(model._meta.db_table)} ({names})"
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor == "postgresql":
-            with cursor.copy(f"COPY {table} ({names}) FROM STDIN") as copy:
+            with cursor.copy(f"COPY {target} FROM STDIN") as copy:
                 for row in rows:
-                    copy.write_row((*row, *tail))
-        else:
-            slots = ", ".join(["%s"] * (len(columns) + len(tail)))
-            statement = f"INSERT INTO {table} ({names}) VALUES ({slots})"
-            cursor.executemany(statement, [(*row, *tail) for row in rows])
+                    copy.write_row((*row, *shared.values()))
+            return
+        slots, varying = _fold_constants(rows)
+        values = f"({', '.join([*slots, *map(_literal, shared.values())])})"
+        # Many rows to a statement, as each statement also updates the table's sequence.
+        for chunk in chunked(varying, _ROWS_PER_INSERT):
+            statement = f"INSERT INTO {target} VALUES {', '.join([values] * len(chunk))}"
+            connection.connection.execute(statement, [*chain.from_iterable(chunk)])
 
 
 def update(
@@ -104,11 +107,15 @@ def update(
     if not rows:
         return
     fields = _fields(model)
-    changes = ", ".join(f"{_quoted(fields[name].column)} = %s" for name in columns)
-    with connection.cursor() as cursor:
-        cursor.executemany(
-            f"UPDATE {_quoted(model._meta.db_table)} SET {changes} WHERE id = %s", rows
-        )
+    on_sqlite = connection.vendor == "sqlite"
+    slots, varying = _fold_constants(rows) if on_sqlite else (["%s"] * len(rows[0]), rows)
+    changes = ", ".join(
+        f"{_quoted(fields[name].column)} = {slot}"
+        for name, slot in zip(columns, slots, strict=False)
+    )
+    statement = f"UPDATE {_quoted(model._meta.db_table)} SET {changes} WHERE id = {slots[-1]}"
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        (connection.connection if on_sqlite else cursor).executemany(statement, varying)
 
 
 def delete(model: type[models.Model], ids: Iterable[int]) -> None:
@@ -152,6 +159,28 @@ def reconcile(
     delete(model, surplus)
     update(model, columns, changed)
     insert(model, columns, list(missing.values()), **constants)
+
+
+def _fold_constants(rows: Sequence[tuple[Any, ...]]) -> tuple[list[str], Iterable[tuple[Any, ...]]]:
+    """Return each column's SQL, and the rows without the columns that never vary.
+
+    Binding is most of SQLite's cost, and None and booleans take Python's slowest way there.
+    """
+    slots, varying = [], []
+    for column in zip(*rows, strict=True):
+        first = column[0]
+        if (first is None or isinstance(first, int)) and column.count(first) == len(column):
+            slots.append(_literal(first))
+        else:
+            slots.append("?")
+            varying.append(column)
+    return slots, zip(*varying, strict=True) if varying else [()] * len(rows)
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, str):
+        return "'{}'".format(value.replace("'", "''"))
+    return "NULL" if value is None else repr(value + 0)
 
 
 def _fields(model: type[models.Model]) -> dict[str, Any]:

@@ -21,12 +21,12 @@ def from_disk(name: str) -> str:
 
 
 def to_disk(name: str) -> str:
-    return name if name.isascii() else name.translate(_TO_SURROGATES)
+    return name if _is_plain(name) else name.translate(_TO_SURROGATES)
 
 
 def legible(name: str) -> str:
     """Return a name for titles, reading its stray bytes as the commonest legacy encoding."""
-    return name if name.isascii() else name.translate(_TO_LEGIBLE)
+    return name if _is_plain(name) else name.translate(_TO_LEGIBLE)
 
 
 def join(folder: str, name: str) -> str:
@@ -40,6 +40,10 @@ def parent_of(path: str) -> str:
 def ancestors(path: str) -> list[str]:
     """Return the folders above a path, from its parent up to the root."""
     return [parent_of(path), *ancestors(parent_of(path))] if path else []
+
+
+def _is_plain(name: str) -> bool:
+    return name.isascii() or not _NEEDS_ESCAPE.search(name)
 
 
 def _escape(match: re.Match[str]) -> str:

@@ -60,7 +60,7 @@ def _song(file: KnownFile[Track], tags: Tags, start_ms: int, duration_ms: int | 
         file,
         tags,
         tags.title or named.title,
-        credited_names(tags, tags.album_artist or named.artist),
+        credited_names(tags, named.performer or tags.album_artist or named.artist),
         album,
         # Discs ripped one by one are often all tagged 1; their folders know better.
         (tags.disc if tags.disc != 1 else None) or disc or named.disc or 1,

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import shutil
 from datetime import timedelta
 
@@ -10,9 +11,11 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from ister.catalog import bulk
 from ister.catalog.models import Directory, File, Folder, Item, Rating
 from ister.catalog.sources import source_of
 from ister.jobs import todo
+from ister.jobs.run import Run
 from ister.storage import local
 from scanning import naming
 from scanning.scans import request_scan
@@ -35,15 +38,21 @@ def states():
     return {path: row["state"] for path, row in files().items()}
 
 
-def test_an_unchanged_scan_writes_no_catalog_row_and_opens_no_file(films):
+def test_an_unchanged_scan_writes_no_catalog_row_and_opens_no_file(films, monkeypatch):
     write_bytes(films / "notes.txt", b"skipped")
     write_bytes(films / "Broken (2001).mkv", b"failed")
     scan(films, "movie")
+    for writer in ("insert", "update"):
+        monkeypatch.setattr(
+            bulk, writer, lambda model, columns, rows, **_: rows and pytest.fail(str(rows))
+        )
+    monkeypatch.setattr(Run, "decode", lambda *_, **__: pytest.fail("A file was opened"))
     with CaptureQueriesContext(connection) as queries:
         scan(films, "movie")
-    writes = [q["sql"] for q in queries if q["sql"].split()[0] in ("INSERT", "UPDATE", "DELETE")]
-    assert [sql for sql in writes if '"catalog_' in sql.split("WHERE")[0].split("SET")[0]] == []
-    assert not any("executemany" in q["sql"] or " times: " in q["sql"] for q in queries)
+    written = re.findall(
+        r'(?:INSERT INTO|UPDATE|DELETE FROM) "(\w+)"', str(queries.captured_queries)
+    )
+    assert [table for table in written if table.startswith("catalog_")] == []
 
 
 def test_the_queries_of_a_scan_do_not_grow_with_its_files(db, tmp_path):
