@@ -49,9 +49,10 @@ def read(run: Run) -> bool:
         batches_ahead=COMMIT_FILES // _DECODER_BATCH if storage.parallel_reads == 1 else 2,
     )
     for results in _batches(chain(outcomes, supply.with_nothing_to_read)):
-        _commit(run, results)
+        folder_ids = _commit(run, results)
         run.advance(len(results))
-        register_next(run)  # Fills the catalog early, while the decoders keep reading.
+        if folder_ids:  # Fills the catalog early, while the decoders keep reading.
+            register_next(run, last_folder_id=max(folder_ids))
     run.cursor = supply.last_id
     return not supply.exhausted
 
@@ -110,12 +111,14 @@ def _batches(results: Iterable[Result]) -> Iterator[list[Result]]:
         yield batch
 
 
-def _commit(run: Run, results: list[Result]) -> None:
+def _commit(run: Run, results: list[Result]) -> set[int]:
+    """Return the folders in which something changed."""
     by_id = {result.input.file_id: result for result in results}
     columns = ("pk", "revision", "path", "folder_id", "facts_json", "state", "reason")
     with run.commit():
         Library.lock(run.directory.library_id)
-        files, streams, folder_ids, read_before = [], [], set(), []
+        files, streams, read_before = [], [], []
+        folder_ids: set[int] = set()
         for pk, revision, path, folder_id, facts_json, *old in bulk.select(
             File.objects.all(), "pk", by_id, *columns
         ):
@@ -133,7 +136,7 @@ def _commit(run: Run, results: list[Result]) -> None:
             if facts_json is not None:
                 read_before.append(pk)
         if not files:
-            return
+            return folder_ids
         Library.mark_changed(run.directory.library_id)
         found = ("facts_json", "duration_ms", "read_version", "state", "cause", "reason")
         bulk.update(File, (*found, "registered"), files)
@@ -142,6 +145,7 @@ def _commit(run: Run, results: list[Result]) -> None:
         stored = bulk.select(embedded, "file", read_before, *stream_columns, "pk")
         bulk.reconcile(Stream, stream_columns, stored, streams, key_length=2)
         bulk.update(Folder, ("needs_register",), [(True, pk) for pk in folder_ids])
+    return folder_ids
 
 
 def _verdict(reading: Reading | None, error: Exception | None) -> tuple[int, str, str, str]:

@@ -1,37 +1,83 @@
 """Brings the database's tables up to date, at next to no cost when they are."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from django.apps import apps
+from django.apps import AppConfig, apps
 from django.core.management import call_command
 from django.db import connection
 
 from ister.datafolder import locked
 
 MIN_FILES_FOR_STATISTICS = 1000
+_MIGRATION_LOCK = 0x69737465  # Any number that no other program on the database uses.
 
 
 def migrate_if_needed() -> None:
-    if _is_current():
+    if not _outdated_apps():
         return
-    with locked("migrate"):
-        if not _is_current():
-            call_command("migrate", run_syncdb=True, verbosity=0, skip_checks=True)
+    with locked("migrate"), _locked_for_other_nodes():
+        _create_tables([app for app, is_new in _outdated_apps().items() if is_new])
+        if _outdated_apps():
+            call_command("migrate", verbosity=0, skip_checks=True)
 
 
-def _is_current() -> bool:
-    """Compares names only: loading Django's migration graph would double a command's start."""
+def _outdated_apps() -> dict[AppConfig, bool]:
+    """Return the apps that lack a migration, and whether each has no tables yet.
+
+    It compares names only: loading Django's migration graph would double a command's start.
+    """
     tables = set(connection.introspection.table_names())
-    if not {"django_migrations", *(m._meta.db_table for m in apps.get_models())} <= tables:
-        return False
+    applied: set[tuple[str, str]] = set()
+    if "django_migrations" in tables:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT app, name FROM django_migrations")
+            applied.update(cursor.fetchall())
+    outdated = {}
+    for app in apps.get_app_configs():
+        own_tables = {model._meta.db_table for model in app.get_models()}
+        is_new = bool(own_tables) and tables.isdisjoint(own_tables)
+        if is_new or not applied.issuperset(_migrations(app)):
+            outdated[app] = is_new
+    return outdated
+
+
+def _create_tables(new_apps: list[AppConfig]) -> None:
+    """Go straight to the latest tables, which is several times faster than replaying history."""
+    if not new_apps:
+        return
+    from django.core.management.sql import emit_post_migrate_signal
+    from django.db.migrations.recorder import MigrationRecorder
+
+    recorder = MigrationRecorder(connection)
+    recorder.ensure_schema()
+    with connection.schema_editor() as editor:
+        for app in new_apps:
+            for model in app.get_models():
+                if model._meta.managed and not model._meta.proxy:
+                    editor.create_model(model)
+            for label, name in _migrations(app):
+                recorder.record_applied(label, name)
+    emit_post_migrate_signal(verbosity=0, interactive=False, db=connection.alias)
+
+
+def _migrations(app: AppConfig) -> list[tuple[str, str]]:
+    files = Path(app.path, "migrations").glob("[0-9]*.py")
+    return sorted((app.label, path.stem) for path in files)
+
+
+@contextmanager
+def _locked_for_other_nodes() -> Iterator[None]:
+    if connection.vendor != "postgresql":
+        yield
+        return
     with connection.cursor() as cursor:
-        cursor.execute("SELECT app, name FROM django_migrations")
-        applied = set(cursor.fetchall())
-    return applied.issuperset(
-        (app.label, path.stem)
-        for app in apps.get_app_configs()
-        for path in Path(app.path, "migrations").glob("[0-9]*.py")
-    )
+        cursor.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [_MIGRATION_LOCK])
 
 
 def refresh_statistics() -> None:

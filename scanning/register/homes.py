@@ -43,12 +43,14 @@ def register(run: Run) -> bool:
     return True
 
 
-def register_next(run: Run, after_folder_id: int = 0) -> int | None:
+def register_next(run: Run, after_folder_id: int = 0, last_folder_id: int = 0) -> int | None:
     """Register some changed homes whose files are all read. Return the last folder looked at."""
     directory = run.directory
     flagged = Folder.objects.filter(
         directory=directory, needs_register=True, pk__gt=after_folder_id
     )
+    if last_folder_id:
+        flagged = flagged.filter(pk__lte=last_folder_id)
     changed = list(flagged.order_by("pk").values_list("pk", "home")[:FOLDERS_AT_ONCE])
     if not changed:
         return None
