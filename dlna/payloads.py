@@ -1,26 +1,24 @@
 """The bytes behind each URL. Everything here blocks, and asks the catalog what is shared now."""
 
 from dataclasses import replace
-from functools import lru_cache
 from typing import TypeVar
 
 from django.db.models import Model, QuerySet
 
 from dlna.content import addresses
 from dlna.content.files import SUBTITLE_MEDIA, shared_files
+from dlna.upnp.profiles import THUMBNAIL_PX
 from ister.catalog.models import File, Line
 from ister.catalog.pictures import shown_images
-from ister.catalog.sources import source_of, source_of_image
-from ister.jobs.decoders import decode
+from ister.catalog.sources import source_of
 from ister.media.formats import Medium
 from ister.media.subtitles import MAX_SUBTITLE_BYTES, parse_subtitles, to_srt
 from ister.net.payload import Payload
-from ister.storage.source import Source
+from ister.playback.cutouts import Bounds
+from ister.playback.pictures import file_picture_payload, image_payload
 from scanning.playlists import playback
 
-KEPT_THUMBNAILS = 2048
-THUMBNAIL_TIMEOUT_S = 30
-
+_THUMBNAIL = Bounds(THUMBNAIL_PX, THUMBNAIL_PX, jpeg=True)
 _Row = TypeVar("_Row", bound=Model)
 
 
@@ -46,25 +44,11 @@ def subtitles(prefix: str, row_id: int, mime_type: str) -> Payload:
 def thumbnail(prefix: str, row_id: int) -> Payload:
     if prefix == addresses.IMAGE:
         image = _one(shown_images().filter(item__library__dlna=True), row_id)
-        data = _scaled(source_of_image(image), (prefix, row_id, image.file and image.file.revision))
-    elif prefix == addresses.FILE:
-        file = _file(row_id)
-        if file.medium != Medium.IMAGE and not file.facts.has_cover:
-            raise LookupError(row_id)
-        data = _scaled(source_of(file), (prefix, row_id, file.revision))
-    else:
-        raise LookupError(prefix)
-    return Payload.of_bytes(data, "image/jpeg")
-
-
-@lru_cache(KEPT_THUMBNAILS)
-def _scaled(source: Source, _version: object) -> bytes:
-    from dlna.pictures import make_thumbnail
-
-    [outcome] = decode(make_thumbnail, [source], timeout_s=THUMBNAIL_TIMEOUT_S, niceness=0)
-    if outcome.value is None:
-        raise outcome.error or LookupError(source.path)
-    return outcome.value
+        return image_payload(image, _THUMBNAIL)
+    file = _file(row_id) if prefix == addresses.FILE else None
+    if file is None or not (file.medium == Medium.IMAGE or file.facts.has_cover):
+        raise LookupError(row_id)
+    return file_picture_payload(file, _THUMBNAIL)
 
 
 def _file(row_id: int, **conditions: object) -> File:

@@ -12,12 +12,15 @@ from dlna.upnp.brands import Brand
 from dlna.upnp.description import SERVER_NAME
 from dlna.upnp.objects import Resource
 from dlna.upnp.profiles import THUMBNAIL_FEATURES, content_features, mime_type_for
+from ister.errors import NotFoundError
 from ister.media.facts import UnreadableError
 from ister.media.formats import Medium
 from ister.net.payload import Payload
 from ister.net.sender import send
 
 _PATH = re.compile(r"/(media|subtitles|art)/([a-z])([1-9][0-9]{0,17})(?:\.[a-z0-9.]*)?")
+
+_ABSENCES = (LookupError, NotFoundError, FileNotFoundError, NotADirectoryError, UnreadableError)
 
 _Answer = tuple[Payload, dict[str, str]]
 
@@ -29,7 +32,7 @@ async def serve(
 ) -> web.StreamResponse:
     try:
         payload, headers = await _choose(request, request.path, tree, base_url, brand)
-    except (LookupError, FileNotFoundError, NotADirectoryError, UnreadableError) as error:
+    except _ABSENCES as error:
         raise web.HTTPNotFound from error
     except OSError as error:
         logger.warning("Cannot send %s: %s", request.path, error)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from dlna.content import addresses
 from dlna.content.files import Playable
 from dlna.upnp.objects import ITEM_CLASSES, Entry, Resource
+from ister.catalog.kinds import FileState
 from ister.catalog.models import Line
 from ister.media.formats import FORMATS, Medium
 from ister.net import hls, urls
@@ -37,13 +38,17 @@ def load_lines(
 ) -> dict[int, list[Entry]]:
     """Return each playlist's entries in order, by its folder's id."""
     targets = dict(lines.filter(file=None).values_list("pk", "target")) if exact_names else {}
+    manifests = lines.filter(
+        is_hls=True, file__state=FileState.OK, file__directory__library__dlna=True
+    )
+    local_manifests = set(manifests.values_list("pk", flat=True))
     by_folder = defaultdict(list)
     rows = lines.order_by("folder_id", "position").values_list(*_Row._fields)
     for row in map(_Row._make, rows.iterator(chunk_size=10_000)):
         if row.file_id is not None and row.file_id in playable:
             entry = _local_entry(row, playable[row.file_id].entry, exact_names)
-        elif row.file_id is None and row.medium in ITEM_CLASSES:
-            entry = _remote_entry(row, targets.get(row.pk))
+        elif (row.file_id is None or row.pk in local_manifests) and row.medium in ITEM_CLASSES:
+            entry = _stream_entry(row, targets.get(row.pk))
         else:
             continue
         by_folder[row.folder_id].append(entry)
@@ -67,7 +72,7 @@ def _local_entry(row: _Row, file: Entry, exact_names: bool) -> Entry:
     )
 
 
-def _remote_entry(row: _Row, target: str | None) -> Entry:
+def _stream_entry(row: _Row, target: str | None) -> Entry:
     medium = Medium(row.medium)
     resource = Resource(
         f"{addresses.LINE}{row.pk}",

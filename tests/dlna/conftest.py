@@ -10,6 +10,7 @@ from django.db.backends.signals import connection_created
 
 from dlna import server
 from ister.catalog.libraries import share_over_dlna
+from ister.catalog.models import Library
 from tests.dlna.soap import OverHttp
 from tests.support import namespaces
 from tests.support.catalog import scan
@@ -23,6 +24,10 @@ def share(root, library_type, name="Shelf"):
     library = scan(root, library_type, name).library
     share_over_dlna(library, True)
     return library
+
+
+def empty_library(name="Empty"):
+    return Library.objects.create(name=name, type="folder", dlna=True)
 
 
 def is_listening():

@@ -1,32 +1,21 @@
 """The running server, over HTTP on the loopback of a namespace."""
 
 import io
-import queue
 import threading
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from lxml import etree
 from PIL import Image
 
 from dlna.models import Device
-from dlna.upnp import gena
 from dlna.upnp.services import CONTENT_DIRECTORY
 from ister.catalog.libraries import share_over_dlna
 from ister.catalog.models import Library
-from tests.dlna.conftest import is_listening, share
+from tests.dlna.conftest import empty_library, is_listening, share
 from tests.dlna.soap import envelope, outputs, titles, value
 from tests.support.catalog import scan
 from tests.support.installation import wait_until
 from tests.support.media import picture_bytes, write_audio, write_bytes, write_picture, write_video
-from tests.support.stand_ins import Answer, WebStandIn
 
 SAMSUNG = "DLNADOC/1.50 SEC_HHP_[TV]UE40D7000/1.0"
-EVENTS = CONTENT_DIRECTORY.events_path
-
-
-def empty_library(name="Empty"):
-    return Library.objects.create(name=name, type="folder", dlna=True)
 
 
 def test_streaming(dlna, tmp_path):
@@ -173,64 +162,6 @@ def test_descriptions_and_guards(dlna):
     assert "dc:title" in outputs(chunked)["SortCaps"]
 
 
-@contextmanager
-def subscriber():
-    received = queue.Queue()
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_NOTIFY(self):
-            body = self.rfile.read(int(self.headers["Content-Length"]))
-            received.put(
-                (self.headers["SID"], self.headers["SEQ"], outputs(body)["SystemUpdateID"])
-            )
-            self.send_response(500 if self.path == "/failing" else 200)
-            self.end_headers()
-
-        def log_message(self, *_):
-            pass
-
-    class Listener(ThreadingHTTPServer):
-        request_queue_size = 128
-
-    with Listener(("127.0.0.1", 0), Handler) as listener:
-        threading.Thread(target=listener.serve_forever, args=[0.01]).start()
-        try:
-            yield f"http://127.0.0.1:{listener.server_port}", received
-        finally:
-            listener.shutdown()
-
-
-def test_events(dlna):
-    library = empty_library()
-    tv = dlna.connect()
-
-    def ask(method="SUBSCRIBE", **headers):
-        return tv.fetch(EVENTS, headers, method)
-
-    def update_id():
-        return tv.call("GetSystemUpdateID")["Id"]
-
-    with subscriber() as (url, received):
-        new = {"NT": "upnp:event", "CALLBACK": f"<{url}/>"}
-        reply = ask(**new, TIMEOUT="Second-infinite")
-        sid = reply.headers["SID"]
-        assert reply.headers["TIMEOUT"] == "Second-1800"
-        assert received.get(timeout=20) == (sid, "0", update_id())
-        before = update_id()
-        Library.mark_changed(library.pk)
-        assert received.get(timeout=20) == (sid, "1", str(int(before) + 1))
-
-        assert ask(SID=sid, TIMEOUT="Second-60").headers["TIMEOUT"] == "Second-60"
-        assert ask(SID=sid, **new).status == 400
-        assert ask(**new | {"NT": "other"}).status == 412
-        assert ask(**new | {"CALLBACK": f"<{url.replace('0.0.1', '0.0.2')}/>"}).status == 412
-        assert [ask("UNSUBSCRIBE", SID=sid).status for _ in range(2)] == [200, 412]
-        failing = ask(**new | {"CALLBACK": f"<{url}/failing>"}).headers["SID"]
-        wait_until(lambda: ask(SID=failing).status == 412)
-        statuses = [ask(**new).status for _ in range(gena.MAX_SUBSCRIBERS + 1)]
-        assert statuses == [200] * 64 + [503]
-
-
 def test_pages_written_ahead_are_right_and_never_outdated(dlna):
     for name in "acegi":
         empty_library(name)
@@ -243,37 +174,3 @@ def test_pages_written_ahead_are_right_and_never_outdated(dlna):
     empty_library("b")
     wait_until(lambda: page(0) == "ab")
     assert [page(2), page(4)] == ["ce", "gi"]
-
-
-def test_remote_lines_are_relayed_without_showing_their_password(dlna, tmp_path):
-    song = write_audio(tmp_path / "song.mp3").read_bytes()
-    manifest = b"#EXTM3U\n#EXT-X-TARGETDURATION:4\n#EXTINF:4,\nparts/1.ts?sig=a%2Fb\n"
-    with WebStandIn({"/song.mp3": song, "/live.m3u8": manifest}) as web:
-        private = web.url(login="ann:secret")
-        lines = f"#EXTINF:1,Song\n{private}/song.mp3\n#EXTINF:-1,Live\n{web.url()}/live.m3u8\n"
-        share(write_bytes(tmp_path / "list.m3u", lines.encode()), "folder")
-        scan(tmp_path / "list.m3u", "folder", quick=False)
-        tv = dlna.connect()
-        remote, live = entries = tv.open("Shelf")
-        assert titles(entries) == ["Song", "Live"]
-        assert b"secret" not in etree.tostring(remote.getparent())
-        part = tv.fetch(value(remote, "res"), {"Range": "bytes=10-19"})
-        assert (part.status, part.body) == (206, song[10:20])
-        played = tv.fetch(value(live, "res"))
-        assert played.headers["Content-Type"] == "video/mpegurl"
-        assert f"{web.url()}/parts/1.ts?sig=a%2Fb\n" in played.body.decode()
-        web.routes["/song.mp3"] = Answer(status=500)
-        assert tv.fetch(value(remote, "res")).status == 502
-
-
-def test_a_line_names_another_librarys_file_only_while_that_is_shared(dlna, tmp_path):
-    song = write_audio(tmp_path / "music/Song.mp3")
-    music = share(song.parent, "folder", "Music")
-    share(write_bytes(tmp_path / "lists/list.m3u", b"../music/Song.mp3\n").parent, "folder")
-    scan(tmp_path / "lists", "folder", quick=False)
-    tv = dlna.connect()
-    url = value(tv.open("Shelf", "list")[0], "res")
-    assert tv.fetch(url).body == song.read_bytes()
-    share_over_dlna(music, False)
-    assert tv.fetch(url).status == 404
-    wait_until(lambda: tv.open("Shelf") == [])
