@@ -5,7 +5,7 @@ from pathlib import Path
 from ister import config
 
 
-class PlaylistsConfig(config.Config):
+class PlaylistsConfig(config.Config, frozen=True):
     default_playlist: str = "default.m3u"  # Relative to the data folder; "off" for none.
 
 
