@@ -15,6 +15,9 @@ _LEAN_COMMANDS = frozenset(
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() != "utf-8" and os.environ.get("PYTHONUTF8") != "1":
+        # Under another locale, every accented path would look like a different file.
+        os.execve(sys.executable, sys.orig_argv, os.environ | {"PYTHONUTF8": "1"})
     arguments = sys.argv[1:] or ["help"]
     if arguments[0] in ("--version", "version"):
         print(__version__)

@@ -14,6 +14,7 @@ from ister.catalog.libraries import SCANNED_TYPES
 from ister.catalog.models import Directory
 from ister.catalog.nodes import library_directories
 from ister.jobs.run import stopping
+from ister.logs import one_line
 from ister.storage.base import StorageKind
 from ister.storage.mounts import reports_changes
 from ister.storage.names import STAGING_FOLDER, from_disk, to_disk
@@ -28,6 +29,7 @@ POLL_WHEN_WATCHED = timedelta(minutes=15)
 POLL_WHEN_UNWATCHED = timedelta(seconds=60)
 POLL_WHEN_REMOTE = timedelta(hours=1)
 RETRY_WATCH_S = 600
+MAX_BREAKDOWNS = 3
 _NETWORK = "It is on a network file system, which does not report changes."
 _LIMIT = "The limit on watches is reached. Raise fs.inotify.max_user_watches with sysctl."
 
@@ -45,6 +47,8 @@ class Watcher:
         for pk, watch in list(self._watches.items()):
             if pk not in local or watch.is_stale():
                 self._watches.pop(pk).stop.set()
+                if pk in local:
+                    self._watches[pk] = _Watch(local[pk], watch.breakdowns)
         for pk, directory in local.items():
             watch = self._watches.get(pk) or self._watches.setdefault(pk, _Watch(directory))
             if watch.problem != directory.watch_problem:
@@ -68,7 +72,8 @@ def _poll_every(directory: Directory) -> timedelta:
 
 
 class _Watch:
-    def __init__(self, directory: Directory) -> None:
+    def __init__(self, directory: Directory, breakdowns: int = 0) -> None:
+        self.breakdowns = breakdowns  # In a row, each soon after its watch began.
         self._directory = directory
         self._location = Path(to_disk(directory.location))
         self._identity = self._identify()
@@ -107,9 +112,13 @@ class _Watch:
             self.problem = _LIMIT if limited else f"It cannot be watched: {error}"
             logger.warning("%s is polled every minute. %s", self._location, self.problem)
         except (RuntimeError, Error) as error:
-            # Such as a name that is not UTF-8. Events may be lost, so look at everything.
-            logger.info("Watching %s again after: %s", self._location, error)
-            self.stop.set()
+            # Any event on a name that is not UTF-8 ends a watch, even a scan's own look at it.
+            soon = time.monotonic() - self._started < POLL_WHEN_UNWATCHED.total_seconds()
+            self.breakdowns = self.breakdowns + 1 if soon else 1
+            if self.breakdowns < MAX_BREAKDOWNS:
+                self.stop.set()
+            else:
+                self.problem = one_line(f"The watch keeps failing ({error}). Rename that path.")
         finally:
             connection.close()
 

@@ -14,7 +14,7 @@ def _broker() -> dict[str, Any]:
     if url is None:
         messages = str(subfolder("broker/messages"))
         return {
-            "broker_url": "filesystem://",
+            "broker_url": "filesystem://localhost",
             "broker_transport": "ister.jobs.file_broker:Transport",
             "broker_transport_options": {
                 "data_folder_in": messages,

@@ -2,9 +2,11 @@
 
 import logging
 import threading
+import warnings
 from typing import Any
 
 from celery import bootsteps, signals
+from celery.exceptions import SecurityWarning
 from django.db import Error, close_old_connections
 
 from ister.catalog.nodes import this_node
@@ -47,6 +49,8 @@ class FollowDirectories(bootsteps.StartStopStep):
 
 def run_worker() -> None:
     nudges.enable()
+    # It warns root of pickled messages, which this worker does not accept.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
     app.steps["consumer"].add(FollowDirectories)
     # Any receiver keeps Celery from replacing our logging.
     signals.setup_logging.connect(lambda **_: None, weak=False)
