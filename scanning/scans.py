@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from django.db import transaction
 
+from ister.catalog.kinds import LibraryType
 from ister.catalog.models import Directory
 from ister.jobs import todo
 from scanning.models.walks import WalkRequest
@@ -17,6 +18,8 @@ def request_scan(
 
     `confirmed_gone` is an admin's word that what looks like an absent disk there was deleted.
     """
+    if directory.library is not None and directory.library.type == LibraryType.PODCAST:
+        return  # Its files are downloads, whose rows are written as they arrive.
     WalkRequest.objects.bulk_create(
         WalkRequest(directory=directory, path=path, confirmed_gone=confirmed_gone)
         for path in set(paths)

@@ -164,6 +164,8 @@ def _resolved(location: Location) -> Location:
 
 def _neighbours(location: Location) -> list[tuple[Directory, Location]]:
     directories = Directory.objects.filter(purpose=DirectoryPurpose.LIBRARY, kind=location.kind)
+    # Downloads are in the data folder, which may well lie inside someone's library.
+    directories = directories.exclude(library__type=LibraryType.PODCAST)
     if location.kind is StorageKind.LOCAL:
         directories = directories.filter(node=this_node())
     return [

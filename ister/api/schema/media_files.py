@@ -15,6 +15,7 @@ from ister.api.schema.objects import (
     Identified,
     MediaFile,
     Movie,
+    PodcastEpisode,
     Show,
     Track,
 )
@@ -27,7 +28,7 @@ from ister.playback.volumes import reader_format
 from ister.storage.names import legible
 
 MAX_INT = 2**31 - 1  # GraphQL's: 24 days in milliseconds. Only a damaged header claims more.
-_PLAYABLE = (Movie, Episode, Track, Chapter)
+_PLAYABLE = (Movie, Episode, Track, Chapter, PodcastEpisode)
 MediaSegmentType = enum_of("MediaSegmentType", "What a segment marks.", SegmentType)
 
 

@@ -99,6 +99,15 @@ class Game(_Work, ObjectType):
     pass
 
 
+class Podcast(_Named, ObjectType):
+    author = value(String, lambda item: (item.details or {}).get("author"))
+
+
+class PodcastEpisode(_Named, ObjectType):
+    episode_number = value(Int, lambda item: None if item.number is None else int(item.number))
+    season_number = value(Int, lambda item: item.disc or None)
+
+
 TYPES: dict[str, Any] = {
     ItemKind.MOVIE: Movie,
     ItemKind.SHOW: Show,
@@ -111,6 +120,8 @@ TYPES: dict[str, Any] = {
     ItemKind.BOOK: Book,
     ItemKind.CHAPTER: Chapter,
     ItemKind.GAME: Game,
+    ItemKind.PODCAST: Podcast,
+    ItemKind.PODCAST_EPISODE: PodcastEpisode,
 }
 
 
