@@ -17,7 +17,7 @@ from ister.catalog.nodes import library_directories
 from ister.catalog.sources import storage_of
 from ister.jobs import todo
 from ister.jobs.run import Run
-from ister.storage.base import Storage
+from ister.storage.base import Storage, StorageKind
 from scanning.walk import rows
 from scanning.walk.compare import Differences, Sighting
 from scanning.walk.folders import FolderTree, KnownFolder
@@ -33,6 +33,8 @@ class Ledger:
         self._directory = run.directory
         self._tree = tree
         self._last_old_id = File.objects.aggregate(last=Max("pk"))["last"] or 0
+        # What a move keeps beside the size: the time, or on S3 the ETag that stands for the inode.
+        self._kept = "inode" if self._directory.kind == StorageKind.S3 else "mtime_ns"
         self._new: list[Placed] = []
         self._changed: list[int] = []
         self._restated: list[tuple[int, KnownFolder, Sighting]] = []
@@ -82,10 +84,11 @@ class Ledger:
                 todo.request("register", origin.pk)
 
     def _flush(self) -> None:
-        twins = {(row[1], row[2]) for row in self._old_files_like(self._new, "size", "mtime_ns")}
+        old = self._old_files_like(self._new, "size", self._kept)
+        twins = {(size, kept) for _, size, kept in old}
         new = []
         for folder, seen in self._new:
-            if (seen.size, seen.mtime_ns) in twins and seen.state == FileState.OK:
+            if (seen.size, getattr(seen, self._kept)) in twins and seen.state == FileState.OK:
                 self._maybe_moved.append((folder, seen))
                 self._late_signatures.setdefault(folder, "")
             else:
@@ -116,35 +119,37 @@ class Ledger:
             yield
 
     def _old_files_like(self, arrivals: list[Placed], *columns: str) -> list[tuple[Any, ...]]:
-        mtimes = {seen.mtime_ns for _, seen in arrivals if seen.size and seen.mtime_ns}
+        values = {getattr(seen, self._kept) for _, seen in arrivals if seen.size} - {0}
         if not self._last_old_id:
             return []
         files = File.objects.exclude(role=FileRole.IGNORED).exclude(pk__gt=self._last_old_id)
-        return bulk.select(files, "mtime_ns", mtimes, "pk", *columns)
+        if self._kept == "inode":
+            files = files.filter(directory__kind=StorageKind.S3)
+        return bulk.select(files, self._kept, values, "pk", *columns)
 
     def _find_moves(self) -> tuple[dict[int, int], list[Directory]]:
         """Return the old row of each moved arrival, and the other directories that they left."""
         own_id = self._directory.pk
         arrived = [
-            Trace(seen.size, seen.mtime_ns, seen.inode, seen.path.rpartition("/")[2], own_id)
-            for _, seen in self._maybe_moved
+            Trace(s.size, getattr(s, self._kept), s.inode, s.path.rpartition("/")[2], own_id)
+            for _, s in self._maybe_moved
         ]
         if not arrived:
             return {}, []
         contents = {trace[:2] for trace in arrived}
         storages = {d.pk: storage_of(d) for d in library_directories()}
         file_ids, vanished = [], []
-        columns = ("size", "mtime_ns", "inode", "path", "directory_id", "state")
-        for pk, size, mtime_ns, inode, path, directory_id, state in self._old_files_like(
+        columns = ("size", self._kept, "inode", "path", "directory_id", "state")
+        for pk, size, kept, inode, path, directory_id, state in self._old_files_like(
             self._maybe_moved, *columns
         ):
-            if (size, mtime_ns) in contents and (
+            if (size, kept) in contents and (
                 state == FileState.MISSING
                 or pk in self._gone_files
                 or _is_absent(storages.get(directory_id), path)
             ):
                 file_ids.append(pk)
-                vanished.append(Trace(size, mtime_ns, inode, path.rpartition("/")[2], directory_id))
+                vanished.append(Trace(size, kept, inode, path.rpartition("/")[2], directory_id))
         pairs = match_moves(arrived, vanished)
         origins = {vanished[old].directory_id for old in pairs.values()} - {own_id}
         moved = {new: file_ids[old] for new, old in pairs.items()}

@@ -9,7 +9,7 @@ class Trace(NamedTuple):
     """What a move leaves as it was."""
 
     size: int
-    mtime_ns: int
+    time_or_etag: int
     inode: int
     name: str
     directory_id: int
@@ -30,7 +30,7 @@ def match_moves(arrived: Sequence[Trace], vanished: Sequence[Trace]) -> dict[int
         for side, (traces, taken) in enumerate(sides):
             for position, trace in enumerate(traces):
                 if position not in taken:
-                    groups[trace.size, trace.mtime_ns, clue(trace)][side].append(position)
+                    groups[trace.size, trace.time_or_etag, clue(trace)][side].append(position)
         for new, old in groups.values():
             if len(new) == len(old) == 1 and _could_be_one(arrived[new[0]], vanished[old[0]]):
                 pairs[new[0]] = old[0]

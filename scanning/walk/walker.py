@@ -1,7 +1,7 @@
 """Lists a directory's folders, and tells an absent disk from deleted files."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from django.db.models import Q
 from django.utils import timezone
@@ -16,6 +16,7 @@ from ister.storage.base import Entry, EntryKind, StorageKind, describe
 from ister.storage.names import STAGING_FOLDER, ancestors, join, legible
 from scanning import naming
 from scanning.models.walks import FullWalk, WalkRequest
+from scanning.naming.meanings import Ignored
 from scanning.walk import compare, rows
 from scanning.walk.folders import FolderTree, KnownFolder
 from scanning.walk.ledger import Ledger
@@ -52,6 +53,8 @@ class _Walker:
         self._storage = storage_of(self._directory)
         self._tree = FolderTree(self._directory, self._type)
         self._ledger = Ledger(run, self._tree)
+        self._tree_lister: Callable[[str], list[Entry]] | None = None
+        self._tree_prefix = ""
         self._requested = {request.path for request in requests}
         self._confirmed = [request.path for request in requests if request.confirmed_gone]
         self._on_the_way = {path for wanted in self._requested for path in ancestors(wanted)}
@@ -69,7 +72,7 @@ class _Walker:
         self, folder: KnownFolder, deep: bool, mounted: bool
     ) -> list[tuple[KnownFolder, bool, bool]]:
         """Note a folder's differences, and return the subfolders to visit."""
-        entries = self._list(folder)
+        entries = self._list(folder, deep)
         if entries is None:
             return []
         self._tree.change(folder, missing=False, error="", is_mount=mounted)
@@ -89,10 +92,10 @@ class _Walker:
                 visits.append((child, whole, is_mount))
         return visits
 
-    def _list(self, folder: KnownFolder) -> list[Entry] | None:
+    def _list(self, folder: KnownFolder, deep: bool) -> list[Entry] | None:
         """Return the entries, or None if the folder is unavailable and has to stay as it is."""
         try:
-            entries = sorted(self._storage.list(folder.path))
+            entries = sorted(self._lister(folder.path, deep)(folder.path))
         except OSError as error:
             if self._is_confirmed(folder) and isinstance(error, FileNotFoundError):
                 return []
@@ -108,6 +111,19 @@ class _Walker:
             return None
         return entries
 
+    def _lister(self, path: str, deep: bool) -> Callable[[str], list[Entry]]:
+        """All of a tree is visited in a row, so a remote storage may list it in one go."""
+        if not deep:
+            return self._storage.list
+        if self._tree_lister is None or not path.startswith(self._tree_prefix):
+            self._tree_prefix = join(path, "")
+            self._tree_lister = self._storage.tree_lister(path, lambda p: bool(self._why_pruned(p)))
+        return self._tree_lister
+
+    def _why_pruned(self, path: str) -> Ignored | None:
+        too_long = len(path.encode()) > compare.MAX_PATH_BYTES
+        return compare.TOO_LONG if too_long else naming.skip_folder(self._type, legible(path))
+
     def _subfolders(
         self, folder: KnownFolder, entries: list[Entry]
     ) -> tuple[dict[str, bool], list[compare.Sighting]]:
@@ -116,10 +132,7 @@ class _Walker:
         for entry in entries:
             if entry.kind in _FOLDER_KINDS:
                 path = join(folder.path, entry.name)
-                too_long = len(path.encode()) > compare.MAX_PATH_BYTES
-                why = (
-                    compare.TOO_LONG if too_long else naming.skip_folder(self._type, legible(path))
-                )
+                why = self._why_pruned(path)
                 if why is None:
                     subfolders[path] = entry.kind is EntryKind.MOUNT
                 elif why.cause != compare.GAME_TREE and entry.name != STAGING_FOLDER:
