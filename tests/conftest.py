@@ -55,11 +55,11 @@ def server(transactional_db):
 
 
 @pytest.fixture
-def bucket(monkeypatch):
+def bucket():
     """An empty S3 bucket on the default connection. Ask for it before `ister`."""
     from tests.support.s3 import new_bucket
 
-    with new_bucket(monkeypatch) as made:
+    with new_bucket() as made:
         yield made
 
 

@@ -7,11 +7,13 @@ from django.db import transaction
 from ister import config
 from ister.catalog.kinds import DirectoryPurpose, LibraryType
 from ister.catalog.locations import Location
+from ister.catalog.membership import refuse_claimed
 from ister.catalog.models import Directory, Item, Library
 from ister.catalog.nodes import this_node
 from ister.catalog.retirement import delete_abandoned_items, settle_visibility
 from ister.errors import IsterError, NotFoundError
-from ister.storage.base import StorageKind
+from ister.storage.base import StorageKind, describe
+from ister.storage.config import connection_named
 from ister.storage.names import from_disk, to_disk
 
 MAX_NAME_LENGTH = 200
@@ -58,10 +60,15 @@ def add_directory(
     name: str | None = None,
 ) -> Directory:
     """Add a directory, and its library if that is new. Adding it again updates its options."""
+    try:
+        connection_named(connection)
+    except OSError as error:
+        raise IsterError(f"{describe(error)}.") from error
     library = _library(library_name, library_type, location)
     directory = directory_at(location)
     if directory is None:
         _refuse_overlap(location)
+        refuse_claimed(location, name)
         directory = Directory.objects.create(
             name=_free_directory_name(name or library.name),
             library=library,

@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import SplitResult, quote, unquote, urlsplit
 
@@ -13,6 +13,7 @@ from ister.storage.base import StorageKind, StorageSpec
 from ister.storage.names import from_disk, legible
 
 _SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*)://")
+_BUCKET = re.compile(r"[a-zA-Z0-9._-]{1,255}")
 _KINDS = {
     "s3": StorageKind.S3,
     "ftp": StorageKind.FTP,
@@ -27,16 +28,19 @@ class Location:
     kind: StorageKind
     text: str
     single_file: bool = False
+    connection: str | None = field(default=None, compare=False)
 
     @property
     def spec(self) -> StorageSpec:
-        return StorageSpec(self.kind, self.text, self.single_file)
+        return StorageSpec(self.kind, self.text, self.single_file, connection=self.connection)
 
     @property
     def name(self) -> str:
         """A name for its library. Never holds credentials."""
         if self.kind is StorageKind.LOCAL:
             path, fallback = Path(legible(self.text)), "Root"
+        elif self.kind is StorageKind.S3:  # A key is no URL: "%", "?" and "#" mean themselves.
+            path, fallback = Path(self.text.removeprefix("s3://")), "S3"
         else:
             parts = _parts(self.text)
             path, fallback = Path(unquote(parts.path)), parts.hostname or self.kind
@@ -79,6 +83,14 @@ def _remote(scheme: str, rest: str) -> Location:
             "ftp, ftps, http or https."
         )
     kind, url = _KINDS[scheme], f"{scheme}://{rest}"
+    if kind is StorageKind.S3:
+        bucket, _, key = rest.partition("/")
+        if not _BUCKET.fullmatch(bucket):
+            raise IsterError(
+                "An S3 location is s3://bucket/prefix. Its server and keys belong in "
+                "AWS_ENDPOINT_URL and the like, or in ister.toml."
+            )
+        return Location(kind, url.rstrip("/"), format_of(key).medium is not Medium.OTHER)
     try:
         parts = _parts(url)
         valid = bool(parts.hostname) and parts.port != 0

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from django.apps import AppConfig, apps
 from django.core.management import call_command
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.backends.base.base import BaseDatabaseWrapper
 
 from ister.datafolder import locked
 
@@ -14,16 +15,18 @@ MIN_FILES_FOR_STATISTICS = 1000
 _MIGRATION_LOCK = 0x69737465  # Any number that no other program on the database uses.
 
 
-def migrate_if_needed() -> None:
-    if not _outdated_apps():
+def migrate_if_needed(alias: str = DEFAULT_DB_ALIAS) -> None:
+    connection = connections[alias]
+    if not _outdated_apps(connection):
         return
-    with locked("migrate"), _locked_for_other_nodes():
-        _create_tables([app for app, is_new in _outdated_apps().items() if is_new])
-        if _outdated_apps():
-            call_command("migrate", verbosity=0, skip_checks=True)
+    with locked("migrate"), locked_for_other_nodes(connection):
+        outdated = _outdated_apps(connection)
+        _create_tables(connection, [app for app, is_new in outdated.items() if is_new])
+        if _outdated_apps(connection):
+            call_command("migrate", database=alias, verbosity=0, skip_checks=True)
 
 
-def _outdated_apps() -> dict[AppConfig, bool]:
+def _outdated_apps(connection: BaseDatabaseWrapper) -> dict[AppConfig, bool]:
     """Return the apps that lack a migration, and whether each has no tables yet.
 
     It compares names only: loading Django's migration graph would double a command's start.
@@ -43,7 +46,7 @@ def _outdated_apps() -> dict[AppConfig, bool]:
     return outdated
 
 
-def _create_tables(new_apps: list[AppConfig]) -> None:
+def _create_tables(connection: BaseDatabaseWrapper, new_apps: list[AppConfig]) -> None:
     """Go straight to the latest tables, which is several times faster than replaying history."""
     if not new_apps:
         return
@@ -68,7 +71,7 @@ def _migrations(app: AppConfig) -> list[tuple[str, str]]:
 
 
 @contextmanager
-def _locked_for_other_nodes() -> Iterator[None]:
+def locked_for_other_nodes(connection: BaseDatabaseWrapper) -> Iterator[None]:
     if connection.vendor != "postgresql":
         yield
         return
@@ -82,6 +85,7 @@ def _locked_for_other_nodes() -> Iterator[None]:
 
 def refresh_statistics() -> None:
     """Let the query planner know when the catalog has grown much. Cheap when it has not."""
+    connection = connections[DEFAULT_DB_ALIAS]
     if connection.vendor == "postgresql":
         known = "SELECT reltuples FROM pg_class WHERE oid = 'catalog_file'::regclass"
     else:

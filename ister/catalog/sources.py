@@ -2,12 +2,19 @@
 
 from ister.catalog.kinds import DirectoryPurpose
 from ister.catalog.models import Directory, File, Image, Stream
+from ister.catalog.nodes import serving_node, this_node
+from ister.catalog.shared_values import node_key
 from ister.storage.base import Storage, StorageKind, StorageSpec
 from ister.storage.source import Source, open_storage
 
 
 def spec_of(directory: Directory) -> StorageSpec:
-    """Costs a query for a local library directory, so ask once for many files."""
+    """Mostly costs a query, so ask once for many files. Another node's is read through that."""
+    # The location of an FTP or web directory is all that any node needs.
+    needs_a_node = directory.kind in (StorageKind.LOCAL, StorageKind.S3)
+    if needs_a_node and (node := serving_node(directory)) != this_node():
+        url = f"{node.url}/nodes/directories/{directory.pk}"
+        return StorageSpec(StorageKind.PEER, url, connection=node.name, key=node_key(directory.pk))
     link_roots: tuple[str, ...] = ()
     if directory.follow_symlinks:
         link_roots = ("/",)

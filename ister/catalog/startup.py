@@ -1,13 +1,14 @@
 """What every command does first."""
 
-from django.db import transaction
+from django.db import DEFAULT_DB_ALIAS, connections, transaction
 
 from ister import config
 from ister.catalog.kinds import DirectoryPurpose
 from ister.catalog.libraries import add_directory
 from ister.catalog.locations import parse_location
-from ister.catalog.nodes import this_node
-from ister.catalog.schema import migrate_if_needed
+from ister.catalog.membership import join
+from ister.catalog.schema import locked_for_other_nodes, migrate_if_needed
+from ister.catalog.shared_values import adopt_cluster_key
 from ister.catalog.stores import own_directory
 from ister.datafolder import locked
 from ister.errors import IsterError
@@ -17,9 +18,10 @@ def prepare() -> None:
     """Migrate, then make the rows that the configuration describes."""
     config.refuse_unknown_keys()
     migrate_if_needed()
-    this_node.cache_clear()
+    adopt_cluster_key()
     own_directory.cache_clear()
-    with locked("startup"):
+    with locked("startup"), locked_for_other_nodes(connections[DEFAULT_DB_ALIAS]):
+        join()
         own_directory(DirectoryPurpose.CACHE)
         own_directory(DirectoryPurpose.KEPT)
         if libraries := config.read(config.CoreConfig).libraries:

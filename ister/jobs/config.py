@@ -10,6 +10,7 @@ from ister.errors import IsterError
 
 class JobsConfig(Config, frozen=True):
     analysis_jobs: Annotated[int, Meta(ge=1, le=64)] = 1
+    helper: bool | None = None  # None: for as long as this node has no media.
 
 
 def broker_url() -> str | None:

@@ -9,6 +9,7 @@ import fcntl
 import logging
 import secrets
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -45,6 +46,28 @@ def renew(job_id: int, lease: str, /, **changes: object) -> bool:
     """Extend the lease and apply the changes, or return False if it was lost."""
     changes = {"lease_until": Now() + LEASE, **changes}
     return bool(Job.objects.filter(pk=job_id, lease=lease).update(**changes))
+
+
+def release(job_id: int, lease: str) -> None:
+    """If the database is away, keep trying: the job can then go on as soon as it is back."""
+
+    def attempt() -> bool:
+        try:
+            renew(job_id, lease, lease_until=None, lease=None)
+        except Error:
+            return False
+        return True
+
+    def keep_trying() -> None:
+        for _ in range(LEASE.seconds):
+            time.sleep(1)
+            released = attempt()
+            connection.close()
+            if released:
+                return
+
+    if not attempt():
+        threading.Thread(target=keep_trying, name="release", daemon=True).start()
 
 
 def holder_is_dead(job: Job) -> bool:

@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass
 
 from ister.jobs.models import Job
+from ister.jobs.queues import node_queue, offloadable_stages
 
 logger = logging.getLogger(__name__)
 BROKER_REST_S = 5
@@ -24,13 +25,15 @@ def enable() -> None:
     _broker.enabled = True
 
 
-def send(job: Job) -> bool:
+def send(job: Job, *, to_this_node: bool = False) -> bool:
+    """A helper does not consume the queues of those it helps, so it nudges itself."""
     if not _broker.enabled or time.monotonic() < _broker.rest_until:
         return False
     from ister.jobs.tasks import chain_from
 
+    queue = node_queue() if to_this_node and job.stage in offloadable_stages() else job.queue
     try:
-        chain_from(job).apply_async(retry=False)
+        chain_from(job, queue).apply_async(retry=False)
     except Exception as error:  # Each transport has its own errors, and none may fail a request.
         logger.warning("The broker cannot be reached, so work will start late: %s", error)
         _broker.rest_until = time.monotonic() + BROKER_REST_S

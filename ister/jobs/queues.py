@@ -1,7 +1,12 @@
-"""The names of the queues, and which of them this node consumes."""
+"""The names of the queues, and which jobs are this node's to do."""
 
-from ister.catalog.nodes import reachable_directories, this_node
-from ister.jobs.stage import Scope, Stage
+from django.db.models import Q
+
+from ister import config
+from ister.catalog.models import Node
+from ister.catalog.nodes import library_directories, reachable_directories, running_nodes, this_node
+from ister.jobs.config import JobsConfig
+from ister.jobs.stage import Scope, Stage, stages
 
 CLUSTER_QUEUE = "cluster"
 
@@ -10,17 +15,43 @@ def queue_for(stage: Stage, directory_id: int | None) -> str:
     if stage.scope is Scope.DIRECTORY:
         assert directory_id is not None, f"{stage.name} needs a directory"
         return _directory_queue(directory_id)
-    return _node_queue() if stage.scope is Scope.NODE else CLUSTER_QUEUE
+    return node_queue() if stage.scope is Scope.NODE else CLUSTER_QUEUE
 
 
 def own_queues() -> list[str]:
     directory_ids = reachable_directories().values_list("pk", flat=True)
-    return [CLUSTER_QUEUE, _node_queue(), *map(_directory_queue, directory_ids)]
+    return [CLUSTER_QUEUE, node_queue(), *map(_directory_queue, directory_ids)]
+
+
+def node_queue(node: Node | None = None) -> str:
+    return f"node.{(node or this_node()).pk}"
+
+
+def is_helper() -> bool:
+    """Unless the setting says otherwise, a node without media helps those with."""
+    wish = config.read(JobsConfig).helper
+    return not library_directories().exists() if wish is None else wish
+
+
+def offloadable_stages() -> list[str]:
+    return [stage.name for stage in stages().values() if stage.offloadable]
+
+
+def own_jobs() -> Q:
+    """Select the jobs for this node's worker.
+
+    An owner leaves offloadable work alone for as long as a helper's heartbeat says that it
+    reaches the directory. Once such a job has failed, only the owner tries it again.
+    """
+    helped = dict(running_nodes().values_list("pk", "info__helped_ids"))
+    by_us = helped.pop(this_node().pk, None) or []
+    by_others = [directory_id for ids in helped.values() for directory_id in ids or ()]
+    offloadable = Q(stage__in=offloadable_stages(), attempts=0)
+    queued = Q(queue__in=own_queues())
+    if not is_helper():
+        queued &= ~(offloadable & Q(directory__in=by_others))
+    return queued | (offloadable & Q(directory__in=by_us))
 
 
 def _directory_queue(directory_id: int) -> str:
     return f"directory.{directory_id}"
-
-
-def _node_queue() -> str:
-    return f"node.{this_node().pk}"

@@ -2,11 +2,10 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import timedelta
 from enum import Enum, auto
 
-from django.db import Error, InterfaceError, OperationalError, connection, transaction
+from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import F
 from django.utils import timezone
 
@@ -46,8 +45,7 @@ def take_turn(job_id: int, watcher: Callable[[Run], None] | None = None) -> Turn
         with leases.kept_alive(job_id, lease):
             return _work(stages()[seen.stage], job_id, lease, watcher)
     finally:
-        with suppress(Error):  # Then the lease just expires.
-            leases.renew(job_id, lease, lease_until=None, lease=None)
+        leases.release(job_id, lease)
 
 
 def _work(stage: Stage, job_id: int, lease: str, watcher: Callable[[Run], None] | None) -> Turn:

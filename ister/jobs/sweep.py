@@ -3,12 +3,13 @@
 from datetime import timedelta
 
 from django.db.models import F, Q
+from django.db.models.functions import Now
 from django.utils import timezone
 
 from ister.catalog.nodes import library_directories
 from ister.jobs import leases, nudges
 from ister.jobs.models import Job
-from ister.jobs.queues import own_queues
+from ister.jobs.queues import own_jobs
 from ister.jobs.stage import Scope, stages
 from ister.jobs.todo import due_jobs, job_for
 
@@ -37,13 +38,13 @@ def request_periodic() -> None:
 def nudge_forgotten() -> None:
     leases.forget_dead_processes()
     now = timezone.now()
-    free = due_jobs().filter(Q(lease=None) | Q(lease_until__lt=now), stage__in=list(stages()))
+    free = due_jobs().filter(Q(lease=None) | Q(lease_until__lt=Now()), stage__in=list(stages()))
     forgotten = free.exclude(nudged_at__range=(now - RENUDGE_AFTER, now))
     if not forgotten.exists():
         return
-    jobs = forgotten.filter(queue__in=own_queues()).select_related("directory__library")
+    jobs = forgotten.filter(own_jobs()).select_related("directory__library")
     by_urgency = sorted(jobs, key=lambda job: (stages()[job.stage].lane, job.pk))
     for job in by_urgency[:NUDGES_PER_SWEEP]:
         Job.objects.filter(pk=job.pk).update(nudged_at=now)
-        if not nudges.send(job):
+        if not nudges.send(job, to_this_node=True):
             return

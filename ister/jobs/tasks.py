@@ -12,7 +12,7 @@ from ister.jobs import nudges
 from ister.jobs.celery_app import app
 from ister.jobs.config import JobsConfig
 from ister.jobs.models import Job
-from ister.jobs.queues import queue_for
+from ister.jobs.queues import node_queue, own_jobs, queue_for
 from ister.jobs.run import stopping
 from ister.jobs.runner import Turn, take_turn
 from ister.jobs.stage import Lane, Stage, followers, stages
@@ -41,12 +41,13 @@ def run_stage(self: Task, stage_name: str, directory_id: int | None, subject: st
         turn = Turn.FAILED
     if turn is Turn.MORE:
         # Unlike delay(), replace() makes the rest of the chain wait.
-        raise self.replace(_link(stage, directory_id, subject))
+        successor = _link(stage, directory_id, subject)
+        raise self.replace(successor.set(queue=node_queue()) if stage.offloadable else successor)
     if turn not in (Turn.FINISHED, Turn.IDLE):
         self.request.chain = None
 
 
-def chain_from(job: Job) -> Any:
+def chain_from(job: Job, first_queue: str) -> Any:
     links = []
     pending = [(stages()[job.stage], job.subject)]
     while pending:
@@ -54,7 +55,7 @@ def chain_from(job: Job) -> Any:
         links.append(_link(stage, job.directory_id, subject))
         pending += [(follower, "") for follower in followers(stage, job.directory)]
         pending.sort(key=lambda link: link[0].lane)
-    links[0].set(queue=job.queue)
+    links[0].set(queue=first_queue)
     return chain(links)
 
 
@@ -64,6 +65,8 @@ def _link(stage: Stage, directory_id: int | None, subject: str) -> Any:
 
 def _take_turn_in_lane(stage: Stage, directory_id: int | None, subject: str) -> Turn:
     job = job_for(stage, directory_id, subject)
+    if stage.offloadable and not Job.objects.filter(own_jobs(), pk=job.pk).exists():
+        return Turn.IDLE  # The sweep of the node that it is left to will find it.
     if not _places[stage.lane].acquire(blocking=False):
         Job.objects.filter(pk=job.pk).update(nudged_at=None)
         return Turn.BUSY
@@ -80,5 +83,5 @@ def _offer_place(lane: Lane, leaving: Job) -> None:
     """Wake the job that has waited longest for this lane, without waiting for a sweep."""
     names = [stage.name for stage in stages().values() if stage.lane is lane]
     waiting = due_jobs().filter(stage__in=names, lease=None).exclude(pk=leaving.pk)
-    if lane is not Lane.SCAN and (job := waiting.order_by("pk").first()):
-        nudges.send(job)
+    if lane is not Lane.SCAN and (job := waiting.filter(own_jobs()).order_by("pk").first()):
+        nudges.send(job, to_this_node=True)

@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 from unicodedata import normalize
 
 import msgspec
 
 from ister.errors import NotFoundError
 from ister.media.streams import MIB, check_size
+from ister.storage.local_copies import open_copy
 from ister.storage.source import Source, open_storage
 
 MAX_PICTURE_BYTES = 256 * MIB
+MAX_COPIED_BYTES = 256 * MIB  # More would not arrive before the request times out.
 SIGNATURE_BYTES = 16
 _SIGNATURES = {
     "image/jpeg": rb"\xff\xd8\xff",
@@ -62,7 +64,7 @@ def picture(source: Source, embedded: bool, bounds: Bounds) -> bytes:
 def page_list(source: Source) -> bytes:
     from ister.media.comics import list_pages
 
-    with source.open() as stream:
+    with _open_comic(source) as stream:
         pages = enumerate(list_pages(stream))
     return msgspec.json.encode([{"index": n, "name": p.name, "size": p.size} for n, p in pages])
 
@@ -70,7 +72,7 @@ def page_list(source: Source) -> bytes:
 def archive_page(source: Source, index: int, width: int | None) -> bytes:
     from ister.media.comics import read_page
 
-    with source.open() as stream:
+    with _open_comic(source) as stream:
         page = read_page(stream, index)
     if page is None:
         raise NotFoundError("No such page.")
@@ -98,6 +100,12 @@ def archive_entry(source: Source, name: str) -> bytes:
     if data is None:
         raise NotFoundError("The book has no such entry.")
     return data
+
+
+def _open_comic(source: Source) -> BinaryIO:
+    """RAR and 7z are read from their start for every page, so a remote one is fetched once."""
+    is_sequential = source.path.lower().endswith((".cbr", ".cb7"))
+    return open_copy(source, MAX_COPIED_BYTES) if is_sequential else source.open()
 
 
 def _folded(name: str) -> str:

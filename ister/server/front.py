@@ -21,6 +21,7 @@ from ister.net.responses import PayloadResponse
 from ister.net.sender import send
 
 VIEW_THREADS = 24
+NODE_THREADS = 6
 # A larger body is streamed to its view, which authenticates the caller before reading it.
 BUFFERED_BODY_BYTES = 1024 * 1024
 BODY_STALL_S = 60
@@ -49,6 +50,8 @@ class Front:
         self.threads = ThreadPoolExecutor(VIEW_THREADS, "view")
         # These wait for encoders and decoders, and must not starve the other views.
         self.media_threads = ThreadPoolExecutor(VIEW_THREADS, "media")
+        # Two nodes whose views all wait for each other must still answer each other.
+        self.node_threads = ThreadPoolExecutor(NODE_THREADS, "node")
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         length = request.content_length
@@ -67,6 +70,8 @@ class Front:
                 return web.Response(status=411, text="A body over 1 MiB needs a Content-Length.")
             environ |= {"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))}
         threads = self.media_threads if _MEDIA_ROUTE.search(request.raw_path) else self.threads
+        if request.path.startswith("/nodes/"):
+            threads = self.node_threads
         loop = asyncio.get_running_loop()
         status, headers, content = await loop.run_in_executor(threads, self._answer, environ)
         if isinstance(content, Payload):

@@ -1,17 +1,18 @@
-"""The schedule process: periodic stages, the sweep, and the folder watch."""
+"""The schedule process: heartbeats, periodic stages, the sweep, and the folder watch."""
 
 import logging
 import signal
+import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
-from django.db import Error, close_old_connections
-from django.utils import timezone
+from django.db import Error, connection
 
-from ister.catalog.models import Node
-from ister.catalog.nodes import this_node
-from ister.jobs import nudges, sweep
+from ister.catalog.nodes import own_url
+from ister.jobs import heartbeat, nudges, sweep
 from ister.jobs.run import stopping
+from ister.server.cluster import refuse_misfit
 from scanning.watch import Watcher
 
 logger = logging.getLogger(__name__)
@@ -22,13 +23,26 @@ def run_schedule() -> None:
     nudges.enable()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stopping.set())
-    Node.objects.filter(pk=this_node().pk).update(started_at=timezone.now())
-    intervals_s: dict[Callable[[], None], float] = {
-        _beat: 10,
-        Watcher().tend: 2 * TICK_S,
-        sweep.request_periodic: 60,
-        sweep.nudge_forgotten: TICK_S,
-    }
+    refuse_misfit(own_url())
+    heartbeat.announce_start()
+    # On its own thread, as a dead disk or node would hold up the heartbeat and the sweep.
+    reports = {heartbeat.publish_report: heartbeat.BEAT_S}
+    threading.Thread(target=_repeat, args=(reports,), name="reports", daemon=True).start()
+    try:
+        _repeat(
+            {
+                heartbeat.beat: heartbeat.BEAT_S,
+                Watcher().tend: 2 * TICK_S,
+                sweep.request_periodic: 60,
+                sweep.nudge_forgotten: TICK_S,
+            }
+        )
+    finally:
+        with suppress(Error):
+            heartbeat.announce_stop()
+
+
+def _repeat(intervals_s: dict[Callable[[], None], int]) -> None:
     next_at = dict.fromkeys(intervals_s, 0.0)
     while not stopping.is_set():
         for duty, interval_s in intervals_s.items():
@@ -37,11 +51,7 @@ def run_schedule() -> None:
                     duty()
                 except Error as error:
                     logger.warning("The database failed: %s", error)
-                    close_old_connections()
+                    connection.close()
                     break
                 next_at[duty] = time.monotonic() + interval_s - TICK_S / 2
         stopping.wait(TICK_S)
-
-
-def _beat() -> None:
-    Node.objects.filter(pk=this_node().pk).update(seen_at=timezone.now())

@@ -7,7 +7,7 @@ them; the root is "". Every failure is an OSError, and only a sure absence a Fil
 import builtins
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 from typing import BinaryIO, NamedTuple
 
@@ -34,7 +34,8 @@ class StorageSpec:
     location: str
     single_file: bool = False  # The location is a file: the root lists nothing else.
     link_roots: tuple[str, ...] = ()  # Where symbolic links may lead, besides the location.
-    connection: str | None = None
+    connection: str | None = None  # The name of an S3 connection, or of a peer node.
+    key: str = field(default="", repr=False)  # Signs the tokens for a peer's directory.
 
 
 class EntryKind(IntEnum):

@@ -27,6 +27,19 @@ def changed_error() -> OSError:
     return OSError(errno.ESTALE, "The remote file has changed since it was listed")
 
 
+class OneVersion:
+    """Keeps the replies for one open file from mixing two versions of it."""
+
+    def __init__(self, size: int | None) -> None:
+        self._size = size
+        self._etag: str | None = None
+
+    def check(self, size: int | None, etag: str | None) -> None:
+        self._etag = self._etag or etag
+        if etag != self._etag or (None not in (size, self._size) and size != self._size):
+            raise changed_error()
+
+
 class _Blocks(io.RawIOBase):
     def __init__(self, fetch: Fetch, size: int, costly_requests: bool) -> None:
         self._fetch = fetch

@@ -1,11 +1,12 @@
 """Settings of storages: named S3 connections, the cache on S3, and local copies."""
 
+import errno
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta
 
-from ister.config import Config
+from ister.config import Config, config_path, read
 
 DEFAULT_CONNECTION = "default"
 
@@ -30,3 +31,13 @@ class StorageConfig(Config, frozen=True):
     cache_location: str | None = None
     cache_connection: str | None = None
     local_copies_gib: Annotated[float, Meta(gt=0)] = 2.0
+
+
+def connection_named(name: str | None) -> S3Connection:
+    connections = read(StorageConfig).s3
+    if name in (None, DEFAULT_CONNECTION):
+        return connections.get(DEFAULT_CONNECTION, S3Connection())
+    if name not in connections:
+        problem = f"There is no S3 connection {name!r}. Add [s3.{name}] to {config_path()}"
+        raise OSError(errno.ENXIO, problem)
+    return connections[name]

@@ -8,10 +8,10 @@ from functools import partial
 from typing import Any, BinaryIO
 
 from ister.storage.base import CHUNK_BYTES, Entry, EntryKind, Storage, StorageSpec
-from ister.storage.blocks import changed_error, open_blocks
-from ister.storage.config import S3Connection
+from ister.storage.blocks import OneVersion, open_blocks
+from ister.storage.config import S3Connection, connection_named
 from ister.storage.names import from_disk, join, parent_of, to_disk
-from ister.storage.s3_client import client_for, connection_named, s3_errors
+from ister.storage.s3_client import client_for, s3_errors
 from ister.storage.s3_listing import (
     FlatLister,
     Page,
@@ -100,10 +100,10 @@ class S3Storage(Storage):
 
     def open(self, path: str, size: int | None = None) -> BinaryIO:
         size = self.stat(path).size if size is None else size
-        return open_blocks(_Version(self, path, size).chunks, size)
+        return open_blocks(_Object(self, path, size).chunks, size)
 
     def chunks(self, path: str, start: int, stop: int | None) -> Iterator[bytes]:
-        return iter(()) if start == stop else _Version(self, path, None).chunks(start, stop)
+        return iter(()) if start == stop else _Object(self, path, None).chunks(start, stop)
 
     def write(self, path: str, data: bytes) -> None:
         with s3_errors():
@@ -142,14 +142,11 @@ class S3Storage(Storage):
         ]
 
 
-class _Version:
-    """Reads parts of an object, and never mixes those of two versions."""
-
+class _Object:
     def __init__(self, storage: S3Storage, path: str, size: int | None) -> None:
         self._connection = storage.connection
         self._address = {"Bucket": storage.bucket, "Key": storage.key_of(path)}
-        self._size = size
-        self._etag: str | None = None
+        self._version = OneVersion(size)
 
     def chunks(self, start: int, stop: int | None) -> Generator[bytes, None, None]:
         client = client_for(self._connection)
@@ -164,20 +161,15 @@ class _Version:
                 whole = reply.get("ContentRange", "").rpartition("/")[2]
                 if start and not whole:
                     raise OSError(errno.EIO, "The S3 server does not answer ranged requests")
-                self._check(int(whole) if whole.isdecimal() else None, reply.get("ETag"))
+                self._version.check(int(whole) if whole.isdecimal() else None, reply.get("ETag"))
                 yield from body.iter_chunks(CHUNK_BYTES)
 
     def _chunks_at(self, url: str, start: int, stop: int | None) -> Iterator[bytes]:
         from ister.net import client
 
         with client.stream(url, start=start, length=stop and stop - start) as reply:
-            self._check(reply.size, reply.headers.get("etag"))
+            self._version.check(reply.size, reply.headers.get("etag"))
             yield from reply
-
-    def _check(self, size: int | None, etag: str | None) -> None:
-        self._etag = self._etag or etag
-        if etag != self._etag or (None not in (size, self._size) and size != self._size):
-            raise changed_error()
 
 
 def _listed_entry(found: dict[str, Any]) -> Entry:

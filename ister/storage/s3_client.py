@@ -16,9 +16,8 @@ from botocore.parsers import ResponseParserError
 from botocore.utils import parse_timestamp
 from urllib3.exceptions import HTTPError
 
-from ister import config
 from ister.logs import one_line
-from ister.storage.config import DEFAULT_CONNECTION, S3Connection, StorageConfig
+from ister.storage.config import S3Connection
 
 CONNECT_TIMEOUT_S = 5
 STALL_TIMEOUT_S = 30
@@ -37,16 +36,6 @@ _MEANINGS = {
     "RequestTimeTooSkewed": (errno.EACCES, "S3 refused this machine's time. Set its clock"),
 }
 _creating = threading.Lock()
-
-
-def connection_named(name: str | None) -> S3Connection:
-    connections = config.read(StorageConfig).s3
-    if name in (None, DEFAULT_CONNECTION):
-        return connections.get(DEFAULT_CONNECTION, S3Connection())
-    if name not in connections:
-        problem = f"There is no S3 connection {name!r}. Add [s3.{name}] to {config.config_path()}"
-        raise OSError(errno.ENXIO, problem)
-    return connections[name]
 
 
 def client_for(connection: S3Connection) -> Any:

@@ -67,6 +67,11 @@ def clean_cache(*, dry_run: bool, check: Callable[[], None] = lambda: None) -> C
     return Cleanup(sorted(deleted), size_bytes, dry_run)
 
 
+def remake_all(cache: Directory) -> None:
+    """Have what a cache holds made again, before that cache is forgotten."""
+    _remake(cache, set(_named_paths(cache)))
+
+
 def _named_paths(cache: Directory) -> Iterator[str]:
     """Any model names a file through a pair of columns such as `directory` and `path`."""
     for model in apps.get_models():

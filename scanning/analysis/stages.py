@@ -43,7 +43,10 @@ def _clean_cache(run: Run) -> bool:
 
 STAGES = [
     # Side by side and not in a row, so that an outage in one holds up no other.
-    *(Stage(name, _sweep, Lane.ANALYSIS, after="tidy") for name in SWEEPS),
+    *(
+        Stage(name, _sweep, Lane.ANALYSIS, after="tidy", offloadable=name == "subtitles")
+        for name in SWEEPS
+    ),
     Stage(
         "cache_blurhash",
         lambda run: work_through(run, StoredPictureSweep),

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from ister.catalog.kinds import StreamType
 from ister.catalog.models import Directory, File, Stream, WatchStatus
-from ister.catalog.stores import derived_path, store
+from ister.catalog.stores import derived_path, store_beside
 from ister.media.formats import Medium
 from scanning.analysis.orders import SubtitlesOrder
 from scanning.analysis.sweeps import Sweep
@@ -49,7 +49,7 @@ class SubtitleSweep(Sweep[File]):
         for index, srt, failure in result:
             if srt:
                 path = derived_path("subtitles", row.pk, row.revision, f"-{index}.srt")
-                texts[index] = store(path, srt), path
+                texts[index] = store_beside(row.directory, path, srt), path
             elif failure:
                 logger.warning("No subtitles from stream %s of %s: %s", index, row.path, failure)
         return texts

@@ -86,6 +86,7 @@ def live_front():
         thread.join()
         front.threads.shutdown()
         front.media_threads.shutdown()
+        front.node_threads.shutdown()
         loop.close()
         connection_created.disconnect(note)
         for connection in opened:

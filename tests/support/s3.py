@@ -6,6 +6,7 @@ import secrets
 from contextlib import contextmanager
 from functools import cache
 
+from ister.jobs import decoders
 from ister.storage import s3_client
 from ister.storage.base import StorageKind, StorageSpec
 from ister.storage.config import S3Connection
@@ -55,21 +56,23 @@ class Bucket:
 
 
 @contextmanager
-def new_bucket(monkeypatch):
+def new_bucket():
     if not IS_REAL:
-        monkeypatch.setenv("AWS_ENDPOINT_URL", _moto_endpoint())
-    s3_client._client.cache_clear()  # A client keeps the variables that it was made under.
+        _start_moto()
     bucket = Bucket()
     yield bucket
     bucket.empty()
-    s3_client._client.cache_clear()
 
 
 @cache
-def _moto_endpoint():
+def _start_moto():
+    """It then stays the endpoint, also of the decoder processes that tests share."""
     from moto.server import ThreadedMotoServer
 
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
     server.start()
-    return f"http://127.0.0.1:{server.get_host_and_port()[1]}"
+    os.environ["AWS_ENDPOINT_URL"] = f"http://127.0.0.1:{server.get_host_and_port()[1]}"
+    s3_client._client.cache_clear()
+    for decoder in list(decoders._Decoder._idle):
+        decoder._retire()

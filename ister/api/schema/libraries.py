@@ -13,7 +13,7 @@ from ister.api.schema.objects import Directory, Library, Node
 from ister.catalog import kinds, models
 from ister.catalog.identity import sort_key
 from ister.catalog.kinds import DirectoryPurpose
-from ister.catalog.nodes import this_node
+from ister.catalog.nodes import best_of
 from ister.errors import NotFoundError
 from ister.storage import base
 from ister.storage.names import legible
@@ -100,11 +100,8 @@ def serving_node(directories: list[models.Directory], context: Context) -> dict[
     """Where the URLs of its files start: its owner, or else a node that is attached to it."""
     nodes = referenced(models.Node.objects.all(), "node_id", directories)
     shared = [directory for directory in directories if directory.pk not in nodes]
-    attached, here = attached_nodes.load(shared, context), this_node()
-    for directory in shared:
-        candidates = attached.get(directory.pk) or [here]
-        nodes[directory.pk] = here if here in candidates else candidates[0]
-    return nodes
+    attached = attached_nodes.load(shared, context)
+    return nodes | {d.pk: best_of(attached.get(d.pk) or ()) for d in shared}
 
 
 @field(Directory, String)

@@ -10,7 +10,7 @@ from ister.catalog.models.items import (
     Metadata,
     Segment,
 )
-from ister.catalog.models.libraries import Directory, Library, LibraryGrant, Node
+from ister.catalog.models.libraries import Directory, Library, LibraryGrant, Node, SharedValue
 from ister.catalog.models.user_state import (
     Playlist,
     PlaylistEntry,
@@ -41,6 +41,7 @@ __all__ = [
     "QueueEntry",
     "Rating",
     "Segment",
+    "SharedValue",
     "Stream",
     "WatchStatus",
 ]

@@ -14,12 +14,18 @@ class Node(models.Model):
     name = models.TextField(unique=True)
     url = models.TextField(default="")  # Empty: the address that a request came to.
     version = models.TextField(default="")
-    started_at = models.DateTimeField(null=True)
+    identity = models.TextField(default="")  # Of its data folder.
+    started_at = models.DateTimeField(null=True)  # Null once it has stopped.
     seen_at = models.DateTimeField(null=True)
     info = models.JSONField(default=dict)  # What the last heartbeat told.
 
     def __str__(self) -> str:
         return self.name
+
+
+class SharedValue(models.Model):
+    name = models.TextField(unique=True)
+    value = models.TextField()
 
 
 class PresentLibraries(models.Manager["Library"]):

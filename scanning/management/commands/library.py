@@ -2,6 +2,7 @@
 
 import json
 from argparse import ArgumentParser
+from dataclasses import replace
 from typing import Any
 
 from ister.catalog import libraries
@@ -39,7 +40,7 @@ class Command(IsterCommand):
         getattr(self, f"_{action}")(**options)
 
     def _add(self, *, name: str, location: str, **options: Any) -> None:
-        place = parse_location(location)
+        place = replace(parse_location(location), connection=options["connection"])
         known = Library.objects.filter(name=name).first()
         directory = libraries.add_directory(
             name,

@@ -4,9 +4,11 @@ from argparse import ArgumentParser
 from typing import Any
 
 from ister.catalog.libraries import SCANNED_TYPES
-from ister.catalog.nodes import library_directories
+from ister.catalog.nodes import library_directories, own_url
 from ister.command import IsterCommand
+from ister.jobs import heartbeat
 from ister.jobs.config import broker_url
+from ister.server.cluster import refuse_misfit
 from ister.server.ports import add_address_arguments, refuse_taken_port
 from ister.server.supervisor import supervise
 from scanning.adoption import adopt
@@ -27,6 +29,7 @@ class Command(IsterCommand):
     def handle(self, *, locations: list[str], host: str, port: int, **options: Any) -> None:
         broker_url()  # A wrong one should stop us here, and not each child over and over.
         refuse_taken_port(host, port)
+        refuse_misfit(own_url())
         for location in locations:
             for found in adopt(location, options["type"], dlna=options["dlna"]):
                 if found.is_new:
@@ -34,5 +37,6 @@ class Command(IsterCommand):
         for directory in library_directories().filter(library__type__in=SCANNED_TYPES):
             request_scan(directory)
         self.stdout.flush()
+        heartbeat.announce_start()
         address = ["--host", host, "--port", str(port), "--dlna-port", str(options["dlna_port"])]
         supervise({"web": address, "worker": [], "schedule": []})
