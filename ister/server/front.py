@@ -13,9 +13,10 @@ from typing import Any
 from urllib.parse import unquote_to_bytes
 
 from aiohttp import StreamReader, web
-from django.core.handlers.wsgi import WSGIHandler
+from django.core.handlers.wsgi import WSGIHandler, WSGIRequest
 from multidict import CIMultiDict
 
+from ister.api.websocket import Websockets
 from ister.net.payload import Payload
 from ister.net.responses import PayloadResponse
 from ister.net.sender import send
@@ -48,6 +49,7 @@ class Front:
     def __init__(self) -> None:
         self._django = WSGIHandler()
         self.threads = ThreadPoolExecutor(VIEW_THREADS, "view")
+        self.websockets = Websockets(self.threads)
         # These wait for encoders and decoders, and must not starve the other views.
         self.media_threads = ThreadPoolExecutor(VIEW_THREADS, "media")
         # Two nodes whose views all wait for each other must still answer each other.
@@ -56,6 +58,10 @@ class Front:
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         length = request.content_length
         environ = _environ(request)
+        is_websocket = request.headers.get("Upgrade", "").lower() == "websocket"
+        if is_websocket and environ["PATH_INFO"] == "/graphql":
+            seen_as = WSGIRequest(environ | {"wsgi.input": io.BytesIO()})
+            return await self.websockets.serve(request, seen_as)
         if length is not None and length > BUFFERED_BODY_BYTES:
             environ["wsgi.input"] = _StreamedBody(request.content)
         if request.headers.get("Expect", "").lower() == "100-continue":
@@ -89,14 +95,23 @@ class Front:
             response.close()
 
 
+class _Runner(web.ServerRunner):
+    def __init__(self, front: Front) -> None:
+        # No access log: stream tokens travel in URLs.
+        server = web.Server(front.handle, access_log=None, auto_decompress=False)
+        super().__init__(server, shutdown_timeout=1)
+        self._front = front
+
+    async def shutdown(self) -> None:
+        await self._front.websockets.close()
+
+
 async def listen(front: Front, host: str, port: int) -> web.ServerRunner:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 <= soft < OPEN_FILES:
         wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, OPEN_FILES)
         resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
-    # No access log: stream tokens travel in URLs.
-    server = web.Server(front.handle, access_log=None, auto_decompress=False)
-    runner = web.ServerRunner(server, shutdown_timeout=1)
+    runner = _Runner(front)
     await runner.setup()
     await web.TCPSite(runner, host, port, backlog=1024).start()
     return runner
