@@ -3,7 +3,8 @@
     python -m benchmarks.segments accuracy FOLDER --seed 11 [CASE...]
     python -m benchmarks.segments cost FOLDER [CASE...]
 
-Seasons are made in FOLDER once. CPU time is that of the whole `ister analyze segments`, with
+Seasons are made in FOLDER once; `benchmarks.seasons` makes them ahead.
+CPU time is that of the whole `ister analyze segments`, with
 Python's start and the decoder process; ffmpeg's is for the first 10 and last 4 minutes of each
 episode. Linux only.
 """
@@ -14,15 +15,16 @@ import json
 import os
 import resource
 import subprocess
-import sys
 import tempfile
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
+from benchmarks.measuring import ISTER, environment
 from benchmarks.seasons import CASES, COST_CASES, Truth, make_season
 
 TOLERANCE_MS = 1000
+VERDICTS = ("right", "imprecise", "missed", "false")
 _PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -47,20 +49,17 @@ class Trial:
         self.library = Path(scratch, "shows")
         self.season = self.library / "Show (2020)" / "Season 01"
         self.season.mkdir(parents=True)
-        self.ister = [sys.executable, str(Path(__file__).parents[1] / "manage.py")]
-        os.environ.update(ISTER_DATA_DIR=f"{scratch}/data", ISTER_OFFLINE="1")
+        os.environ.update(environment(Path(scratch, "data")))
 
     def add(self, paths: list[Path]) -> float:
         """Add episodes, and return the CPU seconds that their detection took."""
         for path in paths:
             (self.season / path.name).hardlink_to(path)
-        cpu_seconds(*self.ister, "scan", self.library, "--type", "show", "--quick")
-        return cpu_seconds(*self.ister, "analyze", "segments")
+        cpu_seconds(*ISTER, "scan", self.library, "--type", "show", "--quick")
+        return cpu_seconds(*ISTER, "analyze", "segments")
 
     def score(self, truth: Truth) -> Counter[str]:
-        rows = map(
-            json.loads, subprocess.check_output([*self.ister, "files", "--json"]).splitlines()
-        )
+        rows = map(json.loads, subprocess.check_output([*ISTER, "files", "--json"]).splitlines())
         score: Counter[str] = Counter()
         for row in rows:
             wanted = dict(truth[Path(row["path"]).name])
@@ -71,19 +70,24 @@ class Trial:
                 error_ms = max(abs(mark["start_ms"] - true[0]), abs(mark["end_ms"] - true[1]))
                 score["right" if error_ms <= TOLERANCE_MS else "imprecise"] += 1
             score["missed"] += len(wanted)
-        return +score
+        return score
+
+
+def cells(score: Counter[str]) -> str:
+    return " | ".join(str(score[verdict]) for verdict in VERDICTS)
 
 
 def accuracy(folder: Path, names: list[str], seed: int) -> None:
     total: Counter[str] = Counter()
+    print(f"| Season | {' | '.join(VERDICTS)} |\n|---|---|---|---|---|")
     for name in names or CASES:
         season, truth = make_season(folder, name, seed)
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
             trial = Trial(scratch)
             trial.add([season / file for file in truth])
             total += (score := trial.score(truth))
-        print(f"{name:20}", dict(score) or "no marks, rightly", flush=True)
-    print(f"{'all':20}", dict(total))
+        print(f"| {name} | {cells(score)} |", flush=True)
+    print(f"| all | {cells(total)} |")
 
 
 def chromaprint_seconds(path: Path) -> float:
@@ -95,21 +99,23 @@ def chromaprint_seconds(path: Path) -> float:
 
 
 def cost(folder: Path, names: list[str], seed: int) -> None:
+    costs = "Ister CPU-s | ffmpeg CPU-s | ratio | one more episode | nothing to do"
+    print(f"| Season | {costs} | {' | '.join(VERDICTS)} |\n{'|---' * 10}|")
     for name in names or COST_CASES:
         season, truth = make_season(folder, name, seed)
         paths = [season / file for file in truth]
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
             trial = Trial(scratch)
             whole, score = trial.add(paths), trial.score(truth)
-            idle = cpu_seconds(*trial.ister, "analyze", "segments")
+            idle = cpu_seconds(*ISTER, "analyze", "segments")
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
             trial = Trial(scratch)
             trial.add(paths[:-1])
             one_more = trial.add(paths[-1:])
         peer = sum(map(chromaprint_seconds, paths))
         print(
-            f"{name}: {whole:.2f} CPU-s, ffmpeg {peer:.2f}, ratio {whole / peer:.2f}; "
-            f"one more episode {one_more:.2f}; nothing to do {idle:.2f}; {dict(score)}",
+            f"| {name} | {whole:.2f} | {peer:.2f} | {whole / peer:.2f} | {one_more:.2f} "
+            f"| {idle:.2f} | {cells(score)} |",
             flush=True,
         )
 

@@ -18,6 +18,7 @@ from scanning.analysis.segments.matching import (
     SHARED_ERROR,
     Run,
     Voice,
+    align,
     best_stretch,
     compare,
     follow,
@@ -180,6 +181,12 @@ def _confirm(
     anchor = pair.voices[0].episode
     if _is_in_show_music(kind, pair):
         return None
+    if not pair.run.is_clean:
+        span = pair.run.span
+        aligned = (pair.voices[0], align(pair.voices[1], anchor.listen(span), span))
+        pair = Theme(follow(aligned, span, _limit(kind)), aligned)
+        if not _could_be_theme(kind, anchor, pair.run.span):
+            return None
     template = Template.cut(anchor, pair.run.span)
     voices = list(pair.voices)
     wanted = FOUNDERS if pair.run.is_clean else FAINT_FOUNDERS

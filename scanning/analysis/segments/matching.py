@@ -28,6 +28,7 @@ LOOK_AHEAD = hops(6)
 _SMOOTHING = np.full(7, 1 / 7)
 # Music repeats itself, so the best lag for one probe need not be the true one.
 _MAX_LAGS = 4
+_MAX_SLIP, _ALIGNING_HASHES = hops(4), 250
 _HOPELESS_ERROR = 0.45
 _WRONG_LAGS = (11, -14)
 # Not all of it: a theme holds notes, too.
@@ -67,17 +68,36 @@ def probes(window: Span) -> Iterator[Span]:
     return (Span(start, start + PROBE) for start in range(first, window.stop, GRID))
 
 
-def locate(probe: Fingerprint, sound: Fingerprint) -> list[int]:
-    """The offsets in `sound` at which the probe may be playing, best first."""
-    length = len(probe.levels)
-    places = len(sound.levels) - length + 1
-    steps = np.flatnonzero(probe.levels[::PHASES] > SILENT) * PHASES
-    if places <= 0 or len(steps) * PHASES < length * 0.7:
-        return []
+def _steps(sound: Fingerprint, stride: int) -> NDArray[np.intp]:
+    return np.flatnonzero(sound.levels[::stride] > SILENT) * stride
+
+
+def _slide(probe: Fingerprint, steps: NDArray[np.intp], sound: Fingerprint) -> NDArray[np.uint16]:
+    """How many bits of these hashes of the probe differ, at each offset in `sound`."""
+    places = len(sound.levels) - len(probe.levels) + 1
     differing = np.zeros(places, np.uint16)
     for words, wanted in zip(sound.hashes, probe.hashes, strict=True):
         for step in steps:
             differing += np.bitwise_count(words[step : step + places] ^ wanted[step])
+    return differing
+
+
+def align(voice: Voice, sound: Fingerprint, span: Span) -> Voice:
+    """Correct a lag by the whole run: under speech, one probe of a held chord fits seconds off."""
+    steps = _steps(sound, len(span) // _ALIGNING_HASHES + 1)
+    if not len(steps):
+        return voice
+    offset = int(_slide(sound, steps, voice.listen(span.widened(_MAX_SLIP))).argmin())
+    return Voice(voice.episode, voice.lag + offset - _MAX_SLIP)
+
+
+def locate(probe: Fingerprint, sound: Fingerprint) -> list[int]:
+    """The offsets in `sound` at which the probe may be playing, best first."""
+    length = len(probe.levels)
+    steps = _steps(probe, PHASES)
+    if len(sound.levels) < length or len(steps) * PHASES < length * 0.7:
+        return []
+    differing = _slide(probe, steps, sound)
     # Beside a far better lag, the others are only notes that come round again.
     bits = BITS * len(steps)
     hits = np.flatnonzero(differing < min(PROBE_ERROR, differing.min() / bits + 0.12) * bits)

@@ -105,8 +105,11 @@ class _Search:
     def _discover(self, anchor: Episode, fruitless: Sequence[Episode]) -> bool:
         others = [episode for episode in self.open if episode.position != anchor.position]
         others.sort(key=lambda episode: abs(episode.position - anchor.position))
-        # An earlier episode is decoded again only if no other will do.
-        partners = sorted(others, key=lambda e: not (e.fresh or self._was_probed(e)))[:PARTNERS]
+        # Earlier episodes are decoded again only if no other will do; so are new ones on the
+        # last try, when the season most likely has no theme.
+        last_try = len(fruitless) >= MAX_FRUITLESS_ANCHORS - 1
+        costly = {e for e in others if (last_try or not e.fresh) and not self._was_probed(e)}
+        partners = sorted(others, key=costly.__contains__)[:PARTNERS]
         # Those that were heard whole cost no decoding, and join a theme that skips neighbours.
         partners += [e for e in fruitless if e in others and e not in partners][:1]
         pairs = Pairs(self.season_size, has_theme=bool(self.known or self.found))

@@ -17,6 +17,7 @@ from scanning.analysis.segments.matching import (
     Errors,
     Run,
     Voice,
+    align,
     best_stretch,
     compare,
     locate,
@@ -87,18 +88,19 @@ def _is_drowned(errors: Errors) -> bool:
     return len(errors) <= _DROWNED or float(errors.mean()) < _FAINT_ERROR
 
 
-def _measure(template: Template, voice: Voice, hit: int) -> Run | None:
+def _measure(template: Template, voice: Voice, hit: int) -> Sighting | None:
     """How much of the template the voice plays, given that it does so at offset `hit`."""
     length = len(template.span)
-    whole = Span(0, length)
-    around = Span(hit, hit + PROBE).widened(_EDGE).within(whole)
+    around = Span(hit, hit + PROBE).widened(_EDGE).within(Span(0, length))
     if (errors := _errors(template, voice, around)).mean() > SHARED_ERROR:
         return None
-    # With both edges in place, the middle needs no decoding.
+    # With both edges clearly in place, the middle needs no decoding.
     edges = [_errors(template, voice, Span(at, at + _EDGE)) for at in (0, length - _EDGE)]
-    if all(len(best_stretch(edge)) > _EDGE - hops(0.5) for edge in edges):
-        return Run(template.span, np.full(length, np.median(np.concatenate([errors, *edges]))))
-    return _measure_all(template, voice)
+    run = Run(template.span, np.full(length, np.median(np.concatenate([errors, *edges]))))
+    if run.is_clean and all(len(best_stretch(edge)) > _EDGE - hops(0.5) for edge in edges):
+        return Sighting(voice, run)
+    voice = align(voice, template.sound, template.span)
+    return Sighting(voice, _measure_all(template, voice))
 
 
 def _measure_all(template: Template, voice: Voice) -> Run:
@@ -121,10 +123,10 @@ def sight(kind: SegmentType, template: Template, episode: Episode, probe: Span) 
     sightings = []
     for offset in locate(episode.listen(probe), template.sound):
         voice = Voice(episode, probe.start - offset - template.span.start)
-        run = _measure(template, voice, offset)
-        if run is None or not is_plausible(kind, len(run.span) * HOP_MS):
+        sighting = _measure(template, voice, offset)
+        if sighting is None or not is_plausible(kind, len(sighting.span) * HOP_MS):
             continue
-        sighting = Sighting(voice, run)
+        run = sighting.run
         if episode.expects(kind, sighting.span) and run.evidence > len(run.span) * (
             CHANCE - SHARED_ERROR
         ):

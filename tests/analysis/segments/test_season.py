@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 from ister.catalog.kinds import SegmentType
-from scanning.analysis.segments.fingerprints import HOP_MS
+from scanning.analysis.segments.episodes import Span
+from scanning.analysis.segments.fingerprints import HOP_MS, hops
+from scanning.analysis.segments.matching import Voice, align
 from scanning.analysis.segments.season import detect
 from tests.analysis.segments.sounds import RATE, episode_sound, in_memory, silence, sound
 
@@ -43,6 +45,7 @@ SEASONS = {
     "voice-over": (INTRO, 120, [theme(7 * n, talked_over(n)) for n in range(5)]),
     "theme changes": (INTRO, 120, [theme(4 * n, THEME if n < 3 else OTHER) for n in range(7)]),
     "pilot without": (INTRO, 120, [unmarked(), theme(4), theme(30)]),
+    "pilot and finale without": (INTRO, 120, [unmarked(), *map(theme, range(7)), unmarked()]),
     "one shortened": (INTRO, 120, [*map(theme, (3, 9, 14, 20)), theme(5, THEME[: 12 * RATE])]),
     "logo in two": (
         INTRO,
@@ -97,6 +100,12 @@ def test_a_known_theme_is_found_in_a_tenth_of_the_window_and_decodes_nothing_els
     assert list(detect(INTRO, [*earlier, season[5]])) == [season[5]]
     assert list(log) == [5]
     assert log[5] < 30_000
+
+
+def test_a_lag_that_is_seconds_off_is_corrected_by_the_whole_run():
+    one, other = (in_memory(n, episode_sound(n, 60, (8 + 8 * n, talked_over(n)))) for n in (0, 1))
+    span = Span(hops(8), hops(28))
+    assert align(Voice(other, hops(10)), one.listen(span), span).lag == hops(8)
 
 
 def test_copies_of_one_episode_prove_nothing():
