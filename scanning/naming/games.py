@@ -42,7 +42,7 @@ _PS3_LAYOUT = Ignored(
 )
 
 
-class _Place(NamedTuple):
+class GamePlace(NamedTuple):
     """`home` is the game's folder or else the innermost one; `inside` leads on from there."""
 
     platform: Platform | None
@@ -52,11 +52,11 @@ class _Place(NamedTuple):
 
 
 def game_folder(folder: str) -> str:
-    return _place(folder).home
+    return game_place(folder).home
 
 
 def skip_game_folder(folder: str) -> Ignored | None:
-    platform, _, _, inside = _place(folder)
+    platform, _, _, inside = game_place(folder)
     if not inside:
         return None
     if platform is None:
@@ -77,7 +77,7 @@ def skip_game_folder(folder: str) -> Ignored | None:
 
 
 def interpret_file(folder: str, stem: str, extension: str) -> Meaning:
-    place = _place(folder)
+    place = game_place(folder)
     platform = place.platform
     if platform is None:
         return _NO_PLATFORM
@@ -105,7 +105,7 @@ def interpret_file(folder: str, stem: str, extension: str) -> Meaning:
     return Game(platform.id, game.title, form, game.year or named.year, disc, is_companion)
 
 
-def _tree_file(platform: Platform, place: _Place, stem: str, extension: str) -> Meaning:
+def _tree_file(platform: Platform, place: GamePlace, stem: str, extension: str) -> Meaning:
     if extension in _PICTURES and place.game and not place.inside and _ARTWORK_NAME.search(stem):
         return interpret_artwork(LibraryType.GAME, place.home, stem)
     if platform.form is GameForm.STEAM:
@@ -122,7 +122,7 @@ def _tree_file(platform: Platform, place: _Place, stem: str, extension: str) -> 
 
 
 @lru_cache(CACHED_FOLDERS)
-def _place(folder: str) -> _Place:
+def game_place(folder: str) -> GamePlace:
     parts = folder.split("/")
     names = [clean(part) for part in parts]
     depth = 0
@@ -132,15 +132,15 @@ def _place(folder: str) -> _Place:
         depth += 1
     platform = _platform(names[depth]) if depth < len(names) else None
     if platform is None:
-        return _Place(None, folder, inside=tuple(names[depth:]))
+        return GamePlace(None, folder, inside=tuple(names[depth:]))
     depth += 1
     while depth < len(names) and _is_shelf(platform, names[depth]):
         depth += 1
     if depth == len(names):
-        return _Place(platform, folder)
+        return GamePlace(platform, folder)
     if platform.form is GameForm.STEAM and names[depth - 1].lower() == "steamapps":
-        return _Place(platform, "/".join(parts[:depth]), inside=("steamapps", *names[depth:]))
-    return _Place(platform, "/".join(parts[: depth + 1]), names[depth], tuple(names[depth + 1 :]))
+        return GamePlace(platform, "/".join(parts[:depth]), inside=("steamapps", *names[depth:]))
+    return GamePlace(platform, "/".join(parts[: depth + 1]), names[depth], tuple(names[depth + 1 :]))
 
 
 def _is_shelf(platform: Platform, name: str) -> bool:

@@ -1,0 +1,1 @@
+"""Files from an admin into a library: preview, sessions and resumable chunks."""

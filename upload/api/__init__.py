@@ -1,0 +1,1 @@
+"""The routes under /library-upload, and their description."""

@@ -1,0 +1,88 @@
+"""The OpenAPI description. Its schemas are those that msgspec reads and writes by."""
+
+import re
+from functools import cache
+from typing import Any
+
+import msgspec
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from ister import __version__
+from upload.api.base import UploadView
+from upload.api.routes import PREFIX, ROUTES, Route
+from upload.messages import Ack, Plan, Problem
+
+_REFUSALS = {
+    400: "An empty or oversized plan, nothing to send, a bad parent or root, a podcast directory, "
+    "or a chunk out of bounds",
+    401: "No valid token",
+    403: "Not an admin, or a cookie without the X-CSRFToken header",
+    404: "An unknown id",
+    409: "As an Ack: continue at receivedBytes. As a problem: a read-only directory, a target "
+    "that was just claimed, or a closed session or file",
+    411: "No Content-Length",
+    421: "This node cannot write there: use the directory's nodeUrl",
+    429: "Too many sessions or chunks, or the file is being written. See Retry-After",
+    503: "Uploads are switched off, or the storage has failed",
+    507: "Not enough space",
+}
+_QUERIES = {
+    "libraryId": {"required": False, "schema": {"type": "string"}},
+    "offset": {"required": True, "schema": {"type": "integer", "minimum": 0}},
+}
+
+
+class Description(UploadView):
+    def get(self, request: Request) -> Response:
+        return Response(describe())
+
+
+@cache
+def describe() -> dict[str, Any]:
+    types = [Plan, Problem, *(route.answer for route in ROUTES)]
+    references, components = msgspec.json.schema_components(types, "#/components/schemas/{name}")
+    schemas = dict(zip(types, references, strict=True))
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "Ister upload", "version": __version__},
+        "security": [{"token": []}],
+        "paths": {
+            f"/{PREFIX}/{route.path}".replace("<", "{").replace(">", "}"): {
+                "get" if hasattr(route.view, "get") else "post": _operation(route, schemas)
+            }
+            for route in ROUTES
+        },
+        "components": {
+            "schemas": components,
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        },
+    }
+
+
+def _operation(route: Route, schemas: dict[Any, Any]) -> dict[str, Any]:
+    def as_json(message: Any) -> dict[str, Any]:
+        return {"application/json": {"schema": schemas[message]}}
+
+    responses = {"200": {"description": "Done", "content": as_json(route.answer)}}
+    for status in sorted((401, 403, 503, *route.refusals)):
+        content = {"application/problem+json": {"schema": schemas[Problem]}}
+        content |= as_json(Ack) if (status, route.answer) == (409, Ack) else {}
+        responses[str(status)] = {"description": _REFUSALS[status], "content": content}
+    parameters = [
+        {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}
+        for name in re.findall("<(.+?)>", route.path)
+    ]
+    if route.query:
+        parameters.append({"name": route.query, "in": "query", **_QUERIES[route.query]})
+    operation: dict[str, Any] = {
+        "operationId": route.name,
+        "summary": route.view.__doc__,
+        "parameters": parameters,
+        "responses": responses,
+    }
+    if route.body:
+        raw = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+        body = raw if route.body is bytes else as_json(route.body)
+        operation["requestBody"] = {"required": True, "content": body}
+    return operation

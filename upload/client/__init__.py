@@ -1,0 +1,1 @@
+"""The client behind `ister upload`. It needs no database."""

@@ -1,0 +1,105 @@
+"""How a session ends, and the hourly clean-up.
+
+A game's marker stays staged until then. So no scan, whoever starts it, finds half a game.
+"""
+
+import logging
+import threading
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from ister.catalog.nodes import library_directories, reachable_directories
+from ister.jobs import todo
+from ister.storage.base import describe
+from scanning.scans import request_scan
+from upload import destinations
+from upload.models import UploadFile, UploadSession
+from upload.recognition import tree_of
+from upload.staging import staging_of
+from upload.staging.base import BlockedError, BytesLostError, Staging
+from upload.states import FileStatus, Kind, SessionStatus
+
+logger = logging.getLogger(__name__)
+KEEP_ENDED = timedelta(days=7)
+_WHOLE = (FileStatus.COMPLETED, FileStatus.SKIPPED)
+# The last two files of a session may complete at the same moment.
+_ending = threading.Lock()
+
+
+def end(session: UploadSession, staging: Staging, status: SessionStatus) -> None:
+    """End the session if it is active. Only completing it can fail, and may then be repeated."""
+    with _ending:
+        active = UploadSession.objects.filter(pk=session.pk, status=SessionStatus.ACTIVE)
+        if not active.exists():
+            return
+        markers = session.files.filter(kind=Kind.GAME_MARKER, status=FileStatus.COMPLETED)
+        try:
+            for marker in list(markers.filter(claimed=True)):
+                _place_marker(session, staging, marker)
+        except OSError:
+            if status is SessionStatus.COMPLETED:
+                raise
+        with transaction.atomic():
+            active.update(status=status, active_at=timezone.now())
+            session.files.filter(claimed=True).update(status=FileStatus.FAILED, claimed=False)
+            todo.release_hold(session.holder)
+            if session.files.filter(kind__in=(Kind.GAME_MARKER, Kind.GAME_TREE_FILE)).exists():
+                # Also without a new marker, since every scan sizes the trees.
+                request_scan(session.directory, markers.values_list("path", flat=True))
+    sweep(session, staging)
+
+
+def sweep(session: UploadSession, staging: Staging) -> None:
+    """Drop what an ended session has staged. After a failure, the clean-up tries again."""
+    try:
+        staging.discard(session.pk)
+        swept = True
+    except OSError as error:
+        logger.warning("Cannot clean up the upload %s yet: %s", session.pk, describe(error))
+        swept = False
+    UploadSession.objects.filter(pk=session.pk).update(swept=swept)
+
+
+def expire_idle() -> None:
+    idle = UploadSession.objects.filter(
+        directory__in=reachable_directories(),
+        status=SessionStatus.ACTIVE,
+        active_at__lt=timezone.now() - destinations.limits().idle_limit,
+    )
+    for session in list(idle.select_related("directory")):
+        end(session, staging_of(session.directory), SessionStatus.EXPIRED)
+
+
+def clean_up() -> None:
+    expire_idle()
+    for directory in filter(destinations.can_hold_uploads, library_directories()):
+        staging = staging_of(directory)
+        ended = directory.uploads.exclude(status=SessionStatus.ACTIVE)
+        for session in list(ended.filter(swept=False)):
+            sweep(session, staging)
+        ended.filter(swept=True, active_at__lt=timezone.now() - KEEP_ENDED).delete()
+        try:
+            # In this order: a session has its row before it has its folder.
+            staged = set(staging.staged_sessions())
+            active = UploadSession.objects.filter(status=SessionStatus.ACTIVE)
+            for session_id in staged.difference(active.values_list("pk", flat=True)):
+                staging.discard(session_id)
+        except OSError as error:
+            logger.warning("Cannot clean up uploads in %s: %s", directory, describe(error))
+
+
+def _place_marker(session: UploadSession, staging: Staging, marker: UploadFile) -> None:
+    """One that is not placed keeps its claim, and so fails with the session's open files."""
+    tree = tree_of(marker.path)
+    game = session.files.filter(kind=Kind.GAME_TREE_FILE, path__range=(f"{tree}/", f"{tree}0"))
+    if game.exclude(status__in=_WHOLE).exists():
+        return
+    try:
+        placed = staging.place(marker, session.overwrite)
+    except (BlockedError, BytesLostError):
+        return
+    marker.status = FileStatus.COMPLETED if placed else FileStatus.SKIPPED
+    marker.claimed = False
+    marker.save(update_fields=["status", "claimed"])

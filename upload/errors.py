@@ -1,0 +1,40 @@
+"""The refusals that a client of uploads has to tell apart."""
+
+from typing import TYPE_CHECKING
+
+from ister.errors import IsterError
+
+if TYPE_CHECKING:
+    from upload.messages import Ack
+
+
+class ConflictError(IsterError):
+    """The directory is read-only, the target is taken, or the session or file is closed."""
+
+
+class OutOfStepError(IsterError):
+    """The client has to go on at `ack.received_bytes`."""
+
+    def __init__(self, ack: "Ack") -> None:
+        super().__init__(f"Continue at byte {ack.received_bytes}.")
+        self.ack = ack
+
+
+class LengthRequiredError(IsterError):
+    """A body's size has to be known before it is read."""
+
+
+class WrongNodeError(IsterError):
+    """Another node writes to that directory."""
+
+
+class BusyError(IsterError):
+    """The same request may succeed in a moment."""
+
+
+class UnavailableError(IsterError):
+    """Uploads are switched off, or the storage has failed."""
+
+
+class NoSpaceError(IsterError):
+    """The disk is full, or would be."""

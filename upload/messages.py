@@ -1,0 +1,147 @@
+"""The JSON of the upload protocol, for the server, its description and the client."""
+
+from enum import StrEnum
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from upload.states import EntryStatus, FileStatus, Kind, SessionStatus
+
+MAX_FILE_BYTES = 2**53  # JavaScript counts no further.
+
+
+class IgnoreReason(StrEnum):
+    FOLDER_NOT_SCANNED = "FOLDER_NOT_SCANNED"
+    GAME_INCOMPLETE = "GAME_INCOMPLETE"
+    UNSUPPORTED_FILE = "UNSUPPORTED_FILE"
+
+
+class Level(StrEnum):
+    NONE = "NONE"
+    MOVIE = "MOVIE"
+    SHOW = "SHOW"
+    SEASON = "SEASON"
+    EPISODE = "EPISODE"
+    ARTIST = "ARTIST"
+    ALBUM = "ALBUM"
+    SERIES = "SERIES"
+    GAME_PLATFORM = "GAME_PLATFORM"
+    GAME = "GAME"
+    GAME_TREE = "GAME_TREE"
+
+
+class Message(Struct, frozen=True, rename="camel", omit_defaults=True, gc=False):
+    pass
+
+
+class Destination(Message, frozen=True, kw_only=True):
+    """A library's directory. Its sessions go to nodeUrl."""
+
+    id: str
+    name: str
+    library_id: str
+    library_name: str
+    library_type: str
+    storage_kind: str
+    path: str
+    node_name: str
+    node_url: str | None = None
+    free_bytes: int | None = None
+    writable: bool
+
+
+class PlannedFile(Message, frozen=True):
+    relative_path: str
+    size: Annotated[int, Meta(ge=0, le=MAX_FILE_BYTES)]
+
+
+class Plan(Message, frozen=True):
+    """A file's target is directory/targetParent/rootName/relativePath."""
+
+    directory_id: str
+    entries: list[PlannedFile]
+    target_parent: str | None = None
+    root_name: str | None = None
+    overwrite: bool = False
+
+
+class Recognition(Message, frozen=True):
+    """What a scan makes of the path."""
+
+    kind: Kind
+    title: str | None = None
+    year: int | None = None
+    season: int | None = None
+    episodes: tuple[int, ...] | None = None
+    artist: str | None = None
+    album: str | None = None
+    disc: int | None = None
+    track: int | None = None
+    author: str | None = None
+    book: str | None = None
+    chapter: int | None = None
+    series: str | None = None
+    volume: float | None = None
+    platform: str | None = None
+    form: str | None = None
+
+
+class Entry(Message, frozen=True):
+    relative_path: str
+    size: int
+    status: EntryStatus
+    target_path: str | None = None
+    recognition: Recognition | None = None
+    ignore_reason: IgnoreReason | None = None
+    detail: str | None = None
+
+
+class Root(Message, frozen=True):
+    """A top folder of the plan, and what a scan takes it for."""
+
+    name: str
+    level: Level
+    existing: bool
+
+
+class Preview(Message, frozen=True):
+    directory_id: str
+    library_type: str
+    roots: list[Root]
+    entries: list[Entry]
+    upload_bytes: int
+    upload_files: int
+
+
+class SessionFile(Message, frozen=True):
+    """completedParts, counted from 1, is there when chunks may come in any order."""
+
+    file_id: str
+    relative_path: str
+    target_path: str
+    size: int
+    chunk_size: int
+    received_bytes: int
+    status: FileStatus
+    completed_parts: list[int] | None = None
+
+
+class Session(Message, frozen=True):
+    session_id: str
+    status: SessionStatus
+    directory_id: str
+    overwrite: bool
+    files: list[SessionFile]
+    skipped: list[Entry]
+
+
+class Ack(Message, frozen=True):
+    file_id: str
+    received_bytes: int
+    status: FileStatus
+
+
+class Problem(Message, frozen=True):
+    status: int
+    title: str
+    detail: str

@@ -1,0 +1,107 @@
+"""What would become of each file of a plan."""
+
+from dataclasses import dataclass
+
+from ister.catalog import bulk
+from ister.catalog.kinds import FileState
+from ister.catalog.models import Directory, File, Folder
+from ister.catalog.nodes import can_reach
+from ister.errors import IsterError
+from ister.storage.names import legible, parent_of
+from upload import destinations
+from upload.messages import Entry, Plan, PlannedFile, Preview, Recognition, Root
+from upload.models import UploadFile
+from upload.paths import BadPathError, checked_base
+from upload.recognition import Unwanted, levels, recognise
+from upload.staging import staging_of
+from upload.staging.base import Occupant
+from upload.states import EntryStatus
+from upload.targets import Lister, Target, Targets
+
+
+@dataclass(frozen=True, slots=True)
+class Assessment:
+    preview: Preview
+    to_send: dict[str, Entry]  # By path in the directory.
+    skipped: list[Entry]
+
+
+def preview(plan: Plan) -> Preview:
+    return assess(destinations.directory_with(plan.directory_id), plan).preview
+
+
+@destinations.storage_errors()
+def assess(directory: Directory, plan: Plan) -> Assessment:
+    most = destinations.limits().upload_max_files
+    if not 1 <= len(plan.entries) <= most:
+        raise IsterError(f"A plan needs 1 to {most:,} entries; this has {len(plan.entries):,}.")
+    library_type = destinations.library_type_of(directory)
+    targets = Targets(checked_base(plan.target_parent, plan.root_name), _lister(directory))
+    resolved = [_resolve(targets, file) for file in plan.entries]
+    verdicts = recognise(library_type, (t.path for t in resolved if isinstance(t, Target)))
+    judge = _Judge(directory, verdicts)
+    entries, to_send, skipped = [], {}, []
+    for file, target in zip(plan.entries, resolved, strict=True):
+        entry = judge.entry(file, target) if isinstance(target, Target) else target
+        entries.append(entry)
+        replaces = plan.overwrite and entry.status is EntryStatus.EXISTS
+        if isinstance(target, Target) and (replaces or entry.status is EntryStatus.RECOGNISED):
+            to_send[target.path] = entry
+        else:
+            skipped.append(entry)
+    tops = dict(targets.tops(has_root_name=bool((plan.root_name or "").strip())))
+    roots = [
+        Root(legible(top.rpartition("/")[2]), level, tops[top])
+        for top, level in levels(library_type, list(tops), verdicts).items()
+    ]
+    size = sum(entry.size for entry in to_send.values())
+    shown = Preview(str(directory.pk), library_type.name, roots, entries, size, len(to_send))
+    return Assessment(shown, to_send, skipped)
+
+
+class _Judge:
+    """Asks the database once for all paths."""
+
+    def __init__(self, directory: Directory, verdicts: dict[str, Recognition | Unwanted]) -> None:
+        self._root = destinations.shown_root(directory)
+        self._verdicts = verdicts
+        self._seen: set[str] = set()
+        files = File.objects.filter(directory=directory).exclude(state=FileState.MISSING)
+        self._catalogued = {path for (path,) in bulk.select(files, "path", verdicts, "path")}
+        claims = UploadFile.objects.filter(directory=directory, claimed=True)
+        self._claims = dict(bulk.select(claims, "path", verdicts, "path", "session_id"))
+
+    def entry(self, file: PlannedFile, target: Target) -> Entry:
+        path, verdict = target.path, self._verdicts[target.path]
+        status, recognition, reason, detail = EntryStatus.RECOGNISED, None, None, None
+        if path in self._seen:
+            status, detail = EntryStatus.DUPLICATE, "An earlier entry has the same target."
+        elif isinstance(verdict, Unwanted):
+            status, (reason, detail) = EntryStatus.IGNORED, verdict
+        else:
+            recognition = verdict
+            if path in self._claims:
+                status, detail = EntryStatus.BUSY, f"The upload {self._claims[path]} is sending it."
+            elif target.exists or path in self._catalogued:
+                status = EntryStatus.EXISTS
+        self._seen.add(path)
+        shown = f"{self._root}/{path}"
+        return Entry(file.relative_path, file.size, status, shown, recognition, reason, detail)
+
+
+def _resolve(targets: Targets, file: PlannedFile) -> Target | Entry:
+    try:
+        return targets.resolve(file.relative_path)
+    except BadPathError as error:
+        return Entry(file.relative_path, file.size, EntryStatus.INVALID, detail=str(error))
+
+
+def _lister(directory: Directory) -> Lister:
+    """A node that does not write to the directory goes by the folders of the catalog."""
+    if destinations.can_hold_uploads(directory) and can_reach(directory):
+        return staging_of(directory).list_folder
+    children: dict[str, dict[str, Occupant]] = {}
+    folders = Folder.objects.filter(directory=directory, missing=False, is_playlist=False)
+    for path in folders.exclude(path="").values_list("path", flat=True):
+        children.setdefault(parent_of(path), {})[path.rpartition("/")[2]] = Occupant.FOLDER
+    return lambda folder: children.get(folder, {})

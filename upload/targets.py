@@ -1,0 +1,82 @@
+"""Where the files of a plan would land. Each folder that exists is listed once."""
+
+import unicodedata
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ister.storage.names import join
+from upload.paths import BadPathError, check_length, checked_name
+from upload.staging.base import Occupant
+
+Lister = Callable[[str], Mapping[str, Occupant]]
+LEADS_OUTSIDE = '"{}" is a link that leads out of the directory. Upload to where it leads.'
+
+
+class Target(NamedTuple):
+    path: str  # Relative to the directory.
+    exists: bool
+
+
+@dataclass(slots=True)
+class _Folder:
+    path: str
+    exists: bool
+    # By NFC name: the name as it is stored, and what has it.
+    stored: dict[str, tuple[str, Occupant]] = field(default_factory=dict)
+    subfolders: dict[str, "_Folder"] = field(default_factory=dict)
+    planned_files: set[str] = field(default_factory=set)
+
+
+class Targets:
+    """New names are NFC. One that is there in another normal form is used as it is stored."""
+
+    def __init__(self, base: list[str], lister: Lister) -> None:
+        self._lister = lister
+        self._base = self._open("", exists=True)
+        for name in base:
+            self._base = self._enter(self._base, name)
+        self._by_spelling = {"": self._base}
+
+    def tops(self, has_root_name: bool) -> list[Target]:
+        """Return the top folders of what was resolved."""
+        folders = [self._base] if has_root_name else self._base.subfolders.values()
+        return [Target(folder.path, folder.exists) for folder in folders]
+
+    def resolve(self, relative_path: str) -> Target:
+        check_length(join(self._base.path, relative_path))
+        spelling, slash, name = relative_path.rpartition("/")
+        name = checked_name(name)
+        folder = self._by_spelling.get(spelling + slash) or self._descend(spelling)
+        stored_name, occupant = folder.stored.get(name, (name, None))
+        path = join(folder.path, stored_name)
+        if name in folder.subfolders or occupant not in (None, Occupant.FILE):
+            raise BadPathError(f'"{path}" is a folder. Rename the file.')
+        check_length(path)  # NFC can be longer.
+        folder.planned_files.add(name)
+        return Target(path, occupant is not None)
+
+    def _descend(self, spelling: str) -> _Folder:
+        folder = self._base
+        for name in [checked_name(part) for part in spelling.split("/")]:
+            folder = folder.subfolders.get(name) or self._enter(folder, name)
+        self._by_spelling[f"{spelling}/"] = folder
+        return folder
+
+    def _enter(self, parent: _Folder, name: str) -> _Folder:
+        stored_name, occupant = parent.stored.get(name, (name, None))
+        path = join(parent.path, stored_name)
+        if occupant is Occupant.OUTSIDE:
+            raise BadPathError(LEADS_OUTSIDE.format(path))
+        if occupant is Occupant.FILE or name in parent.planned_files:
+            raise BadPathError(f'"{path}" is a file. Rename the folder.')
+        parent.subfolders[name] = self._open(path, exists=occupant is not None)
+        return parent.subfolders[name]
+
+    def _open(self, path: str, exists: bool) -> _Folder:
+        folder = _Folder(path, exists)
+        for name, occupant in self._lister(path).items() if exists else ():
+            normal = unicodedata.normalize("NFC", name)
+            if normal == name or normal not in folder.stored:
+                folder.stored[normal] = name, occupant
+        return folder

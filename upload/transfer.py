@@ -1,0 +1,191 @@
+"""Receiving a file's chunks, and completing it. No transaction is open while bytes move."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import count
+
+from django.db import transaction
+from django.db.models import F
+
+from ister.accounts.visibility import parse_id
+from ister.errors import IsterError, NotFoundError
+from scanning.scans import request_scan
+from upload import destinations, endings, sessions
+from upload.errors import BusyError, ConflictError, OutOfStepError
+from upload.messages import Ack
+from upload.models import UploadFile, UploadPart, UploadSession
+from upload.staging.base import BlockedError, BytesLostError, Staging
+from upload.states import OPEN, FileStatus, Kind, SessionStatus
+
+BLOCK_BYTES = 1024 * 1024
+Reader = Callable[[int], bytes]
+
+
+class _Places:
+    """In memory, so that a killed server leaves no file locked. A node has one web process."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._taken: set[int] = set()
+
+    @contextmanager
+    def taken(self, file_id: int, refusal: str, most: int | None = None) -> Iterator[None]:
+        with self._lock:
+            if file_id in self._taken or (most is not None and len(self._taken) >= most):
+                raise BusyError(refusal)
+            self._taken.add(file_id)
+        try:
+            yield
+        finally:
+            self._taken.remove(file_id)
+
+
+_writers, _chunks = _Places(), _Places()
+
+
+@destinations.storage_errors()
+def receive_chunk(session_id: str, file_id: str, offset: int, length: int, read: Reader) -> Ack:
+    with _writing(session_id, file_id) as (session, staging, file):
+        _require_open(file)
+        is_stored = _check_chunk(file, staging, offset, length)
+        most = destinations.limits().upload_max_chunks
+        with _chunks.taken(file.pk, "Too many chunks are arriving at once. Try again.", most):
+            sessions.keep_alive(session)
+            if is_stored:
+                # Many clients hear no answer until they have sent all.
+                for _ in _blocks(read, length):
+                    pass
+                return _ack(file)
+            destinations.require_room(staging, length)
+            try:
+                receipt = staging.write(file, offset, _blocks(read, length))
+                _record_chunk(file, staging, offset, length, receipt)
+            finally:
+                if not sessions.active_sessions().filter(pk=session.pk).exists():
+                    endings.sweep(session, staging)  # It ended while the bytes arrived.
+        return _ack(file)
+
+
+@destinations.storage_errors()
+def complete(session_id: str, file_id: str) -> Ack:
+    with _writing(session_id, file_id) as (session, staging, file):
+        if file.status not in (FileStatus.COMPLETED, FileStatus.SKIPPED):
+            _require_open(file)
+            if file.received_bytes < file.size:
+                raise OutOfStepError(_ack(file, _first_gap(file, staging)))
+            sessions.keep_alive(session)
+            waits = file.kind == Kind.GAME_MARKER
+            placed = waits or staging.place(file, session.overwrite)
+            with transaction.atomic():
+                _close(file, FileStatus.COMPLETED if placed else FileStatus.SKIPPED, waits)
+                if placed and file.kind not in (Kind.GAME_MARKER, Kind.GAME_TREE_FILE):
+                    request_scan(session.directory, [file.path])
+        if _end_if_done(session, staging):
+            file.refresh_from_db()
+        return _ack(file)
+
+
+@contextmanager
+def _writing(session_id: str, file_id: str) -> Iterator[tuple[UploadSession, Staging, UploadFile]]:
+    """Be the file's one writer, and follow what the staging finds out about it."""
+    session = sessions.session_with(session_id)
+    staging = destinations.staging_here(session.directory)
+    with _writers.taken(parse_id(file_id), "The file is being written. Try again."):
+        file = session.files.filter(pk=parse_id(file_id)).first()
+        if file is None:
+            raise NotFoundError("No such file in this upload session.")
+        try:
+            yield session, staging, file
+        except BytesLostError as lost:
+            with transaction.atomic():
+                _update_if_open(file, received_bytes=lost.kept_bytes)
+                file.parts.all().delete()
+            raise OutOfStepError(_ack(file)) from None
+        except BlockedError as blocked:
+            _close(file, FileStatus.FAILED)
+            _end_if_done(session, staging)
+            raise ConflictError(f'"{file.path}" cannot be stored: {blocked}.') from None
+
+
+def _require_open(file: UploadFile) -> None:
+    """A session that ends closes its files."""
+    if file.status not in OPEN:
+        raise ConflictError(f"The file is closed: it is {file.status.lower()}.")
+
+
+def _check_chunk(file: UploadFile, staging: Staging, offset: int, length: int) -> bool:
+    """Refuse a chunk that does not fit, and say whether its bytes are already there."""
+    if not (offset >= 0 and 1 <= length <= file.chunk_size and offset + length <= file.size):
+        raise IsterError(
+            f"A chunk has 1 to {file.chunk_size} bytes, and lies within the file's {file.size}."
+        )
+    if staging.has_parts:
+        if offset % file.chunk_size or length != min(file.chunk_size, file.size - offset):
+            raise IsterError(f"A chunk starts at a multiple of {file.chunk_size}, and is full.")
+        return file.parts.filter(number=offset // file.chunk_size + 1).exists()
+    if offset != file.received_bytes < offset + length:
+        raise OutOfStepError(_ack(file))
+    return offset < file.received_bytes
+
+
+def _blocks(read: Reader, length: int) -> Iterator[bytes]:
+    while length:
+        try:
+            block = read(min(length, BLOCK_BYTES))
+        except OSError:
+            block = b""
+        if not block:
+            raise IsterError("The chunk broke off. Send it again.")
+        length -= len(block)
+        yield block
+
+
+@transaction.atomic
+def _record_chunk(
+    file: UploadFile, staging: Staging, offset: int, length: int, receipt: str
+) -> None:
+    if not staging.has_parts:
+        arrived = {"received_bytes": offset + length, "handle": receipt}
+        return _update_if_open(file, status=FileStatus.UPLOADING, **arrived)
+    _, is_new = UploadPart.objects.update_or_create(
+        file=file, number=offset // file.chunk_size + 1, defaults={"etag": receipt}
+    )
+    # Two nodes that reach the bucket may each be storing a part.
+    received = F("received_bytes") + (length if is_new else 0)
+    _update_if_open(file, status=FileStatus.UPLOADING, received_bytes=received)
+    return file.refresh_from_db()
+
+
+def _update_if_open(file: UploadFile, **values: object) -> None:
+    if not UploadFile.objects.filter(pk=file.pk, status__in=OPEN).update(**values):
+        raise ConflictError("The upload session has ended.")
+    for name, value in values.items():
+        setattr(file, name, value)
+
+
+def _close(file: UploadFile, status: FileStatus, waits: bool = False) -> None:
+    """A file that reached its place while the session was aborted is complete all the same."""
+    if waits:
+        _update_if_open(file, status=status)
+    else:
+        file.status, file.claimed = status, False
+        file.save(update_fields=["status", "claimed"])
+
+
+def _end_if_done(session: UploadSession, staging: Staging) -> bool:
+    if is_done := not session.files.filter(status__in=OPEN).exists():
+        endings.end(session, staging, SessionStatus.COMPLETED)
+    return is_done
+
+
+def _first_gap(file: UploadFile, staging: Staging) -> int:
+    if not staging.has_parts:
+        return file.received_bytes
+    stored = set(file.parts.values_list("number", flat=True))
+    return next(index for index in count() if index + 1 not in stored) * file.chunk_size
+
+
+def _ack(file: UploadFile, received_bytes: int | None = None) -> Ack:
+    received_bytes = file.received_bytes if received_bytes is None else received_bytes
+    return Ack(str(file.pk), received_bytes, FileStatus(file.status))
