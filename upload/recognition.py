@@ -92,15 +92,30 @@ def _describe(it: m.Meaning, path: str) -> Recognition:
             return Recognition(Kind.MEDIA, it.show, it.year, it.season, it.episodes or None)
         case m.Track():
             return Recognition(
-                Kind.AUDIO, it.title, it.year, disc=it.disc, track=it.number, artist=it.artist, album=it.album
+                Kind.AUDIO,
+                it.title,
+                it.year,
+                disc=it.disc,
+                track=it.number,
+                artist=it.artist,
+                album=it.album,
             )
         case m.Movie():
             return Recognition(Kind.MEDIA, it.title, it.year)
         case m.Book():
-            return Recognition(Kind.EPUB, it.title, it.year, author=it.author, book=it.title, series=it.series)
+            return Recognition(
+                Kind.EPUB, it.title, it.year, author=it.author, book=it.title, series=it.series
+            )
         case m.Chapter():
             return Recognition(
-                Kind.AUDIO, it.chapter_title, it.year, disc=it.disc, chapter=it.number, author=it.author, book=it.title, series=it.series
+                Kind.AUDIO,
+                it.chapter_title,
+                it.year,
+                disc=it.disc,
+                chapter=it.number,
+                author=it.author,
+                book=it.title,
+                series=it.series,
             )
         case m.Volume():
             return Recognition(Kind.COMIC, it.title, it.year, series=it.series, volume=it.number)

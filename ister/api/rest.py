@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from functools import wraps
-from http import HTTPStatus
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed, JsonResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.utils.http import content_disposition_header
 from django.views.decorators.csrf import csrf_exempt
 
@@ -16,7 +15,7 @@ from ister.catalog.nodes import this_node
 from ister.errors import ForbiddenError, IsterError, NotFoundError, UnauthorizedError
 from ister.media.facts import UnreadableError
 from ister.net.payload import Payload
-from ister.net.responses import PayloadResponse
+from ister.net.responses import PayloadResponse, problem
 from ister.storage.base import describe
 from ister.storage.names import legible
 
@@ -31,14 +30,6 @@ _CONTENT_POLICY = (
 def base_url(request: HttpRequest) -> str:
     """Return this node's address without a trailing slash: as configured, or as it was reached."""
     return this_node().url or f"{request.scheme}://{request.get_host()}"
-
-
-def problem(status: int, detail: str) -> JsonResponse:
-    body = {"status": status, "title": HTTPStatus(status).phrase, "detail": detail}
-    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
-    return JsonResponse(
-        body, status=status, content_type="application/problem+json", headers=headers
-    )
 
 
 def content(payload: Payload, file_name: str | None = None) -> PayloadResponse:

@@ -29,17 +29,26 @@ BODY_STALL_S = 60
 # A download holds a socket and a file, and a process starts with room for as few as 256.
 OPEN_FILES = 10_240
 _MEDIA_ROUTE = re.compile("/(hls|images|comic|epub)/")
+# Its bodies are streamed whatever their size.
+_UPLOAD_ROUTE = re.compile("/library-upload/")
 
 
 class _StreamedBody:
     """`wsgi.input` for a large body: each read waits on the event loop."""
 
-    def __init__(self, content: StreamReader) -> None:
-        self._content = content
+    def __init__(self, request: web.BaseRequest) -> None:
+        self._request = request
         self._loop = asyncio.get_running_loop()
+        self.is_invited = False
 
     def read(self, size: int) -> bytes:
-        return asyncio.run_coroutine_threadsafe(_read(self._content, size), self._loop).result()
+        return asyncio.run_coroutine_threadsafe(self._read(size), self._loop).result()
+
+    async def _read(self, size: int) -> bytes:
+        if not self.is_invited:
+            self.is_invited = True
+            await _invite_body(self._request)
+        return await _read(self._request.content, size)
 
     def readline(self, size: int) -> bytes:
         raise OSError("A large body cannot be read by lines")
@@ -62,12 +71,11 @@ class Front:
         if is_websocket and environ["PATH_INFO"] == "/graphql":
             seen_as = WSGIRequest(environ | {"wsgi.input": io.BytesIO()})
             return await self.websockets.serve(request, seen_as)
-        if length is not None and length > BUFFERED_BODY_BYTES:
-            environ["wsgi.input"] = _StreamedBody(request.content)
-        if request.headers.get("Expect", "").lower() == "100-continue":
-            await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
-            request.writer.output_size = 0
-        if "wsgi.input" not in environ:
+        streamed = None
+        if (length or 0) > BUFFERED_BODY_BYTES or _UPLOAD_ROUTE.match(request.raw_path):
+            environ["wsgi.input"] = streamed = _StreamedBody(request)
+        else:
+            await _invite_body(request)
             try:
                 body = await _read(request.content, BUFFERED_BODY_BYTES + 1)
             except OSError:
@@ -82,7 +90,10 @@ class Front:
         status, headers, content = await loop.run_in_executor(threads, self._answer, environ)
         if isinstance(content, Payload):
             return await send(request, content, headers)
-        return web.Response(status=status, headers=headers, body=content)
+        response = web.Response(status=status, headers=headers, body=content)
+        if streamed and not streamed.is_invited and "Expect" in request.headers:
+            response.force_close()  # The client's next request would pass for the unsent body.
+        return response
 
     def _answer(self, environ: dict[str, Any]) -> tuple[int, CIMultiDict[str], bytes | Payload]:
         headers: CIMultiDict[str] = CIMultiDict()
@@ -115,6 +126,12 @@ async def listen(front: Front, host: str, port: int) -> web.ServerRunner:
     await runner.setup()
     await web.TCPSite(runner, host, port, backlog=1024).start()
     return runner
+
+
+async def _invite_body(request: web.BaseRequest) -> None:
+    if request.headers.get("Expect", "").lower() == "100-continue":
+        await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+        request.writer.output_size = 0
 
 
 async def _read(content: StreamReader, size: int) -> bytes:

@@ -140,7 +140,9 @@ def game_place(folder: str) -> GamePlace:
         return GamePlace(platform, folder)
     if platform.form is GameForm.STEAM and names[depth - 1].lower() == "steamapps":
         return GamePlace(platform, "/".join(parts[:depth]), inside=("steamapps", *names[depth:]))
-    return GamePlace(platform, "/".join(parts[: depth + 1]), names[depth], tuple(names[depth + 1 :]))
+    return GamePlace(
+        platform, "/".join(parts[: depth + 1]), names[depth], tuple(names[depth + 1 :])
+    )
 
 
 def _is_shelf(platform: Platform, name: str) -> bool:

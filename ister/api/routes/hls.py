@@ -8,12 +8,12 @@ from django.urls import path
 
 from ister.accounts.models import User
 from ister.accounts.visibility import visible_file
-from ister.api.rest import problem, route
+from ister.api.rest import route
 from ister.errors import IsterError, NotFoundError
 from ister.media.facts import UnreadableError
 from ister.media.formats import extension_of
 from ister.net.payload import Payload
-from ister.net.responses import PayloadResponse
+from ister.net.responses import PayloadResponse, problem
 from ister.playback.hls.errors import NotReadyError
 from ister.playback.hls.parts import CONTENT_TYPES
 from ister.playback.hls.playlists import Wishes

@@ -1,0 +1,97 @@
+"""Sends the open files of a session, several at a time."""
+
+import os
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+
+from ister.errors import IsterError
+from ister.storage.base import describe
+from upload.client.server import RefusalError, Server
+from upload.client.source import SourceFile
+from upload.messages import Ack, Session, SessionFile
+from upload.states import OPEN
+
+# How often the server may send a file back to an earlier offset.
+MAX_SETBACKS = 5
+
+
+class FileError(IsterError):
+    """This file cannot be sent; the others can."""
+
+
+def send_files(
+    server: Server,
+    session: Session,
+    sources: Mapping[str, SourceFile],
+    parallel: int,
+    advance: Callable[[int], None],
+) -> dict[str, str]:
+    """Return why files could not be sent, by their relative path."""
+    problems = {}
+    server.stopping.clear()
+    waiting = iter([file for file in session.files if file.status in OPEN])
+
+    def work() -> None:
+        for file in waiting:
+            try:
+                _send(server, session.session_id, file, sources[file.relative_path], advance)
+            except (FileError, RefusalError) as error:
+                if isinstance(error, RefusalError) and error.status != 409:
+                    raise
+                problems[file.relative_path] = str(error)
+            if server.stopping.is_set():
+                return
+
+    with ThreadPoolExecutor(parallel, "upload") as threads:
+        try:
+            for worker in as_completed([threads.submit(work) for _ in range(parallel)]):
+                worker.result()
+        except BaseException:
+            server.stopping.set()
+            raise
+    return problems
+
+
+def _send(
+    server: Server,
+    session_id: str,
+    file: SessionFile,
+    source: SourceFile,
+    advance: Callable[[int], None],
+) -> None:
+    route = f"sessions/{session_id}/files/{file.file_id}"
+    counted = file.received_bytes
+    stored = set(file.completed_parts or ())
+    # With parts, the count of stored bytes is no offset.
+    start = file.received_bytes if file.completed_parts is None else 0
+    for _ in range(MAX_SETBACKS):
+        for offset in range(start, file.size, file.chunk_size):
+            if offset // file.chunk_size + 1 in stored:
+                continue
+            if server.stopping.is_set():
+                return
+            chunk = _read(source, offset, min(file.chunk_size, file.size - offset))
+            ack = server.insist(f"{route}/chunk?offset={offset}", Ack, chunk)
+            advance(ack.received_bytes - counted)
+            counted = ack.received_bytes
+            if counted < offset + len(chunk):
+                break
+        ack = server.insist(f"{route}/complete", Ack, b"")
+        if ack.status not in OPEN:
+            return
+        start, stored = ack.received_bytes, set()
+    raise FileError("The server keeps losing its bytes.")
+
+
+def _read(source: SourceFile, offset: int, length: int) -> bytes:
+    try:
+        with Path(source.path).open("rb") as stream:
+            stream.seek(offset)
+            chunk = stream.read(length)
+            status = os.fstat(stream.fileno())
+    except OSError as error:
+        raise FileError(f"It cannot be read: {describe(error)}.") from error
+    if (status.st_size, status.st_mtime_ns, len(chunk)) != (source.size, source.mtime_ns, length):
+        raise FileError("It changed while it was sent.")
+    return chunk
