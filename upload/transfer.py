@@ -61,9 +61,11 @@ def receive_chunk(session_id: str, file_id: str, offset: int, length: int, read:
             try:
                 receipt = staging.write(file, offset, _blocks(read, length))
                 _record_chunk(file, staging, offset, length, receipt)
-            finally:
-                if not sessions.active_sessions().filter(pk=session.pk).exists():
-                    endings.sweep(session, staging)  # It ended while the bytes arrived.
+            except (OSError, IsterError, BytesLostError):
+                if sessions.active_sessions().filter(pk=session.pk).exists():
+                    raise
+                endings.sweep(session, staging)
+                raise ConflictError("The upload session ended while the chunk arrived.") from None
         return _ack(file)
 
 
@@ -124,7 +126,7 @@ def _check_chunk(file: UploadFile, staging: Staging, offset: int, length: int) -
         if offset % file.chunk_size or length != min(file.chunk_size, file.size - offset):
             raise IsterError(f"A chunk starts at a multiple of {file.chunk_size}, and is full.")
         return file.parts.filter(number=offset // file.chunk_size + 1).exists()
-    if offset != file.received_bytes < offset + length:
+    if offset != file.received_bytes and offset + length > file.received_bytes:
         raise OutOfStepError(_ack(file))
     return offset < file.received_bytes
 
@@ -147,14 +149,15 @@ def _record_chunk(
 ) -> None:
     if not staging.has_parts:
         arrived = {"received_bytes": offset + length, "handle": receipt}
-        return _update_if_open(file, status=FileStatus.UPLOADING, **arrived)
+        _update_if_open(file, status=FileStatus.UPLOADING, **arrived)
+        return
     _, is_new = UploadPart.objects.update_or_create(
         file=file, number=offset // file.chunk_size + 1, defaults={"etag": receipt}
     )
     # Two nodes that reach the bucket may each be storing a part.
     received = F("received_bytes") + (length if is_new else 0)
     _update_if_open(file, status=FileStatus.UPLOADING, received_bytes=received)
-    return file.refresh_from_db()
+    file.refresh_from_db()
 
 
 def _update_if_open(file: UploadFile, **values: object) -> None:

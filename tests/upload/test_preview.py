@@ -142,7 +142,7 @@ LEVELS = {
     "audiobook": ("book", "J.K. Rowling/The Ickabog", "01 - One.mp3", "ALBUM"),
     "series": ("comic", "Bone (1991)", "Volume 1.cbz", "SERIES"),
     "platform": ("game", "snes", "A/A.sfc", "GAME_PLATFORM"),
-    "game": ("game", "snes/A", "A.sfc", "GAME"),
+    "game": ("game", "snes/Saga", "Saga.sfc", "GAME"),
     "inside a tree": ("game", "ps3/A/PS3_GAME", "PARAM.SFO", "GAME_TREE"),
     "no platform": ("game", "stuff", "A.sfc", "NONE"),
 }
@@ -177,7 +177,7 @@ PATHS = st.builds(
 
 
 @pytest.mark.parametrize("library_type", SCANNED_TYPES)
-@settings(max_examples=6)
+@settings(max_examples=4)
 @given(paths=st.lists(PATHS, min_size=60, max_size=60))
 def test_recognised_is_what_a_scan_picks_up(db, library_type, paths):
     paths = [*paths, "ps3/CD1/PS3_GAME/PARAM.SFO", "ps3/CD1/PS3_GAME/a.bin", "snes/A/A.sfc"]

@@ -41,7 +41,9 @@ class Description(UploadView):
 @cache
 def describe() -> dict[str, Any]:
     types = [Plan, Problem, *(route.answer for route in ROUTES)]
-    references, components = msgspec.json.schema_components(types, "#/components/schemas/{name}")
+    references, components = msgspec.json.schema_components(
+        types, ref_template="#/components/schemas/{name}"
+    )
     schemas = dict(zip(types, references, strict=True))
     return {
         "openapi": "3.1.0",

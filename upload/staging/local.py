@@ -195,8 +195,8 @@ def _move_to_other_disk(source: int, part: str, folder: int, name: str, overwrit
     draft = f"{STAGING_FOLDER}-{part}"
     try:
         with (
-            open(os.open(part, os.O_RDONLY, dir_fd=source), "rb") as staged,
-            open(os.open(draft, _PART | os.O_TRUNC, 0o666, dir_fd=folder), "wb") as copy,
+            os.fdopen(os.open(part, os.O_RDONLY, dir_fd=source), "rb") as staged,
+            os.fdopen(os.open(draft, _PART | os.O_TRUNC, 0o666, dir_fd=folder), "wb") as copy,
         ):
             shutil.copyfileobj(staged, copy)
             copy.flush()
