@@ -5,11 +5,12 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import path, re_path
 from django.views.decorators.csrf import csrf_exempt
 
-from ister.api.rest import content, problem
+from ister.api.rest import content
 from ister.catalog.kinds import DirectoryPurpose
 from ister.catalog.nodes import reachable_directories, this_node
 from ister.catalog.shared_values import node_key
 from ister.catalog.sources import storage_of
+from ister.net.responses import problem
 from ister.storage.base import Storage, describe
 from ister.storage.peer_tokens import is_valid
 
