@@ -10,6 +10,8 @@ from pathlib import Path
 from ister.config import data_dir
 from ister.errors import IsterError
 
+_held: list[int] = []
+
 
 def subfolder(name: str = "") -> Path:
     """Return a folder inside the data folder, creating both for their owner alone."""
@@ -50,6 +52,18 @@ def locked(name: str) -> Iterator[None]:
     with (subfolder("locks") / name).open("w") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         yield
+
+
+def mark_in_use(*, alone: bool = False) -> None:
+    """Hold the data folder for the rest of this process, beside other processes or `alone`."""
+    descriptor = os.open(subfolder("locks") / "in-use", os.O_RDWR | os.O_CREAT)
+    while _held:
+        os.close(_held.pop())
+    _held.append(descriptor)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB if alone else fcntl.LOCK_SH)
+    except BlockingIOError:
+        raise IsterError(f"Another process is using {data_dir()}. Stop the server first.") from None
 
 
 def _unusable(error: OSError) -> IsterError:

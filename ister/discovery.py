@@ -11,6 +11,10 @@ _PACKAGES = ("ister", "scanning", "metadata", "upload", "dlna")
 _WITHOUT_PLUGINS = frozenset({"__pycache__", "management", "migrations", "static"})
 
 
+def is_own(module_name: str) -> bool:
+    return module_name.partition(".")[0] in _PACKAGES
+
+
 @cache
 def modules_named(*names: str) -> tuple[ModuleType, ...]:
     """Import every module of the project that has one of these names."""

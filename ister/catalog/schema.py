@@ -1,5 +1,6 @@
 """Brings the database's tables up to date, at next to no cost when they are."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +11,10 @@ from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 from ister.datafolder import locked
+from ister.discovery import is_own
+from ister.errors import IsterError
 
+logger = logging.getLogger(__name__)
 MIN_FILES_FOR_STATISTICS = 1000
 _MIGRATION_LOCK = 0x69737465  # Any number that no other program on the database uses.
 
@@ -21,9 +25,13 @@ def migrate_if_needed(alias: str = DEFAULT_DB_ALIAS) -> None:
         return
     with locked("migrate"), locked_for_other_nodes(connection):
         outdated = _outdated_apps(connection)
-        _create_tables(connection, [app for app, is_new in outdated.items() if is_new])
-        if _outdated_apps(connection):
-            call_command("migrate", database=alias, verbosity=0, skip_checks=True)
+        if all(outdated.values()):
+            _create_tables(connection, list(outdated))
+            return
+        from ister.catalog.backup.archive import back_up_before_migrating
+
+        logger.info("Upgrading the database; it was first saved to %s", back_up_before_migrating())
+        call_command("migrate", database=alias, verbosity=0, skip_checks=True)
 
 
 def _outdated_apps(connection: BaseDatabaseWrapper) -> dict[AppConfig, bool]:
@@ -41,7 +49,13 @@ def _outdated_apps(connection: BaseDatabaseWrapper) -> dict[AppConfig, bool]:
     for app in apps.get_app_configs():
         own_tables = {model._meta.db_table for model in app.get_models()}
         is_new = bool(own_tables) and tables.isdisjoint(own_tables)
-        if is_new or not applied.issuperset(_migrations(app)):
+        known = set(_migrations(app))
+        if is_own(app.name) and any(label == app.label for label, _ in applied - known):
+            raise IsterError(
+                "A newer version of Ister has upgraded this database. Use that version, or "
+                "restore the backup that it made in the data folder with `ister restore`."
+            )
+        if is_new or not applied >= known:
             outdated[app] = is_new
     return outdated
 

@@ -10,13 +10,14 @@ from ister.catalog.membership import join
 from ister.catalog.schema import locked_for_other_nodes, migrate_if_needed
 from ister.catalog.shared_values import adopt_cluster_key
 from ister.catalog.stores import own_directory
-from ister.datafolder import locked
+from ister.datafolder import locked, mark_in_use
 from ister.errors import IsterError
 
 
 def prepare() -> None:
     """Migrate, then make the rows that the configuration describes."""
     config.refuse_unknown_keys()
+    mark_in_use()
     migrate_if_needed()
     adopt_cluster_key()
     own_directory.cache_clear()

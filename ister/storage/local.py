@@ -10,13 +10,14 @@ from typing import BinaryIO
 
 from ister.media.formats import format_of
 from ister.net.payload import Payload
-from ister.storage.base import Entry, EntryKind, Storage, StorageSpec, describe
+from ister.storage.base import Entry, EntryKind, Storage, StorageSpec, TreeSize, describe
 from ister.storage.mounts import mount_points
-from ister.storage.names import from_disk, to_disk
+from ister.storage.names import from_disk, join, to_disk
 
 # Folders that link to each other multiply the paths to one file; this bounds them.
 MAX_LINKS_IN_PATH = 3
 _INODE_MASK = 2**63 - 1  # Databases have no unsigned 64-bit column.
+_Scan = tuple[list[tuple[str, os.stat_result]], list[Entry]]
 _HAS_PROC = sys.platform == "linux" and os.path.isdir("/proc/self/fd")
 
 
@@ -35,8 +36,13 @@ class LocalStorage(Storage):
     def list(self, folder: str) -> list[Entry]:
         if self.spec.single_file:
             return [self.stat(os.path.basename(self.spec.location))]
+        files, others = self._scan(folder)
+        return [_file_entry(name, status) for name, status in files] + others
+
+    def _scan(self, folder: str) -> _Scan:
+        """Return a folder's plain files with their status, and its other entries."""
         full = self.full_path(folder)
-        entries = []
+        files, entries = [], []
         # Through a descriptor, each stat resolves one name and not the whole path.
         descriptor = os.open(full, os.O_RDONLY | os.O_DIRECTORY)
         try:
@@ -48,7 +54,7 @@ class LocalStorage(Storage):
                     name = item.name
                     try:
                         if item.is_file(follow_symlinks=False):
-                            entries.append(_file_entry(name, item.stat()))
+                            files.append((name, item.stat()))
                         elif item.is_dir(follow_symlinks=False):
                             mounted = f"{real}/{name}" in mount_points()
                             kind = EntryKind.MOUNT if mounted else EntryKind.FOLDER
@@ -63,7 +69,7 @@ class LocalStorage(Storage):
                         entries.append(_problem(name, EntryKind.BROKEN, describe(error)))
         finally:
             os.close(descriptor)
-        return entries
+        return files, entries
 
     def stat(self, path: str) -> Entry:
         full = self.full_path(path)
@@ -101,6 +107,27 @@ class LocalStorage(Storage):
     def delete(self, path: str) -> None:
         with suppress(FileNotFoundError):
             os.unlink(self.full_path(path))
+
+    def measure(self, folder: str) -> TreeSize:
+        """Makes no Entry of a plain file, of which a game may have 100,000."""
+        size_bytes = file_count = mtime_ns = 0
+        pending = [folder]
+        while pending:
+            current = pending.pop()
+            files, others = self._scan(current)
+            statuses = [status for _, status in files]
+            sizes = [status.st_size for status in statuses]
+            times = [status.st_mtime_ns for status in statuses]
+            for entry in others:
+                if entry.kind is EntryKind.FILE:
+                    sizes.append(entry.size)
+                    times.append(entry.mtime_ns)
+                elif entry.kind in (EntryKind.FOLDER, EntryKind.MOUNT):
+                    pending.append(join(current, entry.name))
+            size_bytes += sum(sizes)
+            file_count += len(sizes)
+            mtime_ns = max([mtime_ns, *times])
+        return TreeSize(size_bytes, file_count, mtime_ns)
 
     def _resolve_roots(self) -> tuple[str, ...]:
         roots = (self.spec.location, *self.spec.link_roots)

@@ -36,12 +36,14 @@ class Cleanup:
         return f"{verb} {files} ({self.size_bytes / 1e6:.1f} MB)."
 
 
-def clean_cache(*, dry_run: bool, check: Callable[[], None] = lambda: None) -> Cleanup:
+def clean_cache(
+    *, dry_run: bool, grace: timedelta = GRACE, check: Callable[[], None] = lambda: None
+) -> Cleanup:
     """`check` is called between files, and may raise to end the work."""
     cache = own_directory(DirectoryPurpose.CACHE)
     storage = storage_of(cache)
     oldest_job = todo.running_jobs().aggregate(at=Min("started_at"))["at"] or timezone.now()
-    cutoff_ns = min(timezone.now() - GRACE, oldest_job).timestamp() * 1e9
+    cutoff_ns = min(timezone.now() - grace, oldest_job).timestamp() * 1e9
     named = set(_named_paths(cache))
     entries = dict(storage.files_under(""))
     # A link gives a file in use a second path.

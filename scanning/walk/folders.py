@@ -23,6 +23,7 @@ class KnownFolder:
     missing: bool = False
     error: str = ""
     home: str = ""
+    is_new: bool = False  # No earlier walk saw it, so it has no files yet.
 
 
 class FolderTree:
@@ -45,7 +46,7 @@ class FolderTree:
 
     def at(self, path: str) -> KnownFolder:
         if path not in self._by_path:
-            self._by_path[path] = KnownFolder(path)
+            self._by_path[path] = KnownFolder(path, is_new=True)
             self._unsaved[self._by_path[path]] = None
         return self._by_path[path]
 

@@ -34,8 +34,8 @@ def restate(directory_id: int, files: Sequence[tuple[int, int, Sighting]]) -> No
     _flag_folders_of([file_id for file_id, _, _ in files])
     bulk.update(
         File,
-        (*_COLUMNS, "missing_since", "read_version", "playlist_version"),
-        [(*_values(directory_id, folder, file), None, 0, 0, pk) for pk, folder, file in files],
+        (*_COLUMNS, "missing_since", "read_version"),
+        [(*_values(directory_id, folder, file), None, 0, pk) for pk, folder, file in files],
     )
     _flag_folders({folder_id for _, folder_id, _ in files})
 

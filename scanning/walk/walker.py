@@ -154,7 +154,7 @@ class _Walker:
         ]
         found = compare.compare(
             [*filter(None, sightings), *pruned],
-            rows.stored_files([folder.id]) if folder.id else {},
+            {} if folder.is_new else rows.stored_files([folder.id]),
             reinterpret=compare.is_outdated(folder.signature),
         )
         self._tree.find_home(folder)

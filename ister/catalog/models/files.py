@@ -79,7 +79,6 @@ class File(models.Model):
     subtitles_version = models.SmallIntegerField(default=0)
     segments_version = models.SmallIntegerField(default=0)
     blurhash_version = models.SmallIntegerField(default=0)
-    playlist_version = models.SmallIntegerField(default=0)
 
     class Meta:
         indexes = [

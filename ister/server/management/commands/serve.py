@@ -12,6 +12,7 @@ from ister.server.cluster import refuse_misfit
 from ister.server.ports import add_address_arguments, refuse_taken_port
 from ister.server.supervisor import supervise
 from scanning.adoption import adopt
+from scanning.playlists.config import default_playlist
 from scanning.scans import request_scan
 
 
@@ -30,6 +31,8 @@ class Command(IsterCommand):
         broker_url()  # A wrong one should stop us here, and not each child over and over.
         refuse_taken_port(host, port)
         refuse_misfit(own_url())
+        if not locations and (playlist := default_playlist()):
+            locations, options["type"] = [str(playlist)], None
         for location in locations:
             for found in adopt(location, options["type"], dlna=options["dlna"]):
                 if found.is_new:

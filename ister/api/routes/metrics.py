@@ -1,0 +1,70 @@
+"""Prometheus metrics, for admins."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from django.db.models import Count, QuerySet, Sum
+from django.http import HttpRequest, HttpResponse
+from django.urls import path
+from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from ister.accounts.authentication import bearer_user
+from ister.accounts.models import User
+from ister.api.rest import route
+from ister.catalog.models import Directory, File, Item, Node
+from ister.errors import ForbiddenError
+from ister.jobs import todo
+from ister.playback.hls.service import running_transcodes
+
+
+class _Catalog(Collector):
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        files = File.objects.values_list("directory__library__name", "state").order_by()
+        totals = list(files.annotate(Count("pk"), Sum("size")))
+        labels = ("library", "state")
+        yield _gauge("files", "Files that scans saw", labels, (row[:3] for row in totals))
+        yield _gauge("file_bytes", "Their size", labels, ((*row[:2], row[3]) for row in totals))
+        items = Item.objects.filter(visible=True, library__isnull=False)
+        yield _counted("items", "Visible items", items, library="library__name", kind="kind")
+        yield _counted("jobs_pending", "Jobs with work left", todo.pending_jobs(), stage="stage")
+        yield _counted("jobs_running", "Jobs being worked on", todo.running_jobs(), stage="stage")
+        yield _counted(
+            "jobs_given_up", "Jobs awaiting a replay", todo.dead_letters(), stage="stage"
+        )
+        errors = Directory.objects.filter(library__isnull=False).values_list("name", "error")
+        available = ((name, not error) for name, error in errors)
+        yield _gauge(
+            "directory_available", "1 if its last scan could list it", ("directory",), available
+        )
+        seen = ((n.name, n.seen_at.timestamp()) for n in Node.objects.all() if n.seen_at)
+        yield _gauge("node_last_seen_seconds", "The time of its last heartbeat", ("node",), seen)
+        yield _gauge(
+            "transcodes", "Encoders running on this node", (), [(len(running_transcodes()),)]
+        )
+
+
+def _counted(name: str, meaning: str, rows: QuerySet[Any], **labels: str) -> GaugeMetricFamily:
+    counts = rows.values_list(*labels.values()).order_by().annotate(Count("pk"))
+    return _gauge(name, meaning, tuple(labels), counts)
+
+
+def _gauge(
+    name: str, meaning: str, labels: tuple[str, ...], rows: Iterable[tuple[Any, ...]]
+) -> GaugeMetricFamily:
+    family = GaugeMetricFamily(f"ister_{name}", meaning, labels=labels)
+    for *values, number in rows:
+        family.add_metric(list(map(str, values)), float(number))
+    return family
+
+
+@route(authenticate=bearer_user)
+def metrics(request: HttpRequest, user: User) -> HttpResponse:
+    if not user.is_admin:
+        raise ForbiddenError("Metrics are for admins.")
+    text = generate_latest(_Catalog()) + generate_latest(REGISTRY)
+    return HttpResponse(text, content_type=CONTENT_TYPE_LATEST)
+
+
+urlpatterns = [path("metrics", metrics)]

@@ -1,0 +1,1 @@
+"""Backups: the database, the keys and uploaded artwork, in one zip file."""

@@ -1,0 +1,18 @@
+"""Health and metrics."""
+
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.support.catalog import scan
+from tests.support.media import write_video
+
+
+def test_metrics_are_for_admins_and_health_for_all(server, admin, user, tmp_path):
+    write_video(tmp_path / "Up (2009).mkv")
+    scan(tmp_path, "movie", 'My "films"')
+    assert server.get("/health").json() == {"status": "ok"}
+    assert [c.get("/metrics").status for c in (server, server.as_user(user))] == [401, 403]
+    text = server.as_user(admin).get("/metrics").body.decode()
+    samples = {f.name: f.samples for f in text_string_to_metric_families(text)}
+    assert [(s.labels, s.value) for s in samples["ister_files"]] == [
+        ({"library": 'My "films"', "state": "ok"}, 1)
+    ]
