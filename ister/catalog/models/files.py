@@ -85,6 +85,11 @@ class File(models.Model):
             models.Index(fields=["folder", "sort_name"], name="file_in_folder"),
             models.Index(fields=["mtime_ns"], name="file_by_mtime"),
             sparse_index("missing_since", "file_missing"),
+            models.Index(
+                fields=["cause", "state", "directory", "id"],
+                name="file_troubled",
+                condition=Q(cause__gt=""),
+            ),
         ]
 
     def __str__(self) -> str:
