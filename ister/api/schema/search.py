@@ -1,0 +1,54 @@
+"""Search."""
+
+from typing import Any
+
+from django.db import transaction
+from graphene import ID, Boolean, Int, String, Union
+
+from ister.accounts.visibility import parse_id
+from ister.api.engine.context import Context
+from ister.api.engine.declare import list_of, mutation, query, required
+from ister.api.schema.objects import TYPES
+from ister.catalog.kinds import ItemKind
+from ister.catalog.listing import PageRequest
+from ister.catalog.models import Item
+from ister.catalog.search import index
+from ister.catalog.search.query import DEFAULT_SIZE, search
+from ister.jobs import todo
+
+# These are found through their show, book, series or podcast.
+_NO_RESULTS = (ItemKind.SEASON, ItemKind.CHAPTER, ItemKind.SERIES, ItemKind.PODCAST_EPISODE)
+_KINDS = [kind for kind in TYPES if kind not in _NO_RESULTS]
+
+
+class SearchResult(Union):
+    class Meta:
+        types = [TYPES[kind] for kind in _KINDS]
+
+    @classmethod
+    def resolve_type(cls, item: Item, info: Any) -> Any:
+        return TYPES[item.kind]
+
+
+@query(
+    required(list_of(SearchResult)),
+    named="search",
+    term=String(required=True),
+    size=Int(),
+    library_id=ID(),
+)
+def results(
+    context: Context, term: str, size: int | None = None, library_id: str | None = None
+) -> list[Item]:
+    """Exact titles first. It ignores case and accents, and forgives a typo in each word."""
+    libraries = [pk for pk in context.libraries if library_id is None or pk == parse_id(library_id)]
+    return search(term, libraries, PageRequest.clamped(0, size, DEFAULT_SIZE).size, _KINDS)
+
+
+@mutation(required(Boolean), admin=True)
+@transaction.atomic
+def rebuild_search_index(context: Context) -> bool:
+    """It answers at once, and searches go on working meanwhile."""
+    index.note_everything()
+    todo.request("search")
+    return True

@@ -1,0 +1,1 @@
+"""Search in the database: `index` keeps a document for each item, and `query` finds them."""

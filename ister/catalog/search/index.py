@@ -1,0 +1,73 @@
+"""Brings the index up to date with the items that the triggers noted."""
+
+from collections import defaultdict
+from typing import Any
+
+from django.db import connection
+
+from ister.catalog.kinds import ItemKind
+from ister.catalog.search.tables import NOTE_EVERY_ITEM, dialect
+from ister.catalog.search.words import WORK_MARK, context_part, titles_part, vocabulary_keys
+
+BATCH_SIZE = 20_000
+PART_KINDS = frozenset(
+    {ItemKind.EPISODE, ItemKind.TRACK, ItemKind.CHAPTER, ItemKind.PODCAST_EPISODE}
+)
+
+
+def index_pending(limit: int = BATCH_SIZE, *, wait: bool = True) -> bool:
+    """Index the oldest changes, and return whether more may be left."""
+    sql = dialect()
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT id FROM search_pending ORDER BY id LIMIT 1")
+        if cursor.fetchone() is None:
+            return False
+        with sql.writing(cursor, wait=wait):
+            noted = sql.take_pending(cursor, limit)
+            ids = sorted(set(noted))
+            vocabulary: set[str] = set()
+            documents = _documents(cursor, ids, vocabulary)
+            sql.replace(cursor, ids, documents, vocabulary_keys(vocabulary))
+    return len(noted) == limit
+
+
+def note_everything() -> None:
+    """Have every document made again. Each stays searchable until it is replaced."""
+    with connection.cursor() as cursor:
+        cursor.execute(NOTE_EVERY_ITEM)
+
+
+def _documents(cursor: Any, ids: list[int], vocabulary: set[str]) -> list[tuple[int, str]]:
+    sql = dialect()
+    listed = [sql.listed(ids)]
+    other_titles = defaultdict(list)
+    cursor.execute(
+        f"""SELECT i.id, m.title FROM catalog_metadata m JOIN catalog_item i ON i.id = m.item_id
+        WHERE m.item_id {sql.among} AND m.title <> i.title""",
+        listed,
+    )
+    for pk, title in cursor.fetchall():
+        other_titles[pk].append(title)
+    cursor.execute(
+        f"""SELECT id, kind, title, nullif(name, title), person_id, parent_id FROM catalog_item
+        WHERE id {sql.among} AND kind <> '{ItemKind.SEASON}' ORDER BY id""",
+        listed,
+    )
+    rows = cursor.fetchall()
+    # A season stands for its show.
+    cursor.execute(
+        f"""SELECT i.id, coalesce(s.title, i.title) FROM catalog_item i
+        LEFT JOIN catalog_item s ON s.id = i.parent_id AND i.kind = '{ItemKind.SEASON}'
+        WHERE i.id {sql.among}""",
+        [sql.listed(list({row[4] or 0 for row in rows} | {row[5] or 0 for row in rows}))],
+    )
+    context = {pk: context_part(title, vocabulary) for pk, title in cursor.fetchall()}
+    documents = []
+    for pk, kind, title, name, person_id, parent_id in rows:
+        titles = [title]
+        if name or pk in other_titles:
+            titles = list(dict.fromkeys([title, name or title, *other_titles[pk]]))
+        around = context.get(person_id, "") + context.get(parent_id, "")
+        mark = "" if kind in PART_KINDS else WORK_MARK
+        documents.append((pk, titles_part(titles, vocabulary) + around + mark))
+    return documents

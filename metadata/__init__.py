@@ -1,0 +1,1 @@
+"""Providers and feeds to catalog."""

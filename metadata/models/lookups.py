@@ -1,0 +1,57 @@
+"""What providers were asked, what is still to fetch, and when they may be asked again."""
+
+from enum import StrEnum
+
+from django.db import models
+from django.utils import timezone
+
+from ister.catalog.models import Item
+from ister.catalog.models.items import NO_ROWS
+
+
+class MatchState(StrEnum):
+    MATCHED = "matched"
+    UNMATCHED = "unmatched"  # The provider has nothing, or nothing certain.
+    FAILED = "failed"  # The provider did not answer.
+    DECLINED = "declined"  # An admin said that it has no match.
+
+
+class Match(models.Model):
+    """One provider's last answer about an item. An admin's pick is a manual ExternalId."""
+
+    item = models.ForeignKey(Item, models.CASCADE, db_index=False, related_name="matches")
+    provider = models.TextField()
+    question = models.TextField(default="")  # A digest of the name, year and ids that were asked.
+    external_id = models.TextField(null=True)  # Whose data the item has; it outlasts a failure.
+    state = models.TextField()  # A MatchState.
+    reason = models.TextField(default="")
+    details = models.JSONField(default=dict)
+    forced = models.BooleanField(default=False)
+    attempts = models.IntegerField(default=0)  # In a row, with this state.
+    due_at = models.DateTimeField(null=True)
+
+    hand_over = {"item": NO_ROWS}
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "provider"], name="one_match")]
+
+
+class WantedImage(models.Model):
+    """A picture to download. It waits here, so that an image host's outage costs no text."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="+")
+    type = models.TextField()  # An ImageType.
+    source = models.TextField()
+    url = models.TextField()
+    public_only = models.BooleanField(default=False)
+    attempts = models.IntegerField(default=0)
+    due_at = models.DateTimeField(default=timezone.now)
+
+    hand_over = {"item": NO_ROWS}
+
+
+class Pace(models.Model):
+    """When any worker of any node may next call a service."""
+
+    service = models.TextField(unique=True)
+    next_at = models.DateTimeField()
