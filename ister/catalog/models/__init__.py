@@ -11,12 +11,15 @@ from ister.catalog.models.items import (
     Segment,
 )
 from ister.catalog.models.libraries import Directory, Library, LibraryGrant, Node, SharedValue
+from ister.catalog.models.queues import PlayQueue, QueueBacklog, QueueEntry
 from ister.catalog.models.user_state import (
+    ItemPreference,
+    LibrarySorting,
     Playlist,
     PlaylistEntry,
-    PlayQueue,
-    QueueEntry,
+    Profile,
     Rating,
+    SavedView,
     WatchStatus,
 )
 
@@ -30,16 +33,21 @@ __all__ = [
     "Image",
     "Item",
     "ItemFile",
+    "ItemPreference",
     "Library",
     "LibraryGrant",
+    "LibrarySorting",
     "Line",
     "Metadata",
     "Node",
     "PlayQueue",
     "Playlist",
     "PlaylistEntry",
+    "Profile",
+    "QueueBacklog",
     "QueueEntry",
     "Rating",
+    "SavedView",
     "Segment",
     "SharedValue",
     "Stream",
