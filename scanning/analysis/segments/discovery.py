@@ -22,6 +22,7 @@ from scanning.analysis.segments.matching import (
     best_stretch,
     compare,
     follow,
+    is_in_step,
     locate,
     pooled_errors,
     probes,
@@ -39,6 +40,8 @@ MIN_AUDIBLE = hops(8.5)
 # Two episodes agree on an edge when theirs is this close to that of all.
 _AGREEMENT = hops(1.5)
 _MIN_FAINT_AGREEMENT = 0.8
+# Two of three may also share a line or a logo next to the theme.
+_STRAY_SOUND = hops(7)
 # Shorter shared sounds after the credits are the studios' logos.
 _LOGO = hops(15)
 _LOGO_GAP = hops(20)
@@ -129,19 +132,22 @@ def _ranked(kind: SegmentType, themes: list[Theme]) -> list[Theme]:
 def _edges_agree(kind: SegmentType, theme: Theme) -> bool:
     """A theme starts and ends alike everywhere; pieces of the same score merely overlap."""
     run, voices = theme.run, theme.voices
-    agreeing = {}
+    slips = {}
     for pair in combinations(voices, 2):
         own = follow(pair, run.span, _limit(kind)).span
-        errors = (own.start - run.span.start, own.stop - run.span.stop)
-        agreeing[pair] = [abs(error) <= _AGREEMENT for error in errors]
+        slips[pair] = np.abs([own.start - run.span.start, own.stop - run.span.stop])
     if not run.is_clean:
-        return float(np.mean(list(agreeing.values()))) >= _MIN_FAINT_AGREEMENT
-    # Credits that close the episode are often cut to fit.
-    enough = any if kind is SegmentType.OUTRO and _last_scene(theme) <= _LOGO_GAP else all
-    return any(
-        enough(np.all([agreeing[pair] for pair in combinations(three, 2)], axis=0))
-        for three in combinations(voices, 3)
-    )
+        return float(np.mean(np.array([*slips.values()]) <= _AGREEMENT)) >= _MIN_FAINT_AGREEMENT
+    # Credits that close the episode are often cut to fit, and then one edge has to do.
+    closing = kind is SegmentType.OUTRO and _last_scene(theme) <= _LOGO_GAP
+    for three in combinations(voices, 3):
+        own_slips = np.array([slips[pair] for pair in combinations(three, 2)])
+        *_, second_worst, worst = np.sort(own_slips, axis=None)
+        if second_worst <= _AGREEMENT and worst <= _STRAY_SOUND:
+            return True
+        if closing and own_slips.max(axis=0).min() <= _AGREEMENT:
+            return True
+    return False
 
 
 def _last_scene(theme: Theme) -> float:
@@ -179,14 +185,17 @@ def _confirm(
 ) -> Theme | None:
     """Look for a pair's run in further episodes, and settle its edges among all that have it."""
     anchor = pair.voices[0].episode
-    if _is_in_show_music(kind, pair):
-        return None
     if not pair.run.is_clean:
         span = pair.run.span
         aligned = (pair.voices[0], align(pair.voices[1], anchor.listen(span), span))
         pair = Theme(follow(aligned, span, _limit(kind)), aligned)
-        if not _could_be_theme(kind, anchor, pair.run.span):
-            return None
+    span = pair.run.span
+    if not _could_be_theme(kind, anchor, span):
+        return None
+    if not is_in_step(*(voice.listen(span) for voice in pair.voices)):
+        return None
+    if _is_in_show_music(kind, pair):
+        return None
     template = Template.cut(anchor, pair.run.span)
     voices = list(pair.voices)
     wanted = FOUNDERS if pair.run.is_clean else FAINT_FOUNDERS

@@ -28,6 +28,7 @@ LOOK_AHEAD = hops(6)
 _SMOOTHING = np.full(7, 1 / 7)
 # Music repeats itself, so the best lag for one probe need not be the true one.
 _MAX_LAGS = 4
+_OUT_OF_STEP, _MIN_CONTRAST = (23, 41, 67), 0.025
 _MAX_SLIP, _ALIGNING_HASHES = hops(4), 250
 _HOPELESS_ERROR = 0.45
 _WRONG_LAGS = (11, -14)
@@ -124,6 +125,13 @@ def compare(one: Fingerprint, other: Fingerprint) -> Errors:
     # What matches just as well out of step is a hum, a held note or a similar voice.
     steady = sum(CHANCE - _differing(one, other, lag) for lag in _WRONG_LAGS) / len(_WRONG_LAGS)
     return errors + _STEADY_WEIGHT * steady
+
+
+def is_in_step(one: Fingerprint, other: Fingerprint) -> bool:
+    """Other music in the same key matches faintly too, but about as well at any lag."""
+    shifts = [sign * shift for shift in _OUT_OF_STEP for sign in (1, -1)]
+    out_of_step = np.mean([_differing(one, other, shift).mean() for shift in shifts])
+    return bool(out_of_step - _differing(one, other).mean() >= _MIN_CONTRAST)
 
 
 def pooled_errors(voices: Sequence[Voice], span: Span) -> Errors:

@@ -20,6 +20,7 @@ from scanning.analysis.segments.matching import (
     align,
     best_stretch,
     compare,
+    is_in_step,
     locate,
     probes,
 )
@@ -100,7 +101,13 @@ def _measure(template: Template, voice: Voice, hit: int) -> Sighting | None:
     if run.is_clean and all(len(best_stretch(edge)) > _EDGE - hops(0.5) for edge in edges):
         return Sighting(voice, run)
     voice = align(voice, template.sound, template.span)
-    return Sighting(voice, _measure_all(template, voice))
+    run = _measure_all(template, voice)
+    if len(run.span) < _EDGE:
+        return None
+    own = run.span.shifted(-template.span.start)
+    if is_in_step(template.sound.excerpt(own.start, own.stop), voice.listen(run.span)):
+        return Sighting(voice, run)
+    return None
 
 
 def _measure_all(template: Template, voice: Voice) -> Run:

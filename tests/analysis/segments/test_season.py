@@ -32,6 +32,14 @@ def talked_over(number):
     return THEME + sound(50 + number, 20) * syllables * 2
 
 
+def in_one_key(seed):
+    """A held chord, which all share, under a tune of its own."""
+    pitches = np.random.default_rng(0).uniform(0.05, 1.2, (30, 1))
+    return (np.sin(pitches * np.arange(20 * RATE)).sum(axis=0) * 0.02).astype("f4") + sound(
+        seed, 20
+    )
+
+
 def beside(piece, episode):
     return [piece, *episode[0]], episode[1]
 
@@ -50,9 +58,14 @@ SEASONS = {
     "logo in two": (
         INTRO,
         120,
-        [beside((4, JINGLE), theme(10)), beside((9, JINGLE), theme(15)), theme(3), theme(30)],
+        [beside((4, JINGLE), theme(10)), beside((9, JINGLE), theme(15)), theme(30)],
     ),
     "silence before is no part": (INTRO, 120, [beside((0, silence(8)), theme(8))] * 3),
+    "other music in the theme's key": (
+        INTRO,
+        120,
+        [*(theme(at, in_one_key(8)) for at in (0, 8, 16)), unmarked((9, in_one_key(9)))],
+    ),
     "jingle": (INTRO, 120, [unmarked((5, JINGLE))] * 3),
     "jingle in silence": (INTRO, 120, [unmarked((0, silence(30)), (12, JINGLE))] * 3),
     "hiss": (INTRO, 120, [unmarked((0, THEME / 300))] * 3),
