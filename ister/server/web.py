@@ -3,18 +3,23 @@
 import asyncio
 import logging
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from importlib import import_module
 
+from django.db import Error, close_old_connections, connection
 from django.urls import get_resolver
 
+from ister.api.activity import share_transcodes
 from ister.errors import IsterError
 from ister.jobs import nudges
-from ister.playback.hls.service import encoders
+from ister.playback.hls.encoders import Transcode
+from ister.playback.hls.service import encoders, running_transcodes
 from ister.server.front import Front, listen
 from ister.server.ports import browser_url
 
 logger = logging.getLogger(__name__)
+SHARE_EVERY_S = 2
 
 
 def run_web(host: str, port: int, dlna_port: int) -> None:
@@ -34,11 +39,30 @@ async def _serve(host: str, port: int, dlna_port: int) -> None:
         raise IsterError(f"Cannot listen on {host}:{port}: {error.strerror}.") from error
     logger.info("Ister is at %s", browser_url(host, port))
     dlna = asyncio.create_task(_serve_dlna(host, dlna_port))
+    sharing = asyncio.create_task(_share_transcodes())
     await stop.wait()
+    sharing.cancel()
     dlna.cancel()
     with suppress(asyncio.CancelledError):
         await dlna
     await runner.cleanup()
+
+
+async def _share_transcodes() -> None:
+    """Only this process knows its encoders, and only PostgreSQL can have other nodes."""
+
+    def share(running: list[Transcode]) -> None:
+        close_old_connections()
+        share_transcodes(running)
+
+    told = None
+    with ThreadPoolExecutor(1, "share") as thread:
+        while connection.vendor == "postgresql":
+            if (running := running_transcodes()) != told:
+                with suppress(Error):
+                    await asyncio.get_running_loop().run_in_executor(thread, share, running)
+                    told = running
+            await asyncio.sleep(SHARE_EVERY_S)
 
 
 async def _serve_dlna(host: str, port: int) -> None:
