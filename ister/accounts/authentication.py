@@ -2,15 +2,33 @@
 
 from django.http import HttpRequest
 
+from ister.accounts.addresses import outside_issuer
 from ister.accounts.models import User
-from ister.accounts.tokens import user_of_api_token, user_of_stream_token
+from ister.accounts.tokens import API_TOKEN_PREFIX, user_of_api_token, user_of_stream_token
 
 STREAM_TOKEN_COOKIE = "IsterStreamToken"
 
 
 def user_of_authorization(header: str) -> User | None:
     scheme, _, token = header.strip().partition(" ")
-    return user_of_api_token(token.strip()) if scheme.lower() == "bearer" else None
+    if scheme.lower() != "bearer":
+        return None
+    token = token.strip()
+    return user_of_api_token(token) if token.startswith(API_TOKEN_PREFIX) else _user_of_jwt(token)
+
+
+def _user_of_jwt(token: str) -> User | None:
+    # Lean commands import this module, and can load none of these.
+    from ister.accounts.outside import user_of_outside_token
+    from ister.accounts.provider.access_tokens import user_of_access_token
+    from ister.accounts.signatures import unverified
+
+    if (parts := unverified(token)) is None:
+        return None
+    header, claims = parts
+    if (issuer := str(claims.get("iss")).rstrip("/")) == outside_issuer():
+        return user_of_outside_token(issuer, token, header, claims)
+    return user_of_access_token(token, claims)
 
 
 def bearer_user(request: HttpRequest) -> User | None:

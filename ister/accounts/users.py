@@ -22,8 +22,13 @@ def add_user(name: str, *, password: str | None = None, is_admin: bool = False) 
 
 
 def set_password(user: User, password: str) -> None:
+    """It also signs the user out of every browser and player."""
+    from ister.accounts.provider.access_tokens import end_sign_ins
+
     _give_password(user, password)
-    user.save(update_fields=["password"])
+    with transaction.atomic():
+        user.save(update_fields=["password"])
+        end_sign_ins(user)
 
 
 def user_named(name: str) -> User:

@@ -11,7 +11,6 @@ from django.views.decorators.csrf import csrf_exempt
 from ister.accounts.authentication import media_user
 from ister.accounts.models import User
 from ister.accounts.visibility import parse_id
-from ister.catalog.nodes import this_node
 from ister.errors import ForbiddenError, IsterError, NotFoundError, UnauthorizedError
 from ister.media.facts import UnreadableError
 from ister.net.payload import Payload
@@ -25,11 +24,6 @@ _STATUSES = {NotFoundError: 404, UnauthorizedError: 401, ForbiddenError: 403}
 _CONTENT_POLICY = (
     "sandbox; default-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; script-src 'none'"
 )
-
-
-def base_url(request: HttpRequest) -> str:
-    """Return this node's address without a trailing slash: as configured, or as it was reached."""
-    return this_node().url or f"{request.scheme}://{request.get_host()}"
 
 
 def content(payload: Payload, file_name: str | None = None) -> PayloadResponse:

@@ -20,6 +20,7 @@ from ister.api.websocket import Websockets
 from ister.net.payload import Payload
 from ister.net.responses import PayloadResponse
 from ister.net.sender import send
+from ister.server.forwarding import Forwarding
 
 VIEW_THREADS = 24
 NODE_THREADS = 6
@@ -57,6 +58,7 @@ class _StreamedBody:
 class Front:
     def __init__(self) -> None:
         self._django = WSGIHandler()
+        self._forwarding = Forwarding.configured()
         self.threads = ThreadPoolExecutor(VIEW_THREADS, "view")
         self.websockets = Websockets(self.threads)
         # These wait for encoders and decoders, and must not starve the other views.
@@ -67,8 +69,10 @@ class Front:
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         length = request.content_length
         environ = _environ(request)
+        self._forwarding.restore(environ)
+        path = environ["PATH_INFO"]
         is_websocket = request.headers.get("Upgrade", "").lower() == "websocket"
-        if is_websocket and environ["PATH_INFO"] == "/graphql":
+        if is_websocket and path == "/graphql":
             seen_as = WSGIRequest(environ | {"wsgi.input": io.BytesIO()})
             return await self.websockets.serve(request, seen_as)
         streamed = None
@@ -83,8 +87,8 @@ class Front:
             if len(body) > BUFFERED_BODY_BYTES:
                 return web.Response(status=411, text="A body over 1 MiB needs a Content-Length.")
             environ |= {"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))}
-        threads = self.media_threads if _MEDIA_ROUTE.search(request.raw_path) else self.threads
-        if request.path.startswith("/nodes/"):
+        threads = self.media_threads if _MEDIA_ROUTE.match(path) else self.threads
+        if path.startswith("/nodes/"):
             threads = self.node_threads
         loop = asyncio.get_running_loop()
         status, headers, content = await loop.run_in_executor(threads, self._answer, environ)

@@ -1,7 +1,9 @@
 """The lean settings, and what serving pages and signing users in needs."""
 
 from pathlib import Path
+from urllib.parse import urlsplit
 
+from ister import config
 from ister.settings.lean import *  # noqa: F403
 from ister.settings.lean import INSTALLED_APPS as _LEAN_APPS
 
@@ -11,12 +13,15 @@ INSTALLED_APPS = [
     "django.contrib.auth",
     "django.contrib.sessions",
     "graphene_django",
+    "oauth2_provider",
 ]
 ROOT_URLCONF = "ister.server.urls"
 # A home server is reached by whatever name or address its network gives it.
 ALLOWED_HOSTS = ["*"]
 APPEND_SLASH = False
 MIDDLEWARE = [
+    "ister.server.middleware.cross_origin",
+    "ister.server.middleware.secure_cookies",
     "django.middleware.security.SecurityMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -31,5 +36,21 @@ TEMPLATES = [
         "OPTIONS": {"context_processors": ["django.template.context_processors.request"]},
     }
 ]
+LOGIN_URL = "login"
+# Cookies ignore ports, and a home server shares its host with other programs.
+SESSION_COOKIE_NAME = "ister_session"
+# A proxy that passes on neither the host nor the scheme would make every form look foreign.
+_node_url = urlsplit(config.read(config.CoreConfig).node_url or "")
+CSRF_TRUSTED_ORIGINS = [f"{_node_url.scheme}://{_node_url.netloc}"] if _node_url.netloc else []
+OAUTH2_PROVIDER = {
+    "OIDC_ENABLED": True,
+    "SCOPES": dict.fromkeys(("openid", "profile", "email", "roles", "offline_access"), ""),
+    "DEFAULT_SCOPES": ["openid"],
+    "ACCESS_TOKEN_EXPIRE_SECONDS": 3600,
+    "ID_TOKEN_EXPIRE_SECONDS": 3600,
+    "REFRESH_TOKEN_EXPIRE_SECONDS": 180 * 24 * 3600,
+    "COMPLIANT_BCP_RFC9700_IMPLICIT_GRANT": True,
+    "COMPLIANT_BCP_RFC9700_TOKEN_STORAGE": True,  # Only digests are stored.
+}
 STATIC_URL = "static/"
 GRAPHENE = {"SCHEMA": "ister.api.schema.schema", "MIDDLEWARE": []}

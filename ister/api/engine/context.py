@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
+from ister.accounts.addresses import base_url
 from ister.accounts.models import User
 from ister.accounts.visibility import visible_items, visible_libraries
-from ister.api.rest import base_url
 from ister.catalog.models import Item, Library
 from ister.errors import UnauthorizedError
 

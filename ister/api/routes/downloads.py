@@ -3,10 +3,11 @@
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
+from ister.accounts.addresses import base_url
 from ister.accounts.models import User
 from ister.accounts.related_visibility import visible_lines
 from ister.accounts.visibility import parse_id, visible_file
-from ister.api.rest import base_url, content, route
+from ister.api.rest import content, route
 from ister.catalog.kinds import FileRole
 from ister.catalog.sources import source_of
 from ister.errors import NotFoundError
@@ -26,7 +27,7 @@ def download_line(request: HttpRequest, user: User, line_id: str) -> HttpRespons
     line = visible_lines(user).filter(pk=parse_id(line_id)).first()
     if line is None:
         raise NotFoundError("No such line.")
-    own_url = f"{base_url(request)}{request.path}"
+    own_url = f"{base_url(request)}{request.path_info}"
     try:
         return content(payload_of(line, own_url=own_url, part=request.GET.get("part")))
     except LookupError:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from graphene import Boolean, Field, ObjectType, String
 
 from ister import config
+from ister.accounts.addresses import discovery_url
 from ister.accounts.models import User
 from ister.api.engine.context import Context
 from ister.api.engine.declare import field, list_of, query, required
@@ -31,7 +32,7 @@ def get_server_info(context: Context) -> ServerInfo:
     return ServerInfo(
         name=config.read(config.CoreConfig).server_name,
         url=context.base_url,
-        open_id_url=f"{context.base_url}/.well-known/openid-configuration",
+        open_id_url=discovery_url(context.request),
         nodes=nodes,
     )
 

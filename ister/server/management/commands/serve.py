@@ -3,12 +3,14 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from ister.accounts.addresses import outside_issuer
 from ister.catalog.libraries import SCANNED_TYPES
 from ister.catalog.nodes import library_directories, own_url
 from ister.command import IsterCommand
 from ister.jobs import heartbeat
 from ister.jobs.config import broker_url
 from ister.server.cluster import refuse_misfit
+from ister.server.forwarding import Forwarding
 from ister.server.ports import add_address_arguments, refuse_taken_port
 from ister.server.supervisor import supervise
 from scanning.adoption import adopt
@@ -29,6 +31,8 @@ class Command(IsterCommand):
 
     def handle(self, *, locations: list[str], host: str, port: int, **options: Any) -> None:
         broker_url()  # A wrong one should stop us here, and not each child over and over.
+        Forwarding.configured()
+        outside_issuer()
         refuse_taken_port(host, port)
         refuse_misfit(own_url())
         if not locations and (playlist := default_playlist()):

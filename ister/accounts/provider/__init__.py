@@ -1,0 +1,1 @@
+"""The built-in OpenID provider. Only the web settings can import it."""

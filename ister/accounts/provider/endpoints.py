@@ -1,0 +1,90 @@
+"""What a player calls by itself, with no cookie and no page."""
+
+from collections.abc import Callable
+from functools import wraps
+from http import HTTPStatus
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_http_methods, require_POST
+from oauth2_provider.models import clear_expired
+from oauthlib.oauth2 import DeviceApplicationServer, OAuth2Error, UnsupportedGrantTypeError
+
+from ister.accounts.addresses import base_url
+from ister.accounts.authentication import bearer_user
+from ister.accounts.provider import device_codes
+from ister.accounts.provider.access_tokens import CLIENT_ID, claims_about
+from ister.accounts.provider.rules import FORM_HEADERS, GRANT_TYPES, Rules, known_parameters
+from ister.accounts.throttle import Throttle, ThrottledError
+
+View = Callable[[HttpRequest], HttpResponse]
+_JSON = "application/json"
+device_requests = Throttle("device codes", per_minute=30)
+
+
+def _endpoint(view: View) -> View:
+    @csrf_exempt
+    @never_cache
+    @require_POST
+    @wraps(view)
+    def answer(request: HttpRequest) -> HttpResponse:
+        try:
+            return view(request)
+        except OAuth2Error as error:
+            return HttpResponse(error.json, _JSON, error.status_code, headers=error.headers)
+        except ThrottledError as error:
+            body = {"error": "slow_down", "error_description": str(error)}
+            return JsonResponse(body, status=HTTPStatus.TOO_MANY_REQUESTS, headers=error.headers)
+
+    return answer
+
+
+@_endpoint
+def token(request: HttpRequest) -> HttpResponse:
+    if request.POST.get("grant_type") not in GRANT_TYPES:
+        raise UnsupportedGrantTypeError(f"grant_type must be one of {', '.join(GRANT_TYPES)}.")
+    headers, body, status = Rules(base_url(request)).server().create_token_response(*_form(request))
+    if status == HTTPStatus.OK:
+        clear_expired()
+    return HttpResponse(body, status=status, headers=headers)
+
+
+@_endpoint
+def revoke(request: HttpRequest) -> HttpResponse:
+    server = Rules(base_url(request)).server()
+    _, body, status = server.create_revocation_response(*_form(request))
+    return HttpResponse(body or "{}", _JSON, status)
+
+
+@_endpoint
+def device_authorization(request: HttpRequest) -> HttpResponse:
+    device_requests.count(request)
+    issuer = base_url(request)
+    server = DeviceApplicationServer(
+        Rules(issuer),
+        f"{issuer}/device",
+        interval=device_codes.POLL_S,
+        verification_uri_complete=lambda code: f"{issuer}/device?user_code={code}",
+        user_code_generator=device_codes.new_user_code,
+    )
+    _, codes, _ = server.create_device_authorization_response(*_form(request))
+    device_codes.remember(CLIENT_ID, codes["device_code"], codes["user_code"], codes.pop("scope"))
+    return JsonResponse(codes | {"expires_in": device_codes.LIFETIME_S})
+
+
+@csrf_exempt
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+def userinfo(request: HttpRequest) -> HttpResponse:
+    if (user := bearer_user(request)) is None:
+        challenge = {"WWW-Authenticate": 'Bearer error="invalid_token"'}
+        return JsonResponse({"error": "invalid_token"}, status=401, headers=challenge)
+    return JsonResponse(claims_about(user))
+
+
+def _form(request: HttpRequest) -> tuple[str, str, str, dict[str, str]]:
+    """Return the request as oauthlib takes it. There is one client, so it need not be named."""
+    given = request.POST.copy()
+    given.setdefault("client_id", CLIENT_ID)
+    return "/", "POST", known_parameters(given), FORM_HEADERS

@@ -1,0 +1,27 @@
+"""Where a sign-in may send its code."""
+
+import re
+from dataclasses import dataclass
+
+APP_REDIRECT = "app.ister.player:/oauth2redirect"
+# Patterns and not a URL parser, which could find another host in a text than a browser does.
+_LOOPBACK = re.compile(
+    r"(?P<origin>http://(localhost|127\.0\.0\.1|\[::1\])(:\d{1,5})?)(?P<path>/[\w./~-]*)?", re.ASCII
+)
+_WEB_PLAYER = re.compile(
+    r"(?P<origin>https?://([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?)/redirect\.html", re.ASCII
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Receiver:
+    site: str | None = None  # None for the player on the user's own device.
+
+
+def receiver_of(redirect_uri: str) -> Receiver | None:
+    """Return who would get the code, or None if no player has such an address."""
+    local = _LOOPBACK.fullmatch(redirect_uri)
+    if redirect_uri == APP_REDIRECT or (local and local["path"] in (None, "/")):
+        return Receiver()
+    site = local or _WEB_PLAYER.fullmatch(redirect_uri)
+    return Receiver(site["origin"]) if site else None

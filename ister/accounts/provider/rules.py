@@ -1,0 +1,111 @@
+"""django-oauth-toolkit's rules, fitted to the one client: the Ister player."""
+
+import time
+from hashlib import sha256
+from typing import Any
+from urllib.parse import urlencode
+from uuid import uuid4
+
+from django.db import transaction
+from django.http import QueryDict
+from oauth2_provider.models import Application, RefreshToken
+from oauth2_provider.oauth2_validators import OAuth2Validator
+from oauth2_provider.settings import oauth2_settings
+from oauthlib.common import Request, generate_token
+from oauthlib.oauth2 import InvalidGrantError, InvalidRequestFatalError
+from oauthlib.openid import Server
+
+from ister.accounts.provider.access_tokens import (
+    ALGORITHM,
+    CLIENT_ID,
+    claims_about,
+    private_key_pem,
+    sign_access_token,
+)
+from ister.accounts.provider.redirects import APP_REDIRECT, receiver_of
+from ister.accounts.signatures import Claims
+
+DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code"
+GRANT_TYPES = ("authorization_code", "refresh_token", DEVICE_GRANT)
+FORM_HEADERS = {"Content-Type": "application/x-www-form-urlencoded"}
+MAX_PARAMETER_LENGTH = 4096
+_COLUMN_LENGTHS = {"nonce": 255, "code_challenge": 128}
+_PARAMETERS = frozenset(
+    {"client_id", "scope", "redirect_uri", "response_type", "response_mode", "state", "nonce"}
+    | {"prompt", "code_challenge", "code_challenge_method", "grant_type", "code", "code_verifier"}
+    | {"refresh_token", "device_code", "token", "token_type_hint"}
+)
+
+
+class Rules(OAuth2Validator):
+    """For one request."""
+
+    oidc_claim_scope = None  # The player asks for "openid" alone, and needs every claim.
+
+    def __init__(self, issuer: str) -> None:
+        super().__init__()
+        self._issuer = issuer
+        self._sign_in = uuid4()
+        oauth2_settings.OIDC_RSA_PRIVATE_KEY = private_key_pem()
+        player = {
+            "name": "Ister player",
+            "client_type": Application.CLIENT_PUBLIC,
+            "authorization_grant_type": Application.GRANT_AUTHORIZATION_CODE,
+            "redirect_uris": APP_REDIRECT,
+            "algorithm": ALGORITHM,
+            "hash_client_secret": False,
+        }
+        Application.objects.get_or_create(client_id=CLIENT_ID, defaults=player)
+
+    def server(self) -> Server:
+        lifetime_s = oauth2_settings.ACCESS_TOKEN_EXPIRE_SECONDS
+        return Server(self, lifetime_s, self._access_token, lambda _: generate_token(40))
+
+    def validate_redirect_uri(self, client_id: str, redirect_uri: str, *_: Any, **__: Any) -> bool:
+        return receiver_of(redirect_uri) is not None
+
+    def validate_grant_type(self, client_id: str, grant_type: str, *_: Any, **__: Any) -> bool:
+        return grant_type in GRANT_TYPES
+
+    def validate_silent_login(self, request: Request) -> bool:
+        return False
+
+    def get_oidc_issuer_endpoint(self, request: Request) -> str:
+        return self._issuer
+
+    def get_additional_claims(self, request: Request) -> Claims:
+        return claims_about(request.user)
+
+    @transaction.atomic
+    def save_bearer_token(self, token: Claims, request: Request, *args: Any, **named: Any) -> None:
+        if request.grant_type == DEVICE_GRANT:
+            # The toolkit neither uses a device code up nor gives it an ID token.
+            if not request.device_grant.delete()[0]:
+                raise InvalidGrantError(request=request)
+            first_claims = {"aud": CLIENT_ID, "iat": int(time.time())}
+            token["id_token"] = self.finalize_id_token(first_claims, token, None, request)
+        super().save_bearer_token(token, request, *args, **named)
+        checksum = sha256(token["refresh_token"].encode()).hexdigest()
+        saved = RefreshToken.objects.filter(token_checksum=checksum)
+        if not saved.update(token_family=self._sign_in):  # A refresh at the same moment won.
+            raise InvalidGrantError(request=request)
+
+    def _access_token(self, request: Request) -> str:
+        if not request.user.is_active:
+            raise InvalidGrantError("The account is disabled.", request=request)
+        if earlier := getattr(request, "refresh_token_instance", None):
+            self._sign_in = earlier.token_family
+        scope = " ".join(request.scopes)
+        return sign_access_token(
+            request.user, self._sign_in, self._issuer, scope, request.expires_in
+        )
+
+
+def known_parameters(given: QueryDict) -> str:
+    """Return those that this provider acts on, URL-encoded. Any other is to be ignored."""
+    pairs = [(name, text) for name in given if name in _PARAMETERS for text in given.getlist(name)]
+    for name, text in pairs:
+        limit = _COLUMN_LENGTHS.get(name, MAX_PARAMETER_LENGTH)
+        if len(text) > limit or not text.isprintable():
+            raise InvalidRequestFatalError(f"{name} must be at most {limit} printable characters.")
+    return urlencode(pairs)
