@@ -9,7 +9,7 @@ from ister.errors import IsterError
 
 # These never sign anyone in, so they start without the web apps and their imports.
 _LEAN_COMMANDS = frozenset(
-    {"help", "--help", "-h", "scan", "explain", "files", "library", "analyze", "refresh"}
+    {"scan", "explain", "files", "library", "analyze", "refresh"}
     | {"clean_cache", "upload", "serve", "worker", "schedule"}
 )
 
@@ -21,6 +21,11 @@ def main() -> None:
     arguments = sys.argv[1:] or ["help"]
     if arguments[0] in ("--version", "version"):
         print(__version__)
+        return
+    if arguments in (["help"], ["--help"], ["-h"]):
+        from ister.overview import overview
+
+        print(overview())
         return
     os.environ["DJANGO_SETTINGS_MODULE"] = (
         "ister.settings.lean" if arguments[0] in _LEAN_COMMANDS else "ister.settings.web"
