@@ -5,6 +5,8 @@ import unicodedata
 from functools import lru_cache
 from hashlib import blake2b
 
+from ister.storage.names import legible
+
 MAX_KEY_LENGTH = 400  # PostgreSQL indexes at most 2,700 bytes of a value.
 MAX_SORT_KEY_LENGTH = 200
 _DIGITS = re.compile(r"[0-9]+")
@@ -32,6 +34,11 @@ def title_key(title: str) -> str:
     """Ignore punctuation too, which file names drop or replace: "Mr. Robot" is "Mr Robot"."""
     words = _SEPARATORS.sub(" ", _DROPPED.sub("", fold(title).replace("&", " and "))).strip()
     return words or normalize(title)
+
+
+def stem_key(path: str) -> str:
+    """Return a file's name without folder and extension, for comparing."""
+    return normalize(legible(path).rpartition("/")[2].rpartition(".")[0])
 
 
 def item_key(*parts: object) -> str:

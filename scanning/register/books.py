@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
-from ister.catalog.identity import normalize, sort_key, title_key
+from ister.catalog.identity import sort_key, stem_key, title_key
 from ister.catalog.kinds import ItemKind
 from ister.media.facts import ChapterMark, Description, Tags
 from scanning.naming.meanings import Book, Chapter, Volume
@@ -92,7 +92,7 @@ def _plan_chapters(plan: Plan, book: PlannedItem, files: list[KnownFile[Chapter]
     own_numbers = distinct and one_each and len({place[0] for place in places}) == 1
     count = 0
     for file, (disc, _, number) in zip(files, places, strict=True):
-        stem = normalize(file.path.rpartition("/")[2].rpartition(".")[0])
+        stem = stem_key(file.path)
         title = (file.facts.tags or Tags()).title or file.meaning.chapter_title
         whole = ChapterMark(0, file.facts.duration_ms or 0, title)
         for index, mark in enumerate(file.facts.chapters if file.facts.chapters[1:] else [whole]):

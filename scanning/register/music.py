@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
-from ister.catalog.identity import normalize, title_key, year_of
+from ister.catalog.identity import normalize, stem_key, title_key, year_of
 from ister.catalog.kinds import ItemKind
 from ister.media.facts import Description
+from ister.media.formats import extension_of
 from scanning.register.artists import VARIOUS_ARTISTS, collaborators
 from scanning.register.plan import KnownFile, Plan, PlannedItem
 from scanning.register.songs import Song, songs_in
@@ -18,8 +19,8 @@ def plan_music(plan: Plan, files: list[KnownFile[Any]]) -> None:
     for in_home in _grouped(songs_in(files), lambda song: song.file.home):
         for songs in _albums(in_home):
             album = _plan_album(plan, songs)
-            for song in songs:
-                _plan_track(plan, album, song)
+            for song, key in zip(songs, _track_keys(songs), strict=True):
+                _plan_track(plan, album, song, key)
 
 
 def _albums(songs: list[Song]) -> Iterable[list[Song]]:
@@ -86,7 +87,7 @@ def _album_artist(songs: list[Song]) -> str:
     tagged = {
         normalize(s.tags.album_artist): s.tags.album_artist for s in songs if s.tags.album_artist
     }
-    if len(tagged) == 1:
+    if len(tagged) == 1 and 2 * sum(bool(song.tags.album_artist) for song in songs) >= len(songs):
         return next(iter(tagged.values()))
     if any(song.tags.compilation for song in songs):
         return VARIOUS_ARTISTS
@@ -107,16 +108,28 @@ def _spelling_in(credit: str, wanted: str) -> str | None:
     return next((n for n in (credit, *collaborators(credit)) if normalize(n) == wanted), None)
 
 
-def _plan_track(plan: Plan, album: PlannedItem, song: Song) -> None:
+def _track_keys(songs: list[Song]) -> list[tuple[Hashable, ...]]:
+    """One song in two formats is one track. In one format, equal tags are a tagger's mistake."""
+    keys = [
+        (s.disc, normalize(s.artists[0]) if s.number is None else s.number, normalize(s.title))
+        for s in songs
+    ]
+    if len(set(keys)) == len(keys):
+        return list(keys)
+    copies = Counter((key, extension_of(s.file.path)) for key, s in zip(keys, songs, strict=True))
+    clashing = {key for (key, _), count in copies.items() if count > 1}
+    return [
+        (*key, stem_key(song.file.path)) if key in clashing else key
+        for key, song in zip(keys, songs, strict=True)
+    ]
+
+
+def _plan_track(plan: Plan, album: PlannedItem, song: Song, key: tuple[Hashable, ...]) -> None:
     artists = [plan.person(name) for name in song.artists]
     shared = any(map(collaborators, song.artists))
     track = plan.item(
         ItemKind.TRACK,
-        (
-            song.disc,
-            artists[0].key[0] if song.number is None else song.number,
-            normalize(song.title),
-        ),
+        key,
         song.title,
         parent=album,
         person=artists[0],

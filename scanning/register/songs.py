@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ister.catalog.identity import normalize
+from ister.catalog.identity import stem_key
 from ister.media.facts import CueTrack, Tags
-from ister.storage.names import legible, parent_of
+from ister.storage.names import parent_of
 from scanning.naming.meanings import Cue, Track
 from scanning.register.artists import credited_names
 from scanning.register.plan import KnownFile
@@ -83,19 +83,15 @@ def _cue_tracks_by_file(
     """A sheet often still names the WAV that was ripped, so extensions are not compared."""
     if not sheets:
         return {}
-    by_stem = {(parent_of(file.path), _stem(file.path)): file.id for file in audio}
+    by_stem = {(parent_of(file.path), stem_key(file.path)): file.id for file in audio}
     found: dict[int, list[CueTrack]] = {}
     for sheet in sheets:
         folder = parent_of(sheet.path)
         named_files = {cue.file for cue in sheet.facts.cue_tracks}
-        namesake = by_stem.get((folder, _stem(sheet.path))) if len(named_files) == 1 else None
+        namesake = by_stem.get((folder, stem_key(sheet.path))) if len(named_files) == 1 else None
         own: dict[int, list[CueTrack]] = {}
         for cue in sheet.facts.cue_tracks:
-            if file_id := by_stem.get((folder, _stem(cue.file)), namesake):
+            if file_id := by_stem.get((folder, stem_key(cue.file)), namesake):
                 own.setdefault(file_id, []).append(cue)
         found = own | found
     return found
-
-
-def _stem(path: str) -> str:
-    return normalize(legible(path).rpartition("/")[2].rpartition(".")[0])

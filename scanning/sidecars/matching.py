@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from ister.catalog.identity import normalize, title_key
+from ister.catalog.identity import normalize, stem_key, title_key
 from ister.catalog.kinds import ItemKind, LibraryType
 from ister.media.facts import Description
 from ister.storage.names import join, legible, parent_of
@@ -49,10 +49,6 @@ class MediaFile:
     is_video: bool
     works: tuple[Work, ...]
 
-    @property
-    def stem(self) -> str:
-        return normalize(legible(self.path).rpartition("/")[2].rpartition(".")[0])
-
 
 class Home:
     """A folder's media. `works_below` is only asked when the folder itself holds none."""
@@ -70,7 +66,7 @@ class Home:
         self._works_below = works_below
         self._by_stem = defaultdict(list)
         for file in media:
-            self._by_stem[file.stem].append(file)
+            self._by_stem[stem_key(file.path)].append(file)
 
     def subtitled_by(self, path: str, subtitle: Subtitle) -> list[MediaFile]:
         videos = self._named(path, subtitle.stem)

@@ -71,6 +71,15 @@ def test_an_artists_namesake_albums_are_told_apart_by_year(root):
     assert albums() == [("W", "W", 1)] * 2
 
 
+def test_files_with_the_same_tags_are_one_track_only_in_different_formats(root):
+    for name in ("caves.ogg", "desert.ogg", "desert.flac"):
+        write_audio(root / "Ann/Tide" / name, title="Ebb", artist="Ann", album="Tide", number=2)
+    for name in ("x.mp3", "y.flac"):
+        write_audio(root / "Ann/Tide" / name, title="Flow", artist="Ann", album="Tide", number=3)
+    scan(root, "music")
+    assert sorted(track.links.count() for track in Item.objects.filter(kind="track")) == [1, 2, 2]
+
+
 CREDITS = {
     "guest": ({"artist": "Ann feat. Bob"}, ["Ann", "Bob"]),
     "guests in brackets": ({"artist": "Ann (ft. Bob & Cy)"}, ["Ann", "Bob", "Cy"]),
