@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from django.apps import AppConfig, apps
+from django.conf import settings
 from django.core.management import call_command
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
@@ -80,6 +81,8 @@ def _create_tables(connection: BaseDatabaseWrapper, new_apps: list[AppConfig]) -
 
 
 def _migrations(app: AppConfig) -> list[tuple[str, str]]:
+    if app.label in settings.MIGRATION_MODULES:  # Switched off, as in most tests.
+        return []
     files = Path(app.path, "migrations").glob("[0-9]*.py")
     return sorted((app.label, path.stem) for path in files)
 

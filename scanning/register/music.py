@@ -110,10 +110,7 @@ def _spelling_in(credit: str, wanted: str) -> str | None:
 
 def _track_keys(songs: list[Song]) -> list[tuple[Hashable, ...]]:
     """One song in two formats is one track. In one format, equal tags are a tagger's mistake."""
-    keys = [
-        (s.disc, normalize(s.artists[0]) if s.number is None else s.number, normalize(s.title))
-        for s in songs
-    ]
+    keys = [(s.disc, s.number, normalize(s.title), *map(normalize, s.artists)) for s in songs]
     if len(set(keys)) == len(keys):
         return list(keys)
     copies = Counter((key, extension_of(s.file.path)) for key, s in zip(keys, songs, strict=True))

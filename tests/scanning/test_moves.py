@@ -217,7 +217,7 @@ def snapshot(library):
     ]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0, 1, 2, 12])
 @pytest.mark.parametrize(("kind", "create"), [("music", create_music), ("show", create_show)])
 def test_any_history_ends_like_a_fresh_scan(root, tmp_path, kind, create, seed):
     rng = random.Random(seed)
