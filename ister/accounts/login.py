@@ -1,6 +1,7 @@
 """The pages that start and end a browser's session."""
 
 from http import HTTPStatus
+from typing import Any
 from urllib.parse import urlencode
 
 from django.contrib import auth
@@ -64,7 +65,7 @@ def login(request: HttpRequest) -> HttpResponse:
     if not (target.isprintable() and url_has_allowed_host_and_scheme(target, None)):
         target = ""
     name, password = request.POST.get("username", ""), request.POST.get("password", "")
-    form = {"username": name, "next": target, "has_users": User.objects.exists()}
+    form: dict[str, Any] = {"username": name, "next": target, "has_users": User.objects.exists()}
     if request.method != "POST":
         return page(request, "login", **form)
     if not (name.strip() and password):

@@ -106,7 +106,7 @@ def _encodings(nodes: list[Node]) -> list[Encoding]:
     if others := [node for node in nodes if node != this_node()]:
         told = NodeTranscodes.objects.filter(node__in=others).values_list("node__name", "running")
         by_node |= {name: msgspec.convert(running, list[Transcode]) for name, running in told}
-    file_ids = {transcode.file_id for running in by_node.values() for transcode in running}
+    file_ids = {int(transcode.file_id) for running in by_node.values() for transcode in running}
     files = File.objects.filter(pk__in=file_ids).values_list("pk", "path")
     about: dict[str, tuple[str | None, Item | None]] = {
         str(pk): (legible(path.rpartition("/")[2]), None) for pk, path in files

@@ -5,7 +5,7 @@ import logging
 import os
 from collections import deque
 from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager
 from functools import partial
 from typing import Any
 
@@ -108,9 +108,9 @@ async def _listen_to_database(deliver: Callable[[bytes], None], ready: Callable[
     from psycopg import AsyncConnection
 
     # Keep-alives notice a server that has gone silently, as this connection never writes.
-    options = {"keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
+    options: dict[str, Any] = {"keepalives_idle": 30, "keepalives_interval": 10}
     options |= connection.get_connection_params() | {"cursor_factory": None, "autocommit": True}
-    async with await AsyncConnection.connect(**options) as listener:  # type: ignore[arg-type]
+    async with await AsyncConnection.connect(**options) as listener:
         await listener.execute(f"LISTEN {CHANNEL}")
         ready()
         async for notification in listener.notifies():
@@ -119,8 +119,12 @@ async def _listen_to_database(deliver: Callable[[bytes], None], ready: Callable[
 
 async def _listen_locally(deliver: Callable[[bytes], None], ready: Callable[[], None]) -> None:
     loop, lines, path = asyncio.get_running_loop(), asyncio.StreamReader(), pipe_path()
-    async with AsyncExitStack() as stack:
-        receivers_in_process.add(receive := partial(loop.call_soon_threadsafe, deliver))
+
+    def receive(message: bytes) -> None:
+        loop.call_soon_threadsafe(deliver, message)
+
+    with ExitStack() as stack:
+        receivers_in_process.add(receive)
         stack.callback(receivers_in_process.discard, receive)
         try:
             path.unlink(missing_ok=True)

@@ -29,10 +29,8 @@ def _authorize(request: HttpRequest) -> HttpResponse:
     server, uri = Rules(base_url(request)).server(), f"/?{known_parameters(request.GET)}"
     scopes, asked = server.validate_authorization_request(uri)
     receiver = receiver_of(asked["redirect_uri"])
-    if receiver is None or (asked["response_type"], asked.get("code_challenge_method")) != (
-        "code",
-        "S256",
-    ):
+    flow = (asked["response_type"], asked.get("code_challenge_method"))
+    if receiver is None or flow != ("code", "S256"):
         raise InvalidRequestError("Use the code flow with PKCE S256.", request=asked["request"])
     if (user := session_user(request)) is None:
         return login.redirect_to_login(request)
