@@ -1,11 +1,46 @@
-"""The stages that follow a scan with the search index."""
+"""The stages that follow a scan with the search index, book series and metadata."""
 
 from datetime import timedelta
 
+from ister.catalog.kinds import LibraryType
+from ister.catalog.models import Directory
 from ister.catalog.search.index import index_pending
+from ister.jobs.run import Run
 from ister.jobs.stage import Lane, Scope, Stage
+from metadata.config import is_offline
+from metadata.scopes import BACKFILL, FOLLOW_UP
+
+_WITHOUT_PROVIDERS = (LibraryType.FOLDER, LibraryType.PODCAST)
+
+
+def _enrich(run: Run) -> bool:
+    if is_offline() and not run.subject:
+        return False
+    from metadata.enrichment import enrich
+
+    return enrich(run)
+
+
+def _keep_book_series(run: Run) -> bool:
+    """Registering a book takes it out of an inferred series, which `tidy` would then delete."""
+    from metadata.book_series import group_books
+
+    with run.commit():
+        group_books(run.directory.library_id or 0, may_found=False)
+    return False
+
+
+def _can_be_enriched(directory: Directory) -> bool:
+    library = directory.library
+    return library is not None and library.type not in _WITHOUT_PROVIDERS and not is_offline()
+
+
+def _holds_books(directory: Directory) -> bool:
+    return directory.library is not None and directory.library.type == LibraryType.BOOK
+
 
 STAGES = [
+    Stage("book_series", _keep_book_series, Lane.SCAN, after="register", applies=_holds_books),
     Stage(
         "search",
         lambda run: index_pending(),
@@ -14,4 +49,6 @@ STAGES = [
         after="tidy",
         every=timedelta(minutes=10),
     ),
+    Stage(FOLLOW_UP, _enrich, Lane.NETWORK, after="tidy", applies=_can_be_enriched),
+    Stage(BACKFILL, _enrich, Lane.NETWORK, Scope.CLUSTER, every=timedelta(hours=1)),
 ]

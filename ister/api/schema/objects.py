@@ -18,6 +18,7 @@ MetadataSource = enum_of(
     (
         *("TMDB", "MUSICBRAINZ", "COVER_ART_ARCHIVE", "WIKIMEDIA_COMMONS", "WIKIPEDIA"),
         *("WIKIDATA", "OPEN_LIBRARY", "PODCAST_FEED", kinds.LOCAL_SOURCE, kinds.USER_SOURCE),
+        "STEAM",
     ),
 )
 

@@ -1,0 +1,146 @@
+"""What only a provider knows about a film, a show or an episode, and refreshing it."""
+
+from typing import Any
+
+from graphene import ID, Argument, Boolean, Float, Int, ObjectType, String
+
+from ister.accounts.visibility import parse_id
+from ister.api.engine.batching import batched
+from ister.api.engine.context import Context
+from ister.api.engine.declare import enum_of, field, list_of, mutation, query, required, value
+from ister.api.schema.objects import Episode, MetadataSource, Movie, Show
+from ister.api.targets import visible_item
+from ister.catalog import bulk
+from ister.catalog.kinds import ItemKind, Origin
+from ister.catalog.models import ExternalId, Item
+from ister.errors import NotFoundError
+from ister.jobs import todo
+from metadata import attributions as credit
+from metadata.models.lookups import Match
+from metadata.refresh import refresh_item, refresh_library
+from metadata.related import related_shows
+
+DEFAULT_RELATED, MAX_RELATED = 15, 50
+_DETAILS: dict[str, tuple[Any, tuple[Any, ...]]] = {
+    "vote_average": (Float, (Movie, Show, Episode)),
+    "vote_count": (Int, (Movie, Show, Episode)),
+    "runtime": (Int, (Movie, Episode)),
+    "collection_name": (String, (Movie,)),
+    "networks": (String, (Show,)),
+    **dict.fromkeys(
+        (
+            *("content_rating", "status", "homepage", "studios", "origin_country", "keywords"),
+            *("trailer_key", "trailer_site"),
+        ),
+        (String, (Movie, Show)),
+    ),
+}
+MetadataRefreshMode = enum_of("MetadataRefreshMode", "What to fetch.", ("missing", "force"))
+
+
+class Attribution(ObjectType):
+    """The credit that a provider asks for."""
+
+    source = value(required(MetadataSource), "source")
+    name = String(required=True)
+    url = String()
+    notice = String()
+    license = String()
+
+
+@batched
+def _details(items: list[Item], context: Context) -> dict[int, Any]:
+    rows = Match.objects.filter(provider="tmdb")
+    return dict(bulk.select(rows, "item", [item.pk for item in items], "item", "details"))
+
+
+def _declare_detail(name: str) -> None:
+    details_of = _details.reader({})
+    type_, owners = _DETAILS[name]
+    field(owners, type_, named=name)(lambda item, context: details_of(item, context).get(name))
+
+
+for _name in _DETAILS:
+    _declare_detail(_name)
+
+
+def _ids(items: list[Item], scheme: str) -> dict[int, str]:
+    """A match's id stands, as the files' may have been wrong or overruled."""
+    rows = ExternalId.objects.filter(scheme=scheme).order_by("-origin", "-pk")
+    found = bulk.select(rows, "item", [item.pk for item in items], "item", "value", "origin")
+    return {pk: text for pk, text, origin in sorted(found, key=lambda r: r[2] == Origin.PROVIDER)}
+
+
+@field((Movie, Show), Int)
+@batched
+def tmdb_id(items: list[Item], context: Context) -> dict[int, int]:
+    numbers = {pk: parse_id(text) for pk, text in _ids(items, "tmdb").items()}
+    return {pk: number for pk, number in numbers.items() if 0 < number < 2**31}
+
+
+@field((Movie, Show), String)
+@batched
+def imdb_id(items: list[Item], context: Context) -> dict[int, str]:
+    return _ids(items, "imdb")
+
+
+@field(Show, required(list_of(Show)), limit=Int())
+@batched
+def related(shows: list[Item], context: Context, limit: int | None = None) -> dict[int, list[Item]]:
+    """Your other shows that TMDB recommends, or that share its keywords, cast or genres."""
+    count = DEFAULT_RELATED if limit is None else min(max(limit, 1), MAX_RELATED)
+    visible = context.items.filter(kind=ItemKind.SHOW)
+    among = list(visible.values_list("pk", flat=True))
+    found = related_shows([show.pk for show in shows], among, count)
+    items = visible.in_bulk({pk for ids in found.values() for pk in ids})
+    return {key: [items[pk] for pk in ids if pk in items] for key, ids in found.items()}
+
+
+@query(required(list_of(Attribution)))
+def attributions(context: Context) -> list[credit.Attribution]:
+    return credit.attributions()
+
+
+@query(required(Int), admin=True)
+def dead_letter_count(context: Context) -> int:
+    """How many jobs were given up after failing five times."""
+    return todo.dead_letters().count()
+
+
+@mutation(required(Int), admin=True)
+def replay_dead_letters(context: Context) -> int:
+    return todo.replay_dead_letters()
+
+
+@mutation(
+    required(Boolean),
+    admin=True,
+    mode=Argument(required(MetadataRefreshMode), default_value="missing"),
+    library_id=ID(),
+)
+def refresh_metadata(
+    context: Context, mode: str = "missing", library_id: str | None = None
+) -> bool:
+    """It answers at once. FORCE reads the files again too, and replaces only what it fetched."""
+    library = context.libraries.get(parse_id(library_id))
+    if library is None and library_id is not None:
+        raise NotFoundError("No such library.")
+    refresh_library(library, force=mode == "force")
+    return True
+
+
+def _declare_refresh(kind: ItemKind) -> None:
+    @mutation(
+        required(Boolean), named=f"refresh_{kind}", admin=True, **{f"{kind}_id": ID(required=True)}
+    )
+    def refresh(context: Context, **ids: str) -> bool:
+        """Read its files again and fetch its metadata anew, with that of its works and parts."""
+        refresh_item(visible_item(context.user, kind, *ids.values()))
+        return True
+
+
+for _kind in (
+    *(ItemKind.MOVIE, ItemKind.SHOW, ItemKind.EPISODE),
+    *(ItemKind.PERSON, ItemKind.ALBUM, ItemKind.TRACK),
+):
+    _declare_refresh(_kind)

@@ -1,0 +1,127 @@
+"""What an admin says about an item: its fields and its match. Nothing else ever changes those."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+
+from ister.catalog.kinds import USER_SOURCE, ItemKind, Origin
+from ister.catalog.models import ExternalId, Item, Library, Metadata
+from ister.catalog.titles import refresh_titles
+from ister.errors import IsterError
+from ister.media.values import parse_date
+from metadata import lookup, writing
+from metadata.findings import Candidate, Subject
+from metadata.models.lookups import Match, MatchState
+from metadata.providers import PROVIDERS
+from metadata.providers.base import MAX_NAME_LENGTH, MAX_TEXT_LENGTH, Provider
+from metadata.providers.tmdb import HOW_TO_GET_A_TOKEN
+from metadata.refresh import request_lookup
+from metadata.subjects import load_subjects
+from metadata.web import Web
+
+FIELDS = ("title", "description", "tagline", "released", "genre")
+
+
+@dataclass(frozen=True, slots=True)
+class FieldValue:
+    value: str
+    source: str
+    is_manual: bool
+
+
+def current_fields(item: Item) -> dict[str, FieldValue]:
+    """Return the value that wins for each field that has one."""
+    return {
+        name: FieldValue(value, row.source, row.origin == Origin.MANUAL)
+        for row in Metadata.objects.filter(item=item).order_by("-origin", "-pk")
+        for name in FIELDS
+        if (value := getattr(row, name))
+    }
+
+
+@transaction.atomic
+def edit_fields(item: Item, changes: Mapping[str, str | None]) -> None:
+    """None or blank text clears the admin's value, so that the files' or a provider's shows."""
+    cleaned = {name: _cleaned(name, value) for name, value in changes.items()}
+    Library.mark_changed(item.library_id)
+    manual = Metadata.objects.filter(item=item, origin=Origin.MANUAL)
+    if not manual.update(source=USER_SOURCE, **cleaned):
+        Metadata.objects.create(item=item, origin=Origin.MANUAL, source=USER_SOURCE, **cleaned)
+    manual.filter(**dict.fromkeys(FIELDS)).delete()
+    refresh_titles([item.pk])
+
+
+def unmatched(library: Library | None = None) -> QuerySet[Match]:
+    """Return rows with `item`, `provider` and `reason`, for items that no provider describes."""
+    described = Match.objects.filter(item=OuterRef("item"), external_id__isnull=False)
+    rows = Match.objects.filter(
+        ~Exists(described),
+        state__in=(MatchState.UNMATCHED, MatchState.FAILED),
+        item__visible=True,
+        item__library__in=[library] if library else Library.objects.all(),
+    )
+    # Wikidata is asked about a book only for its series.
+    rows = rows.exclude(provider="wikidata", item__kind=ItemKind.BOOK)
+    return rows.select_related("item").order_by("item__sort_name", "pk")
+
+
+def match_candidates(item: Item, term: str | None = None) -> list[Candidate]:
+    """Search the item's provider, by default for its name. This waits for the network."""
+    provider, subject = _provider_of(item)
+    if term and term.strip():
+        subject = replace(subject, names=(term.strip()[:MAX_NAME_LENGTH],), creator=None)
+    with lookup.understanding(provider):
+        found = provider.search(replace(subject, year=None), subject.names[0])
+    return list({candidate.external_id: candidate for candidate in found}.values())
+
+
+def pick_match(item: Item, external_id: str | None) -> None:
+    """Use this id of the item's provider, or with None, say that it has no match.
+
+    The text is fetched at once, so that a wrong id changes nothing. A job fetches the rest.
+    """
+    provider, subject = _provider_of(item)
+    scheme = provider.schemes[item.kind]
+    value = _cleaned("title", external_id) or ""
+    subject = replace(subject, picks={scheme: value})
+    answer = lookup.ask(provider, subject, None)
+    if answer.reason:
+        raise IsterError(answer.reason)
+    with transaction.atomic():
+        writing.record(provider, subject, lookup.question_of(provider, subject), answer)
+        ExternalId.objects.filter(item=item, origin=Origin.MANUAL, scheme=scheme).delete()
+        ExternalId.objects.create(item=item, origin=Origin.MANUAL, scheme=scheme, value=value)
+        request_lookup(item)
+
+
+@transaction.atomic
+def clear_pick(item: Item) -> None:
+    """Go back to matching by the files' ids and names."""
+    ExternalId.objects.filter(item=item, origin=Origin.MANUAL).delete()
+    request_lookup(item)
+
+
+def _provider_of(item: Item) -> tuple[Provider, Subject]:
+    web = Web()
+    for subject in load_subjects([item.pk] if item.kind != ItemKind.SEASON else []):
+        for provider in (make(web) for make in PROVIDERS):
+            is_game = item.kind == ItemKind.GAME and item.kind in provider.schemes
+            if is_game or provider.covers(subject):
+                if not provider.is_usable():
+                    raise IsterError(f"There is no TMDB token. {HOW_TO_GET_A_TOKEN}")
+                return provider, subject
+    raise IsterError(f"This {item.kind} has no match of its own. Match what holds it instead.")
+
+
+def _cleaned(name: str, value: str | None) -> str | None:
+    if name not in FIELDS:
+        raise IsterError(f"{name!r} cannot be edited. Use {', '.join(FIELDS)}.")
+    text = (value or "").replace("\0", "").encode(errors="replace").decode().strip()
+    limit = MAX_TEXT_LENGTH if name == "description" else MAX_NAME_LENGTH
+    if len(text) > limit:
+        raise IsterError(f"The {name} is longer than {limit:,} characters. Shorten it.")
+    if name == "released" and text and not (text := parse_date(text) or ""):
+        raise IsterError("The release date must be like 1999 or 1999-10-15.")
+    return text or None

@@ -1,0 +1,122 @@
+"""Loads what is known about items before any provider is asked."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from typing import Any
+
+from ister.catalog import bulk
+from ister.catalog.identity import year_of
+from ister.catalog.kinds import ItemKind, LibraryType, Origin
+from ister.catalog.models import ExternalId, Item, Metadata
+from metadata.findings import EpisodeSlot, Subject
+from metadata.matching import likeness_key
+from metadata.models.lookups import Match
+from scanning.register.artists import UNKNOWN_ARTIST, VARIOUS_ARTISTS
+from scanning.register.books import UNKNOWN_AUTHOR
+
+NOBODY = (UNKNOWN_ARTIST, UNKNOWN_AUTHOR)
+PLACEHOLDERS = (*NOBODY, VARIOUS_ARTISTS)
+Ids = dict[int, dict[str, str]]
+
+
+def load_subjects(item_ids: Collection[int]) -> list[Subject]:
+    """An admin's title is left out: renaming something for fun must not cost it its match."""
+    related = Item.objects.select_related("library", "person").order_by("pk")
+    items = list(related.filter(pk__among=list(item_ids)))
+    titles, years = defaultdict(list), {}
+    local = Metadata.objects.filter(origin__in=(Origin.SIDECAR, Origin.CONTENT))
+    for pk, origin, title, released in bulk.select(
+        local.order_by("origin", "pk"), "item", item_ids, "item", "origin", "title", "released"
+    ):
+        titles[pk] += [title] if title else []
+        if pk not in years and (year := year_of(released)):
+            years[pk] = (origin, year)
+    ids, picks, leads = _ids(items)
+    _add_leads(items, leads)
+    episodes, series = _episodes(items), _series_by_author(items)
+    subjects = []
+    for item in items:
+        origin, year = years.get(item.pk, (Origin.GUESS, None))
+        creator = item.person.name if item.person else None
+        is_placed = item.parent_id and not leads[item.pk].pop("series", None)
+        subjects.append(
+            Subject(
+                item.pk,
+                item.library_id,
+                item.library.type if item.library else None,
+                item.kind,
+                tuple(dict.fromkeys([*titles[item.pk][:2], item.name])),
+                year if origin == Origin.SIDECAR else item.stated_year or year,
+                None if creator in NOBODY else creator,
+                int(item.number or 0) if item.kind == ItemKind.SEASON else 0,
+                ids[item.pk],
+                picks[item.pk],
+                leads[item.pk],
+                tuple(episodes[item.pk]),
+                () if is_placed or item.kind != ItemKind.BOOK else tuple(series[item.person_id]),
+            )
+        )
+    return subjects
+
+
+def _ids(items: list[Item]) -> tuple[Ids, Ids, Ids]:
+    ids: Ids = defaultdict(dict)
+    picks: Ids = defaultdict(dict)
+    leads: Ids = defaultdict(dict)
+    by_id = {item.pk: item for item in items}
+    stored = ExternalId.objects.order_by("origin", "pk")
+    for pk, origin, scheme, value in bulk.select(
+        stored, "item", by_id, "item", "origin", "scheme", "value"
+    ):
+        if origin != Origin.PROVIDER:
+            (picks if origin == Origin.MANUAL else ids)[pk].setdefault(scheme, value)
+        elif by_id[pk].library_id is None and scheme == "tmdb":  # From the cast that named them.
+            leads[pk][scheme] = value
+    for item in items:
+        if app_id := (item.details or {}).get("steam_app_id"):
+            ids[item.pk]["steam"] = str(app_id)
+        if item.kind == ItemKind.SEASON:  # Its id would be the season's own; the show's is needed.
+            ids[item.pk].clear()
+    return ids, picks, leads
+
+
+def _add_leads(items: list[Item], leads: Ids) -> None:
+    matched = Match.objects.exclude(external_id=None).order_by("pk")
+    seasons = [item for item in items if item.kind == ItemKind.SEASON]
+    shows = dict(
+        bulk.select(matched, "item", {item.parent_id for item in seasons}, "item", "external_id")
+    )
+    for season in seasons:
+        if season.parent_id in shows:
+            leads[season.pk]["tmdb"] = shows[season.parent_id]
+    people = {item.pk: likeness_key(item.name) for item in items if item.kind == ItemKind.PERSON}
+    placed = [item.pk for item in items if item.kind == ItemKind.BOOK and item.parent_id]
+    for pk, details in bulk.select(matched, "item", [*people, *placed], "item", "details"):
+        scheme = "wikidata" if pk in people else "series"
+        if details.get(scheme):
+            leads[pk].setdefault(scheme, details[scheme])
+    for pk, details in bulk.select(matched, "item__person", people, "item__person", "details"):
+        for scheme, creators in details.get("creators", {}).items():
+            for name, value in creators.items():
+                if value and likeness_key(name) == people[pk]:
+                    leads[pk].setdefault(scheme, value)
+
+
+def _episodes(items: list[Item]) -> dict[int, list[EpisodeSlot]]:
+    slots = defaultdict(list)
+    seasons = [item.pk for item in items if item.kind == ItemKind.SEASON]
+    episodes = Item.objects.filter(visible=True).order_by("pk")
+    for season, pk, number, details in bulk.select(
+        episodes, "parent", seasons, "parent", "pk", "number", "details"
+    ):
+        slots[season].append(EpisodeSlot(pk, int(number or 0), (details or {}).get("date")))
+    return slots
+
+
+def _series_by_author(items: list[Item]) -> dict[Any, list[str]]:
+    found = defaultdict(list)
+    authors = {item.person_id for item in items if item.kind == ItemKind.BOOK} - {None}
+    series = Item.objects.filter(library__type=LibraryType.BOOK, kind=ItemKind.SERIES, visible=True)
+    for author, name in bulk.select(series.order_by("pk"), "person", authors, "person", "name"):
+        found[author].append(name)
+    return found
