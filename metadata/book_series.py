@@ -2,7 +2,9 @@
 
 import re
 from collections import defaultdict
-from typing import Any
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
 
 from ister.catalog import bulk
 from ister.catalog.identity import item_key, sort_key, title_key
@@ -28,54 +30,81 @@ def split_prefix(title: str) -> tuple[str, float | None, str] | None:
     return parts[1].strip(), None, parts[2].strip()
 
 
+class _Member(NamedTuple):
+    book: Item
+    series: str
+    number: float | None
+    short_title: str | None
+
+
 def group_books(library_id: int, *, may_found: bool) -> None:
-    """Call it in a transaction. Without `may_found`, books only join series inferred before."""
+    """Call it in a transaction. Without `may_found`, it only keeps up what it did before."""
     own = Item.objects.filter(library=library_id)
     series = {item.key: item for item in own.filter(kind=ItemKind.SERIES)}
-    inferred = [item.pk for item in series.values() if item.details == _INFERRED]
+    inferred = {item.pk for item in series.values() if item.details == _INFERRED}
     placed = Match.objects.filter(item__library=library_id, provider="wikidata")
     places = dict(placed.filter(details__has_key="series").values_list("item", "details"))
-    if not (may_found or inferred or places):
+    ours = {*places, *_short_titles(library_id).values_list("item", flat=True)}
+    if not (may_found or inferred or ours):
         return
     Library.lock(library_id)
     books = own.filter(kind=ItemKind.BOOK, visible=True).exclude(person__name=UNKNOWN_AUTHOR)
     stated = _stated_titles(library_id)
-    groups: dict[str, list[tuple[Item, str, float | None, str | None]]] = defaultdict(list)
+    groups = defaultdict(list)
     for book in books.select_related("person").order_by("pk"):
         author = book.person.name if book.person else ""
-        if book.parent_id not in (None, *inferred):
+        member = _member(book, author, stated.get(book.pk), places.get(book.pk))
+        if member is None:
             continue
-        origin, title = stated.get(book.pk, (Origin.GUESS, book.name))
-        parts = split_prefix(book.name) or split_prefix(title)
-        if parts and title_key(parts[0]) != title_key(author):
-            in_title = split_prefix(title)
-            # The prefix goes only from a title that has it, and never from an NFO's.
-            has_prefix = in_title and title_key(in_title[0]) == title_key(parts[0])
-            short = in_title[2] if in_title and has_prefix and origin != Origin.SIDECAR else None
-            groups[_key(author, parts[0])].append((book, parts[0], parts[1], short))
-        if (place := places.get(book.pk)) and not parts:
-            name = place["series"]
-            groups[_key(author, name)].append((book, name, place["position"], None))
+        key = _key(author, member.series)
+        # A series that its files name stands.
+        is_kept = book.pk in ours and key in series and series[key].pk == book.parent_id
+        if book.parent_id is None or book.parent_id in inferred or is_kept:
+            groups[key].append(member)
     moves, titles = [], []
     for key, members in groups.items():
         holder = series.get(key)
-        first, name = members[0][:2]
         if holder is None and may_found and len(members) >= MIN_BOOKS:
-            shown = {"name": name, "title": name, "sort_name": sort_key(name), "stated_year": 0}
-            holder = own.create(
-                library_id=library_id,
-                kind=ItemKind.SERIES,
-                key=key,
-                person_id=first.person_id,
-                details=_INFERRED,
-                **shown,
-            )
-        for book, _, number, short in members:
-            if holder and (holder.details == _INFERRED or book.pk in places):
-                titles += [(book.pk, short)] if short else []
-                if (book.parent_id, book.number) != (holder.pk, number):
+            holder = _found(library_id, key, members[0])
+        for book, _, number, short_title in members:
+            if holder and (may_found or holder.pk in inferred or book.pk in ours):
+                titles += [(book.pk, short_title)] if short_title else []
+                if book.parent_id != holder.pk or number not in (None, book.number):
                     moves.append((holder.pk, number, book.pk))
     _write(library_id, moves, titles, inferred)
+
+
+def _member(book: Item, author: str, stated: tuple[int, str] | None, place: Any) -> _Member | None:
+    origin, title = stated or (Origin.GUESS, book.name)
+    in_title = split_prefix(title)
+    parts = split_prefix(book.name) or in_title
+    if parts is None or title_key(parts[0]) == title_key(author):
+        return _Member(book, place["series"], place["position"], None) if place else None
+    # The prefix goes only from a title that has it, and never from an NFO's.
+    if in_title and title_key(in_title[0]) == title_key(parts[0]) and origin != Origin.SIDECAR:
+        return _Member(book, parts[0], parts[1], in_title[2])
+    return _Member(book, parts[0], parts[1], None)
+
+
+def _found(library_id: int, key: str, first: _Member) -> Item:
+    return Item.objects.create(
+        library_id=library_id,
+        kind=ItemKind.SERIES,
+        key=key,
+        person_id=first.book.person_id,
+        name=first.series,
+        title=first.series,
+        sort_name=sort_key(first.series),
+        stated_year=0,
+        details=_INFERRED,
+    )
+
+
+def _short_titles(library_id: int) -> QuerySet[Metadata]:
+    """They are rows without a file, ranked as an NFO so that they beat the book's own title."""
+    return Metadata.objects.filter(
+        item__library=library_id, item__kind=ItemKind.BOOK, origin=Origin.SIDECAR, file=None
+    )
 
 
 def _key(author: str, name: str) -> str:
@@ -91,11 +120,9 @@ def _stated_titles(library_id: int) -> dict[int, tuple[int, str]]:
 
 
 def _write(
-    library_id: int, moves: list[Any], titles: list[tuple[int, str]], inferred: list[int]
+    library_id: int, moves: list[Any], titles: list[tuple[int, str]], inferred: set[int]
 ) -> None:
-    """A short title is a row without a file, ranked as an NFO so that it beats the book's own."""
-    shortened = Metadata.objects.filter(item__library=library_id, origin=Origin.SIDECAR, file=None)
-    stored = list(shortened.values_list("item", "title", "pk"))
+    stored = list(_short_titles(library_id).values_list("item", "title", "pk"))
     changed = {row[:2] for row in stored} ^ set(titles)
     if not moves and not changed:
         return

@@ -23,7 +23,8 @@ def load_subjects(item_ids: Collection[int]) -> list[Subject]:
     """An admin's title is left out: renaming something for fun must not cost it its match."""
     related = Item.objects.select_related("library", "person").order_by("pk")
     items = list(related.filter(pk__among=list(item_ids)))
-    titles, years = defaultdict(list), {}
+    titles: dict[int, list[str]] = defaultdict(list)
+    years = {}
     local = Metadata.objects.filter(origin__in=(Origin.SIDECAR, Origin.CONTENT))
     for pk, origin, title, released in bulk.select(
         local.order_by("origin", "pk"), "item", item_ids, "item", "origin", "title", "released"

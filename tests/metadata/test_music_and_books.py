@@ -104,18 +104,20 @@ def test_wikidata_places_a_book_only_in_a_series_of_its_author(providers, enrich
     assert list(placed.values_list("name", "number")) == [("Eric", None), ("Mort", 4)]
 
 
-def test_a_shared_prefix_makes_a_series_that_outlives_scans(db, tmp_path):
-    for title in ("Earthsea - 2 - Tombs", "Earthsea: Wizard", "Alone - Once"):
+@pytest.mark.parametrize("first", ["Earthsea - Tombs", "Earthsea - 2 - Tombs"])
+def test_a_shared_prefix_makes_a_series_that_outlives_scans(db, tmp_path, first):
+    write_epub(tmp_path / f"Ursula/{first}.epub", title="Tombs")
+    for title in ("Earthsea: Wizard", "Alone - Once"):
         write_epub(tmp_path / f"Ursula/{title}.epub", title=title)
     scan(tmp_path, "book")
     with pytest.raises(IsterError, match="OFFLINE"):
         run("refresh")
     series = Item.objects.get(kind="series")
-    write_epub(tmp_path / "Ursula/Earthsea - Shore.epub", title="Earthsea - Shore")
+    write_epub(tmp_path / "Ursula/Another.epub")
     scan(tmp_path, "book")
     assert series.name == "Earthsea"
-    assert {*series.children.values_list("title", flat=True)} == {"Tombs", "Wizard", "Shore"}
-    assert Item.objects.get(kind="book", parent=None).title == "Alone - Once"
+    assert {*series.children.values_list("title", flat=True)} == {"Tombs", "Wizard"}
+    assert Item.objects.get(title="Alone - Once").parent is None
 
 
 def test_a_steam_game_gets_its_artwork(providers, enrich, tmp_path):

@@ -6,10 +6,11 @@ from django.urls import path
 from ister.accounts.authentication import bearer_user
 from ister.accounts.models import User
 from ister.accounts.visibility import parse_id
-from ister.api.rest import problem, route
+from ister.api.rest import route
 from ister.api.targets import image_target
 from ister.catalog.kinds import ImageType
 from ister.errors import ForbiddenError, IsterError
+from ister.net.responses import problem
 from metadata.artwork import TOO_LARGE, upload_image
 from metadata.downloads import MAX_PICTURE_BYTES
 

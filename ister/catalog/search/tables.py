@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import msgspec
-from django.db import OperationalError, connection, transaction
+from django.db import DEFAULT_DB_ALIAS, OperationalError, connections, transaction
 
 # An item matches if it has a token of each group. A token that ends with "*" is a prefix.
 Groups = Sequence[Sequence[str]]
@@ -179,17 +179,18 @@ class Postgres:
             cursor.execute("SELECT gin_clean_pending_list('search_tokens')")
 
 
-def dialect() -> Sqlite | Postgres:
-    return Postgres() if connection.vendor == "postgresql" else Sqlite()
+def dialect(using: str = DEFAULT_DB_ALIAS) -> Sqlite | Postgres:
+    return Postgres() if connections[using].vendor == "postgresql" else Sqlite()
 
 
-def create_search_tables(**_: Any) -> None:
+def create_search_tables(using: str = DEFAULT_DB_ALIAS, **_: Any) -> None:
     """Safe to call again. A catalog that has no index yet is queued for one."""
-    with transaction.atomic(), connection.cursor() as cursor:
+    connection = connections[using]
+    with transaction.atomic(using), connection.cursor() as cursor:
         tables = connection.introspection.table_names(cursor)
         if "catalog_metadata" not in tables:
             return
-        for statement in dialect().definitions():
+        for statement in dialect(using).definitions():
             cursor.execute(statement)
         if "search_entry" not in tables:
             cursor.execute(NOTE_EVERY_ITEM)
