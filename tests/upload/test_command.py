@@ -91,6 +91,7 @@ def test_abort(films, upload, chunks):
 def test_a_file_that_changes_under_way_fails_alone(films, source, upload, monkeypatch):
     write_bytes(source.with_name("poster.jpg"), b"x")
     receive = transfer.receive_chunk
+    source.write_bytes(bytes(2 * CHUNK + 1))  # One chunk more than is read ahead.
     monkeypatch.setattr(transfer, "receive_chunk", lambda *a: (os.utime(source), receive(*a))[1])
     with pytest.raises(IsterError, match="1 failed"):
         upload()

@@ -1,8 +1,9 @@
 """Sends the open files of a session, several at a time."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from itertools import zip_longest
 from pathlib import Path
 
 from ister.errors import IsterError
@@ -66,12 +67,11 @@ def _send(
     # With parts, the count of stored bytes is no offset.
     start = file.received_bytes if file.completed_parts is None else 0
     for _ in range(MAX_SETBACKS):
-        for offset in range(start, file.size, file.chunk_size):
-            if offset // file.chunk_size + 1 in stored:
-                continue
+        offsets = range(start, file.size, file.chunk_size)
+        missing = [offset for offset in offsets if offset // file.chunk_size + 1 not in stored]
+        for offset, chunk in _chunks(source, missing, file.chunk_size):
             if server.stopping.is_set():
                 return
-            chunk = _read(source, offset, min(file.chunk_size, file.size - offset))
             ack = server.insist(f"{route}/chunk?offset={offset}", Ack, chunk)
             advance(ack.received_bytes - counted)
             counted = ack.received_bytes
@@ -84,7 +84,18 @@ def _send(
     raise FileError("The server keeps losing its bytes.")
 
 
-def _read(source: SourceFile, offset: int, length: int) -> bytes:
+def _chunks(source: SourceFile, offsets: list[int], chunk_size: int) -> Iterator[tuple[int, bytes]]:
+    """Reads the next chunk while the caller sends this one."""
+    with ThreadPoolExecutor(1, "read") as reader:
+        ahead = None
+        for offset, following in zip_longest(offsets, offsets[1:]):
+            chunk = ahead.result() if ahead else _read(source, offset, chunk_size)
+            ahead = reader.submit(_read, source, following, chunk_size) if following else None
+            yield offset, chunk
+
+
+def _read(source: SourceFile, offset: int, chunk_size: int) -> bytes:
+    length = min(chunk_size, source.size - offset)
     try:
         with Path(source.path).open("rb") as stream:
             stream.seek(offset)

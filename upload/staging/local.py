@@ -157,13 +157,14 @@ def _append(descriptor: int, offset: int, blocks: Iterable[bytes]) -> None:
     position = offset
     try:
         for block in blocks:
-            start, rest = position, memoryview(block)
+            rest = memoryview(block)
             while rest:
                 written = os.pwrite(descriptor, rest, position)
                 position, rest = position + written, rest[written:]
             if hasattr(os, "posix_fadvise"):
-                # Starts the disk on this block while the next arrives, so the sync is short.
-                os.posix_fadvise(descriptor, start, len(block), os.POSIX_FADV_DONTNEED)
+                # Starts the disk on this block while the next arrives, so the sync is short,
+                # and frees the cache that earlier blocks took.
+                os.posix_fadvise(descriptor, 0, position, os.POSIX_FADV_DONTNEED)
         os.fsync(descriptor)
     except BaseException:
         os.ftruncate(descriptor, offset)
