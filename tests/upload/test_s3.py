@@ -74,7 +74,6 @@ def test_an_abort_during_an_outage_is_cleaned_up_later(films, bucket, monkeypatc
     assert (unfinished(bucket), bucket.keys()) == ([], [])
 
 
-@pytest.mark.skipif(not os.environ.get("ISTER_TEST_S3"), reason="moto answers 500 to a lost upload")
 def test_a_multipart_upload_that_the_bucket_dropped_starts_over(films, bucket):
     upload = films.start([B])
     upload.chunk(B, 0, b"x")

@@ -31,6 +31,7 @@ _QUERIES = {
     "libraryId": {"required": False, "schema": {"type": "string"}},
     "offset": {"required": True, "schema": {"type": "integer", "minimum": 0}},
 }
+_IDS = {"session": "$response.body#/sessionId", "file": "$response.body#/files/0/fileId"}
 
 
 class Description(UploadView):
@@ -66,14 +67,20 @@ def _operation(route: Route, schemas: dict[Any, Any]) -> dict[str, Any]:
     def as_json(message: Any) -> dict[str, Any]:
         return {"application/json": {"schema": schemas[message]}}
 
-    responses = {"200": {"description": "Done", "content": as_json(route.answer)}}
+    responses: dict[str, Any] = {"200": {"description": "Done", "content": as_json(route.answer)}}
+    if route.name == "start":
+        responses["200"]["links"] = {
+            other.name: {"operationId": other.name, "parameters": ids}
+            for other in ROUTES
+            if (ids := {name: _IDS[name] for name in _path_parameters(other)})
+        }
     for status in sorted((401, 403, 503, *route.refusals)):
         content = {"application/problem+json": {"schema": schemas[Problem]}}
         content |= as_json(Ack) if (status, route.answer) == (409, Ack) else {}
         responses[str(status)] = {"description": _REFUSALS[status], "content": content}
     parameters = [
         {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}
-        for name in re.findall("<(.+?)>", route.path)
+        for name in _path_parameters(route)
     ]
     if route.query:
         parameters.append({"name": route.query, "in": "query", **_QUERIES[route.query]})
@@ -88,3 +95,7 @@ def _operation(route: Route, schemas: dict[Any, Any]) -> dict[str, Any]:
         body = raw if route.body is bytes else as_json(route.body)
         operation["requestBody"] = {"required": True, "content": body}
     return operation
+
+
+def _path_parameters(route: Route) -> list[str]:
+    return re.findall("<(.+?)>", route.path)

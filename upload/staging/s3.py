@@ -44,7 +44,7 @@ class S3Staging(Staging):
 
     def write(self, file: UploadFile, offset: int, blocks: Iterable[bytes]) -> str:
         # boto3 reads a body twice: to sign it, and to send it.
-        with SpooledTemporaryFile(SPOOLED_IN_MEMORY_BYTES, dir=subfolder()) as chunk:
+        with SpooledTemporaryFile(SPOOLED_IN_MEMORY_BYTES, dir=str(subfolder())) as chunk:
             for block in blocks:
                 chunk.write(block)
             chunk.seek(0)
@@ -87,9 +87,12 @@ class S3Staging(Staging):
         except OSError as error:
             if condition and error_code(error) == "NotImplemented":
                 return self._assemble(file, {})
-            if error_code(error) != "PreconditionFailed":
-                raise
-            return False
+            if error_code(error) == "PreconditionFailed":
+                return False
+            if file.handle:
+                # Ceph calls a lost upload an internal error, so ask whether it is there.
+                self._call("list_parts", file, UploadId=file.handle, MaxParts=1)
+            raise
         return True
 
     def _stamp_at(self, file: UploadFile) -> str | None:
@@ -112,7 +115,8 @@ class S3Staging(Staging):
             with s3_errors():
                 return getattr(self._storage.client, operation)(**address, **arguments)
         except OSError as error:
-            if error_code(error) == "NoSuchUpload":  # As after a rule of the bucket removed it.
+            # As after a rule of the bucket removed the upload.
+            if "UploadId" in arguments and error_code(error) in ("NoSuchUpload", "NoSuchKey"):
                 _keep_handle(file, "")
                 raise BytesLostError from error
             if error_code(error) == "InvalidPart":
