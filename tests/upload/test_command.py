@@ -134,3 +134,11 @@ def test_acknowledged_bytes_survive_a_kill(ister, tmp_path):
     assert client.post(f"{file}/chunk?offset=100", data[100:]).status == 200
     assert client.post(f"{file}/complete").status == 200
     assert (root / FILM).read_bytes() == data
+
+
+def test_more_files_at_once_than_the_server_takes(films, source, upload, monkeypatch):
+    monkeypatch.setenv("ISTER_UPLOAD_MAX_CHUNKS", "1")
+    for number in range(3):
+        source.with_stem(f"Heat (1995) - part{number}").hardlink_to(source)
+    assert "Uploaded 4 files" in upload("--parallel", "4")
+    assert {path.read_bytes() for path in films.root.rglob("*.mkv")} == {source.read_bytes()}
