@@ -1,6 +1,7 @@
 """Values that are made once and must be the same on every node, such as signing keys."""
 
 from collections.abc import Callable
+from typing import Any
 
 from django.conf import settings
 from django.db import connection
@@ -12,7 +13,8 @@ from ister.catalog.models import SharedValue
 
 def shared_value(name: str, make: Callable[[], str]) -> str:
     """Return the value, making it first. Of two racing makers one wins."""
-    return SharedValue.objects.get_or_create(name=name, defaults={"value": make})[0].value
+    first: dict[str, Any] = {"value": make}
+    return SharedValue.objects.get_or_create(name=name, defaults=first)[0].value
 
 
 def adopt_cluster_key() -> None:

@@ -18,7 +18,7 @@ from ister.net.errors import BrokenReplyError, RefusedError, RemoteError, Status
 USER_AGENT = "Ister/1.0"
 CONNECT_TIMEOUT_S = 15
 STALL_TIMEOUT_S = 30.0
-MAX_IDLE_POOLS = 24
+MAX_IDLE_POOLS = 32
 RECEIVE_BUFFER_BYTES = 256 * 1024
 
 _PROTOCOLS = pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS | pycurl.PROTO_FTP | pycurl.PROTO_FTPS

@@ -22,8 +22,8 @@ class S3Connection(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     path_style: bool = False
     anonymous: bool = False
     instance_role: bool = False  # May ask the cloud's metadata address for keys.
-    presigned_urls: bool = False
-    parallel_reads: Annotated[int, Meta(ge=1, le=64)] = 16
+    presigned_urls: bool = True
+    parallel_reads: Annotated[int, Meta(ge=1, le=64)] = 32
 
 
 class StorageConfig(Config, frozen=True):

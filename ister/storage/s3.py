@@ -2,13 +2,12 @@
 
 import builtins
 import errno
-from collections.abc import Callable, Generator, Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, BinaryIO
 
-from ister.storage.base import CHUNK_BYTES, Entry, EntryKind, Storage, StorageSpec
-from ister.storage.blocks import OneVersion, open_blocks
+from ister.storage.base import Entry, EntryKind, Storage, StorageSpec
+from ister.storage.blocks import open_blocks
 from ister.storage.config import S3Connection, connection_named
 from ister.storage.names import from_disk, join, parent_of, to_disk
 from ister.storage.s3_client import client_for, s3_errors
@@ -20,9 +19,9 @@ from ister.storage.s3_listing import (
     object_entry,
     without_twins,
 )
+from ister.storage.s3_objects import S3Object
 
 PAGE_KEYS = 1000
-PRESIGNED_FOR_S = 300
 
 
 class S3Storage(Storage):
@@ -100,10 +99,10 @@ class S3Storage(Storage):
 
     def open(self, path: str, size: int | None = None) -> BinaryIO:
         size = self.stat(path).size if size is None else size
-        return open_blocks(_Object(self, path, size).chunks, size)
+        return open_blocks(self._object(path, size).chunks, size)
 
     def chunks(self, path: str, start: int, stop: int | None) -> Iterator[bytes]:
-        return iter(()) if start == stop else _Object(self, path, None).chunks(start, stop)
+        return iter(()) if start == stop else self._object(path, None).chunks(start, stop)
 
     def write(self, path: str, data: bytes) -> None:
         with s3_errors():
@@ -112,6 +111,9 @@ class S3Storage(Storage):
     def delete(self, path: str) -> None:
         with s3_errors():
             self.client.delete_object(Bucket=self.bucket, Key=self.key_of(path))
+
+    def _object(self, path: str, size: int | None) -> S3Object:
+        return S3Object(self.connection, self.bucket, self.key_of(path), size)
 
     def _pages(self, **query: object) -> Iterator[dict[str, Any]]:
         query = {"Bucket": self.bucket, "MaxKeys": PAGE_KEYS, **query}
@@ -140,36 +142,6 @@ class S3Storage(Storage):
             for found in reply.get("Contents", ())
             if found["Key"] != self._prefix
         ]
-
-
-class _Object:
-    def __init__(self, storage: S3Storage, path: str, size: int | None) -> None:
-        self._connection = storage.connection
-        self._address = {"Bucket": storage.bucket, "Key": storage.key_of(path)}
-        self._version = OneVersion(size)
-
-    def chunks(self, start: int, stop: int | None) -> Generator[bytes, None, None]:
-        client = client_for(self._connection)
-        with s3_errors():
-            if self._connection.presigned_urls:
-                url = client.generate_presigned_url("get_object", self._address, PRESIGNED_FOR_S)
-                yield from self._chunks_at(url, start, stop)
-                return
-            part = f"bytes={start}-{'' if stop is None else stop - 1}"
-            reply = client.get_object(**self._address, Range=part)
-            with closing(reply["Body"]) as body:
-                whole = reply.get("ContentRange", "").rpartition("/")[2]
-                if start and not whole:
-                    raise OSError(errno.EIO, "The S3 server does not answer ranged requests")
-                self._version.check(int(whole) if whole.isdecimal() else None, reply.get("ETag"))
-                yield from body.iter_chunks(CHUNK_BYTES)
-
-    def _chunks_at(self, url: str, start: int, stop: int | None) -> Iterator[bytes]:
-        from ister.net import client
-
-        with client.stream(url, start=start, length=stop and stop - start) as reply:
-            self._version.check(reply.size, reply.headers.get("etag"))
-            yield from reply
 
 
 def _listed_entry(found: dict[str, Any]) -> Entry:

@@ -5,7 +5,9 @@ can tell a move from a deletion, and a cancelled one must sweep nothing.
 """
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import compress
 from typing import Any
 
 from django.db.models import Max
@@ -138,18 +140,22 @@ class Ledger:
             return {}, []
         contents = {trace[:2] for trace in arrived}
         storages = {d.pk: storage_of(d) for d in library_directories()}
-        file_ids, vanished = [], []
         columns = ("size", self._kept, "inode", "path", "directory_id", "state")
-        for pk, size, kept, inode, path, directory_id, state in self._old_files_like(
-            self._maybe_moved, *columns
-        ):
-            if (size, kept) in contents and (
-                state == FileState.MISSING
-                or pk in self._gone_files
-                or _is_absent(storages.get(directory_id), path)
-            ):
-                file_ids.append(pk)
-                vanished.append(Trace(size, kept, inode, path.rpartition("/")[2], directory_id))
+        alike = [r for r in self._old_files_like(self._maybe_moved, *columns) if r[1:3] in contents]
+
+        def has_left(row: tuple[Any, ...]) -> bool:
+            pk, *_, path, directory_id, state = row
+            known = state == FileState.MISSING or pk in self._gone_files
+            return known or _is_absent(storages.get(directory_id), path)
+
+        at_once = storage_of(self._directory).parallel_reads
+        with ThreadPoolExecutor(at_once) as pool:  # On S3, each look is a request.
+            left = list(compress(alike, (pool.map if at_once > 1 else map)(has_left, alike)))
+        file_ids = [row[0] for row in left]
+        vanished = [
+            Trace(size, kept, inode, path.rpartition("/")[2], directory_id)
+            for _, size, kept, inode, path, directory_id, _ in left
+        ]
         pairs = match_moves(arrived, vanished)
         origins = {vanished[old].directory_id for old in pairs.values()} - {own_id}
         moved = {new: file_ids[old] for new, old in pairs.items()}

@@ -66,6 +66,17 @@ def test_a_stream_reads_what_a_file_would(bucket, data_dir, presigned):
     assert b"".join(storage.payload("a b+é.bin").chunks(5, 300_000)) == data[5:300_000]
 
 
+def test_a_failed_presigned_url_is_left_to_boto3(bucket, monkeypatch):
+    bucket.put("film", b"bytes")
+    monkeypatch.setattr(
+        bucket.client, "generate_presigned_url", lambda *_: f"{bucket.endpoint}/no/no"
+    )
+    with bucket.storage().open("film") as stream:
+        assert stream.read() == b"bytes"
+    with pytest.raises(FileNotFoundError), bucket.storage().open("nothing", 5) as stream:
+        stream.read()
+
+
 def test_two_versions_are_never_mixed(bucket):
     bucket.put("film", b"a" * 3 * BLOCK_BYTES)
     with bucket.storage().open("film") as stream:
