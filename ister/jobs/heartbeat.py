@@ -1,5 +1,6 @@
 """What each node tells the others about itself, through its row."""
 
+import logging
 import os
 import shutil
 import socket
@@ -22,6 +23,7 @@ from ister.jobs.todo import pending_jobs
 from ister.storage.base import StorageKind, describe
 from ister.storage.names import legible, to_disk
 
+logger = logging.getLogger(__name__)
 BEAT_S = 5
 
 
@@ -105,6 +107,9 @@ def publish_report() -> None:
 
     running = list(running_nodes())
     unreachable = {n.name: why for n in running if running[1:] and (why := why_unreachable(n))}
+    told = next((report_of(node).unreachable for node in running if node == this_node()), {})
+    for name in unreachable.keys() - told.keys():
+        logger.warning("%s. Check its ISTER_NODE_URL and firewall.", unreachable[name])
     peers = [node for node in running if node != this_node() and node.name not in unreachable]
     helped = _helped_directories(peers) if queues.is_helper() else []
     own = list(reachable_directories().select_related("library").order_by("pk"))

@@ -27,7 +27,9 @@ def run_schedule() -> None:
     heartbeat.announce_start()
     # On its own thread, as a dead disk or node would hold up the heartbeat and the sweep.
     reports = {heartbeat.publish_report: heartbeat.BEAT_S}
-    threading.Thread(target=_repeat, args=(reports,), name="reports", daemon=True).start()
+    reporter = threading.Timer(TICK_S, _repeat, [reports])  # By then the web port is open.
+    reporter.daemon = True
+    reporter.start()
     try:
         _repeat(
             {
