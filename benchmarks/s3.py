@@ -145,7 +145,7 @@ def headers(folder: Path) -> None:
         spec = StorageSpec(StorageKind.S3, f"s3://{BUCKET}")
         minutes = (read_file(ReadTask(spec, name, size, "movie", 0, 0)).duration_ms or 0) / 60_000
         work = f"Header of {name} ({size / 1e9:.1f} GB, {minutes:.0f} min)"
-        print(f"| {work} | {relay.received_bytes / 1e6:.2f} MB in {relay.requests.total()} |")
+        print(f"| {work} | {relay.received_bytes / 1e6:.2f} MB; {relay.requests.total()} other |")
         (folder / name).unlink()
 
 

@@ -9,6 +9,7 @@ from ister.media.audio_tags import Fields, fields_of
 from ister.media.containers import HEADER_ONLY, NOT_MEDIA, open_container
 from ister.media.facts import Facts, StreamFacts, Tags, UnreadableError
 from ister.media.languages import language_code
+from ister.media.mp4 import without_long_tables
 from ister.media.text import clean_text
 from scanning.readers.tags import chapter_marks
 
@@ -30,8 +31,9 @@ def probe(stream: BinaryIO) -> tuple[Facts, Fields]:
     stream.seek(0)
     magic = stream.read(12)
     if magic.startswith(_MATROSKA_MAGIC) or magic[4:8] == b"ftyp" or magic[8:] == b"WAVE":
-        with open_container(stream, options=HEADER_ONLY) as container:
-            facts, fields = _describe(container)
+        header, known_ms = without_long_tables(stream) if magic[4:8] == b"ftyp" else (stream, None)
+        with open_container(header, options=HEADER_ONLY) as container:
+            facts, fields = _describe(container, known_ms)
         playable = [_is_playable(found) for found in facts.streams if found.type != "subtitle"]
         if facts.duration_ms and playable and all(playable):
             return facts, fields
@@ -46,7 +48,7 @@ def _is_playable(stream: StreamFacts) -> bool:
     return bool(stream.width or (stream.sample_rate and stream.channels))
 
 
-def _describe(container: Any) -> tuple[Facts, Fields]:
+def _describe(container: Any, duration_ms: int | None = None) -> tuple[Facts, Fields]:
     streams = []
     has_cover = False
     for stream in container.streams:
@@ -55,7 +57,8 @@ def _describe(container: Any) -> tuple[Facts, Fields]:
         if stream.type in ("video", "audio", "subtitle") and not flags & _STILLS:
             streams.append(_stream_facts(stream, flags))
     picture = next((stream for stream in streams if stream.width), None)
-    duration_ms = round(container.duration / 1000) if (container.duration or 0) > 0 else None
+    if duration_ms is None and (container.duration or 0) > 0:
+        duration_ms = round(container.duration / 1000)
     starts = [
         (round(chapter["start"] * chapter["time_base"] * 1000), chapter["metadata"].get("title"))
         for chapter in container.chapters()

@@ -144,7 +144,9 @@ def test_media_and_a_cache_on_s3_are_served(bucket, tmp_path, data_dir, server, 
 
 
 def test_local_copies_stay_within_their_room(bucket, data_dir, requests):
-    (data_dir / "ister.toml").write_text(f"local_copies_gib = {2500 / 2**30:.12f}")
+    (data_dir / "ister.toml").write_text(
+        f"local_copies_gib = {2500 / 2**30:.12f}\n[s3.default]\npresigned_urls = false"
+    )
     for name, size in {"a": 1000, "b": 1000, "c": 1000, "huge": 3000}.items():
         bucket.put(name, name[0].encode() * size)
 
