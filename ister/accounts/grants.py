@@ -1,0 +1,24 @@
+"""Opening a library to everyone, or to chosen users."""
+
+from ister.accounts.models import User
+from ister.accounts.visibility import parse_id
+from ister.catalog.models import Library, LibraryGrant
+from ister.errors import NotFoundError
+
+
+def set_visible_to_all(library_id: object, *, visible: bool) -> None:
+    """Grants stay, and count again when the library is closed."""
+    if not Library.objects.filter(pk=parse_id(library_id)).update(visible_to_all=visible):
+        raise NotFoundError("No such library.")
+
+
+def set_access(user_id: object, library_id: object, *, granted: bool) -> None:
+    """Withdrawing hides what the user did there, and deletes none of it."""
+    user = User.objects.filter(pk=parse_id(user_id)).first()
+    library = Library.objects.filter(pk=parse_id(library_id)).first()
+    if user is None or library is None:
+        raise NotFoundError("No such library." if user else "No such user.")
+    if granted:
+        LibraryGrant.objects.get_or_create(user=user, library=library)
+    else:
+        LibraryGrant.objects.filter(user=user, library=library).delete()

@@ -1,0 +1,97 @@
+"""A reader's place in a book. These take a stream token, as a reader has no other."""
+
+from typing import Any
+
+import msgspec
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.urls import path
+
+from ister.accounts.models import User
+from ister.accounts.visibility import visible_files
+from ister.api.instants import instant
+from ister.api.rest import route
+from ister.catalog.kinds import ItemKind
+from ister.catalog.models import WatchStatus
+from ister.errors import IsterError
+from ister.media.formats import Medium
+from ister.playback import reading
+from ister.playback.profiles import find_item
+
+MAX_BODY_BYTES = 64 * 1024
+
+
+class _Report(msgspec.Struct, rename="camel"):
+    book_id: str | int
+    location: str
+    progress: float
+    reading_location_media_file_id: str | int | None = None
+    chapter_id: str | int | None = None
+    position_in_milliseconds: int | None = None
+
+
+@route("POST")
+def reading_progress(request: HttpRequest, user: User) -> HttpResponse:
+    body = request.read(MAX_BODY_BYTES + 1)
+    if len(body) > MAX_BODY_BYTES:
+        raise IsterError(f"The request passes the limit of {MAX_BODY_BYTES // 1024} KiB.")
+    # Another site can make a browser post a form with the token's cookie, but not JSON.
+    has_own_token = "HTTP_AUTHORIZATION" in request.META or request.GET.get("token")
+    if not has_own_token and request.content_type != "application/json":
+        raise IsterError("With a cookie, send Content-Type: application/json.")
+    try:
+        report = msgspec.json.decode(body, type=_Report, strict=False)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise IsterError(f"Send JSON with bookId, location and progress: {error}.") from None
+    status = reading.record_reading(
+        user,
+        report.book_id,
+        report.location,
+        report.progress,
+        file_id=report.reading_location_media_file_id,
+        chapter_id=report.chapter_id,
+        chapter_offset_ms=report.position_in_milliseconds,
+    )
+    stored = {"location": status.reading_location, "progress": status.reading_progress}
+    return JsonResponse({"bookId": str(status.item_id), **stored, "finished": status.watched})
+
+
+@route()
+def book_progress(request: HttpRequest, user: User) -> HttpResponse:
+    if not request.GET.get("bookId"):
+        raise IsterError("Give a bookId.")
+    book = find_item(user, ItemKind.BOOK, request.GET["bookId"])
+    place = reading.place_in(user, book)
+    files = visible_files(user).filter(links__item=book, medium=Medium.DOCUMENT)
+    body = {
+        "bookId": str(book.pk),
+        "reading": place.reading and _reading(place.reading),
+        "chapters": [_chapter(chapter) for chapter in place.chapters],
+        "epubFiles": [
+            {"id": str(file.pk), "mediaOverlays": bool(file.facts.media_overlays)}
+            for file in files.order_by("sort_name", "pk")
+        ],
+    }
+    return JsonResponse(body, headers={"Cache-Control": "no-store"})
+
+
+def _reading(status: WatchStatus) -> dict[str, Any]:
+    return {
+        "location": status.reading_location,
+        "mediaFileId": status.file_id and str(status.file_id),
+        "progress": status.reading_progress,
+        "updatedAt": instant(status.updated_at),
+    }
+
+
+def _chapter(chapter: reading.ChapterPlace) -> dict[str, Any]:
+    return {
+        "id": str(chapter.id),
+        "number": chapter.number,
+        "durationInMilliseconds": chapter.span.length_ms,
+        "progressInMilliseconds": chapter.offset_ms,
+        "watched": chapter.watched,
+        "updatedAt": chapter.status and instant(chapter.status.updated_at),
+    }
+
+
+urlpatterns = [path("reading-progress", reading_progress), path("book-progress", book_progress)]

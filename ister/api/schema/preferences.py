@@ -1,0 +1,120 @@
+"""The caller's ratings, settings and ways of sorting."""
+
+from typing import Any
+
+from graphene import ID, Argument, Boolean, Field, InputField, InputObjectType, Int, ObjectType, String
+
+from ister.api.engine.batching import batched
+from ister.api.engine.context import Context
+from ister.api.engine.declare import enum_of, field, list_of, mutation, query, required
+from ister.api.schema.objects import TYPES, Library, Series, SortingEnum, SortingOrder
+from ister.catalog import listing, models
+from ister.catalog.kinds import ItemKind
+from ister.catalog.models import Item
+from ister.playback import preferences
+
+RatingMediaType = enum_of("RatingMediaType", "What can be rated.", preferences.RATED_KINDS)
+ReadingDirection = enum_of("ReadingDirection", "The way that pages turn.", ("ltr", "rtl"))
+_ID = ID(required=True)
+
+
+class UserSettings(ObjectType):
+    preferred_audio_languages = Field(required(list_of(String)))
+    preferred_subtitle_languages = Field(required(list_of(String)))
+    direct_play = Boolean(required=True)
+    transcode = Boolean(required=True)
+    max_video_height = Int()
+    auto_skip_intro = Boolean(required=True)
+    hide_subtitles_matching_audio = Boolean(required=True)
+
+
+class UserSettingsInput(InputObjectType):
+    preferred_audio_languages = InputField(required(list_of(String)))
+    preferred_subtitle_languages = InputField(required(list_of(String)))
+    direct_play = Boolean(required=True)
+    transcode = Boolean(required=True)
+    max_video_height = Int()
+    auto_skip_intro = Boolean(required=True, default_value=False)
+    hide_subtitles_matching_audio = Boolean(required=True, default_value=False)
+
+
+@query(required(UserSettings))
+def user_settings(context: Context) -> preferences.Settings:
+    return preferences.settings_of(context.user)
+
+
+@mutation(required(UserSettings), input=Argument(required(UserSettingsInput)))
+def update_user_settings(context: Context, input: dict[str, Any]) -> preferences.Settings:
+    return preferences.save_settings(context.user, dict(input))
+
+
+@field(tuple(TYPES[kind] for kind in preferences.RATED_KINDS), Int)
+@batched
+def rating(items: list[Item], context: Context) -> dict[int, int]:
+    """Yours, from 1 to 10."""
+    return preferences.ratings_of(context.user, [item.pk for item in items])
+
+
+@mutation(
+    required(Boolean), media_type=Argument(required(RatingMediaType)), media_id=_ID, rating=Int()
+)
+def set_rating(context: Context, media_type: str, media_id: str, rating: int | None = None) -> bool:
+    """From 1 to 10, or null to clear it."""
+    preferences.set_rating(context.user, ItemKind(media_type), media_id, rating)
+    return True
+
+
+@field(Library, required(SortingEnum))
+@batched
+def sorting(libraries: list[models.Library], context: Context) -> dict[int, str]:
+    chosen = preferences.library_sortings(context.user, [library.pk for library in libraries])
+    return {library_id: by for library_id, (by, _) in chosen.items()}
+
+
+@field(Library, required(SortingOrder))
+@batched
+def sorting_order(libraries: list[models.Library], context: Context) -> dict[int, str]:
+    chosen = preferences.library_sortings(context.user, [library.pk for library in libraries])
+    return {library_id: order for library_id, (_, order) in chosen.items()}
+
+
+@mutation(
+    required(Boolean),
+    library_id=_ID,
+    sorting=Argument(required(SortingEnum)),
+    sorting_order=Argument(required(SortingOrder)),
+)
+def set_library_sorting(
+    context: Context, library_id: str, sorting: listing.Sorting, sorting_order: listing.SortingOrder
+) -> bool:
+    preferences.set_library_sorting(context.user, library_id, sorting, sorting_order)
+    return True
+
+
+@field(Series, ReadingDirection)
+@batched
+def user_reading_direction(series: list[Item], context: Context) -> dict[int, str]:
+    return preferences.item_preferences(context.user, [one.pk for one in series])
+
+
+@field(Series, required(ReadingDirection))
+@batched
+def reading_direction(series: list[Item], context: Context) -> dict[int, str]:
+    """Your choice, or else what its files say."""
+    own = {one.pk: "rtl" if (one.details or {}).get("right_to_left") else "ltr" for one in series}
+    return own | preferences.item_preferences(context.user, own)
+
+
+@mutation(required(Boolean), series_id=_ID, direction=Argument(ReadingDirection))
+def set_series_reading_direction(
+    context: Context, series_id: str, direction: str | None = None
+) -> bool:
+    """Null goes back to what its files say."""
+    preferences.set_item_preference(context.user, ItemKind.SERIES, series_id, direction)
+    return True
+
+
+@mutation(required(Boolean), podcast_id=_ID, order=Argument(required(SortingOrder)))
+def set_podcast_episode_order(context: Context, podcast_id: str, order: str) -> bool:
+    preferences.set_item_preference(context.user, ItemKind.PODCAST, podcast_id, order)
+    return True

@@ -1,0 +1,169 @@
+"""Play queues and their heartbeat."""
+
+from typing import Any
+
+from django.db.models import F, QuerySet
+from graphene import ID, Argument, Boolean, Float, InputField, InputObjectType, Int
+
+from ister.accounts.visibility import visible_files
+from ister.api.engine.batching import batched, grouped, referenced
+from ister.api.engine.context import Context
+from ister.api.engine.declare import enum_of, field, list_of, mutation, query, required
+from ister.api.schema.filters import FilterKind, MediaFilterInput, without_nulls
+from ister.api.schema.objects import SortingEnum, SortingOrder
+from ister.api.schema.user_objects import (
+    MediaType,
+    PlayQueue,
+    PlayQueueItem,
+    PlayQueueSourceType,
+    PlayState,
+    RankKind,
+    RepeatMode,
+)
+from ister.catalog import models
+from ister.catalog.models import QueueEntry
+from ister.errors import NotFoundError
+from ister.playback import queues
+from ister.playback.heartbeat import Heartbeat, beat
+from ister.playback.queue_sources import QueueRequest
+from ister.playback.vocabulary import kind_of
+
+SubtitleFormat = enum_of("SubtitleFormat", "How a player takes subtitles.", ("webvtt", "srt"))
+_ID = ID(required=True)
+
+
+class CreatePlayQueueInput(InputObjectType):
+    source_type = InputField(required(PlayQueueSourceType))
+    source_id = ID(description="For FILTER: a saved view, unless `filter` is given.")
+    start_id = ID(description="The item to play first.")
+    shuffle = Boolean(description="Needed for LIBRARY.")
+    rank_kind = InputField(RankKind, description="Needed for ARTIST.")
+    filter = InputField(MediaFilterInput)
+    filter_kind = InputField(FilterKind)
+    library_id = ID(description="Narrows `filter`.")
+    sorting = InputField(SortingEnum)
+    sorting_order = InputField(SortingOrder)
+
+
+class StreamSettingsInput(InputObjectType):
+    direct = Boolean(required=True)
+    transcode = Boolean(required=True)
+    subtitle_format = InputField(SubtitleFormat)
+    media_file_id = ID(description="Which of the item's files is playing.")
+
+
+def _entries() -> QuerySet[QueueEntry]:
+    return QueueEntry.objects.order_by("position", "pk").annotate(
+        media_type=F("item__kind"), library_id=F("item__library"), is_present=F("item__visible")
+    )
+
+
+@field(PlayQueue, list_of(PlayQueueItem))
+@batched
+def play_queue_items(rows: list[models.PlayQueue], context: Context) -> dict[int, list[QueueEntry]]:
+    return grouped(_entries(), "queue_id", rows)
+
+
+@field(PlayQueue, PlayQueueItem)
+@batched
+def current_item(rows: list[models.PlayQueue], context: Context) -> dict[int, QueueEntry]:
+    return referenced(_entries(), "current_id", rows)
+
+
+@field(PlayQueue, ID)
+@batched
+def current_media_file_id(rows: list[models.PlayQueue], context: Context) -> dict[int, int]:
+    files = referenced(visible_files(context.user), "media_file_id", rows)
+    return {queue_id: file.pk for queue_id, file in files.items()}
+
+
+@field(PlayQueueItem, required(Boolean))
+def accessible(entry: Any, context: Context) -> bool:
+    """If not, its library is closed to you or its file is gone, and it shows no item."""
+    return entry.is_present and entry.library_id in context.libraries
+
+
+@query(PlayQueue, id=_ID)
+def get_play_queue(context: Context, id: str) -> models.PlayQueue | None:
+    try:
+        return queues.find_queue(context.user, id)
+    except NotFoundError:
+        return None
+
+
+@mutation(required(PlayQueue), input=Argument(required(CreatePlayQueueInput)))
+def create_play_queue(context: Context, input: dict[str, Any]) -> models.PlayQueue:
+    return queues.create_queue(context.user, QueueRequest(**without_nulls(input)))
+
+
+@mutation(
+    PlayQueue,
+    id=_ID,
+    progress_in_milliseconds=Int(required=True),
+    play_queue_item_id=_ID,
+    stream_settings=Argument(StreamSettingsInput),
+    play_state=Argument(PlayState),
+    device_id=ID(),
+    anchor_position_ms=Int(),
+    anchor_server_time_ms=Float(),
+    repeat_mode=Argument(RepeatMode),
+)
+def update_play_queue(
+    context: Context, id: str, progress_in_milliseconds: int, play_queue_item_id: str, **more: Any
+) -> models.PlayQueue:
+    """The heartbeat: send it about every 10 seconds, also while paused."""
+    queue = queues.find_queue(context.user, id)
+    heartbeat = Heartbeat(play_queue_item_id, progress_in_milliseconds, **without_nulls(more))
+    beat(context.user, queue, heartbeat)
+    return queue
+
+
+@mutation(
+    required(PlayQueue),
+    play_queue_id=_ID,
+    media_type=Argument(required(MediaType)),
+    media_id=_ID,
+    after_play_queue_item_id=ID(),
+)
+def add_play_queue_item(
+    context: Context,
+    play_queue_id: str,
+    media_type: str,
+    media_id: str,
+    after_play_queue_item_id: str | None = None,
+) -> models.PlayQueue:
+    """Behind the given entry, or else at the end."""
+    queue = queues.find_queue(context.user, play_queue_id)
+    queues.add_item(context.user, queue, kind_of(media_type), media_id, after_play_queue_item_id)
+    return queue
+
+
+@mutation(required(PlayQueue), play_queue_id=_ID, album_id=_ID)
+def add_play_queue_album(context: Context, play_queue_id: str, album_id: str) -> models.PlayQueue:
+    queue = queues.find_queue(context.user, play_queue_id)
+    queues.add_album(context.user, queue, album_id)
+    return queue
+
+
+@mutation(
+    required(PlayQueue), play_queue_id=_ID, play_queue_item_id=_ID, after_play_queue_item_id=ID()
+)
+def move_play_queue_item(
+    context: Context,
+    play_queue_id: str,
+    play_queue_item_id: str,
+    after_play_queue_item_id: str | None = None,
+) -> models.PlayQueue:
+    """Behind the given entry, or else to the front."""
+    queue = queues.find_queue(context.user, play_queue_id)
+    queues.move_entry(queue, play_queue_item_id, after_play_queue_item_id)
+    return queue
+
+
+@mutation(required(PlayQueue), play_queue_id=_ID, play_queue_item_id=_ID)
+def remove_play_queue_item(
+    context: Context, play_queue_id: str, play_queue_item_id: str
+) -> models.PlayQueue:
+    queue = queues.find_queue(context.user, play_queue_id)
+    queues.remove_entry(queue, play_queue_item_id)
+    return queue

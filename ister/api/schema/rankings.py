@@ -1,0 +1,105 @@
+"""The caller's rankings, within a library or an artist's tracks."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from graphene import Argument, Int
+
+from ister.api.engine.batching import batched, paged
+from ister.api.engine.context import Context
+from ister.api.engine.declare import field, list_of, required
+from ister.api.schema import user_objects
+from ister.api.schema.objects import TYPES, Library, Person, Track
+from ister.api.schema.pages import PAGING, items_by_id, page_type
+from ister.catalog import listing
+from ister.catalog.kinds import ItemKind
+from ister.catalog.listing import Page, PageRequest, Sorting, SortingOrder
+from ister.catalog.models import Item
+from ister.playback.rankings import ranked_in_libraries, ranked_tracks
+from ister.playback.vocabulary import RankKind
+
+LIBRARY_LIST_SIZE = 15
+TRACK_LIST_SIZE = 10
+MAX_LIST_SIZE = 50
+_PLAYED = {
+    "recently_played": RankKind.RECENTLY_PLAYED,
+    "most_played": RankKind.MOST_PLAYED,
+    "highest_rated": RankKind.HIGHEST_RATED,
+}
+_READ = {"recently_read": RankKind.RECENTLY_PLAYED}
+_LIBRARY_LISTS = {
+    (ItemKind.MOVIE, "movies"): _PLAYED,
+    (ItemKind.SHOW, "shows"): _PLAYED,
+    (ItemKind.ALBUM, "albums"): _PLAYED,
+    (ItemKind.PODCAST, "podcasts"): _PLAYED,
+    (ItemKind.BOOK, "books"): _READ | {"highest_rated": RankKind.HIGHEST_RATED},
+    (ItemKind.SERIES, "series"): _READ,
+}
+_TRACK_LISTS = {
+    "top_played_tracks": RankKind.MOST_PLAYED,
+    "recently_played_tracks": RankKind.RECENTLY_PLAYED,
+    "top_rated_tracks": RankKind.HIGHEST_RATED,
+    "recently_added_tracks": RankKind.RECENTLY_ADDED,
+}
+
+
+def _parts(
+    context: Context, ranked: Mapping[int, Sequence[int]], request: PageRequest
+) -> dict[int, list[Item]]:
+    wanted = {owner_id: ids[request.start : request.stop] for owner_id, ids in ranked.items()}
+    items = items_by_id(context, (pk for ids in wanted.values() for pk in ids))
+    return {key: [items[pk] for pk in ids if pk in items] for key, ids in wanted.items()}
+
+
+def _top(limit: int | None, default: int) -> PageRequest:
+    return PageRequest(0, default if limit is None else min(max(limit, 1), MAX_LIST_SIZE))
+
+
+def _declare_library_list(name: str, kind: ItemKind, rank: RankKind) -> None:
+    @field(Library, required(list_of(TYPES[kind])), named=name, limit=Int())
+    @batched
+    def top(libraries: list[Any], context: Context, limit: int | None = None) -> dict[int, Any]:
+        ranked = ranked_in_libraries(context.user, kind, rank, [one.pk for one in libraries])
+        return _parts(context, ranked, _top(limit, LIBRARY_LIST_SIZE))
+
+
+def _declare_library_pages(name: str, item_kind: ItemKind, ranks: Sequence[RankKind]) -> None:
+    rank = Argument(required(user_objects.RankKind))
+
+    @field(Library, required(page_type(TYPES[item_kind])), named=name, kind=rank, **PAGING)
+    @batched
+    def pages(
+        libraries: list[Any],
+        context: Context,
+        kind: RankKind,
+        page: int | None = None,
+        size: int | None = None,
+    ) -> dict[int, Page[Item]]:
+        request = PageRequest.clamped(page, size, LIBRARY_LIST_SIZE)
+        if kind == RankKind.RECENTLY_ADDED:
+            order = Sorting.DATE_CREATED, SortingOrder.DESCENDING
+            newest = listing.listed(context.items, item_kind, None, *order)
+            return paged(newest, "library_id", libraries, request)
+        ids = [library.pk for library in libraries]
+        ranked = ranked_in_libraries(context.user, item_kind, kind, ids) if kind in ranks else {}
+        parts = _parts(context, ranked, request)
+        return {
+            pk: Page(parts.get(pk, []), len(ranked.get(pk, ())), request.number, request.size)
+            for pk in ids
+        }
+
+
+def _declare_track_list(name: str, rank: RankKind) -> None:
+    @field(Person, required(list_of(Track)), named=name, limit=Int())
+    @batched
+    def top(people: list[Item], context: Context, limit: int | None = None) -> dict[int, Any]:
+        ranked = ranked_tracks(context.user, rank, [person.pk for person in people])
+        return _parts(context, ranked, _top(limit, TRACK_LIST_SIZE))
+
+
+for (_kind, _plural), _lists in _LIBRARY_LISTS.items():
+    _declare_library_pages(f"ranked_{_plural}", _kind, list(_lists.values()))
+    for _name, _rank in _lists.items():
+        _declare_library_list(f"{_name}_{_plural}", _kind, _rank)
+for _name, _rank in _TRACK_LISTS.items():
+    _declare_track_list(_name, _rank)

@@ -1,0 +1,163 @@
+"""Turns a filter into a query."""
+
+import re
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property, reduce
+from operator import and_, eq, gt, lt, or_
+from typing import Any
+
+from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
+
+from ister.accounts.models import User
+from ister.accounts.related_visibility import metadata_of_visible_items
+from ister.catalog import listing
+from ister.catalog.identity import fold
+from ister.catalog.kinds import PERFORMING, FileState, ItemKind
+from ister.catalog.models import Credit, Item, ItemFile, Library, Metadata, Rating, WatchStatus
+from ister.playback.filters import Condition, Field, Filter, Match, Operator, operand
+from ister.playback.spans import LINK_LENGTH_MS
+
+_OPPOSITES = {
+    Operator.NOT_EQUALS: Operator.EQUALS,
+    Operator.NOT_CONTAINS: Operator.CONTAINS,
+    Operator.IS_NOT_SET: Operator.IS_SET,
+}
+_LOOKUPS = {
+    Operator.EQUALS: "exact",
+    Operator.CONTAINS: "contains",
+    Operator.LESS_THAN: "lt",
+    Operator.GREATER_THAN: "gt",
+    Operator.BEFORE: "lt",
+    Operator.AFTER: "gte",
+    Operator.IN_LAST_DAYS: "gte",
+}
+_COUNT_TESTS = {Operator.EQUALS: eq, Operator.LESS_THAN: lt, Operator.GREATER_THAN: gt}
+_EVERYTHING = Q(pk__isnull=False)  # Unlike Q(), it can be negated and joined with "or".
+_NUMBERS = re.compile("([0-9]+)")
+_GENRE_SEPARATORS = re.compile("[,;/]")
+_THIS = OuterRef("pk")
+
+
+@dataclass(frozen=True)
+class Filtering:
+    user: User
+    kind: ItemKind
+    now: datetime
+
+    def query(self, group: Filter) -> Q:
+        """A group without conditions lets everything through."""
+        parts = [*map(self._condition, group.conditions), *map(self.query, group.groups)]
+        return reduce(and_ if group.match == Match.ALL else or_, parts or [_EVERYTHING])
+
+    def _condition(self, condition: Condition) -> Q:
+        operator = _OPPOSITES.get(condition.operator, condition.operator)
+        test = self._test(condition.field, operator, operand(condition, self.now))
+        return test if operator == condition.operator else ~test
+
+    def _test(self, field: Field, operator: Operator, value: Any) -> Q:
+        plays = WatchStatus.objects.filter(user=self.user).values("item_id")
+        match field:
+            case Field.TITLE:
+                return self._titled(self.kind, operator, value)
+            case Field.ALBUM_NAME:
+                return Q(parent__in=self._named(ItemKind.ALBUM, operator, value))
+            case Field.ARTIST_NAME:
+                artists = self._named(ItemKind.PERSON, operator, value)
+                if self.kind == ItemKind.ALBUM:
+                    return Q(person__in=artists)
+                credits = Credit.objects.filter(person__in=artists, type__in=PERFORMING)
+                return Q(person__in=artists) | Exists(credits.filter(item=_THIS))
+            case Field.GENRE:
+                return self._of_genre(operator, value)
+            case Field.RELEASE_YEAR | Field.BIRTH_YEAR:
+                return Q(year__gt=0) & _compared("year", operator, value)
+            case Field.DATE_ADDED:
+                return _compared("added_at", operator, value)
+            case Field.DURATION:
+                links = ItemFile.objects.filter(is_extra=False, file__state=FileState.OK)
+                timed = links.annotate(length_ms=LINK_LENGTH_MS).filter(length_ms__gt=0)
+                return Q(Exists(timed.filter(_compared("length_ms", operator, value), item=_THIS)))
+            case Field.RATING:
+                rated = Rating.objects.filter(_compared("value", operator, value), user=self.user)
+                return Q(pk__in=rated.values("item_id"))
+            case Field.WATCHED:
+                watched = Q(pk__in=plays.filter(watched=True))
+                return watched if value else ~watched
+            case Field.LAST_PLAYED_AT:
+                last = plays.annotate(last=Max("updated_at"))
+                return Q(pk__in=last.filter(_compared("last", operator, value)).values("item_id"))
+            case Field.PLAY_COUNT:
+                if operator == Operator.IS_SET:
+                    return Q(pk__in=plays)
+                counted, test = plays.annotate(n=Count("pk")), _compared("n", operator, value)
+                if _COUNT_TESTS[operator](0, value):  # What was never played has no rows.
+                    return ~Q(pk__in=counted.filter(~test).values("item_id"))
+                return Q(pk__in=counted.filter(test).values("item_id"))
+
+    def _named(self, kind: ItemKind, operator: Operator, text: str | None) -> QuerySet[Item, Any]:
+        return Item.objects.filter(self._titled(kind, operator, text), kind=kind).values("pk")
+
+    def _titled(self, kind: ItemKind, operator: Operator, text: str | None) -> Q:
+        if text is None:
+            return ~Q(sort_name="")
+        wanted = fold(text)
+        if not _NUMBERS.search(wanted):
+            return _compared("sort_name", operator, wanted)
+
+        def matching() -> list[int]:
+            # A sort name rewrites numbers, so it can only narrow the search.
+            rows = Item.objects.filter(kind=kind)
+            for piece in _NUMBERS.split(wanted):
+                rows = rows.filter(sort_name__contains=piece.lstrip("0")) if piece else rows
+            titles = rows.values_list("pk", "title")
+            return [pk for pk, title in titles if _matches(operator, wanted, fold(title))]
+
+        return Q(pk__among=self._remembered((kind, operator, wanted), matching))
+
+    def _of_genre(self, operator: Operator, text: str | None) -> Q:
+        described = Metadata.objects.filter(genre__gt="")
+        genres = described.values_list("genre", flat=True).distinct()
+        if self.kind == ItemKind.PERSON:
+            described = metadata_of_visible_items(self.user).filter(genre__gt="")
+        if text is not None:
+            wanted = fold(text)
+            matching = [
+                genre
+                for genre in self._remembered("genres", lambda: sorted(map(str, genres)))
+                for folded in [fold(genre)]
+                if any(
+                    _matches(operator, wanted, name.strip())
+                    for name in (folded, *_GENRE_SEPARATORS.split(folded))
+                )
+            ]
+            described = described.filter(genre__among=matching)
+        test = Q(Exists(described.filter(item=_THIS)))
+        match self.kind:
+            case ItemKind.TRACK:
+                test |= Exists(described.filter(item=OuterRef("parent_id")))
+            case ItemKind.EPISODE:
+                test |= Exists(described.filter(item__children=OuterRef("parent_id")))
+            case ItemKind.ALBUM:
+                test |= Exists(described.filter(item__parent=_THIS, item__visible=True))
+            case ItemKind.PERSON:
+                test |= Exists(described.filter(item__person=_THIS, item__visible=True))
+        return test
+
+    def _remembered(self, key: Hashable, load: Callable[[], list[Any]]) -> Sequence[Any]:
+        return listing.remembered(key, self._catalog_version, load)
+
+    @cached_property
+    def _catalog_version(self) -> Hashable:
+        return listing.version_of(Library.objects.all())
+
+
+def _compared(column: str, operator: Operator, value: object) -> Q:
+    if operator == Operator.IS_SET:
+        return Q(**{f"{column}__isnull": False})
+    return Q(**{f"{column}__{_LOOKUPS[operator]}": value})
+
+
+def _matches(operator: Operator, wanted: str, text: str) -> bool:
+    return wanted in text if operator == Operator.CONTAINS else wanted == text

@@ -1,0 +1,51 @@
+"""What the services of user state share: finding an item, and changing one user's state."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import transaction
+
+from ister.accounts.models import User
+from ister.accounts.visibility import parse_id, visible_items, visible_libraries
+from ister.catalog.kinds import ItemKind
+from ister.catalog.models import Item, Library, Profile
+from ister.errors import IsterError, NotFoundError
+
+MAX_NAME_LENGTH = 255
+
+
+def find_item(user: User, kind: ItemKind, item_id: object) -> Item:
+    item = visible_items(user).filter(kind=kind, pk=parse_id(item_id)).first()
+    if item is None:
+        raise NotFoundError(f"No such {kind.replace('_', ' ')}.")
+    return item
+
+
+def find_library(user: User, library_id: object) -> Library:
+    library = visible_libraries(user).filter(pk=parse_id(library_id)).first()
+    if library is None:
+        raise NotFoundError("No such library.")
+    return library
+
+
+def checked_name(name: str) -> str:
+    name = name.strip()
+    if not 0 < len(name) <= MAX_NAME_LENGTH:
+        raise IsterError(f"A name must be 1 to {MAX_NAME_LENGTH} characters.")
+    return name
+
+
+@contextmanager
+def changing(user: User) -> Iterator[None]:
+    """Be the one writer of the user's history and ratings, and outdate what depends on them."""
+    with transaction.atomic():
+        changed = Profile(user=user, revision=time.time_ns())
+        Profile.objects.bulk_create(
+            [changed], update_conflicts=True, unique_fields=["user"], update_fields=["revision"]
+        )
+        yield
+
+
+def revision_of(user: User) -> int | None:
+    return Profile.objects.filter(user=user).values_list("revision", flat=True).first()

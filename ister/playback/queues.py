@@ -1,0 +1,181 @@
+"""Play queues: making, growing and editing them."""
+
+import secrets
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from itertools import islice
+from random import Random
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from ister.accounts.models import User
+from ister.accounts.visibility import parse_id, visible_items
+from ister.catalog import bulk
+from ister.catalog.kinds import ItemKind
+from ister.catalog.models import PlayQueue, QueueBacklog, QueueEntry
+from ister.errors import IsterError, NotFoundError
+from ister.playback import entries
+from ister.playback.profiles import find_item
+from ister.playback.queue_sources import QueueRequest, parts_of, source_of
+from ister.playback.vocabulary import STREAMED_KINDS
+
+BATCH_SIZE = 50
+BEFORE_START = 30
+GROWS_BELOW = 25  # Entries after the current one.
+KEPT_FOR = timedelta(days=90)
+MAX_QUEUES = 200  # Of one user; the least recently used go.
+
+
+def find_queue(user: User, queue_id: object) -> PlayQueue:
+    queue = PlayQueue.objects.filter(user=user, pk=parse_id(queue_id)).first()
+    if queue is None:
+        raise NotFoundError("No such play queue.")
+    return queue
+
+
+def create_queue(user: User, request: QueueRequest) -> PlayQueue:
+    source = source_of(user, request)
+    item_ids = array("q", source.item_ids)
+    if not item_ids:
+        raise IsterError("There is nothing to play there.")
+    start, seed = 0, None
+    if source.start_id is not None:
+        try:
+            start = item_ids.index(source.start_id)
+        except ValueError:
+            raise NotFoundError("The startId is not among what is to be played.") from None
+    if request.shuffle:
+        first = secrets.randbelow(len(item_ids)) if source.start_id is None else start
+        item_ids[0], item_ids[first] = item_ids[first], item_ids[0]
+        start, seed = 0, secrets.randbits(63)
+    before = min(start, BEFORE_START)
+    del item_ids[: start - before]
+    with transaction.atomic():
+        _forget_old_queues(user)
+        queue = PlayQueue.objects.create(
+            user=user, source_type=request.source_type, shuffle=request.shuffle
+        )
+        _draw(queue, item_ids, seed)
+        if not queue.source_exhausted:
+            QueueBacklog.objects.create(queue=queue, item_ids=item_ids.tobytes(), seed=seed)
+        queue.current = queue.entries.order_by("position")[before:].first()
+        queue.save()
+    return queue
+
+
+@contextmanager
+def locked(queue: PlayQueue) -> Iterator[None]:
+    """Be the queue's one writer; afterwards it grows if it should, and is saved."""
+    with transaction.atomic():
+        if not PlayQueue.objects.filter(pk=queue.pk).update(used_at=timezone.now()):
+            raise NotFoundError("No such play queue.")
+        queue.refresh_from_db()
+        yield
+        _grow(queue)
+        queue.save()
+
+
+@contextmanager
+def editing(queue: PlayQueue) -> Iterator[None]:
+    """Around every change that someone makes to the entries."""
+    with locked(queue):
+        yield
+
+
+def add_item(
+    user: User, queue: PlayQueue, kind: ItemKind, item_id: object, after_id: object = None
+) -> None:
+    if kind not in STREAMED_KINDS:
+        raise IsterError(f"A {kind} is not played in a queue.")
+    item = find_item(user, kind, item_id)
+    with editing(queue):
+        position = entries.new_position(queue.entries.all(), after_id)
+        entry = queue.entries.create(item=item, position=position)
+        queue.current_id = queue.current_id or entry.pk
+
+
+def add_album(user: User, queue: PlayQueue, album_id: object) -> None:
+    track_ids = parts_of(user, ItemKind.ALBUM, album_id)
+    with editing(queue):
+        entries.check_room(queue.entries.all(), len(track_ids))
+        _append(queue, track_ids)
+
+
+def move_entry(queue: PlayQueue, entry_id: object, after_id: object) -> None:
+    with editing(queue):
+        entries.move(queue.entries.all(), entry_id, after_id)
+
+
+def remove_entry(queue: PlayQueue, entry_id: object) -> None:
+    """If it is the current one, the next takes over, or else the one before."""
+    with editing(queue):
+        entry = entries.find_entry(queue.entries.all(), entry_id)
+        if entry.pk == queue.current_id:
+            others = queue.entries.exclude(pk=entry.pk).order_by("position")
+            queue.current = others.filter(position__gt=entry.position).first() or others.last()
+            queue.progress_ms, queue.media_file_id = 0, None
+        entry.delete()
+
+
+def shuffled_places(count: int, seed: int) -> Iterator[int]:
+    """Yield 0 and then the other places at random, at a cost only for those that are taken."""
+    chance, moved = Random(seed), dict[int, int]()
+    for place in range(count):
+        # Of Random's methods, only `random` promises the same numbers in every Python.
+        other = place and place + int(chance.random() * (count - place))
+        yield moved.get(other, other)
+        moved[other] = moved.get(place, place)
+
+
+def _grow(queue: PlayQueue) -> None:
+    if queue.source_exhausted:
+        return
+    following = queue.entries.all()
+    if (current := queue.current) is not None:
+        following = following.filter(position__gt=current.position)
+    if following[:GROWS_BELOW].count() >= GROWS_BELOW:
+        return
+    # While the library is withdrawn or away, drawing would use up the source for nothing.
+    if current and not visible_items(queue.user).filter(pk=current.item_id).exists():
+        return
+    backlog = QueueBacklog.objects.get(queue=queue)
+    _draw(queue, array("q", bytes(backlog.item_ids)), backlog.seed)
+    if queue.source_exhausted:
+        backlog.delete()
+
+
+def _draw(queue: PlayQueue, item_ids: Sequence[int], seed: int | None) -> None:
+    """Append the next batch of what is still visible."""
+    count = len(item_ids)
+    places = range(count) if seed is None else shuffled_places(count, seed)
+    upcoming = (item_ids[place] for place in islice(places, queue.drawn, None))
+    batch: list[int] = []
+    window = BATCH_SIZE
+    while len(batch) < BATCH_SIZE and (candidates := list(islice(upcoming, window))):
+        seen = {pk for (pk,) in bulk.select(visible_items(queue.user), "pk", candidates, "pk")}
+        for pk in candidates:
+            if len(batch) < BATCH_SIZE:
+                queue.drawn += 1
+                batch += [pk] if pk in seen else []
+        window *= 2
+    queue.source_exhausted = queue.drawn >= count
+    _append(queue, batch)
+
+
+def _append(queue: PlayQueue, item_ids: Iterable[int]) -> None:
+    end = entries.end_position(queue.entries.all())
+    rows = [(pk, end + index) for index, pk in enumerate(item_ids)]
+    bulk.insert(QueueEntry, ("item_id", "position"), rows, queue_id=queue.pk)
+    if queue.current_id is None:
+        queue.current = queue.entries.order_by("position").first()
+
+
+def _forget_old_queues(user: User) -> None:
+    own = PlayQueue.objects.filter(user=user)
+    recent = own.order_by("-used_at")[: MAX_QUEUES - 1].values("pk")
+    old = own.filter(~Q(pk__in=recent) | Q(used_at__lt=timezone.now() - KEPT_FOR))
+    bulk.delete(PlayQueue, list(old.values_list("pk", flat=True)))

@@ -1,0 +1,67 @@
+"""What a user played last, played most and rated highest."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from django.db.models import Case, Count, F, Max, Q, QuerySet, When
+
+from ister.accounts.models import User
+from ister.accounts.visibility import visible_libraries
+from ister.catalog.kinds import PERFORMING, ItemKind
+from ister.catalog.models import Credit, Rating, WatchStatus
+from ister.playback.vocabulary import RankKind
+
+# For each ranked kind: the kinds whose plays count for it, and the way from a play to it.
+_PLAYS: dict[ItemKind, dict[ItemKind, str]] = {
+    ItemKind.MOVIE: {ItemKind.MOVIE: "item"},
+    ItemKind.TRACK: {ItemKind.TRACK: "item"},
+    ItemKind.SHOW: {ItemKind.EPISODE: "item__parent__parent"},
+    ItemKind.ALBUM: {ItemKind.TRACK: "item__parent"},
+    ItemKind.PODCAST: {ItemKind.PODCAST_EPISODE: "item__parent"},
+    ItemKind.BOOK: {ItemKind.BOOK: "item", ItemKind.CHAPTER: "item__parent"},
+    ItemKind.SERIES: {ItemKind.BOOK: "item__parent", ItemKind.CHAPTER: "item__parent__parent"},
+}
+
+
+def ranked_in_libraries(
+    user: User, kind: ItemKind, rank: RankKind, library_ids: Iterable[int]
+) -> dict[int, list[int]]:
+    """Return the ids of the items, the best first, by library. What was added is no user's."""
+    assert rank != RankKind.RECENTLY_ADDED
+    return _ranked(user, kind, rank, "item__library", Q(item__library__among=list(library_ids)))
+
+
+def ranked_tracks(user: User, rank: RankKind, artist_ids: Iterable[int]) -> dict[int, list[int]]:
+    """Return the ids of the tracks, the best first, by artist."""
+    credits = Credit.objects.filter(person__among=list(artist_ids), type__in=PERFORMING)
+    if rank == RankKind.RECENTLY_ADDED:
+        shown = credits.filter(item__visible=True, item__library__in=visible_libraries(user))
+        newest = shown.order_by("-item__added_at", "item_id")
+        return _by_owner(newest.values_list("person_id", "item_id"))
+    credited = Q(item__credits__in=credits)
+    return _ranked(user, ItemKind.TRACK, rank, "item__credits__person", credited)
+
+
+def _ranked(
+    user: User, kind: ItemKind, rank: RankKind, owner: str, wanted: Q
+) -> dict[int, list[int]]:
+    wanted &= Q(user=user, item__library__in=visible_libraries(user))
+    if rank == RankKind.HIGHEST_RATED:
+        ratings = Rating.objects.filter(wanted, item__kind=kind, item__visible=True)
+        return _by_owner(ratings.order_by("-value", "item_id").values_list(owner, "item_id"))
+    ways, counted = _PLAYS[kind], Q()
+    for played, way in ways.items():
+        counted |= Q(item__kind=played) & Q(**{f"{way}__visible": True})
+    target = Case(*(When(item__kind=played, then=F(f"{way}__id")) for played, way in ways.items()))
+    score = Max("updated_at") if rank == RankKind.RECENTLY_PLAYED else Count("pk", distinct=True)
+    plays: QuerySet[Any] = WatchStatus.objects.filter(wanted, counted)
+    scored = plays.values(owner_id=F(owner), target=target).annotate(score=score)
+    return _by_owner(scored.order_by("-score", "target").values_list("owner_id", "target"))
+
+
+def _by_owner(rows: Iterable[tuple[Any, ...]]) -> dict[int, list[int]]:
+    ranked: dict[int, list[int]] = defaultdict(list)
+    for owner_id, item_id in dict.fromkeys(rows):
+        ranked[owner_id].append(item_id)
+    return ranked

@@ -1,0 +1,186 @@
+"""A user's place in a book, whether they read it or listen to it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from django.db.models import Q
+from django.utils import timezone
+
+from ister.accounts.models import User
+from ister.accounts.visibility import parse_id, visible_files
+from ister.catalog import bulk
+from ister.catalog.instances import instances
+from ister.catalog.kinds import ItemKind
+from ister.catalog.listing import IN_PARENT
+from ister.catalog.models import Item, WatchStatus
+from ister.errors import IsterError, NotFoundError
+from ister.playback.history import statuses_of, store
+from ister.playback.profiles import changing, find_item
+from ister.playback.spans import Span, span_in, spans_of
+
+FINISHED_AT = 0.97
+MAX_LOCATION_LENGTH = 4096
+
+
+class Mode(StrEnum):
+    READING = "reading"
+    LISTENING = "listening"
+
+
+@dataclass(frozen=True, slots=True)
+class ChapterPlace:
+    id: int
+    number: int
+    span: Span
+    status: WatchStatus | None
+
+    @property
+    def watched(self) -> bool:
+        return self.status is not None and self.status.watched
+
+    @property
+    def offset_ms(self) -> int:
+        return self.span.offset_ms(self.status.progress_ms) if self.status else 0
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    mode: Mode
+    progress: float
+    finished: bool
+    updated_at: datetime
+    duration_ms: int | None = None
+    position_ms: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    reading: WatchStatus | None
+    chapters: Sequence[ChapterPlace]
+
+    @property
+    def resume_chapter(self) -> ChapterPlace | None:
+        """The chapter last played or, once that is finished, the next unfinished one."""
+        if (last := self._last_played()) is None:
+            return None
+        return next((chapter for chapter in self.chapters[last[1] :] if not chapter.watched), None)
+
+    @property
+    def progress(self) -> Progress | None:
+        """The way that was used last counts."""
+        last, reading = self._last_played(), self.reading
+        if reading and (last is None or reading.updated_at >= last[0]):
+            fraction = reading.reading_progress or 0
+            return Progress(Mode.READING, fraction, reading.watched, reading.updated_at)
+        if last is None:
+            return None
+        lengths = [chapter.span.length_ms or 0 for chapter in self.chapters]
+        total_ms = sum(lengths)
+        if (resume := self.resume_chapter) is None:
+            return Progress(Mode.LISTENING, 1.0, True, last[0], total_ms, total_ms)
+        position_ms = sum(lengths[: self.chapters.index(resume)]) + resume.offset_ms
+        fraction = min(position_ms / total_ms, 1) if total_ms else 0
+        return Progress(Mode.LISTENING, fraction, False, last[0], total_ms, position_ms)
+
+    def _last_played(self) -> tuple[datetime, int] | None:
+        played = [(c.status.updated_at, index) for index, c in enumerate(self.chapters) if c.status]
+        return max(played, default=None)
+
+
+def place_in(user: User, book: Item) -> Place:
+    return _places(_statuses(user, [book.pk]), [book.pk])[book.pk]
+
+
+def started_places(user: User, book_ids: Iterable[int]) -> dict[int, Place]:
+    """Return the place in each of these visible books that the user has begun."""
+    statuses = _statuses(user, list(book_ids))
+    items = bulk.select(Item.objects.all(), "pk", statuses, "pk", "kind", "parent_id")
+    return _places(statuses, {pk if kind == ItemKind.BOOK else up for pk, kind, up in items})
+
+
+def record_reading(
+    user: User,
+    book_id: object,
+    location: str,
+    progress: float,
+    *,
+    file_id: object = None,
+    chapter_id: object = None,
+    chapter_offset_ms: int | None = None,
+) -> WatchStatus:
+    """Store the place in the text and, if a chapter is given, move the audiobook there too."""
+    book = find_item(user, ItemKind.BOOK, book_id)
+    # A reader that rounds may pass the end by a little; a percentage is a mistake.
+    if not -0.01 <= progress <= 1.01:
+        raise IsterError("progress must be from 0 to 1.")
+    if len(location) > MAX_LOCATION_LENGTH or "\0" in location:
+        raise IsterError(f"location must be text of up to {MAX_LOCATION_LENGTH} characters.")
+    file = None
+    if file_id is not None:
+        file = visible_files(user).filter(links__item=book, pk=parse_id(file_id)).first()
+        if file is None:
+            raise NotFoundError("The book has no such file.")
+    with changing(user):
+        now = timezone.now()
+        if chapter_id is not None:
+            _move_listening(user, book, parse_id(chapter_id), chapter_offset_ms or 0, now)
+        return store(
+            user,
+            book.pk,
+            statuses_of(user).filter(item=book),
+            reading_location=location,
+            reading_progress=min(max(progress, 0.0), 1.0),
+            watched=progress >= FINISHED_AT,
+            file=file,
+            updated_at=now,
+        )
+
+
+def _move_listening(user: User, book: Item, chapter_id: int, offset_ms: int, now: datetime) -> None:
+    """Complete the chapters before this one, and reset those after it."""
+    chapters = place_in(user, book).chapters
+    index = next((i for i, chapter in enumerate(chapters) if chapter.id == chapter_id), None)
+    if index is None:
+        raise NotFoundError("The book has no such chapter.")
+    if not 0 <= offset_ms < 2**31:
+        raise IsterError("positionInMilliseconds must be a time within the chapter.")
+    rows = statuses_of(user)
+    passed = [chapter for chapter in chapters[:index] if not chapter.watched]
+    rows.filter(item__among=[chapter.id for chapter in passed]).delete()
+    # Of chapters with the same moment, the furthest is the one last played.
+    alike = {"user_id": user.pk, "watched": True, "created_at": now, "updated_at": now}
+    ends = [(chapter.id, chapter.span.end_ms) for chapter in passed]
+    bulk.insert(WatchStatus, ("item_id", "progress_ms"), ends, **alike)
+    later = [chapter.id for chapter in chapters[index + 1 :]]
+    rows.filter(item__among=later).update(watched=False, progress_ms=0)
+    span = chapters[index].span
+    store(
+        user,
+        chapter_id,
+        rows.filter(item=chapter_id),
+        progress_ms=span.start_ms + span.offset_ms(span.start_ms + offset_ms),
+        watched=span.length_ms is not None and offset_ms >= span.length_ms,
+        updated_at=now,
+    )
+
+
+def _statuses(user: User, book_ids: list[int]) -> dict[int, WatchStatus]:
+    """Return the newest row of each of the books and their chapters, by item."""
+    items = Item.objects.filter(Q(pk__among=book_ids) | Q(parent__among=book_ids))
+    rows = instances(statuses_of(user).filter(item__in=items))
+    return {status.item_id: status for status in reversed(rows)}
+
+
+def _places(statuses: dict[int, WatchStatus], book_ids: Iterable[int]) -> dict[int, Place]:
+    visible = Item.objects.filter(visible=True).order_by(*IN_PARENT)
+    rows = bulk.select(visible, "parent", book_ids, "parent_id", "pk", "number")
+    spans = spans_of(row[1] for row in rows)
+    chapters = defaultdict(list)
+    for book_id, pk, number in rows:
+        status = statuses.get(pk)
+        span = span_in(spans[pk], status.file_id if status else None)
+        chapters[book_id].append(ChapterPlace(pk, int(number or 0), span, status))
+    return {book_id: Place(statuses.get(book_id), chapters[book_id]) for book_id in book_ids}
