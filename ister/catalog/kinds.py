@@ -92,6 +92,9 @@ class CreditType(StrEnum):
     GUEST_STAR = "guest_star"
 
 
+PERFORMING = (CreditType.PRIMARY, CreditType.FEATURED)
+
+
 class SegmentType(StrEnum):
     INTRO = "intro"
     OUTRO = "outro"

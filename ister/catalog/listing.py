@@ -3,10 +3,11 @@
 import threading
 from array import array
 from collections import OrderedDict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Generic, NamedTuple, Self, TypeVar
+from hashlib import blake2b
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from django.core.exceptions import EmptyResultSet
 from django.db.models import F, Model, OuterRef, QuerySet, Subquery
@@ -19,7 +20,9 @@ MAX_PAGE_SIZE = 200
 DEFAULT_PAGE_SIZE = 20
 # A list of more rows is long: counting it, or skipping into it, is worth remembering.
 LONG_LIST = 1000
-MAX_REMEMBERED_LISTS = 16  # Each takes 8 bytes a row.
+MAX_REMEMBERED_LISTS = 256
+MAX_REMEMBERED_ROWS = 3_000_000  # In all, at 8 bytes each.
+IN_PARENT = ("disc", F("number").asc(nulls_last=True), "sort_name", "pk")
 Row = TypeVar("Row", bound=Model)
 
 
@@ -106,22 +109,40 @@ def version_of(libraries: Iterable[Library]) -> Hashable:
     return frozenset((library.pk, library.revision) for library in libraries)
 
 
-def page_of(rows: QuerySet[Row], request: PageRequest, version: Hashable = None) -> Page[Row]:
+def page_of(
+    rows: QuerySet[Row], request: PageRequest, version: Hashable = None, *, searches: bool = False
+) -> Page[Row]:
     """Return a page of sorted rows.
 
     With a `version` that changes whenever the list may, a long list's order is remembered, and
-    its last page costs what its first does. So give none for a list that depends on user state.
+    its last page costs what its first does. So is that of a short one that `searches` many rows.
     """
     if version is None:
         total = rows.count()
         content = instances(rows[request.start : request.stop]) if request.start < total else []
     else:
-        total, ids = _order_of(rows, request, version)
+        total, ids = _order_of(rows, request.start, request.stop, version, searches)
         wanted = list(ids[request.start : request.stop])
         by_id = rows.model._base_manager.filter(pk__in=id_list(wanted))
         found = {row.pk: row for row in instances(by_id)}
         content = [found[row_id] for row_id in wanted if row_id in found]
     return Page(content, total, request.number, request.size)
+
+
+def ids_of(
+    rows: QuerySet[Row], version: Hashable, count: int | None = None, *, searches: bool = False
+) -> Sequence[int]:
+    """Return the ids of all the rows, or of the first few, remembered as by `page_of`."""
+    return _order_of(rows, 0, count, version, searches).ids[:count]
+
+
+def remembered(key: Hashable, version: Hashable, load: Callable[[], list[Any]]) -> Sequence[Any]:
+    """Return what `load` gave for this key, as long as the version is the same."""
+    if (order := _recall(key, version)) is None:
+        values = load()
+        order = _Order(len(values), values)
+    _remember(key, version, order)
+    return order.ids
 
 
 class _Order(NamedTuple):
@@ -133,24 +154,37 @@ _remembered: OrderedDict[Hashable, tuple[Hashable, _Order]] = OrderedDict()
 _remembered_lock = threading.Lock()
 
 
-def _order_of(rows: QuerySet[Row], request: PageRequest, version: Hashable) -> _Order:
+def _order_of(
+    rows: QuerySet[Row], start: int, stop: int | None, version: Hashable, searches: bool
+) -> _Order:
     try:
-        key = repr(rows.query.sql_with_params())
+        key = blake2b(repr(rows.query.sql_with_params()).encode()).digest()
     except EmptyResultSet:
         return _Order(0, ())
-    known_version, order = _remembered.get(key, (None, None))
     ids = rows.values_list("pk", flat=True)
-    if order is None or known_version != version:
+    order = _recall(key, version)
+    if order is None and stop is not None and stop <= LONG_LIST:
         head = array("q", ids[:LONG_LIST])
-        if len(head) < LONG_LIST:
-            return _Order(len(head), head)
-        order = _Order(rows.count(), head)
-    if request.start < order.total and len(order.ids) < min(request.stop, order.total):
+        order = _Order(len(head) if len(head) < LONG_LIST else rows.count(), head)
+    if order is None or (
+        start < order.total and len(order.ids) < min(stop or order.total, order.total)
+    ):
         whole = array("q", ids.iterator(10_000))
         order = _Order(len(whole), whole)
+    if searches or order.total >= LONG_LIST:
+        _remember(key, version, order)
+    return order
+
+
+def _recall(key: Hashable, version: Hashable) -> _Order | None:
+    known_version, order = _remembered.get(key, (None, None))
+    return order if known_version == version else None
+
+
+def _remember(key: Hashable, version: Hashable, order: _Order) -> None:
     with _remembered_lock:
         _remembered[key] = version, order
         _remembered.move_to_end(key)
-        if len(_remembered) > MAX_REMEMBERED_LISTS:
-            _remembered.popitem(last=False)
-    return order
+        held = sum(len(known.ids) for _, known in _remembered.values())
+        while len(_remembered) > MAX_REMEMBERED_LISTS or held > MAX_REMEMBERED_ROWS:
+            held -= len(_remembered.popitem(last=False)[1][1].ids)

@@ -38,6 +38,7 @@ def beat(user: User, queue: PlayQueue, heartbeat: Heartbeat) -> None:
     node_name = this_node().name
     with locked(queue):
         entry = find_entry(queue.entries.all(), heartbeat.entry_id)
+        before = queue.current_id, queue.progress_ms
         if entry.pk != queue.current_id:
             queue.media_file_id = None
         if heartbeat.stream_settings is not None:
@@ -52,4 +53,6 @@ def beat(user: User, queue: PlayQueue, heartbeat: Heartbeat) -> None:
         queue.anchor_server_time_ms = heartbeat.anchor_server_time_ms
         queue.device_id, queue.node_name = heartbeat.device_id, node_name
         queue.heartbeat_at = timezone.now()
-        record_progress(user, entry, queue.progress_ms, queue.media_file_id)
+        # A paused player keeps reporting, which must not undo what the user did since.
+        if (entry.pk, queue.progress_ms) != before:
+            record_progress(user, entry, queue.progress_ms, queue.media_file_id)

@@ -49,15 +49,14 @@ def record_progress(
     if kind is None:
         return
     span = span_in(spans_of([entry.item_id])[entry.item_id], file_id)
-    rows = statuses_of(user).filter(entry_id=entry.pk)
-    # A paused player keeps reporting, which is no new play and must not undo a later one.
-    if not is_worth_storing(kind, span, progress_ms) or rows.filter(progress_ms=progress_ms):
+    if not is_worth_storing(kind, span, progress_ms):
         return
+    same = Q(item=entry.item_id) if kind in _WITH_ONE_ROW else Q(entry_id=entry.pk)
     with changing(user):
         store(
             user,
             entry.item_id,
-            statuses_of(user).filter(item=entry.item_id) if kind in _WITH_ONE_ROW else rows,
+            statuses_of(user).filter(same),
             entry_id=entry.pk,
             progress_ms=progress_ms,
             watched=is_watched(span, progress_ms),

@@ -12,7 +12,6 @@ from ister.accounts.visibility import parse_id, visible_libraries
 from ister.catalog import bulk
 from ister.catalog.instances import instances
 from ister.catalog.kinds import ImageType, ItemKind
-from ister.catalog.listing import PageRequest
 from ister.catalog.models import Image, Item, Playlist, PlaylistEntry
 from ister.errors import IsterError, NotFoundError
 from ister.playback import entries
@@ -89,8 +88,7 @@ def remove_entry(user: User, playlist_id: object, entry_id: object) -> Playlist:
 
 
 def opening_of_smart(user: User, playlist: Playlist) -> list[int]:
-    page = Selection.stored_in(playlist).page(user, PageRequest(0, COVERED_ENTRIES))
-    return [item.pk for item in page.content]
+    return list(Selection.stored_in(playlist).ids(user, COVERED_ENTRIES))
 
 
 def covers(user: User, openings: Mapping[int, Sequence[int]]) -> dict[int, list[Image]]:

@@ -1,6 +1,6 @@
 """The items that a user picks with a library, a filter and a sorting."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,7 +12,7 @@ from ister.accounts.visibility import visible_items, visible_libraries
 from ister.catalog import listing
 from ister.catalog.kinds import ItemKind
 from ister.catalog.listing import Page, PageRequest, Sorting, SortingOrder
-from ister.catalog.models import Item, Playlist, SavedView
+from ister.catalog.models import Item, Library, Playlist, SavedView
 from ister.playback.filtering import Filtering
 from ister.playback.filters import Filter, parse_filter
 from ister.playback.profiles import revision_of
@@ -38,14 +38,20 @@ class Selection:
         )
 
     def page(
-        self, user: User, request: PageRequest, among: QuerySet[Item] | None = None
+        self, user: User, libraries: Iterable[Library], request: PageRequest, among: QuerySet[Item]
     ) -> Page[Item]:
-        """`among` must be visible to the user, and not depend on their state."""
-        rows = self._rows(user, visible_items(user) if among is None else among)
-        return listing.page_of(rows, request, self._version(user), searches=bool(self.filter))
+        """`among` are items of the user's `libraries`, chosen without regard to user state."""
+        rows = self._rows(user, among)
+        version = self._version(user, libraries)
+        return listing.page_of(rows, request, version, searches=self.filter is not None)
 
-    def ids(self, user: User) -> Sequence[int]:
-        return listing.ids_of(self._rows(user, visible_items(user)), self._version(user))
+    def ids(self, user: User, count: int | None = None) -> Sequence[int]:
+        """Return the ids of all the items, or of the first few."""
+        rows, version = (
+            self._rows(user, visible_items(user)),
+            self._version(user, visible_libraries(user)),
+        )
+        return listing.ids_of(rows, version, count, searches=self.filter is not None)
 
     def _rows(self, user: User, items: QuerySet[Item]) -> QuerySet[Item]:
         if self.filter is not None:
@@ -55,7 +61,7 @@ class Selection:
         rows = listing.listed(items, self.kind, self.library_id, self.sorting, self.order)
         return rows[: self.filter.limit] if self.filter and self.filter.limit else rows
 
-    def _version(self, user: User) -> Hashable:
-        catalog = listing.version_of(visible_libraries(user))
+    def _version(self, user: User, libraries: Iterable[Library]) -> Hashable:
+        catalog = listing.version_of(libraries)
         is_personal = self.filter is not None and self.filter.reads_user_state
         return (catalog, revision_of(user)) if is_personal else catalog

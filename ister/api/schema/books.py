@@ -8,7 +8,7 @@ from graphene import ID
 from ister.accounts.related_visibility import images_of_visible_items
 from ister.api.engine.batching import batched, grouped, sliced
 from ister.api.engine.context import Context
-from ister.api.engine.declare import enum_of, field, list_of, query, required
+from ister.api.engine.declare import field, list_of, query, required
 from ister.api.schema.media_files import linked_files
 from ister.api.schema.objects import Book, Chapter, Image, MediaFile, Person, Series
 from ister.api.schema.pages import LISTING, children, declare_by_id, item_page, page_type, parent
@@ -18,8 +18,6 @@ from ister.catalog.kinds import CreditType, ImageType, ItemKind
 from ister.catalog.listing import Page
 from ister.catalog.models import File, Item
 from ister.media.formats import Medium
-
-ReadingDirection = enum_of("ReadingDirection", "The way that pages turn.", ("ltr", "rtl"))
 
 declare_by_id(ItemKind.BOOK, ItemKind.SERIES, ItemKind.CHAPTER)
 field((Book, Series), Person, named="author")(person_or_null)
@@ -79,8 +77,3 @@ def cover(series: list[Item], context: Context) -> dict[int, models.Image]:
     without = [one for one in series if one.pk not in own]
     found = sliced(of_books, "item__parent_id", without, 0, 1) | own
     return {series_id: images[0] for series_id, images in found.items()}
-
-
-@field(Series, required(ReadingDirection))
-def reading_direction(series: Item, context: Context) -> str:
-    return "rtl" if (series.details or {}).get("right_to_left") else "ltr"

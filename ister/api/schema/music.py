@@ -5,19 +5,23 @@ from typing import Any
 from graphene import ID, Int, ObjectType
 
 from ister.accounts.visibility import parse_id
-from ister.api.engine.batching import batched, grouped, referenced, sliced
+from ister.api.engine.batching import batched, grouped
 from ister.api.engine.context import Context
 from ister.api.engine.declare import enum_of, field, list_of, query, required, value
 from ister.api.schema.objects import Album, Identified, Person, Track
-from ister.api.schema.pages import LISTING, children, declare_by_id, item_page, page_type, parent
+from ister.api.schema.pages import (
+    FILTERED_LISTING,
+    children,
+    declare_by_id,
+    item_page,
+    page_type,
+    parent,
+)
 from ister.api.schema.people import person_or_unknown, visible_credits, works_of
-from ister.catalog.kinds import CreditType, ItemKind
+from ister.catalog.kinds import PERFORMING, ItemKind
 from ister.catalog.listing import Page
 from ister.catalog.models import Credit, Item
 
-DEFAULT_TRACK_LIST_SIZE = 10
-MAX_TRACK_LIST_SIZE = 50
-PERFORMING = (CreditType.PRIMARY, CreditType.FEATURED)
 TrackCreditType = enum_of("TrackCreditType", "How an artist takes part in a track.", PERFORMING)
 
 
@@ -32,7 +36,7 @@ field(TrackCredit, required(Person), named="person")(person_or_unknown)
 field(Track, required(Album), named="album")(parent)
 
 
-@query(page_type(Album), artist_id=ID(), appears_on_artist_id=ID(), **LISTING)
+@query(page_type(Album), artist_id=ID(), appears_on_artist_id=ID(), **FILTERED_LISTING)
 def albums(
     context: Context,
     artist_id: str | None = None,
@@ -47,7 +51,7 @@ def albums(
     return item_page(context, ItemKind.ALBUM, items, **listing)
 
 
-@query(page_type(Track), artist_id=ID(), **LISTING)
+@query(page_type(Track), artist_id=ID(), **FILTERED_LISTING)
 def tracks(context: Context, artist_id: str | None = None, **listing: Any) -> Page[Item]:
     """`artistId` includes the tracks on which that artist is a guest."""
     items = context.items if artist_id is None else works_of(context, artist_id, *PERFORMING)
@@ -72,15 +76,3 @@ def albums_of_artist(people: list[Item], context: Context) -> dict[int, list[Ite
     """The oldest first."""
     own = context.items.filter(kind=ItemKind.ALBUM).order_by("year", "sort_name", "pk")
     return grouped(own, "person_id", people)
-
-
-@field(Person, required(list_of(Track)), limit=Int())
-@batched
-def recently_added_tracks(
-    people: list[Item], context: Context, limit: int | None = None
-) -> dict[int, list[Item]]:
-    count = DEFAULT_TRACK_LIST_SIZE if limit is None else min(max(limit, 1), MAX_TRACK_LIST_SIZE)
-    newest = visible_credits(context, *PERFORMING).order_by("-item__added_at", "item_id")
-    credits = sliced(newest, "person_id", people, 0, count)
-    found = referenced(context.items, "item_id", (c for group in credits.values() for c in group))
-    return {key: [found[c.pk] for c in group if c.pk in found] for key, group in credits.items()}

@@ -1,20 +1,25 @@
 """What the kinds of item share: paged lists, look-ups by id, parents and children."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 from graphene import ID, Argument, Field, Int, ObjectType
 
 from ister.accounts.visibility import parse_id
 from ister.api.engine.batching import batched, referenced
 from ister.api.engine.context import Context
 from ister.api.engine.declare import list_of, query, required
+from ister.api.schema.filters import MediaFilterInput
 from ister.api.schema.objects import TYPES, SortingEnum, SortingOrder
 from ister.catalog import listing
+from ister.catalog.instances import instances
 from ister.catalog.kinds import ItemKind
 from ister.catalog.listing import Page, PageRequest
 from ister.catalog.models import Item
+from ister.playback.filters import parse_filter
+from ister.playback.selections import Selection
 
 PAGING = {
     "page": Int(description="From 0."),
@@ -26,6 +31,7 @@ LISTING = {
     "sorting_order": Argument(SortingOrder),
     "library_id": ID(),
 }
+FILTERED_LISTING = {**LISTING, "filter": Argument(MediaFilterInput)}
 _SMALL_PAGES = dict.fromkeys((ItemKind.MOVIE, ItemKind.SHOW, ItemKind.PERSON), 10)
 
 
@@ -51,11 +57,18 @@ def item_page(
     sorting: listing.Sorting | None = None,
     sorting_order: listing.SortingOrder | None = None,
     library_id: str | None = None,
+    filter: dict[str, Any] | None = None,
 ) -> Page[Item]:
     """Answer a query that takes LISTING. `items` must not depend on user state."""
     request = PageRequest.clamped(page, size, _SMALL_PAGES.get(kind, listing.DEFAULT_PAGE_SIZE))
-    rows = listing.listed(items, kind, optional_id(library_id), sorting, sorting_order)
-    return listing.page_of(rows, request, listing.version_of(context.libraries.values()))
+    parsed = None if filter is None else parse_filter(filter, kind)
+    selection = Selection(kind, parsed, optional_id(library_id), sorting, sorting_order)
+    return selection.page(context.user, context.libraries.values(), request, items)
+
+
+def items_by_id(context: Context, item_ids: Iterable[int]) -> dict[int, Item]:
+    wanted = list(item_ids)
+    return {i.pk: i for i in instances(context.items.filter(pk__among=wanted))} if wanted else {}
 
 
 def find(context: Context, kind: ItemKind, item_id: object) -> Item | None:
@@ -75,7 +88,7 @@ def declare_by_id(*kinds: ItemKind) -> None:
 
 def children(context: Context) -> QuerySet[Item]:
     """Return visible items in the order in which their parent holds them."""
-    return context.items.order_by("disc", F("number").asc(nulls_last=True), "sort_name", "pk")
+    return context.items.order_by(*listing.IN_PARENT)
 
 
 @batched

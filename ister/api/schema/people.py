@@ -11,7 +11,7 @@ from ister.api.engine.batching import batched, grouped, referenced
 from ister.api.engine.context import Context
 from ister.api.engine.declare import enum_of, field, list_of, query, required, value
 from ister.api.schema.objects import TYPES, Episode, Identified, Movie, Person, Show
-from ister.api.schema.pages import LISTING, PAGING, item_page, optional_id, page_type
+from ister.api.schema.pages import FILTERED_LISTING, PAGING, item_page, optional_id, page_type
 from ister.catalog import kinds, models
 from ister.catalog.kinds import ItemKind
 from ister.catalog.listing import Page, PageRequest, page_of
@@ -29,7 +29,7 @@ class Credit(Identified, ObjectType):
     cast_order = value(Int, "position")
 
 
-@query(page_type(Person), **LISTING)
+@query(page_type(Person), **FILTERED_LISTING)
 def persons(context: Context, library_id: str | None = None, **listing: Any) -> Page[Item]:
     people = visible_people(context.user, optional_id(library_id))
     return item_page(context, ItemKind.PERSON, people, **listing)

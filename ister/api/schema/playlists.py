@@ -71,7 +71,9 @@ def _definition(given: dict[str, Any]) -> Definition:
     return Definition(**{"filter_kind": given.get("kind")} | values)
 
 
-@query(required(list_of(SavedView)), library_id=ID(), kind=Argument(FilterKind), named="saved_views")
+@query(
+    required(list_of(SavedView)), library_id=ID(), kind=Argument(FilterKind), named="saved_views"
+)
 def list_views(
     context: Context, library_id: str | None = None, kind: str | None = None
 ) -> list[models.SavedView]:

@@ -2,7 +2,17 @@
 
 from typing import Any
 
-from graphene import ID, Argument, Boolean, Field, InputField, InputObjectType, Int, ObjectType, String
+from graphene import (
+    ID,
+    Argument,
+    Boolean,
+    Field,
+    InputField,
+    InputObjectType,
+    Int,
+    ObjectType,
+    String,
+)
 
 from ister.api.engine.batching import batched
 from ister.api.engine.context import Context

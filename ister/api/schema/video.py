@@ -6,7 +6,14 @@ from ister.api.engine.batching import batched, grouped, referenced
 from ister.api.engine.context import Context
 from ister.api.engine.declare import field, list_of, query, required
 from ister.api.schema.objects import Episode, Movie, Season, Show
-from ister.api.schema.pages import LISTING, children, declare_by_id, item_page, page_type, parent
+from ister.api.schema.pages import (
+    FILTERED_LISTING,
+    children,
+    declare_by_id,
+    item_page,
+    page_type,
+    parent,
+)
 from ister.catalog.kinds import ItemKind
 from ister.catalog.listing import Page
 from ister.catalog.models import Item
@@ -16,17 +23,17 @@ field(Season, required(Show), named="show")(parent)
 field(Episode, Season, named="season")(parent)
 
 
-@query(page_type(Movie), **LISTING)
+@query(page_type(Movie), **FILTERED_LISTING)
 def movies(context: Context, **listing: Any) -> Page[Item]:
     return item_page(context, ItemKind.MOVIE, context.items, **listing)
 
 
-@query(page_type(Show), **LISTING)
+@query(page_type(Show), **FILTERED_LISTING)
 def shows(context: Context, **listing: Any) -> Page[Item]:
     return item_page(context, ItemKind.SHOW, context.items, **listing)
 
 
-@query(page_type(Episode), **LISTING)
+@query(page_type(Episode), **FILTERED_LISTING)
 def episodes(context: Context, **listing: Any) -> Page[Item]:
     return item_page(context, ItemKind.EPISODE, context.items, **listing)
 
