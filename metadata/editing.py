@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from ister.catalog.kinds import USER_SOURCE, ItemKind, Origin
 from ister.catalog.models import ExternalId, Item, Library, Metadata
@@ -54,10 +54,10 @@ def edit_fields(item: Item, changes: Mapping[str, str | None]) -> None:
 
 
 def unmatched(library: Library | None = None) -> QuerySet[Match]:
-    """Return rows with `item`, `provider` and `reason`, for items that no provider describes."""
-    described = Match.objects.filter(item=OuterRef("item"), external_id__isnull=False)
+    """Return a row, with `item` and `reason`, for each item that no provider describes."""
+    siblings = Match.objects.filter(item=OuterRef("item"))
     rows = Match.objects.filter(
-        ~Exists(described),
+        ~Exists(siblings.filter(Q(external_id__isnull=False) | Q(pk__lt=OuterRef("pk")))),
         state__in=(MatchState.UNMATCHED, MatchState.FAILED),
         item__visible=True,
         item__library__in=[library] if library else Library.objects.all(),

@@ -44,7 +44,7 @@ STAGES = [
     Stage(
         "search",
         lambda run: index_pending(),
-        Lane.SCAN,
+        Lane.ANALYSIS,  # A search catches up by itself, so a quick scan need not wait for this.
         Scope.CLUSTER,
         after="tidy",
         every=timedelta(minutes=10),

@@ -14,6 +14,7 @@ from ister.errors import IsterError
 from ister.jobs.models import Job
 from metadata import downloads, web
 from metadata.doctor import check_metadata
+from metadata.editing import unmatched
 from metadata.models.lookups import WantedImage
 from tests.api.conftest import Caller
 from tests.metadata.providers import PICTURE
@@ -71,6 +72,7 @@ def test_one_provider_stops_no_other(providers, enrich, monkeypatch, tmp_path, a
     assert Caller(admin)("mutation { replayDeadLetters }") == 1
     assert run_jobs("metadata") == [] and providers.calls("/ws/2/release-group")
     assert Caller(admin)("{ deadLetterCount }") == 0
+    assert [match.item.name for match in unmatched()] == ["Band", "Record"]
 
 
 def test_a_silent_provider_is_asked_once(providers, enrich, monkeypatch):

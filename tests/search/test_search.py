@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from ister.catalog.kinds import Origin
 from ister.catalog.models import Credit, Item, Library, Metadata
-from ister.catalog.search import words
+from ister.catalog.search import index, words
 from ister.catalog.search.query import search
 from tests.api.conftest import Caller
 from tests.support.catalog import run_jobs, scan
@@ -100,12 +100,12 @@ def test_the_index_follows_every_change(library):
     assert titles("vuurtoren", library) == titles("pilot", library) == []
 
 
-def test_a_scan_leaves_nothing_to_index(db, tmp_path):
+@pytest.mark.parametrize("quick", [True, False])
+def test_what_a_scan_found_is_found(db, tmp_path, monkeypatch, quick):
+    monkeypatch.setattr(index, "BATCH_SIZE", 1)
     write_audio(tmp_path / "Band/Record/01 Yesterday.mp3")
-    library = scan(tmp_path, "music").library
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT count(*) FROM search_pending")
-        assert cursor.fetchone() == (0,)
+    library = scan(tmp_path, "music", quick=quick).library
+    assert index.index_pending() == quick
     assert titles("band yesterday", library) == ["Yesterday"]
 
 

@@ -15,20 +15,20 @@ PART_KINDS = frozenset(
 )
 
 
-def index_pending(limit: int = BATCH_SIZE, *, wait: bool = True) -> bool:
+def index_pending(*, wait: bool = True) -> bool:
     """Index the oldest changes, and return whether more may be left."""
     sql = dialect()
     with connection.cursor() as cursor:
-        cursor.execute("SELECT id FROM search_pending ORDER BY id LIMIT 1")
-        if cursor.fetchone() is None:
+        cursor.execute(sql.has_pending)
+        if not cursor.fetchone()[0]:
             return False
         with sql.writing(cursor, wait=wait):
-            noted = sql.take_pending(cursor, limit)
+            noted = sql.take_pending(cursor, BATCH_SIZE)
             ids = sorted(set(noted))
             vocabulary: set[str] = set()
             documents = _documents(cursor, ids, vocabulary)
             sql.replace(cursor, ids, documents, vocabulary_keys(vocabulary))
-    return len(noted) == limit
+    return len(noted) == BATCH_SIZE
 
 
 def note_everything() -> None:

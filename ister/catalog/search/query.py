@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db import OperationalError, connection
 
+from ister.catalog.instances import id_list, instances
 from ister.catalog.kinds import ItemKind
 from ister.catalog.models import Item
 from ister.catalog.search.index import PART_KINDS, index_pending
@@ -26,7 +27,6 @@ DEFAULT_SIZE = 20
 MAX_TERM_LENGTH = 1000
 MAX_WORDS = 32
 SPARE_CANDIDATES = 20
-CATCH_UP_SIZE = 5000
 
 
 def search(
@@ -41,16 +41,17 @@ def search(
         return []
     # A writer that holds the lock must not hold up a search; its changes show a moment later.
     with suppress(OperationalError):
-        index_pending(CATCH_UP_SIZE, wait=False)
+        while index_pending(wait=False):
+            pass
     with connection.cursor() as cursor:
         finder = _Finder(cursor, library_ids, kinds, size)
-        finder.ask(_as_typed(words))
+        finder.ask(_as_typed(words), len(words))
         first = set(finder.found)
         is_exact = any(closeness(text, words, ())[0] == 0 for _, text in finder.found.values())
         spellings: list[list[str]] = []
         if len(first) < size and not is_exact:
-            spellings = [_spellings(cursor, word, len(words)) for word in words[:MAX_WORDS]]
-            finder.ask(_forgiving(words, spellings))
+            spellings = _spellings(cursor, words[:MAX_WORDS])
+            finder.ask(_forgiving(spellings), len(words))
     known = {word for group in spellings for word in group}
 
     def rank(pk: int) -> tuple[bool, int, bool, int, int]:
@@ -59,8 +60,8 @@ def search(
         return pk not in first, grade, kind in PART_KINDS, length, pk
 
     best = sorted(finder.found, key=rank)[:size]
-    items = Item.objects.in_bulk(best)
-    return [items[pk] for pk in best if pk in items]
+    items = instances(Item.objects.filter(pk__in=id_list(best))) if best else []
+    return sorted(items, key=lambda item: best.index(item.pk))
 
 
 class _Finder:
@@ -80,31 +81,34 @@ class _Finder:
                 LIMIT 1 OFFSET 0  -- Keeps PostgreSQL from hashing every credit beforehand.
             )) LIMIT {size + SPARE_CANDIDATES:d}"""
 
-    def ask(self, questions: Iterator[Groups]) -> None:
+    def ask(self, questions: Iterator[Groups], word_count: int) -> None:
+        sized = [f"{SIZE_MARK}{word_count}"]
         for groups in questions:
-            if self._collect(groups) == self._size + SPARE_CANDIDATES:
-                self._collect([*groups, [WORK_MARK]])  # A hundred songs must not hide one film.
+            # In a crowd, look for the titles that say no more, and for a film among the songs.
+            if self._is_crowded(groups):
+                exact = [*groups, sized]
+                self._is_crowded([*(exact if self._is_crowded(exact) else groups), [WORK_MARK]])
             if len(self.found) >= self._size:
                 return
 
-    def _collect(self, groups: Groups) -> int:
+    def _is_crowded(self, groups: Groups) -> bool:
+        """Collect some matches, and return whether there may be more."""
         self._cursor.execute(self._statement, [self._sql.expression(groups)])
         rows = self._cursor.fetchall()
         self.found.update((pk, (kind, document)) for pk, kind, document in rows)
-        return len(rows)
+        return len(rows) == self._size + SPARE_CANDIDATES
 
 
 def _as_typed(words: Sequence[str]) -> Iterator[Groups]:
     *whole, last = words[:MAX_WORDS]
     in_title = [[word] for word in whole]
-    yield [*in_title, [last], [f"{SIZE_MARK}{len(words)}"]]
     yield [*in_title, [last]]
     yield [*in_title, [f"{last}*"]]
     yield [_anywhere([word]) for word in (*whole, f"{last}*")]
 
 
-def _forgiving(words: Sequence[str], spellings: list[list[str]]) -> Iterator[Groups]:
-    yield [*spellings, [f"{SIZE_MARK}{len(words) + more}" for more in (0, 1)]]
+def _forgiving(spellings: list[list[str]]) -> Iterator[Groups]:
+    yield spellings
     yield [_anywhere([f"{group[0]}*", *group[1:]]) for group in spellings]
 
 
@@ -112,13 +116,18 @@ def _anywhere(tokens: list[str]) -> list[str]:
     return tokens + [CONTEXT_MARK + token for token in tokens]
 
 
-def _spellings(cursor: Any, word: str, word_count: int) -> list[str]:
-    """Return the word, and then the indexed words that are one typo from it."""
+def _spellings(cursor: Any, words: Sequence[str]) -> list[list[str]]:
+    """Return each word, followed by the indexed words that are one typo from it."""
     # Two letters alone are one typo from too much, and another number is no typo.
-    if len(word) < (2 if word_count > 1 else 3) or word.isdigit():
-        return [word]
-    ranges = near_ranges(word)
-    one = "SELECT key FROM search_word WHERE key BETWEEN %s AND %s"
-    cursor.execute(" UNION ALL ".join([one] * len(ranges)), [e for ends in ranges for e in ends])
-    near = {word_of_key(key) for (key,) in cursor.fetchall()} - {word}
-    return [word, *(other for other in near if is_one_typo_from(word, other))]
+    shortest = 2 if len(words) > 1 else 3
+    doubtful = [word for word in set(words) if len(word) >= shortest and not word.isdigit()]
+    near: dict[str, set[str]] = {word: set() for word in words}
+    one = "SELECT {}, key FROM search_word WHERE key BETWEEN %s AND %s"
+    ranges = [(place, ends) for place, word in enumerate(doubtful) for ends in near_ranges(word)]
+    if ranges:
+        statement = " UNION ALL ".join(one.format(place) for place, _ in ranges)
+        cursor.execute(statement, [end for _, ends in ranges for end in ends])
+        for place, key in cursor.fetchall():
+            if is_one_typo_from(doubtful[place], other := word_of_key(key)):
+                near[doubtful[place]].add(other)
+    return [[word, *(near[word] - {word})] for word in words]

@@ -1,6 +1,7 @@
 """The search's tables and triggers, and all of its SQL that differs between the databases.
 
 Triggers note every changed item in `search_pending`, so no writer has to know about the search.
+SQLite has one writer and ids that only grow, so there new rows are told by their ids, for free.
 """
 
 from collections.abc import Iterator, Sequence
@@ -8,12 +9,12 @@ from contextlib import contextmanager
 from typing import Any
 
 import msgspec
-from django.db import DEFAULT_DB_ALIAS, OperationalError, connections, transaction
+from django.db import DEFAULT_DB_ALIAS, connections, transaction
 
 # An item matches if it has a token of each group. A token that ends with "*" is a prefix.
 Groups = Sequence[Sequence[str]]
-BRIEF_WAIT_MS = 100
-_ADVISORY_LOCK = 0x49737465
+BRIEF_WAIT_MS = 1000
+_ADVISORY_LOCK = 0x73656172
 _MANY_DOCUMENTS = 100
 
 _NOTE = "INSERT INTO search_pending (item_id)"
@@ -43,10 +44,14 @@ _CHANGES = (
         f"{_NOTE} VALUES (old.item_id), (new.item_id)",
     ),
 )
+_LAST_ITEM = "(SELECT coalesce(max(id), 0) FROM catalog_item)"
+_LAST_TITLE = "(SELECT coalesce(max(id), 0) FROM catalog_metadata)"
 _ADDITIONS = (("item_new", "catalog_item", "id"), ("title_new", "catalog_metadata", "item_id"))
 
 
 class Sqlite:
+    has_pending = f"""SELECT EXISTS (SELECT 1 FROM search_pending)
+        OR item < {_LAST_ITEM} OR title < {_LAST_TITLE} FROM search_seen"""
     among = "IN (SELECT value FROM json_each(%s))"
     # CROSS JOIN makes the index the outer loop, which stops at the LIMIT.
     matching = """SELECT i.id, i.kind, s.document FROM search_entry s
@@ -60,11 +65,12 @@ class Sqlite:
             document, detail=none, columnsize=0, tokenize="ascii tokenchars '_#'")"""
         yield "CREATE TABLE IF NOT EXISTS search_word (key TEXT PRIMARY KEY) WITHOUT ROWID"
         yield "CREATE TABLE IF NOT EXISTS search_pending (id INTEGER PRIMARY KEY, item_id INTEGER)"
-        additions = [
-            (name, "INSERT", table, "true", f"{_NOTE} VALUES (new.{column})")
-            for name, table, column in _ADDITIONS
-        ]
-        for name, event, table, condition, statement in (*_CHANGES, *additions):
+        yield "CREATE TABLE IF NOT EXISTS search_seen (id INTEGER PRIMARY KEY, item, title)"
+        yield "INSERT OR IGNORE INTO search_seen VALUES (1, 0, 0)"
+        # A table that was made anew counts on from its highest id.
+        yield f"""UPDATE search_seen
+            SET item = min(item, {_LAST_ITEM}), title = min(title, {_LAST_TITLE})"""
+        for name, event, table, condition, statement in _CHANGES:
             yield f"DROP TRIGGER IF EXISTS search_{name}"
             yield f"""CREATE TRIGGER search_{name} AFTER {event} ON {table}
                 WHEN {condition} BEGIN {statement}; END"""
@@ -77,7 +83,7 @@ class Sqlite:
 
     @contextmanager
     def writing(self, cursor: Any, *, wait: bool) -> Iterator[None]:
-        """Be the index's one writer. Without `wait`, OperationalError says that another is."""
+        """Be the index's one writer. Without `wait`, a long wait is an OperationalError."""
         [patience_ms] = cursor.execute("PRAGMA busy_timeout").fetchone()
         cursor.execute(f"PRAGMA busy_timeout = {patience_ms if wait else BRIEF_WAIT_MS}")
         try:
@@ -87,6 +93,16 @@ class Sqlite:
             cursor.execute(f"PRAGMA busy_timeout = {patience_ms}")
 
     def take_pending(self, cursor: Any, limit: int) -> list[int]:
+        seen = "(SELECT {} FROM search_seen)".format
+        cursor.execute(f"{_NOTE} SELECT id FROM catalog_item WHERE id > {seen('item')}")
+        cursor.execute(
+            f"""{_NOTE} SELECT item_id FROM catalog_metadata
+            WHERE id > {seen("title")} AND +item_id <= {seen("item")}"""
+        )
+        cursor.execute(
+            f"""UPDATE search_seen
+            SET item = max(item, {_LAST_ITEM}), title = max(title, {_LAST_TITLE})"""
+        )
         oldest = "SELECT id, item_id FROM search_pending ORDER BY id LIMIT %s"
         cursor.execute(
             f"SELECT max(id), json_group_array(item_id) FROM ({oldest})",
@@ -110,6 +126,7 @@ class Sqlite:
 
 
 class Postgres:
+    has_pending = "SELECT min(id) IS NOT NULL FROM search_pending"
     among = "= ANY(%s)"
     # Planned apart from the LIMIT, which would tempt the planner to read the whole table.
     matching = """WITH s AS MATERIALIZED (
@@ -150,10 +167,8 @@ class Postgres:
     @contextmanager
     def writing(self, cursor: Any, *, wait: bool) -> Iterator[None]:
         with transaction.atomic():
-            lock = "pg_advisory_xact_lock" if wait else "pg_try_advisory_xact_lock"
-            cursor.execute(f"SELECT {lock}({_ADVISORY_LOCK})")
-            if cursor.fetchone()[0] is False:
-                raise OperationalError("The search index is locked.")
+            # Only another indexer can hold it, and its work is what the caller is waiting for.
+            cursor.execute(f"SELECT pg_advisory_xact_lock({_ADVISORY_LOCK})")
             yield
 
     def take_pending(self, cursor: Any, limit: int) -> list[int]:
