@@ -132,7 +132,7 @@ def load(season_id: int, directory: Directory, unreadable_ids: Collection[int]) 
             elif key in earlier:
                 settled[kind] = earlier[key]
         slices[link.file_id].append(Slice(link.item_id, positions[link.item_id], bounds, settled))
-    readable = set(reachable_directories().values_list("pk", flat=True))
+    readable = {directory.pk, *reachable_directories().values_list("pk", flat=True)}
     specs = lru_cache(spec_of)
     stored = _stored_fingerprints(rows, due_ids)
     tracks = choose_tracks([facts[file_id].streams for file_id in rows])

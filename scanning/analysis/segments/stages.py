@@ -16,4 +16,6 @@ def _holds_shows(directory: Directory) -> bool:
     return directory.library is not None and directory.library.type == LibraryType.SHOW
 
 
-STAGES = [Stage("segments", _work, Lane.ANALYSIS, after="tidy", applies=_holds_shows)]
+STAGES = [
+    Stage("segments", _work, Lane.ANALYSIS, after="tidy", applies=_holds_shows, offloadable=True)
+]
