@@ -141,7 +141,8 @@ def headers(folder: Path) -> None:
     (folder / "ister.toml").write_text(f'[s3.default]\nendpoint_url = "{relay.url}"')
     for name in VIDEOS:
         size = make_video(folder, name).stat().st_size
-        relay.received_bytes, _ = 0, relay.requests.clear()
+        relay.received_bytes = 0
+        relay.requests.clear()
         spec = StorageSpec(StorageKind.S3, f"s3://{BUCKET}")
         minutes = (read_file(ReadTask(spec, name, size, "movie", 0, 0)).duration_ms or 0) / 60_000
         work = f"Header of {name} ({size / 1e9:.1f} GB, {minutes:.0f} min)"
