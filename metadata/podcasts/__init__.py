@@ -1,0 +1,1 @@
+"""Podcasts: subscriptions, feeds and downloads."""

@@ -1,0 +1,81 @@
+"""Searching a directory of podcasts that speaks the iTunes Search API."""
+
+import threading
+import time
+from collections import deque
+from dataclasses import dataclass
+from functools import lru_cache
+from urllib.parse import urlencode
+
+import msgspec
+
+from ister import config
+from ister.errors import IsterError
+from ister.media.text import clean_text
+from ister.net import client, urls
+from metadata.podcasts.config import PodcastConfig
+
+MAX_TERM_LENGTH = 200
+MAX_RESULTS = 50
+MAX_SEARCHES_A_MINUTE = 20  # The directory's own limit.
+REMEMBERED_S = 600
+TIMEOUT_S = 10
+_asked_at: deque[float] = deque(maxlen=MAX_SEARCHES_A_MINUTE)
+_asked_lock = threading.Lock()
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    name: str | None
+    author: str | None
+    feed_url: str
+    artwork_url: str | None
+
+
+class _Result(msgspec.Struct, rename="camel"):
+    collection_name: str | None = None
+    artist_name: str | None = None
+    feed_url: str | None = None
+    artwork_url600: str | None = None
+
+
+class _Reply(msgspec.Struct):
+    results: list[_Result]
+
+
+def search_directory(term: str) -> tuple[Listing, ...]:
+    if config.read(config.CoreConfig).offline:
+        raise IsterError("The server is set to be offline. Subscribe by the feed's address.")
+    if len(term) > MAX_TERM_LENGTH:
+        raise IsterError(f"Search for at most {MAX_TERM_LENGTH} characters.")
+    if not (words := " ".join(term.split())):
+        return ()
+    base_url = config.read(PodcastConfig).podcast_directory_url.rstrip("/")
+    query = urlencode({"media": "podcast", "term": words, "limit": MAX_RESULTS}, errors="replace")
+    return _search(f"{base_url}/search?{query}", int(time.monotonic() / REMEMBERED_S))
+
+
+@lru_cache(maxsize=128)
+def _search(url: str, period: int) -> tuple[Listing, ...]:
+    with _asked_lock:
+        if len(_asked_at) == MAX_SEARCHES_A_MINUTE and time.monotonic() - _asked_at[0] < 60:
+            raise IsterError("The podcast directory was asked too often. Try again in a minute.")
+        _asked_at.append(time.monotonic())
+    try:
+        reply = msgspec.json.decode(client.fetch(url, timeout_s=TIMEOUT_S).body, type=_Reply)
+    except (OSError, ValueError, msgspec.DecodeError) as error:
+        raise IsterError(f"The podcast directory failed: {error}. Try again later.") from error
+    return tuple(
+        Listing(
+            clean_text(result.collection_name),
+            clean_text(result.artist_name),
+            feed_url,
+            _on_the_web(result.artwork_url600),
+        )
+        for result in reply.results[:MAX_RESULTS]
+        if (feed_url := _on_the_web(result.feed_url))
+    )
+
+
+def _on_the_web(url: str | None) -> str | None:
+    return url if url and urls.split(url).scheme.lower() in urls.WEB_SCHEMES else None

@@ -1,0 +1,34 @@
+"""The stages of podcasts."""
+
+from datetime import timedelta
+
+from ister import config
+from ister.jobs.run import Run
+from ister.jobs.stage import Lane, Scope, Stage
+from scanning.analysis.config import AnalysisConfig
+
+
+def _refresh_feeds(run: Run) -> bool:
+    from metadata.podcasts.feeds import refresh_feeds
+
+    return refresh_feeds(run)
+
+
+def _download(run: Run) -> bool:
+    from metadata.podcasts.downloads import download
+
+    return download(run)
+
+
+def _expire(run: Run) -> bool:
+    from metadata.podcasts.expiry import expire_downloads
+
+    expire_downloads(dry_run=config.read(AnalysisConfig).cache_cleanup_dry_run)
+    return False
+
+
+STAGES = (
+    Stage("podcast_feeds", _refresh_feeds, Lane.NETWORK, Scope.CLUSTER, every=timedelta(hours=1)),
+    Stage("podcast_download", _download, Lane.NETWORK, Scope.CLUSTER),
+    Stage("podcast_expiry", _expire, Lane.UPKEEP, Scope.NODE, every=timedelta(days=1)),
+)
