@@ -36,7 +36,13 @@ def write_feed(feed: Feed, parsed: ParsedFeed) -> None:
     stored = bulk.select(own, "item", ids, *_METADATA_COLUMNS, "pk")
     # They get no language: a player shows only the few that it knows, and text without any.
     bulk.reconcile(
-        Metadata, _METADATA_COLUMNS, stored, described, 1, origin=int(Origin.PROVIDER), source=SOURCE
+        Metadata,
+        _METADATA_COLUMNS,
+        stored,
+        described,
+        1,
+        origin=int(Origin.PROVIDER),
+        source=SOURCE,
     )
     refresh_titles(ids)
 

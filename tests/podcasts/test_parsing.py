@@ -20,7 +20,10 @@ def test_a_feed_is_read_whole():
     channel = '<itunes:image href="c.jpg"/><itunes:category text="News"/>'
     feed = parse(rss(item(2, more=more), more=channel))
     assert (feed.title, feed.author, feed.genre) == ("Talk", "Ann", "News")
-    assert (feed.description, feed.cover_url) == ("About things", "http://ann:pw@feeds.test/a/c.jpg")
+    assert (feed.description, feed.cover_url) == (
+        "About things",
+        "http://ann:pw@feeds.test/a/c.jpg",
+    )
     [episode] = feed.episodes
     assert (episode.guid, episode.season, episode.number) == ("day-2", 2, 7)
     assert (episode.description, episode.duration_ms) == ("One & two", 600_000)

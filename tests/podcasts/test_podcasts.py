@@ -281,7 +281,9 @@ def test_the_directory(ask, monkeypatch):
         for _ in range(2):
             [result] = ask(search, term="tälk & more")
         assert list(result.values()) == [*found.values(), "https://x.test/c.jpg"]
-        assert [(s.query["term"], s.query["media"]) for s in web.seen] == [("tälk & more", "podcast")]
+        assert [(s.query["term"], s.query["media"]) for s in web.seen] == [
+            ("tälk & more", "podcast")
+        ]
         web.routes["/search"] = "<html>"
         causes = [ask.error(search, term=str(n))[1] for n in range(20)]
         assert "directory failed" in causes[0]

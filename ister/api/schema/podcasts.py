@@ -60,7 +60,9 @@ _declare_from_feed("error", String, "error", lambda error: error or None)
 @query(page_type(Podcast), **LISTING)
 def podcasts(context: Context, **arguments: Any) -> Page[Item]:
     """Those that are subscribed to."""
-    return item_page(context, ItemKind.PODCAST, context.items.filter(feed__active=True), **arguments)
+    return item_page(
+        context, ItemKind.PODCAST, context.items.filter(feed__active=True), **arguments
+    )
 
 
 @query(

@@ -1,0 +1,71 @@
+"""The heartbeat of reading and gaming. It shows in `now_playing`, and stores no progress."""
+
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.utils import timezone
+
+from ister.accounts.models import User
+from ister.accounts.visibility import parse_id, visible_items
+from ister.catalog import bulk
+from ister.catalog.nodes import this_node
+from ister.errors import IsterError
+from ister.playback.events import publish
+from ister.playback.models.sessions import Activity
+from ister.playback.sessions.vocabulary import NOW_PLAYING_TOPIC, checked_text, live_since
+from ister.playback.vocabulary import MediaType, kind_of
+
+MAX_ACTIVITIES = 20  # Of one user at once.
+_REPORTED_TYPES = (MediaType.BOOK, MediaType.COMIC, MediaType.GAME)
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    session_id: str
+    media_type: str
+    media_id: str
+    play_state: str
+    device_id: str
+    media_file_id: str | None = None
+    progress_fraction: float | None = None
+    progress_label: str | None = None
+
+
+@transaction.atomic
+def report_activity(user: User, report: Report) -> bool:
+    """Return False for an item that the user does not see."""
+    if report.media_type not in _REPORTED_TYPES:
+        raise IsterError("Report only books, comics and games. The rest has updatePlayQueue.")
+    items = visible_items(user).filter(kind=kind_of(report.media_type))
+    item = items.filter(pk=parse_id(report.media_id)).first()
+    if item is None:
+        return False
+    files = item.links.filter(file=parse_id(report.media_file_id)).values_list("file", flat=True)
+    fraction, label = report.progress_fraction, (report.progress_label or "").strip()
+    Activity.objects.filter(heartbeat_at__lte=live_since()).delete()
+    Activity.objects.update_or_create(
+        user=user,
+        session_id=checked_text(report.session_id, "A session's id"),
+        defaults={
+            "item": item,
+            "media_type": report.media_type,
+            "media_file_id": files.first(),
+            "progress_fraction": None if fraction is None else min(max(fraction, 0), 1),
+            "progress_label": checked_text(label, "A label") if label else None,
+            "play_state": report.play_state,
+            "device_id": checked_text(report.device_id, "A device's id"),
+            "node_name": this_node().name,
+            "heartbeat_at": timezone.now(),
+        },
+    )
+    newest = Activity.objects.filter(user=user).order_by("-heartbeat_at")
+    bulk.delete(Activity, newest.values_list("pk", flat=True)[MAX_ACTIVITIES:])
+    publish(NOW_PLAYING_TOPIC)
+    return True
+
+
+def end_activity(user: User, session_id: str) -> bool:
+    own = Activity.objects.filter(user=user, session_id=checked_text(session_id, "A session's id"))
+    if ended := own.delete()[0] > 0:
+        publish(NOW_PLAYING_TOPIC)
+    return ended
