@@ -54,6 +54,9 @@ class Inbox:
 class EventBus:
     """Starts to listen with the first subscription, and waits without polling."""
 
+    # In this process. While it stays the same, subscribers can share one reading of a state.
+    messages_heard = 0
+
     def __init__(self) -> None:
         self._inboxes: dict[str, set[Inbox]] = {}
         self._listener: asyncio.Task[None] | None = None
@@ -100,6 +103,7 @@ class EventBus:
             topic, payload = msgspec.json.decode(message, type=tuple[str, Any])
         except msgspec.DecodeError:
             return
+        EventBus.messages_heard += 1
         for inbox in self._inboxes.get(topic, ()):
             inbox.put(payload)
 
