@@ -22,6 +22,7 @@ from ister.media.formats import FORMATS, Medium, extension_of, format_of
 from ister.net import client, urls
 from ister.net.errors import RefusedError, StatusError, TooLargeError
 from ister.net.transfer import Request
+from ister.playback.podcast_downloads import downloaded_links, request_download
 from ister.storage.names import to_disk
 from metadata.models.podcasts import Enclosure
 from metadata.podcasts.decoding import decode_one
@@ -29,7 +30,6 @@ from metadata.podcasts.places import downloads_directory, folder_of
 from scanning.read import READ_VERSION
 from scanning.read_task import STREAM_COLUMNS, Reading, ReadTask, read_file
 
-STAGE = "podcast_download"
 AUTOMATIC_DOWNLOADS = 3
 MAX_EPISODE_BYTES = 4 * 1024**3
 KEPT_FREE_BYTES = 1024**3
@@ -40,17 +40,6 @@ _EXTENSIONS_BY_TYPE = {
     **{f.mime_type: name for name, f in reversed(FORMATS.items()) if f.medium in _PLAYABLE},
     **{"audio/x-m4a": "m4a", "audio/m4a": "m4a", "audio/opus": "opus", "video/x-m4v": "m4v"},
 }
-
-
-def downloaded_links() -> QuerySet[ItemFile]:
-    return ItemFile.objects.filter(file__state=FileState.OK)
-
-
-def request_download(episode_id: int) -> None:
-    """Have an episode fetched, unless it is there or on its way."""
-    underway = todo.pending_jobs().filter(stage=STAGE, subject=str(episode_id))
-    if not (downloaded_links().filter(item=episode_id).exists() or underway.exists()):
-        todo.request(STAGE, subject=episode_id)
 
 
 def request_newest(podcast: Item) -> None:

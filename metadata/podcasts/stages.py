@@ -5,6 +5,7 @@ from datetime import timedelta
 from ister import config
 from ister.jobs.run import Run
 from ister.jobs.stage import Lane, Scope, Stage
+from ister.playback.podcast_downloads import DOWNLOAD_STAGE
 from scanning.analysis.config import AnalysisConfig
 
 
@@ -29,6 +30,6 @@ def _expire(run: Run) -> bool:
 
 STAGES = (
     Stage("podcast_feeds", _refresh_feeds, Lane.NETWORK, Scope.CLUSTER, every=timedelta(hours=1)),
-    Stage("podcast_download", _download, Lane.NETWORK, Scope.CLUSTER),
-    Stage("podcast_expiry", _expire, Lane.UPKEEP, Scope.NODE, every=timedelta(days=1)),
+    Stage(DOWNLOAD_STAGE, _download, Lane.NETWORK, Scope.CLUSTER),
+    Stage("podcast_expiry", _expire, Lane.UPKEEP, Scope.NODE, after="clean_cache"),
 )

@@ -105,6 +105,22 @@ def test_a_download_plays_like_a_track(server, podcast, ask, user, sound):
     assert player.get(f"/images/{image_id}/download").body == picture_bytes()
 
 
+def test_a_queue_downloads_what_it_is_about_to_play(podcast, ask):
+    start = episodes(ask, podcast)["Day 3"]["id"]
+    source = f"{{sourceType: PODCAST, sourceId: {podcast}, startId: {start}}}"
+    queue = ask(f"mutation {{ createPlayQueue(input: {source}) {{ id playQueueItems {{ id }} }} }}")
+    work()
+    assert downloaded(ask, podcast) == ["Day 5", "Day 4", "Day 3", "Day 2"]
+    beat = """mutation($id: ID!, $entry: ID!) {
+        updatePlayQueue(id: $id, playQueueItemId: $entry, progressInMilliseconds: 5) { id } }"""
+    ask(beat, id=queue["id"], entry=queue["playQueueItems"][3]["id"])
+    work()
+    assert len(downloaded(ask, podcast)) == 5
+    File.objects.update(added_at=timezone.now() - timedelta(days=31))
+    expire_downloads()
+    assert downloaded(ask, podcast) == ["Day 2"]
+
+
 def test_a_shared_library_appears_over_dlna(podcast):
     share_over_dlna(Library.objects.get(), True)
     assert Direct().outline("Podcasts", "Podcasts") == [("Talk", ["Day 5", "Day 4", "Day 3"])]
@@ -215,7 +231,7 @@ def test_a_library_that_was_not_granted_stays_unseen(podcast, ask):
     Library.objects.update(visible_to_all=False)
     assert (ask(PODCAST, id=podcast), episodes(ask, podcast)) == (None, {})
     assert not ask(DOWNLOAD, id=oldest)
-    assert not todo.pending_jobs().filter(stage=downloads.STAGE).exists()
+    assert not todo.pending_jobs().filter(stage="podcast_download").exists()
 
 
 def test_downloads_expire_unless_someone_is_in_the_middle(podcast, ask, user, data_dir):
@@ -227,8 +243,9 @@ def test_downloads_expire_unless_someone_is_in_the_middle(podcast, ask, user, da
     File.objects.update(added_at=timezone.now() - timedelta(days=31))
     (data_dir / "podcasts/.abandoned.mp3").touch()
     os.utime(data_dir / "podcasts/.abandoned.mp3", (0, 0))
-    sweep.request_periodic()
-    work()
+    run("clean_cache", "--dry-run")
+    assert len(downloaded(ask, podcast)) == 3
+    run("clean_cache")
     refresh(ask)
     assert downloaded(ask, podcast) == ["Day 5"]
     [left] = (data_dir / "podcasts").rglob("*.mp3")

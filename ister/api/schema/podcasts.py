@@ -26,9 +26,10 @@ from ister.catalog.kinds import ItemKind, LibraryType
 from ister.catalog.listing import Page, PageRequest
 from ister.catalog.models import Item
 from ister.net.urls import redact
+from ister.playback.podcast_downloads import downloaded_links, request_download
 from ister.playback.preferences import episode_orders
 from metadata.models.podcasts import Enclosure, Feed
-from metadata.podcasts import downloads, subscriptions
+from metadata.podcasts import subscriptions
 from metadata.podcasts.directory import Listing, search_directory
 
 DEFAULT_EPISODE_PAGE_SIZE = 25
@@ -121,7 +122,7 @@ def duration_in_milliseconds(episodes: list[Item], context: Context) -> dict[int
 
 def _file_durations_ms(episodes: list[Item]) -> dict[int, int | None]:
     ids = (episode.pk for episode in episodes)
-    return dict(bulk.select(downloads.downloaded_links(), "item", ids, "item", "file__duration_ms"))
+    return dict(bulk.select(downloaded_links(), "item", ids, "item", "file__duration_ms"))
 
 
 @field(PodcastEpisode, String)
@@ -162,5 +163,5 @@ def download_podcast_episode(context: Context, episode_id: str) -> bool:
     """It answers at once; `downloaded` tells when the episode is there."""
     episode = find(context, ItemKind.PODCAST_EPISODE, episode_id)
     if episode is not None:
-        downloads.request_download(episode.pk)
+        request_download(episode.pk)
     return episode is not None

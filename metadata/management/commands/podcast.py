@@ -9,7 +9,8 @@ from ister.command import IsterCommand, shown
 from ister.errors import NotFoundError
 from ister.jobs.foreground import drive
 from ister.net.urls import redact
-from metadata.podcasts import downloads, subscriptions
+from ister.playback.podcast_downloads import DOWNLOAD_STAGE
+from metadata.podcasts import subscriptions
 from metadata.podcasts.feeds import subscribed_feeds
 
 
@@ -48,7 +49,7 @@ class Command(IsterCommand):
 
     def _refresh(self, **options: Any) -> None:
         subscriptions.request_refresh()
-        for job in drive(["podcast_feeds", downloads.STAGE]):
+        for job in drive(["podcast_feeds", DOWNLOAD_STAGE]):
             self.stderr.write(f"Not finished: {job.error}")
         self._list()
 

@@ -5,6 +5,9 @@ from typing import Any
 
 from ister.command import IsterCommand
 from ister.errors import IsterError
+from ister.jobs import todo
+from ister.jobs.foreground import drive
+from ister.jobs.stage import followers, stages
 from ister.storage.base import describe
 from scanning.analysis.cache_cleanup import clean_cache
 
@@ -25,3 +28,9 @@ class Command(IsterCommand):
         for path in cleanup.paths if dry_run else ():
             self.stdout.write(path)
         self.stdout.write(str(cleanup))
+        if not dry_run:  # What follows the daily clean-up, such as expiring podcast downloads.
+            following = [stage.name for stage in followers(stages()["clean_cache"], None)]
+            for name in following:
+                todo.request(name)
+            for job in drive(following):
+                raise IsterError(f"The clean-up did not finish: {job.error}.")

@@ -1,0 +1,30 @@
+"""Asking for podcast episodes, which must be downloaded before they can play."""
+
+from django.db.models import QuerySet
+
+from ister.catalog.kinds import FileState, ItemKind
+from ister.catalog.models import ItemFile, PlayQueue
+from ister.jobs import todo
+
+DOWNLOAD_STAGE = "podcast_download"
+
+
+def downloaded_links() -> QuerySet[ItemFile]:
+    return ItemFile.objects.filter(file__state=FileState.OK)
+
+
+def request_download(episode_id: int) -> None:
+    """Have an episode fetched, unless it is there or on its way."""
+    underway = todo.pending_jobs().filter(stage=DOWNLOAD_STAGE, subject=str(episode_id))
+    if not (downloaded_links().filter(item=episode_id).exists() or underway.exists()):
+        todo.request(DOWNLOAD_STAGE, subject=episode_id)
+
+
+def request_upcoming(queue: PlayQueue) -> None:
+    """Have the queue's current and next item fetched, if they are podcast episodes."""
+    if queue.current is None:
+        return
+    upcoming = queue.entries.filter(position__gte=queue.current.position).order_by("position")
+    for item_id, kind in upcoming.values_list("item", "item__kind")[:2]:
+        if kind == ItemKind.PODCAST_EPISODE:
+            request_download(item_id)
