@@ -75,7 +75,7 @@ def play(port: int, tokens: list[str], stop: threading.Event) -> None:
     create = f"mutation {{ createPlayQueue({source}) {{ id playQueueItems {{ id }} }} }}"
     queues = [(token, ask(connection, token, create)) for token in tokens]
     for count, (token, queue) in enumerate(itertools.cycle(queues)):
-        place = f"playQueueItemId: {queue['playQueueItems'][0]['id']}, deviceId: \"tv\""
+        place = f'playQueueItemId: {queue["playQueueItems"][0]["id"]}, deviceId: "tv"'
         beat = f"updatePlayQueue(id: {queue['id']}, {place}, progressInMilliseconds: {count}000)"
         ask(connection, token, f"mutation {{ {beat} {{ id }} }}")
         if stop.wait(10 / len(queues) if count >= len(queues) else 0):
@@ -170,7 +170,9 @@ def main() -> None:
     command = [*ISTER, "web", "--host", "127.0.0.1", "--port", str(port)]
     stop = threading.Event()
     players = threading.Thread(target=play, args=(port, tokens[:PLAYERS], stop))
-    with subprocess.Popen(command, env=environment(options.folder), stdout=subprocess.DEVNULL) as web:
+    with subprocess.Popen(
+        command, env=environment(options.folder), stdout=subprocess.DEVNULL
+    ) as web:
         try:
             while web.poll() is None:
                 with suppress(ConnectionError):

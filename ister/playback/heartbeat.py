@@ -10,10 +10,12 @@ from ister.accounts.models import User
 from ister.accounts.visibility import parse_id
 from ister.catalog.models import ItemFile, PlayQueue
 from ister.catalog.nodes import this_node
-from ister.errors import IsterError
+from ister.errors import IsterError, NotFoundError
 from ister.playback.entries import find_entry
 from ister.playback.history import record_progress
+from ister.playback.podcast_downloads import request_upcoming
 from ister.playback.queues import locked
+from ister.playback.sessions.following import listeners
 from ister.playback.vocabulary import PlayState, RepeatMode
 
 MAX_DEVICE_ID_LENGTH = 200
@@ -33,6 +35,8 @@ class Heartbeat:
 
 def beat(user: User, queue: PlayQueue, heartbeat: Heartbeat) -> None:
     """Note where the owner's player is, store their progress, and let the queue grow."""
+    if queue.user_id != user.pk:  # Controllers and followers do not report.
+        raise NotFoundError("No such play queue.")
     if len(heartbeat.device_id or "") > MAX_DEVICE_ID_LENGTH:
         raise IsterError(f"A deviceId has at most {MAX_DEVICE_ID_LENGTH} characters.")
     node_name = this_node().name
@@ -53,6 +57,9 @@ def beat(user: User, queue: PlayQueue, heartbeat: Heartbeat) -> None:
         queue.anchor_server_time_ms = heartbeat.anchor_server_time_ms
         queue.device_id, queue.node_name = heartbeat.device_id, node_name
         queue.heartbeat_at = timezone.now()
+        if entry.pk != before[0]:
+            request_upcoming(queue)
         # A paused player keeps reporting, which must not undo what the user did since.
         if (entry.pk, queue.progress_ms) != before:
-            record_progress(user, entry, queue.progress_ms, queue.media_file_id)
+            for listener in sorted({user, *listeners(queue)}, key=lambda each: each.pk):
+                record_progress(listener, entry, queue.progress_ms, queue.media_file_id)

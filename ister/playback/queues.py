@@ -13,14 +13,19 @@ from django.db.models import Q
 from django.utils import timezone
 
 from ister.accounts.models import User
-from ister.accounts.visibility import parse_id, visible_items
+from ister.accounts.visibility import visible_items
 from ister.catalog import bulk
 from ister.catalog.kinds import ItemKind
 from ister.catalog.models import PlayQueue, QueueBacklog, QueueEntry
 from ister.errors import IsterError, NotFoundError
 from ister.playback import entries
+from ister.playback.events import publish
+from ister.playback.podcast_downloads import request_upcoming
 from ister.playback.profiles import find_item
 from ister.playback.queue_sources import QueueRequest, parts_of, source_of
+from ister.playback.sessions.commands import PlaybackCommand, announce
+from ister.playback.sessions.sharing import controlled_queue
+from ister.playback.sessions.vocabulary import NOW_PLAYING_TOPIC, PlaybackCommandType
 from ister.playback.vocabulary import STREAMED_KINDS
 
 BATCH_SIZE = 50
@@ -31,7 +36,8 @@ MAX_QUEUES = 200  # Of one user; the least recently used go.
 
 
 def find_queue(user: User, queue_id: object) -> PlayQueue:
-    queue = PlayQueue.objects.filter(user=user, pk=parse_id(queue_id)).first()
+    """Return a queue that the user may read and edit: their own, or one shared with them."""
+    queue = controlled_queue(user, queue_id)
     if queue is None:
         raise NotFoundError("No such play queue.")
     return queue
@@ -64,6 +70,7 @@ def create_queue(user: User, request: QueueRequest) -> PlayQueue:
             QueueBacklog.objects.create(queue=queue, item_ids=item_ids.tobytes(), seed=seed)
         queue.current = queue.entries.order_by("position")[before:].first()
         queue.save()
+        request_upcoming(queue)
     return queue
 
 
@@ -77,6 +84,7 @@ def locked(queue: PlayQueue) -> Iterator[None]:
         yield
         _grow(queue)
         queue.save()
+        publish(NOW_PLAYING_TOPIC)
 
 
 @contextmanager
@@ -84,6 +92,8 @@ def editing(queue: PlayQueue) -> Iterator[None]:
     """Around every change that someone makes to the entries."""
     with locked(queue):
         yield
+        request_upcoming(queue)
+        announce(PlaybackCommand(queue.pk, PlaybackCommandType.QUEUE_CHANGED))
 
 
 def add_item(

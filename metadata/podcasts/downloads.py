@@ -6,15 +6,13 @@ from collections.abc import Callable
 from pathlib import Path
 from uuid import uuid4
 
-from django.db.models import QuerySet
 from django.utils.text import slugify
 
 from ister.catalog import bulk
 from ister.catalog.identity import sort_key
-from ister.catalog.kinds import FileRole, FileState
+from ister.catalog.kinds import FileRole
 from ister.catalog.models import Directory, File, Item, ItemFile, Library, Stream
 from ister.catalog.sources import spec_of
-from ister.jobs import todo
 from ister.jobs.run import Run
 from ister.logs import one_line
 from ister.media.facts import UnreadableError
@@ -38,7 +36,10 @@ _PASSING_STATUSES = (408, 425, 429)
 _PLAYABLE = (Medium.AUDIO, Medium.VIDEO)
 _EXTENSIONS_BY_TYPE = {
     **{f.mime_type: name for name, f in reversed(FORMATS.items()) if f.medium in _PLAYABLE},
-    **{"audio/x-m4a": "m4a", "audio/m4a": "m4a", "audio/opus": "opus", "video/x-m4v": "m4v"},
+    "audio/x-m4a": "m4a",
+    "audio/m4a": "m4a",
+    "audio/opus": "opus",
+    "video/x-m4v": "m4v",
 }
 
 

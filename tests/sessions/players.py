@@ -41,7 +41,9 @@ class Player(ExitStack):
 
     def refusal(self, name, selection="", /, **arguments):
         body = {"query": operation("mutation", name, selection, arguments)}
-        return self.client.post("/graphql", body).json()["errors"][0]["extensions"]["classification"]
+        return self.client.post("/graphql", body).json()["errors"][0]["extensions"][
+            "classification"
+        ]
 
     def listen(self, name, selection, /, **arguments):
         return self.socket.subscribe(operation("subscription", name, selection, arguments))

@@ -18,12 +18,23 @@ def test_the_state_comes_at_once_and_after_each_change(ann, bob, album):
     track = album.children.get(number=1)
     assert [given(session) for session in own.next()] == [
         {
-            **{"playQueueId": queue, "playQueueItemId": entries[0], "activityKind": "PLAYBACK"},
-            **{"userId": ann.id, "userName": "Ann", "deviceId": "tv", "deviceName": "Kitchen"},
-            **{"mediaType": "TRACK", "mediaId": str(track.pk), "title": "Blue 1"},
-            **{"durationInMilliseconds": 200_000, "progressInMilliseconds": 0},
-            **{"playState": "PLAYING", "repeatMode": "ALL", "nodeName": this_node().name},
-            **{"controllable": True, "followerCount": 0},
+            "playQueueId": queue,
+            "playQueueItemId": entries[0],
+            "activityKind": "PLAYBACK",
+            "userId": ann.id,
+            "userName": "Ann",
+            "deviceId": "tv",
+            "deviceName": "Kitchen",
+            "mediaType": "TRACK",
+            "mediaId": str(track.pk),
+            "title": "Blue 1",
+            "durationInMilliseconds": 200_000,
+            "progressInMilliseconds": 0,
+            "playState": "PLAYING",
+            "repeatMode": "ALL",
+            "nodeName": this_node().name,
+            "controllable": True,
+            "followerCount": 0,
             "mediaFileId": str(track.links.get().file_id),
             "artworkImageId": str(album.images.get().pk),
         }
@@ -66,7 +77,12 @@ def test_reading_and_gaming(ann, bob, age):
     gaming = {"sessionId": "g", "mediaType": "GAME", "mediaId": game.pk, **state}
     assert ann.do("reportActivity", **reading, progressFraction=0.25, progressLabel="3 / 12")
     [session] = until(events, bool)
-    wanted = {"playQueueId": "s", "mediaType": "COMIC", "activityKind": "READING", "title": "Volume"}
+    wanted = {
+        "playQueueId": "s",
+        "mediaType": "COMIC",
+        "activityKind": "READING",
+        "title": "Volume",
+    }
     wanted |= {"progressFraction": 0.25, "progressLabel": "3 / 12", "controllable": False}
     assert wanted.items() <= session.items()
     assert (bob.sessions(), bob.do("endActivity", sessionId="s")) == ([], False)

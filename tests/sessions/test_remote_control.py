@@ -75,7 +75,9 @@ def test_commands_arrive_in_order_and_are_never_replayed(ann, bob, album):
     ]
     assert not bob.send(queue, "SKIP_TO_ITEM", playQueueItemId="999999")
     for command in ("SEEK", "SKIP_TO_ITEM", "SET_REPEAT", "STOP_FOLLOW"):
-        assert bob.refusal("sendPlaybackCommand", playQueueId=queue, command=command) == "BAD_REQUEST"
+        assert (
+            bob.refusal("sendPlaybackCommand", playQueueId=queue, command=command) == "BAD_REQUEST"
+        )
     assert all(bob.send(queue, **command) for command in sent)
     for events in (player, remote):
         assert [given(events.next()) for _ in sent] == sent
@@ -95,7 +97,8 @@ def test_a_controller_edits_the_queue_but_does_not_play_it(ann, bob, album):
     left = bob.do("removePlayQueueItem", "playQueueItems { id }", **removal)["playQueueItems"]
     assert [entry["id"] for entry in left] == [entries[0], entries[2]]
     assert player.next()["command"] == "QUEUE_CHANGED"
-    assert bob.beat(queue, entries[2], 90_000) is None
+    beat = {"id": queue, "playQueueItemId": entries[2], "progressInMilliseconds": 90_000}
+    assert bob.refusal("updatePlayQueue", "id", **beat) == "NOT_FOUND"
     assert ann.sessions()[0]["playQueueItemId"] == entries[0]
 
 
@@ -115,7 +118,9 @@ def test_listening_along(ann, bob, album, age):
     bob.register("phone", "Pocket")
     for player, device in ((bob, "phone"), (bob, "tv"), (bob, "phone"), (ann, "tv")):
         assert player.follow(queue, device) == "OK"
-    assert [list(f.values()) for f in ann.ask("sessionFollowers", FOLLOWERS, playQueueId=queue)] == [
+    assert [
+        list(f.values()) for f in ann.ask("sessionFollowers", FOLLOWERS, playQueueId=queue)
+    ] == [
         ["Bob", "phone", "Pocket", "WEB"],
         ["Bob", "tv", None, None],
         ["Ann", "tv", None, None],

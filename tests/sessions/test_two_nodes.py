@@ -58,7 +58,9 @@ def test_players_on_different_nodes(tmp_path):
         podcast = ann_away.do("subscribePodcast", "id images { id }", feedUrl=web.url("/feed"))
 
         def files():
-            page = bob.ask("podcastEpisodes", "content { mediaFile { id } }", podcastId=podcast["id"])
+            page = bob.ask(
+                "podcastEpisodes", "content { mediaFile { id } }", podcastId=podcast["id"]
+            )
             return page["content"][0]["mediaFile"]
 
         assert bob.client.get(f"/mediaFile/{wait_until(files)[0]['id']}/download").body == sound

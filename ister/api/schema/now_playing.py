@@ -6,7 +6,15 @@ from typing import Any
 from graphene import ID, Argument, Boolean, Float, Int, ObjectType, String
 
 from ister.api.engine.context import Context
-from ister.api.engine.declare import enum_of, field, list_of, mutation, required, subscription, value
+from ister.api.engine.declare import (
+    enum_of,
+    field,
+    list_of,
+    mutation,
+    required,
+    subscription,
+    value,
+)
 from ister.api.engine.feeds import State
 from ister.api.instants import instant
 from ister.api.schema.activity import ServerActivitySnapshot
@@ -22,11 +30,11 @@ class PlaybackSession(ObjectType):
 
     play_queue_id = ID(required=True, description="For an activity, its sessionId.")
     play_queue_item_id = ID()
-    user_id = value(required(ID), "user.pk")
-    user_name = value(String, "user.name")
+    user_id = value(required(ID), lambda session: session.user.pk)
+    user_name = value(String, lambda session: session.user.name)
     media_type = value(MediaType, "media_type")
-    media_id = value(ID, "item.pk")
-    title = value(String, "item.title")
+    media_id = value(ID, lambda session: session.item.pk)
+    title = value(String, lambda session: session.item.title)
     duration_in_milliseconds = milliseconds("duration_ms", Int, "Of the file.")
     media_file_id = ID()
     artwork_image_id = ID()

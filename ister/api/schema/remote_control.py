@@ -44,7 +44,7 @@ class PlaybackCommand(ObjectType):
 
 class SessionFollower(ObjectType):
     user_id = ID(required=True)
-    user_name = value(String, "user.name")
+    user_name = value(String, lambda follower: follower.user.name)
     device_id = String(required=True)
     since = value(required(String), lambda follower: instant(follower.since))
 
@@ -89,7 +89,9 @@ def playback_commands(context: Context, play_queue_id: str) -> Messages:
         raise NotFoundError("No such play queue.")
 
     def read(context: Context, payload: Any) -> list[commands.PlaybackCommand]:
-        allowed = context.user.pk == queue.user_id or context.user.pk in sharing.controllers_of(queue)
+        allowed = context.user.pk == queue.user_id or context.user.pk in sharing.controllers_of(
+            queue
+        )
         return [commands.received(payload, commands.PlaybackCommand)] if allowed else []
 
     return Messages(commands.queue_topic(queue.pk), read)
@@ -114,7 +116,10 @@ def session_followers(context: Context, play_queue_id: str) -> list[Follower]:
 
 
 @mutation(
-    required(Boolean), play_queue_id=ID(required=True), user_id=ID(required=True), device_id=String()
+    required(Boolean),
+    play_queue_id=ID(required=True),
+    user_id=ID(required=True),
+    device_id=String(),
 )
 def remove_follower(
     context: Context, play_queue_id: str, user_id: str, device_id: str | None = None

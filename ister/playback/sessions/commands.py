@@ -104,7 +104,9 @@ def _can_be_done(user: User, command: DeviceCommand) -> bool:
         return True
     heir = command.target_device_id
     is_its_player = queue.device_id in (None, command.device_id)
-    return is_its_player and heir is not None and heir != command.device_id and is_online(user, heir)
+    return (
+        is_its_player and heir is not None and heir != command.device_id and is_online(user, heir)
+    )
 
 
 def _check_arguments(command: PlaybackCommand | DeviceCommand) -> None:

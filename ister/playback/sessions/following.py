@@ -34,10 +34,9 @@ def followers_of(queue: PlayQueue) -> list[Follower]:
     return [row for row in rows if row.user_id in allowed]
 
 
-def listeners(queue: PlayQueue, item_id: int) -> list[User]:
-    """Return the other users who hear this item of the queue, each once."""
-    others = {row.user for row in followers_of(queue) if row.user_id != queue.user_id}
-    return [user for user in others if visible_items(user).filter(pk=item_id).exists()]
+def listeners(queue: PlayQueue) -> set[User]:
+    """Return the users who follow the queue, on however many devices."""
+    return {row.user for row in followers_of(queue)}
 
 
 @transaction.atomic

@@ -149,7 +149,9 @@ def _describe(sessions: list[Session]) -> None:
         session.device_name = device.name if device else None
         own = (covers[pk] for pk in _lineage(session.item) if pk in covers)
         session.artwork_image_id = next(own, None)
-        if session.activity_kind is ActivityKind.PLAYBACK and (files := lengths_ms[session.item.pk]):
+        if session.activity_kind is ActivityKind.PLAYBACK and (
+            files := lengths_ms[session.item.pk]
+        ):
             if session.media_file_id not in files:
                 session.media_file_id = next(iter(files))
             session.duration_ms = files[session.media_file_id]
@@ -162,7 +164,9 @@ def _lineage(item: Item) -> list[int]:
 
 
 def _covers(item_ids: set[int]) -> dict[int, int]:
-    best_first = bulk.select(shown_images().filter(type=ImageType.COVER), "item", item_ids, "item", "pk")
+    best_first = bulk.select(
+        shown_images().filter(type=ImageType.COVER), "item", item_ids, "item", "pk"
+    )
     return dict(reversed(best_first))
 
 
@@ -170,6 +174,8 @@ def _file_lengths_ms(item_ids: set[int]) -> dict[int, dict[int | None, int | Non
     """By item and file. Progress is in the file's time, also where items share a file."""
     links = ItemFile.objects.filter(is_extra=False, file__state=FileState.OK).order_by("part", "pk")
     lengths: dict[int, dict[int | None, int | None]] = defaultdict(dict)
-    for pk, file_id, ms in bulk.select(links, "item", item_ids, "item", "file", "file__duration_ms"):
+    for pk, file_id, ms in bulk.select(
+        links, "item", item_ids, "item", "file", "file__duration_ms"
+    ):
         lengths[pk][file_id] = ms
     return lengths
