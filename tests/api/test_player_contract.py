@@ -25,7 +25,14 @@ TYPES_LEFT_OUT = {
 MEMBERS_LEFT_OUT = {
     "Query": {"recentAchievements"},
     "Mutation": {"selectVideoFrame", "updateGameSavePaths", "restoreGameSave", "deleteGameSave"},
-    "Game": {"saves", "savePaths", "savePathSource", "savePathOverride", "achievements"},
+    "Game": {
+        "steamCloud",
+        "saves",
+        "savePaths",
+        "savePathSource",
+        "savePathOverride",
+        "achievements",
+    },
 }
 RENAMED_MUTATIONS = {
     *("scanLibrary", "analyzeLibrary", "reindexSearch"),
