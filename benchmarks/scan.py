@@ -4,6 +4,7 @@ python -m benchmarks.scan FOLDER [--prepare] [--only NAME...]
 """
 
 import argparse
+import os
 import shutil
 import statistics
 import subprocess
@@ -24,6 +25,14 @@ SMALL, LARGE, HUGE = 20_000, 100_000, 200_000
 
 def library(folder: Path, file_count: int) -> Path:
     return make_library(folder / f"library-{file_count}", file_count)
+
+
+def warm(media: Path, *, contents: bool = True) -> Path:
+    """Bring a library into the page cache, so that neither side pays for the other's disk."""
+    for folder, _, names in os.walk(media):
+        for name in names:
+            (Path.read_bytes if contents else Path.stat)(Path(folder, name))
+    return media
 
 
 def ister_scan(folder: Path, media: Path, *, fresh: bool) -> Cost:
@@ -70,7 +79,9 @@ def row(work: str, ours: list[float], peer: str, theirs: list[float]) -> None:
 def beside_minidlna(work: str, folder: Path, media: Path, *, fresh: bool) -> None:
     ours, theirs = [], []
     for _ in range(RUNS):
+        warm(media, contents=fresh)
         ours.append(ister_scan(folder, media, fresh=fresh).seconds)
+        warm(media, contents=fresh)
         theirs.append(minidlna_scan(folder, media, fresh=fresh))
     row(work, ours, "MiniDLNA", theirs)
 
@@ -88,8 +99,8 @@ def rescan(folder: Path) -> None:
 
 
 def growth(folder: Path) -> None:
-    small = ister_scan(folder, library(folder, SMALL), fresh=True)
-    huge = ister_scan(folder, library(folder, HUGE), fresh=True)
+    small = ister_scan(folder, warm(library(folder, SMALL)), fresh=True)
+    huge = ister_scan(folder, warm(library(folder, HUGE)), fresh=True)
     print(
         f"| First scan, {HUGE:,} files | {huge.seconds:.1f} s, {huge.peak_mb:.0f} MB at most "
         f"| {SMALL:,} files {small.seconds:.2f} s | {huge.seconds / small.seconds:.1f}x the time |"

@@ -46,3 +46,4 @@ def main() -> None:
         # The reader, such as `head`, has had enough. Python would complain again on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
+    gc.freeze()  # Spares the collection of everything that the interpreter makes on its way out.

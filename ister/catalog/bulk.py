@@ -4,6 +4,7 @@ Columns are attribute names (`item_id`). Values in rows must be ready for the da
 numbers, booleans, None, or the result of `prepared`.
 """
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, TypeVar
@@ -27,12 +28,12 @@ class Among(models.Lookup):
 
     def as_sqlite(self, compiler: Any, connection: Any) -> Any:
         column, parameters = self.process_lhs(compiler, connection)
-        values = msgspec.json.encode(self.rhs).decode()
+        values = msgspec.json.encode([*self.rhs]).decode()
         return f"{column} IN (SELECT value FROM json_each(%s))", [*parameters, values]
 
     def as_postgresql(self, compiler: Any, connection: Any) -> Any:
         column, parameters = self.process_lhs(compiler, connection)
-        return f"{column} = ANY(%s)", [*parameters, self.rhs]
+        return f"{column} = ANY(%s)", [*parameters, [*self.rhs]]
 
 
 def chunked(values: Iterable[T], size: int = IN_LIST_SIZE) -> Iterator[list[T]]:
@@ -128,7 +129,7 @@ def select(
     queryset: models.QuerySet[Any], column: str, values: Iterable[Any], *columns: str
 ) -> list[tuple[Any, ...]]:
     """Return `columns` of the rows whose `column` is among any number of `values`."""
-    wanted = list(values)
+    wanted = deque(values)  # Django would look at each element of a list.
     return (
         list(queryset.filter(**{f"{column}__among": wanted}).values_list(*columns))
         if wanted

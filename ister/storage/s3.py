@@ -2,6 +2,7 @@
 
 import builtins
 import errno
+import io
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, BinaryIO
@@ -106,11 +107,16 @@ class S3Storage(Storage):
 
     def write(self, path: str, data: bytes) -> None:
         with s3_errors():
-            self.client.put_object(Bucket=self.bucket, Key=self.key_of(path), Body=data)
+            self._own_files().save(self.key_of(path), io.BytesIO(data))
 
     def delete(self, path: str) -> None:
         with s3_errors():
-            self.client.delete_object(Bucket=self.bucket, Key=self.key_of(path))
+            self._own_files().delete(self.key_of(path))
+
+    def _own_files(self) -> Any:
+        from ister.storage.s3_own_files import own_files  # Needs Django, which decoders lack.
+
+        return own_files(self.connection, self.bucket)
 
     def _object(self, path: str, size: int | None) -> S3Object:
         return S3Object(self.connection, self.bucket, self.key_of(path), size)

@@ -70,8 +70,7 @@ def error_code(error: BaseException | None) -> str:
     return error_code(error.__cause__) if error else ""
 
 
-@lru_cache(maxsize=32)
-def _client(connection: S3Connection) -> Any:
+def new_session(connection: S3Connection) -> boto3.Session:
     core = botocore.session.Session(profile=connection.profile)
     if not connection.instance_role:
         core.get_component("credential_provider").remove("iam-role")
@@ -81,7 +80,11 @@ def _client(connection: S3Connection) -> Any:
     )
     if not connection.anonymous and session.get_credentials() is None:
         raise exceptions.NoCredentialsError
-    options = Config(
+    return session
+
+
+def client_options(connection: S3Connection) -> Config:
+    return Config(
         defaults_mode="legacy",  # "auto" would ask the metadata address for the region.
         signature_version=UNSIGNED if connection.anonymous else "s3v4",
         s3={"addressing_style": "path"} if connection.path_style else None,
@@ -93,6 +96,11 @@ def _client(connection: S3Connection) -> Any:
         request_checksum_calculation="when_required",
         response_checksum_validation="when_required",
     )
+
+
+@lru_cache(maxsize=32)
+def _client(connection: S3Connection) -> Any:
+    session, options = new_session(connection), client_options(connection)
     try:
         return session.client(
             "s3", connection.region, endpoint_url=connection.endpoint_url, config=options
