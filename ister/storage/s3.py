@@ -114,7 +114,7 @@ class S3Storage(Storage):
             self._own_files().delete(self.key_of(path))
 
     def _own_files(self) -> Any:
-        from ister.storage.s3_own_files import own_files  # Needs Django, which decoders lack.
+        from ister.storage.s3_own_files import own_files
 
         return own_files(self.connection, self.bucket)
 

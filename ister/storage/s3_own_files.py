@@ -3,6 +3,7 @@
 from functools import lru_cache
 from typing import Any
 
+from django.conf import settings
 from storages.backends.s3 import S3Storage
 
 from ister.storage.config import S3Connection
@@ -11,6 +12,9 @@ from ister.storage.s3_client import client_options, new_session
 
 @lru_cache(maxsize=8)
 def own_files(connection: S3Connection, bucket: str) -> S3Storage:
+    if not settings.configured:  # A decoder process has no settings, and needs none.
+        settings.configure()
+
     class OnConnection(S3Storage):
         def _create_session(self) -> Any:
             return new_session(connection)
