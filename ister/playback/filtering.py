@@ -8,6 +8,7 @@ from functools import cached_property, reduce
 from operator import and_, eq, gt, lt, or_
 from typing import Any
 
+from django.db import connection
 from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
 
 from ister.accounts.models import User
@@ -37,7 +38,6 @@ _COUNT_TESTS = {Operator.EQUALS: eq, Operator.LESS_THAN: lt, Operator.GREATER_TH
 _EVERYTHING = Q(pk__isnull=False)  # Unlike Q(), it can be negated and joined with "or".
 _NUMBERS = re.compile("([0-9]+)")
 _GENRE_SEPARATORS = re.compile("[,;/]")
-_THIS = OuterRef("pk")
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Filtering:
                 if self.kind == ItemKind.ALBUM:
                     return Q(person__in=artists)
                 credits = Credit.objects.filter(person__in=artists, type__in=PERFORMING)
-                return Q(person__in=artists) | Exists(credits.filter(item=_THIS))
+                return Q(person__in=artists) | _named_by(credits, "item")
             case Field.GENRE:
                 return self._of_genre(operator, value)
             case Field.RELEASE_YEAR | Field.BIRTH_YEAR:
@@ -78,7 +78,7 @@ class Filtering:
             case Field.DURATION:
                 links = ItemFile.objects.filter(is_extra=False, file__state=FileState.OK)
                 timed = links.annotate(length_ms=LINK_LENGTH_MS).filter(length_ms__gt=0)
-                return Q(Exists(timed.filter(_compared("length_ms", operator, value), item=_THIS)))
+                return _named_by(timed.filter(_compared("length_ms", operator, value)), "item")
             case Field.RATING:
                 rated = Rating.objects.filter(_compared("value", operator, value), user=self.user)
                 return Q(pk__in=rated.values("item_id"))
@@ -133,16 +133,18 @@ class Filtering:
                 )
             ]
             described = described.filter(genre__among=matching)
-        test = Q(Exists(described.filter(item=_THIS)))
+        test = _named_by(described, "item")
         match self.kind:
             case ItemKind.TRACK:
-                test |= Exists(described.filter(item=OuterRef("parent_id")))
+                test |= _named_by(described.filter(item__kind=ItemKind.ALBUM), "item", "parent")
             case ItemKind.EPISODE:
-                test |= Exists(described.filter(item__children=OuterRef("parent_id")))
+                test |= _named_by(
+                    described.filter(item__kind=ItemKind.SHOW), "item__children", "parent"
+                )
             case ItemKind.ALBUM:
-                test |= Exists(described.filter(item__parent=_THIS, item__visible=True))
+                test |= _named_by(described.filter(item__visible=True), "item__parent")
             case ItemKind.PERSON:
-                test |= Exists(described.filter(item__person=_THIS, item__visible=True))
+                test |= _named_by(described.filter(item__visible=True), "item__person")
         return test
 
     def _remembered(self, key: Hashable, load: Callable[[], list[Any]]) -> Sequence[Any]:
@@ -151,6 +153,14 @@ class Filtering:
     @cached_property
     def _catalog_version(self) -> Hashable:
         return listing.version_of(Library.objects.all())
+
+
+def _named_by(rows: QuerySet[Any], column: str, own: str = "pk") -> Q:
+    """Match the items whose `own` value is in the `column` of one of the rows."""
+    if connection.vendor == "postgresql":  # Its IN turns quadratic past the working memory.
+        return Q(Exists(rows.filter(**{column: OuterRef(own)})))
+    # SQLite runs EXISTS again for each item.
+    return Q(**{f"{own}__in": rows.filter(**{f"{column}__isnull": False}).values(column)})
 
 
 def _compared(column: str, operator: Operator, value: object) -> Q:

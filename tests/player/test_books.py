@@ -1,5 +1,7 @@
 """Reading and listening to one book."""
 
+import json
+
 import pytest
 from django.test import Client
 
@@ -79,4 +81,7 @@ def test_bad_reports_change_nothing(ann, audiobook, catalog):
         assert (reply.status_code, reply["Content-Type"]) == (status, "application/problem+json")
     assert Client().post("/reading-progress", report, "application/json").status_code == 401
     assert ann.http.get("/book-progress").status_code == 400
+    browser = Client()
+    browser.cookies["IsterStreamToken"] = ann("mutation { createStreamToken { token } }")["token"]
+    assert browser.post("/reading-progress", json.dumps(report), "text/plain").status_code == 400
     assert ann.history(book) == []

@@ -68,7 +68,8 @@ def _by_name(rows: Iterable[Named]) -> list[Named]:
 
 def _definition(given: dict[str, Any]) -> Definition:
     values = {name: value for name, value in given.items() if name not in ("kind", "type")}
-    return Definition(**{"filter_kind": given.get("kind")} | values)
+    values.setdefault("filter_kind", given.get("kind"))
+    return Definition(**values)
 
 
 @query(
