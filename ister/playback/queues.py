@@ -67,7 +67,7 @@ def create_queue(user: User, request: QueueRequest) -> PlayQueue:
         )
         _draw(queue, item_ids, seed)
         if not queue.source_exhausted:
-            QueueBacklog.objects.create(queue=queue, item_ids=item_ids.tobytes(), seed=seed)
+            QueueBacklog.objects.create(queue=queue, item_ids=_packed(item_ids), seed=seed)
         queue.current = queue.entries.order_by("position")[before:].first()
         queue.save()
         request_upcoming(queue)
@@ -141,6 +141,19 @@ def shuffled_places(count: int, seed: int) -> Iterator[int]:
         moved[other] = moved.get(place, place)
 
 
+def _packed(item_ids: Sequence[int]) -> bytes:
+    # PostgreSQL would take most of a second to compress the zeros of 64-bit ids.
+    try:
+        packed = array("I", item_ids)
+    except OverflowError:
+        packed = array("q", item_ids)
+    return packed.typecode.encode() + packed.tobytes()
+
+
+def _unpacked(stored: bytes) -> Sequence[int]:
+    return array(chr(stored[0]), stored[1:])
+
+
 def _grow(queue: PlayQueue) -> None:
     if queue.source_exhausted:
         return
@@ -153,7 +166,7 @@ def _grow(queue: PlayQueue) -> None:
     if current and not visible_items(queue.user).filter(pk=current.item_id).exists():
         return
     backlog = QueueBacklog.objects.get(queue=queue)
-    _draw(queue, array("q", bytes(backlog.item_ids)), backlog.seed)
+    _draw(queue, _unpacked(bytes(backlog.item_ids)), backlog.seed)
     if queue.source_exhausted:
         backlog.delete()
 

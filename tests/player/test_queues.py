@@ -47,6 +47,12 @@ def test_a_shuffle_plays_the_start_first_and_everything_once(ann, long_album):
     assert names(ann.queue("ALBUM", album, shuffle=True, startId=tracks[77])) != names(first)
 
 
+def test_ids_past_32_bits_grow_too(ann, long_album, shelf):
+    album, _ = long_album
+    shelf("music").item("track", "last", id=2**40, parent=album, number=999)
+    assert names(to_the_end(ann, ann.queue("ALBUM", album)))[-1] == "last"
+
+
 def test_each_source_gives_its_order(ann, shelf, catalog):
     assert names(ann.queue("MOVIE", catalog.film, startId=999)) == ["Harbour"]
     show, _ = new_show(shelf("show"), "S", 2, 1)

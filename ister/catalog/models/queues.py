@@ -48,5 +48,5 @@ class QueueBacklog(models.Model):
     """A queue's source as it was at the start, so that playing it cannot reorder it."""
 
     queue = models.OneToOneField(PlayQueue, models.CASCADE, related_name="backlog")
-    item_ids = models.BinaryField()  # 64 bits each.
+    item_ids = models.BinaryField()  # An `array`: its type code, then its bytes.
     seed = models.BigIntegerField(null=True)  # Of a shuffle.
