@@ -1,0 +1,15 @@
+"""The world that both walks cross."""
+
+import pytest
+
+from ister.net.errors import RefusedError
+from tests.signin.walk.world import World
+
+
+@pytest.fixture
+def world(db, tmp_path, monkeypatch):
+    def refuse(request):
+        raise RefusedError("The walk calls every field, and none may fetch anything")
+
+    monkeypatch.setattr("ister.net.client.Transfer", refuse)
+    return World(tmp_path)
