@@ -11,6 +11,7 @@ from ister.catalog.kinds import Origin
 from ister.catalog.models import Credit, Item, Library, Metadata
 from ister.catalog.search import index, words
 from ister.catalog.search.query import search
+from metadata.models.podcasts import Feed
 from tests.api.conftest import Caller
 from tests.support.catalog import run_jobs, scan
 from tests.support.media import write_audio
@@ -124,6 +125,13 @@ def test_only_what_the_caller_sees(library, user, admin):
     assert names(user) == ["Night Open", "Night Open Actor"]
     assert names(user, id=private.pk) == names(user, id="x") == []
     assert names(admin, id=private.pk) == ["Night Secret", "Night Secret Actor"]
+
+
+def test_a_podcast_is_found_while_it_is_subscribed_to(library, user):
+    for title, active in ("Talk On", True), ("Talk Off", False):
+        Feed.objects.create(item=add(library, title, "podcast"), url=title, active=active)
+    found = Caller(user)('{ search(term: "talk") { ... on Podcast { title } } }')
+    assert found == [{"title": "Talk On"}]
 
 
 def test_rebuilding_restores_a_lost_index(library, user, admin):

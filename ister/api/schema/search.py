@@ -9,12 +9,14 @@ from ister.accounts.visibility import parse_id
 from ister.api.engine.context import Context
 from ister.api.engine.declare import list_of, mutation, query, required
 from ister.api.schema.objects import TYPES
+from ister.catalog import bulk
 from ister.catalog.kinds import ItemKind
 from ister.catalog.listing import PageRequest
 from ister.catalog.models import Item
 from ister.catalog.search import index
 from ister.catalog.search.query import DEFAULT_SIZE, search
 from ister.jobs import todo
+from metadata.models.podcasts import Feed
 
 # These are found through their show, book, series or podcast.
 _NO_RESULTS = (ItemKind.SEASON, ItemKind.CHAPTER, ItemKind.SERIES, ItemKind.PODCAST_EPISODE)
@@ -42,7 +44,11 @@ def results(
 ) -> list[Item]:
     """Exact titles first. It ignores case and accents, and forgives a typo in each word."""
     libraries = [pk for pk in context.libraries if library_id is None or pk == parse_id(library_id)]
-    return search(term, libraries, PageRequest.clamped(0, size, DEFAULT_SIZE).size, _KINDS)
+    found = search(term, libraries, PageRequest.clamped(0, size, DEFAULT_SIZE).size, _KINDS)
+    # A podcast that was unsubscribed from stays only for its history.
+    podcasts = [item.pk for item in found if item.kind == ItemKind.PODCAST]
+    ended = bulk.select(Feed.objects.filter(active=False), "item", podcasts, "item")
+    return [item for item in found if (item.pk,) not in ended]
 
 
 @mutation(required(Boolean), admin=True)

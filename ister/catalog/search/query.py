@@ -86,8 +86,9 @@ class _Finder:
         for groups in questions:
             # In a crowd, look for the titles that say no more, and for a film among the songs.
             if self._is_crowded(groups):
-                exact = [*groups, sized]
-                self._is_crowded([*(exact if self._is_crowded(exact) else groups), [WORK_MARK]])
+                if sized not in groups and self._is_crowded([*groups, sized]):
+                    groups = [*groups, sized]
+                self._is_crowded([*groups, [WORK_MARK]])
             if len(self.found) >= self._size:
                 return
 
@@ -102,6 +103,8 @@ class _Finder:
 def _as_typed(words: Sequence[str]) -> Iterator[Groups]:
     *whole, last = words[:MAX_WORDS]
     in_title = [[word] for word in whole]
+    if not whole:  # One word is likely to draw a crowd.
+        yield [[last], [f"{SIZE_MARK}1"]]
     yield [*in_title, [last]]
     yield [*in_title, [f"{last}*"]]
     yield [_anywhere([word]) for word in (*whole, f"{last}*")]
