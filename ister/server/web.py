@@ -11,6 +11,7 @@ from django.db import Error, close_old_connections, connection
 from django.urls import get_resolver
 
 from ister.api.activity import share_transcodes
+from ister.console import first_run
 from ister.errors import IsterError
 from ister.jobs import nudges
 from ister.playback.hls.encoders import Transcode
@@ -26,6 +27,7 @@ def run_web(host: str, port: int, dlna_port: int) -> None:
     nudges.enable()
     get_resolver().url_patterns  # noqa: B018 - imports the views now, not on the first request
     encoders()  # Loads FFmpeg now, not for the first viewer.
+    first_run.announce(browser_url(host, port))
     asyncio.run(_serve(host, port, dlna_port))
 
 

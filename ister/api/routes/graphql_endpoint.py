@@ -1,10 +1,10 @@
 """/graphql, and GraphiQL for a browser that opens it."""
 
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 import msgspec
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed
+from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.middleware.csrf import CsrfViewMiddleware
 from django.urls import path
 from django.views.decorators.csrf import csrf_exempt
@@ -17,10 +17,9 @@ from ister.api.engine.context import Context
 from ister.api.engine.execution import RefusedError, Reply, execute, prepare
 from ister.api.engine.limits import MAX_BODY_BYTES
 from ister.errors import ForbiddenError, IsterError, UnauthorizedError
-from ister.net.payload import Payload
-from ister.net.responses import PayloadResponse
+from ister.net.assets import Assets
 
-_ASSET_TYPES = {"js": "text/javascript; charset=utf-8", "css": "text/css; charset=utf-8"}
+_GRAPHIQL_ASSETS = Assets(Path(__file__).parents[1] / "static" / "graphiql")
 _GRAPHIQL_POLICY = (
     "default-src 'self'; style-src 'self' 'unsafe-inline'; font-src data:; "
     "img-src 'self' data:; frame-ancestors 'none'"
@@ -104,15 +103,7 @@ def _response(reply: Reply, status: int = 200) -> HttpResponse:
     return HttpResponse(body, "application/json", status, headers={"Cache-Control": "no-store"})
 
 
-def graphiql_asset(request: HttpRequest, name: str) -> HttpResponse:
-    content_type = _ASSET_TYPES.get(name.rpartition(".")[2])
-    for asset in (files("ister.api") / "static" / "graphiql").iterdir():
-        if asset.name == name and content_type:
-            return PayloadResponse(Payload.of_file(asset.open("rb"), content_type))  # type: ignore[arg-type]
-    raise Http404
-
-
 urlpatterns = [
     path("graphql", csrf_exempt(Endpoint.as_view(graphiql=True))),
-    path("graphiql/<name>", graphiql_asset),
+    path("graphiql/<name>", _GRAPHIQL_ASSETS.serve),
 ]

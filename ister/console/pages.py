@@ -1,0 +1,145 @@
+"""What the pages share: who may open one, its headers, and how errors and notices show."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any, TypeVar
+
+from django.db.models import Model, QuerySet
+from django.forms import BaseForm
+from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed, HttpResponseRedirect
+from django.shortcuts import render
+from django.urls import get_script_prefix, reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from ister.accounts.authentication import session_user
+from ister.accounts.login import redirect_to_login
+from ister.accounts.visibility import parse_id
+from ister.console import first_run
+from ister.errors import ForbiddenError, IsterError, NotFoundError
+from ister.media.facts import UnreadableError
+from ister.net.assets import Assets
+from ister.storage.base import describe
+
+ASSETS = Assets(Path(__file__).parent / "static")
+# hls.js feeds the video element, and starts its worker, from blobs.
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; "
+    "img-src 'self'; connect-src 'self'; media-src 'self' blob:; worker-src blob:; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+NOTICE_KEY = "notice"
+_HEADINGS = {404: "Not found", 403: "Not allowed", 400: "That did not work", 503: "Not available"}
+
+View = Callable[..., HttpResponse]
+Row = TypeVar("Row", bound=Model)
+
+
+def open_page(*methods: str) -> Callable[[View], View]:
+    """Make a view a page that needs no login; without `methods`, for GET."""
+    allowed = {*methods, "HEAD"} if "GET" in methods else set(methods or ("GET", "HEAD"))
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def answer(request: HttpRequest, **path: Any) -> HttpResponse:
+            if request.method not in allowed:
+                return HttpResponseNotAllowed(sorted(allowed))
+            try:
+                response = view(request, **path)
+            except (IsterError, UnreadableError, OSError) as error:
+                response = _error_page(request, error)
+            response.headers.setdefault("Content-Security-Policy", POLICY)
+            response.headers.setdefault("Cache-Control", "private, no-cache")
+            return response
+
+        return answer
+
+    return decorate
+
+
+def page(*methods: str, admin: bool = True) -> Callable[[View], View]:
+    """Make `view(request, user, **path)` a page for admins, or else for all who are signed in."""
+
+    def decorate(view: View) -> View:
+        @open_page(*methods)
+        @wraps(view)
+        def answer(request: HttpRequest, **path: Any) -> HttpResponse:
+            user = session_user(request)
+            if user is None:
+                return _ask_to_sign_in(request)
+            if admin and not user.is_admin:
+                raise ForbiddenError("This page is for admins. Ask one to do it for you.")
+            return view(request, user, **path)
+
+        return answer
+
+    return decorate
+
+
+def show(request: HttpRequest, template: str, /, **context: Any) -> HttpResponse:
+    return render(request, f"console/{template}.html", context)
+
+
+def show_changes(request: HttpRequest, template: str, /, **context: Any) -> HttpResponse:
+    """Answer a poll. A part that looks as it did is not sent, so focus and selection stay."""
+    response = show(request, template, **context)
+    digest = blake2b(response.content, digest_size=8).hexdigest()
+    if request.headers.get("X-Seen") == digest:
+        response = HttpResponse(status=204)
+    response["X-Seen"] = digest
+    return response
+
+
+def done(request: HttpRequest, notice: str, route: str | None = None, *ids: object) -> HttpResponse:
+    """Go on to a route, or else back to the page that sent the form, and say there what happened."""
+    request.session[NOTICE_KEY] = notice
+    back = request.headers.get("Referer", "")
+    if route or not url_has_allowed_host_and_scheme(back, {request.get_host()}):
+        back = reverse(route or "home", args=ids)
+    return HttpResponseRedirect(back)
+
+
+def data_of(request: HttpRequest) -> Any:
+    """Return what binds a form: None unless one was sent."""
+    return request.POST if request.method == "POST" else None
+
+
+@contextmanager
+def errors_on(form: BaseForm, field: str | None = None) -> Iterator[None]:
+    """Show a service's refusal in the form, which keeps what was typed."""
+    try:
+        yield
+    except IsterError as error:
+        form.add_error(field, str(error))
+
+
+def one_of(rows: QuerySet[Row], row_id: object, noun: str) -> Row:
+    row = rows.filter(pk=parse_id(row_id)).first()
+    if row is None:
+        raise NotFoundError(f"There is no such {noun}. It may have been removed.")
+    return row
+
+
+def address(path: str) -> str:
+    """Return the address of a route of the API, below the server's path prefix."""
+    return get_script_prefix() + path
+
+
+def _ask_to_sign_in(request: HttpRequest) -> HttpResponse:
+    if first_run.is_pending():
+        return render(request, "console/setup_waiting.html", status=403)
+    if "HX-Request" in request.headers:
+        return HttpResponse(status=204, headers={"HX-Refresh": "true"})
+    if request.method == "POST":  # Its address may be no page to come back to.
+        return HttpResponseRedirect(reverse("login"))
+    return redirect_to_login(request)
+
+
+def _error_page(request: HttpRequest, error: Exception) -> HttpResponse:
+    status, message = {NotFoundError: 404, ForbiddenError: 403}.get(type(error), 400), str(error)  # type: ignore[arg-type]
+    if isinstance(error, OSError):
+        status, message = 503, f"It cannot be read or written now: {describe(error)}."
+    context = {"heading": _HEADINGS[status], "message": message}
+    return render(request, "console/error.html", context, status=status)

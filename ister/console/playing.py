@@ -1,0 +1,86 @@
+"""What the player in the page is told, and where an item's queue comes from."""
+
+from dataclasses import dataclass, field
+
+from django.urls import reverse
+
+from ister.accounts.models import User
+from ister.catalog.kinds import ItemKind
+from ister.catalog.models import File, Item
+from ister.console.contents import Timeline, children_of
+from ister.console.pages import address
+from ister.errors import NotFoundError
+from ister.media.formats import Medium
+from ister.playback.continuing import continuations
+from ister.playback.history import statuses_of
+from ister.playback.queue_sources import QueueRequest
+from ister.playback.vocabulary import STREAMED_KINDS, SourceType
+
+
+@dataclass(frozen=True, slots=True)
+class Cue:
+    """Times are in the file. The browser tries `direct` first, if there is one, and then `hls`."""
+
+    is_video: bool
+    direct: str | None
+    hls: str | None
+    file_id: int | None = None
+    start_ms: int = 0
+    end_ms: int | None = None  # Only where the file goes on.
+    marks: list[dict[str, str | int]] = field(default_factory=list)
+    progress_url: str | None = None
+
+
+def cue_of_file(file: File) -> Cue:
+    if file.medium not in (Medium.VIDEO, Medium.AUDIO):
+        raise NotFoundError("This file holds no video or audio.")
+    is_video = file.medium == Medium.VIDEO
+    # Only a stream carries subtitles, and sound that the browser cannot decode.
+    direct = None if is_video else address(f"mediaFile/{file.pk}/download")
+    return Cue(is_video, direct, address(f"hls/{file.pk}/master.m3u8"), file.pk)
+
+
+def cue_of(timeline: Timeline, start_ms: int | None = None, *, reports: bool = True) -> Cue:
+    link = timeline.link
+    whole = cue_of_file(link.file)
+    return Cue(
+        whole.is_video,
+        whole.direct,
+        whole.hls,
+        link.file_id,
+        link.start_ms if start_ms is None else start_ms,
+        timeline.end_ms if timeline.end_ms < timeline.file_ms else None,
+        [{"type": m.type, "start_ms": m.start_ms, "end_ms": m.end_ms} for m in timeline.marks],
+        reverse("progress", args=[link.item_id]) if reports else None,
+    )
+
+
+def first_to_play(user: User, item: Item) -> Item:
+    """For a show or a book, where the user left off; else the first part, specials last."""
+    if item.kind in (ItemKind.SHOW, ItemKind.BOOK):
+        for begun in continuations(user, item.library_id):
+            if begun.id == item.pk:
+                item = Item.objects.get(pk=begun.chapter_id or begun.item_id)
+    while item.kind not in STREAMED_KINDS:
+        parts = children_of(user, item)
+        regular = parts.exclude(kind=ItemKind.SEASON, number=0)
+        if (first := regular.first() or parts.first()) is None:
+            raise NotFoundError("There is nothing to play here.")
+        item = first
+    return item
+
+
+def resume_point(user: User, item: Item) -> tuple[int | None, int] | None:
+    """Return the file and position at which the user stopped. A song starts over."""
+    last = statuses_of(user).filter(item=item).first()
+    if last is None or last.watched or item.kind == ItemKind.TRACK:
+        return None
+    return last.file_id, last.progress_ms
+
+
+def queue_request(item: Item) -> QueueRequest:
+    if item.parent is None:
+        return QueueRequest(SourceType.MOVIE, item.pk)
+    whole = item.parent.parent if item.kind == ItemKind.EPISODE else item.parent
+    assert whole is not None
+    return QueueRequest(SourceType(whole.kind), whole.pk, item.pk)

@@ -1,0 +1,1 @@
+"""One module for each subject. Each lists its routes as `urlpatterns`."""

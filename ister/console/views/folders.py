@@ -1,0 +1,94 @@
+"""A library as it lies on disk."""
+
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.http import HttpRequest, HttpResponse
+from django.urls import path
+
+from ister.accounts.models import User
+from ister.accounts.related_visibility import visible_lines
+from ister.accounts.visibility import parse_id, visible_file, visible_files, visible_libraries
+from ister.catalog.instances import id_list
+from ister.catalog.kinds import FileRole
+from ister.catalog.listing import PageRequest, page_of, version_of
+from ister.catalog.models import File, Folder, ItemFile, Library
+from ister.console import shelves
+from ister.console.pages import one_of, page, show
+from ister.media.formats import Medium
+from ister.net.responses import PayloadResponse
+from ister.playback.cutouts import Bounds
+from ister.playback.pictures import file_picture_payload
+from ister.storage.names import ancestors
+
+ROWS_A_PAGE = 100
+THUMBNAIL = Bounds(320)
+
+
+@page(admin=False)
+def roots(request: HttpRequest, user: User, library_id: str) -> HttpResponse:
+    library = one_of(visible_libraries(user), library_id, "library")
+    tops = list(_folders(user).filter(directory__library=library, path="").order_by("directory"))
+    if len(tops) == 1:
+        return _show_folder(request, user, tops[0])
+    return show(request, "folder", **_frame(library), folders=tops)
+
+
+@page(admin=False)
+def folder_page(request: HttpRequest, user: User, folder_id: str) -> HttpResponse:
+    return _show_folder(request, user, one_of(_folders(user), folder_id, "folder"))
+
+
+@page(admin=False)
+def thumbnail(request: HttpRequest, user: User, file_id: str) -> HttpResponse:
+    return PayloadResponse(file_picture_payload(visible_file(user, file_id), THUMBNAIL))
+
+
+def _folders(user: User) -> QuerySet[Folder]:
+    present = Folder.objects.filter(missing=False, directory__library__in=visible_libraries(user))
+    return present.select_related("directory__library")
+
+
+def _frame(library: Library) -> dict[str, object]:
+    return {"library": library, "lists": shelves.lists_of(library)}
+
+
+def _show_folder(request: HttpRequest, user: User, folder: Folder) -> HttpResponse:
+    library = folder.directory.library
+    assert library is not None
+    files = File.objects.all()  # An admin also sees what was left out, and why.
+    if not user.is_admin:
+        files = visible_files(user).exclude(role__in=(FileRole.PLAYLIST, FileRole.IGNORED))
+    asked = PageRequest.clamped(parse_id(request.GET.get("page")) - 1, ROWS_A_PAGE)
+    version = version_of([library])
+    inner = page_of(folder.children.filter(missing=False).order_by("sort_name", "pk"), asked, version)
+    held = page_of(files.filter(folder=folder).order_by("sort_name", "pk"), asked, version)
+    lines = page_of(visible_lines(user).filter(folder=folder).order_by("position"), asked, version)
+    links = ItemFile.objects.filter(file=OuterRef("pk"), item__visible=True).order_by("start_ms")
+    shown = File.objects.filter(pk__in=id_list(file.pk for file in held.content))
+    item_ids = dict(shown.values_list("pk", Subquery(links.values("item")[:1])))
+    photos = [f for f in held.content if f.role == FileRole.MEDIA and f.medium == Medium.IMAGE]
+    photos = [photo for photo in photos if photo.state == "ok"]
+    return show(
+        request,
+        "folder",
+        **_frame(library),
+        folder=folder,
+        above=_above(folder),
+        folders=inner.content,
+        photos=photos,
+        files=[(file, item_ids.get(file.pk)) for file in held.content if file not in photos],
+        lines=lines.content,
+        page=max(inner, held, lines, key=lambda part: part.total_elements),
+    )
+
+
+def _above(folder: Folder) -> list[Folder]:
+    if folder.is_playlist:  # Its path is no place on disk.
+        return [*_above(folder.parent), folder.parent] if folder.parent else []
+    return list(folder.directory.folders.filter(path__in=ancestors(folder.path)).order_by("path"))
+
+
+urlpatterns = [
+    path("libraries/<library_id>/folders", roots, name="library-folders"),
+    path("folders/<folder_id>", folder_page, name="folder"),
+    path("images/of-files/<file_id>", thumbnail, name="thumbnail"),
+]

@@ -1,0 +1,127 @@
+"""The start page: what is new, and for an admin, how the server is."""
+
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from django.core.cache import cache
+from django.http import HttpRequest, HttpResponse
+from django.urls import path
+
+from ister.accounts.models import User
+from ister.accounts.visibility import visible_libraries
+from ister.catalog.kinds import DirectoryPurpose
+from ister.catalog.listing import PageRequest, page_of, version_of
+from ister.catalog.models import Directory, Library, Node
+from ister.catalog.nodes import running_nodes
+from ister.checks import Level, run_checks
+from ister.console import activity, problems, shelves, words
+from ister.console.cards import Card, cards_of
+from ister.console.pages import done, one_of, page, show, show_changes
+from ister.jobs import heartbeat, todo
+from scanning.scans import request_scan
+
+SHELF_SIZE = 12
+CHECKS_KEPT_S = 60  # They list every directory, which may be far away.
+_CHECKS_KEY = "console.checks"
+
+
+@dataclass(frozen=True, slots=True)
+class Shelf:
+    library: Library
+    count: str
+    cards: list[Card]
+
+
+@page(admin=False)
+def home(request: HttpRequest, user: User) -> HttpResponse:
+    status = _status() if user.is_admin else {}
+    return show(request, "home", shelves=_shelves(user), **status)
+
+
+@page(admin=False)
+def new_items(request: HttpRequest, user: User) -> HttpResponse:
+    return show_changes(request, "parts/shelves", shelves=_shelves(user))
+
+
+@page()
+def status(request: HttpRequest, user: User) -> HttpResponse:
+    return show_changes(request, "parts/status", **_status())
+
+
+@page()
+def checks(request: HttpRequest, user: User) -> HttpResponse:
+    if "again" in request.GET:
+        cache.delete(_CHECKS_KEY)
+    findings = cache.get_or_set(_CHECKS_KEY, lambda: list(run_checks()), CHECKS_KEPT_S) or []
+    warnings = [finding for finding in findings if finding.level != Level.OK]
+    passed = [finding for finding in findings if finding.level == Level.OK]
+    return show(request, "parts/checks", warnings=warnings, passed=passed)
+
+
+@page("POST")
+def scan_all(request: HttpRequest, user: User) -> HttpResponse:
+    for directory in Directory.objects.filter(purpose=DirectoryPurpose.LIBRARY):
+        request_scan(directory)
+    return done(request, "Every library is being scanned.", "home")
+
+
+@page("POST")
+def cancel(request: HttpRequest, user: User, directory_id: str) -> HttpResponse:
+    directory = one_of(Directory.objects.all(), directory_id, "directory")
+    todo.cancel([directory.pk])
+    return done(request, f"Stopped the work on {directory}. The next scan goes on from there.")
+
+
+def _shelves(user: User) -> list[Shelf]:
+    newest = {}
+    for library in visible_libraries(user).order_by("name"):
+        kind = next(iter(shelves.lists_of(library)), None)
+        if kind is None:
+            newest[library] = ("", [])
+            continue
+        items = shelves.sorted_items(user, library, kind, shelves.ORDERS["added"])
+        found = page_of(items, PageRequest(0, SHELF_SIZE), version_of([library]))
+        newest[library] = (words.counted(found.total_elements, words.noun_of(kind)), found.content)
+    cards = iter(cards_of(user, [item for _, items in newest.values() for item in items]))
+    return [
+        Shelf(library, count, list(islice(cards, len(items))))
+        for library, (count, items) in newest.items()
+    ]
+
+
+def _status() -> dict[str, Any]:
+    running = set(running_nodes().values_list("pk", flat=True))
+    reports = {node: heartbeat.report_of(node) for node in Node.objects.order_by("name")}
+    return {
+        "work": activity.current_work(),
+        "urgent": problems.count_urgent(),
+        "nodes": [(node, report, node.pk in running) for node, report in reports.items()],
+        "queues": [stat for stat in heartbeat.queue_stats() if stat.depth],
+        "disks": _disks([place for report in reports.values() for place in report.directories]),
+    }
+
+
+def _disks(places: list[heartbeat.DirectoryReport]) -> list[dict[str, Any]]:
+    """Directories that report the same size and free space share a disk."""
+    names: dict[tuple[int, int], set[str]] = {}
+    for place in places:
+        if place.total_bytes and place.free_bytes is not None:
+            free = place.free_bytes
+            same = (d for d in names if d[0] == place.total_bytes and abs(d[1] - free) < 2**30)
+            disk = next(same, (place.total_bytes, free))
+            names.setdefault(disk, set()).add(place.library or "Ister’s data")
+    return [
+        {"names": sorted(held), "total": total, "free": free, "share": 100 - 100 * free // total}
+        for (total, free), held in names.items()
+    ]
+
+
+urlpatterns = [
+    path("", home, name="home"),
+    path("home/new", new_items, name="new-items"),
+    path("home/status", status, name="status"),
+    path("home/checks", checks, name="checks"),
+    path("home/scan", scan_all, name="scan-all"),
+    path("directories/<directory_id>/cancel", cancel, name="cancel"),
+]

@@ -1,0 +1,95 @@
+"""Setting an episode's intro and outro by hand."""
+
+import re
+from dataclasses import asdict
+
+from django import forms
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.urls import path
+
+from ister.accounts.models import User
+from ister.accounts.visibility import visible_items
+from ister.catalog.kinds import FileState, ItemKind, SegmentType
+from ister.catalog.models import ItemFile
+from ister.console import contents, playing
+from ister.console.pages import data_of, done, errors_on, one_of, page, show
+from ister.errors import IsterError
+from scanning.analysis.segments import editing
+
+_POSITION = re.compile(r"(?:(?:(\d{1,3}):)?(\d{1,5}):)?(\d{1,6}(?:\.\d*)?)", re.ASCII)
+
+
+class PositionField(forms.CharField):
+    """Milliseconds, typed as 95, 1:35.5 or 1:01:35."""
+
+    def to_python(self, value: object) -> int | None:  # type: ignore[override]
+        if not (text := str(value or "").strip().replace(",", ".")):
+            return None
+        if not (match := _POSITION.fullmatch(text)):
+            raise forms.ValidationError("Type minutes and seconds, such as 1:35 or 1:35.5.")
+        hours, minutes, seconds = (float(part or 0) for part in match.groups())
+        return round((hours * 3600 + minutes * 60 + seconds) * 1000)
+
+    def prepare_value(self, value: object) -> object:
+        if not isinstance(value, int):
+            return value
+        return f"{value // 60_000}:{value % 60_000 / 1000:06.3f}".rstrip("0").rstrip(".")
+
+
+class MarkForm(forms.Form):
+    start = PositionField(label="Starts at", required=False)
+    end = PositionField(label="Ends at", required=False)
+
+    def save(self, link: ItemFile) -> None:
+        kind = SegmentType(self.prefix or "")
+        start_ms, end_ms = self.cleaned_data["start"], self.cleaned_data["end"]
+        if (start_ms, end_ms) == (self.initial.get("start"), self.initial.get("end")):
+            return  # A detected mark that was left alone stays a detected one.
+        if start_ms is None and end_ms is None:
+            editing.remove_mark(link, kind)
+        elif start_ms is None or end_ms is None:
+            raise IsterError("Give both times, or leave both empty.")
+        else:
+            editing.set_mark(link, kind, start_ms, end_ms)
+
+
+@page("GET", "POST")
+def marks(request: HttpRequest, user: User, link_id: str) -> HttpResponse:
+    links = ItemFile.objects.filter(item__kind=ItemKind.EPISODE, file__state=FileState.OK)
+    link = one_of(links.filter(is_extra=False), link_id, "episode")
+    item = contents.find_item(user, link.item_id)
+    timeline = next(t for t in contents.timelines_of(user, [item])[item.pk] if t.link == link)
+    if "detect" in request.POST:
+        for kind in SegmentType:
+            editing.reset_mark(link, kind)
+        return done(request, f"{item} is being searched again.", "item", item.parent_id)
+    known = {mark.type: {"start": mark.start_ms, "end": mark.end_ms} for mark in timeline.marks}
+    both = [MarkForm(data_of(request), prefix=k.value, initial=known.get(k)) for k in SegmentType]
+    if all(form.is_valid() for form in both) and _save(both, link):
+        return done(request, f"Saved the intro and outro of {item}.", "item", item.parent_id)
+    cue = asdict(playing.cue_of(timeline, reports=False))
+    return show(request, "marks", item=item, library=item.library, timeline=timeline, forms=both, cue=cue)
+
+
+@page("POST")
+def switch_detection(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
+    show_item, on = one_of(visible_items(user), item_id, "show"), "on" in request.POST
+    editing.switch_detection(show_item, on=on)
+    return done(request, f"Intros of {show_item} are {'being' if on else 'no longer'} looked for.")
+
+
+@transaction.atomic
+def _save(both: list[MarkForm], link: ItemFile) -> bool:
+    for form in both:
+        with errors_on(form):
+            form.save(link)
+    is_saved = not any(form.errors for form in both)
+    transaction.set_rollback(not is_saved)
+    return is_saved
+
+
+urlpatterns = [
+    path("marks/<link_id>", marks, name="marks"),
+    path("items/<item_id>/detection", switch_detection, name="switch-detection"),
+]

@@ -1,0 +1,84 @@
+"""What the pages call the catalog's codes."""
+
+from ister.catalog.kinds import LOCAL_SOURCE, USER_SOURCE, ItemKind, LibraryType, Origin
+
+LIBRARY_TYPES: dict[str, str] = {
+    LibraryType.MOVIE: "Films",
+    LibraryType.SHOW: "Shows",
+    LibraryType.MUSIC: "Music",
+    LibraryType.BOOK: "Books and audiobooks",
+    LibraryType.COMIC: "Comics",
+    LibraryType.GAME: "Games",
+    LibraryType.PODCAST: "Podcasts",
+    LibraryType.FOLDER: "Plain folders",
+}
+_KINDS: dict[str, str] = {ItemKind.MOVIE: "film", ItemKind.PODCAST_EPISODE: "episode"}
+_PLURALS = {"series": "series", "person": "people", "library": "libraries"}
+ORIGINS: dict[int, str] = {
+    Origin.MANUAL: "An admin",
+    Origin.SIDECAR: "A file beside it",
+    Origin.CONTENT: "The file itself",
+    Origin.PROVIDER: "A provider",
+    Origin.GUESS: "Ister",
+}
+_SOURCES = {
+    LOCAL_SOURCE: "the files",
+    USER_SOURCE: "an admin",
+    "TMDB": "TMDB",
+    "MUSICBRAINZ": "MusicBrainz",
+    "PODCAST_FEED": "the feed",
+}
+STAGES = {
+    "walk": "Finding files",
+    "read": "Reading files",
+    "game_trees": "Sizing games",
+    "register": "Filling the catalog",
+    "sidecars": "Attaching artwork and subtitles",
+    "tidy": "Tidying up",
+    "playlists": "Reading playlists",
+    "sizes": "Sizing playlist entries",
+    "segments": "Finding intros and outros",
+    "crop": "Finding black bars",
+    "stills": "Taking stills",
+    "subtitles": "Extracting subtitles",
+    "blurhash": "Making picture placeholders",
+    "cache_blurhash": "Making picture placeholders",
+    "search": "Indexing for search",
+    "clean_cache": "Cleaning the cache",
+    "sweep_streams": "Cleaning the stream cache",
+}
+
+
+def noun_of(kind: str) -> str:
+    return _KINDS.get(kind, kind)
+
+
+def plural(noun: str) -> str:
+    return _PLURALS.get(noun, f"{noun}s")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun if count == 1 else plural(noun)}"
+
+
+def stage_label(name: str) -> str:
+    return STAGES.get(name) or name.replace("_", " ").capitalize()
+
+
+def clock(duration_ms: int) -> str:
+    """Return a position as a player shows it: 4:05, or 1:04:05."""
+    minutes, seconds = divmod(round(duration_ms / 1000), 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
+
+
+def length(duration_ms: float) -> str:
+    """Return a duration as people say it: 40 s, 52 min, 1 h 52 min."""
+    if duration_ms < 59_500:
+        return f"{round(duration_ms / 1000)} s"
+    hours, minutes = divmod(round(duration_ms / 60_000), 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min"
+
+
+def source_label(source: str) -> str:
+    return _SOURCES.get(source) or source.replace("_", " ").title()
