@@ -59,7 +59,8 @@ def cards_of(user: User, items: Sequence[Item]) -> list[Card]:
     related_ids = {pk for item in items for pk in (item.parent_id, item.person_id) if pk}
     related = Item.objects.filter(pk__in=id_list(related_ids))
     titles = {
-        pk: (title, above) for pk, title, above in related.values_list("pk", "title", "parent__title")
+        pk: (title, above)
+        for pk, title, above in related.values_list("pk", "title", "parent__title")
     }
     pictures = _pictures(user, {pk for item in items for pk in (item.pk, item.parent_id) if pk})
     lent = _first_volumes(user, [i.pk for i in items if i.kind == ItemKind.SERIES])

@@ -32,7 +32,9 @@ _CAUSES = {
     "no-episode-number": Cause("No episode number", "Rename each like “Show S01E02.mkv”."),
     "no-show": Cause("Episodes outside a show’s folder", "Move each to “Show/Season 01/”."),
     "library-type": Cause("In the wrong kind of library", "Move each to a library of its kind."),
-    "extension": Cause("File types that Ister does not read", "If one is media, convert or rename it."),
+    "extension": Cause(
+        "File types that Ister does not read", "If one is media, convert or rename it."
+    ),
     "link": Cause(
         "Links that are not followed",
         "Switch on “Follow links” for the folder, on its library’s Manage page.",
@@ -49,8 +51,12 @@ _CAUSES = {
         "Subtitles, artwork and NFO files that fit nothing",
         "Give each the name of the file that it belongs to.",
     ),
-    "playlist-entries": Cause("Playlists with unusable entries", "Correct or remove those entries."),
-    "repaired": Cause("Read after a repair", "They work. Save one again to be rid of the note.", True),
+    "playlist-entries": Cause(
+        "Playlists with unusable entries", "Correct or remove those entries."
+    ),
+    "repaired": Cause(
+        "Read after a repair", "They work. Save one again to be rid of the note.", True
+    ),
     "hidden": Cause("Hidden files and folders", "Remove the leading dot to have one read.", True),
     "system": Cause("System files", "They are not media.", True),
     "sample": Cause("Samples", "Previews are left out. Rename one that is a whole video.", True),

@@ -47,7 +47,9 @@ class Timeline:
         spans = [("slice", self.link.start_ms, self.end_ms)]
         spans += [(mark.type, mark.start_ms, mark.end_ms) for mark in self.marks]
         whole = self.file_ms or 1
-        return [(n, f"{start / whole:.2%}", f"{(end - start) / whole:.2%}") for n, start, end in spans]
+        return [
+            (n, f"{start / whole:.2%}", f"{(end - start) / whole:.2%}") for n, start, end in spans
+        ]
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +74,9 @@ def children_of(user: User, item: Item) -> QuerySet[Item]:
         work_ids = {
             *made.values_list("pk", flat=True),
             *credits.exclude(of_tracks).values_list("item", flat=True),
-            *credits.filter(of_tracks).exclude(item__parent=None).values_list("item__parent", flat=True),
+            *credits.filter(of_tracks)
+            .exclude(item__parent=None)
+            .values_list("item__parent", flat=True),
         }
         works = visible_items(user).filter(pk__in=id_list(sorted(work_ids)))
         return works.order_by("-year", "sort_name", "pk")

@@ -45,7 +45,9 @@ def asset(context: template.Context, name: str) -> str:
 @register.simple_tag(takes_context=True)
 def icon(context: template.Context, name: str) -> str:
     sprite = asset(context, "vendor/icons.svg")
-    return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', sprite, name)
+    return format_html(
+        '<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', sprite, name
+    )
 
 
 @register.simple_tag

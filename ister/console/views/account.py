@@ -39,7 +39,9 @@ def account(request: HttpRequest, user: User) -> HttpResponse:
             failed_logins.forgive(request)
             users.set_password(user, password_form.cleaned_data["password"])
             update_session_auth_hash(request, user)
-            return done(request, "Changed. Your other browsers and players are signed out.", "account")
+            return done(
+                request, "Changed. Your other browsers and players are signed out.", "account"
+            )
     token = None
     if token_form.is_valid():  # Shown in this reply alone, so that it is stored nowhere.
         token, token_form = create_api_token(user, token_form.cleaned_data["label"]), TokenForm()

@@ -59,7 +59,9 @@ def _show_folder(request: HttpRequest, user: User, folder: Folder) -> HttpRespon
         files = visible_files(user).exclude(role__in=(FileRole.PLAYLIST, FileRole.IGNORED))
     asked = PageRequest.clamped(parse_id(request.GET.get("page")) - 1, ROWS_A_PAGE)
     version = version_of([library])
-    inner = page_of(folder.children.filter(missing=False).order_by("sort_name", "pk"), asked, version)
+    inner = page_of(
+        folder.children.filter(missing=False).order_by("sort_name", "pk"), asked, version
+    )
     held = page_of(files.filter(folder=folder).order_by("sort_name", "pk"), asked, version)
     lines = page_of(visible_lines(user).filter(folder=folder).order_by("position"), asked, version)
     links = ItemFile.objects.filter(file=OuterRef("pk"), item__visible=True).order_by("start_ms")

@@ -12,13 +12,15 @@ from ister.accounts.models import User
 from ister.accounts.visibility import visible_libraries
 from ister.catalog.kinds import DirectoryPurpose
 from ister.catalog.listing import PageRequest, page_of, version_of
-from ister.catalog.models import Directory, Library, Node
+from ister.catalog.models import Directory, Item, Library, Node
 from ister.catalog.nodes import running_nodes
 from ister.checks import Level, run_checks
 from ister.console import activity, problems, shelves, words
 from ister.console.cards import Card, cards_of
 from ister.console.pages import done, one_of, page, show, show_changes
 from ister.jobs import heartbeat, todo
+from ister.playback.continuing import continuations
+from ister.playback.sessions.now_playing import shared_snapshot
 from scanning.scans import request_scan
 
 SHELF_SIZE = 12
@@ -35,18 +37,18 @@ class Shelf:
 
 @page(admin=False)
 def home(request: HttpRequest, user: User) -> HttpResponse:
-    status = _status() if user.is_admin else {}
-    return show(request, "home", shelves=_shelves(user), **status)
+    status = _status(user) if user.is_admin else {}
+    return show(request, "home", begun=_begun(user), shelves=_shelves(user), **status)
 
 
 @page(admin=False)
 def new_items(request: HttpRequest, user: User) -> HttpResponse:
-    return show_changes(request, "parts/shelves", shelves=_shelves(user))
+    return show_changes(request, "parts/shelves", begun=_begun(user), shelves=_shelves(user))
 
 
 @page()
 def status(request: HttpRequest, user: User) -> HttpResponse:
-    return show_changes(request, "parts/status", **_status())
+    return show_changes(request, "parts/status", **_status(user))
 
 
 @page()
@@ -73,6 +75,12 @@ def cancel(request: HttpRequest, user: User, directory_id: str) -> HttpResponse:
     return done(request, f"Stopped the work on {directory}. The next scan goes on from there.")
 
 
+def _begun(user: User) -> list[Card]:
+    item_ids = [begun.item_id for begun in continuations(user)[:SHELF_SIZE]]
+    items = Item.objects.in_bulk(item_ids)
+    return cards_of(user, [items[pk] for pk in item_ids if pk in items])
+
+
 def _shelves(user: User) -> list[Shelf]:
     newest = {}
     for library in visible_libraries(user).order_by("name"):
@@ -90,11 +98,12 @@ def _shelves(user: User) -> list[Shelf]:
     ]
 
 
-def _status() -> dict[str, Any]:
+def _status(user: User) -> dict[str, Any]:
     running = set(running_nodes().values_list("pk", flat=True))
     reports = {node: heartbeat.report_of(node) for node in Node.objects.order_by("name")}
     return {
         "work": activity.current_work(),
+        "sessions": shared_snapshot().seen_by(user),
         "urgent": problems.count_urgent(),
         "nodes": [(node, report, node.pk in running) for node, report in reports.items()],
         "queues": [stat for stat in heartbeat.queue_stats() if stat.depth],

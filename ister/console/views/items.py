@@ -5,6 +5,7 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
+from metadata.models.podcasts import Enclosure, Feed
 
 from ister.accounts.models import User
 from ister.accounts.related_visibility import images_of_visible_items, metadata_of_visible_items
@@ -20,7 +21,6 @@ from ister.media.formats import Medium
 from ister.playback.vocabulary import STREAMED_KINDS
 from ister.playback.volumes import reader_format
 from metadata.editing import FIELDS
-from metadata.models.podcasts import Enclosure, Feed
 from scanning.analysis.segments.editing import is_detection_on
 
 MAX_CAST = 24
@@ -94,7 +94,10 @@ def _facts(item: Item, genre: Metadata | None, own: list[FileView]) -> list[str]
         same_cut = [view.timeline for view in own if view.timeline.link.edition == first.edition]
         length_ms = sum({line.link.part: line.length_ms for line in same_cut}.values())
         pages = first.file.facts.page_count
-        facts += [words.length(length_ms) if length_ms else "", words.counted(pages, "page") if pages else ""]
+        facts += [
+            words.length(length_ms) if length_ms else "",
+            words.counted(pages, "page") if pages else "",
+        ]
     return [fact for fact in (*facts, genre.genre if genre else "") if fact]
 
 

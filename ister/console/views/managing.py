@@ -46,7 +46,9 @@ class LibraryForm(forms.Form):
         self.offered = _STAGES_BY_TYPE.get(library.type, ("blurhash",))
         initial = {
             "visible_to_all": library.visible_to_all,
-            "users": list(library.grants.filter(user__is_admin=False).values_list("user", flat=True)),
+            "users": list(
+                library.grants.filter(user__is_admin=False).values_list("user", flat=True)
+            ),
             "dlna": library.dlna,
             "stages": [name for name in self.offered if name not in library.disabled_stages],
         }
@@ -116,9 +118,13 @@ def remove_directory(request: HttpRequest, user: User, directory_id: str) -> Htt
 @page("POST")
 def follow_links(request: HttpRequest, user: User, directory_id: str) -> HttpResponse:
     directory, on = _directory(directory_id), "on" in request.POST
-    Directory.objects.filter(pk=directory.pk).update(follow_symlinks=on)
+    library = _library(str(directory.library_id))
+    location = Location(StorageKind(directory.kind), directory.location, directory.single_file)
+    libraries.add_directory(library.name, location, library.type, follow_symlinks=on)
     request_scan(directory)
-    return done(request, f"Links that lead out of your libraries are {'now' if on else 'not'} followed.")
+    return done(
+        request, f"Links that lead out of your libraries are {'now' if on else 'not'} followed."
+    )
 
 
 def _library(library_id: str) -> Library:
@@ -126,7 +132,9 @@ def _library(library_id: str) -> Library:
 
 
 def _directory(directory_id: str) -> Directory:
-    return one_of(Directory.objects.filter(purpose=DirectoryPurpose.LIBRARY), directory_id, "folder")
+    return one_of(
+        Directory.objects.filter(purpose=DirectoryPurpose.LIBRARY), directory_id, "folder"
+    )
 
 
 urlpatterns = [

@@ -69,7 +69,9 @@ def marks(request: HttpRequest, user: User, link_id: str) -> HttpResponse:
     if all(form.is_valid() for form in both) and _save(both, link):
         return done(request, f"Saved the intro and outro of {item}.", "item", item.parent_id)
     cue = asdict(playing.cue_of(timeline, reports=False))
-    return show(request, "marks", item=item, library=item.library, timeline=timeline, forms=both, cue=cue)
+    return show(
+        request, "marks", item=item, library=item.library, timeline=timeline, forms=both, cue=cue
+    )
 
 
 @page("POST")

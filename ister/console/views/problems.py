@@ -5,6 +5,7 @@ from collections import Counter
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
+from metadata.models.podcasts import Feed
 
 from ister.accounts.models import User
 from ister.accounts.visibility import parse_id
@@ -16,6 +17,8 @@ from ister.console.pages import done, one_of, page, show
 from ister.console.paging import asked_page
 from ister.errors import NotFoundError
 from ister.jobs import todo
+from metadata.editing import unmatched
+from metadata.refresh import refresh_library
 from scanning.scans import request_scan
 
 MAX_LISTED = 30
@@ -33,6 +36,8 @@ def overview(request: HttpRequest, user: User) -> HttpResponse:
     folders = problems.unavailable_folders(library).select_related("directory__library")
     jobs = todo.dead_letters().select_related("directory")
     jobs = jobs.filter(directory__library=library) if library else jobs
+    feeds = Feed.objects.filter(active=True, item__visible=True).exclude(error="")
+    feeds = feeds.filter(item__library=library) if library else feeds
     return show(
         request,
         "problems",
@@ -49,6 +54,8 @@ def overview(request: HttpRequest, user: User) -> HttpResponse:
             for folder in folders.order_by("pk")[:MAX_LISTED]
         ],
         jobs=list(jobs.order_by("pk")[:MAX_LISTED]),
+        unmatched=unmatched(library).count(),
+        feeds=list(feeds.select_related("item").order_by("pk")[:MAX_LISTED]),
     )
 
 
@@ -66,6 +73,15 @@ def group_page(request: HttpRequest, user: User, state: str, code: str) -> HttpR
         return show(request, "parts/problem_files", files=files[:FILES_A_GLANCE])
     found = asked_page(request, files)
     return show(request, "problem_group", chosen=library, cause=cause_named(code), page=found)
+
+
+@page("GET", "POST")
+def unmatched_page(request: HttpRequest, user: User) -> HttpResponse:
+    library = _library(request)
+    if request.method == "POST":
+        refresh_library(library)
+        return done(request, "The providers that did not answer are being asked again.")
+    return show(request, "unmatched", page=asked_page(request, unmatched(library)))
 
 
 @page("POST")
@@ -95,6 +111,7 @@ def _with_items(files: QuerySet[File]) -> QuerySet[File]:
 
 urlpatterns = [
     path("problems", overview, name="problems"),
+    path("problems/unmatched", unmatched_page, name="unmatched"),
     path("problems/replay", replay, name="replay"),
     path("problems/folders/<folder_id>", retry_folder, name="retry-folder"),
     path("problems/files/<state>/<slug:code>", group_page, name="problem-group"),

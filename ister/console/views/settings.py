@@ -19,7 +19,9 @@ from upload.config import UploadConfig
 _AT_START = "Applies from the next start."
 _SERVER = (
     Setting(CoreConfig, "server_name", "Name of this server", "Players and these pages show it."),
-    Setting(ScanConfig, "watch", "Watch the folders", "New and changed files are scanned by themselves."),
+    Setting(
+        ScanConfig, "watch", "Watch the folders", "New and changed files are scanned by themselves."
+    ),
     Setting(JobsConfig, "analysis_jobs", "Analysis jobs at once", _AT_START),
     Setting(StreamingConfig, "video_encoders", "Videos converted at once", _AT_START),
     Setting(StreamingConfig, "stream_cache_gib", "Stream cache, in GiB"),
@@ -35,7 +37,9 @@ _PROVIDERS = (
         "Films and shows need one. It is free: see Settings, API in an account at themoviedb.org.",
         is_secret=True,
     ),
-    Setting(MetadataConfig, "metadata_languages", "Languages", "Codes, the preferred first: nl, en."),
+    Setting(
+        MetadataConfig, "metadata_languages", "Languages", "Codes, the preferred first: nl, en."
+    ),
     Setting(MetadataConfig, "metadata_country", "Country", "Whose age ratings to show: US, NL."),
     Setting(
         MetadataConfig,

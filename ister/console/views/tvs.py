@@ -43,7 +43,9 @@ def tvs(request: HttpRequest, user: User) -> HttpResponse:
     except IsterError as error:
         findings = [Finding(Level.ERROR, "DLNA", str(error))]
     sources = Directory.objects.filter(library__dlna=True).select_related("library")
-    playlists = Folder.objects.filter(~Q(error=""), directory__in=sources, is_playlist=True, missing=False)
+    playlists = Folder.objects.filter(
+        ~Q(error=""), directory__in=sources, is_playlist=True, missing=False
+    )
     return show(
         request,
         "tvs",

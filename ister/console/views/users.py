@@ -59,14 +59,18 @@ def user_page(request: HttpRequest, user: User, user_id: str) -> HttpResponse:
     if form.is_valid():
         with errors_on(form), transaction.atomic():
             values = form.cleaned_data
-            standing.set_standing(subject, is_admin=values["is_admin"], is_active=values["is_active"])
+            standing.set_standing(
+                subject, is_admin=values["is_admin"], is_active=values["is_active"]
+            )
             for library_id in granted ^ {library.pk for library in values["libraries"]}:
                 grants.set_access(subject.pk, library_id, granted=library_id not in granted)
             if values.get("password"):
                 users.set_password(subject, values["password"])
             stays_admin = subject != user or subject.is_admin
             return done(request, f"Saved {subject}.", "users" if stays_admin else "home")
-    return show(request, "user", subject=subject, form=form, tokens=subject.api_tokens.order_by("pk"))
+    return show(
+        request, "user", subject=subject, form=form, tokens=subject.api_tokens.order_by("pk")
+    )
 
 
 @page("POST")

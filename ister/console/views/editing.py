@@ -1,0 +1,106 @@
+"""Changing what is said about an item, and which work a provider takes it for."""
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.urls import path
+
+from ister.accounts.models import User
+from ister.catalog.kinds import Origin
+from ister.console import words
+from ister.console.contents import find_item
+from ister.console.pages import data_of, done, errors_on, page, show
+from ister.errors import IsterError
+from metadata import editing
+from metadata.refresh import refresh_item
+
+
+class DetailsForm(forms.Form):
+    title = forms.CharField(label="Title", required=False)
+    released = forms.CharField(label="Released", required=False)
+    genre = forms.CharField(label="Genres", required=False)
+    tagline = forms.CharField(label="Tagline", required=False)
+    description = forms.CharField(
+        label="Description", required=False, widget=forms.Textarea({"rows": 7})
+    )
+
+
+class IdForm(forms.Form):
+    external_id = forms.CharField(label="Or give the provider’s id")
+
+
+@page("GET", "POST")
+def edit(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
+    item = find_item(user, item_id)
+    current = editing.current_fields(item)
+    shown = {name: field.value for name, field in current.items()} | {"title": item.title}
+    form = DetailsForm(data_of(request), initial=shown)
+    for name, field in current.items():
+        if field.is_manual:
+            form.fields[name].help_text = "Yours. Empty it to go back to the automatic one."
+        elif field.value == shown[name]:
+            form.fields[name].help_text = f"From {words.source_label(field.source)}."
+    if form.is_valid():
+        with errors_on(form):
+            # Browsers send line ends as CRLF. What was left alone must not become an admin's.
+            typed = {name: text.replace("\r\n", "\n") for name, text in form.cleaned_data.items()}
+            changes = {
+                n: text for n, text in typed.items() if text.split() != shown.get(n, "").split()
+            }
+            editing.edit_fields(item, changes)
+            return done(request, "Saved. No refresh changes what you wrote.", "item", item.pk)
+    return show(request, "edit", item=item, library=item.library, form=form)
+
+
+@page("GET", "POST")
+def match(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
+    item = find_item(user, item_id)
+    if "automatic" in request.POST:
+        editing.clear_pick(item)
+        return done(request, "It is matched by its files again.", "item", item.pk)
+    if "none" in request.POST:
+        editing.pick_match(item, None)
+        return done(request, "No provider describes it from now on.", "item", item.pk)
+    form = IdForm(data_of(request))
+    if form.is_valid():
+        with errors_on(form, "external_id"):
+            editing.pick_match(item, form.cleaned_data["external_id"])
+            return done(request, "Matched. The artwork follows in a moment.", "item", item.pk)
+    is_picked = item.external_ids.filter(origin=Origin.MANUAL).exists()
+    matches = item.matches.order_by("pk")
+    return show(
+        request,
+        "match",
+        item=item,
+        library=item.library,
+        form=form,
+        matches=matches,
+        is_picked=is_picked,
+    )
+
+
+@page()
+def candidates(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
+    """Apart from the page, as it waits for the provider."""
+    item = find_item(user, item_id)
+    try:
+        found = editing.match_candidates(item, request.GET.get("q"))
+    except IsterError as error:
+        return show(request, "parts/candidates", error=str(error))
+    current = set(item.matches.values_list("external_id", flat=True))
+    return show(request, "parts/candidates", candidates=found, current=current)
+
+
+@page("POST")
+def refresh(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
+    refresh_item(find_item(user, item_id))
+    return done(
+        request, "Its files are being read again, and its providers asked. Your edits stay."
+    )
+
+
+urlpatterns = [
+    path("items/<item_id>/edit", edit, name="edit"),
+    path("items/<item_id>/match", match, name="match"),
+    path("items/<item_id>/match/candidates", candidates, name="candidates"),
+    path("items/<item_id>/refresh", refresh, name="refresh-item"),
+]

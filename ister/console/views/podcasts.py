@@ -1,0 +1,81 @@
+"""Finding podcasts, and subscribing to them."""
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.urls import path
+from metadata.models.podcasts import Feed
+from metadata.podcasts import downloads, subscriptions
+from metadata.podcasts.directory import search_directory
+
+from ister.accounts.models import User
+from ister.accounts.visibility import visible_items
+from ister.catalog.kinds import ItemKind
+from ister.console.cards import cards_of
+from ister.console.pages import data_of, done, errors_on, one_of, page, show
+from ister.console.paging import asked_page
+from ister.errors import IsterError
+from ister.net import urls
+
+
+class FeedForm(forms.Form):
+    url = forms.CharField(label="Or give a feed’s address")
+
+
+@page("GET", "POST")
+def podcasts(request: HttpRequest, user: User) -> HttpResponse:
+    form = FeedForm(data_of(request))
+    if form.is_valid():
+        typed = form.cleaned_data["url"]
+        with errors_on(form, "url"):
+            podcast = subscriptions.subscribe(typed)
+            return done(
+                request, "Subscribed. The newest episodes are on their way.", "item", podcast.pk
+            )
+        form.data = {"url": urls.redact(typed) if "://" in typed else typed}
+    term, listings, error = request.GET.get("q", "").strip(), (), ""
+    try:
+        listings = search_directory(term) if term else ()  # type: ignore[assignment]
+    except IsterError as refusal:
+        error = str(refusal)
+    feeds = Feed.objects.filter(active=True, item__visible=True).select_related("item")
+    found = asked_page(request, feeds.order_by("item__sort_name", "pk"))
+    cards = cards_of(user, [feed.item for feed in found.content])
+    subscribed = list(zip(found.content, cards, strict=True))
+    return show(
+        request,
+        "podcasts",
+        form=form,
+        term=term,
+        listings=listings,
+        error=error,
+        page=found,
+        subscribed=subscribed,
+    )
+
+
+@page("POST")
+def unsubscribe(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
+    podcast = one_of(visible_items(user).filter(kind=ItemKind.PODCAST), item_id, "podcast")
+    subscriptions.unsubscribe(podcast.pk)
+    return done(request, f"Unsubscribed from {podcast}. What was played is remembered.", "podcasts")
+
+
+@page("POST")
+def refresh(request: HttpRequest, user: User) -> HttpResponse:
+    subscriptions.request_refresh()
+    return done(request, "The feeds are being read.", "podcasts")
+
+
+@page("POST", admin=False)
+def fetch_episode(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
+    episode = one_of(visible_items(user).filter(kind=ItemKind.PODCAST_EPISODE), item_id, "episode")
+    downloads.request_download(episode.pk)
+    return done(request, f"{episode} is being fetched. Reload in a moment to play it.")
+
+
+urlpatterns = [
+    path("podcasts", podcasts, name="podcasts"),
+    path("podcasts/refresh", refresh, name="refresh-feeds"),
+    path("items/<item_id>/unsubscribe", unsubscribe, name="unsubscribe"),
+    path("items/<item_id>/fetch", fetch_episode, name="fetch-episode"),
+]
