@@ -93,7 +93,7 @@ def show_changes(request: HttpRequest, template: str, /, **context: Any) -> Http
 
 
 def done(request: HttpRequest, notice: str, route: str | None = None, *ids: object) -> HttpResponse:
-    """Go on to a route, or else back to the page that sent the form, and say there what happened."""
+    """Go on to a route, or else back to the form's page, and say there what happened."""
     request.session[NOTICE_KEY] = notice
     back = request.headers.get("Referer", "")
     if route or not url_has_allowed_host_and_scheme(back, {request.get_host()}):

@@ -1,7 +1,7 @@
 """A form for some settings, which writes them to `ister.toml` and leaves the rest as it is."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, get_origin
 
@@ -22,6 +22,7 @@ class Setting:
     label: str
     help_text: str = ""
     is_secret: bool = False
+    check: Callable[[Any], object] | None = None  # Gets the group; raises IsterError.
 
     @property
     def declared(self) -> msgspec.structs.FieldInfo:
@@ -52,10 +53,8 @@ class Setting:
         except msgspec.ValidationError as error:
             expected = str(error).partition(", got")[0].replace("`int`", "a whole number")
             raise IsterError(f"{expected.replace('`float`', 'a number')}.") from error
-        alone = self.group(**{self.key: parsed})
-        for name, member in vars(self.group).items():
-            if isinstance(member, property):  # What a group derives may refuse a value.
-                getattr(alone, name)
+        if self.check:
+            self.check(self.group(**{self.key: parsed}))
         return parsed
 
 

@@ -39,7 +39,7 @@ _PROPOSALS = "proposals"
 class LocationForm(forms.Form):
     location = forms.CharField(
         label="Or type a location",
-        help_text="A folder, a file or a playlist on the server, or an s3://, ftp:// or https:// URL.",
+        help_text="A folder, file or playlist on the server, or an s3, ftp or https URL.",
     )
 
 

@@ -12,6 +12,7 @@ from ister.jobs.config import JobsConfig
 from ister.playback.hls.config import StreamingConfig
 from metadata.attributions import attributions
 from metadata.config import MetadataConfig
+from metadata.providers.base import languages
 from metadata.refresh import refresh_library
 from scanning.config import ScanConfig
 from upload.config import UploadConfig
@@ -38,7 +39,11 @@ _PROVIDERS = (
         is_secret=True,
     ),
     Setting(
-        MetadataConfig, "metadata_languages", "Languages", "Codes, the preferred first: nl, en."
+        MetadataConfig,
+        "metadata_languages",
+        "Languages",
+        "Codes, the preferred first: nl, en.",
+        check=languages,
     ),
     Setting(MetadataConfig, "metadata_country", "Country", "Whose age ratings to show: US, NL."),
     Setting(

@@ -24,6 +24,7 @@ _SETTINGS = (
         "dlna_allow",
         "Only these addresses or subnets",
         "Such as 192.168.1.20, 10.8.0.0/24. Empty means the server’s own private networks.",
+        check=lambda settings: settings.allowed_networks,
     ),
     Setting(DlnaConfig, "dlna_flat_folders", "List all of a library’s files in one folder"),
     Setting(DlnaConfig, "dlna_file_names", "Show exact file names"),
