@@ -3,8 +3,9 @@
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
+from ister.playback.podcast_downloads import request_download
 from metadata.models.podcasts import Feed
-from metadata.podcasts import downloads, subscriptions
+from metadata.podcasts import subscriptions
 from metadata.podcasts.directory import search_directory
 
 from ister.accounts.models import User
@@ -69,7 +70,7 @@ def refresh(request: HttpRequest, user: User) -> HttpResponse:
 @page("POST", admin=False)
 def fetch_episode(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
     episode = one_of(visible_items(user).filter(kind=ItemKind.PODCAST_EPISODE), item_id, "episode")
-    downloads.request_download(episode.pk)
+    request_download(episode.pk)
     return done(request, f"{episode} is being fetched. Reload in a moment to play it.")
 
 
