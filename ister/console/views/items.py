@@ -5,7 +5,6 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
-from metadata.models.podcasts import Enclosure, Feed
 
 from ister.accounts.models import User
 from ister.accounts.related_visibility import images_of_visible_items, metadata_of_visible_items
@@ -21,6 +20,7 @@ from ister.media.formats import Medium
 from ister.playback.vocabulary import STREAMED_KINDS
 from ister.playback.volumes import reader_format
 from metadata.editing import FIELDS
+from metadata.models.podcasts import Enclosure, Feed
 from scanning.analysis.segments.editing import is_detection_on
 
 MAX_CAST = 24

@@ -3,10 +3,6 @@
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
-from ister.playback.podcast_downloads import request_download
-from metadata.models.podcasts import Feed
-from metadata.podcasts import subscriptions
-from metadata.podcasts.directory import search_directory
 
 from ister.accounts.models import User
 from ister.accounts.visibility import visible_items
@@ -16,6 +12,10 @@ from ister.console.pages import data_of, done, errors_on, one_of, page, show
 from ister.console.paging import asked_page
 from ister.errors import IsterError
 from ister.net import urls
+from ister.playback.podcast_downloads import request_download
+from metadata.models.podcasts import Feed
+from metadata.podcasts import subscriptions
+from metadata.podcasts.directory import search_directory
 
 
 class FeedForm(forms.Form):

@@ -5,7 +5,6 @@ from collections import Counter
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
-from metadata.models.podcasts import Feed
 
 from ister.accounts.models import User
 from ister.accounts.visibility import parse_id
@@ -18,6 +17,7 @@ from ister.console.paging import asked_page
 from ister.errors import NotFoundError
 from ister.jobs import todo
 from metadata.editing import unmatched
+from metadata.models.podcasts import Feed
 from metadata.refresh import refresh_library
 from scanning.scans import request_scan
 
