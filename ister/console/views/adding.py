@@ -81,9 +81,10 @@ def choose(request: HttpRequest, user: User) -> HttpResponse:
 def review(request: HttpRequest, user: User) -> HttpResponse:
     if not (proposed := request.session.get(_PROPOSALS)):
         return redirect("add-library")
+    shared = set(Library.objects.filter(dlna=True).values_list("name", flat=True))
     entries = []
     for number, (name, text, kind) in enumerate(proposed):
-        initial = {"include": True, "name": name, "type": kind}
+        initial = {"include": True, "name": name, "type": kind, "dlna": name in shared}
         form = ProposalForm(data_of(request), prefix=str(number), initial=initial)
         entries.append((form, text))
     chosen = [(form, text) for form, text in entries if form["include"].value()]
@@ -126,7 +127,7 @@ def _add_all(chosen: list[tuple[ProposalForm, str]]) -> bool:
         if form.is_valid():
             with errors_on(form):
                 values, location = form.cleaned_data, parse_location(to_disk(text))
-                shared = values["dlna"] or None  # A library that is shared stays so.
+                shared = values["dlna"] if "dlna" in form.changed_data else None
                 name, kind = values["name"], values["type"]
                 request_scan(libraries.add_directory(name, location, kind, dlna=shared))
     all_added = not any(form.errors for form, _ in chosen)

@@ -10,7 +10,7 @@ from django.urls import path
 
 from ister.accounts.models import User
 from ister.accounts.visibility import visible_libraries
-from ister.catalog.kinds import DirectoryPurpose
+from ister.catalog.kinds import DirectoryPurpose, LibraryType
 from ister.catalog.listing import PageRequest, page_of, version_of
 from ister.catalog.models import Directory, Item, Library, Node
 from ister.catalog.nodes import running_nodes
@@ -83,7 +83,8 @@ def _begun(user: User) -> list[Card]:
 
 def _shelves(user: User) -> list[Shelf]:
     newest = {}
-    for library in visible_libraries(user).order_by("name"):
+    by_name = visible_libraries(user).order_by("name")
+    for library in sorted(by_name, key=lambda one: list(LibraryType).index(LibraryType(one.type))):
         kind = next(iter(shelves.lists_of(library)), None)
         if kind is None:
             newest[library] = ("", [])

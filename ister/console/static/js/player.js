@@ -31,7 +31,7 @@ function stream() {
   hls = new Hls({ startPosition: cue.start_ms / 1000, testBandwidth: false, abrEwmaDefaultEstimate: 1e8 });
   const named = (tracks) => tracks.map((track) => track.name);
   hls.on(Hls.Events.MANIFEST_PARSED, () => {
-    const heights = cue.is_video ? hls.levels.map((level) => `${level.height}p`) : [];
+    const heights = cue.is_video ? hls.levels.map((level) => level.uri.includes("_copy.") ? "Original" : `${level.height}p, ${(level.bitrate / 1e6).toFixed(1)} Mbit/s`) : [];
     offer("quality", heights, "Automatic", (index) => (hls.nextLevel = index));
   });
   hls.on(Hls.Events.SUBTITLE_TRACKS_UPDATED, () =>
@@ -115,6 +115,12 @@ media.addEventListener("ended", advance);
 media.addEventListener("error", () => {
   if (cue.direct && cue.hls) stream();
   else if (!hls) fail("This browser cannot play it, or its source does not answer.");
+});
+// The video's own full screen would leave Skip intro behind.
+byId("full")?.addEventListener("click", () => {
+  if (document.fullscreenElement) document.exitFullscreen();
+  else if (document.fullscreenEnabled) media.parentElement.requestFullscreen();
+  else media.webkitEnterFullscreen();
 });
 addEventListener("pagehide", report);
 setInterval(() => media.paused || report(), REPORT_EVERY_MS);

@@ -60,7 +60,7 @@ function paint(entry) {
   const row = rows.get(entry.relativePath);
   if (!row) return;
   const [label, tone] = VERDICTS[entry.status];
-  row.querySelector(".path").textContent = entry.targetPath ?? entry.relativePath;
+  row.querySelector(".path").textContent = entry.relativePath;
   row.querySelector("small").textContent = [size(entry.size), meaning(entry)].filter(Boolean).join(" · ");
   Object.assign(row.querySelector(".badge"), { textContent: label, className: `badge ${tone}` });
 }
