@@ -1,14 +1,10 @@
 """Times crop, stills, subtitle extraction and BlurHash beside ffmpeg and the `blurhash` package.
 
-    python -m benchmarks.analysis FOLDER [--prepare] [--only NAME...]
-
-The inputs are made in FOLDER once. Ister's side runs in this process, as it does in a worker.
+Ister's side runs in this process, as it does in a worker.
 """
 
-import argparse
 import io
 import resource
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable
@@ -19,6 +15,8 @@ import blurhash
 import numpy as np
 from PIL import Image
 
+from benchmarks.command_line import print_head, print_row, read_options
+from benchmarks.measuring import elapsed_s, ffmpeg
 from ister.media.embedded_subtitles import extract_subtitles
 from ister.media.subtitles import Cue, to_srt
 from scanning.analysis.bars import Crop
@@ -40,14 +38,8 @@ FILMS = {
 }
 
 
-def ffmpeg(*arguments: object) -> None:
-    words = [w for a in arguments for w in (a.split() if isinstance(a, str) else [str(a)])]
-    subprocess.run(["ffmpeg", "-nostdin", "-y", *words], check=True, capture_output=True)
-
-
 def prepare(folder: Path) -> None:
     """Make letterboxed films by repeating a clip, each with subtitle streams, and pictures."""
-    folder.mkdir(parents=True, exist_ok=True)
     step_ms = FILM_SECONDS * 1000 // CUES
     lines = ("Line {} of what is said,\nand its second half.",) * 4 + ("<i>Line {}, far off.</i>",)
     cues = (Cue(n * step_ms, n * step_ms + 400, lines[n % 5].format(n)) for n in range(CUES))
@@ -80,9 +72,8 @@ def measure(work: Callable[[], object], runs: int) -> tuple[float, float]:
     """Return the least wall-clock and CPU seconds."""
     timings = []
     for _ in range(runs):
-        wall, cpu = time.perf_counter(), cpu_seconds()
-        work()
-        timings.append((time.perf_counter() - wall, cpu_seconds() - cpu))
+        before = cpu_seconds()
+        timings.append((elapsed_s(work), cpu_seconds() - before))
     return min(wall for wall, _ in timings), min(cpu for _, cpu in timings)
 
 
@@ -90,8 +81,8 @@ def compare(
     name: str, ours: Callable[[], object], theirs: Callable[[], object], runs: int = RUNS
 ) -> None:
     (wall, cpu), (peer_wall, peer_cpu) = measure(ours, runs), measure(theirs, runs)
-    ratios = f"{peer_wall / wall:.1f} | {peer_cpu / cpu:.1f}"
-    print(f"| {name} | {wall:.3f} | {peer_wall:.3f} | {ratios} |", flush=True)
+    ratios = f"{peer_wall / wall:.1f}", f"{peer_cpu / cpu:.1f}"
+    print_row(name, f"{wall:.3f}", f"{peer_wall:.3f}", *ratios)
 
 
 def on_file(path: Path, work: Callable[..., object], *arguments: object) -> object:
@@ -121,16 +112,12 @@ def package_blurhash(data: bytes) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--prepare", action="store_true", help="only make the inputs")
-    parser.add_argument("--only", nargs="+", choices=[*FILMS, *PICTURES], metavar="NAME")
-    options = parser.parse_args()
+    options = read_options(__doc__, [*FILMS, *PICTURES])
     prepare(options.folder)
     if options.prepare:
         return
-    print("| Work | Ister, s | Peer, s | Times faster | Times less CPU |\n|---|---|---|---|---|")
-    for name in options.only or [*FILMS, *PICTURES]:
+    print_head("Work", "Ister, s", "Peer, s", "Times faster", "Times less CPU")
+    for name in options.only:
         path = options.folder / name
         if name in PICTURES:
             data = path.read_bytes()

@@ -1,27 +1,24 @@
 """Measures the costs that decide how far a cluster grows.
 
-scripts/with-services python -m benchmarks.cluster FOLDER [--prepare] [--files N]
+It needs PostgreSQL and Redis: run it under `scripts/with-services`.
 """
 
-import argparse
 import os
 import shutil
+import sys
 import tempfile
 import time
 import urllib.request
 from pathlib import Path
 
-import django
 import psutil
 import psycopg
 
+from benchmarks.command_line import print_head, print_row, read_options
 from benchmarks.libraries import make_library
-from benchmarks.measuring import ISTER, run_process
-
-os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
-django.setup()
-from tests.support.installation import Installation, free_port, wait_until  # noqa: E402
-from tests.support.media import write_video  # noqa: E402
+from benchmarks.measuring import ISTER, cpu_s, run_process
+from tests.support.installation import Installation, free_port, wait_until
+from tests.support.media import write_video
 
 DOWNLOAD_BYTES = 10**9
 
@@ -43,11 +40,11 @@ def scans(node: Installation, media: Path, file_count: int) -> None:
         cost = run_process([*ISTER, "scan", str(media), "--quick"], node.env)
         database_s = database_cpu_s(url) - before_s
         shown = f"{cost.seconds:.1f} s, {cost.peak_mb:.0f} MB; {database_s:.1f} CPU-s in PostgreSQL"
-        print(f"| {work}, {file_count:,} files | {shown} |")
+        print_row(f"{work}, {file_count:,} files", shown)
     with psycopg.connect(url) as connection:
         [(size,)] = connection.execute("SELECT pg_database_size(current_database())")
         [(folders,)] = connection.execute("SELECT count(*) FROM catalog_folder")
-    print(f"| Database, with {folders:,} folders | {size / 1e6:.0f} MB |")
+    print_row(f"Database, with {folders:,} folders", f"{size / 1e6:.0f} MB")
 
 
 def downloads(owner: Installation, other: Installation, folder: Path) -> None:
@@ -63,29 +60,29 @@ def downloads(owner: Installation, other: Installation, folder: Path) -> None:
         web = psutil.Process(node.start("web", "--host", "127.0.0.1", "--port", port).pid)
         wait_until(lambda web=web: any(c.status == "LISTEN" for c in web.net_connections()))
         request = urllib.request.Request(f"{url}/mediaFile/{row['id']}/download", headers=headers)
-        started, before_s = time.perf_counter(), sum(web.cpu_times()[:2])
+        started, before_s = time.perf_counter(), cpu_s(web)
         before_bytes, most_bytes = web.memory_info().rss, 0
         with urllib.request.urlopen(request) as reply:
             while reply.read(2**22):
                 most_bytes = max(most_bytes, web.memory_info().rss)
-        seconds, cpu_s = time.perf_counter() - started, sum(web.cpu_times()[:2]) - before_s
+        seconds, used_s = time.perf_counter() - started, cpu_s(web) - before_s
         grown_mb = (most_bytes - before_bytes) / 1e6
-        print(f"| 1 GB from {name} | {seconds:.1f} s, {cpu_s:.1f} CPU-s, {grown_mb:.0f} MB more |")
+        print_row(
+            f"1 GB from {name}", f"{seconds:.1f} s, {used_s:.1f} CPU-s, {grown_mb:.0f} MB more"
+        )
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=lambda text: Path(text).absolute())
-    parser.add_argument("--prepare", action="store_true", help="only make the inputs")
-    parser.add_argument("--files", type=int, default=20_000)
-    options = parser.parse_args()
+    options = read_options(__doc__, files=20_000)
     media = make_library(options.folder / f"library-{options.files}", options.files)
     if options.prepare:
         return
+    if "ISTER_TEST_DATABASE_URL" not in os.environ:
+        sys.exit("Error: run this under scripts/with-services.")
     home = Path(tempfile.mkdtemp())
     for name in ("a", "b", "large"):
         (home / name).mkdir()
-    print("| Work | Cost |\n|---|---|")
+    print_head("Work", "Cost")
     with Installation(home / "a") as owner, Installation(home / "b") as other:
         other.env |= {"ISTER_DATABASE_URL": owner.env["ISTER_DATABASE_URL"], "ISTER_NODE_NAME": "b"}
         scans(owner, media, options.files)

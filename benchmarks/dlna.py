@@ -1,20 +1,26 @@
 """Browse, Search and streaming beside minidlna, and IPTV lists, inside a network namespace."""
 
-import argparse
 import os
 import re
 import shutil
 import socket
-import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from html import escape, unescape
 from pathlib import Path
 from statistics import median
 
-from benchmarks.measuring import ISTER, environment, run_ister
+from benchmarks.command_line import by_name, print_head, print_row, read_options
+from benchmarks.measuring import (
+    ISTER,
+    elapsed_ms,
+    environment,
+    run_ister,
+)
+from benchmarks.servers import running
+from tests.support.installation import wait_until
 from tests.support.media import write_audio, write_video
 from tests.support.namespaces import ADDRESS, INTERFACE, Host
 
@@ -87,12 +93,6 @@ def number(name: str, reply: bytes) -> int:
     return int(re.findall(rf"<{name}>(\d+)<".encode(), reply[-500:])[0])
 
 
-def milliseconds(work: Callable[..., object], *arguments: object) -> float:
-    began = time.perf_counter()
-    work(*arguments)
-    return (time.perf_counter() - began) * 1000
-
-
 def measure(server: Server) -> dict[str, float]:
     """Measure a server that has just started, so that only the repeated page is cached."""
     tracks = server.find("tracks")
@@ -112,40 +112,25 @@ def measure(server: Server) -> dict[str, float]:
 
     starts = list(range(0, TRACKS, PAGE))
     times = {
-        "Paging once through the folder": milliseconds(browse, starts),
-        "The same, sorted by title": milliseconds(browse, starts[:20], "+dc:title") * 5,
-        "A repeated page of 100": milliseconds(browse, [0] * 500) / 500,
+        "Paging once through the folder": elapsed_ms(browse, starts),
+        "The same, sorted by title": elapsed_ms(browse, starts[:20], "+dc:title") * 5,
+        "A repeated page of 100": elapsed_ms(browse, [0] * 500) / 500,
     }
     for name, criteria in SEARCHES.items():
-        times[f"{name}, the first"] = milliseconds(search, criteria.format(99))
-        times[name] = median(milliseconds(search, criteria.format(n)) for n in range(100, 115))
+        times[f"{name}, the first"] = elapsed_ms(search, criteria.format(99))
+        times[name] = median(elapsed_ms(search, criteria.format(n)) for n in range(100, 115))
     listing = server.browse(server.find("films")).decode()
     path = re.findall(rf"{server.port}(/[^&]+\.mkv)", listing)[0]
-    times["Streaming 512 MiB"] = median(milliseconds(stream, path) for _ in range(3))
+    times["Streaming 512 MiB"] = median(elapsed_ms(stream, path) for _ in range(3))
     return times
-
-
-def wait_until(condition: Callable[[], object]) -> None:
-    deadline = time.monotonic() + PATIENCE_S
-    while not condition():
-        if time.monotonic() > deadline:
-            raise TimeoutError("The server does not list what it was given")
-        time.sleep(0.05)
-
-
-@contextmanager
-def running(*command: object, env: dict[str, str] | None = None) -> Iterator[None]:
-    with subprocess.Popen(list(map(str, command)), env=env, stdout=subprocess.DEVNULL) as process:
-        try:
-            yield
-        finally:
-            process.terminate()
 
 
 @contextmanager
 def running_minidlna(folder: Path) -> Iterator[None]:
     with running("minidlnad", "-S", "-f", folder / "minidlna.conf", "-P", folder / "minidlna.pid"):
-        wait_until(lambda: MINIDLNA.count("tracks") == TRACKS and MINIDLNA.count("films"))
+        wait_until(
+            lambda: MINIDLNA.count("tracks") == TRACKS and MINIDLNA.count("films"), PATIENCE_S
+        )
         yield
 
 
@@ -174,13 +159,14 @@ def compare(folder: Path) -> None:
         with running(*ISTER, "web", env=environment(folder / "ister")):
             wait_until(lambda: ISTER_MUSIC.count("tracks") == TRACKS)
             ours.append(measure(ISTER_MUSIC))
-    print("| Work | minidlna, ms | Ister, ms | Ratio |\n|---|---|---|---|")
+    print_head("Work", "minidlna, ms", "Ister, ms", "Ratio")
     for name in ours[0]:
         their_ms, our_ms = (median(each[name] for each in rounds) for rounds in (theirs, ours))
-        print(f"| {name} | {their_ms:.2f} | {our_ms:.2f} | {their_ms / our_ms:.1f} |")
+        print_row(name, f"{their_ms:.2f}", f"{our_ms:.2f}", f"{their_ms / our_ms:.1f}")
 
 
 def playlists(folder: Path) -> None:
+    print_head("Playlist", "Browsable after the start of `serve`")
     for count in 10_000, 100_000:
         channels = (f"#EXTINF:-1,Channel {n}\nhttp://127.0.0.1:9/{n}.ts\n" for n in range(count))
         (folder / "media.m3u").write_text("#EXTM3U\n" + "".join(channels))
@@ -189,19 +175,15 @@ def playlists(folder: Path) -> None:
         with running(
             *ISTER, "serve", folder / "media.m3u", "--dlna", env=environment(folder / "iptv")
         ):
-            waited_ms = milliseconds(
-                wait_until, lambda count=count: ISTER_PLAYLIST.count() == count
+            waited_ms = elapsed_ms(
+                wait_until, lambda count=count: ISTER_PLAYLIST.count() == count, PATIENCE_S
             )
-        print(f"{count:,} entries: browsable {waited_ms / 1000:.1f} s after `serve` was started")
+        print_row(f"{count:,} entries", f"{waited_ms / 1000:.1f} s")
 
 
 def main() -> None:
-    measurements = {step.__name__: step for step in (compare, playlists)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=lambda text: Path(text).absolute())
-    parser.add_argument("--prepare", action="store_true", help="only make and scan the inputs")
-    parser.add_argument("--only", nargs="+", choices=measurements, default=list(measurements))
-    options = parser.parse_args()
+    measurements = by_name(compare, playlists)
+    options = read_options(__doc__, measurements)
     with Host() as host, host.entered():
         if not (done := options.folder / "media.done").exists():
             prepare(options.folder)

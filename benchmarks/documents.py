@@ -1,15 +1,10 @@
 """Times the scan's readers on a small and a large file of each kind, with their peak memory.
 
-    python -m benchmarks.documents FOLDER [--prepare]
-
 The inputs, about 1.5 GB, are made in FOLDER once. Each is read in a process of its own.
 """
 
-import argparse
 import os
-import re
 import statistics
-import time
 import zipfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -17,6 +12,8 @@ from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
+from benchmarks.command_line import print_head, print_row, read_options
+from benchmarks.measuring import elapsed_ms, peak_mib
 from ister.catalog.kinds import FileRole
 from scanning.readers import read
 
@@ -88,35 +85,28 @@ INPUTS: dict[str, Callable[[Path], None]] = {
 }
 
 
-def measure(path: Path) -> tuple[float, float]:
-    """Return the median milliseconds to open and read the file, and the process's peak in MB."""
-    seconds = []
-    for _ in range(RUNS):
-        start = time.perf_counter()
+def measure(path: Path) -> tuple[float, int]:
+    """Return the median milliseconds to open and read the file, and the process's peak in MiB."""
+
+    def read_once() -> None:
         with path.open("rb") as stream:
             read(FileRole.MEDIA, path.name, stream)
-        seconds.append(time.perf_counter() - start)
-    # getrusage would count what the parent used before this process began.
-    [peak_kb] = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
-    return statistics.median(seconds) * 1000, int(peak_kb) / 1000
+
+    return statistics.median(elapsed_ms(read_once) for _ in range(RUNS)), peak_mib(os.getpid())
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--prepare", action="store_true", help="only make the inputs")
-    arguments = parser.parse_args()
-    arguments.folder.mkdir(parents=True, exist_ok=True)
-    for name, write in INPUTS.items():
-        if not (arguments.folder / name).exists():
-            write(arguments.folder / name)
-    if arguments.prepare:
+    options = read_options(__doc__, INPUTS)
+    for name in options.only:
+        if not (options.folder / name).exists():
+            INPUTS[name](options.folder / name)
+    if options.prepare:
         return
-    print("| File | ms to read | Peak MB |\n|---|---|---|")
+    print_head("File", "ms to read", "Peak MiB")
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        for name in INPUTS:
-            milliseconds, peak_mb = pool.submit(measure, arguments.folder / name).result()
-            print(f"| {name} | {milliseconds:.3f} | {peak_mb:.0f} |")
+        for name in options.only:
+            milliseconds, peak = pool.submit(measure, options.folder / name).result()
+            print_row(name, f"{milliseconds:.3f}", peak)
 
 
 if __name__ == "__main__":

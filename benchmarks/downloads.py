@@ -1,28 +1,32 @@
 """Measures a download's CPU per GB beside nginx, and other requests while slow clients download.
 
-    python -m benchmarks.downloads
-
 Both servers listen on loopback and send the same file from the page cache with sendfile.
 """
 
-import http.client
 import json
 import os
 import socket
 import statistics
-import subprocess
 import tempfile
 import threading
-import time
 from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import psutil
-from PIL import Image
 
-from benchmarks.measuring import ISTER, environment
+from benchmarks.command_line import print_head, print_row, read_options
+from benchmarks.measuring import (
+    cpu_s,
+    elapsed_ms,
+    ister_output,
+    percentile,
+    run_ister,
+)
+from benchmarks.servers import add_user, answers, fetch, running, serving
+from tests.support.client import Client
+from tests.support.installation import free_port, wait_until
+from tests.support.media import picture_bytes, write_bytes
 
 FILE_BYTES = 256 * 2**20
 DOWNLOADS_PER_RUN, RUNS = 16, 3
@@ -33,29 +37,8 @@ http {{
     access_log off; sendfile on; tcp_nopush on;
     client_body_temp_path {folder}; proxy_temp_path {folder}; fastcgi_temp_path {folder};
     uwsgi_temp_path {folder}; scgi_temp_path {folder};
-    server {{ listen 127.0.0.1:{port}; root {folder}/media; }}
+    server {{ listen 127.0.0.1:{port}; root {media}; }}
 }}"""
-
-
-@dataclass(frozen=True)
-class Client:
-    port: int
-    token: str = ""
-
-    def ask(self, method: str, path: str, body: str | None = None, **headers: str) -> bytes:
-        connection = http.client.HTTPConnection("127.0.0.1", self.port)
-        with closing(connection):
-            connection.request(
-                method, path, body, {"Authorization": f"Bearer {self.token}"} | headers
-            )
-            response = connection.getresponse()
-            assert response.status < 300, response.status
-            return response.read()
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 def start_download(client: Client, path: str, buffer_bytes: int | None = None) -> socket.socket:
@@ -68,24 +51,19 @@ def start_download(client: Client, path: str, buffer_bytes: int | None = None) -
     return connection
 
 
-def cpu_per_gb(pid: int, client: Client, path: str) -> float:
-    server, buffer = psutil.Process(pid), bytearray(2**20)
-    before = sum(server.cpu_times()[:2])
+def cpu_per_gb(server: psutil.Process, client: Client, path: str) -> float:
+    buffer = bytearray(2**20)
+    before = cpu_s(server)
     for _ in range(DOWNLOADS_PER_RUN):
         with start_download(client, path) as connection:
             received = sum(iter(lambda: connection.recv_into(buffer), 0))
         assert received > FILE_BYTES
-    return (sum(server.cpu_times()[:2]) - before) / (DOWNLOADS_PER_RUN * FILE_BYTES / 1e9)
+    return (cpu_s(server) - before) / (DOWNLOADS_PER_RUN * FILE_BYTES / 1e9)
 
 
 def latency(request: Callable[[], object]) -> str:
-    times = []
-    for _ in range(REQUESTS):
-        start = time.perf_counter()
-        request()
-        times.append((time.perf_counter() - start) * 1000)
-    slow = statistics.quantiles(times, n=100)[-1]
-    return f"{statistics.median(times):.1f} ms; {slow:.1f} ms"
+    times = [elapsed_ms(request) for _ in range(REQUESTS)]
+    return f"{statistics.median(times):.1f} ms; {percentile(times, 99):.1f} ms"
 
 
 def sip(connections: list[socket.socket], done: threading.Event) -> None:
@@ -95,19 +73,21 @@ def sip(connections: list[socket.socket], done: threading.Event) -> None:
                 assert connection.recv(SLOW_BYTES_PER_S // 4, socket.MSG_DONTWAIT)
 
 
-def measure_slow_clients(client: Client, path: str, pid: int) -> None:
+def measure_slow_clients(client: Client, path: str, server: psutil.Process) -> None:
     def start_of_file() -> None:
-        assert len(client.ask("GET", path, Range="bytes=0-65535")) == 65536
+        assert len(fetch(client, "GET", path, Range="bytes=0-65535")) == 65536
 
     def folders() -> None:
-        assert b"errors" not in client.ask("POST", "/graphql", '{"query": "{ folders { name } }"}')
+        assert b"errors" not in fetch(
+            client, "POST", "/graphql", '{"query": "{ folders { name } }"}'
+        )
 
     def report(when: str) -> None:
         query = latency(folders)
-        memory_mb = psutil.Process(pid).memory_info().rss / 1e6
-        print(f"| {when} | {query} | {latency(start_of_file)} | {memory_mb:.0f} MB |")
+        memory_mb = server.memory_info().rss / 1e6
+        print_row(when, query, latency(start_of_file), f"{memory_mb:.0f} MB")
 
-    print("\n| Median; 99th percentile | GraphQL | 64 KiB range | Memory |\n|---|---|---|---|")
+    print_head("Median; 99th percentile", "GraphQL", "64 KiB range", "Memory")
     report("Idle")
     with ExitStack() as stack:
         slow = [
@@ -122,52 +102,38 @@ def measure_slow_clients(client: Client, path: str, pid: int) -> None:
         report(f"With {SLOW_CLIENTS} slow clients")
 
 
-def wait_for(client: Client, path: str) -> None:
-    for _ in range(300):
-        with suppress(ConnectionError):
-            client.ask("HEAD", path)
-            return
-        time.sleep(0.1)
-    raise TimeoutError(f"Nothing answers on port {client.port}")
+def prepare(media: Path) -> None:
+    """Make a picture, since a scan accepts one that is followed by anything."""
+    if not (media / "large.jpg").exists():
+        write_bytes(media / "large.jpg", picture_bytes() + os.urandom(FILE_BYTES))
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as name, ExitStack() as stack:
-        folder = Path(name)
-
-        def ister(*arguments: str) -> str:
-            return subprocess.check_output([*ISTER, *arguments], env=environment(folder), text=True)
-
-        def start(*command: str) -> subprocess.Popen[bytes]:
-            server = stack.enter_context(subprocess.Popen(command, env=environment(folder)))
-            stack.callback(server.terminate)
-            return server
-
-        (folder / "media").mkdir()
-        # A picture, since a scan accepts one that is followed by anything.
-        with (folder / "media/large.jpg").open("wb") as large:
-            Image.new("RGB", (8, 8)).save(large, "JPEG")
-            large.write(os.urandom(FILE_BYTES))
-        ister("scan", f"{folder}/media", "--type", "folder", "--quick")
-        ister("user", "add", "viewer")
-        ours, theirs = (
-            Client(free_port(), ister("user", "token", "viewer").strip()),
-            Client(free_port()),
-        )
-        path = f"/mediaFile/{json.loads(ister('files', '--json'))['id']}/download"
-        web = start(*ISTER, "web", "--host", "127.0.0.1", "--port", str(ours.port))
-        (folder / "nginx.conf").write_text(NGINX.format(folder=folder, port=theirs.port))
-        nginx = start("nginx", "-e", "stderr", "-c", f"{folder}/nginx.conf")
-        wait_for(ours, path)
-        wait_for(theirs, "/large.jpg")
+def measure(data: Path, media: Path) -> None:
+    run_ister(data, "scan", media, "--type", "folder", "--quick")
+    path = f"/mediaFile/{json.loads(ister_output(data, 'files', '--json'))['id']}/download"
+    theirs = Client(free_port())
+    (data / "nginx.conf").write_text(NGINX.format(folder=data, media=media, port=theirs.port))
+    with (
+        serving(data, "web", add_user(data, "viewer")) as (ours, web),
+        running("nginx", "-e", "stderr", "-c", data / "nginx.conf") as nginx,
+    ):
+        wait_until(lambda: answers(ours, path) and answers(theirs, "/large.jpg"))
         runs = [
-            (cpu_per_gb(web.pid, ours, path), cpu_per_gb(nginx.pid, theirs, "/large.jpg"))
+            (cpu_per_gb(web, ours, path), cpu_per_gb(nginx, theirs, "/large.jpg"))
             for _ in range(RUNS)
         ]
         own, other = map(statistics.median, zip(*runs, strict=True))
-        print("| | Ister | nginx | Ratio |\n|---|---|---|---|")
-        print(f"| CPU-s per GB | {own:.3f} | {other:.3f} | {own / other:.2f} |")
-        measure_slow_clients(ours, path, web.pid)
+        print_head("", "Ister", "nginx", "Ratio")
+        print_row("CPU-s per GB", f"{own:.3f}", f"{other:.3f}", f"{own / other:.2f}")
+        measure_slow_clients(ours, path, web)
+
+
+def main() -> None:
+    options = read_options(__doc__)
+    prepare(media := options.folder / "download")
+    if not options.prepare:
+        with tempfile.TemporaryDirectory() as scratch:
+            measure(Path(scratch), media)
 
 
 if __name__ == "__main__":

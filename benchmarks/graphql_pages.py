@@ -1,23 +1,18 @@
 """Times GraphQL pages beside plain graphene-django with prefetching, and deep into a long list.
 
-    python -m benchmarks.graphql_pages FOLDER [--tracks N] [--prepare]
-
 FOLDER is a data folder, filled once. Both sides are Django views that are called in this process,
 from the request's bytes to the reply's. Only Ister's checks a token and who sees which library.
 """
 
-import argparse
-import gc
 import json
-import os
 import random
 import statistics
-import time
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
-import django
+from benchmarks.command_line import print_head, print_row, read_options
+from benchmarks.in_process import graphql_caller, open_catalog
+from benchmarks.measuring import elapsed_ms
 
 RUNS = 21
 TRACKS_PER_ALBUM, ALBUMS_PER_ARTIST = 12, 5
@@ -120,63 +115,35 @@ def plain_view() -> Callable[..., Any]:
     return GraphQLView.as_view(schema=Schema(query), middleware=[])
 
 
-def elapsed_ms(action: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    action()
-    return (time.perf_counter() - start) * 1000
-
-
 def measure() -> None:
-    from django.test import RequestFactory
-
-    from ister.accounts.models import User
-    from ister.accounts.tokens import create_api_token
-    from ister.api.routes.graphql_endpoint import Endpoint
     from ister.catalog.models import Item, Library
 
-    requests = RequestFactory(
-        headers={"Authorization": f"Bearer {create_api_token(User.objects.get())}"}
-    )
-    ister, plain = Endpoint.as_view(), plain_view()
-
-    def ask(view: Callable[..., Any], query: str) -> bytes:
-        reply = view(requests.post("/graphql", {"query": query}, "application/json")).content
-        assert b'"errors"' not in reply, reply[:500]
-        return reply
-
+    ister, plain = graphql_caller(), graphql_caller(plain_view())
     total = Item.objects.filter(kind="track").count()
-    print(f"{total:,} tracks; median of {RUNS} runs\n")
-    print("| Page of 100 | Ister | Plain | Ratio |\n|---|---|---|---|")
+    print(f"{total:,} tracks; median of {RUNS} runs")
+    print_head("Page of 100", "Ister", "Plain", "Ratio")
     for name, fields in ALBUM_PAGES.items():
         query = f"{{ albums(size: 100) {{ totalElements content {{ {fields} }} }} }}"
-        assert json.loads(ask(ister, query)) == json.loads(ask(plain, query))
-        runs = [[elapsed_ms(partial(ask, v, query)) for v in (ister, plain)] for _ in range(RUNS)]
+        assert json.loads(ister(query)) == json.loads(plain(query))
+        runs = [[elapsed_ms(side, query) for side in (ister, plain)] for _ in range(RUNS)]
         ours, theirs = map(statistics.median, zip(*runs, strict=True))
-        print(f"| {name} | {ours:.1f} ms | {theirs:.1f} ms | {ours / theirs:.2f} |")
-    print("\n| 100 tracks | Usual | Just after the library changed |\n|---|---|---|")
+        print_row(name, f"{ours:.1f} ms", f"{theirs:.1f} ms", f"{ours / theirs:.2f}")
+    print_head("100 tracks", "Usual", "Just after the library changed")
     for sorting in ("NAME", "DATE_CREATED", "RELEASE_YEAR"):
         for name, page in (("first", 0), ("last", total // 100 - 1)):
             arguments = f"page: {page}, size: 100, sorting: {sorting}, sortingOrder: DESCENDING"
             query = f"{{ tracks({arguments}) {{ totalElements content {{ id number }} }} }}"
             Library.mark_changed(Library.objects.get().pk)
-            cold, *warm = (elapsed_ms(partial(ask, ister, query)) for _ in range(RUNS + 1))
+            cold, *warm = (elapsed_ms(ister, query) for _ in range(RUNS + 1))
             usual = statistics.median(warm)
-            print(f"| {sorting}, {name} page | {usual:.1f} ms | {cold:.1f} ms |")
+            print_row(f"{sorting}, {name} page", f"{usual:.1f} ms", f"{cold:.1f} ms")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder")
-    parser.add_argument("--tracks", type=int, default=200_004)
-    parser.add_argument("--prepare", action="store_true", help="only fill the folder")
-    options = parser.parse_args()
-    os.environ |= {"ISTER_DATA_DIR": options.folder, "DJANGO_SETTINGS_MODULE": "ister.settings.web"}
-    gc.set_threshold(50_000, 20, 100)  # As in every Ister process.
-    django.setup()
+    options = read_options(__doc__, tracks=200_004)
+    open_catalog(options.folder)
     from ister.catalog.models import Library
-    from ister.catalog.startup import prepare
 
-    prepare()
     if not Library.objects.exists():
         fill(options.tracks)
     if not options.prepare:

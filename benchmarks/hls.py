@@ -1,33 +1,27 @@
 """Times HLS from a running `ister serve` beside ffmpeg at equal settings.
 
-    python -m benchmarks.hls FOLDER [--prepare] [--only NAME...]
-
 The inputs are made in FOLDER once. Ister's time starts with an empty cache, and includes the
 master playlist, the media playlist and the transfer. Each figure is the median of its runs.
 """
 
-import argparse
-import os
 import re
 import shutil
 import statistics
-import subprocess
 import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-import django
 import psutil
 
+from benchmarks.command_line import print_head, print_row, read_options
+from benchmarks.measuring import elapsed_s, ffmpeg
+from benchmarks.servers import fetch
 from ister.playback.hls.making.audio import ENCODER_OPTIONS
 from ister.playback.hls.making.video import encoder_options
 from ister.playback.hls.outline import VIDEO_QUALITIES
-
-if TYPE_CHECKING:
-    from tests.support.installation import Installation
-    from tests.support.live import Client
+from tests.support.client import Client
+from tests.support.installation import Installation, wait_until
 
 FILM_S = 41 * 60
 MINUTE_40 = 40 * 60
@@ -79,13 +73,7 @@ CASES = {
 }
 
 
-def ffmpeg(*arguments: str | Path) -> None:
-    words = [w for a in arguments for w in (a.split() if isinstance(a, str) else [str(a)])]
-    subprocess.run(["ffmpeg", "-nostdin", "-y", *words], check=True, capture_output=True)
-
-
 def prepare(folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
     for name, recipe in CLIPS.items():
         if not (folder / name).exists():
             with tempfile.TemporaryDirectory() as scratch:
@@ -93,13 +81,11 @@ def prepare(folder: Path) -> None:
                 ffmpeg("-stream_loop -1 -i", clip, f"-c copy -t {FILM_S}", folder / name)
 
 
-def time_ister(client: "Client", file_id: str, case: Case) -> tuple[float, float, float]:
+def time_ister(client: Client, file_id: str, case: Case) -> tuple[float, float, float]:
     """Return the seconds taken, and the start and length of what was fetched."""
 
     def get(name: str) -> bytes:
-        reply = client.get(f"/hls/{file_id}/{name}")
-        assert reply.status == 200, reply.body
-        return reply.body
+        return fetch(client, "GET", f"/hls/{file_id}/{name}")
 
     began = time.perf_counter()
     get("master.m3u8")
@@ -113,7 +99,7 @@ def time_ister(client: "Client", file_id: str, case: Case) -> tuple[float, float
     return time.perf_counter() - began, start_s, sum(float(length) for length, _ in wanted)
 
 
-def cool_down(installation: "Installation") -> None:
+def cool_down(installation: Installation) -> None:
     """End the encoders, which read ahead, and empty the cache."""
     for process in psutil.Process(installation.process.pid).children(recursive=True):
         if "forkserver" in " ".join(process.cmdline()) and process.children():
@@ -126,39 +112,29 @@ def cool_down(installation: "Installation") -> None:
 
 
 def compare(folder: Path, names: list[str], scratch: Path) -> None:
-    from tests.support.installation import Installation, wait_until
-
     with Installation(scratch) as installation:
         installation.run("scan", folder, "--type", "folder", "--quick")
         ids = {row["path"]: row["id"] for row in installation.files()}
         client = installation.serve()
         wait_until(lambda: psutil.cpu_percent(1) < 25)
-        print("| Case | Ister, s | ffmpeg, s | Ister / ffmpeg |\n|---|---|---|---|")
+        print_head("Case", "Ister, s", "ffmpeg, s", "Ister / ffmpeg")
         for name in names:
             case, ours, theirs = CASES[name], [], []
             for _ in range(case.runs):
                 took_s, start_s, length_s = time_ister(client, ids[case.file], case)
                 ours.append(took_s)
                 cool_down(installation)
-                began = time.perf_counter()
                 source = (f"-ss {start_s} -t {length_s} -i", folder / case.file)
-                ffmpeg(*source, case.ffmpeg, Path(scratch, "segment.ts"))
-                theirs.append(time.perf_counter() - began)
+                theirs.append(elapsed_s(ffmpeg, *source, case.ffmpeg, scratch / "segment.ts"))
             mine, other = statistics.median(ours), statistics.median(theirs)
-            print(f"| {name} | {mine:.3f} | {other:.3f} | {mine / other:.2f} |", flush=True)
+            print_row(name, f"{mine:.3f}", f"{other:.3f}", f"{mine / other:.2f}")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--prepare", action="store_true", help="only make the inputs")
-    parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES))
-    options = parser.parse_args()
+    options = read_options(__doc__, CASES)
     prepare(options.folder)
     if not options.prepare:
         with tempfile.TemporaryDirectory() as scratch:
-            os.environ.update(ISTER_DATA_DIR=scratch, DJANGO_SETTINGS_MODULE="ister.settings.lean")
-            django.setup()
             compare(options.folder, options.only, Path(scratch))
 
 

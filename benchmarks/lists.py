@@ -1,26 +1,23 @@
 """Times each list of a player in a small and a large catalog, with the same history in both.
 
-    python -m benchmarks.lists FOLDER [--prepare] [--only TEXT]
-
 FOLDER gets a data folder for each size, filled once. With ISTER_DATABASE_URL, each size gets a
 PostgreSQL database of its own beside that one. Requests go through the GraphQL view, in process.
 """
 
-import argparse
-import gc
 import json
 import os
 import random
 import statistics
-import subprocess
-import sys
-from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from datetime import timedelta
+from multiprocessing import get_context
+from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
-import django
-
-from benchmarks.graphql_pages import elapsed_ms
+from benchmarks.command_line import print_head, print_row, read_options
+from benchmarks.in_process import graphql_caller, open_catalog
+from benchmarks.measuring import elapsed_ms
 
 SIZES = (2000, 200_000)
 RUNS = 7
@@ -136,31 +133,21 @@ def operations(show_id: int) -> dict[str, str]:
     }
 
 
-def measure(only: str) -> dict[str, tuple[float, float, int]]:
+def measure() -> dict[str, tuple[float, float, int]]:
     """Return each operation's usual time, its time after a change, and its number of queries."""
     from django.db import connection
-    from django.test import RequestFactory
     from django.test.utils import CaptureQueriesContext
 
-    from ister.accounts.models import User
-    from ister.accounts.tokens import create_api_token
-    from ister.api.routes.graphql_endpoint import Endpoint
     from ister.catalog.models import Item, Library
 
-    token, view = create_api_token(User.objects.get()), Endpoint.as_view()
-    requests = RequestFactory(headers={"Authorization": f"Bearer {token}"})
+    ask = graphql_caller()
 
-    def ask(query: str) -> Any:
-        reply = view(requests.post("/graphql", {"query": query}, "application/json")).content
-        assert b'"errors"' not in reply, reply[:500]
-        return reply
-
-    def timed(action: Callable[[], object]) -> tuple[float, float, int]:
-        action()
+    def timed(query: str) -> tuple[float, float, int]:
+        ask(query)
         Library.mark_changed(MUSIC)
-        cold, *warm = (elapsed_ms(action) for _ in range(RUNS + 1))
+        cold, *warm = (elapsed_ms(ask, query) for _ in range(RUNS + 1))
         with CaptureQueriesContext(connection) as queries:
-            action()
+            ask(query)
         return statistics.median(warm), cold, len(queries)
 
     asked = operations(Item.objects.filter(kind="show").earliest("pk").pk)
@@ -168,60 +155,49 @@ def measure(only: str) -> dict[str, tuple[float, float, int]]:
     asked["Heartbeat"] = f"""mutation {{ updatePlayQueue(id: {queue["id"]},
         playQueueItemId: {queue["playQueueItems"][0]["id"]}, progressInMilliseconds: 9000)
         {{ id playQueueItems {{ id }} }} }}"""
-    return {
-        name: timed(lambda query=query: ask(query))  # type: ignore[misc]
-        for name, query in asked.items()
-        if only in name
-    }
+    return {name: timed(query) for name, query in asked.items()}
 
 
-def environment(folder: str, size: int) -> dict[str, str]:
-    own = {"ISTER_DATA_DIR": f"{folder}/{size}", "DJANGO_SETTINGS_MODULE": "ister.settings.web"}
+def database_for(url: str, size: int) -> str:
+    import psycopg
+
+    name = f"ister_lists_{size}"
+    with psycopg.connect(url, autocommit=True) as server:
+        if not server.execute("SELECT FROM pg_database WHERE datname = %s", [name]).rowcount:
+            server.execute(f"CREATE DATABASE {name}")
+    return urlsplit(url)._replace(path=f"/{name}").geturl()
+
+
+def at_size(folder: Path, size: int, only_fill: bool) -> dict[str, tuple[float, float, int]]:
+    """Runs in a process of its own, since a process opens one catalog."""
     if url := os.environ.get("ISTER_DATABASE_URL"):
-        from urllib.parse import urlsplit
+        os.environ["ISTER_DATABASE_URL"] = database_for(url, size)
+    open_catalog(folder / str(size))
+    from ister.catalog.models import Item
 
-        import psycopg
-
-        name = f"ister_lists_{size}"
-        with psycopg.connect(url, autocommit=True) as server:
-            if not server.execute("SELECT FROM pg_database WHERE datname = %s", [name]).rowcount:
-                server.execute(f"CREATE DATABASE {name}")
-        own["ISTER_DATABASE_URL"] = urlsplit(url)._replace(path=f"/{name}").geturl()
-    return os.environ | own
+    if not Item.objects.exists():
+        fill(size)
+    return {} if only_fill else measure()
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder")
-    parser.add_argument("--prepare", action="store_true", help="only fill the folder")
-    parser.add_argument("--only", default="", help="time the lists whose name holds this text")
-    parser.add_argument("--size", type=int, help=argparse.SUPPRESS)
-    options = parser.parse_args()
-    if options.size:
-        gc.set_threshold(50_000, 20, 100)  # As in every Ister process.
-        django.setup()
-        from ister.catalog.models import Item
-        from ister.catalog.startup import prepare
-
-        prepare()
-        if not Item.objects.exists():
-            fill(options.size)
-        print(json.dumps({} if options.prepare else measure(options.only)))
-        return
-    command = [sys.executable, "-m", "benchmarks.lists", *sys.argv[1:], "--size"]
-    small, large = (
-        json.loads(subprocess.check_output([*command, str(n)], env=environment(options.folder, n)))
-        for n in SIZES
-    )
+    options = read_options(__doc__)
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+        small, large = (
+            pool.submit(at_size, options.folder, size, options.prepare).result() for size in SIZES
+        )
     if options.prepare:
         return
-    print(f"{SIZES[0]:,} and {SIZES[1]:,} items; median of {RUNS} runs\n")
-    print("| List | Queries | Usual, ms | Ratio | Just after a change, ms |\n|---|---|---|---|---|")
+    print(f"{SIZES[0]:,} and {SIZES[1]:,} items; median of {RUNS} runs")
+    print_head("List", "Queries", "Usual, ms", "Ratio", "Just after a change, ms")
     for name, (usual, cold, queries) in small.items():
         usual_large, cold_large, queries_large = large[name]
-        print(
-            f"| {name} | {queries}, {queries_large} | {usual:.1f}, {usual_large:.1f} "
-            f"| {usual_large / usual:.2f} | {cold:.0f}, {cold_large:.0f} |"
+        print_row(
+            name,
+            f"{queries}, {queries_large}",
+            f"{usual:.1f}, {usual_large:.1f}",
+            f"{usual_large / usual:.2f}",
+            f"{cold:.0f}, {cold_large:.0f}",
         )
 
 

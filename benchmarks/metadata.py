@@ -1,16 +1,17 @@
-"""Counts the requests of `ister refresh`, and times it, against stand-in providers.
+"""Counts the requests of `ister refresh`, and times it, against stand-in providers."""
 
-python -m benchmarks.metadata FOLDER [--prepare] [--only NAME...]
-"""
-
-import argparse
 import subprocess
 import tempfile
 import threading
 import time
 from pathlib import Path
 
-from benchmarks.measuring import ISTER, environment, run_ister
+from benchmarks.command_line import by_name, print_head, print_row, read_options
+from benchmarks.measuring import (
+    ISTER,
+    environment,
+    run_ister,
+)
 from tests.metadata.providers import Providers
 from tests.support.media import write_audio, write_epub, write_video
 
@@ -38,8 +39,7 @@ def report(name: str, providers: Providers, media: Path, runs: int = 2) -> None:
             started = time.perf_counter()
             status = subprocess.run([*ISTER, "refresh"], env=env, capture_output=True).returncode
             seconds, pictures = time.perf_counter() - started, len(providers.calls("/img"))
-            counts = f"{len(providers.seen) - pictures} | {pictures}"
-            print(f"| {label} | {counts} | {seconds:.1f} | {status} |")
+            print_row(label, len(providers.seen) - pictures, pictures, f"{seconds:.1f}", status)
 
 
 def show(folder: Path, providers: Providers) -> None:
@@ -62,17 +62,13 @@ def silence(folder: Path, providers: Providers) -> None:
 
 
 def main() -> None:
-    measurements = {step.__name__: step for step in (show, films, silence)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--prepare", action="store_true", help="only make the media")
-    parser.add_argument("--only", nargs="+", choices=measurements, default=list(measurements))
-    options = parser.parse_args()
+    measurements = by_name(show, films, silence)
+    options = read_options(__doc__, measurements)
     if not (options.folder / "Mixed").exists():
         prepare(options.folder)
     if options.prepare:
         return
-    print("| In two languages | API calls | Pictures | Seconds | Exit |\n|---|---|---|---|---|")
+    print_head("In two languages", "API calls", "Pictures", "Seconds", "Exit")
     for name in options.only:
         with Providers() as providers:
             measurements[name](options.folder, providers)

@@ -1,14 +1,13 @@
-"""Times `ister scan` on playlists: IPTV lists of growing size, nested lists, and album lists.
+"""Times `ister scan` on playlists: IPTV lists of growing size, nested lists, and album lists."""
 
-python -m benchmarks.playlists [--only NAME...]
-"""
-
-import argparse
 import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.measuring import run_ister
+from benchmarks.command_line import by_name, print_head, print_row, read_options
+from benchmarks.measuring import (
+    run_ister,
+)
 from tests.support.media import write_audio
 from tests.support.stand_ins import WebStandIn
 
@@ -28,7 +27,7 @@ def report(name: str, scratch: Path, location: object) -> None:
     data = Path(tempfile.mkdtemp(dir=scratch))
     run_ister(data, "library", "list")  # Makes the database, which is no part of the work.
     first, again = (run_ister(data, "scan", location, "--quick") for _ in range(2))
-    print(f"| {name} | {first.seconds:.2f} | {again.seconds:.2f} | {first.peak_mb:.0f} |")
+    print_row(name, f"{first.seconds:.2f}", f"{again.seconds:.2f}", f"{first.peak_mb:.0f}")
 
 
 def iptv(scratch: Path) -> None:
@@ -63,13 +62,13 @@ def albums(scratch: Path) -> None:
 
 
 def main() -> None:
-    measurements = {step.__name__: step for step in (iptv, nested, albums)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=measurements, default=list(measurements))
-    chosen = parser.parse_args().only
-    print("| Source | First scan, s | Again, s | Peak, MB |\n|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as scratch:
-        for name in chosen:
+    measurements = by_name(iptv, nested, albums)
+    options = read_options(__doc__, measurements)
+    if options.prepare:  # Its inputs are quick to make, and change while it runs.
+        return
+    print_head("Source", "First scan, s", "Again, s", "Peak, MB")
+    with tempfile.TemporaryDirectory(dir=options.folder) as scratch:
+        for name in options.only:
             measurements[name](Path(scratch))
 
 

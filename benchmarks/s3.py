@@ -1,20 +1,16 @@
 """Scans a bucket through a relay that adds latency and counts requests and bytes.
 
-python -m benchmarks.s3 FOLDER [--prepare] [--only NAME...]
-
-AWS_ENDPOINT_URL must name an S3 server on loopback; `--prepare` fills it, and needs ffmpeg.
+AWS_ENDPOINT_URL must name an S3 server on loopback; `--prepare` fills it. It needs ffmpeg.
 """
 
-import argparse
 import asyncio
 import os
 import re
 import shutil
-import subprocess
 import sys
 import threading
 from collections import Counter
-from collections.abc import Callable, Coroutine
+from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -24,8 +20,14 @@ from urllib.parse import urlsplit
 
 from aiohttp import web
 
+from benchmarks.command_line import by_name, print_head, print_row, read_options
 from benchmarks.libraries import make_library
-from benchmarks.measuring import ISTER, environment, run_process
+from benchmarks.measuring import (
+    ISTER,
+    environment,
+    ffmpeg,
+    run_process,
+)
 from ister.storage.base import StorageKind, StorageSpec
 from ister.storage.config import S3Connection
 from ister.storage.s3_client import client_for
@@ -34,7 +36,7 @@ from scanning.read_task import ReadTask, read_file
 FILE_COUNT = 2000
 LATENCY_S = 0.02
 BUCKET = "benchmark"
-VIDEOS = {"index-last.mkv": [], "index-last.mp4": [], "index-first.mp4": ["-movflags", "faststart"]}
+VIDEOS = {"index-last.mkv": "", "index-last.mp4": "", "index-first.mp4": "-movflags faststart"}
 _REQUEST = re.compile(rb"(GET|HEAD|PUT|POST|DELETE) /\S*")
 _loop = asyncio.new_event_loop()
 
@@ -89,14 +91,13 @@ def prepare(folder: Path) -> None:
 
 def make_video(folder: Path, name: str) -> Path:
     """Two hours of H.264 and AAC, 2 GB in all."""
-    ffmpeg, clip, video = ["ffmpeg", "-v", "error", "-y"], folder / "clip.mp4", folder / name
+    clip, video = folder / "clip.mp4", folder / name
     if not clip.exists():
         inputs = "-f lavfi -i testsrc2=640x360:24,noise=alls=30:allf=t -f lavfi -i sine=r=48000"
         codecs = "-t 10 -c:v libx264 -preset veryfast -b:v 2200k -c:a aac"
-        subprocess.run([*ffmpeg, *inputs.split(), *codecs.split(), clip], check=True)
+        ffmpeg(inputs, codecs, clip)
     if not video.exists():
-        repeat = ["-stream_loop", "719", "-i", str(clip), "-c", "copy"]
-        subprocess.run([*ffmpeg, *repeat, *VIDEOS[name], video], check=True)
+        ffmpeg("-stream_loop 719 -i", clip, "-c copy", VIDEOS[name], video)
     return video
 
 
@@ -115,7 +116,7 @@ def scan(
 
 
 def row(work: str, seconds: float, requests: Counter[str]) -> None:
-    print(f"| {work} | {seconds:.1f} s; {requests['list']} list, {requests['other']:,} other |")
+    print_row(work, f"{seconds:.1f} s; {requests['list']} list, {requests['other']:,} other")
 
 
 def first(folder: Path) -> None:
@@ -146,29 +147,22 @@ def headers(folder: Path) -> None:
         spec = StorageSpec(StorageKind.S3, f"s3://{BUCKET}")
         minutes = (read_file(ReadTask(spec, name, size, "movie", 0, 0)).duration_ms or 0) / 60_000
         work = f"Header of {name} ({size / 1e9:.1f} GB, {minutes:.0f} min)"
-        print(f"| {work} | {relay.received_bytes / 1e6:.2f} MB; {relay.requests.total()} other |")
+        print_row(work, f"{relay.received_bytes / 1e6:.2f} MB; {relay.requests.total()} other")
         (folder / name).unlink()
 
 
-MEASUREMENTS: dict[str, Callable[[Path], None]] = {
-    measure.__name__: measure for measure in (first, one_at_a_time, headers)
-}
+MEASUREMENTS = by_name(first, one_at_a_time, headers)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=lambda text: Path(text).absolute())
-    parser.add_argument("--prepare", action="store_true", help="only fill the bucket")
-    parser.add_argument("--only", nargs="+", choices=MEASUREMENTS, default=list(MEASUREMENTS))
-    options = parser.parse_args()
+    options = read_options(__doc__, MEASUREMENTS)
     if urlsplit(os.environ.get("AWS_ENDPOINT_URL", "")).hostname != "127.0.0.1":
         sys.exit("Error: AWS_ENDPOINT_URL must name an S3 server on 127.0.0.1.")
-    options.folder.mkdir(parents=True, exist_ok=True)
     if options.prepare:
         prepare(options.folder)
         return
     threading.Thread(target=_loop.run_forever, daemon=True).start()
-    print(f"| Work, with {LATENCY_S * 1000:.0f} ms of latency | Cost and requests |\n|---|---|")
+    print_head(f"Work, with {LATENCY_S * 1000:.0f} ms of latency", "Cost and requests")
     for name in options.only:
         MEASUREMENTS[name](options.folder)
 

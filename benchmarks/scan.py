@@ -1,19 +1,15 @@
-"""Times `ister scan --quick`, as a whole process, beside MiniDLNA in a network namespace.
+"""Times `ister scan --quick`, as a whole process, beside MiniDLNA in a network namespace."""
 
-python -m benchmarks.scan FOLDER [--prepare] [--only NAME...]
-"""
-
-import argparse
 import os
 import shutil
 import statistics
 import subprocess
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 import psutil
 
+from benchmarks.command_line import by_name, print_head, print_row, read_options
 from benchmarks.libraries import make_library
 from benchmarks.measuring import Cost, run_ister, run_process
 from tests.support.media import write_bytes, write_sfo
@@ -73,7 +69,7 @@ def minidlna_scan(folder: Path, media: Path, *, fresh: bool) -> float:
 
 def row(work: str, ours: list[float], peer: str, theirs: list[float]) -> None:
     own, other = statistics.median(ours), statistics.median(theirs)
-    print(f"| {work} | {own:.2f} s | {peer} {other:.2f} s | {other / own:.2f}x |", flush=True)
+    print_row(work, f"{own:.2f} s", f"{peer} {other:.2f} s", f"{other / own:.2f}x")
 
 
 def beside_minidlna(work: str, folder: Path, media: Path, *, fresh: bool) -> None:
@@ -101,9 +97,11 @@ def rescan(folder: Path) -> None:
 def growth(folder: Path) -> None:
     small = ister_scan(folder, warm(library(folder, SMALL)), fresh=True)
     huge = ister_scan(folder, warm(library(folder, HUGE)), fresh=True)
-    print(
-        f"| First scan, {HUGE:,} files | {huge.seconds:.1f} s, {huge.peak_mb:.0f} MB at most "
-        f"| {SMALL:,} files {small.seconds:.2f} s | {huge.seconds / small.seconds:.1f}x the time |"
+    print_row(
+        f"First scan, {HUGE:,} files",
+        f"{huge.seconds:.1f} s, {huge.peak_mb:.0f} MB at most",
+        f"{SMALL:,} files {small.seconds:.2f} s",
+        f"{huge.seconds / small.seconds:.1f}x the time",
     )
 
 
@@ -134,23 +132,17 @@ def games(folder: Path) -> None:
     )
 
 
-MEASUREMENTS: dict[str, Callable[[Path], None]] = {
-    measure.__name__: measure for measure in (first, rescan, growth, games)
-}
+MEASUREMENTS = by_name(first, rescan, growth, games)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=lambda text: Path(text).absolute())
-    parser.add_argument("--prepare", action="store_true", help="only make the inputs")
-    parser.add_argument("--only", nargs="+", choices=MEASUREMENTS, default=list(MEASUREMENTS))
-    options = parser.parse_args()
+    options = read_options(__doc__, MEASUREMENTS)
     if options.prepare:
         for file_count in (SMALL, LARGE, HUGE):
             library(options.folder, file_count)
         game_tree(options.folder)
         return
-    print("| Work | Ister | Peer | Speed |\n|---|---|---|---|")
+    print_head("Work", "Ister", "Peer", "Speed")
     for name in options.only:
         MEASUREMENTS[name](options.folder)
 

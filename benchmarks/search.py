@@ -1,23 +1,16 @@
 """Times the indexing of a large catalog, and searches against a LIKE scan of its titles.
 
-python -m benchmarks.search FOLDER [--prepare] [--items 200000]
-
 It uses the database that ISTER_DATABASE_URL names, or else one in FOLDER.
 """
 
-import argparse
-import os
 import random
 import time
-from collections.abc import Callable
-from functools import partial
 from itertools import accumulate
-from pathlib import Path
 from statistics import mean, median
 
-import django
-
-from benchmarks.measuring import environment
+from benchmarks.command_line import print_head, print_row, read_options
+from benchmarks.in_process import open_catalog
+from benchmarks.measuring import elapsed_ms
 
 COMMON = "the of a and in love you to my me night man i on day life time world girl last"
 WORDS, TERMS, PAGE, FAMILY = 60_000, 60, 20, 12
@@ -63,12 +56,6 @@ def fill(count: int) -> None:
     print(f"Indexed {count:,} items in {time.perf_counter() - started:.2f} s.")
 
 
-def milliseconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return (time.perf_counter() - started) * 1000
-
-
 def with_typo(title: str) -> str:
     word = max(title.split(), key=len)
     return title.replace(word, word[0] + word[2:0:-1] + word[3:], 1)
@@ -93,26 +80,19 @@ def measure() -> None:
         "Common word": COMMON.split(),
         "No result": [f"zq{title[::-1]}x" for title in sample],
     }
-    print("| Term | Search, median ms | Mean ms | LIKE, median ms | Ratio |\n|---|---|---|---|---|")
+    print_head("Term", "Search, median ms", "Mean ms", "LIKE, median ms", "Ratio")
     for name, terms in cases.items():
-        ours = [milliseconds(partial(search, term, libraries, PAGE)) for term in terms]
-        like = median(milliseconds(partial(scan, term)) for term in terms[:10])
-        figures = f"{median(ours):.2f} | {mean(ours):.2f} | {like:.1f} | {like / median(ours):.0f}"
-        print(f"| {name} | {figures} |")
+        ours = [elapsed_ms(search, term, libraries, PAGE) for term in terms]
+        like = median(elapsed_ms(scan, term) for term in terms[:10])
+        usual = median(ours)
+        print_row(name, f"{usual:.2f}", f"{mean(ours):.2f}", f"{like:.1f}", f"{like / usual:.0f}")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--prepare", action="store_true", help="only make the catalog")
-    parser.add_argument("--items", type=int, default=200_000)
-    options = parser.parse_args()
-    os.environ.update(environment(options.folder), DJANGO_SETTINGS_MODULE="ister.settings.lean")
-    django.setup()
+    options = read_options(__doc__, items=200_000)
+    open_catalog(options.folder, "lean")
     from ister.catalog.models import Item
-    from ister.catalog.startup import prepare
 
-    prepare()
     if not Item.objects.exists():
         fill(options.items)
     if not options.prepare:

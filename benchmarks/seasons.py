@@ -1,11 +1,8 @@
 """Makes seeded seasons with known intros and outros from real music and espeak-ng dialogue.
 
 Needs Debian's espeak-ng, wesnoth-1.16-music and hyperrogue-music.
-`python -m benchmarks.seasons FOLDER --seed 1 [CASE...]` writes a show library and each
-season's `truth.json`; a season that is already there is kept.
 """
 
-import argparse
 import json
 import subprocess
 import zlib
@@ -264,17 +261,3 @@ def make_season(library: Path, name: str, seed: int) -> tuple[Path, Truth]:
         truth = _write_season(folder, (CASES | COST_CASES)[name], random)
         truth_path.write_text(json.dumps(truth))
     return folder, json.loads(truth_path.read_text())
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("library", type=Path)
-    parser.add_argument("cases", nargs="*", help=", ".join(CASES | COST_CASES))
-    parser.add_argument("--seed", type=int, default=1)
-    arguments = parser.parse_intermixed_args()
-    for name in arguments.cases or CASES:
-        print(make_season(arguments.library, name, arguments.seed)[0], flush=True)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,15 +1,10 @@
 """Measures intro and outro detection through the `ister` command, on generated seasons.
 
-    python -m benchmarks.segments accuracy FOLDER --seed 11 [CASE...]
-    python -m benchmarks.segments cost FOLDER [CASE...]
-
-Seasons are made in FOLDER once; `benchmarks.seasons` makes them ahead.
-CPU time is that of the whole `ister analyze segments`, with
-Python's start and the decoder process; ffmpeg's is for the first 10 and last 4 minutes of each
-episode. Linux only.
+The short seasons measure accuracy, and the `full-` ones cost. CPU time is that of the whole
+`ister analyze segments`, with Python's start and the decoder process; ffmpeg's is for the first
+10 and last 4 minutes of each episode. Linux only.
 """
 
-import argparse
 import ctypes
 import json
 import os
@@ -20,6 +15,7 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
+from benchmarks.command_line import print_head, print_row, read_options
 from benchmarks.measuring import ISTER, environment
 from benchmarks.seasons import CASES, COST_CASES, Truth, make_season
 
@@ -73,21 +69,21 @@ class Trial:
         return score
 
 
-def cells(score: Counter[str]) -> str:
-    return " | ".join(str(score[verdict]) for verdict in VERDICTS)
+def cells(score: Counter[str]) -> list[int]:
+    return [score[verdict] for verdict in VERDICTS]
 
 
 def accuracy(folder: Path, names: list[str], seed: int) -> None:
     total: Counter[str] = Counter()
-    print(f"| Season | {' | '.join(VERDICTS)} |\n|---|---|---|---|---|")
-    for name in names or CASES:
+    print_head("Season", *VERDICTS)
+    for name in names:
         season, truth = make_season(folder, name, seed)
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
             trial = Trial(scratch)
             trial.add([season / file for file in truth])
             total += (score := trial.score(truth))
-        print(f"| {name} | {cells(score)} |", flush=True)
-    print(f"| all | {cells(total)} |")
+        print_row(name, *cells(score))
+    print_row("all", *cells(total))
 
 
 def chromaprint_seconds(path: Path) -> float:
@@ -99,9 +95,9 @@ def chromaprint_seconds(path: Path) -> float:
 
 
 def cost(folder: Path, names: list[str], seed: int) -> None:
-    costs = "Ister CPU-s | ffmpeg CPU-s | ratio | one more episode | nothing to do"
-    print(f"| Season | {costs} | {' | '.join(VERDICTS)} |\n{'|---' * 10}|")
-    for name in names or COST_CASES:
+    costs = ("Ister CPU-s", "ffmpeg CPU-s", "ratio", "one more episode", "nothing to do")
+    print_head("Season", *costs, *VERDICTS)
+    for name in names:
         season, truth = make_season(folder, name, seed)
         paths = [season / file for file in truth]
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
@@ -113,22 +109,19 @@ def cost(folder: Path, names: list[str], seed: int) -> None:
             trial.add(paths[:-1])
             one_more = trial.add(paths[-1:])
         peer = sum(map(chromaprint_seconds, paths))
-        print(
-            f"| {name} | {whole:.2f} | {peer:.2f} | {whole / peer:.2f} | {one_more:.2f} "
-            f"| {idle:.2f} | {cells(score)} |",
-            flush=True,
-        )
+        figures = (f"{n:.2f}" for n in (whole, peer, whole / peer, one_more, idle))
+        print_row(name, *figures, *cells(score))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("measure", choices=["accuracy", "cost"])
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("cases", nargs="*")
-    parser.add_argument("--seed", type=int, default=1)
-    arguments = parser.parse_intermixed_args()
-    measure = accuracy if arguments.measure == "accuracy" else cost
-    measure(arguments.folder.absolute(), arguments.cases, arguments.seed)
+    options = read_options(__doc__, CASES | COST_CASES, seed=1)
+    for name in options.only:
+        make_season(options.folder, name, options.seed)
+    if options.prepare:
+        return
+    for measure, cases in (accuracy, CASES), (cost, COST_CASES):
+        if names := [name for name in options.only if name in cases]:
+            measure(options.folder, names, options.seed)
 
 
 if __name__ == "__main__":

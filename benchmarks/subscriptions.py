@@ -1,35 +1,31 @@
 """API latency and the web process's memory, with and without 200 open subscriptions.
 
-    python -m benchmarks.subscriptions FOLDER [--prepare]
-
 FOLDER is a data folder, filled once. Each subscriber is another user on a socket of its own. Ten
 users play all along and share it with everyone, so every `nowPlaying` changes once a second.
 """
 
-import argparse
 import asyncio
 import itertools
 import json
 import multiprocessing
-import os
-import socket
 import statistics
-import subprocess
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from http.client import HTTPConnection
 from multiprocessing.synchronize import Event
 from pathlib import Path
 from typing import Any
 
 import aiohttp
-import django
 import psutil
 
 from benchmarks import graphql_pages
-from benchmarks.measuring import ISTER, environment
+from benchmarks.command_line import print_head, print_row, read_options
+from benchmarks.in_process import open_catalog
+from benchmarks.measuring import percentile, sample_ms
+from benchmarks.servers import ask, serving
 
 SUBSCRIBERS, PLAYERS, ROUNDS = 200, 10, 6
 MEASURE_S, PAUSE_S = 6, 0.01
@@ -44,28 +40,17 @@ SUBSCRIPTIONS = {
 
 
 def fill(folder: Path) -> None:
-    os.environ.update(environment(folder), DJANGO_SETTINGS_MODULE="ister.settings.web")
-    django.setup()
+    open_catalog(folder)
     from ister.accounts.tokens import create_api_token
     from ister.accounts.users import add_user
-    from ister.catalog.startup import prepare
     from ister.playback.sessions import devices, sharing
 
-    prepare()
     graphql_pages.fill(12_000)
     users = [add_user(f"user{number}") for number in range(SUBSCRIBERS)]
     for user in users:
         devices.register(user, "tv", "TV", "web")
         sharing.update_sharing(user, "everyone", "private", (), ())
     (folder / "tokens.json").write_text(json.dumps([create_api_token(user) for user in users]))
-
-
-def ask(connection: HTTPConnection, token: str, query: str) -> Any:
-    headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
-    connection.request("POST", "/graphql", json.dumps({"query": query}).encode(), headers)
-    reply = json.loads(connection.getresponse().read())
-    assert "errors" not in reply, reply
-    return next(iter(reply["data"].values()))
 
 
 def play(port: int, tokens: list[str], stop: threading.Event) -> None:
@@ -125,22 +110,18 @@ def subscribed(port: int, tokens: list[str], query: str) -> Iterator[Any]:
 
 def latencies_ms(port: int, token: str) -> tuple[float, float, float]:
     """Return the median, the mean and the 95th percentile."""
-    connection, found = HTTPConnection("127.0.0.1", port), []
-    deadline = time.monotonic() + MEASURE_S
-    while time.monotonic() < deadline:
-        found.append(graphql_pages.elapsed_ms(lambda: ask(connection, token, PROBE)))
-        time.sleep(PAUSE_S)
-    return statistics.median(found), statistics.mean(found), statistics.quantiles(found, n=20)[-1]
+    connection = HTTPConnection("127.0.0.1", port)
+    found = sample_ms(lambda: ask(connection, token, PROBE), MEASURE_S, PAUSE_S)
+    return statistics.median(found), statistics.mean(found), percentile(found, 95)
 
 
 def measure(port: int, tokens: list[str], web: psutil.Process) -> None:
     def report(name: str, times: tuple[float, ...], events: int) -> None:
         cells = [f"{t:.1f} ms ({t / usual:.2f})" for t, usual in zip(times, alone, strict=True)]
         megabytes = web.memory_info().rss / 2**20
-        print(f"| {name} | {' | '.join(cells)} | {events / MEASURE_S:.0f} | {megabytes:.0f} MB |")
+        print_row(name, *cells, f"{events / MEASURE_S:.0f}", f"{megabytes:.0f} MB")
 
-    print("| Open | Median | Mean | 95th percentile | Events a second | Memory |")
-    print("|---|---|---|---|---|---|")
+    print_head("Open", "Median", "Mean", "95th percentile", "Events a second", "Memory")
     alone = latencies_ms(port, tokens[0])
     report("None", alone, 0)
     for name, query in SUBSCRIPTIONS.items():
@@ -156,35 +137,22 @@ def measure(port: int, tokens: list[str], web: psutil.Process) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--prepare", action="store_true", help="only fill the folder")
-    options = parser.parse_args()
+    options = read_options(__doc__)
     if not (options.folder / "tokens.json").exists():
         fill(options.folder)
     if options.prepare:
         return
     tokens = json.loads((options.folder / "tokens.json").read_text())
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [*ISTER, "web", "--host", "127.0.0.1", "--port", str(port)]
-    stop = threading.Event()
-    players = threading.Thread(target=play, args=(port, tokens[:PLAYERS], stop))
-    with subprocess.Popen(
-        command, env=environment(options.folder), stdout=subprocess.DEVNULL
-    ) as web:
+    with serving(options.folder, "web", tokens[0]) as (client, web):
+        stop = threading.Event()
+        players = threading.Thread(target=play, args=(client.port, tokens[:PLAYERS], stop))
+        players.start()
         try:
-            while web.poll() is None:
-                with suppress(ConnectionError):
-                    ask(HTTPConnection("127.0.0.1", port), tokens[0], PROBE)
-                    break
-                time.sleep(0.1)
-            players.start()
             time.sleep(1)
-            measure(port, tokens, psutil.Process(web.pid))
+            measure(client.port, tokens, web)
+            assert players.is_alive()
         finally:
             stop.set()
-            web.terminate()
 
 
 if __name__ == "__main__":

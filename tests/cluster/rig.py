@@ -14,8 +14,8 @@ import psycopg
 import pytest
 import redis
 
+from tests.support.client import Client
 from tests.support.installation import Installation, free_port, wait_until
-from tests.support.live import Client
 
 
 class Services(ExitStack):

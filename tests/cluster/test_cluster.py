@@ -10,8 +10,8 @@ import pytest
 from tests.analysis.segments.sounds import episode_sound, sound, write_episode
 from tests.cluster.rig import Cluster, Services
 from tests.support import media
+from tests.support.client import Client
 from tests.support.installation import wait_until
-from tests.support.live import Client
 
 pytestmark = pytest.mark.xdist_group("cluster")
 THEME = sound(1, 12)

@@ -14,8 +14,8 @@ from ister.catalog.models import Library
 from tests.dlna.soap import OverHttp
 from tests.support import namespaces
 from tests.support.catalog import scan
+from tests.support.client import Client
 from tests.support.installation import wait_until
-from tests.support.live import Client
 
 PORT = 8200
 

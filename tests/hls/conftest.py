@@ -9,7 +9,7 @@ from ister.catalog.models import File
 from ister.playback.hls.service import encoders
 from tests.hls.clips import clip
 from tests.support.catalog import scan
-from tests.support.live import Client
+from tests.support.client import Client
 from tests.support.media import write_bytes
 
 CUES = ((2000, 3000, "First <i>one</i>"), (29_000, 31_000, "Across"), (33_000, 34_000, "A & B"))

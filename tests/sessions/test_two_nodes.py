@@ -5,8 +5,8 @@ from contextlib import ExitStack
 from tests.cluster.rig import Cluster, Services
 from tests.podcasts.feeds import item, rss
 from tests.sessions.players import DEVICE_COMMAND, Player, until
+from tests.support.client import Client
 from tests.support.installation import wait_until
-from tests.support.live import Client
 from tests.support.media import write_audio
 from tests.support.stand_ins import WebStandIn
 

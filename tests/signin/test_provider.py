@@ -13,7 +13,7 @@ from oauth2_provider.models import AccessToken, DeviceGrant, RefreshToken
 from ister.accounts.models import User
 from ister.accounts.provider.redirects import Receiver, receiver_of
 from ister.accounts.users import set_password
-from tests.support.live import Client
+from tests.support.client import Client
 from tests.support.websockets import connect
 
 WEB = "https://player.example/redirect.html"

@@ -14,8 +14,9 @@ from cryptography.hazmat.primitives import hashes, serialization
 
 from ister.errors import IsterError
 from ister.server.forwarding import Forwarding
+from tests.support.client import Client
 from tests.support.installation import free_port, wait_until
-from tests.support.live import Client, live_front
+from tests.support.live import live_front
 from tests.support.websockets import connect
 
 TOLD = {"FOR": "192.0.2.9", "PROTO": "https", "HOST": "films.example", "PREFIX": "/ister/"}

@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from tests.support.live import Client
+from tests.support.client import Client
 
 MANAGE = [sys.executable, str(Path(__file__).parents[2] / "manage.py")]
 PATIENCE_S = 90
@@ -22,7 +22,7 @@ def wait_until(condition, timeout_s=PATIENCE_S):
     deadline = time.monotonic() + timeout_s
     while not (result := condition()):
         assert time.monotonic() < deadline, "it did not happen in time"
-        time.sleep(0.1)
+        time.sleep(0.05)
     return result
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from ister.catalog.libraries import add_directory
 from ister.catalog.locations import parse_location
-from tests.support.live import Client
+from tests.support.client import Client
 
 ROUTES = "/library-upload"
 

@@ -4,8 +4,8 @@ import pytest
 
 from ister.errors import IsterError
 from tests.support.catalog import run
+from tests.support.client import Client
 from tests.support.installation import free_port, wait_until
-from tests.support.live import Client
 from tests.support.media import write_bytes, write_video
 from upload import transfer
 from upload.client import server
