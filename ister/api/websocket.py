@@ -31,6 +31,7 @@ PROTOCOL = "graphql-transport-ws"
 INIT_TIMEOUT_S = 30
 KEEP_ALIVE_S = 25
 SEND_STALL_S = 30
+CLOSE_WAIT_S = 0.5
 STATE_REST_S = 0.5
 MAX_OPERATIONS = 100
 Result = TypeVar("Result")
@@ -73,26 +74,32 @@ class Websockets:
         self.threads = threads
         # One change can make hundreds of subscriptions read again, and requests must not wait.
         self.state_thread = ThreadPoolExecutor(1, "state")
-        self._open: set[_Connection] = set()
+        self._open: dict[_Connection, asyncio.Future[None]] = {}  # Each is done once closed.
 
     async def serve(self, request: web.BaseRequest, seen_as: HttpRequest) -> web.StreamResponse:
         socket = web.WebSocketResponse(
-            protocols=[PROTOCOL], max_msg_size=MAX_BODY_BYTES + 1, compress=False, timeout=1
+            protocols=[PROTOCOL],
+            max_msg_size=MAX_BODY_BYTES + 1,
+            compress=False,
+            timeout=CLOSE_WAIT_S,
         )
         await socket.prepare(request)
-        self._open.add(connection := _Connection(self, socket, seen_as))
+        connection = _Connection(self, socket, seen_as)
+        self._open[connection] = asyncio.get_running_loop().create_future()
         try:
             await connection.run()
         except TimeoutError:
             if request.transport is not None:
                 request.transport.abort()
         finally:
-            self._open.remove(connection)
+            self._open.pop(connection).set_result(None)
         return socket
 
     async def close(self) -> None:
         for connection in self._open:
             connection.end(Close.SERVER_STOPPING)
+        if self._open:
+            await asyncio.wait(self._open.values(), timeout=2 * CLOSE_WAIT_S)
         await self.bus.close()
         self.state_thread.shutdown(cancel_futures=True)
 

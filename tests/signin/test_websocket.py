@@ -20,6 +20,7 @@ from ister.errors import IsterError, NotFoundError
 from ister.playback.event_bus import MAX_WAITING_MESSAGES
 from ister.playback.events import publish
 from tests.support.installation import wait_until
+from tests.support.live import live_front
 from tests.support.websockets import connect
 
 WORDS = "subscription { words }"
@@ -170,3 +171,11 @@ def test_open_subscriptions_hold_no_thread(client):
         assert client.graphql("{ me { name } }") == {"me": {"name": "user"}}
         publish("words", "all")
         assert {words.next() for words in subscriptions} == {"all"}
+
+
+def test_a_server_that_stops_says_so(transactional_db, user, caplog):
+    with ExitStack() as stack:
+        with live_front() as server:
+            socket = stack.enter_context(connect(server.as_user(user)))
+        assert socket.close_code() == 1001
+    assert not caplog.records
