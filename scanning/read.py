@@ -14,10 +14,11 @@ from ister.jobs.decoders import DecoderCrashError, Outcome, core_count
 from ister.jobs.run import Run
 from ister.logs import one_line
 from ister.media.facts import MissingToolError, UnreadableError
-from ister.storage.base import StorageKind, StorageSpec, describe
+from ister.storage.base import Storage, StorageKind, StorageSpec, describe
 from scanning import readers
 from scanning.read_task import STREAM_COLUMNS, Reading, ReadTask, read_file
 from scanning.register.homes import register_next
+from scanning.scans import request_scan
 from scanning.walk.compare import LISTING_FAILURES
 
 READ_VERSION = 1
@@ -49,12 +50,27 @@ def read(run: Run) -> bool:
         batches_ahead=COMMIT_FILES // _DECODER_BATCH if storage.parallel_reads == 1 else 2,
     )
     for results in _batches(chain(outcomes, supply.with_nothing_to_read)):
-        folder_ids = _commit(run, results)
+        still_there = [result for result in results if not _has_left(storage, result)]
+        folder_ids = _commit(run, still_there)
         run.advance(len(results))
+        if len(still_there) < len(results):
+            request_scan(run.directory)  # Only a walk can tell a deletion from an absent disk.
+            outcomes.close()
+            return False
         if folder_ids:  # Fills the catalog early, while the decoders keep reading.
             register_next(run, last_folder_id=max(folder_ids))
     run.cursor = supply.last_id
     return not supply.exhausted
+
+
+def _has_left(storage: Storage, result: Result) -> bool:
+    """Only on a local disk is a file that cannot be looked at sure to be in no listing either."""
+    if isinstance(result.error, OSError) and storage.spec.kind == StorageKind.LOCAL:
+        try:
+            storage.stat(result.input.path)
+        except OSError:
+            return True
+    return False
 
 
 class _Supply:
@@ -73,10 +89,14 @@ class _Supply:
             _unread(directory).order_by("pk").values_list("path", "size", "role", "pk", "revision")
         )
         worth_opening = _is_worth_opening(directory)
+        unlisted = directory.folders.filter(is_playlist=False, missing=False).exclude(error="")
+        unavailable = tuple(f"{path}/" for path in unlisted.values_list("path", flat=True))
         while page := list(files.filter(pk__gt=self.last_id)[:COMMIT_FILES]):
             for row in page:
                 task = ReadTask(self._spec, *row)
                 self.last_id = task.file_id
+                if task.path.startswith(unavailable):
+                    continue
                 if worth_opening and readers.needs_reading(FileRole(task.role), task.path):
                     yield task
                 else:
@@ -114,26 +134,25 @@ def _batches(results: Iterable[Result]) -> Iterator[list[Result]]:
 def _commit(run: Run, results: list[Result]) -> set[int]:
     """Return the folders in which something changed."""
     by_id = {result.input.file_id: result for result in results}
-    columns = ("pk", "revision", "path", "folder_id", "facts_json", "state", "reason")
+    columns = ("revision", "path", "role", "folder_id", "facts_json", "duration_ms")
     with run.commit():
         Library.lock(run.directory.library_id)
         files, streams, read_before = [], [], []
         folder_ids: set[int] = set()
-        for pk, revision, path, folder_id, facts_json, *old in bulk.select(
-            File.objects.all(), "pk", by_id, *columns
+        for pk, revision, path, role, folder_id, facts_json, duration_ms, *old in bulk.select(
+            File.objects.all(), "pk", by_id, "pk", *columns, "state", "reason"
         ):
             task, reading, error = by_id[pk]
             version, state, cause, reason = _verdict(reading, error)
-            overtaken = (revision, path) != (task.revision, task.path) or old[
-                0
-            ] == FileState.MISSING
-            if overtaken or (version == 0 and old == [state, reason]):
+            overtaken = (revision, path, role) != (task.revision, task.path, task.role)
+            if overtaken or old[0] == FileState.MISSING or (not version and old == [state, reason]):
                 continue
-            reading = reading or Reading()
+            # After an outage, what is known of these bytes still holds, and so does their analysis.
+            reading = reading or (Reading() if version else Reading(facts_json, duration_ms))
             files.append((*reading[:2], version, state, cause, reason, False, pk))
             streams += [(pk, *stream) for stream in reading.streams]
             folder_ids.add(folder_id)
-            if facts_json is not None:
+            if facts_json is not None and version:
                 read_before.append(pk)
         if not files:
             return folder_ids

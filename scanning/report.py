@@ -9,7 +9,7 @@ from django.db.models import Count, Prefetch, QuerySet
 from ister.catalog.kinds import FileRole, ItemKind, LibraryType, StreamType
 from ister.catalog.models import Credit, Directory, File, Folder, Item, ItemFile, Segment, Stream
 from ister.logs import without_secrets
-from ister.storage.names import join, legible
+from ister.storage.names import ancestors, join, legible
 from scanning import naming
 
 _PAGE = 1000
@@ -22,13 +22,16 @@ def count_states(directory: Directory) -> Counter[str]:
 
 
 def unavailable_folders(directories: Iterable[Directory]) -> list[tuple[str, str]]:
-    """Return the place and the error of each folder or playlist that could not be listed."""
+    """Return the place and the error of each outermost folder or playlist that failed to list."""
     troubled = Folder.objects.filter(directory__in=list(directories), missing=False).exclude(
         error=""
     )
+    folders = list(troubled.select_related("directory").order_by("pk"))
+    places = {(folder.directory_id, folder.path) for folder in folders if not folder.is_playlist}
     return [
         (_place(folder), folder.error)
-        for folder in troubled.select_related("directory").order_by("pk")
+        for folder in folders
+        if places.isdisjoint((folder.directory_id, above) for above in ancestors(folder.path))
     ]
 
 

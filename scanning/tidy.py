@@ -14,6 +14,7 @@ from ister.jobs.todo import pending_jobs
 from scanning.register.collaborations import settle_collaborations
 
 MISSING_FILES_KEPT = timedelta(days=30)
+_EARLIER_STAGES = ("walk", "read", "game_trees", "register")
 
 
 def tidy(run: Run) -> bool:
@@ -22,10 +23,11 @@ def tidy(run: Run) -> bool:
     assert library is not None
     refresh_statistics()
     # A file that left one directory may be about to turn up in another. Its tidy comes later.
-    if pending_jobs().filter(directory__library=library, stage__in=("walk", "read")).exists():
-        return False
+    unsettled = pending_jobs().filter(directory__library=library, stage__in=_EARLIER_STAGES)
     with run.commit():
         Library.lock(library.pk)
+        if unsettled.exists():
+            return False
         changed = _forget_long_missing(directory)
         if library.type == LibraryType.MUSIC:
             changed |= settle_collaborations(library.pk)

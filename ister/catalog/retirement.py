@@ -75,10 +75,14 @@ def _heirs(library_id: int) -> dict[int, int]:
             tracks.order_by("-pk"), "person", artists, "pk", "person_id", "name"
         )
     }
+    # Its file is there, and may be read tomorrow.
+    failed = ItemFile.objects.filter(file__state=FileState.FAILED)
+    unreadable = {row[0] for row in bulk.select(failed, "item", holding, "item_id")}
     heirs = {}
     for pk, kind, person_id, name, heir_id, heir_visible in rows:
+        song = (person_id, normalize(name))
         if heir_visible:
             heirs[pk] = heir_id
-        elif kind == ItemKind.TRACK and (twin := songs.get((person_id, normalize(name)))):
-            heirs[pk] = twin
+        elif kind == ItemKind.TRACK and pk not in unreadable and song in songs:
+            heirs[pk] = songs[song]
     return heirs

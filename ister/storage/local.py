@@ -16,7 +16,7 @@ from ister.storage.names import from_disk, join, to_disk
 
 # Folders that link to each other multiply the paths to one file; this bounds them.
 MAX_LINKS_IN_PATH = 3
-_INODE_MASK = 2**63 - 1  # Databases have no unsigned 64-bit column.
+_MAX_INTEGER = 2**63 - 1  # Of a database column.
 _Scan = tuple[list[tuple[str, os.stat_result]], list[Entry]]
 _HAS_PROC = sys.platform == "linux" and os.path.isdir("/proc/self/fd")
 
@@ -127,7 +127,7 @@ class LocalStorage(Storage):
             size_bytes += sum(sizes)
             file_count += len(sizes)
             mtime_ns = max([mtime_ns, *times])
-        return TreeSize(size_bytes, file_count, mtime_ns)
+        return TreeSize(size_bytes, file_count, mtime_ns % _MAX_INTEGER)
 
     def _resolve_roots(self) -> tuple[str, ...]:
         roots = (self.spec.location, *self.spec.link_roots)
@@ -187,8 +187,11 @@ def _entry(name: str, status: os.stat_result) -> Entry:
 
 
 def _file_entry(name: str, status: os.stat_result) -> Entry:
-    inode = status.st_ino & _INODE_MASK
-    return Entry(from_disk(name), EntryKind.FILE, status.st_size, status.st_mtime_ns, inode, "")
+    inode = status.st_ino & _MAX_INTEGER
+    mtime_ns = status.st_mtime_ns
+    if abs(mtime_ns) > _MAX_INTEGER:  # Windows shares give 1601 for "unknown".
+        mtime_ns %= _MAX_INTEGER
+    return Entry(from_disk(name), EntryKind.FILE, status.st_size, mtime_ns, inode, "")
 
 
 def _problem(name: str, kind: EntryKind, problem: str) -> Entry:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Max
 
@@ -27,6 +27,12 @@ from scanning.walk.moves import Trace, match_moves
 
 BATCH_FILES = 5000
 Placed = tuple[KnownFolder, Sighting]
+
+
+class _Source(NamedTuple):
+    file_id: int
+    directory_id: int
+    path: str
 
 
 class Ledger:
@@ -70,7 +76,12 @@ class Ledger:
         self._gone_files.update(
             row[0] for row in bulk.select(present, "folder", gone_folder_ids, "pk")
         )
-        moved, origins = self._find_moves()
+        sources = self._find_moves()
+        origins = list(
+            Directory.objects.filter(pk__in={old.directory_id for old in sources.values()}).exclude(
+                pk=self._directory.pk
+            )
+        )
         if not (self._maybe_moved or self._gone_files or self._gone_folders):
             return
         for folder in self._gone_folders:
@@ -78,12 +89,22 @@ class Ledger:
         for folder, signature in self._late_signatures.items():
             self._tree.change(folder, signature=signature)
         with self._commit(origins):
+            moved = self._take(sources)
             arrivals = dict(enumerate((folder.id, seen) for folder, seen in self._maybe_moved))
             rows.restate(self._directory.pk, [(pk, *arrivals.pop(n)) for n, pk in moved.items()])
             rows.add(self._directory.pk, list(arrivals.values()))
-            rows.mark_missing(self._gone_files - set(moved.values()))
+            rows.mark_missing(self._directory.pk, self._gone_files - set(moved.values()))
             for origin in origins:
                 todo.request("register", origin.pk)
+
+    def _take(self, sources: dict[int, _Source]) -> dict[int, int]:
+        """Return the rows of the moved arrivals, but none that another walk has taken since."""
+        ids = [old.file_id for old in sources.values()]
+        in_place = set(bulk.select(File.objects.all(), "pk", ids, "pk", "directory_id", "path"))
+        moved = {n: old.file_id for n, old in sources.items() if old in in_place}
+        # No listing has shown these to be gone. Were they only offline, one must find them again.
+        rows.forget_listings_of(set(moved.values()) - self._gone_files)
+        return moved
 
     def _flush(self) -> None:
         old = self._old_files_like(self._new, "size", self._kept)
@@ -129,15 +150,15 @@ class Ledger:
             files = files.filter(directory__kind=StorageKind.S3)
         return bulk.select(files, self._kept, values, "pk", *columns)
 
-    def _find_moves(self) -> tuple[dict[int, int], list[Directory]]:
-        """Return the old row of each moved arrival, and the other directories that they left."""
+    def _find_moves(self) -> dict[int, _Source]:
+        """Return the old row of each moved arrival."""
         own_id = self._directory.pk
         arrived = [
             Trace(s.size, getattr(s, self._kept), s.inode, s.path.rpartition("/")[2], own_id)
             for _, s in self._maybe_moved
         ]
         if not arrived:
-            return {}, []
+            return {}
         contents = {trace[:2] for trace in arrived}
         storages = {d.pk: storage_of(d) for d in library_directories()}
         columns = ("size", self._kept, "inode", "path", "directory_id", "state")
@@ -151,15 +172,12 @@ class Ledger:
         at_once = storage_of(self._directory).parallel_reads
         with ThreadPoolExecutor(at_once) as pool:  # On S3, each look is a request.
             left = list(compress(alike, (pool.map if at_once > 1 else map)(has_left, alike)))
-        file_ids = [row[0] for row in left]
+        sources = [_Source(pk, directory_id, path) for pk, *_, path, directory_id, _ in left]
         vanished = [
             Trace(size, kept, inode, path.rpartition("/")[2], directory_id)
             for _, size, kept, inode, path, directory_id, _ in left
         ]
-        pairs = match_moves(arrived, vanished)
-        origins = {vanished[old].directory_id for old in pairs.values()} - {own_id}
-        moved = {new: file_ids[old] for new, old in pairs.items()}
-        return moved, list(Directory.objects.filter(pk__in=origins))
+        return {new: sources[old] for new, old in match_moves(arrived, vanished).items()}
 
 
 def _is_absent(storage: Storage | None, path: str) -> bool:

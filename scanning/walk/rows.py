@@ -51,11 +51,17 @@ def start_new_revision(file_ids: Sequence[int]) -> None:
         Image.objects.filter(file__in=chunk).update(blurhash=None, blurhash_version=0)
 
 
-def mark_missing(file_ids: Collection[int]) -> None:
+def forget_listings_of(file_ids: Collection[int]) -> None:
+    """Have the next walk compare the folders of these files row by row."""
+    bulk.update(Folder, ("signature",), [("", folder_id) for folder_id in _folders_of(file_ids)])
+
+
+def mark_missing(directory_id: int, file_ids: Collection[int]) -> None:
     """Nobody waits for a skipped file to return, so its row just goes."""
     _flag_folders_of(file_ids)
     for chunk in bulk.chunked(file_ids):
-        files = File.objects.filter(pk__in=chunk)
+        # The walk of another directory may have found some of them there in the meantime.
+        files = File.objects.filter(pk__in=chunk, directory=directory_id)
         files.filter(role=FileRole.IGNORED, links=None).delete()
         files.update(
             state=FileState.MISSING,
@@ -73,7 +79,11 @@ def _values(directory_id: int, folder_id: int, file: Sighting) -> tuple[Any, ...
 
 
 def _flag_folders_of(file_ids: Collection[int]) -> None:
-    _flag_folders({row[0] for row in bulk.select(File.objects.all(), "pk", file_ids, "folder_id")})
+    _flag_folders(_folders_of(file_ids))
+
+
+def _folders_of(file_ids: Collection[int]) -> set[int]:
+    return {row[0] for row in bulk.select(File.objects.all(), "pk", file_ids, "folder_id")}
 
 
 def _flag_folders(folder_ids: Collection[int]) -> None:

@@ -17,6 +17,7 @@ from ister.storage.names import STAGING_FOLDER, ancestors, join, legible
 from scanning import naming
 from scanning.models.walks import FullWalk, WalkRequest
 from scanning.naming.meanings import Ignored
+from scanning.scans import request_scan
 from scanning.walk import compare, rows
 from scanning.walk.folders import FolderTree, KnownFolder
 from scanning.walk.ledger import Ledger
@@ -55,6 +56,7 @@ class _Walker:
         self._ledger = Ledger(run, self._tree)
         self._tree_lister: Callable[[str], list[Entry]] | None = None
         self._tree_prefix = ""
+        self._is_overtaken = False
         self._requested = {request.path for request in requests}
         self._confirmed = [request.path for request in requests if request.confirmed_gone]
         self._on_the_way = {path for wanted in self._requested for path in ancestors(wanted)}
@@ -65,6 +67,8 @@ class _Walker:
         while pending:
             pending += reversed(self._visit(*pending.pop()))
         self._ledger.close()
+        if self._is_overtaken:
+            request_scan(self._directory)
         if root.error != self._directory.error:
             Directory.objects.filter(pk=self._directory.pk).update(error=root.error)
 
@@ -99,7 +103,11 @@ class _Walker:
         except OSError as error:
             if self._is_confirmed(folder) and isinstance(error, FileNotFoundError):
                 return []
-            self._report(folder, _ABSENT.format(f"It cannot be listed ({describe(error)})"))
+            # Its parent has just listed it, so it was deleted or its disk left during this walk.
+            overtaken = isinstance(error, FileNotFoundError) and bool(folder.path)
+            self._is_overtaken |= overtaken and not folder.error
+            why = _ABSENT.format(f"It cannot be listed ({describe(error)})")
+            self._report(folder, why, quietly=overtaken)
             return None
         sign = None
         if entries and all(entry.kind is EntryKind.BROKEN for entry in entries):
@@ -181,9 +189,9 @@ class _Walker:
     def _is_confirmed(self, folder: KnownFolder) -> bool:
         return any(path in ("", folder.path, *ancestors(folder.path)) for path in self._confirmed)
 
-    def _report(self, folder: KnownFolder, error: str) -> None:
+    def _report(self, folder: KnownFolder, error: str, *, quietly: bool = False) -> None:
         error = without_secrets(error)
-        if error != folder.error and not self._run.in_foreground:
+        if error != folder.error and not (quietly or self._run.in_foreground):
             logger.warning("%s: %s", join(self._directory.shown_location, folder.path), error)
         self._tree.change(folder, error=error)
 
