@@ -33,6 +33,11 @@ class IsterCommand(BaseCommand):
             raise IsterError(
                 f"The database failed: {cause}. Check ISTER_DATABASE_URL and the free disk space."
             ) from error
+        except OSError as error:
+            if options.get("traceback") or isinstance(error, BrokenPipeError):
+                raise
+            cause = one_line(str(error))
+            raise IsterError(f"{cause}. Check the free disk space and the permissions.") from error
 
 
 def shown(text: str) -> str:

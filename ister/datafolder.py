@@ -49,14 +49,14 @@ def write_privately(path: Path, text: str) -> None:
 @contextmanager
 def locked(name: str) -> Iterator[None]:
     """Keep the other processes that use this data folder out."""
-    with (subfolder("locks") / name).open("w") as file:
+    with os.fdopen(_open_lock(name)) as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         yield
 
 
 def mark_in_use(*, alone: bool = False) -> None:
     """Hold the data folder for the rest of this process, beside other processes or `alone`."""
-    descriptor = os.open(subfolder("locks") / "in-use", os.O_RDWR | os.O_CREAT)
+    descriptor = _open_lock("in-use")
     while _held:
         os.close(_held.pop())
     _held.append(descriptor)
@@ -64,6 +64,13 @@ def mark_in_use(*, alone: bool = False) -> None:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB if alone else fcntl.LOCK_SH)
     except BlockingIOError:
         raise IsterError(f"Another process is using {data_dir()}. Stop the server first.") from None
+
+
+def _open_lock(name: str) -> int:
+    try:
+        return os.open(subfolder("locks") / name, os.O_RDWR | os.O_CREAT, 0o666)
+    except OSError as error:
+        raise _unusable(error) from error
 
 
 def _unusable(error: OSError) -> IsterError:

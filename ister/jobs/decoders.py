@@ -48,6 +48,7 @@ class _Decoder:
 
     def __init__(self, niceness: int) -> None:
         self.niceness = niceness
+        self.waits_for_disk = False
         self.held: deque[list[Any]] = deque()
         self.pipe, theirs = Pipe()
         arguments = [str(theirs.fileno()), str(niceness)]
@@ -85,6 +86,15 @@ class _Decoder:
         with self._idle_lock:
             self._idle.append(self)
         self._retirement.start()
+
+    def look_at(self) -> None:
+        """Note whether it is stuck in the kernel, as on a dead share. No file is to blame then."""
+        import psutil
+
+        with suppress(psutil.Error):
+            status = psutil.Process(self.process.pid).status()
+            if status != psutil.STATUS_ZOMBIE:
+                self.waits_for_disk = status == psutil.STATUS_DISK_SLEEP
 
     def stop(self) -> None:
         self.pipe.close()
@@ -149,6 +159,8 @@ def decode(
             if not busy:
                 return
             on_wait()
+            if on_trial is not None:
+                on_trial.look_at()
             for pipe in wait(list(busy), _POLL_S):
                 decoder = busy[pipe]  # type: ignore[index]
                 alone, on_trial = (True, None) if decoder is on_trial else (False, on_trial)
@@ -159,7 +171,7 @@ def decode(
                     decoder.stop()
                     lost = [item for held in decoder.held for item in held]
                     if alone:
-                        yield Outcome(lost[0], None, _crash(decoder.process.returncode, timeout_s))
+                        yield Outcome(lost[0], None, _crash(decoder, timeout_s))
                     else:
                         suspects.extend(lost)
                     continue
@@ -170,7 +182,10 @@ def decode(
             decoder.give_back()
 
 
-def _crash(status: int | None, timeout_s: float) -> Exception:
+def _crash(decoder: _Decoder, timeout_s: float) -> Exception:
+    status = decoder.process.returncode
+    if status in (None, -signal.SIGALRM) and decoder.waits_for_disk:
+        return TimeoutError(f"The disk did not answer for {timeout_s:g} s")
     if status is not None and (status > 0 or -status in (signal.SIGTERM, signal.SIGHUP)):
         # Python itself gave up, or someone stopped it: neither is the file's doing.
         return OSError(f"The decoder process ended with status {status}")

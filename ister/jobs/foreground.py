@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from django.db.models import Q
 
+from ister.jobs import leases
 from ister.jobs.models import Job
 from ister.jobs.queues import own_queues
 from ister.jobs.run import Run
@@ -24,6 +25,7 @@ def drive(stage_names: Collection[str], directory_ids: Collection[int] | None = 
         chosen &= Q(directory__in=list(directory_ids)) | Q(directory=None)
     order = {name: (stages()[name].lane, depth(stages()[name])) for name in stage_names}
     failed: set[int] = set()
+    leases.forget_dead_processes()
     with _progress_display() as watcher:
         while due := list(
             due_jobs().filter(chosen).exclude(pk__in=failed).values_list("pk", "stage")

@@ -110,7 +110,7 @@ def _presence(folder: Path) -> IO[str]:
         file = path.open("w")
         fcntl.flock(file, fcntl.LOCK_EX)
         if path.exists():  # Before it was locked, a sweep may have taken it for a dead one's.
-            atexit.register(path.unlink, missing_ok=True)
+            # The file stays: a full disk may have kept a lease from being given back.
             atexit.register(file.close)
             return file
         file.close()

@@ -15,7 +15,7 @@ from ister.jobs import leases
 from ister.jobs.models import Failure, Job
 from ister.jobs.run import Interrupted, Run
 from ister.jobs.stage import RetryLater, Stage, followers, stages
-from ister.jobs.todo import due_jobs, request
+from ister.jobs.todo import due_jobs, request, started_in_the_future
 from ister.logs import one_line
 
 logger = logging.getLogger(__name__)
@@ -55,6 +55,9 @@ def _work(stage: Stage, job_id: int, lease: str, watcher: Callable[[Run], None] 
     job = Job.objects.select_related("directory__library").filter(pk=job_id, lease=lease).first()
     if job is None:
         return Turn.STOPPED
+    Job.objects.filter(started_in_the_future(), pk=job_id).update(
+        started_at=timezone.now(), not_before=None
+    )
     run = Run(stage, job, lease, watcher)
     try:
         run.advance(0)
@@ -72,7 +75,7 @@ def _work(stage: Stage, job_id: int, lease: str, watcher: Callable[[Run], None] 
     except Exception as error:
         if isinstance(error, OperationalError | InterfaceError) and not connection.in_atomic_block:
             connection.close_if_unusable_or_obsolete()
-        return _fail(job, lease, error)
+        return _fail(run, lease, error)
 
 
 def _finish(run: Run, lease: str) -> Turn:
@@ -87,7 +90,8 @@ def _finish(run: Run, lease: str) -> Turn:
     return Turn.MORE if due_jobs().filter(pk=job.pk).exists() else Turn.FINISHED
 
 
-def _fail(job: Job, lease: str, error: Exception) -> Turn:
+def _fail(run: Run, lease: str, error: Exception) -> Turn:
+    job = run.job
     expected = isinstance(error, OSError | IsterError | OperationalError)
     message = one_line(str(error) if expected else f"{type(error).__name__}: {error}")
     changes: dict[str, object] = {"attempts": job.attempts + 1, "error": message}
@@ -100,7 +104,8 @@ def _fail(job: Job, lease: str, error: Exception) -> Turn:
         if not leases.renew(job.pk, lease, **changes):
             return Turn.STOPPED  # Its directory was removed under it, or it was cancelled.
         record_failure(job.stage, job.queue, message)
-    logger.error("%s failed: %s", job.stage, message, exc_info=None if expected else error)
+    if not (expected and run.in_foreground):  # A command reports its failed jobs itself.
+        logger.error("%s failed: %s", job.stage, message, exc_info=None if expected else error)
     return Turn.FAILED
 
 

@@ -12,6 +12,8 @@ from ister.jobs.models import Hold, Job
 from ister.jobs.queues import queue_for
 from ister.jobs.stage import Scope, Stage, stages
 
+CLOCK_TOLERANCE = timedelta(minutes=5)  # Between nodes.
+
 
 def request(
     stage_name: str, directory_id: int | None = None, subject: object = "", *, nudge: bool = True
@@ -48,7 +50,13 @@ def pending_jobs() -> QuerySet[Job]:
 
 
 def due_jobs() -> QuerySet[Job]:
-    return pending_jobs().filter(Q(not_before=None) | Q(not_before__lte=timezone.now()))
+    waited = Q(not_before=None) | Q(not_before__lte=timezone.now())
+    return pending_jobs().filter(waited | started_in_the_future())
+
+
+def started_in_the_future() -> Q:
+    """The clock was set back since, which would prolong a job's wait by as much."""
+    return Q(started_at__gt=timezone.now() + CLOCK_TOLERANCE)
 
 
 def running_jobs() -> QuerySet[Job]:
@@ -57,11 +65,9 @@ def running_jobs() -> QuerySet[Job]:
 
 def cancel(directory_ids: Iterable[int]) -> int:
     """Drop the directories' pending work. Running chunks lose their lease and commit no more."""
-    return (
-        pending_jobs()
-        .filter(directory__in=list(directory_ids))
-        .update(done=F("wanted"), serving=None, cursor=None, lease=None, lease_until=None)
-    )
+    jobs = pending_jobs().filter(directory__in=list(directory_ids))
+    forgotten = dict.fromkeys(("serving", "cursor", "lease", "lease_until"))
+    return jobs.update(done=F("wanted"), finished_at=timezone.now(), **forgotten)
 
 
 def dead_letters() -> QuerySet[Job]:

@@ -55,5 +55,7 @@ def _repeat(intervals_s: dict[Callable[[], None], int]) -> None:
                     logger.warning("The database failed: %s", error)
                     connection.close()
                     break
+                except OSError as error:
+                    logger.warning("The data folder failed: %s", error)
                 next_at[duty] = time.monotonic() + interval_s - TICK_S / 2
         stopping.wait(TICK_S)

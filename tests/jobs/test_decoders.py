@@ -28,3 +28,8 @@ def test_a_hang_is_ended_and_named():
 
 def test_a_decoder_that_is_killed_once_blames_nothing(tmp_path):
     assert outcomes([tmp_path / "killed"]) == {tmp_path / "killed": tmp_path / "killed"}
+
+
+def test_a_disk_that_hangs_is_an_outage(monkeypatch):
+    monkeypatch.setattr("psutil.Process.status", lambda process: "disk-sleep")
+    assert isinstance(outcomes(["hang"], timeout_s=0.3)["hang"], TimeoutError)

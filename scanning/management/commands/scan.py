@@ -61,11 +61,11 @@ class Command(IsterCommand):
         ]
         if options["json"]:
             self.stdout.write(json.dumps(summary))
-        else:
-            self._print(summary)
         for job in unfinished:
             if job.attempts and stages()[job.stage].lane is Lane.SCAN:
                 raise IsterError(f"The scan did not finish: {job.error}. Run it again to go on.")
+        if not options["json"]:
+            self._print(summary)
 
     def _print(self, summary: dict[str, Any]) -> None:
         for library in summary["libraries"]:
