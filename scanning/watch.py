@@ -13,12 +13,15 @@ from ister import config
 from ister.catalog.libraries import SCANNED_TYPES
 from ister.catalog.models import Directory
 from ister.catalog.nodes import library_directories
+from ister.jobs.models import Job
 from ister.jobs.run import stopping
+from ister.jobs.todo import pending_jobs
 from ister.logs import one_line
 from ister.storage.base import StorageKind
 from ister.storage.mounts import reports_changes
 from ister.storage.names import STAGING_FOLDER, from_disk, to_disk
 from scanning.config import ScanConfig
+from scanning.folder_events import changes_in
 from scanning.models.walks import FullWalk, WalkRequest
 from scanning.scans import request_scan
 
@@ -54,8 +57,12 @@ class Watcher:
             if watch.problem != directory.watch_problem:
                 directory.watch_problem = watch.problem
                 Directory.objects.filter(pk=pk).update(watch_problem=watch.problem)
+        walks = Job.objects.filter(stage="walk")
         walked = dict(FullWalk.objects.values_list("directory_id", "finished_at"))
-        requested = set(WalkRequest.objects.values_list("directory_id", flat=True).distinct())
+        # Requests outlast a walk that was cancelled or given up. The next poll takes them up.
+        abandoned = walks.filter(directory__in=WalkRequest.objects.values("directory_id"))
+        walked |= dict(abandoned.values_list("directory_id", "finished_at"))
+        requested = set((walks & pending_jobs()).values_list("directory_id", flat=True))
         for directory in directories:
             last = walked.get(directory.pk)
             is_due = last is None or (
@@ -123,26 +130,14 @@ class _Watch:
             connection.close()
 
     def _follow(self) -> None:
-        import watchfiles
-
         root = self._root.resolve()
         last_change: dict[str, float] = {}
-        changes = watchfiles.watch(
-            root,
-            watch_filter=None,
-            debounce=500,
-            step=250,
-            rust_timeout=500,
-            yield_on_timeout=True,
-            recursive=not self._directory.single_file,
-            ignore_permission_denied=True,
-        )
+        changes = changes_in(root, recursive=not self._directory.single_file)
         for count, batch in enumerate(changes):
             if self.stop.is_set() or stopping.is_set():
                 return
             now = time.monotonic()
-            # What changed between the last walk and now has no event.
-            if count == 0 and not WalkRequest.objects.filter(directory=self._directory).exists():
+            if count == 0:  # What changed since a walk passed, even a running one, had no event.
                 last_change[""] = now - DEBOUNCE_S
             for _, changed in batch:
                 path = from_disk(changed.removeprefix(str(root)).lstrip("/"))
