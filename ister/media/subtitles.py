@@ -21,6 +21,7 @@ _VOBSUB_MAGIC = b"\0\0\x01\xba"
 _STYLE_TAG = re.compile(r"(</?[ibu]>)")
 _VTT_CUE = re.compile(r"^[\d:. \t]+-->.*(?:\n(?!.*-->).+)*", re.MULTILINE)
 _VTT_WORD_TIME = re.compile(r"<[\d:.]+>")
+_BLANK_LINES = re.compile(r"\n(?:[^\S\n]*+\n){2,}+")
 _MAX_OVERRIDES = 50
 _OVERRIDE = re.compile(r"\{[^{}]*\}")
 _DRAWING = re.compile(r"\\p\d")
@@ -58,6 +59,7 @@ def parse_subtitles(data: bytes, *, frame_rate: float | None = None) -> Subtitle
     check_size(len(data), MAX_SUBTITLE_BYTES, "The subtitle file")
     check_not_pictures(data)
     text = unix_lines(decode_text(data)).replace("\0", "").lstrip()
+    text = _BLANK_LINES.sub("\n\n", text)  # pysubs2 takes quadratic time over a run of them.
     try:
         parsed = _load(text, frame_rate or DEFAULT_FRAME_RATE)
     except Exception as error:

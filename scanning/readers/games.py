@@ -16,6 +16,8 @@ _SFO_KEYS = (b"TITLE", b"TITLE_ID", b"DISC_ID", b"APP_VER", b"VERSION", b"DISC_V
 _SFO_TEXT_FORMATS = (0x0004, 0x0204)
 _BAD_SFO = "This is not a whole PARAM.SFO. Copy it again from the game."
 _BAD_MANIFEST = "This is not a whole Steam app manifest. Copy it again from the steamapps folder."
+_VDF_VALUE = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_MAX_VDF_VALUE_LINES = 20
 # A track's number, start, type and sector size, its file, and an offset.
 _GDI_TRACK = re.compile(r"(?:\d++\s++){4}(.*\S)\s++-?\d+")
 
@@ -54,8 +56,12 @@ def _sfo_texts(data: bytes) -> dict[bytes, str | None]:
 def read_steam_manifest(stream: BinaryIO) -> Facts:
     import vdf
 
+    text = read_metadata_text(stream, "The Steam manifest")
+    # After a lost quote, vdf matches all that it has gathered again for each further line.
+    if any(value[0].count("\n") > _MAX_VDF_VALUE_LINES for value in _VDF_VALUE.finditer(text)):
+        raise UnreadableError(_BAD_MANIFEST)
     try:
-        manifest = vdf.loads(read_metadata_text(stream, "The Steam manifest"))
+        manifest = vdf.loads(text)
     except SyntaxError as error:
         raise UnreadableError(_BAD_MANIFEST) from error
     state = _lower_keys(_lower_keys(manifest).get("appstate"))
