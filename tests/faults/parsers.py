@@ -20,6 +20,7 @@ from ister.media.facts import Facts, UnreadableError
 from ister.media.text import decode_text
 from ister.net.ranges import requested_range
 from ister.storage.ftp_listing import parse_listing
+from ister.storage.names import from_disk, legible
 from scanning import naming, readers
 from scanning.playlists.parsing import parse_playlist
 from scanning.readers import cue, games, id3
@@ -47,7 +48,7 @@ def assert_facts(read, data):
 
 
 def names(data):
-    path = data.decode(errors="surrogateescape").replace("\0", "")  # No file system allows it.
+    path = legible(from_disk(data.replace(b"\0", b"").decode(errors="surrogateescape")))
     for library_type in LibraryType:
         assert path.startswith(naming.home_folder(library_type, path))
         assert_storable(naming.as_json(naming.interpret(library_type, path)))
