@@ -61,7 +61,7 @@ def play(port: int, tokens: list[str], stop: threading.Event) -> None:
     queues = [(token, ask(connection, token, create)) for token in tokens]
     for count, (token, queue) in enumerate(itertools.cycle(queues)):
         place = f'playQueueItemId: {queue["playQueueItems"][0]["id"]}, deviceId: "tv"'
-        beat = f"updatePlayQueue(id: {queue['id']}, {place}, progressInMilliseconds: {count}000)"
+        beat = f"updatePlayQueue(id: {queue['id']}, {place}, progressInMilliseconds: {count})"
         ask(connection, token, f"mutation {{ {beat} {{ id }} }}")
         if stop.wait(10 / len(queues) if count >= len(queues) else 0):
             return

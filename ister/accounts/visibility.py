@@ -17,6 +17,11 @@ def visible_libraries(user: User) -> QuerySet[Library]:
     return Library.objects.filter(Q(visible_to_all=True) | Q(pk__in=granted))
 
 
+def open_libraries() -> QuerySet[Library]:
+    """Return those that every user sees."""
+    return Library.objects.filter(visible_to_all=True)
+
+
 def visible_items(user: User) -> QuerySet[Item]:
     """Leaves out people without a library: they are seen through the works that credit them."""
     return Item.objects.filter(visible=True, library__in=visible_libraries(user))

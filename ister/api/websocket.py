@@ -6,7 +6,7 @@ An open subscription is a task on the event loop. It borrows a thread for each e
 import asyncio
 import logging
 from collections.abc import Callable, Coroutine
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor
 from contextlib import suppress
 from enum import IntEnum
 from functools import partial
@@ -23,6 +23,7 @@ from ister.api.engine.context import Context
 from ister.api.engine.execution import Operation, RefusedError, execute, prepare, subscribe
 from ister.api.engine.feeds import Messages, State
 from ister.api.engine.limits import MAX_BODY_BYTES
+from ister.api.resting_thread import RestingThread
 from ister.errors import IsterError
 from ister.playback.event_bus import EventBus, MessagesLostError
 
@@ -73,7 +74,7 @@ class Websockets:
         self.bus = EventBus()
         self.threads = threads
         # One change can make hundreds of subscriptions read again, and requests must not wait.
-        self.state_thread = ThreadPoolExecutor(1, "state")
+        self.state_thread = RestingThread("state")
         self._open: dict[_Connection, asyncio.Future[None]] = {}  # Each is done once closed.
 
     async def serve(self, request: web.BaseRequest, seen_as: HttpRequest) -> web.StreamResponse:
@@ -125,6 +126,8 @@ class _Connection:
             for task in self._tasks:
                 task.cancel()
             await asyncio.gather(*self._tasks, return_exceptions=True)
+            # Their tracebacks lead back here, and a cycle would stay until a rare full collection.
+            self._operations.clear()
         if code is not None:
             reason = code.name.replace("_", " ").capitalize()
             async with asyncio.timeout(SEND_STALL_S):

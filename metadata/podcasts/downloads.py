@@ -57,6 +57,7 @@ def download(run: Run) -> bool:
     if enclosure is None or downloaded_links().filter(item=enclosure.item).exists():
         return False
     episode = enclosure.item
+    assert episode.library_id is not None
     directory = downloads_directory(episode.library_id)
     root, extension = Path(to_disk(directory.location)), _extension(enclosure)
     draft = root / f".{uuid4().hex}.{extension}"

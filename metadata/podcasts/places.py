@@ -27,7 +27,7 @@ def podcast_library() -> Library:
     return library
 
 
-def downloads_directory(library_id: int | None) -> Directory:
+def downloads_directory(library_id: int) -> Directory:
     node = this_node()
     location = from_disk(str(subfolder(DOWNLOADS_FOLDER)))
     directory, _ = Directory.objects.update_or_create(

@@ -27,6 +27,7 @@ def write_feed(feed: Feed, parsed: ParsedFeed) -> None:
     Item.objects.filter(pk=podcast.pk).update(name=parsed.title, details={"author": parsed.author})
     episodes = _write_episodes(podcast, parsed.episodes)
     _write_enclosures(episodes, feed.public_only)
+    described: list[tuple[Any, ...]]
     described = [(podcast.pk, parsed.title, parsed.description, None, parsed.genre)]
     for pk, episode in episodes.items():
         released = episode.published_at and episode.published_at.date().isoformat()

@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import lru_cache
 
 from ister.accounts.models import User
-from ister.accounts.visibility import visible_libraries
+from ister.accounts.visibility import open_libraries, visible_libraries
 from ister.catalog import bulk
 from ister.catalog.kinds import FileState, ImageType, ItemKind
 from ister.catalog.models import Item, ItemFile, PlayQueue
@@ -53,17 +53,18 @@ class Session:
 class Snapshot:
     def __init__(self) -> None:
         self._sessions = [*_playing(), *_reading_or_gaming()]
-        self._by_viewer: dict[int, list[Session]] = {}
+        self._open_ids: set[int] = set()
         if self._sessions:
             _describe(self._sessions)
+            self._open_ids.update(open_libraries().values_list("pk", flat=True))
 
     def seen_by(self, user: User) -> list[Session]:
         """Leaves out what is not shared with them, and what is in a library that they lack."""
-        if user.pk not in self._by_viewer:
-            shared = [session for session in self._sessions if user.pk in session.viewers]
-            libraries = set(visible_libraries(user).values_list("pk", flat=True)) if shared else ()
-            self._by_viewer[user.pk] = [s for s in shared if s.item.library_id in libraries]
-        return self._by_viewer[user.pk]
+        shared = [session for session in self._sessions if user.pk in session.viewers]
+        if all(session.item.library_id in self._open_ids for session in shared):
+            return shared
+        library_ids = set(visible_libraries(user).values_list("pk", flat=True))
+        return [session for session in shared if session.item.library_id in library_ids]
 
 
 def shared_snapshot() -> Snapshot:
