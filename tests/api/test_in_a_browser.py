@@ -12,7 +12,7 @@ from tests.support.browser import browser, page  # noqa: F401
 def signed_in(page, server, user):  # noqa: F811
     session = Client()
     session.force_login(user)
-    cookie = {"name": "sessionid", "value": session.cookies["sessionid"].value, "url": server.url}
+    cookie = {"name": "ister_session", "value": session.session.session_key, "url": server.url}
     page.context.add_cookies([cookie])
     return page
 

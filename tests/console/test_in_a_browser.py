@@ -1,0 +1,148 @@
+"""The main journeys in Chromium. A console error or a serious axe finding fails them."""
+
+import os
+import re
+
+import pytest
+from django.conf import settings
+
+from ister.catalog.models import File, Segment, WatchStatus
+from tests.console.conftest import Visitor, item
+from tests.support import media
+from tests.support.browser import browser  # noqa: F401
+from tests.support.installation import free_port, wait_until
+
+PHONE = {"width": 360, "height": 740}
+
+
+@pytest.fixture
+def tab(browser):  # noqa: F811
+    errors = []
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        yield page
+    assert errors == []
+
+
+@pytest.fixture
+def visit(server, admin, tab):
+    name = settings.SESSION_COOKIE_NAME
+    value = Visitor(admin).client.cookies[name].value
+    tab.context.add_cookies([{"name": name, "value": value, "url": server.url}])
+    return lambda path: tab.goto(server.url + path)
+
+
+def check_access(tab):
+    from axe_playwright_python.sync_playwright import Axe
+
+    # Preloading fetches the style sheets again, for a rule that is not serious.
+    options = {"resultTypes": ["violations"], "preload": False}
+    violations = Axe().run(tab, options=options).response["violations"]
+    serious = [found for found in violations if found["impact"] in ("serious", "critical")]
+    assert [(found["id"], found["nodes"][0]["html"]) for found in serious] == [], tab.url
+
+
+def test_first_run_from_the_printed_link_to_a_filled_page(ister, tab, tmp_path):
+    media.write_video(tmp_path / "Media/Movies/Salt (1994).mkv")
+    media.write_video(tmp_path / "Media/TV/Harbour/Harbour S01E01.mkv")
+    ister.env["HOME"] = str(tmp_path)
+    ister.start("serve", "--host", "127.0.0.1", "--port", free_port())
+    wait_until(lambda: "Ister is at" in ister.log.read_text())
+    tab.goto(re.search(r"http\S+/setup/\S+", ister.log.read_text())[0])
+    check_access(tab)
+    for text in ("Ada", "eight or more", "eight or more"):
+        tab.keyboard.type(text)
+        tab.keyboard.press("Tab")
+    tab.keyboard.press("Enter")
+    tab.get_by_role("link", name="Media", exact=True).click()
+    tab.get_by_role("button", name="Use this folder").click()
+    tab.get_by_text("Film: Salt · 1994").wait_for()
+    tab.get_by_label("Holds").first.select_option("music")
+    tab.get_by_text("0 of 1 sampled file").wait_for()
+    check_access(tab)
+    tab.get_by_label("Holds").first.select_option("movie")
+    tab.get_by_role("button", name="Add and scan").click()
+    tab.get_by_role("link", name="Harbour").wait_for(timeout=90_000)
+    tab.get_by_role("link", name="Salt").wait_for(timeout=90_000)
+    tab.get_by_text("Checks passed").wait_for()
+    check_access(tab)
+
+
+def test_pages_are_accessible_in_both_themes_and_fit_a_phone(visit, tab, films, shows):
+    film, library = item(title="Salt").pk, films.library_id
+    paths = [f"/libraries/{library}", f"/items/{film}", f"/items/{item(kind='season').pk}"]
+    paths += [f"/libraries/{library}/manage", f"/libraries/{library}/folders", "/problems?q=co"]
+    paths += [f"/items/{film}/artwork/cover", "/users", "/account", "/tvs", "/settings/providers"]
+    tab.set_viewport_size(PHONE)
+    for number, path in enumerate(paths):
+        tab.emulate_media(color_scheme=("light", "dark")[number % 2])
+        visit(path)
+        check_access(tab)
+        assert tab.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], path
+    tab.get_by_role("button", name="Menu").click()
+    tab.get_by_role("link", name="Problems").click()
+    tab.get_by_text("Damaged or encrypted").click()
+    tab.get_by_text("Broken <img src=x").wait_for()
+    tab.get_by_label("Why is my file not showing?").fill("notes")
+    tab.get_by_text("does not read .docx").wait_for()
+
+
+def test_an_episode_plays_with_subtitles_skips_its_intro_and_leads_on(visit, tab, shows):
+    link = item(kind="episode", number=1).links.get()
+    Segment.objects.create(item=link.item, file=link.file, type="intro", start_ms=0, end_ms=7000)
+    visit(f"/items/{link.item_id}/play")
+    tab.get_by_role("button", name="Skip intro").wait_for()
+    tab.locator("video").evaluate("video => video.pause()")
+    tab.get_by_label("Subtitles").select_option(index=1)
+    shown = "v => [...v.textTracks].flatMap(t => [...t.cues ?? []]).map(cue => cue.text)"
+    assert wait_until(lambda: tab.locator("video").evaluate(shown), 20)[0] == "Ahoy"
+    check_access(tab)
+    tab.get_by_role("button", name="Skip intro").click()
+    assert tab.locator("video").evaluate("video => video.currentTime") == 7
+    tab.locator("video").evaluate("video => video.play()")
+    tab.get_by_role("heading", name="Episode 2").wait_for()
+    assert WatchStatus.objects.get(item=link.item).watched
+
+
+def test_an_album_plays_through_and_a_comic_turns_by_keyboard(visit, tab, catalog):
+    visit(f"/items/{item(kind='album').pk}")
+    tab.get_by_role("link", name="Play", exact=True).click()
+    tab.get_by_role("heading", name="Song 2").wait_for()
+    visit(f"/files/{File.objects.get(role='volume').pk}/read")
+    tab.keyboard.press("ArrowRight")
+    wait_until(lambda: tab.get_by_alt_text("Page 2").evaluate("image => image.naturalWidth"), 20)
+    assert tab.url.endswith("?page=2")
+    check_access(tab)
+    tab.keyboard.press("/")
+    tab.keyboard.type("lokcs\n")
+    tab.get_by_role("heading", name="Albums").wait_for()
+
+
+def test_an_upload_pauses_and_goes_on_after_a_reload(visit, tab, films, tmp_path, data_dir):
+    (data_dir / "ister.toml").write_text("upload_chunk_mib = 5\nupload_keep_free_mib = 0\n")
+    content = os.urandom(6 * 2**20)
+    folder = media.write_bytes(tmp_path / "Heat (1995)/Heat (1995).mkv", content).parent
+    media.write_bytes(folder / "notes.docx", b"x")
+    held, offsets = [], []
+    tab.route(re.compile("offset=[1-9]"), lambda route: held.append(route))
+    visit("/upload")
+    tab.set_input_files("#folder", folder)
+    tab.get_by_text("1 file to send, 6.0 MB").wait_for()
+    tab.get_by_text("Not sent").wait_for()
+    check_access(tab)
+    tab.get_by_role("button", name="Upload").click()
+    wait_until(lambda: tab.title() and held, 20)
+    tab.get_by_role("button", name="Pause").click()
+    tab.get_by_role("button", name="Resume").wait_for()
+    tab.reload()
+    tab.unroute_all()
+    tab.on("request", lambda request: offsets.extend(re.findall(r"offset=(\d+)", request.url)))
+    tab.get_by_text("5.0 MB of 6.0 MB").wait_for()
+    tab.set_input_files("#files", folder / "notes.docx")
+    tab.get_by_text("is not among these").wait_for()
+    tab.set_input_files("#folder", folder)
+    tab.get_by_text("1 of 1 file arrived").wait_for()
+    assert offsets == [str(5 * 2**20)]
+    assert (tmp_path / "Films/Heat (1995)/Heat (1995).mkv").read_bytes() == content

@@ -1,0 +1,117 @@
+"""Editing, matching, artwork, marks, progress and podcasts, through their forms."""
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from ister.catalog.models import Metadata, PlayQueue, Segment, WatchStatus
+from ister.catalog.pictures import shown_images
+from tests.console.conftest import item
+from tests.metadata.conftest import providers  # noqa: F401
+from tests.podcasts import feeds
+from tests.support.catalog import run_jobs
+from tests.support.media import picture_bytes
+from tests.support.stand_ins import Answer, WebStandIn
+
+
+def test_only_edited_fields_become_the_admins(owner, films):
+    film = item(title="Salt")
+    Metadata.objects.create(item=film, origin=3, source="TMDB", description="One.\nTwo.")
+    owner.open(f"/items/{film.pk}/edit")
+    assert "must be like 1999" in owner.press("Save", title="Pepper", released="soon")
+    assert "Pepper" in owner.press("Save", released="", description="One.\r\nTwo.")
+    manual = Metadata.objects.get(origin=0)
+    assert (manual.title, manual.description) == ("Pepper", None)
+    owner.open(f"/items/{film.pk}/edit")
+    owner.press("Save", title="")
+    assert item(pk=film.pk).title == "Salt"
+
+
+def test_an_unmatched_film_gets_its_match_and_a_cover(providers, owner, films):  # noqa: F811
+    providers.film(7, "Salt Flats", 1994)
+    providers.routes["/3/movie/7/images"] = {"posters": [{"file_path": "/other.jpg"}]}
+    run_jobs("metadata")
+    film = item(title="Salt")
+    assert 'Nothing is called "Salt"' in owner.open("/problems/unmatched")
+    assert "Salt Flats (1994)" in owner.open(f"/items/{film.pk}/match/candidates?q=salt")
+    owner.open(f"/items/{film.pk}/match")
+    assert "About Salt Flats. From TMDB" in owner.press("Use this id", external_id="7")
+    owner.open(f"/items/{film.pk}/artwork/cover/offers")
+    [preview], [url] = owner.page.xpath("//img/@src"), owner.page.xpath("//button/@value")
+    assert owner.client.get(preview).content == providers.image
+    assert owner.client.get(preview.replace("/preview", "x/preview")).status_code == 404
+    owner.open(f"/items/{film.pk}/artwork/cover")
+    owner.press("Upload", fetch=url)
+    assert shown_images().filter(item=film).first().source_uri == url
+
+
+def test_an_uploaded_cover_is_checked_and_can_be_undone(owner, films):
+    film = item(title="Salt")
+    owner.open(f"/items/{film.pk}/artwork/cover")
+    owner.press("Upload", picture=SimpleUploadedFile("a.jpg", b"no picture"))
+    assert owner.page.xpath("//*[@class='callout error']") and film.images.count() == 1
+    owner.press("Upload", picture=SimpleUploadedFile("a.jpg", picture_bytes(color="red")))
+    assert shown_images().filter(item=film).first().source == "USER"
+    owner.press("Let Ister choose")
+    assert shown_images().filter(item=film).first().source == "LOCAL_FILE"
+
+
+MARKS = {
+    "seconds": ("1", "2,5", (1000, 2500)),
+    "clock": ("0:00", "0:00:06.25", (0, 6250)),
+    "no time": ("early", "3", "such as 1:35"),
+    "one of two": ("1", "", "Give both times"),
+    "backwards": ("3", "1", "end after it starts"),
+    "past the end": ("3", "1:00", "The file ends at"),
+}
+
+
+def test_marks_are_set_by_hand_and_leave_detected_ones_alone(owner, shows):
+    link = item(kind="episode", number=1).links.get()
+    Segment.objects.create(item=link.item, file=link.file, type="outro", start_ms=7001, end_ms=8000)
+    for rule, (start, end, expected) in MARKS.items():
+        owner.open(f"/marks/{link.pk}")
+        text = owner.press("Save", **{"intro-start": start, "intro-end": end})
+        if isinstance(expected, str):
+            assert expected in text and owner.value("intro-start") == start, rule
+        else:
+            manual = Segment.objects.filter(manual=True).values_list("start_ms", "end_ms")
+            assert list(manual) == [expected] and "by hand" in text, rule
+    owner.open(f"/marks/{link.pk}")
+    owner.press("Detect again")
+    assert not Segment.objects.filter(manual=True).exists()
+
+
+def test_progress_is_kept_in_one_queue_and_the_show_goes_on(owner, shows):
+    first, second = (item(kind="episode", number=n) for n in (1, 2))
+    owner.open(f"/items/{item(kind='show').pk}/play")
+    assert owner.path == f"/items/{first.pk}/play"
+    sent = {"csrfmiddlewaretoken": owner.client.cookies["csrftoken"].value}
+    sent |= owner.client.post(f"/items/{first.pk}/progress", sent | {"position_ms": 7900}).json()
+    owner.client.post(f"/items/{second.pk}/progress", sent | {"position_ms": 10})
+    assert PlayQueue.objects.get().current.item == second
+    assert "Continue Episode 2" in owner.open("/")
+    WatchStatus.objects.update(watched=False, progress_ms=5000)
+    assert "Goes on from 0:05" in owner.open(f"/items/{item(kind='show').pk}/play")
+
+
+@pytest.fixture
+def host():
+    with WebStandIn({"/feed": feeds.rss(feeds.item(1)), "*": Answer(status=404)}) as web:
+        yield web
+
+
+def test_a_podcast_is_found_and_subscribed_to(providers, owner, host, monkeypatch):  # noqa: F811
+    monkeypatch.setenv("ISTER_PODCAST_DIRECTORY_URL", host.url())
+    host.routes["/search"] = {"results": [{"collectionName": "Talk", "feedUrl": host.url("/feed")}]}
+    owner.open("/podcasts")
+    assert "Cannot fetch" in owner.press("Subscribe", url=host.url("/no", "ann:hunter2"))
+    assert "hunter2" not in owner.html
+    owner.open("/podcasts?q=talk")
+    assert "Day 1 1 May 2024 · 10 min" in owner.press("Subscribe")
+    assert "is being fetched" in owner.press("Fetch")
+    del host.routes["/feed"]
+    owner.open("/podcasts")
+    owner.press("Read the feeds")
+    run_jobs("podcast_feeds")
+    assert "404" in owner.open("/problems") and "404" in owner.open("/podcasts")
+    assert "No subscriptions yet" in owner.press("Unsubscribe")
