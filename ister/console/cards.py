@@ -98,7 +98,7 @@ def _first_volumes(user: User, series_ids: list[int]) -> dict[int, Picture]:
     return {series_id: Picture(pk, blurhash) for series_id, pk, blurhash in columns}
 
 
-def _caption(item: Item, titles: dict[int, tuple[str, str | None]]) -> str:
+def _caption(item: Item, titles: dict[int, tuple[str, str]]) -> str:
     if item.kind == ItemKind.EPISODE:
         parts = [titles.get(item.parent_id or 0, ("", ""))[1], episode_code(item)]
     elif item.kind == ItemKind.PERSON:

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import wraps
 from hashlib import blake2b
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from django.db.models import Model, QuerySet
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed, HttpResponseRedirect
 from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.urls import get_script_prefix, reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
@@ -24,10 +26,10 @@ from ister.net.assets import Assets
 from ister.storage.base import describe
 
 ASSETS = Assets(Path(__file__).parent / "static")
-# hls.js feeds the video element, and starts its worker, from blobs.
+# hls.js feeds the video element, and starts its worker, from blobs; a new text track is data.
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; "
-    "img-src 'self'; connect-src 'self'; media-src 'self' blob:; worker-src blob:; "
+    "img-src 'self'; connect-src 'self'; media-src 'self' blob: data:; worker-src blob:; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 NOTICE_KEY = "notice"
@@ -82,14 +84,26 @@ def show(request: HttpRequest, template: str, /, **context: Any) -> HttpResponse
     return render(request, f"console/{template}.html", context)
 
 
-def show_changes(request: HttpRequest, template: str, /, **context: Any) -> HttpResponse:
+@dataclass(frozen=True, slots=True)
+class LivePart:
+    """A part of a page that the page keeps asking for."""
+
+    html: str
+
+    @classmethod
+    def of(cls, request: HttpRequest, template: str, /, **context: Any) -> Self:
+        return cls(render_to_string(f"console/parts/{template}.html", context, request))
+
+    @property
+    def digest(self) -> str:
+        return blake2b(self.html.encode(), digest_size=8).hexdigest()
+
+
+def show_changes(request: HttpRequest, part: LivePart) -> HttpResponse:
     """Answer a poll. A part that looks as it did is not sent, so focus and selection stay."""
-    response = show(request, template, **context)
-    digest = blake2b(response.content, digest_size=8).hexdigest()
-    if request.headers.get("X-Seen") == digest:
-        response = HttpResponse(status=204)
-    response["X-Seen"] = digest
-    return response
+    if request.headers.get("X-Seen") == part.digest:
+        return HttpResponse(status=204)
+    return HttpResponse(part.html, headers={"X-Seen": part.digest})
 
 
 def done(request: HttpRequest, notice: str, route: str | None = None, *ids: object) -> HttpResponse:

@@ -67,7 +67,8 @@ class SettingsForm(forms.Form):
 
     def clean(self) -> dict[str, Any]:
         """Return only the values that changed."""
-        typed, changes = self.cleaned_data, {}
+        typed = self.cleaned_data
+        changes: dict[str, Any] = {}
         for setting in self._settings:
             key = setting.key
             if typed.get(f"{key}_forgotten"):

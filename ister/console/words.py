@@ -46,6 +46,7 @@ STAGES = {
     "metadata": "Fetching metadata",
     "metadata_backfill": "Fetching metadata",
     "book_series": "Grouping books into series",
+    "podcast_feeds": "Reading feeds",
     "search": "Indexing for search",
     "clean_cache": "Cleaning the cache",
     "sweep_streams": "Cleaning the stream cache",

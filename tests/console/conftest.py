@@ -20,7 +20,7 @@ class Visitor:
     def open(self, path):
         return self.arrive(self.client.get(path, follow=True))
 
-    def press(self, label, **typed):
+    def press(self, label, /, **typed):
         """True and False tick and untick; other values replace what the field holds."""
         button = self.page.xpath("//main//button[normalize-space()=$label]", label=label)[0]
         form = next(button.iterancestors("form"))

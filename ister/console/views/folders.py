@@ -1,5 +1,7 @@
 """A library as it lies on disk."""
 
+from typing import Any
+
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
@@ -8,8 +10,8 @@ from ister.accounts.models import User
 from ister.accounts.related_visibility import visible_lines
 from ister.accounts.visibility import parse_id, visible_file, visible_files, visible_libraries
 from ister.catalog.instances import id_list
-from ister.catalog.kinds import FileRole
-from ister.catalog.listing import PageRequest, page_of, version_of
+from ister.catalog.kinds import FileRole, FileState
+from ister.catalog.listing import Page, PageRequest, page_of, version_of
 from ister.catalog.models import File, Folder, ItemFile, Library
 from ister.console import shelves
 from ister.console.pages import one_of, page, show
@@ -68,7 +70,8 @@ def _show_folder(request: HttpRequest, user: User, folder: Folder) -> HttpRespon
     shown = File.objects.filter(pk__in=id_list(file.pk for file in held.content))
     item_ids = dict(shown.values_list("pk", Subquery(links.values("item")[:1])))
     photos = [f for f in held.content if f.role == FileRole.MEDIA and f.medium == Medium.IMAGE]
-    photos = [photo for photo in photos if photo.state == "ok"]
+    photos = [photo for photo in photos if photo.state == FileState.OK]
+    parts: list[Page[Any]] = [inner, held, lines]
     return show(
         request,
         "folder",
@@ -79,7 +82,7 @@ def _show_folder(request: HttpRequest, user: User, folder: Folder) -> HttpRespon
         photos=photos,
         files=[(file, item_ids.get(file.pk)) for file in held.content if file not in photos],
         lines=lines.content,
-        page=max(inner, held, lines, key=lambda part: part.total_elements),
+        page=max(parts, key=lambda part: part.total_elements),
     )
 
 

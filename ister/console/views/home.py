@@ -17,7 +17,7 @@ from ister.catalog.nodes import running_nodes
 from ister.checks import Level, run_checks
 from ister.console import activity, problems, shelves, words
 from ister.console.cards import Card, cards_of
-from ister.console.pages import done, one_of, page, show, show_changes
+from ister.console.pages import LivePart, done, one_of, page, show, show_changes
 from ister.jobs import heartbeat, todo
 from ister.playback.continuing import continuations
 from ister.playback.sessions.now_playing import shared_snapshot
@@ -37,18 +37,22 @@ class Shelf:
 
 @page(admin=False)
 def home(request: HttpRequest, user: User) -> HttpResponse:
-    status = _status(user) if user.is_admin else {}
-    return show(request, "home", begun=_begun(user), shelves=_shelves(user), **status)
+    shelves_part = _new_items(request, user)
+    if not user.is_admin:
+        return show(request, "home", shelves=shelves_part)
+    state = _status(user)
+    status_part = LivePart.of(request, "status", **state)
+    return show(request, "home", shelves=shelves_part, status=status_part, work=state["work"])
 
 
 @page(admin=False)
 def new_items(request: HttpRequest, user: User) -> HttpResponse:
-    return show_changes(request, "parts/shelves", begun=_begun(user), shelves=_shelves(user))
+    return show_changes(request, _new_items(request, user))
 
 
 @page()
 def status(request: HttpRequest, user: User) -> HttpResponse:
-    return show_changes(request, "parts/status", **_status(user))
+    return show_changes(request, LivePart.of(request, "status", **_status(user)))
 
 
 @page()
@@ -75,6 +79,10 @@ def cancel(request: HttpRequest, user: User, directory_id: str) -> HttpResponse:
     return done(request, f"Stopped the work on {directory}. The next scan goes on from there.")
 
 
+def _new_items(request: HttpRequest, user: User) -> LivePart:
+    return LivePart.of(request, "shelves", begun=_begun(user), shelves=_shelves(user))
+
+
 def _begun(user: User) -> list[Card]:
     item_ids = [begun.item_id for begun in continuations(user)[:SHELF_SIZE]]
     items = Item.objects.in_bulk(item_ids)
@@ -82,7 +90,7 @@ def _begun(user: User) -> list[Card]:
 
 
 def _shelves(user: User) -> list[Shelf]:
-    newest = {}
+    newest: dict[Library, tuple[str, list[Item]]] = {}
     by_name = visible_libraries(user).order_by("name")
     for library in sorted(by_name, key=lambda one: list(LibraryType).index(LibraryType(one.type))):
         kind = next(iter(shelves.lists_of(library)), None)

@@ -13,9 +13,9 @@ from ister.console.paging import asked_page
 from ister.errors import IsterError
 from ister.net import urls
 from ister.playback.podcast_downloads import request_download
-from metadata.models.podcasts import Feed
 from metadata.podcasts import subscriptions
 from metadata.podcasts.directory import search_directory
+from metadata.podcasts.feeds import subscribed_feeds
 
 
 class FeedForm(forms.Form):
@@ -38,7 +38,7 @@ def podcasts(request: HttpRequest, user: User) -> HttpResponse:
         listings = search_directory(term) if term else ()  # type: ignore[assignment]
     except IsterError as refusal:
         error = str(refusal)
-    feeds = Feed.objects.filter(active=True, item__visible=True).select_related("item")
+    feeds = subscribed_feeds()
     found = asked_page(request, feeds.order_by("item__sort_name", "pk"))
     cards = cards_of(user, [feed.item for feed in found.content])
     subscribed = list(zip(found.content, cards, strict=True))

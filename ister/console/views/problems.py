@@ -17,7 +17,7 @@ from ister.console.paging import asked_page
 from ister.errors import NotFoundError
 from ister.jobs import todo
 from metadata.editing import unmatched
-from metadata.models.podcasts import Feed
+from metadata.podcasts.feeds import subscribed_feeds
 from metadata.refresh import refresh_library
 from scanning.scans import request_scan
 
@@ -36,7 +36,7 @@ def overview(request: HttpRequest, user: User) -> HttpResponse:
     folders = problems.unavailable_folders(library).select_related("directory__library")
     jobs = todo.dead_letters().select_related("directory")
     jobs = jobs.filter(directory__library=library) if library else jobs
-    feeds = Feed.objects.filter(active=True, item__visible=True).exclude(error="")
+    feeds = subscribed_feeds().exclude(error="")
     feeds = feeds.filter(item__library=library) if library else feeds
     return show(
         request,
@@ -55,7 +55,7 @@ def overview(request: HttpRequest, user: User) -> HttpResponse:
         ],
         jobs=list(jobs.order_by("pk")[:MAX_LISTED]),
         unmatched=unmatched(library).count(),
-        feeds=list(feeds.select_related("item").order_by("pk")[:MAX_LISTED]),
+        feeds=list(feeds.order_by("pk")[:MAX_LISTED]),
     )
 
 

@@ -16,16 +16,15 @@ on("htmx:load", ({ target }) => target !== document.body && drawPlaceholders(tar
 on("error", ({ target }) => target.matches?.(".art img, .backdrop") && target.remove());
 
 // A poll tells the server what it has, and gets nothing back if that is still true.
-const seen = new WeakMap();
 on("htmx:configRequest", (event) => {
   const { elt, headers } = event.detail;
-  if (!seen.has(elt)) return;
+  if (!elt.dataset.seen) return;
   if (document.hidden) event.preventDefault();
-  headers["X-Seen"] = seen.get(elt);
+  headers["X-Seen"] = elt.dataset.seen;
 });
 on("htmx:afterRequest", ({ detail: { elt, xhr } }) => {
   const digest = xhr.status && xhr.getResponseHeader("X-Seen");
-  if (digest) seen.set(elt, digest);
+  if (digest) elt.dataset.seen = digest;
   if (xhr.status) document.getElementById("offline").hidden = xhr.status < 400;
 });
 on("htmx:sendError", () => (document.getElementById("offline").hidden = false));
