@@ -4,6 +4,7 @@
 
 FOLDER gets a data folder for each size, filled once. Pages are asked for in the same process,
 through Django's middleware, by an admin. One file in a hundred is listed as skipped.
+SQLite runs in that process too, so its CPU time is the whole cost.
 """
 
 import argparse
@@ -12,12 +13,12 @@ import os
 import statistics
 import subprocess
 import sys
-from functools import partial
+import time
 from pathlib import Path
 
 import django
 
-from benchmarks.graphql_pages import elapsed_ms, fill
+from benchmarks.graphql_pages import fill
 
 SIZES = (2_004, 200_004)
 RUNS = 7
@@ -67,11 +68,17 @@ def measure() -> dict[str, tuple[float, float, int]]:
         "Problems, one cause": "/problems/files/skipped/extension",
         "Problems, a name that no file has": "/problems?q=absent",
     }
+
+    def cpu_ms(path: str) -> float:
+        began = time.process_time()
+        client.get(path)
+        return (time.process_time() - began) * 1000
+
     found = {}
     for name, path in pages.items():
         assert client.get(path).status_code == 200, path
         Library.mark_changed(library)
-        changed, *usual = (elapsed_ms(partial(client.get, path)) for _ in range(RUNS + 1))
+        changed, *usual = (cpu_ms(path) for _ in range(RUNS + 1))
         with CaptureQueriesContext(connection) as queries:
             client.get(path)
         found[name] = (statistics.median(usual), changed, len(queries))
@@ -102,7 +109,7 @@ def main() -> None:
         return
     command = [sys.executable, "-m", "benchmarks.pages", *sys.argv[1:], "--tracks"]
     small, large = (json.loads(subprocess.check_output([*command, str(n)])) for n in SIZES)
-    print(f"Median of {RUNS} runs; in brackets, just after the library changed\n")
+    print(f"CPU time, median of {RUNS} runs; in brackets, just after the library changed\n")
     print(f"| Page | {SIZES[0]:,} tracks | {SIZES[1]:,} tracks | Queries |\n|---|---|---|---|")
     for name in small:
         times = " | ".join("{:.0f} ms ({:.0f})".format(*run[name]) for run in (small, large))
