@@ -2,12 +2,12 @@
 
 import fcntl
 import os
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from ister.config import data_dir
+from ister.drafts import replacing
 from ister.errors import IsterError
 
 _held: list[int] = []
@@ -39,11 +39,10 @@ def kept_value(name: str, make: Callable[[], str]) -> str:
 
 def write_privately(path: Path, text: str) -> None:
     """Replace a file in one step, readable by its owner alone."""
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as draft:
-        draft.write(text)
+    with replacing(path, 0o600) as draft:
+        draft.write(text.encode())
         draft.flush()
         os.fsync(draft.fileno())
-    Path(draft.name).replace(path)
 
 
 @contextmanager

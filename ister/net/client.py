@@ -11,8 +11,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
-from uuid import uuid4
 
+from ister.drafts import replacing
 from ister.net import urls
 from ister.net.errors import RefusedError, RemoteError, StatusError
 from ister.net.transfer import STALL_TIMEOUT_S, NoTlsError, Request, Transfer
@@ -129,13 +129,8 @@ def download(
 ) -> Reply:
     """Save a body to a file, which appears whole or not at all. The reply's `body` is empty."""
     request = Request(url, headers=headers or {}, public_only=public_only, max_bytes=max_bytes)
-    partial = destination.with_name(f".{uuid4().hex}.part")
-    try:
-        with open_request(request) as reply, partial.open("wb") as file:
-            file.writelines(reply)
-        partial.replace(destination)
-    finally:
-        partial.unlink(missing_ok=True)
+    with open_request(request) as reply, replacing(destination) as file:
+        file.writelines(reply)
     return Reply(reply.status, reply.headers, b"", reply.url, reply.public)
 
 

@@ -4,10 +4,11 @@ import errno
 import os
 import stat
 import sys
-import tempfile
 from contextlib import suppress
+from pathlib import Path
 from typing import BinaryIO
 
+from ister.drafts import replacing
 from ister.media.formats import format_of
 from ister.net.payload import Payload
 from ister.storage.base import Entry, EntryKind, Storage, StorageSpec, TreeSize, describe
@@ -95,14 +96,8 @@ class LocalStorage(Storage):
     def write(self, path: str, data: bytes) -> None:
         full = self.full_path(path)
         os.makedirs(os.path.dirname(full), exist_ok=True)
-        descriptor, draft = tempfile.mkstemp(dir=os.path.dirname(full), prefix=".draft-")
-        try:
-            with open(descriptor, "wb") as file:
-                file.write(data)
-            os.replace(draft, full)
-        except OSError:
-            os.unlink(draft)
-            raise
+        with replacing(Path(full), 0o600) as file:
+            file.write(data)
 
     def delete(self, path: str) -> None:
         with suppress(FileNotFoundError):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ister import config
 from ister.datafolder import subfolder
+from ister.drafts import replacing
 from ister.playback.hls.config import StreamingConfig
 
 GIB = 1 << 30
@@ -24,9 +25,8 @@ _KEEP_UNTIL = "keep-until"
 def store(path: Path, data: bytes) -> None:
     """Write a part so that it is either whole or absent."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
-    partial.write_bytes(data)
-    partial.replace(path)
+    with replacing(path) as file:
+        file.write(data)
 
 
 def mark_used(path: Path) -> bool:
