@@ -8,14 +8,22 @@ nothing else on purpose.
 class IsterError(Exception):
     """The request or the configuration is wrong."""
 
+    http_status = 400
+
 
 class NotFoundError(IsterError):
     """It does not exist, or the caller may not know that it does."""
+
+    http_status = 404
 
 
 class UnauthorizedError(IsterError):
     """The caller has not shown who they are."""
 
+    http_status = 401
+
 
 class ForbiddenError(IsterError):
     """The caller is known and may not do this."""
+
+    http_status = 403

@@ -11,9 +11,13 @@ if TYPE_CHECKING:
 class ConflictError(IsterError):
     """The directory is read-only, the target is taken, or the session or file is closed."""
 
+    http_status = 409
+
 
 class OutOfStepError(IsterError):
     """The client has to go on at `ack.received_bytes`."""
+
+    http_status = 409
 
     def __init__(self, ack: "Ack") -> None:
         super().__init__(f"Continue at byte {ack.received_bytes}.")
@@ -23,18 +27,28 @@ class OutOfStepError(IsterError):
 class LengthRequiredError(IsterError):
     """A body's size has to be known before it is read."""
 
+    http_status = 411
+
 
 class WrongNodeError(IsterError):
     """Another node writes to that directory."""
+
+    http_status = 421
 
 
 class BusyError(IsterError):
     """The same request may succeed in a moment."""
 
+    http_status = 429
+
 
 class UnavailableError(IsterError):
     """Uploads are switched off, or the storage has failed."""
 
+    http_status = 503
+
 
 class NoSpaceError(IsterError):
     """The disk is full, or would be."""
+
+    http_status = 507

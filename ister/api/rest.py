@@ -11,7 +11,7 @@ from django.views.decorators.csrf import csrf_exempt
 from ister.accounts.authentication import media_user
 from ister.accounts.models import User
 from ister.accounts.visibility import parse_id
-from ister.errors import ForbiddenError, IsterError, NotFoundError, UnauthorizedError
+from ister.errors import IsterError
 from ister.media.facts import UnreadableError
 from ister.net.payload import Payload
 from ister.net.responses import PayloadResponse, problem
@@ -19,7 +19,6 @@ from ister.storage.base import describe
 from ister.storage.names import legible
 
 View = Callable[..., HttpResponse]
-_STATUSES = {NotFoundError: 404, UnauthorizedError: 401, ForbiddenError: 403}
 # No scripts, no forms, an origin of its own, and nothing fetched from another server.
 _CONTENT_POLICY = (
     "sandbox; default-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; script-src 'none'"
@@ -74,7 +73,7 @@ def route(
             try:
                 return view(request, user, **path)
             except IsterError as error:
-                return problem(_STATUSES.get(type(error), 400), str(error))
+                return problem(error.http_status, str(error))
             except UnreadableError as error:
                 return problem(422, str(error))
             except FileNotFoundError:

@@ -15,7 +15,7 @@ from rest_framework.views import APIView
 from ister.accounts.authentication import bearer_user, session_user
 from ister.accounts.models import User
 from ister.accounts.visibility import parse_id
-from ister.errors import ForbiddenError, IsterError, NotFoundError, UnauthorizedError
+from ister.errors import ForbiddenError, IsterError, UnauthorizedError
 from ister.net.responses import problem
 from upload import errors
 from upload.destinations import limits
@@ -23,17 +23,6 @@ from upload.messages import Plan
 
 MAX_PLAN_BYTES = 64 * 1024 * 1024
 RETRY_AFTER_S = 2
-_STATUSES: dict[type[Exception], int] = {
-    UnauthorizedError: 401,
-    ForbiddenError: 403,
-    NotFoundError: 404,
-    errors.ConflictError: 409,
-    errors.LengthRequiredError: 411,
-    errors.WrongNodeError: 421,
-    errors.BusyError: 429,
-    errors.UnavailableError: 503,
-    errors.NoSpaceError: 507,
-}
 
 
 class _TokenOrCookie(SessionAuthentication):
@@ -80,12 +69,12 @@ class UploadView(APIView):
 
     def handle_exception(self, error: Exception) -> Any:
         if isinstance(error, errors.OutOfStepError):
-            return Response(error.ack, 409)
+            return Response(error.ack, error.http_status)
         if isinstance(error, exceptions.APIException):
             return problem(error.status_code, str(error.detail))
         if not isinstance(error, IsterError):
             raise error
-        response: HttpResponse = problem(_STATUSES.get(type(error), 400), str(error))
+        response: HttpResponse = problem(error.http_status, str(error))
         if isinstance(error, errors.BusyError):
             response["Retry-After"] = RETRY_AFTER_S
         return response
