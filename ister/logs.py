@@ -1,4 +1,4 @@
-"""The form of a log line."""
+"""The form of a log line, and what stays out of the log."""
 
 import logging
 import re
@@ -15,6 +15,13 @@ class LineFormatter(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         return without_secrets(super().format(record))
+
+
+def is_about_the_server(record: logging.LogRecord) -> bool:
+    """Tell aiohttp's own failures from malformed requests, which it would quote raw."""
+    from aiohttp.http_exceptions import HttpProcessingError
+
+    return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
 
 
 def without_secrets(text: str) -> str:

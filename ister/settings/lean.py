@@ -7,6 +7,7 @@ from typing import Any
 from ister import config
 from ister.datafolder import kept_value, subfolder
 from ister.errors import IsterError
+from ister.logs import is_about_the_server
 
 _core = config.read(config.CoreConfig)
 SQLITE_BUSY_TIMEOUT_S = 60
@@ -78,6 +79,7 @@ LOGGING = {
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
+        "aiohttp.server": {"filters": [is_about_the_server]},
         "django": {"level": "ERROR", "handlers": []},
         **{
             package: {"level": _core.log_level.upper()}
