@@ -12,7 +12,7 @@ from scanning.naming import meanings as m
 from scanning.naming.folders import is_shelf
 from scanning.naming.games import game_place
 from scanning.naming.show_folders import show_place
-from scanning.naming.text import fold
+from scanning.naming.text import squeezed
 from upload.messages import IgnoreReason, Level, Recognition
 from upload.states import Kind
 
@@ -160,6 +160,6 @@ def _level_by_file(library_type: LibraryType, folder: str, path: str, file: Reco
         (Level.SERIES, file.series),
         (Level.ARTIST, person),
     ):
-        if title and fold(title) in fold(name):
+        if title and squeezed(title) in squeezed(name):
             return level
     return Level.NONE

@@ -96,13 +96,6 @@ def open_archive(stream: BinaryIO) -> Iterator[Archive]:
         yield Archive(watched)
 
 
-def open_entry(stream: BinaryIO, name: str) -> tuple[IO[bytes], int] | None:
-    """Return a seekable stream of one entry and its size, or None. It reads from `stream`."""
-    with open_archive(stream) as archive:
-        entry = archive.entries.get(name)
-        return (archive.open(entry), entry.size) if entry else None
-
-
 def _check_count(count: int) -> None:
     if count > MAX_ENTRIES:
         raise UnreadableError(

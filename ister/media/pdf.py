@@ -132,11 +132,6 @@ def open_pdf(stream: BinaryIO) -> Iterator[Pdf]:
             TOOLS.store_shrink(100)
 
 
-def count_pages(stream: BinaryIO) -> int:
-    with open_pdf(stream) as pdf:
-        return pdf.page_count
-
-
 def render_page(stream: BinaryIO, index: int, width: int = DEFAULT_PAGE_WIDTH) -> bytes | None:
     """Return a page, counted from 0, as a JPEG, or None if there is no such page."""
     from ister.media.pictures import encode_picture

@@ -75,17 +75,6 @@ def measure_picture(stream: BinaryIO) -> tuple[str, int, int]:
         return _measure(image)
 
 
-def scale_picture(
-    data: bytes,
-    max_width: int | None = None,
-    max_height: int | None = None,
-    encoding: Encoding = "jpeg",
-) -> Picture:
-    """Return the picture within the bounds, never enlarged. Only a PNG keeps transparency."""
-    pixels = decode_picture(data, max_width, max_height, keep_alpha=encoding == "png")
-    return encode_picture(pixels, encoding)
-
-
 def encode_picture(pixels: Image.Image, encoding: Encoding = "jpeg") -> Picture:
     """Encode without metadata. A JPEG is baseline, which is all that some TVs show."""
     output = io.BytesIO()

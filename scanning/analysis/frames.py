@@ -48,15 +48,6 @@ def examine_frames(
         return Frames(video.index, crop, stills)
 
 
-def still_at(stream: BinaryIO, position_ms: int, crop: Crop | None = None) -> Picture:
-    """Return the very frame that someone picked."""
-    with open_video(stream) as video:
-        frame = video.frame_at(position_ms)
-        if frame is None:
-            raise UnreadableError(_NO_FRAME)
-        return render_still(frame, video.pixel_aspect, crop)
-
-
 def _detect_crop(video: Video) -> Crop:
     moments_ms = [int(video.duration_ms * (n + 0.5) / CROP_MOMENTS) for n in range(CROP_MOMENTS)]
     profiles = []

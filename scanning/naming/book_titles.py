@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from scanning.naming.text import CACHED_FOLDERS, fold, unscored, without_trailing_tags
+from scanning.naming.text import CACHED_FOLDERS, squeezed, unscored, without_trailing_tags
 
 _YEAR = r"(?:1[4-9]\d\d|20[0-3]\d)"
 _BRACKETED_YEAR = re.compile(rf" ?[(\[]({_YEAR})(?: ?[-–] ?\d{{0,4}})?[)\]]")
@@ -35,7 +35,7 @@ class BookName(NamedTuple):
 
 def same_person(one: str, other: str) -> bool:
     """Tell whether two names are one, also as "Austen, Jane"."""
-    return fold(one) == fold(other) or (
+    return squeezed(one) == squeezed(other) or (
         sorted(_WORDS.findall(one.casefold())) == sorted(_WORDS.findall(other.casefold()))
     )
 

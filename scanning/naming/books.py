@@ -15,9 +15,9 @@ from scanning.naming.text import (
     SEPARATORS,
     WORD_START,
     after_prefix,
-    fold,
     optional_int,
     related,
+    squeezed,
     unscored,
 )
 
@@ -102,7 +102,7 @@ def _whole_book(place: _Place, stem: str) -> BookName:
     if signed and place.series and same_person(signed, place.series):
         folder = folder._replace(author=place.series, series=None)
     named = parse_book_name(stem, folder.author or without_life_years(place.folder))
-    is_same = fold(named.title) in (fold(folder.title), *_NAMELESS)
+    is_same = squeezed(named.title) in (squeezed(folder.title), *_NAMELESS)
     if folder.author is None and not is_same:
         return named
     if signed and _CALIBRE_FOLDER.fullmatch(place.folder) and related(signed, folder.author or ""):

@@ -14,8 +14,8 @@ from scanning.naming.text import (
     WORD_START,
     YEAR,
     after_prefix,
-    fold,
     spaced,
+    squeezed,
     without_brackets,
     without_group,
     without_trailing_tags,
@@ -67,10 +67,11 @@ def interpret_file(folder: str, stem: str, extension: str) -> Meaning:
 def _series(folder: str) -> tuple[str | None, int | None]:
     names = names_of(folder)
     while len(names) > 1 and (
-        fold(names[-1]) in _SECTIONS or _VOLUME_FOLDER.fullmatch(without_trailing_tags(names[-1]))
+        squeezed(names[-1]) in _SECTIONS
+        or _VOLUME_FOLDER.fullmatch(without_trailing_tags(names[-1]))
     ):
         names.pop()
-    if not names or is_shelf(names[-1]) or fold(names[-1]) in _SHELVES:
+    if not names or is_shelf(names[-1]) or squeezed(names[-1]) in _SHELVES:
         return None, None
     name = without_group(names[-1])
     tag = _YEAR_TAG.search(name, 1)

@@ -6,7 +6,7 @@ from functools import lru_cache
 from scanning.naming.folders import EXTRA_FOLDERS, extras_depth, names_of
 from scanning.naming.meanings import Extra, Ignored
 from scanning.naming.releases import TECHNICAL
-from scanning.naming.text import CACHED_FOLDERS, fold, spaced
+from scanning.naming.text import CACHED_FOLDERS, spaced, squeezed
 
 _SAMPLE = Ignored(
     "sample", 'A preview of a release. Take "sample" out of the name if it is the whole video.'
@@ -53,7 +53,7 @@ def interpret_side_video(stem: str) -> Extra | Ignored | None:
     if ("er" in lowered or "scene" in lowered or "ette" in lowered or "making" in lowered) and (
         label := _LABEL.search(lowered)
     ):
-        return Extra(spaced(stem), _SUFFIXES.get(fold(label[1] or label[2]), "other"))
+        return Extra(spaced(stem), _SUFFIXES.get(squeezed(label[1] or label[2]), "other"))
     return None
 
 
@@ -70,4 +70,4 @@ def extras_category(folder: str) -> str | None:
     depth = extras_depth(names)
     if depth is None:
         return None
-    return next(EXTRA_FOLDERS[name] for name in map(fold, names[::-1]) if name in EXTRA_FOLDERS)
+    return next(EXTRA_FOLDERS[name] for name in map(squeezed, names[::-1]) if name in EXTRA_FOLDERS)

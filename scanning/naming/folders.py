@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from ister.catalog.kinds import LibraryType
 from scanning.naming.library_types import type_for_folder_name
-from scanning.naming.text import CACHED_FOLDERS, clean, fold, word_list, word_set
+from scanning.naming.text import CACHED_FOLDERS, clean, squeezed, word_list, word_set
 
 SUBTITLE_FOLDERS = frozenset({"sub", "subs", "subtitle", "subtitles", "vobsubs", "untertitel"})
 BACKGROUND_FOLDERS = frozenset({"extrafanart", "extrathumbs", "backdrops", "fanart"})
@@ -68,7 +68,7 @@ def disc_number(name: str) -> int | None:
 def is_shelf(name: str) -> bool:
     """Tell whether a folder only sorts titles: by letter, genre, format or kind of media."""
     is_initial = len(name) == 1 and name.isascii()
-    return is_initial or fold(name) in _SHELVES or type_for_folder_name(name) is not None
+    return is_initial or squeezed(name) in _SHELVES or type_for_folder_name(name) is not None
 
 
 def names_of(folder: str) -> list[str]:
@@ -111,7 +111,7 @@ def extras_depth(names: list[str]) -> int | None:
     """Return which of the folders holds extras, if any. At the top it would belong to no title."""
     depth = None
     for index in range(len(names) - 1, 0, -1):
-        name, parent = fold(names[index]), names[index - 1]
+        name, parent = squeezed(names[index]), names[index - 1]
         if name in EXTRA_FOLDERS:
             is_owned = _is_title_or_season(parent) or not (
                 is_shelf(parent) or (name in AMBIGUOUS_EXTRA_FOLDERS and index < len(names) - 1)
@@ -132,7 +132,7 @@ def _subtitles_depth(parts: list[str]) -> int | None:
 
 
 def _is_satellite(library_type: LibraryType, parts: list[str]) -> bool:
-    name = fold(parts[-1])
+    name = squeezed(parts[-1])
     if library_type in (LibraryType.MOVIE, LibraryType.SHOW) and name in _VIDEO_DISC_FOLDERS:
         return True
     if name in PICTURE_FOLDERS:

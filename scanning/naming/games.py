@@ -12,11 +12,11 @@ from scanning.naming.folders import PICTURE_FOLDERS, disc_number, is_shelf
 from scanning.naming.game_titles import parse_game_name
 from scanning.naming.meanings import Game, Ignored, Meaning
 from scanning.naming.sidecars import extensions_of
-from scanning.naming.text import CACHED_FOLDERS, clean, fold, without_trailing_tags, word_set
+from scanning.naming.text import CACHED_FOLDERS, clean, squeezed, without_trailing_tags, word_set
 
 _PICTURES = extensions_of(Medium.IMAGE)
 _PLATFORMS_BY_FOLDER = {
-    fold(name): platform for platform in PLATFORMS.values() for name in platform.folder_names
+    squeezed(name): platform for platform in PLATFORMS.values() for name in platform.folder_names
 }
 _MAKERS = ("nintendo", "sony", "sega", "microsoft")
 _ABOVE_PLATFORMS = frozenset({*_MAKERS, "roms", "games", "consoles", "handhelds", "library"})
@@ -99,7 +99,7 @@ def interpret_file(folder: str, stem: str, extension: str) -> Meaning:
         home = parse_game_name(place.game)
         # "RPG/Chrono Trigger (USA).sfc": a dump's full name outranks a folder that only sorts.
         is_sorting = named.is_dump and not (home.year or home.is_dump)
-        game = named if is_sorting and fold(home.title) != fold(named.title) else home
+        game = named if is_sorting and squeezed(home.title) != squeezed(named.title) else home
     disc = named.disc or (disc_number(place.inside[0]) if place.inside else game.disc)
     form = platform.form_of(extension)
     return Game(platform.id, game.title, form, game.year or named.year, disc, is_companion)
@@ -127,7 +127,7 @@ def game_place(folder: str) -> GamePlace:
     names = [clean(part) for part in parts]
     depth = 0
     while depth < len(names) and (
-        names[depth] in ("", ".") or fold(names[depth]) in _ABOVE_PLATFORMS
+        names[depth] in ("", ".") or squeezed(names[depth]) in _ABOVE_PLATFORMS
     ):
         depth += 1
     platform = _platform(names[depth]) if depth < len(names) else None
@@ -150,11 +150,11 @@ def _is_shelf(platform: Platform, name: str) -> bool:
         return name.lower() == "steamapps"
     if platform.form is GameForm.PS3_FOLDER:
         return name.lower() in ("games", "roms")
-    return not name.strip() or is_shelf(name) or fold(name) in _SHELVES | PICTURE_FOLDERS
+    return not name.strip() or is_shelf(name) or squeezed(name) in _SHELVES | PICTURE_FOLDERS
 
 
 def _platform(name: str) -> Platform | None:
     """Match "snes", "Sega Saturn" or "Nintendo - Game Boy (Parent-Clone)"."""
-    folded = fold(without_trailing_tags(name)).removesuffix("roms").removesuffix("games")
+    folded = squeezed(without_trailing_tags(name)).removesuffix("roms").removesuffix("games")
     spellings = (folded, *(folded.removeprefix(maker) for maker in _MAKERS))
     return next(filter(None, map(_PLATFORMS_BY_FOLDER.get, spellings)), None)

@@ -8,7 +8,7 @@ from ister.catalog.kinds import LibraryType
 from ister.media.formats import Medium, extension_of, format_of
 from scanning.naming.decision import interpret
 from scanning.naming.meanings import Book, Chapter, Episode, Game, Ignored, Movie, Volume
-from scanning.naming.text import clean, fold
+from scanning.naming.text import clean, squeezed
 
 _FOLDER_NAMES = {
     LibraryType.MOVIE: "movies movie films film filme filmer filmy filmes filmek películas "
@@ -46,7 +46,7 @@ _PICTURES_PER_TITLE = 12
 
 def type_for_folder_name(name: str) -> LibraryType | None:
     """Return the type that a name such as "Movies", "TV Shows" or "Hörbücher" tells."""
-    return _TYPES_BY_NAME.get(fold(_QUALIFIERS.sub("", clean(name).lower().replace("_", " "))))
+    return _TYPES_BY_NAME.get(squeezed(_QUALIFIERS.sub("", clean(name).lower().replace("_", " "))))
 
 
 def infer_type(paths: Sequence[str]) -> LibraryType:

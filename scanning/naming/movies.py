@@ -16,7 +16,7 @@ from scanning.naming.folders import (
 from scanning.naming.meanings import Extra, Meaning, Movie
 from scanning.naming.releases import EDITION, Release, parse_release
 from scanning.naming.sidecars import extensions_of, interpret_sidecar
-from scanning.naming.text import CACHED_FOLDERS, WORD_END, WORD_START, fold, spaced
+from scanning.naming.text import CACHED_FOLDERS, WORD_END, WORD_START, spaced, squeezed
 
 _VIDEO = extensions_of(Medium.VIDEO)
 _PART = re.compile(
@@ -43,7 +43,7 @@ def interpret_file(folder: str, stem: str, extension: str) -> Meaning:
     named = parse_release(stem)
     if (category := extras_category(folder)) and not _is_shelved_film(folder, home, named):
         return Extra(spaced(stem) or stem, category)
-    if stem.lower().endswith(" trailer") and not (home and fold(home.title) == fold(stem)):
+    if stem.lower().endswith(" trailer") and not (home and squeezed(home.title) == squeezed(stem)):
         return Extra(stem, "trailer")
     named, part = _take_part(named, home)
     film = home if home and _folder_names_film(home, named) else named
@@ -74,7 +74,7 @@ def _home(folder: str) -> tuple[Release | None, int | None]:
 
 def _is_shelved_film(folder: str, home: Release | None, named: Release) -> bool:
     """Tell "Pixar/Shorts/Piper (2016)" from the shorts that came with a film."""
-    is_ambiguous = fold(folder.rpartition("/")[2]) in AMBIGUOUS_EXTRA_FOLDERS
+    is_ambiguous = squeezed(folder.rpartition("/")[2]) in AMBIGUOUS_EXTRA_FOLDERS
     return is_ambiguous and named.year is not None and not (home and home.year)
 
 
@@ -87,7 +87,7 @@ def _take_part(named: Release, home: Release | None) -> tuple[Release, int | Non
         title = named.title[: match.start()].rstrip(" -([")
         # "Part 2" belongs to a sequel's title, unless the folder names the film without it.
         is_sequel = title and _TITLE_PART.match(match[0])
-        if is_sequel and not (home and home.year and fold(home.title) == fold(title)):
+        if is_sequel and not (home and home.year and squeezed(home.title) == squeezed(title)):
             return named, None
         named = named._replace(title=title)
     if match is None:
@@ -97,19 +97,21 @@ def _take_part(named: Release, home: Release | None) -> tuple[Release, int | Non
 
 
 def _folder_names_film(home: Release, named: Release) -> bool:
-    if home.title == named.title or fold(home.title) == fold(named.title):
+    if home.title == named.title or squeezed(home.title) == squeezed(named.title):
         return named.year is None or home.year == named.year
     if named.year is None:
         return bool(_NAMELESS.fullmatch(named.title)) or (home.is_certain and home.year is not None)
     # The file's number is part of the title: "Class of 1984 (1982)/Class of 1984.mkv".
-    if fold(home.title) == fold(f"{named.title}{named.year}"):
+    if squeezed(home.title) == squeezed(f"{named.title}{named.year}"):
         return True
     # Release groups abbreviate the file's name, in lower case.
     return home.is_certain and home.year == named.year and named.title.islower()
 
 
 def _same_film(home: Release, named: Release) -> bool:
-    return home.year == named.year or (home.year is None and fold(home.title) == fold(named.title))
+    return home.year == named.year or (
+        home.year is None and squeezed(home.title) == squeezed(named.title)
+    )
 
 
 def _edition(named: Release) -> str | None:

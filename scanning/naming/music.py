@@ -10,7 +10,7 @@ from scanning.naming.folders import DISC_WORD, innermost_disc, is_shelf, names_a
 from scanning.naming.library_types import type_for_folder_name
 from scanning.naming.meanings import Meaning, Track
 from scanning.naming.sidecars import extensions_of, interpret_sidecar
-from scanning.naming.text import CACHED_FOLDERS, fold, optional_int, unscored, word_set
+from scanning.naming.text import CACHED_FOLDERS, optional_int, squeezed, unscored, word_set
 
 VARIOUS_ARTISTS = "Various Artists"
 
@@ -69,7 +69,7 @@ def interpret_file(folder: str, stem: str, extension: str) -> Meaning:
         credit, _, rest = title.partition(" - ")
         if artist == VARIOUS_ARTISTS:
             performer, title = credit, rest
-        elif artist and fold(credit) == fold(artist):
+        elif artist and squeezed(credit) == squeezed(artist):
             title = rest.removeprefix(f"{album} - ")
         elif artist is None and album is None:
             artist, title = credit.strip() or None, rest
@@ -121,25 +121,25 @@ def _place(folder: str) -> _Place:
     if not names or (len(names) == 1 and is_shelf(names[0])):
         return _Place()
     *above, name = names
-    if len(above) > 1 and fold(above[-1]) in _RELEASE_KINDS:
+    if len(above) > 1 and squeezed(above[-1]) in _RELEASE_KINDS:
         above.pop()
     name = _FORMAT_TAG.sub("", name) or name
     if suffix := _DISC_SUFFIX.search(name):
         name, disc = name[: suffix.start()], int(suffix[1])
-        if len(above) > 1 and fold(name) in fold(above[-1]):
+        if len(above) > 1 and squeezed(name) in squeezed(above[-1]):
             name = _FORMAT_TAG.sub("", above.pop())
     is_initial = above and len(above[-1]) == 1 and name.upper().startswith(above[-1].upper())
     artist, artist_year = _artist(above[-1]) if above and not is_initial else (None, None)
     credit, album, year = _album(name, artist)
     if artist is None and credit:
-        artist = VARIOUS_ARTISTS if fold(credit) in _VARIOUS else credit
+        artist = VARIOUS_ARTISTS if squeezed(credit) in _VARIOUS else credit
     is_ambiguous = artist is None and year is None and disc is None
     return _Place(artist, artist_year, album or names[-1], year, disc, is_ambiguous)
 
 
 @lru_cache(CACHED_FOLDERS)
 def _artist(name: str) -> tuple[str | None, int | None]:
-    if fold(name) in _VARIOUS:
+    if squeezed(name) in _VARIOUS:
         return VARIOUS_ARTISTS, None
     # A letter or another type's name can be a band: X, Television, The Books.
     if len(name) > 1 and is_shelf(name) and type_for_folder_name(name) in (None, LibraryType.MUSIC):
@@ -157,7 +157,7 @@ def _album(name: str, artist: str | None) -> tuple[str | None, str, int | None]:
         name, year = _take_year(_LEADING_YEAR, name)
     credit, dash, rest = name.partition(" - ")
     is_credited = dash and (
-        artist is None or fold(credit) == fold(artist) or fold(credit) in _VARIOUS
+        artist is None or squeezed(credit) == squeezed(artist) or squeezed(credit) in _VARIOUS
     )
     name = rest if is_credited else name
     if year is None:

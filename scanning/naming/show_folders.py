@@ -14,7 +14,15 @@ from scanning.naming.episode_numbers import (
 )
 from scanning.naming.folders import home_folder, is_shelf, names_of, number_in
 from scanning.naming.releases import Release, parse_release
-from scanning.naming.text import CACHED_FOLDERS, WORD_END, WORD_START, YEAR, fold, related, word_set
+from scanning.naming.text import (
+    CACHED_FOLDERS,
+    WORD_END,
+    WORD_START,
+    YEAR,
+    related,
+    squeezed,
+    word_set,
+)
 
 _SPECIALS = word_set("special specials sp sps ova ovas oad especiales especiais speciali spéciaux")
 _SEASON = re.compile(
@@ -73,7 +81,7 @@ def show_place(folder: str) -> ShowPlace:
 @lru_cache(CACHED_FOLDERS)
 def season_folder(name: str) -> tuple[str, int | None] | None:
     """Return the text before the season word, and the season; a pack of several has no number."""
-    if fold(name) in _SPECIALS:
+    if squeezed(name) in _SPECIALS:
         return "", 0
     for match in _SEASON.finditer(name):
         word = next(filter(None, match.groups()))

@@ -21,8 +21,8 @@ from scanning.naming.text import (
     WORD_END,
     WORD_START,
     after_prefix,
-    fold,
     spaced,
+    squeezed,
     without_group,
     without_trailing_tags,
 )
@@ -116,7 +116,7 @@ def _show(place: ShowPlace, prefix: str) -> Release | None:
         return place.shows[0]
     named = parse_release(prefix)
     for show in place.shows:
-        if fold(show.title) == fold(named.title):
+        if squeezed(show.title) == squeezed(named.title):
             return show
     if place.shows:
         return place.shows[0]

@@ -6,7 +6,7 @@ from ister.media.languages import language_code
 from scanning.naming.folders import SUBTITLE_FOLDERS, names_of
 from scanning.naming.meanings import Subtitle
 from scanning.naming.releases import TECHNICAL, parse_release
-from scanning.naming.text import fold, word_set
+from scanning.naming.text import squeezed, word_set
 
 _MAX_TAGS = 6
 _REGION = r"[A-Z]{2}|(?i:han[st]|latn|cyrl|419|br|pt|us|gb|cn|tw|hk|mx|ca|es|be)"
@@ -47,13 +47,13 @@ def _language(tag: str) -> str | None:
 def _split_tags(stem: str, parent: str) -> tuple[str, list[str]]:
     """Split "Heat.en.sdh" into the video's stem and the lower-case tags after it."""
     tokens = list(_TOKEN.finditer(stem))
-    title = fold(parse_release(parent).title)
+    title = squeezed(parse_release(parent).title)
     tags: list[str] = []
     video_end = len(stem)
     for index in range(len(tokens) - 1, max(len(tokens) - _MAX_TAGS, 0) - 1, -1):
         token = tokens[index]
         tag = token[0].lower()
-        if fold(stem[: token.end()]) == title:
+        if squeezed(stem[: token.end()]) == title:
             break
         if tag.isdecimal() and len(tag) < 3:
             # "en.2" counts the English tracks; "2_English" is a track's place in its source.

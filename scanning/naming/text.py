@@ -39,14 +39,14 @@ def clean(text: str) -> str:
     return unicodedata.normalize("NFC", text.translate(_PRINTABLE))
 
 
-def fold(text: str) -> str:
+def squeezed(text: str) -> str:
     """Return what is left to compare when case, spacing and punctuation do not count."""
     return _NOT_ALPHANUMERIC.sub("", text.casefold())
 
 
 def related(one: str, other: str) -> bool:
     """Tell whether one name starts with the other."""
-    one, other = fold(one), fold(other)
+    one, other = squeezed(one), squeezed(other)
     return bool(one and other) and (one.startswith(other) or other.startswith(one))
 
 
@@ -54,7 +54,7 @@ def after_prefix(text: str, prefix: str) -> str | None:
     """Return what follows `prefix`, however `text` punctuates it; None if it starts otherwise."""
     end = len(prefix)
     if not text.startswith(prefix):
-        wanted, seen, end = fold(prefix), "", 0
+        wanted, seen, end = squeezed(prefix), "", 0
         while seen != wanted:
             if end == len(text) or not wanted.startswith(seen):
                 return None

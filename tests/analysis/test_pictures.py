@@ -9,10 +9,15 @@ import pytest
 from PIL import Image, ImageCms, ImageOps
 
 from ister.media.facts import UnreadableError
-from ister.media.pictures import check_picture, decode_picture, scale_picture
+from ister.media.pictures import check_picture, decode_picture, encode_picture
 
 ORANGE = (230, 120, 30)
 SIZE = (64, 48)
+
+
+def scale_picture(data, max_width=None, max_height=None, encoding="jpeg"):
+    pixels = decode_picture(data, max_width, max_height, keep_alpha=encoding == "png")
+    return encode_picture(pixels, encoding)
 
 
 def saved(image, format, **options):

@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from scanning.analysis.frames import Slice, examine_frames, still_at
+from scanning.analysis.frames import Slice, examine_frames
+from scanning.analysis.keyframes import open_video
+from scanning.analysis.rendering import render_still
 from tests.support.films import film, scene
 
 RED, GREEN, BLUE, BLACK = (180, 30, 30), (30, 180, 30), (30, 30, 180), (0, 0, 0)
@@ -23,6 +25,11 @@ def colour_of(picture):
 
 def stills_of(data, *slices):
     return examine_frames(io.BytesIO(data), slices or [Slice()]).stills
+
+
+def still_at(stream, position_ms):
+    with open_video(stream) as video:
+        return render_still(video.frame_at(position_ms), video.pixel_aspect, None)
 
 
 def scenes(*runs):
