@@ -58,10 +58,10 @@ class Watcher:
                 directory.watch_problem = watch.problem
                 Directory.objects.filter(pk=pk).update(watch_problem=watch.problem)
         walks = Job.objects.filter(stage="walk")
-        walked = dict(FullWalk.objects.values_list("directory_id", "finished_at"))
+        finished = FullWalk.objects.values_list("directory_id", "finished_at")
         # Requests outlast a walk that was cancelled or given up. The next poll takes them up.
         abandoned = walks.filter(directory__in=WalkRequest.objects.values("directory_id"))
-        walked |= dict(abandoned.values_list("directory_id", "finished_at"))
+        walked = dict([*finished, *abandoned.values_list("directory_id", "finished_at")])
         requested = set((walks & pending_jobs()).values_list("directory_id", flat=True))
         for directory in directories:
             last = walked.get(directory.pk)

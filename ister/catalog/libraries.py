@@ -11,6 +11,7 @@ from ister.catalog.membership import refuse_claimed
 from ister.catalog.models import Directory, Item, Library
 from ister.catalog.nodes import this_node
 from ister.catalog.retirement import delete_abandoned_items, settle_visibility
+from ister.catalog.schema import lock_libraries
 from ister.errors import IsterError, NotFoundError
 from ister.storage.base import StorageKind, describe
 from ister.storage.config import connection_named
@@ -64,6 +65,7 @@ def add_directory(
         connection_named(connection)
     except OSError as error:
         raise IsterError(f"{describe(error)}.") from error
+    lock_libraries()
     library = _library(library_name, library_type, location)
     directory = directory_at(location)
     if directory is None:

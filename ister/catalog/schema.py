@@ -18,6 +18,7 @@ from ister.errors import IsterError
 logger = logging.getLogger(__name__)
 MIN_FILES_FOR_STATISTICS = 1000
 _MIGRATION_LOCK = 0x69737465  # Any number that no other program on the database uses.
+_LIBRARIES_LOCK = _MIGRATION_LOCK + 1
 
 
 def migrate_if_needed(alias: str = DEFAULT_DB_ALIAS) -> None:
@@ -98,6 +99,14 @@ def locked_for_other_nodes(connection: BaseDatabaseWrapper) -> Iterator[None]:
             yield
         finally:
             cursor.execute("SELECT pg_advisory_unlock(%s)", [_MIGRATION_LOCK])
+
+
+def lock_libraries() -> None:
+    """Be alone in adding libraries until the transaction ends, as one always is on SQLite."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_LIBRARIES_LOCK])
 
 
 def refresh_statistics() -> None:

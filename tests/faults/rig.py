@@ -165,8 +165,11 @@ class Rig(Installation):
             namers = {"id": own, "item_id": item, "person_id": item}
             namers |= {"file_id": files.get, "sidecar_id": files.get}
             for row in self.query(f"SELECT {', '.join(compared.split())} FROM {table}"):
-                cells = zip(compared.split(), row, strict=True)
-                shown = [f"{name}={v and namers.get(name, str)(v)}" for name, v in cells]
+                cells = dict(zip(compared.split(), row, strict=True))
+                if cells.get("state") == "missing":
+                    # Its still went to its successor. Stamped or not, it gets one on its return.
+                    del cells["stills_version"]
+                shown = [f"{name}={v and namers.get(name, str)(v)}" for name, v in cells.items()]
                 lines.append(" ".join([table, *shown]))
         return sorted(lines + [f"lost {path}" for path in self._lost_derived_files()])
 

@@ -10,7 +10,7 @@ from tests.support.installation import free_port, wait_until
 from tests.support.media import write_audio
 
 FAKETIME = sorted(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))
-PENDING = "SELECT stage FROM jobs_job WHERE wanted > done AND directory_id IS NOT NULL"
+PENDING = "SELECT stage FROM jobs_job WHERE wanted > done AND not_before IS NULL"
 
 
 def test_a_decoder_that_crashes_or_hangs_fails_its_own_file_once(rig):
