@@ -15,7 +15,7 @@ _published = threading.Event()
 
 
 class Channel(filesystem.Channel):
-    def _put(self, queue: str, message: Any, **kwargs: Any) -> None:
+    def _put(self, queue: str, message: Any, **kwargs: Any) -> None:  # type: ignore[override]
         draft = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}.draft")
         try:
             draft.write_text(dumps(message))
@@ -29,8 +29,9 @@ class Channel(filesystem.Channel):
 class Transport(filesystem.Transport):
     Channel = Channel
 
-    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+    def drain_events(self, connection: Any, timeout: float | None = None, **kwargs: Any) -> None:
         """Poll for the messages of other processes, but take our own at once: a chain has many."""
+        assert self.cycle is not None
         started = time.monotonic()
         while True:
             _published.clear()
