@@ -10,7 +10,7 @@ import numpy as np
 
 from scanning.analysis.segments.episodes import Episode, Recording, Span
 from scanning.analysis.segments.fingerprints import HOP_MS, Fingerprint, Sound
-from tests.support.media import _set_chapters
+from tests.support.media import set_chapters
 
 RATE = 8000
 
@@ -57,7 +57,7 @@ def write_episode(
         video = container.add_stream("mpeg4", rate=1)
         video.width, video.height, video.gop_size = 32, 32, 10
         audio = container.add_stream(codec, rate=rate, layout=layout)
-        _set_chapters(container, chapters, len(samples) / RATE)
+        set_chapters(container, chapters, len(samples) / RATE)
         picture = av.VideoFrame.from_ndarray(np.full((48, 32), 128, "uint8"), format="yuv420p")
         for second in range(len(samples) // RATE):
             frame = av.AudioFrame.from_ndarray(
