@@ -19,6 +19,7 @@ BENCHMARKS = (
     "search",
     "graphql_pages",
     "lists",
+    "pages",
     "subscriptions",
     "downloads",
     "hls",

@@ -3,6 +3,8 @@
 import gc
 import os
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,12 @@ def open_catalog(data_dir: Path, settings: str = "web") -> None:
     from ister.catalog.startup import prepare
 
     prepare()
+
+
+def in_new_process(work: Callable[..., Any], *arguments: object) -> Any:
+    """A process opens only one catalog, and has only one peak of memory."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(work, *arguments).result()
 
 
 def graphql_caller(view: Callable[..., Any] | None = None) -> Callable[[str], bytes]:

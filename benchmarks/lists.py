@@ -8,15 +8,13 @@ import json
 import os
 import random
 import statistics
-from concurrent.futures import ProcessPoolExecutor
 from datetime import timedelta
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from benchmarks.command_line import print_head, print_row, read_options
-from benchmarks.in_process import graphql_caller, open_catalog
+from benchmarks.in_process import graphql_caller, in_new_process, open_catalog
 from benchmarks.measuring import elapsed_ms
 
 SIZES = (2000, 200_000)
@@ -169,7 +167,6 @@ def database_for(url: str, size: int) -> str:
 
 
 def at_size(folder: Path, size: int, only_fill: bool) -> dict[str, tuple[float, float, int]]:
-    """Runs in a process of its own, since a process opens one catalog."""
     if url := os.environ.get("ISTER_DATABASE_URL"):
         os.environ["ISTER_DATABASE_URL"] = database_for(url, size)
     open_catalog(folder / str(size))
@@ -182,10 +179,7 @@ def at_size(folder: Path, size: int, only_fill: bool) -> dict[str, tuple[float, 
 
 def main() -> None:
     options = read_options(__doc__)
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        small, large = (
-            pool.submit(at_size, options.folder, size, options.prepare).result() for size in SIZES
-        )
+    small, large = (in_new_process(at_size, options.folder, n, options.prepare) for n in SIZES)
     if options.prepare:
         return
     print(f"{SIZES[0]:,} and {SIZES[1]:,} items; median of {RUNS} runs")
