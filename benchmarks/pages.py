@@ -1,24 +1,17 @@
 """Times the pages, and counts their queries, on a small and a large catalog.
 
-    python -m benchmarks.pages FOLDER [--prepare]
-
 FOLDER gets a data folder for each size, filled once. Pages are asked for in the same process,
 through Django's middleware, by an admin. One file in a hundred is listed as skipped.
 SQLite runs in that process too, so its CPU time is the whole cost.
 """
 
-import argparse
-import json
-import os
 import statistics
-import subprocess
-import sys
 import time
 from pathlib import Path
 
-import django
-
+from benchmarks.command_line import print_head, print_row, read_options
 from benchmarks.graphql_pages import fill
+from benchmarks.in_process import in_new_process, open_catalog
 
 SIZES = (2_004, 200_004)
 RUNS = 7
@@ -85,35 +78,25 @@ def measure() -> dict[str, tuple[float, float, int]]:
     return found
 
 
-def one_size(folder: Path, tracks: int, *, only_prepare: bool) -> None:
-    data = folder / str(tracks)
-    os.environ |= {"ISTER_DATA_DIR": str(data), "DJANGO_SETTINGS_MODULE": "ister.settings.web"}
-    django.setup()
-    from ister.catalog import startup
+def at_size(folder: Path, tracks: int, only_fill: bool) -> dict[str, tuple[float, float, int]]:
+    open_catalog(folder / str(tracks))
     from ister.catalog.models import Library
 
-    startup.prepare()
     if not Library.objects.exists():
         prepare(tracks)
-    print(json.dumps({} if only_prepare else measure()))
+    return {} if only_fill else measure()
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--prepare", action="store_true", help="only fill the folder")
-    parser.add_argument("--tracks", type=int, help="one size alone, as JSON")
-    options = parser.parse_args()
-    if options.tracks:
-        one_size(options.folder, options.tracks, only_prepare=options.prepare)
+    options = read_options(__doc__)
+    small, large = (in_new_process(at_size, options.folder, n, options.prepare) for n in SIZES)
+    if options.prepare:
         return
-    command = [sys.executable, "-m", "benchmarks.pages", *sys.argv[1:], "--tracks"]
-    small, large = (json.loads(subprocess.check_output([*command, str(n)])) for n in SIZES)
-    print(f"CPU time, median of {RUNS} runs; in brackets, just after the library changed\n")
-    print(f"| Page | {SIZES[0]:,} tracks | {SIZES[1]:,} tracks | Queries |\n|---|---|---|---|")
+    print(f"CPU time, median of {RUNS} runs; in brackets, just after the library changed")
+    print_head("Page", *(f"{size:,} tracks" for size in SIZES), "Queries")
     for name in small:
-        times = " | ".join("{:.0f} ms ({:.0f})".format(*run[name]) for run in (small, large))
-        print(f"| {name} | {times} | {small[name][2]}, {large[name][2]} |")
+        times = ("{:.0f} ms ({:.0f})".format(*run[name]) for run in (small, large))
+        print_row(name, *times, f"{small[name][2]}, {large[name][2]}")
 
 
 if __name__ == "__main__":
