@@ -116,7 +116,8 @@ def update(
     )
     statement = f"UPDATE {_quoted(model._meta.db_table)} SET {changes} WHERE id = {slots[-1]}"
     with connection.cursor() as cursor, connection.wrap_database_errors:
-        (connection.connection if on_sqlite else cursor).executemany(statement, varying)
+        executor: Any = connection.connection if on_sqlite else cursor
+        executor.executemany(statement, varying)
 
 
 def delete(model: type[models.Model], ids: Iterable[int]) -> None:

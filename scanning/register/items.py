@@ -105,9 +105,12 @@ class ItemWriter:
         self.displaced.update(heirs)
 
     def _row(self, key: str, item: PlannedItem) -> Row:
-        family = (item.parent.id if item.parent else None, item.person.id if item.person else None)
+        parent_id = item.parent.id if item.parent else None
+        person_id = item.person.id if item.person else None
         place = (item.year or 0, item.disc, item.number)
-        return Row(key, self._library_id, item.name, *family, *place, item.details, True, None)
+        return Row(
+            key, self._library_id, item.name, parent_id, person_id, *place, item.details, True, None
+        )
 
     def _merged(self, key: str, item: PlannedItem, old: Row) -> Row:
         row = self._row(key, item)
