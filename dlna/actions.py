@@ -1,6 +1,6 @@
 """What each SOAP action answers."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from dlna.content.properties import SEARCHABLE, SORTABLE
@@ -115,13 +115,13 @@ def _find(context: Context, object_id: str, fault: Fault) -> Entry:
 def _page(call: Call, context: Context, container: Entry, criteria: Criteria | None) -> Outputs:
     start, count = call.number("StartingIndex"), call.number("RequestedCount")
     order = () if context.brand.fixed_sort else parse_sort(call.optional("SortCriteria"), SORTABLE)
-    entries = context.tree.select(container, criteria, order)
-    page = entries[start : start + count if count else None]
-    return _result(call, context, page, len(entries), container.id if criteria is None else None)
+    positions = context.tree.select(container.id, criteria, order)
+    page = map(context.tree.entry_at, positions[start : start + count if count else None])
+    return _result(call, context, page, len(positions), container.id if criteria is None else None)
 
 
 def _result(
-    call: Call, context: Context, entries: Sequence[Entry], total: int, parent_id: str | None = None
+    call: Call, context: Context, entries: Iterable[Entry], total: int, parent_id: str | None = None
 ) -> Outputs:
     wanted = parse_filter(call.optional("Filter"), OPTIONAL_PROPERTIES)
     writer = DidlWriter(context.base_url, context.brand, wanted, context.bookmarks_ms)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from dlna.actions import Context, answer, read_bookmark
+from dlna.content.tree import is_search
 from dlna.publication import Edition, Publication
 from dlna.upnp.brands import Brand
 from dlna.upnp.services import Service
@@ -110,6 +111,8 @@ def _is_quick(call: Call) -> bool:
     if call.action not in ("Browse", "Search"):
         return True
     is_plain = call.action == "Browse" and not call.optional("SortCriteria")
+    # An Xbox's list of all tracks or albums is a search in disguise.
+    is_plain = is_plain and not is_search(call.text("ObjectID", "ContainerID"))
     return is_plain and 0 < call.number("RequestedCount") <= MAX_COUNT_ON_LOOP
 
 

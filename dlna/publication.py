@@ -4,22 +4,27 @@ import asyncio
 import logging
 import time
 import uuid
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import blake2b
 
 from dlna.config import DlnaConfig
-from dlna.content.shelves import SharedLibrary, load_shelf
-from dlna.content.tree import Shelf, Tree
+from dlna.content.packing import Shelf
+from dlna.content.rebuilding import load_shelf_apart
+from dlna.content.shelves import SharedLibrary, is_large, load_shelf
+from dlna.content.tree import Tree
 from dlna.models import Bookmark
 from dlna.threads import READS, WRITES
 from ister import __version__
 from ister.datafolder import kept_value, subfolder, write_privately
 
-# While a scan keeps changing a library, reading it again takes at most a quarter of the time.
-REST_PER_READ_TIME = 3
+# Rests between readings of a library, in units of the time that the last one took.
+REST_ONCE_SETTLED = 1  # Counted from its last change.
+REST_WHILE_CHANGING = 9  # So a long scan or analysis costs a tenth of a core.
 REST_AFTER_FAILURE_S = 30.0
+LARGE_LOADS_AT_ONCE = 2
 
 logger = logging.getLogger(__name__)
 
@@ -41,14 +46,32 @@ class _Loaded:
     settings: DlnaConfig
 
 
+@dataclass(slots=True)
+class Pace:
+    """When a library that has changed may be read again."""
+
+    read_s: float = 0
+    read_at: float = 0
+    changed_at: float = 0
+    revision: int = 0
+
+    def allows(self, revision: int, now: float) -> bool:
+        is_rested = now >= self.read_at + self.read_s * REST_WHILE_CHANGING
+        if revision != self.revision:
+            self.revision, self.changed_at = revision, now
+        settled_at = max(self.changed_at, self.read_at) + self.read_s * REST_ONCE_SETTLED
+        return is_rested or now >= settled_at
+
+
 class Publication:
     def __init__(self, on_update: Callable[[int], None]) -> None:
         self.edition = Edition(Tree(()), 0, {})
         self._on_update = on_update
         self._libraries: Sequence[SharedLibrary] = ()
         self._loaded: dict[int, _Loaded] = {}
-        self._rest_until: dict[int, float] = {}
-        self._loading: asyncio.Task[None] | None = None
+        self._paces: dict[int, Pace] = defaultdict(Pace)
+        self._loading: dict[int, asyncio.Task[None]] = {}
+        self._loading_large = asyncio.Semaphore(LARGE_LOADS_AT_ONCE)
         self._publishing = asyncio.Lock()
 
     async def open(self, libraries: Sequence[SharedLibrary], settings: DlnaConfig) -> None:
@@ -56,20 +79,22 @@ class Publication:
         self._libraries = libraries
         bookmarks = Bookmark.objects.values_list("resource_id", "position_ms")
         self.edition = Edition(Tree(()), 0, await READS.run(dict, bookmarks))
-        await self._load(libraries, settings)
+        await asyncio.gather(*(self._load(library, settings) for library in libraries))
+        await self._publish()
 
     async def follow(self, libraries: Sequence[SharedLibrary], settings: DlnaConfig) -> None:
         """Withdraw unshared libraries at once, and start reading the changed ones."""
         self._libraries = libraries
         if self._loaded.keys() - {library.pk for library in libraries}:
             await self._publish()
-        if self._loading is None or self._loading.done():
-            due = [library for library in libraries if self._is_due(library, settings)]
-            self._loading = asyncio.create_task(self._load(due, settings)) if due else None
+        self._loading = {pk: task for pk, task in self._loading.items() if not task.done()}
+        for library in libraries:
+            if library.pk not in self._loading and self._is_due(library, settings):
+                self._loading[library.pk] = asyncio.create_task(self._renew(library, settings))
 
     def close(self) -> None:
-        if self._loading:
-            self._loading.cancel()
+        for task in self._loading.values():
+            task.cancel()
 
     async def set_bookmark(self, resource_id: str, position_ms: int) -> None:
         await WRITES.run(
@@ -83,26 +108,33 @@ class Publication:
         )
 
     def _is_due(self, library: SharedLibrary, settings: DlnaConfig) -> bool:
-        if time.monotonic() < self._rest_until.get(library.pk, 0):
+        if not self._paces[library.pk].allows(library.revision, time.monotonic()):
             return False
         loaded = self._loaded.get(library.pk)
         if loaded is None or (loaded.library, loaded.settings) != (library, settings):
             return True
         return loaded.shelf.borrows and loaded.others != self._libraries
 
-    async def _load(self, libraries: Sequence[SharedLibrary], settings: DlnaConfig) -> None:
-        for library in libraries:
-            others, began = self._libraries, time.monotonic()
-            try:
-                shelf = await READS.run(load_shelf, library, settings)
-            except Exception:  # The other libraries, and this one's last state, stay on view.
-                logger.exception("DLNA cannot read the library %s", library.name)
-                rest_s = REST_AFTER_FAILURE_S
-            else:
-                self._loaded[library.pk] = _Loaded(shelf, library, others, settings)
-                rest_s = (time.monotonic() - began) * REST_PER_READ_TIME
-            self._rest_until[library.pk] = time.monotonic() + rest_s
+    async def _renew(self, library: SharedLibrary, settings: DlnaConfig) -> None:
+        await self._load(library, settings)
         await self._publish()
+
+    async def _load(self, library: SharedLibrary, settings: DlnaConfig) -> None:
+        others, began, pace = self._libraries, time.monotonic(), self._paces[library.pk]
+        try:
+            if await READS.run(is_large, library):
+                async with self._loading_large:
+                    began = time.monotonic()
+                    shelf = await load_shelf_apart(library, settings)
+            else:
+                shelf = await READS.run(load_shelf, library, settings)
+        except Exception:  # The other libraries, and this one's last state, stay on view.
+            logger.exception("DLNA cannot read the library %s", library.name)
+            pace.read_s = REST_AFTER_FAILURE_S
+        else:
+            self._loaded[library.pk] = _Loaded(shelf, library, others, settings)
+            pace.read_s = time.monotonic() - began
+        pace.read_at = time.monotonic()
 
     async def _publish(self) -> None:
         async with self._publishing:

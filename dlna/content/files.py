@@ -2,8 +2,12 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Iterator
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
+import msgspec
 from django.db.models import Q, QuerySet
 
 from dlna.content import addresses
@@ -46,15 +50,29 @@ class _Row(NamedTuple):
     facts_json: str | None
 
 
-class Playable(NamedTuple):
-    folder_id: int
-    path: str
-    entry: Entry  # In the folder view.
+class Files:
+    """Each file's entry in the folder view, by file id. They are many, and so are kept encoded."""
 
+    _decode = msgspec.msgpack.Decoder(Entry).decode
 
-class Files(NamedTuple):
-    playable: dict[int, Playable]  # By file id, in the order of their names.
-    folder_art: dict[int, str]
+    def __init__(self) -> None:
+        self.by_folder: dict[int, list[int]] = defaultdict(list)  # In the order of their names.
+        self.folder_art: dict[int, str] = {}
+        self._encoded: dict[int, bytes] = {}
+
+    def __contains__(self, file_id: int) -> bool:
+        return file_id in self._encoded
+
+    def __getitem__(self, file_id: int) -> Entry:
+        return self._decode(self._encoded[file_id])
+
+    def __setitem__(self, file_id: int, entry: Entry) -> None:
+        # The copy drops the encoder's spare room.
+        self._encoded[file_id] = bytes(memoryview(msgspec.msgpack.encode(entry)))
+
+    def borrow(self, others: "Files") -> None:
+        """Know the files of other libraries too, without listing them in a folder."""
+        self._encoded |= others._encoded
 
 
 def shared_files() -> QuerySet[File]:
@@ -65,38 +83,41 @@ def shared_files() -> QuerySet[File]:
 
 
 def load_files(files: QuerySet[File], *, exact_names: bool) -> Files:
-    rows = list(map(_Row._make, files.order_by("sort_name", "pk").values_list(*_Row._fields)))
-    sidecars: dict[int, dict[str, _Row]] = defaultdict(dict)
-    for row in rows:
-        if row.medium in _SIDECAR_MEDIA:
-            sidecars[row.folder_id][row.path.rpartition("/")[2].lower()] = row
-    folder_art = {
-        folder_id: _art_path(pictures[0])
-        for folder_id, names in sidecars.items()
-        if (pictures := [names[name] for name in FOLDER_ART_NAMES if name in names])
-    }
-    linked_subtitles = _linked_subtitles(files)
-    playable = {}
-    for row in rows:
-        if row.medium not in ITEM_CLASSES or row.role in (FileRole.ARTWORK, FileRole.GAME):
-            continue
-        name = row.path.rpartition("/")[2]
-        stem, _, extension = name.rpartition(".")
-        extension = extension.lower()
-        if (known := FORMATS.get(extension)) is None:
-            continue
-        facts, beside = decode_facts(row.facts_json), sidecars.get(row.folder_id, {})
-        subtitles: list[int] = []
-        if known.medium == Medium.VIDEO:
-            subtitles = [each.pk for each in _named_like(stem, SUBTITLE_EXTENSIONS, beside)]
-            subtitles += linked_subtitles.get(row.pk, ())
-        art_path = _own_art_path(row, stem, facts, beside) or folder_art.get(row.folder_id)
-        resource = _resource(row, extension, facts, subtitles)
-        title = legible(name if exact_names else f"{stem}.{extension}")
-        details = _details(row, facts, art_path)
-        entry = Entry(resource.id, title, ITEM_CLASSES[known.medium], details, resource)
-        playable[row.pk] = Playable(row.folder_id, row.path, entry)
-    return Files(playable, folder_art)
+    loaded, linked_subtitles = Files(), _linked_subtitles(files)
+    for folder_id, rows in _by_folder(files):
+        beside = {_name(row).lower(): row for row in rows if row.medium in _SIDECAR_MEDIA}
+        if pictures := [beside[name] for name in FOLDER_ART_NAMES if name in beside]:
+            loaded.folder_art[folder_id] = _art_path(pictures[0])
+        folder_art = loaded.folder_art.get(folder_id)
+        for row in rows:
+            if row.medium not in ITEM_CLASSES or row.role in (FileRole.ARTWORK, FileRole.GAME):
+                continue
+            stem, _, extension = (name := _name(row)).rpartition(".")
+            extension = extension.lower()
+            if (known := FORMATS.get(extension)) is None:
+                continue
+            facts = decode_facts(row.facts_json)
+            subtitles: list[int] = []
+            if known.medium == Medium.VIDEO:
+                subtitles = [each.pk for each in _named_like(stem, SUBTITLE_EXTENSIONS, beside)]
+                subtitles += linked_subtitles.get(row.pk, ())
+            resource = _resource(row, extension, facts, subtitles)
+            title = legible(name if exact_names else f"{stem}.{extension}")
+            details = _details(row, facts, _own_art_path(row, stem, facts, beside) or folder_art)
+            upnp_class = ITEM_CLASSES[known.medium]
+            loaded[row.pk] = Entry(resource.id, title, upnp_class, details, resource)
+            loaded.by_folder[folder_id].append(row.pk)
+    return loaded
+
+
+def _by_folder(files: QuerySet[File]) -> Iterator[tuple[int, list[_Row]]]:
+    rows = files.order_by("folder_id", "sort_name", "pk").values_list(*_Row._fields)
+    for folder_id, group in groupby(map(_Row._make, rows.iterator()), attrgetter("folder_id")):
+        yield folder_id, list(group)
+
+
+def _name(row: _Row) -> str:
+    return row.path.rpartition("/")[2]
 
 
 def full_date(partial: str | int | None) -> str | None:

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from dlna.config import DlnaConfig
 from dlna.content import addresses
 from dlna.content.files import Files
 from dlna.content.mirrors import mirror
+from dlna.content.packing import Packer
 from dlna.upnp import objects
 from dlna.upnp.objects import NO_DETAILS, Details, Entry
 from ister.catalog.identity import sort_key
@@ -17,11 +18,16 @@ from ister.media.formats import Medium
 from ister.storage.base import StorageKind
 from ister.storage.names import legible
 
+# A file stays its id until it is packed, as a flat view lists all of a library's.
+_Child = Entry | int
+_T = TypeVar("_T")
+
 
 class FolderRow(NamedTuple):
     pk: int
     parent_id: int | None
     directory_id: int
+    path: str
     name: str
     is_playlist: bool
 
@@ -39,86 +45,101 @@ class FolderView:
         files: Files,
         lines: Mapping[int, list[Entry]],
         settings: DlnaConfig,
+        packer: Packer,
     ) -> None:
         self._folders = folders
         self._files = files
         self._lines = lines
         self._settings = settings
+        self._packer = packer
         self._subfolders: dict[int | None, list[FolderRow]] = defaultdict(list)
         for folder in folders:
             self._subfolders[folder.parent_id].append(folder)
-        self._items: dict[int, list[Entry]] = defaultdict(list)
-        for folder_id, _, entry in files.playable.values():
-            self._items[folder_id].append(entry)
 
-    def top(self, view_id: str, directories: Sequence[Directory]) -> list[Entry]:
+    def top(self, view_id: str, directories: Sequence[Directory]) -> Iterator[Entry]:
         """Return what the view starts with. Only several folders need a level of their own."""
-        entries: list[Entry] = []
+        children: list[_Child] = []
         for directory in directories:
             for root in self._subfolders[None]:
                 if root.directory_id == directory.pk:
-                    entries += self._directory(directory, root, alone=len(directories) == 1)
+                    children += self._directory(directory, root, alone=len(directories) == 1)
         if self._settings.dlna_artist_album_folders:
-            entries += self._artists(view_id, directories)
-        return self._ordered(entries)
+            children += self._artists(view_id, directories)
+        return self._ordered(children)
 
-    def _directory(self, directory: Directory, root: FolderRow, *, alone: bool) -> list[Entry]:
-        entries = self._contents(root)
-        if directory.single_file:
-            return entries[0].children or entries if alone and len(entries) == 1 else entries
-        if alone or self._settings.dlna_flat_folders or not entries:
-            return entries
+    def _directory(self, directory: Directory, root: FolderRow, *, alone: bool) -> list[_Child]:
+        if directory.single_file and alone and len(playlists := self._subfolders[root.pk]) == 1:
+            return self._contents(playlists[0])
+        children = self._contents(root)
+        if directory.single_file or alone or self._settings.dlna_flat_folders or not children:
+            return children
         name = Location(StorageKind(directory.kind), directory.location).name
-        return [self._container(root._replace(name=name), entries)]
+        return [self._container(root._replace(name=name), children)]
 
-    def _contents(self, folder: FolderRow) -> list[Entry]:
-        entries: list[Entry] = []
+    def _contents(self, folder: FolderRow) -> list[_Child]:
+        children: list[_Child] = []
         for subfolder in self._subfolders.get(folder.pk, ()):
             inside = self._contents(subfolder)
             if self._settings.dlna_flat_folders and not subfolder.is_playlist:
-                entries += inside
+                children += inside
             elif inside:
-                entries.append(self._container(subfolder, inside))
-        return entries + self._items.get(folder.pk, []) + self._lines.get(folder.pk, [])
+                children.append(self._container(subfolder, inside))
+        children += self._files.by_folder.get(folder.pk, ())
+        children += self._lines.get(folder.pk, ())
+        return children
 
-    def _container(self, folder: FolderRow, children: list[Entry]) -> Entry:
+    def _container(self, folder: FolderRow, children: list[_Child]) -> Entry:
         art_path = self._files.folder_art.get(folder.pk)
-        return Entry(
+        return self._packer.container(
             f"{addresses.FOLDER}{folder.pk}",
             legible(folder.name),
             objects.PLAYLIST if folder.is_playlist else objects.FOLDER,
+            self._ordered(children),
             Details(art_path=art_path) if art_path else NO_DETAILS,
-            children=self._ordered(children),
         )
 
-    def _ordered(self, entries: list[Entry]) -> list[Entry]:
+    def _entry(self, child: _Child) -> Entry:
+        return self._files[child] if isinstance(child, int) else child
+
+    def _ordered(self, children: list[_Child]) -> Iterator[Entry]:
         if self._settings.dlna_sort_by_title:
-            entries.sort(key=lambda entry: sort_key(entry.title))
-        return sorted(entries, key=lambda entry: entry.children is None)
+            children.sort(key=lambda child: sort_key(self._entry(child).title))
+        children.sort(key=lambda child: isinstance(child, int) or child.children is None)
+        return map(self._entry, children)
 
     def _artists(self, view_id: str, directories: Sequence[Directory]) -> Iterator[Entry]:
         """Mirror each .../Artist/Album/file at the top, unless it is there already."""
         local = {each.pk for each in directories if each.kind == StorageKind.LOCAL}
-        local_folders = {folder.pk for folder in self._folders if folder.directory_id in local}
         least_depth = 2 if self._settings.dlna_flat_folders or len(directories) > 1 else 3
-        albums: dict[str, Entry] = {}
-        artists: dict[str, Entry] = {}
-        for folder_id, path, entry in self._files.playable.values():
-            parents = legible(path).split("/")[:-1]
-            is_picture = entry.upnp_class == objects.ITEM_CLASSES[Medium.IMAGE]
-            if len(parents) < least_depth or folder_id not in local_folders or is_picture:
-                continue
-            artist = _group(artists, view_id, parents[-2], objects.ARTIST)
-            album = _group(albums, artist.id, parents[-1], objects.ALBUM)
-            assert artist.children is not None and album.children is not None
-            if not album.children:
-                artist.children.append(album)
-            album.children.append(mirror(entry, view_id))
-        for artist in sorted(artists.values(), key=lambda entry: sort_key(entry.title)):
-            artist.children = sorted(artist.children or (), key=lambda entry: sort_key(entry.title))
-            yield artist
+        deep = [
+            (parents[-2:], file_ids)
+            for folder in self._folders
+            if folder.directory_id in local
+            and len(parents := legible(folder.path).split("/")) >= least_depth
+            and (file_ids := self._without_pictures(folder))
+        ]
+        for artist_id, artist, own in _groups(view_id, [(up[0], (up[1], ids)) for up, ids in deep]):
+            albums = [
+                self._packer.container(
+                    album_id,
+                    album,
+                    objects.ALBUM,
+                    [mirror(self._files[pk], view_id) for file_ids in parts for pk in file_ids],
+                )
+                for album_id, album, parts in _groups(artist_id, own)
+            ]
+            yield self._packer.container(artist_id, artist, objects.ARTIST, albums)
+
+    def _without_pictures(self, folder: FolderRow) -> list[int]:
+        picture = objects.ITEM_CLASSES[Medium.IMAGE]
+        file_ids = self._files.by_folder.get(folder.pk, ())
+        return [pk for pk in file_ids if self._files[pk].upnp_class != picture]
 
 
-def _group(groups: dict[str, Entry], parent_id: str, name: str, upnp_class: str) -> Entry:
-    group_id = addresses.named_id(parent_id, name)
-    return groups.setdefault(group_id, Entry(group_id, name, upnp_class, children=[]))
+def _groups(parent_id: str, named: list[tuple[str, _T]]) -> list[tuple[str, str, list[_T]]]:
+    """Return the id, the name and the members of each group, in the order of their names."""
+    groups: dict[str, tuple[str, str, list[_T]]] = {}
+    for name, member in named:
+        group_id = addresses.named_id(parent_id, name)
+        groups.setdefault(group_id, (group_id, name, []))[2].append(member)
+    return sorted(groups.values(), key=lambda group: sort_key(group[1]))

@@ -1,14 +1,13 @@
 """The entries of playlists."""
 
 from collections import defaultdict
-from collections.abc import Mapping
 from typing import NamedTuple
 
 from django.db.models import QuerySet
 from msgspec.structs import replace
 
 from dlna.content import addresses
-from dlna.content.files import Playable
+from dlna.content.files import Files
 from dlna.upnp.objects import ITEM_CLASSES, Entry, Resource
 from ister.catalog.kinds import FileState
 from ister.catalog.models import Line
@@ -34,7 +33,7 @@ class _Row(NamedTuple):
 
 
 def load_lines(
-    lines: QuerySet[Line], playable: Mapping[int, Playable], *, exact_names: bool
+    lines: QuerySet[Line], playable: Files, *, exact_names: bool
 ) -> dict[int, list[Entry]]:
     """Return each playlist's entries in order, by its folder's id."""
     targets = dict(lines.filter(file=None).values_list("pk", "target")) if exact_names else {}
@@ -46,7 +45,7 @@ def load_lines(
     rows = lines.order_by("folder_id", "position").values_list(*_Row._fields)
     for row in map(_Row._make, rows.iterator(chunk_size=10_000)):
         if row.file_id is not None and row.file_id in playable:
-            entry = _local_entry(row, playable[row.file_id].entry, exact_names)
+            entry = _local_entry(row, playable[row.file_id], exact_names)
         elif (row.file_id is None or row.pk in local_manifests) and row.medium in ITEM_CLASSES:
             entry = _stream_entry(row, targets.get(row.pk))
         else:

@@ -1,7 +1,10 @@
 """Searching and sorting entries by their UPnP properties."""
 
 import operator
+from array import array
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 from dlna.upnp.criteria import AllOf, AnyOf, Comparison, Criteria, Exists, SortKey
 from dlna.upnp.didl import format_duration
@@ -54,65 +57,63 @@ _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator
 _EDGE = "\0"
 
 
-def sort_entries(entries: Iterable[Entry], keys: Sequence[SortKey]) -> list[Entry]:
+class Column(NamedTuple):
+    """One property of up to 65,536 entries."""
+
+    texts: list[str]  # Each once, ready to be compared.
+    codes: bytes  # For each entry, two bytes: the index of its text.
+
+
+def make_column(name: str, entries: Iterable[Entry]) -> Column:
+    values = list(map(SEARCHABLE[name], entries))
+    codes = {value: code for code, value in enumerate(dict.fromkeys(values))}
+    return Column(list(map(_frame, codes)), array("H", map(codes.__getitem__, values)).tobytes())
+
+
+def sort_positions(
+    positions: Sequence[int], keys: Sequence[SortKey], entry_at: Callable[[int], Entry]
+) -> Sequence[int]:
     """Entries that lack a property come last, and ties keep their order."""
-    ordered = list(entries)
     for key in reversed(keys):
-        read = SORTABLE[key.property]
-        groups: dict[_Value, list[Entry]] = {}
-        for entry in ordered:
-            groups.setdefault(read(entry), []).append(entry)
-        lacking = groups.pop(None, []) + groups.pop((), [])
-        values = sorted(groups, key=_natural, reverse=key.descending)
-        ordered = [entry for value in values for entry in groups[value]] + lacking
-    return ordered
+        read, natural = SORTABLE[key.property], lru_cache(1024)(_natural)
+        # In the order in which they are packed, so that each is unpacked once.
+        texts = {position: natural(read(entry_at(position))) for position in sorted(positions)}
+        having = [position for position in positions if texts[position]]
+        having.sort(key=texts.__getitem__, reverse=key.descending)
+        positions = having + [position for position in positions if not texts[position]]
+    return positions
 
 
-class Scope:
-    """Everything below a container, searched one property at a time."""
+def select(criteria: Criteria, column_of: Callable[[str], Column], candidates: int) -> int:
+    """Return the candidates that match. Both are masks, in which each entry has a byte: 0 or 1."""
+    if not candidates:
+        return 0
+    match criteria:
+        case AllOf(terms):
+            # Nearly everything is of the wanted class, so that test saves least.
+            for term in sorted(terms, key=_is_about_class):
+                candidates = select(term, column_of, candidates)
+            return candidates
+        case AnyOf(terms):
+            found = 0
+            for term in terms:
+                found |= select(term, column_of, candidates & ~found)
+            return found
+        case Exists(name, expected) if name in SEARCHABLE:
+            texts, codes = column_of(name)
+            return candidates & _mask([bool(text) == expected for text in texts], codes)
+        case Comparison(name, relation, value) if name in SEARCHABLE:
+            texts, codes = column_of(name)
+            return candidates & _mask(_compare(texts, relation, fold(value)), codes)
+        case Exists(expected=False):
+            return candidates
+    return 0
 
-    def __init__(self, container: Entry) -> None:
-        below: list[Entry] = []
-        pending = [container]
-        while pending:
-            children = pending.pop().children or []
-            below += children
-            pending += [child for child in reversed(children) if child.children]
-        self._entries = sorted(below, key=lambda entry: entry.ref_id is not None)
-        self._columns: dict[str, list[str]] = {}
 
-    def search(self, criteria: Criteria) -> list[Entry]:
-        """Return each match once, as its original where that matches too."""
-        found: dict[str, Entry] = {}
-        for index in self._select(criteria, range(len(self._entries))):
-            entry = self._entries[index]
-            found.setdefault(entry.ref_id or entry.id, entry)
-        return list(found.values())
-
-    def column(self, name: str) -> list[str]:
-        if name not in self._columns:
-            values = list(map(SEARCHABLE[name], self._entries))
-            framed = {value: _frame(value) for value in set(values)}
-            self._columns[name] = [framed[value] for value in values]
-        return self._columns[name]
-
-    def _select(self, criteria: Criteria, candidates: Sequence[int]) -> Sequence[int]:
-        match criteria:
-            case AllOf(terms):
-                # Nearly everything is of the wanted class, so that test saves least.
-                for term in sorted(terms, key=_is_about_class):
-                    candidates = self._select(term, candidates)
-                return candidates
-            case AnyOf(terms):
-                return sorted({index for term in terms for index in self._select(term, candidates)})
-            case Exists(name, expected) if name in SEARCHABLE:
-                column = self.column(name)
-                return [index for index in candidates if bool(column[index]) == expected]
-            case Comparison(name, relation, value) if name in SEARCHABLE:
-                return _compare(self.column(name), candidates, relation, fold(value))
-            case Exists(expected=False):
-                return candidates
-        return ()
+def _mask(accepted: list[bool], codes: bytes) -> int:
+    if not any(accepted):
+        return 0
+    return int.from_bytes(bytes(map(accepted.__getitem__, array("H", codes))), "little")
 
 
 def _is_about_class(criteria: Criteria) -> bool:
@@ -120,6 +121,8 @@ def _is_about_class(criteria: Criteria) -> bool:
 
 
 def _natural(value: _Value) -> str:
+    if value is None or value == ():
+        return ""
     return sort_key(value[0] if isinstance(value, tuple) else str(value))
 
 
@@ -129,23 +132,18 @@ def _frame(value: _Value) -> str:
     return _EDGE + fold(_EDGE.join(value) if isinstance(value, tuple) else str(value)) + _EDGE
 
 
-def _compare(column: list[str], candidates: Sequence[int], relation: str, value: str) -> list[int]:
+def _compare(texts: list[str], relation: str, value: str) -> list[bool]:
     """No comparison is true of a property that an entry lacks."""
     whole, part = f"{_EDGE}{value}{_EDGE}", value or _EDGE
     if needle := {"=": whole, "contains": part, "startswith": _EDGE + value}.get(relation):
-        return [index for index in candidates if needle in column[index]]
+        return [needle in text for text in texts]
     if needle := {"!=": whole, "doesnotcontain": part}.get(relation):
-        return [index for index in candidates if column[index] and needle not in column[index]]
+        return [bool(text) and needle not in text for text in texts]
     if relation == "derivedfrom":
-        subclass = f"{_EDGE}{value}."
-        accepted = {text for text in set(column) if subclass in text or whole in text}
-    else:
-        accepted = {
-            text
-            for text in set(column)
-            if any(_in_order(each, relation, value) for each in text.split(_EDGE)[1:-1])
-        }
-    return [index for index in candidates if column[index] in accepted]
+        return [f"{_EDGE}{value}." in text or whole in text for text in texts]
+    return [
+        any(_in_order(each, relation, value) for each in text.split(_EDGE)[1:-1]) for text in texts
+    ]
 
 
 def _in_order(left: str, relation: str, right: str) -> bool:

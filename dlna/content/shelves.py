@@ -12,13 +12,17 @@ from dlna.content.files import load_files, shared_files
 from dlna.content.folders import FolderView, load_folders
 from dlna.content.items import load_items
 from dlna.content.lines import load_lines
-from dlna.content.tree import Shelf, shelve
+from dlna.content.packing import Packer, Shelf
 from dlna.content.views import MAIN_VIEWS, catalog_views
 from dlna.content.works import Works
-from dlna.upnp.objects import FOLDER, Entry
+from dlna.upnp.objects import FOLDER
 from ister.catalog.identity import sort_key
 from ister.catalog.kinds import LibraryType
-from ister.catalog.models import Directory, Library, Line
+from ister.catalog.models import Directory, File, Library, Line
+
+# Up to here a library is read in less time than a process needs to start.
+MAX_SMALL_FILES = 2_000
+MAX_SMALL_LINES = 20_000
 
 
 class SharedLibrary(NamedTuple):
@@ -33,33 +37,40 @@ def shared_libraries() -> list[SharedLibrary]:
     return sorted(map(SharedLibrary._make, rows), key=lambda library: sort_key(library.name))
 
 
+def is_large(library: SharedLibrary) -> bool:
+    files = File.objects.filter(directory__library=library.pk)
+    lines = Line.objects.filter(folder__directory__library=library.pk)
+    return files[MAX_SMALL_FILES:].exists() or lines[MAX_SMALL_LINES:].exists()
+
+
 def load_shelf(library: SharedLibrary, settings: DlnaConfig) -> Shelf:
     top_id, library_type = f"{addresses.LIBRARY}{library.pk}", LibraryType(library.type)
     exact_names = settings.dlna_file_names
-    views = []
+    packer, views = Packer(), []
     with _one_moment():
         directories = list(Directory.objects.filter(library=library.pk).order_by("pk"))
         files = load_files(
             shared_files().filter(directory__in=directories), exact_names=exact_names
         )
         if library_type in MAIN_VIEWS:
-            works = Works(load_items(library.pk), files.playable)
-            views = catalog_views(top_id, library_type, works)
+            works = Works(load_items(library.pk), files, packer)
+            views = catalog_views(top_id, library_type, works, packer)
+            del works  # What follows can use its memory.
         lines = Line.objects.filter(folder__directory__in=directories)
         foreign = lines.filter(file__isnull=False).exclude(file__directory__in=directories)
-        playable = files.playable
         if borrows := foreign.exists():
             # Their whole folders, for the subtitles and pictures beside them.
             beside = shared_files().filter(folder__in=foreign.values("file__folder"))
-            playable = playable | load_files(beside, exact_names=exact_names).playable
-        playlists = load_lines(lines, playable, exact_names=exact_names)
-        folders = FolderView(load_folders(directories), files, playlists, settings)
+            files.borrow(load_files(beside, exact_names=exact_names))
+        playlists = load_lines(lines, files, exact_names=exact_names)
+        folders = FolderView(load_folders(directories), files, playlists, settings, packer)
 
     folders_id = f"{top_id}.folders"
     entries = folders.top(folders_id, directories)
-    if library_type in MAIN_VIEWS and entries:
-        entries = [*views, Entry(folders_id, "Folders", FOLDER, children=entries)]
-    return shelve(Entry(top_id, library.name, FOLDER, children=entries), borrows=borrows)
+    if library_type in MAIN_VIEWS:
+        views.append(packer.container(folders_id, "Folders", FOLDER, entries))
+        entries = (view for view in views if view.children)
+    return packer.finish(packer.container(top_id, library.name, FOLDER, entries), borrows=borrows)
 
 
 @contextmanager

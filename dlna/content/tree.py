@@ -1,13 +1,16 @@
 """The whole tree as it stood at one moment. Never changed, so a rescan disturbs no reader."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from array import array
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import accumulate, compress
 
-from dlna.content.properties import Scope, sort_entries
+from dlna.content.packing import RANKS, SECTION_ENTRIES, Shelf
+from dlna.content.properties import select, sort_positions
 from dlna.upnp import objects
 from dlna.upnp.criteria import Comparison, Criteria, SortKey
-from dlna.upnp.objects import CONTAINER, FOLDER, ROOT_ID, Entry
+from dlna.upnp.objects import CONTAINER, FOLDER, ROOT_ID, Entry, Span
 from ister.media.formats import Medium
 
 # Ids that Samsung TVs and the Xbox 360 ask for without having been told them.
@@ -24,80 +27,108 @@ _CLASSES_BY_FIXED_ID = {
     "7": ("Albums", objects.ALBUM),
     "F": ("Playlists", objects.PLAYLIST),
 }
-_KEPT_LISTINGS = 32
-_KEPT_SCOPES = 8
+_KEPT_LISTINGS = 16
 
 
-@dataclass(frozen=True, slots=True)
-class Shelf:
-    """One library's part of the tree."""
-
-    top: Entry
-    entries: Mapping[str, Entry]
-    media: frozenset[Medium]
-    borrows: bool  # Its playlists name files of other libraries.
-
-
-def shelve(top: Entry, *, borrows: bool) -> Shelf:
-    """Index everything below `top` and tell each entry its parent."""
-    top.parent_id = ROOT_ID
-    entries, media, pending = {top.id: top}, set(), [top]
-    while pending:
-        container = pending.pop()
-        for child in container.children or ():
-            child.parent_id = container.id
-            entries[child.id] = child
-            if child.resource:
-                media.add(child.resource.medium)
-            else:
-                pending.append(child)
-    return Shelf(top, entries, frozenset(media), borrows)
+def is_search(object_id: str) -> bool:
+    return object_id in _CLASSES_BY_FIXED_ID
 
 
 class Tree:
+    """Positions run on from each shelf to the next."""
+
     def __init__(self, shelves: Sequence[Shelf]) -> None:
         self._shelves = shelves
-        self.root = Entry(ROOT_ID, "Root", FOLDER, children=[shelf.top for shelf in shelves])
-        self._listing = _cached_listings()
-        self._fixed: dict[str, Entry] = {ROOT_ID: self.root}
+        self._starts = [0, *accumulate(map(len, shelves))]
+        self._tops = [stop - 1 for stop in self._starts[1:]]
+        self._fixed: dict[str, Sequence[int]] = {ROOT_ID: self._tops}  # Their children.
+        # Players page through a listing, so each is searched and sorted once.
+        self._listings: dict[object, Sequence[int]] = {}
 
     def find(self, object_id: str) -> Entry | None:
-        for shelf in self._shelves:
-            if entry := shelf.entries.get(object_id):
-                return entry
-        if object_id not in self._fixed and (container := self._make_fixed(object_id)):
-            self._fixed[object_id] = container
-        return self._fixed.get(object_id)
+        if object_id == ROOT_ID:
+            return Entry(ROOT_ID, "Root", FOLDER, children=Span(0, 0, len(self._tops)))
+        if fixed := _LIBRARIES_BY_FIXED_ID.get(object_id) or _CLASSES_BY_FIXED_ID.get(object_id):
+            span = Span(0, 0, len(self._children(object_id)))
+            return Entry(object_id, fixed[0], CONTAINER, children=span, parent_id=ROOT_ID)
+        return self._find_shelved(object_id)[1]
+
+    def entry_at(self, position: int) -> Entry:
+        index = bisect_right(self._starts, position) - 1
+        return self._shelves[index][position - self._starts[index]]
 
     def select(
-        self, container: Entry, criteria: Criteria | None, order: tuple[SortKey, ...]
-    ) -> Sequence[Entry]:
-        """Return the container's children or, given criteria, the matches anywhere below it."""
+        self, container_id: str, criteria: Criteria | None, order: tuple[SortKey, ...]
+    ) -> Sequence[int]:
+        """Return where the children are or, given criteria, the matches anywhere below."""
         if criteria is None and not order:
-            return container.children or ()
-        return self._listing(container, criteria, order)
+            return self._children(container_id)
+        key = container_id, criteria, order
+        if (listing := self._listings.get(key)) is None:
+            found = (
+                self._search(container_id, criteria) if criteria else self._children(container_id)
+            )
+            listing = array("I", sort_positions(found, order, self.entry_at))
+            # Replaced, not changed, as several threads answer players.
+            self._listings = dict([*self._listings.items(), (key, listing)][-_KEPT_LISTINGS:])
+        return listing
 
-    def _make_fixed(self, object_id: str) -> Entry | None:
-        if object_id in _LIBRARIES_BY_FIXED_ID:
-            title, medium = _LIBRARIES_BY_FIXED_ID[object_id]
-            children = [shelf.top for shelf in self._shelves if medium in shelf.media]
-        elif object_id in _CLASSES_BY_FIXED_ID:
-            title, upnp_class = _CLASSES_BY_FIXED_ID[object_id]
-            children = [*self.select(self.root, Comparison("upnp:class", "=", upnp_class), ())]
-        else:
-            return None
-        return Entry(object_id, title, CONTAINER, children=children, parent_id=ROOT_ID)
+    def _find_shelved(self, object_id: str) -> tuple[int, Entry | None]:
+        for start, shelf in zip(self._starts, self._shelves, strict=False):
+            if entry := shelf.find(object_id):
+                return start, entry
+        return 0, None
+
+    def _children(self, container_id: str) -> Sequence[int]:
+        if container_id in self._fixed:
+            return self._fixed[container_id]
+        if container_id in _LIBRARIES_BY_FIXED_ID:
+            medium = _LIBRARIES_BY_FIXED_ID[container_id][1]
+            return list(compress(self._tops, [medium in shelf.media for shelf in self._shelves]))
+        if container_id in _CLASSES_BY_FIXED_ID:
+            criteria = Comparison("upnp:class", "=", _CLASSES_BY_FIXED_ID[container_id][1])
+            return self._fixed.setdefault(container_id, self.select(ROOT_ID, criteria, ()))
+        start, entry = self._find_shelved(container_id)
+        span = entry.children if entry else None
+        return range(start + span.start, start + span.stop) if span else ()
+
+    def _below(self, container_id: str) -> bytearray:
+        """Return a byte for each entry of the tree: 1 for the container's descendants."""
+        below = bytearray(self._starts[-1])
+
+        def mark(start: int, entry: Entry | None) -> None:
+            if entry and (span := entry.children):
+                first, stop = start + span.first_descendant, start + span.stop
+                below[first:stop] = b"\1" * (stop - first)
+
+        start, container = self._find_shelved(container_id)
+        mark(start, container)
+        for position in () if container else self._children(container_id):
+            below[position] = 1
+            index = bisect_right(self._starts, position) - 1
+            if self._shelves[index].is_container(position - self._starts[index]):
+                mark(self._starts[index], self.entry_at(position))
+        return below
+
+    def _search(self, container_id: str, criteria: Criteria) -> Sequence[int]:
+        """Return each match once, as its original where that matches too."""
+        below = self._below(container_id)
+        ranked = [(array("I"), array("Q")) for _ in RANKS]
+        for start, shelf in zip(self._starts, self._shelves, strict=False):
+            for position in _matches(shelf, below[start : start + len(shelf)], criteria):
+                positions, originals = ranked[shelf.ranks[position]]
+                positions.append(start + position)
+                originals.append(shelf.originals[position])
+        found: dict[int, int] = {}
+        for positions, originals in ranked:
+            for position, original in zip(positions, originals, strict=True):
+                found.setdefault(original, position)
+        return array("I", found.values())
 
 
-def _cached_listings() -> Callable[[Entry, Criteria | None, tuple[SortKey, ...]], list[Entry]]:
-    """Players page through a listing, so each is searched and sorted once."""
-    scope_of = lru_cache(_KEPT_SCOPES)(Scope)
-
-    @lru_cache(_KEPT_LISTINGS)
-    def listing(
-        container: Entry, criteria: Criteria | None, order: tuple[SortKey, ...]
-    ) -> list[Entry]:
-        found = container.children if criteria is None else scope_of(container).search(criteria)
-        return sort_entries(found or (), order)
-
-    return listing
+def _matches(shelf: Shelf, candidates: bytearray, criteria: Criteria) -> Iterator[int]:
+    for section, start in enumerate(range(0, len(shelf), SECTION_ENTRIES)):
+        stop = start + SECTION_ENTRIES
+        mask = int.from_bytes(candidates[start:stop], "little")
+        if mask := select(criteria, partial(shelf.column, section=section), mask):
+            yield from compress(range(start, stop), mask.to_bytes(SECTION_ENTRIES, "little"))

@@ -1,10 +1,11 @@
 """The catalog views of each type of library."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
 
 from dlna.content import addresses
-from dlna.content.mirrors import mirror
+from dlna.content.mirrors import mirror, mirror_part
+from dlna.content.packing import Packer
 from dlna.content.works import Works
 from dlna.upnp import objects
 from dlna.upnp.objects import Details, Entry
@@ -20,96 +21,94 @@ MAIN_VIEWS = {
 }
 
 
-def catalog_views(top_id: str, library_type: LibraryType, works: Works) -> list[Entry]:
-    """Return the views that have something to show."""
-    views = []
+# Albums, each with the positions of those of its tracks that belong here.
+_Parts = dict[Entry, list[int]]
 
-    def add(title: str, name: str, make_children: Callable[[str], list[Entry]]) -> None:
-        view_id = f"{top_id}.{name}"
-        if children := make_children(view_id):
-            views.append(Entry(view_id, title, objects.CONTAINER, children=children))
+
+def catalog_views(
+    top_id: str, library_type: LibraryType, works: Works, packer: Packer
+) -> list[Entry]:
+    """Return the views that have something to show."""
+
+    def view(title: str, name: str, children: Iterable[Entry]) -> Entry:
+        return packer.container(f"{top_id}.{name}", title, objects.CONTAINER, children)
 
     title, kind = MAIN_VIEWS[library_type]
     originals = works.of_kind(kind)
+    views = [view(title, "all", originals)]
+    genres = _Genres(f"{top_id}.genres", packer)
     if library_type == LibraryType.MUSIC:
-        add("Artists", "artists", lambda _: _artists(originals, works))
-    add(title, "all", lambda _: originals)
-    if library_type == LibraryType.MUSIC:
-        add("Genres", "genres", lambda view_id: _music_genres(view_id, originals))
+        by_artist = _group_tracks(originals, genres, packer)
+        views.insert(0, view("Artists", "artists", list(_artists(by_artist, works, packer))))
+        views.append(view("Genres", "genres", list(genres.of_music())))
     if library_type == LibraryType.MOVIE:
-        add("Genres", "genres", lambda view_id: _film_genres(view_id, originals))
-    add("Recently added", "recent", lambda view_id: _recent(view_id, works))
-    return views
+        for film in originals:
+            genres.add(film, film.details.genres)
+        views.append(view("Genres", "genres", list(genres.of_films())))
+    recent = [mirror(each, f"{top_id}.recent") for own in works.recent.values() for each in own]
+    views.append(view("Recently added", "recent", recent))
+    return [each for each in views if each.children]
 
 
-def _recent(view_id: str, works: Works) -> list[Entry]:
-    return [
-        mirror(entry, view_id)
-        for pk in works.items.recent_ids
-        for entry in works.entries.get(pk, ())
-    ]
-
-
-def _artists(albums: list[Entry], works: Works) -> list[Entry]:
+def _group_tracks(albums: list[Entry], genres: "_Genres", packer: Packer) -> dict[str, _Parts]:
     """An artist has the albums that are theirs, and their tracks on those of others."""
-    tracks: dict[str, dict[Entry, list[Entry]]] = defaultdict(lambda: defaultdict(list))
+    by_artist: dict[str, _Parts] = defaultdict(lambda: defaultdict(list))
     for album in albums:
-        for track in album.children or ():
-            for name in {*track.details.artists, *album.details.artists}:
-                tracks[name][album].append(track)
-    artists = []
+        for position in album.children.positions if album.children else ():
+            details = packer.entry(position).details
+            genres.add(album, details.genres, position)
+            for name in {*details.artists, *album.details.artists}:
+                by_artist[name][album].append(position)
+    return by_artist
+
+
+def _artists(by_artist: dict[str, _Parts], works: Works, packer: Packer) -> Iterator[Entry]:
     for person in works.items.rows.values():
-        if person.kind == ItemKind.PERSON and person.title in tracks:
+        if person.kind == ItemKind.PERSON and person.title in by_artist:
             artist_id = f"{addresses.ITEM}{person.pk}"
             details = Details((person.title,), art_path=works.items.art_paths.get(person.pk))
-            own = [mirror(album, artist_id, part) for album, part in tracks[person.title].items()]
-            artists.append(Entry(artist_id, person.title, objects.ARTIST, details, children=own))
-    return artists
+            albums = _mirror_albums(by_artist[person.title], artist_id, packer)
+            yield packer.container(artist_id, person.title, objects.ARTIST, albums, details)
 
 
-def _music_genres(view_id: str, albums: list[Entry]) -> list[Entry]:
-    genres = _Genres(view_id, objects.MUSIC_GENRE)
-    for album in albums:
-        tracks: dict[Entry, list[Entry]] = defaultdict(list)
-        for track in album.children or ():
-            for genre in genres.of(track):
-                tracks[genre].append(track)
-        for genre, part in tracks.items():
-            genres.add(genre, album, part)
-    return genres.in_order()
-
-
-def _film_genres(view_id: str, films: list[Entry]) -> list[Entry]:
-    genres = _Genres(view_id, objects.FILM_GENRE)
-    for film in films:
-        for genre in genres.of(film):
-            genres.add(genre, film)
-    return genres.in_order()
+def _mirror_albums(parts: _Parts, view_id: str, packer: Packer) -> list[Entry]:
+    return [mirror_part(packer, album, view_id, part) for album, part in parts.items()]
 
 
 class _Genres:
     """One container for each genre, however its letters are cased."""
 
-    def __init__(self, view_id: str, upnp_class: str) -> None:
+    def __init__(self, view_id: str, packer: Packer) -> None:
         self._view_id = view_id
-        self._upnp_class = upnp_class
-        self._by_id: dict[str, Entry] = {}
-        self._by_names: dict[tuple[str, ...], set[Entry]] = {}
+        self._packer = packer
+        self._names: dict[str, str] = {}
+        self._parts: dict[str, _Parts] = defaultdict(lambda: defaultdict(list))
+        self._ids_by_names: dict[tuple[str, ...], set[str]] = {}
 
-    def of(self, entry: Entry) -> set[Entry]:
-        names = entry.details.genres
-        if names not in self._by_names:
-            self._by_names[names] = set(map(self._named, names))
-        return self._by_names[names]
+    def add(self, work: Entry, names: tuple[str, ...], *positions: int) -> None:
+        if names not in self._ids_by_names:
+            self._ids_by_names[names] = set(map(self._id_of, names))
+        for genre_id in self._ids_by_names[names]:
+            self._parts[genre_id][work] += positions
 
-    def add(self, genre: Entry, entry: Entry, children: list[Entry] | None = None) -> None:
-        assert genre.children is not None
-        genre.children.append(mirror(entry, genre.id, children))
+    def of_music(self) -> Iterator[Entry]:
+        for genre_id in self._in_order():
+            albums = _mirror_albums(self._parts[genre_id], genre_id, self._packer)
+            yield self._container(genre_id, objects.MUSIC_GENRE, albums)
 
-    def in_order(self) -> list[Entry]:
-        return sorted(self._by_id.values(), key=lambda genre: sort_key(genre.title))
+    def of_films(self) -> Iterator[Entry]:
+        for genre_id in self._in_order():
+            films = [mirror(film, genre_id) for film in self._parts[genre_id]]
+            yield self._container(genre_id, objects.FILM_GENRE, films)
 
-    def _named(self, name: str) -> Entry:
+    def _id_of(self, name: str) -> str:
         genre_id = addresses.named_id(self._view_id, name)
-        genre = Entry(genre_id, name, self._upnp_class, Details(genres=(name,)), children=[])
-        return self._by_id.setdefault(genre_id, genre)
+        self._names.setdefault(genre_id, name)
+        return genre_id
+
+    def _in_order(self) -> list[str]:
+        return sorted(self._names, key=lambda genre_id: sort_key(self._names[genre_id]))
+
+    def _container(self, genre_id: str, upnp_class: str, children: list[Entry]) -> Entry:
+        name = self._names[genre_id]
+        return self._packer.container(genre_id, name, upnp_class, children, Details(genres=(name,)))

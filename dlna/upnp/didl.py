@@ -74,7 +74,7 @@ class DidlWriter:
             title += "" if "." in title else "."
         attributes = f'id="{entry.id}" parentID="{parent_id}" restricted="1"'
         body = f"<dc:title>{title}</dc:title><upnp:class>{entry.upnp_class}</upnp:class>"
-        if entry.details is not NO_DETAILS:
+        if entry.details != NO_DETAILS:
             body += self._details(entry.details)
         if resource is not None:
             if entry.ref_id:

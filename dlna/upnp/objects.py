@@ -21,7 +21,7 @@ ITEM_CLASSES = {
 }
 
 
-class Resource(Struct, frozen=True, gc=False):
+class Resource(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
     """The bytes behind an item."""
 
     id: str  # That of its entry in the folder view.
@@ -39,7 +39,7 @@ class Resource(Struct, frozen=True, gc=False):
     subtitle_paths: tuple[str, ...] = ()  # Of URLs; the one to show by default is first.
 
 
-class Details(Struct, frozen=True, gc=False):
+class Details(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
     artists: tuple[str, ...] = ()
     album_artist: str | None = None
     album: str | None = None
@@ -57,7 +57,22 @@ class Details(Struct, frozen=True, gc=False):
 NO_DETAILS = Details()
 
 
-class Entry(Struct, gc=False, eq=False):
+class Span(Struct, frozen=True, gc=False, array_like=True):
+    """Where a container's children are on their shelf. Its other descendants lead up to them."""
+
+    first_descendant: int
+    start: int
+    stop: int
+
+    def __len__(self) -> int:
+        return self.stop - self.start
+
+    @property
+    def positions(self) -> range:
+        return range(self.start, self.stop)
+
+
+class Entry(Struct, gc=False, eq=False, array_like=True):
     """An item, which has a resource, or a container, which has children."""
 
     id: str
@@ -65,7 +80,7 @@ class Entry(Struct, gc=False, eq=False):
     upnp_class: str
     details: Details = NO_DETAILS
     resource: Resource | None = None
-    children: "list[Entry] | None" = None
+    children: Span | None = None
     parent_id: str = "-1"
     # The id of the original, where this is the same thing seen in another view.
     ref_id: str | None = None

@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dlna.content.properties import SORTABLE, Scope, sort_entries
+from dlna.content.packing import Packer
+from dlna.content.properties import SORTABLE
+from dlna.content.tree import Tree
 from dlna.upnp import objects
 from dlna.upnp.criteria import parse_filter, parse_search, parse_sort
 from dlna.upnp.didl import OPTIONAL_PROPERTIES
@@ -21,12 +23,14 @@ ENTRIES = [
     Entry("d", "Harbour", objects.FILM, resource=Resource("f2", Medium.VIDEO, "mkv", "video/x")),
 ]
 MIRROR = Entry("m", "01 summer.mp3", TRACK, ENTRIES[0].details, SONG, ref_id="a")
-ROOT = Entry(
-    "0",
-    "Root",
-    objects.FOLDER,
-    children=[MIRROR, Entry("e", "Best", objects.ALBUM, children=ENTRIES)],
-)
+
+
+def found(container_id, criteria=None, order=()):
+    packer = Packer()
+    album = packer.container("e", "Best", objects.ALBUM, ENTRIES)
+    tree = Tree([packer.finish(packer.container("top", "Top", objects.FOLDER, [MIRROR, album]))])
+    return list(map(tree.entry_at, tree.select(container_id, criteria, order)))
+
 
 SEARCHES = {
     "everything, each once": ("*", "eabcd"),
@@ -95,7 +99,7 @@ FILTERS = {
 
 @pytest.mark.parametrize(("text", "ids"), SEARCHES.values(), ids=SEARCHES)
 def test_search(text, ids):
-    assert "".join(entry.id for entry in Scope(ROOT).search(parse_search(text))) == ids
+    assert "".join(entry.id for entry in found("top", parse_search(text))) == ids
 
 
 @pytest.mark.parametrize("text", BAD_SEARCHES.values(), ids=BAD_SEARCHES)
@@ -112,16 +116,16 @@ WORDS = ["(", ")", '"', "\\", " ", " and ", " or ", "=", "<", "!", "*", '"x"', "
 @given(st.lists(st.sampled_from(WORDS)).map("".join))
 def test_any_text_searches_or_faults(text):
     try:
-        found = Scope(ROOT).search(parse_search(text))
+        matches = found("top", parse_search(text))
     except UpnpError as error:
         assert error.fault == 708
     else:
-        assert len({entry.ref_id or entry.id for entry in found}) == len(found)
+        assert len({entry.ref_id or entry.id for entry in matches}) == len(matches)
 
 
 @pytest.mark.parametrize(("text", "ids"), SORTS.values(), ids=SORTS)
 def test_sort(text, ids):
-    assert "".join(entry.id for entry in sort_entries(ENTRIES, parse_sort(text, SORTABLE))) == ids
+    assert "".join(entry.id for entry in found("e", None, parse_sort(text, SORTABLE))) == ids
 
 
 @pytest.mark.parametrize(("text", "wanted"), FILTERS.values(), ids=FILTERS)

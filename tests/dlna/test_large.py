@@ -1,0 +1,74 @@
+"""What only a large library meets: many sections, batches, a process of its own, and rests."""
+
+import asyncio
+
+import pytest
+
+from dlna.config import DlnaConfig
+from dlna.content import works
+from dlna.content.packing import SECTION_ENTRIES, Packer
+from dlna.content.rebuilding import load_shelf_apart
+from dlna.content.shelves import load_shelf, shared_libraries
+from dlna.content.tree import Tree
+from dlna.publication import Pace
+from dlna.upnp.criteria import SortKey, parse_search
+from dlna.upnp.objects import FOLDER, Details, Entry
+from tests.dlna.conftest import share
+from tests.support.media import write_audio
+
+# Reading took 10 s and ended at 100 s. Each row: when changes are seen, and when it is read again.
+PACES = {
+    "a change after a long rest at once": ([500], 500),
+    "a change soon after, once it has settled": ([105], 115),
+    "endless changes after nine times as long": (range(101, 999, 3), 190),
+}
+
+
+@pytest.mark.parametrize(("changes", "expected"), PACES.values(), ids=PACES)
+def test_pace(changes, expected):
+    pace = Pace(read_s=10, read_at=100)
+    moments = range(changes[0], 999)
+    due = (now for now in moments if pace.allows(sum(each <= now for each in changes), now))
+    assert next(due) == expected
+
+
+def shelf_of(name, count):
+    packer = Packer()
+    folders = [
+        packer.container(
+            f"{name}{half}",
+            half,
+            FOLDER,
+            (Entry(f"{name}{half}{n}", f"n{n}", "x", Details(date=f"{n}")) for n in range(count)),
+        )
+        for half in "ab"
+    ]
+    return packer.finish(packer.container(name, name, FOLDER, folders))
+
+
+def test_listings_across_sections_and_shelves():
+    count = SECTION_ENTRIES - 96
+    tree = Tree([shelf_of("p", 3), shelf_of("q", count)])
+
+    def ids(container_id, criteria=None, order=()):
+        positions = tree.select(container_id, criteria and parse_search(criteria), order)
+        return [tree.entry_at(position).id for position in positions]
+
+    in_order = [f"qb{n}" for n in range(count)]
+    assert ids("qb") == ids("qb", "*") == in_order
+    assert ids("qb", order=(SortKey("dc:title", descending=True),)) == in_order[::-1]
+    assert ids("0", 'dc:title = "n2"') == ["pa2", "pb2", "qa2", "qb2"]
+    assert ids("q", 'dc:date = "3999" or dc:title = "b"') == ["qb", "qa3999", "qb3999"]
+    assert (tree.find("qb96").parent_id, tree.find(f"qb{count}")) == ("qb", None)
+
+
+def test_batches_and_another_process_read_the_same(transactional_db, tmp_path, monkeypatch):
+    for n in range(6):
+        tags = {"artist": f"Artist {n // 4}", "album": f"Album {n // 2}", "genre": "Jazz"}
+        write_audio(tmp_path / f"{n // 2}/{n}.mp3", title=f"Song {n}", **tags)
+    share(tmp_path, "music")
+    [library] = shared_libraries()
+    apart = asyncio.run(load_shelf_apart(library, DlnaConfig()))
+    monkeypatch.setattr(works, "ITEMS_AT_A_TIME", 2)
+    assert len(apart) > 30
+    assert apart.blocks == load_shelf(library, DlnaConfig()).blocks
