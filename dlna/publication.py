@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from hashlib import blake2b
 
 from dlna.config import DlnaConfig
+from dlna.content import keeping
 from dlna.content.packing import Shelf
 from dlna.content.rebuilding import load_shelf_apart
 from dlna.content.shelves import SharedLibrary, is_large, load_shelf
@@ -25,6 +26,7 @@ REST_ONCE_SETTLED = 1  # Counted from its last change.
 REST_WHILE_CHANGING = 9  # So a long scan or analysis costs a tenth of a core.
 REST_AFTER_FAILURE_S = 30.0
 LARGE_LOADS_AT_ONCE = 2
+MAX_OPENING_WAIT_S = 3.0  # A library that takes longer appears when it has been read.
 
 logger = logging.getLogger(__name__)
 
@@ -44,6 +46,7 @@ class _Loaded:
     library: SharedLibrary
     others: Sequence[SharedLibrary]
     settings: DlnaConfig
+    is_recalled: bool = False  # From the last run, since when the database may have been restored.
 
 
 @dataclass(slots=True)
@@ -72,14 +75,23 @@ class Publication:
         self._paces: dict[int, Pace] = defaultdict(Pace)
         self._loading: dict[int, asyncio.Task[None]] = {}
         self._loading_large = asyncio.Semaphore(LARGE_LOADS_AT_ONCE)
+        self._is_open = False
         self._publishing = asyncio.Lock()
 
     async def open(self, libraries: Sequence[SharedLibrary], settings: DlnaConfig) -> None:
-        """Read everything, so that the first request finds the ids of the last run."""
+        """Start with what can be had soon, so that the first request finds the last run's ids."""
         self._libraries = libraries
         bookmarks = Bookmark.objects.values_list("resource_id", "position_ms")
         self.edition = Edition(Tree(()), 0, await READS.run(dict, bookmarks))
-        await asyncio.gather(*(self._load(library, settings) for library in libraries))
+        await asyncio.to_thread(keeping.forget_all_but, libraries)
+        for library in libraries:
+            if recalled := await asyncio.to_thread(keeping.recall, library, settings):
+                then, shelf = recalled
+                self._loaded[library.pk] = _Loaded(shelf, then, (), settings, is_recalled=True)
+        await self.follow(libraries, settings)
+        if awaited := [task for pk, task in self._loading.items() if pk not in self._loaded]:
+            await asyncio.wait(awaited, timeout=MAX_OPENING_WAIT_S)
+        self._is_open = True
         await self._publish()
 
     async def follow(self, libraries: Sequence[SharedLibrary], settings: DlnaConfig) -> None:
@@ -113,11 +125,12 @@ class Publication:
         loaded = self._loaded.get(library.pk)
         if loaded is None or (loaded.library, loaded.settings) != (library, settings):
             return True
-        return loaded.shelf.borrows and loaded.others != self._libraries
+        return loaded.is_recalled or (loaded.shelf.borrows and loaded.others != self._libraries)
 
     async def _renew(self, library: SharedLibrary, settings: DlnaConfig) -> None:
         await self._load(library, settings)
-        await self._publish()
+        if self._is_open:
+            await self._publish()
 
     async def _load(self, library: SharedLibrary, settings: DlnaConfig) -> None:
         others, began, pace = self._libraries, time.monotonic(), self._paces[library.pk]
@@ -126,6 +139,7 @@ class Publication:
                 async with self._loading_large:
                     began = time.monotonic()
                     shelf = await load_shelf_apart(library, settings)
+                await asyncio.to_thread(keeping.keep, library, settings, shelf)
             else:
                 shelf = await READS.run(load_shelf, library, settings)
         except Exception:  # The other libraries, and this one's last state, stay on view.

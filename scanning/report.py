@@ -1,19 +1,54 @@
 """What the catalog holds about each file, in the shape of `ister files --json`."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from django.db.models import Count, Prefetch, QuerySet
+from django.db.models import Count, QuerySet
 
+from ister.catalog import bulk
 from ister.catalog.kinds import FileRole, ItemKind, LibraryType, StreamType
 from ister.catalog.models import Credit, Directory, File, Folder, Item, ItemFile, Segment, Stream
+from ister.catalog.models.files import decode_facts
 from ister.logs import without_secrets
 from ister.storage.names import ancestors, join, legible
 from scanning import naming
 
-_PAGE = 1000
+_PAGE = 2000
 Row = dict[str, Any]
+
+
+class _File(NamedTuple):
+    pk: int
+    directory_id: int
+    path: str
+    role: str
+    state: str
+    reason: str
+    size: int
+    duration_ms: int | None
+    facts_json: str | None
+    blurhash: str | None
+    tree__size_bytes: int | None
+    tree__file_count: int | None
+
+
+class _Item(NamedTuple):
+    kind: str
+    name: str
+    title: str
+    year: int
+    disc: int
+    number: float | None
+    parent_id: int | None
+    person_id: int | None
+
+
+class _Link(NamedTuple):
+    item_id: int
+    start_ms: int
+    duration_ms: int | None
+    is_extra: bool
 
 
 def count_states(directory: Directory) -> Counter[str]:
@@ -42,106 +77,124 @@ def _place(folder: Folder) -> str:
 
 
 def describe_files(files: QuerySet[File]) -> Iterator[Row]:
-    links = ItemFile.objects.order_by("start_ms", "pk").select_related(
-        "item__parent__parent", "item__parent__person", "item__person"
-    )
-    credits = Credit.objects.order_by("position").select_related("person")
-    files = files.select_related("directory__library", "tree").prefetch_related(
-        Prefetch("links", links),
-        Prefetch("links__item__credits", credits.filter(item__kind=ItemKind.TRACK)),
-        Prefetch("streams", Stream.objects.order_by("index")),
-        Prefetch("segments", Segment.objects.filter(removed=False).order_by("start_ms")),
-    )
-    return map(_describe, files.order_by("directory_id", "path").iterator(_PAGE))
+    for directory in Directory.objects.select_related("library").order_by("pk"):
+        if library := directory.library:
+            own = files.filter(directory=directory).order_by("path").values_list("pk", flat=True)
+            for file_ids in bulk.chunked(own, _PAGE):
+                yield from _Page(library.name, LibraryType(library.type), file_ids).describe()
 
 
-def _describe(file: File) -> Row:
-    library = file.directory.library
-    assert library is not None
-    links = list(file.links.all())
-    streams = list(file.streams.all())
-    row = naming.as_json(naming.interpret(LibraryType(library.type), legible(file.path)))
-    if file.role == FileRole.IGNORED:
-        row = {"type": "ignored"}
-    elif links and not links[0].is_extra:
-        row |= {key: value for key, value in _as_held(links).items() if value is not None}
-    numbers = {link.item_id: _whole(link.item.number) for link in links}
-    tree = getattr(file, "tree", None)
-    row |= {
-        "id": str(file.pk),
-        "item_id": str(links[0].item_id) if links else None,
-        "library": library.name,
-        "path": file.path,
-        "state": file.state,
-        "reason": file.reason or None,
-        "size": tree.size_bytes if tree else file.size,
-        "duration_ms": file.duration_ms,
-        "page_count": file.facts.page_count,
-        "streams": [_stream(stream) for stream in streams],
-        "crop": next((s.crop for s in streams if s.type == StreamType.VIDEO and s.crop), None),
-        "segments": [
-            {
-                "type": s.type,
-                "start_ms": s.start_ms,
-                "end_ms": s.end_ms,
-                "episode": numbers.get(s.item_id),
-            }
-            for s in file.segments.all()
-        ],
-        "blurhash": file.blurhash,
-    }
-    if tree:
-        row["file_count"] = tree.file_count
-    return row
+class _Page:
+    """Some files with all that describes them, as tuples: models would take ten times as long."""
 
+    def __init__(self, library_name: str, library_type: LibraryType, file_ids: list[int]) -> None:
+        self._library_name = library_name
+        self._library_type = library_type
+        files = File.objects.order_by("path")
+        self._files = bulk.select(files, "pk", file_ids, *_File._fields)
+        links = ItemFile.objects.order_by("start_ms", "pk")
+        self._links = _grouped(links, "file_id", file_ids, *_Link._fields)
+        streams = Stream.objects.order_by("index")
+        shown = ("type", "codec", "language", "sidecar_id", "crop")
+        self._streams = _grouped(streams, "file_id", file_ids, *shown)
+        segments = Segment.objects.filter(removed=False).order_by("start_ms")
+        columns = ("type", "start_ms", "end_ms", "item_id")
+        self._segments = _grouped(segments, "file_id", file_ids, *columns)
+        self._items = _items_and_above({link[0] for own in self._links.values() for link in own})
+        tracks = [pk for pk, item in self._items.items() if item.kind == ItemKind.TRACK]
+        credits = Credit.objects.order_by("position")
+        self._artists = _grouped(credits, "item_id", tracks, "person__name")
 
-def _as_held(links: list[ItemFile]) -> Row:
-    """Return the keys of `explain`, as tags and NFO files have changed them."""
-    item = links[0].item
-    parent = item.parent
-    held: Row = {"title": item.title}
-    if item.kind == ItemKind.EPISODE and parent is not None:
-        held |= {"show": _title(parent.parent), "year": _year(parent.parent)}
-    elif item.kind == ItemKind.TRACK and parent is not None:
-        held |= {"artist": _title(item.person), "album": parent.title, "year": _year(parent)}
-        held |= {"album_artist": _title(parent.person), "album_id": str(parent.pk)}
-        held |= {"disc": item.disc, "number": _whole(item.number) or None}
-        held["artists"] = [credit.person.name for credit in item.credits.all()]
-    elif item.kind == ItemKind.CHAPTER and parent is not None:
-        held = {"title": parent.title, "author": _title(item.person), "number": _whole(item.number)}
-    elif item.kind == ItemKind.BOOK:
-        held |= {
-            "author": _title(item.person),
-            "series": _title(parent),
-            "number": _whole(item.number),
+    def describe(self) -> Iterator[Row]:
+        return map(self._describe, map(_File._make, self._files))
+
+    def _describe(self, file: _File) -> Row:
+        links = list(map(_Link._make, self._links.get(file.pk, ())))
+        streams = self._streams.get(file.pk, ())
+        row = naming.as_json(naming.interpret(self._library_type, legible(file.path)))
+        if file.role == FileRole.IGNORED:
+            row = {"type": "ignored"}
+        elif links and not links[0].is_extra and all(x.item_id in self._items for x in links):
+            row |= {key: value for key, value in self._as_held(links).items() if value is not None}
+        is_tree = file.tree__file_count is not None
+        row |= {
+            "id": str(file.pk),
+            "item_id": str(links[0].item_id) if links else None,
+            "library": self._library_name,
+            "path": file.path,
+            "state": file.state,
+            "reason": file.reason or None,
+            "size": file.tree__size_bytes if is_tree else file.size,
+            "duration_ms": file.duration_ms,
+            "page_count": decode_facts(file.facts_json).page_count,
+            "streams": [
+                {"type": kind, "codec": codec, "language": language, "external": bool(sidecar_id)}
+                for kind, codec, language, sidecar_id, _ in streams
+            ],
+            "crop": next((s[-1] for s in streams if s[-1] and s[0] == StreamType.VIDEO), None),
+            "segments": [
+                {"type": kind, "start_ms": start, "end_ms": end, "episode": self._number(item_id)}
+                for kind, start, end, item_id in self._segments.get(file.pk, ())
+            ],
+            "blurhash": file.blurhash,
         }
-        held["year"] = _year(item if item.person else parent)
-    else:
-        held["year"] = _year(item)
-    if len(links) > 1:
-        label = "episode" if item.kind == ItemKind.EPISODE else "number"
-        held["slices"] = [
-            {
-                label: _whole(link.item.number),
-                "start_ms": link.start_ms,
-                "duration_ms": link.duration_ms,
-            }
-            for link in links
-        ]
-    return held
+        if is_tree:
+            row["file_count"] = file.tree__file_count
+        return row
+
+    def _as_held(self, links: list[_Link]) -> Row:
+        """Return the keys of `explain`, as tags and NFO files have changed them."""
+        item = self._items[links[0].item_id]
+        parent, person = self._items.get(item.parent_id), self._title(item.person_id)
+        held: Row = {"title": item.title}
+        if item.kind == ItemKind.EPISODE and parent is not None:
+            held |= {"show": self._title(parent.parent_id), "year": self._year(parent.parent_id)}
+        elif item.kind == ItemKind.TRACK and parent is not None:
+            held |= {"artist": person, "album": parent.title, "year": parent.year or None}
+            held |= {"album_artist": self._title(parent.person_id), "album_id": str(item.parent_id)}
+            held |= {"disc": item.disc, "number": _whole(item.number) or None}
+            held["artists"] = [name for (name,) in self._artists.get(links[0].item_id, ())]
+        elif item.kind == ItemKind.CHAPTER and parent is not None:
+            held = {"title": parent.title, "author": person, "number": _whole(item.number)}
+        elif item.kind == ItemKind.BOOK:
+            series = self._title(item.parent_id)
+            held |= {"author": person, "series": series, "number": _whole(item.number)}
+            held["year"] = self._year(links[0].item_id if item.person_id else item.parent_id)
+        else:
+            held["year"] = item.year or None
+        if len(links) > 1:
+            label = "episode" if item.kind == ItemKind.EPISODE else "number"
+            held["slices"] = [
+                {label: self._number(item_id), "start_ms": start_ms, "duration_ms": duration_ms}
+                for item_id, start_ms, duration_ms, _ in links
+            ]
+        return held
+
+    def _title(self, item_id: int | None) -> str | None:
+        return item.title if (item := self._items.get(item_id)) else None
+
+    def _year(self, item_id: int | None) -> int | None:
+        return (item.year or None) if (item := self._items.get(item_id)) else None
+
+    def _number(self, item_id: int) -> float | None:
+        return _whole(item.number) if (item := self._items.get(item_id)) else None
 
 
-def _stream(stream: Stream) -> Row:
-    row = {"type": stream.type, "codec": stream.codec, "language": stream.language}
-    return row | {"external": stream.sidecar_id is not None}
+def _grouped(
+    rows: QuerySet[Any], column: str, values: Iterable[int | None], *columns: str
+) -> dict[int, list[tuple[Any, ...]]]:
+    groups = defaultdict(list)
+    for row in bulk.select(rows, column, values, column, *columns):
+        groups[row[0]].append(row[1:])
+    return groups
 
 
-def _title(item: Item | None) -> str | None:
-    return item.title if item else None
-
-
-def _year(item: Item | None) -> int | None:
-    return (item.year or None) if item else None
+def _items_and_above(item_ids: set[int]) -> dict[int | None, _Item]:
+    items: dict[int | None, _Item] = {}
+    while rows := bulk.select(Item.objects.all(), "pk", item_ids, "pk", *_Item._fields):
+        items |= {row[0]: _Item._make(row[1:]) for row in rows}
+        item_ids = {pk for row in rows for pk in row[-2:] if pk and pk not in items}
+    return items
 
 
 def _whole(number: float | None) -> float | None:

@@ -18,7 +18,7 @@ from ister.jobs.run import stopping
 from ister.jobs.todo import pending_jobs
 from ister.logs import one_line
 from ister.storage.base import StorageKind
-from ister.storage.mounts import reports_changes
+from ister.storage.mounts import is_on_network
 from ister.storage.names import STAGING_FOLDER, from_disk, to_disk
 from scanning.config import ScanConfig
 from scanning.folder_events import changes_in
@@ -86,7 +86,7 @@ class _Watch:
         self._identity = self._identify()
         self._started = time.monotonic()
         self.stop = threading.Event()
-        self.problem = "" if reports_changes(str(self._location)) else _NETWORK
+        self.problem = _NETWORK if is_on_network(str(self._location)) else ""
         if not self.problem:
             threading.Thread(target=self._run, name="watch").start()
 

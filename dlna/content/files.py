@@ -1,6 +1,8 @@
 """Playable files, each with its subtitles, its picture and its tags."""
 
+import sqlite3
 import time
+from array import array
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
@@ -51,28 +53,30 @@ class _Row(NamedTuple):
 
 
 class Files:
-    """Each file's entry in the folder view, by file id. They are many, and so are kept encoded."""
+    """Each file's entry in the folder view, by file id. Close it when done."""
 
     _decode = msgspec.msgpack.Decoder(Entry).decode
 
     def __init__(self) -> None:
-        self.by_folder: dict[int, list[int]] = defaultdict(list)  # In the order of their names.
+        self.by_folder: dict[int, array[int]] = defaultdict(lambda: array("q"))  # In name order.
         self.folder_art: dict[int, str] = {}
-        self._encoded: dict[int, bytes] = {}
+        # Without a name it is private, and moves to a temporary file when it outgrows 2 MB.
+        self._store = sqlite3.connect("")
+        self._store.execute("CREATE TABLE files (id INTEGER PRIMARY KEY, entry BLOB)")
 
     def __contains__(self, file_id: int) -> bool:
-        return file_id in self._encoded
+        return any(self._store.execute("SELECT 1 FROM files WHERE id = ?", (file_id,)))
 
     def __getitem__(self, file_id: int) -> Entry:
-        return self._decode(self._encoded[file_id])
+        found = self._store.execute("SELECT entry FROM files WHERE id = ?", (file_id,))
+        return self._decode(found.fetchone()[0])
 
     def __setitem__(self, file_id: int, entry: Entry) -> None:
-        # The copy drops the encoder's spare room.
-        self._encoded[file_id] = bytes(memoryview(msgspec.msgpack.encode(entry)))
+        row = file_id, msgspec.msgpack.encode(entry)
+        self._store.execute("REPLACE INTO files VALUES (?, ?)", row)
 
-    def borrow(self, others: "Files") -> None:
-        """Know the files of other libraries too, without listing them in a folder."""
-        self._encoded |= others._encoded
+    def close(self) -> None:
+        self._store.close()
 
 
 def shared_files() -> QuerySet[File]:
@@ -82,8 +86,8 @@ def shared_files() -> QuerySet[File]:
     )
 
 
-def load_files(files: QuerySet[File], *, exact_names: bool) -> Files:
-    loaded, linked_subtitles = Files(), _linked_subtitles(files)
+def load_files(loaded: Files, files: QuerySet[File], *, exact_names: bool) -> None:
+    linked_subtitles = _linked_subtitles(files)
     for folder_id, rows in _by_folder(files):
         beside = {_name(row).lower(): row for row in rows if row.medium in _SIDECAR_MEDIA}
         if pictures := [beside[name] for name in FOLDER_ART_NAMES if name in beside]:
@@ -107,7 +111,6 @@ def load_files(files: QuerySet[File], *, exact_names: bool) -> Files:
             upnp_class = ITEM_CLASSES[known.medium]
             loaded[row.pk] = Entry(resource.id, title, upnp_class, details, resource)
             loaded.by_folder[folder_id].append(row.pk)
-    return loaded
 
 
 def _by_folder(files: QuerySet[File]) -> Iterator[tuple[int, list[_Row]]]:

@@ -1,14 +1,14 @@
 """Reading one shared library into its part of the tree."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import NamedTuple
 
 from django.db import connection
 
 from dlna.config import DlnaConfig
 from dlna.content import addresses
-from dlna.content.files import load_files, shared_files
+from dlna.content.files import Files, load_files, shared_files
 from dlna.content.folders import FolderView, load_folders
 from dlna.content.items import load_items
 from dlna.content.lines import load_lines
@@ -44,14 +44,17 @@ def is_large(library: SharedLibrary) -> bool:
 
 
 def load_shelf(library: SharedLibrary, settings: DlnaConfig) -> Shelf:
+    with closing(Files()) as files:
+        return _load_shelf(library, settings, files)
+
+
+def _load_shelf(library: SharedLibrary, settings: DlnaConfig, files: Files) -> Shelf:
     top_id, library_type = f"{addresses.LIBRARY}{library.pk}", LibraryType(library.type)
     exact_names = settings.dlna_file_names
     packer, views = Packer(), []
     with _one_moment():
         directories = list(Directory.objects.filter(library=library.pk).order_by("pk"))
-        files = load_files(
-            shared_files().filter(directory__in=directories), exact_names=exact_names
-        )
+        load_files(files, shared_files().filter(directory__in=directories), exact_names=exact_names)
         if library_type in MAIN_VIEWS:
             works = Works(load_items(library.pk), files, packer)
             views = catalog_views(top_id, library_type, works, packer)
@@ -61,7 +64,7 @@ def load_shelf(library: SharedLibrary, settings: DlnaConfig) -> Shelf:
         if borrows := foreign.exists():
             # Their whole folders, for the subtitles and pictures beside them.
             beside = shared_files().filter(folder__in=foreign.values("file__folder"))
-            files.borrow(load_files(beside, exact_names=exact_names))
+            load_files(files, beside, exact_names=exact_names)
         playlists = load_lines(lines, files, exact_names=exact_names)
         folders = FolderView(load_folders(directories), files, playlists, settings, packer)
 

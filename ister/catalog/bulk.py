@@ -10,7 +10,8 @@ from itertools import chain, islice
 from typing import Any, TypeVar
 
 import msgspec
-from django.db import connection, models
+from django.db import connection, models, transaction
+from django.db.models.deletion import Collector
 
 # Keeps an IN list under SQLite's limit on variables, with room for a second one.
 IN_LIST_SIZE = 5000
@@ -121,9 +122,31 @@ def update(
 
 
 def delete(model: type[models.Model], ids: Iterable[int]) -> None:
-    """Delete rows and whatever depends on them."""
+    """Delete rows and whatever depends on them, without making an object of each as Django does."""
     for chunk in chunked(ids):
-        model._base_manager.filter(pk__in=chunk).delete()
+        with transaction.atomic(savepoint=False):
+            _delete(model._base_manager.filter(pk__among=chunk), chunk)
+
+
+def _delete(rows: models.QuerySet[Any], ids: list[int]) -> None:
+    relations = [
+        field
+        for field in rows.model._meta.get_fields(include_hidden=True)
+        if isinstance(field, models.ManyToOneRel)
+    ]
+    if any(each.on_delete not in (models.CASCADE, models.SET_NULL) for each in relations):
+        rows.delete()
+        return
+    for relation in relations:
+        model, name = relation.field.model, relation.field.name
+        dependents = model._base_manager.filter(**{f"{name}__among": ids}).order_by()
+        if relation.on_delete is models.SET_NULL:
+            dependents.update(**{name: None})
+        elif Collector(connection.alias).can_fast_delete(dependents):
+            dependents.delete()
+        else:
+            delete(model, dependents.values_list("pk", flat=True))
+    rows._raw_delete(connection.alias)
 
 
 def select(

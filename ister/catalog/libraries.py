@@ -5,6 +5,7 @@ import os
 from django.db import transaction
 
 from ister import config
+from ister.catalog import bulk
 from ister.catalog.kinds import DirectoryPurpose, LibraryType
 from ister.catalog.locations import Location
 from ister.catalog.membership import refuse_claimed
@@ -114,7 +115,7 @@ def remove_directory(directory: Directory) -> None:
         linked = Item.objects.filter(links__file__directory=directory)
         item_ids = set(linked.values_list("pk", flat=True))
         _change(library, former_locations=sorted({*library.former_locations, directory.location}))
-        directory.delete()
+        bulk.delete(Directory, [directory.pk])
         settle_visibility(item_ids)
         delete_abandoned_items(library.pk)
 

@@ -9,7 +9,7 @@ from ister.checks import Finding, Level
 from ister.config import data_dir
 from ister.jobs.config import broker_url
 from ister.jobs.todo import dead_letters, pending_jobs
-from ister.storage.mounts import reports_changes
+from ister.storage.mounts import is_on_network
 
 MIN_FREE_BYTES = 2**30
 
@@ -17,7 +17,7 @@ MIN_FREE_BYTES = 2**30
 def check_database() -> Iterator[Finding]:
     version = ".".join(map(str, connection.get_database_version()))
     yield Finding(Level.OK, "database", f"{connection.display_name} {version}")
-    if connection.vendor == "sqlite" and not reports_changes(str(data_dir())):
+    if connection.vendor == "sqlite" and is_on_network(str(data_dir())):
         message = "SQLite is not safe on a network share. Move ISTER_DATA_DIR to a local disk."
         yield Finding(Level.WARNING, "database", message)
 

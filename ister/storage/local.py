@@ -1,10 +1,13 @@
 """A folder, or a single file, on this machine."""
 
+import builtins
 import errno
 import os
 import stat
 import sys
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,12 +15,14 @@ from ister.drafts import replacing
 from ister.media.formats import format_of
 from ister.net.payload import Payload
 from ister.storage.base import Entry, EntryKind, Storage, StorageSpec, TreeSize, describe
-from ister.storage.mounts import mount_points
+from ister.storage.listing_ahead import ListingAhead
+from ister.storage.mounts import is_on_network, mount_points
 from ister.storage.names import from_disk, join, to_disk
 
 # Folders that link to each other multiply the paths to one file; this bounds them.
 MAX_LINKS_IN_PATH = 3
 _MAX_INTEGER = 2**63 - 1  # Of a database column.
+PARALLEL_NETWORK_READS = 8
 _Scan = tuple[list[tuple[str, os.stat_result]], list[Entry]]
 _HAS_PROC = sys.platform == "linux" and os.path.isdir("/proc/self/fd")
 
@@ -29,6 +34,11 @@ class LocalStorage(Storage):
         self._root = os.path.dirname(location) if spec.single_file else location
         self._real_roots = self._resolve_roots()
 
+    @cached_property
+    def parallel_reads(self) -> int:  # type: ignore[override]
+        """On a disk of this machine, threads would only compete."""
+        return PARALLEL_NETWORK_READS if is_on_network(self._root) else 1
+
     def full_path(self, path: str) -> str:
         if ".." in path and ".." in path.split("/"):
             raise PermissionError(errno.EACCES, "The path leaves its directory")
@@ -39,6 +49,13 @@ class LocalStorage(Storage):
             return [self.stat(os.path.basename(self.spec.location))]
         files, others = self._scan(folder)
         return [_file_entry(name, status) for name, status in files] + others
+
+    def tree_lister(
+        self, top: str, is_pruned: Callable[[str], bool]
+    ) -> Callable[[str], builtins.list[Entry]]:
+        if self.parallel_reads == 1:
+            return self.list
+        return ListingAhead(self.list, is_pruned, self.parallel_reads).list
 
     def _scan(self, folder: str) -> _Scan:
         """Return a folder's plain files with their status, and its other entries."""

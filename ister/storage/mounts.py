@@ -13,12 +13,15 @@ def mount_points() -> dict[str, str]:
     return _mount_points(int(time.monotonic()))
 
 
-def reports_changes(path: str) -> bool:
-    """Say whether a watch can be trusted: on a network share it starts and never fires."""
+def is_on_network(path: str) -> bool:
+    """Say whether the path, or anything mounted below it, is on a share.
+
+    There each call waits for a round trip, and a watch starts but never fires.
+    """
     real = os.path.realpath(path).rstrip("/") + "/"
     mounts = {point.rstrip("/") + "/": kind for point, kind in mount_points().items()}
     holder = max((point for point in mounts if real.startswith(point)), key=len, default=real)
-    return not any(
+    return any(
         kind.startswith(_NETWORK_FILE_SYSTEMS + _RELAYED_FILE_SYSTEMS)
         for point, kind in mounts.items()
         if point == holder or point.startswith(real)

@@ -161,7 +161,7 @@ class Home:
         return found
 
     @cached_property
-    def _works(self) -> dict[str, dict[int, Work]]:
+    def _works(self) -> dict[str, list[Work]]:
         works = [work for file in self._media for work in file.works]
         if self._type is LibraryType.SHOW or not works:
             works += self._works_below()
@@ -169,15 +169,19 @@ class Home:
         for work in works:
             for member in work.family():
                 by_kind[member.kind][member.id] = member
-        return by_kind
+        return {kind: list(members.values()) for kind, members in by_kind.items()}
+
+    @cached_property
+    def _namesakes(self) -> list[Work]:
+        return [work for work in self._of_kind(ItemKind.PERSON) if _is_called(self._path, work)]
 
     def _of_kind(self, kind: ItemKind) -> list[Work]:
-        return list(self._works[kind].values())
+        return self._works.get(kind, [])
 
     def _single(self, kind: ItemKind) -> list[Work]:
         works = self._of_kind(kind)
         if kind is ItemKind.PERSON and len(works) > 1:
-            works = [work for work in works if _is_called(self._path, work)]
+            works = self._namesakes
         return works if len(works) == 1 else []
 
 

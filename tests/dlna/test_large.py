@@ -1,11 +1,13 @@
 """What only a large library meets: many sections, batches, a process of its own, and rests."""
 
 import asyncio
+import threading
 
 import pytest
 
+from dlna import publication
 from dlna.config import DlnaConfig
-from dlna.content import works
+from dlna.content import shelves, works
 from dlna.content.packing import SECTION_ENTRIES, Packer
 from dlna.content.rebuilding import load_shelf_apart
 from dlna.content.shelves import load_shelf, shared_libraries
@@ -14,6 +16,8 @@ from dlna.publication import Pace
 from dlna.upnp.criteria import SortKey, parse_search
 from dlna.upnp.objects import FOLDER, Details, Entry
 from tests.dlna.conftest import share
+from tests.support.catalog import scan
+from tests.support.installation import wait_until
 from tests.support.media import write_audio
 
 # Reading took 10 s and ended at 100 s. Each row: when changes are seen, and when it is read again.
@@ -72,3 +76,28 @@ def test_batches_and_another_process_read_the_same(transactional_db, tmp_path, m
     monkeypatch.setattr(works, "ITEMS_AT_A_TIME", 2)
     assert len(apart) > 30
     assert apart.blocks == load_shelf(library, DlnaConfig()).blocks
+
+
+def test_a_restart_shows_the_last_state_until_the_new_one_is_read(dlna, tmp_path, monkeypatch):
+    may_read = threading.Event()
+
+    async def load_when_allowed(library, settings):
+        await asyncio.to_thread(may_read.wait, 20)
+        return await publication.READS.run(load_shelf, library, settings)
+
+    monkeypatch.setattr(shelves, "MAX_SMALL_FILES", 0)
+    monkeypatch.setattr(publication, "load_shelf_apart", load_when_allowed)
+    write_audio(tmp_path / "Old.mp3")
+    share(tmp_path, "folder")
+    may_read.set()
+    tv = dlna.connect()
+    wait_until(lambda: tv.outline() == [("Shelf", ["Old.mp3"])])
+    dlna.stop()
+
+    may_read.clear()
+    write_audio(tmp_path / "Young.mp3")
+    scan(tmp_path, "folder")
+    tv = dlna.connect()
+    assert tv.outline("Shelf") == ["Old.mp3"]
+    may_read.set()
+    wait_until(lambda: tv.outline("Shelf") == ["Old.mp3", "Young.mp3"])

@@ -5,11 +5,14 @@ from typing import Any
 
 import msgspec
 
+from ister.catalog.bulk import chunked
 from ister.catalog.kinds import FileState
 from ister.catalog.libraries import library_named
 from ister.catalog.models import File
 from ister.command import IsterCommand, shown
 from scanning.report import describe_files
+
+_LINES_PER_WRITE = 200
 
 
 class Command(IsterCommand):
@@ -27,8 +30,8 @@ class Command(IsterCommand):
         if state:
             files = files.filter(state=state)
         if options["json"]:
-            for row in describe_files(files):
-                self.stdout.write(msgspec.json.encode(row).decode())
+            for rows in chunked(describe_files(files), _LINES_PER_WRITE):
+                self.stdout.write(msgspec.json.Encoder().encode_lines(rows).decode())
             return
         columns = ("state", "directory__library__name", "path", "reason")
         for line in files.order_by("directory_id", "path").values_list(*columns).iterator():
