@@ -1,8 +1,11 @@
-"""A large library's last shelf on disk, so that after a restart no TV waits for it to be read."""
+"""A large library's last shelf on disk, where it takes little memory and outlasts a restart."""
 
+import mmap
 import pickle
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 from dlna.config import DlnaConfig
@@ -15,13 +18,18 @@ from ister.errors import IsterError
 _FOLDER = "dlna"
 
 
-def keep(library: SharedLibrary, settings: DlnaConfig, shelf: Shelf) -> None:
+def keep(library: SharedLibrary, settings: DlnaConfig, shelf: Shelf) -> Shelf:
+    """Return the same shelf, with its blocks on disk if that can be done."""
     with suppress(OSError, IsterError):  # On a full disk the next start is only slower.
-        _path(library).unlink(missing_ok=True)
+        _path(library).unlink(missing_ok=True)  # Not overwritten: it may still be mapped.
         if not shelf.borrows:  # What it borrows may not be shared by then.
             with _path(library).open("wb") as file:
                 pickle.dump((_label(library, settings), library.revision), file)
-                pickle.dump(shelf, file)
+                pickle.dump((replace(shelf, blocks=[]), list(map(len, shelf.blocks))), file)
+                file.writelines(shelf.blocks)
+            if recalled := recall(library, settings):
+                return recalled[1]
+    return shelf
 
 
 def recall(library: SharedLibrary, settings: DlnaConfig) -> tuple[SharedLibrary, Shelf] | None:
@@ -29,7 +37,10 @@ def recall(library: SharedLibrary, settings: DlnaConfig) -> tuple[SharedLibrary,
     with suppress(Exception), _path(library).open("rb") as file:  # Absent, or cut short.
         label, revision = pickle.load(file)
         if label == _label(library, settings) and revision <= library.revision:
-            return library._replace(revision=revision), pickle.load(file)
+            shelf, sizes = pickle.load(file)
+            data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))[file.tell() :]
+            shelf.blocks = [data[start:stop] for start, stop in pairwise([0, *accumulate(sizes)])]
+            return (library._replace(revision=revision), shelf) if len(data) == sum(sizes) else None
     return None
 
 

@@ -1,4 +1,4 @@
-"""A library's entries as one compressed list: a twentieth of the memory that objects take.
+"""A library's entries as one compressed list, in about 60 bytes each.
 
 A container follows everything below it, so its children, and all its descendants, are each one
 range of positions.
@@ -36,7 +36,7 @@ RANKS = range(4)
 class Shelf:
     """One library's part of the tree. Its last entry is the library itself."""
 
-    blocks: list[bytes] = field(default_factory=list)
+    blocks: list[bytes | memoryview] = field(default_factory=list)
     columns: dict[tuple[str, int], bytes] = field(default_factory=dict)  # By name and section.
     # These three have a value for each entry.
     id_checksums: bytearray = field(default_factory=bytearray)
@@ -132,7 +132,7 @@ def _pack(value: Column | Sequence[Entry]) -> bytes:
 
 
 @lru_cache(KEPT_BLOCKS)
-def _unpack(block: bytes) -> list[Entry]:
+def _unpack(block: bytes | memoryview) -> list[Entry]:
     return _BLOCK.decode(zlib.decompress(block))
 
 

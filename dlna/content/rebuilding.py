@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from dlna.content.packing import Shelf
     from dlna.content.shelves import SharedLibrary
 
-NICENESS = 10
+NICENESS = 5
 
 
 async def load_shelf_apart(library: "SharedLibrary", settings: DlnaConfig) -> "Shelf":

@@ -9,6 +9,7 @@ import pytest
 from django.db.backends.signals import connection_created
 
 from dlna import server
+from dlna.threads import READS, WRITES
 from ister.catalog.libraries import share_over_dlna
 from ister.catalog.models import Library
 from tests.dlna.soap import OverHttp
@@ -70,6 +71,10 @@ class RunningServer:
         async def finish():
             with suppress(asyncio.CancelledError):
                 await self._task
+            # Closing a connection under a query that is still running would crash Python.
+            both_idle = threading.Barrier(2)
+            await asyncio.gather(READS.run(both_idle.wait), READS.run(both_idle.wait))
+            await WRITES.run(int)
 
         with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
             runner.run(finish())
