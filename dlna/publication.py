@@ -139,7 +139,6 @@ class Publication:
                 async with self._loading_large:
                     began = time.monotonic()
                     shelf = await load_shelf_apart(library, settings)
-                shelf = await asyncio.to_thread(keeping.keep, library, settings, shelf)
             else:
                 shelf = await READS.run(load_shelf, library, settings)
         except Exception:  # The other libraries, and this one's last state, stay on view.

@@ -18,8 +18,8 @@ from ister.errors import IsterError
 _FOLDER = "dlna"
 
 
-def keep(library: SharedLibrary, settings: DlnaConfig, shelf: Shelf) -> Shelf:
-    """Return the same shelf, with its blocks on disk if that can be done."""
+def keep(library: SharedLibrary, settings: DlnaConfig, shelf: Shelf) -> bool:
+    """Return whether it is kept."""
     with suppress(OSError, IsterError):  # On a full disk the next start is only slower.
         _path(library).unlink(missing_ok=True)  # Not overwritten: it may still be mapped.
         if not shelf.borrows:  # What it borrows may not be shared by then.
@@ -27,9 +27,8 @@ def keep(library: SharedLibrary, settings: DlnaConfig, shelf: Shelf) -> Shelf:
                 pickle.dump((_label(library, settings), library.revision), file)
                 pickle.dump((replace(shelf, blocks=[]), list(map(len, shelf.blocks))), file)
                 file.writelines(shelf.blocks)
-            if recalled := recall(library, settings):
-                return recalled[1]
-    return shelf
+            return True
+    return False
 
 
 def recall(library: SharedLibrary, settings: DlnaConfig) -> tuple[SharedLibrary, Shelf] | None:

@@ -21,6 +21,8 @@ NICENESS = 5
 
 
 async def load_shelf_apart(library: "SharedLibrary", settings: DlnaConfig) -> "Shelf":
+    from dlna.content.keeping import recall  # The child imports this module before any model.
+
     with subprocess.Popen(
         [sys.executable, "-Pm", __name__],
         stdin=subprocess.PIPE,
@@ -37,19 +39,26 @@ async def load_shelf_apart(library: "SharedLibrary", settings: DlnaConfig) -> "S
             with process.stdin as request:
                 pickle.dump(connection.settings_dict, request)
                 pickle.dump((library, settings), request)
-            return await asyncio.to_thread(pickle.load, process.stdout)
+            unkept: Shelf | None = await asyncio.to_thread(pickle.load, process.stdout)
         finally:
             process.kill()
+    if unkept is not None:
+        return unkept
+    if (recalled := await asyncio.to_thread(recall, library, settings)) is None:
+        raise OSError("What was just written to the data folder cannot be read")
+    return recalled[1]
 
 
 def _main() -> None:
     os.nice(NICENESS)
     django_settings.DATABASES["default"] = pickle.load(sys.stdin.buffer)
     django.setup()
+    from dlna.content.keeping import keep
     from dlna.content.shelves import load_shelf
 
-    pickler = pickle.Pickler(sys.stdout.buffer)
-    pickler.dump(load_shelf(*pickle.load(sys.stdin.buffer)))
+    library, settings = pickle.load(sys.stdin.buffer)
+    shelf = load_shelf(library, settings)
+    pickle.dump(None if keep(library, settings, shelf) else shelf, sys.stdout.buffer)
     sys.stdout.flush()
 
 

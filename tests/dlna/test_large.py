@@ -83,7 +83,7 @@ def test_a_restart_shows_the_last_state_until_the_new_one_is_read(dlna, tmp_path
 
     async def load_when_allowed(library, settings):
         await asyncio.to_thread(may_read.wait, 20)
-        return await publication.READS.run(load_shelf, library, settings)
+        return await load_shelf_apart(library, settings)
 
     monkeypatch.setattr(shelves, "MAX_SMALL_FILES", 0)
     monkeypatch.setattr(publication, "load_shelf_apart", load_when_allowed)
