@@ -10,6 +10,7 @@ from benchmarks.command_line import read_options
 
 BENCHMARKS = (
     "scan",
+    "shapes",
     "documents",
     "playlists",
     "analysis",
