@@ -1,11 +1,9 @@
 """Times the commands on libraries of awkward shapes, each at two sizes.
 
-python -m benchmarks.shapes FOLDER [--prepare] [--only NAME...] [--scale N]
-
 Four times the files may cost four times the CPU; anything quadratic shows as more.
+`--scale` multiplies the numbers of files. Run `--prepare` first: making inputs raises the peaks.
 """
 
-import argparse
 import io
 import os
 import random
@@ -17,6 +15,7 @@ from pathlib import Path
 
 from PIL import Image
 
+from benchmarks.command_line import print_head, print_row, read_options
 from benchmarks.libraries import words
 from benchmarks.measuring import run_ister
 from tests.support.media import write_audio, write_bytes, write_picture, write_video
@@ -144,20 +143,15 @@ def measure(folder: Path, name: str, file_count: int) -> None:
         cells.append(
             f"{cost.seconds:.1f}; {cpu_of_children_s() - before_s:.1f}; {cost.peak_mb:.0f}"
         )
-    print(f"| {name} | {file_count:,} | {' | '.join(cells)} |", flush=True)
+    print_row(name, f"{file_count:,}", *cells)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=lambda text: Path(text).absolute())
-    parser.add_argument("--prepare", action="store_true", help="only make the inputs")
-    parser.add_argument("--only", nargs="+", choices=SHAPES, default=list(SHAPES))
-    parser.add_argument("--scale", type=int, default=1, help="multiplies the number of files")
-    options = parser.parse_args()
+    options = read_options(__doc__, SHAPES, scale=1)
     if not options.prepare:
-        print("Seconds; CPU seconds of the command, without its decoders; its peak MB.\n")
-        print("| Shape | Files | First scan | One new file | Top folder renamed ", end="")
-        print("| `files --json` | `library remove` |\n|---|---|---|---|---|---|---|")
+        print("Seconds; CPU seconds of the command, without its decoders; its peak MB.")
+        scans = ("First scan", "One new file", "Top folder renamed")
+        print_head("Shape", "Files", *scans, "`files --json`", "`library remove`")
     for name in options.only:
         largest = SHAPES[name].file_count * options.scale
         for file_count in largest // GROWTH, largest:
