@@ -1,0 +1,63 @@
+"""What a released version stored opens whole. A release that changes the format adds a folder."""
+
+import json
+import sqlite3
+import zipfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.support.installation import Installation
+
+VERSIONS = sorted(path.parent for path in Path(__file__).parent.glob("*/backup.zip"))
+STATE = """{
+  movies { content { title rating watchStatus { progressInMilliseconds } images { id selected } } }
+  playlists { name items { track { title } } }
+  search(term: "ebb") { __typename }
+}"""
+
+
+@pytest.fixture
+def embedded(tmp_path):
+    with Installation(tmp_path / "data") as installation:
+        installation.data_dir.mkdir()
+        for name in ("ISTER_DATABASE_URL", "ISTER_BROKER_URL"):
+            installation.env.pop(name, None)
+        yield installation
+
+
+@pytest.mark.parametrize("version", VERSIONS, ids=lambda path: path.name)
+def test_a_released_data_folder_opens_whole(embedded, version):
+    with zipfile.ZipFile(version / "backup.zip") as backup:
+        for name in set(backup.namelist()) - {"manifest.json"}:
+            place = "ister.sqlite3" if name == "database" else name.removeprefix("files/")
+            (embedded.data_dir / place).parent.mkdir(parents=True, exist_ok=True)
+            (embedded.data_dir / place).write_bytes(backup.read(name))
+    stored = map(json.loads, (version / "files.jsonl").read_text().splitlines())
+    for then, now in zip(stored, embedded.files(), strict=True):
+        assert then.items() <= now.items()
+
+    client = embedded.serve()
+    state = client.graphql(STATE)
+    (film,) = state["movies"]["content"]
+    assert (film["title"], film["rating"]) == ("Up, corrected", 9)
+    assert film["watchStatus"] == [{"progressInMilliseconds": 500}]
+    assert film["images"][0]["selected"]
+    assert client.get(f"/images/{film['images'][0]['id']}/download").status == 200
+    assert state["playlists"] == [{"name": "Mine", "items": [{"track": {"title": "Ébb"}}]}]
+    assert state["search"] == [{"__typename": "Track"}]
+
+
+def test_migrations_follow_the_models_and_an_upgrade_is_backed_up_first(embedded):
+    embedded.run("user", "add", "ann")
+    embedded.run("makemigrations", "--check", "--dry-run")
+    embedded.run("migrate", "oauth2_provider", "0001")
+    assert "first saved to" in embedded.run("user", "list").stderr
+    (backup,) = embedded.data_dir.glob("backups/before-upgrade-*.zip")
+
+    with closing(sqlite3.connect(embedded.data_dir / "ister.sqlite3")) as database, database:
+        database.execute("INSERT INTO django_migrations VALUES (NULL, 'catalog', '9999_later', '')")
+    assert "newer version" in embedded.run("files", check=False).stderr
+    embedded.run("restore", backup)
+    assert embedded.run("user", "list").stdout == "ann\tuser\n"
