@@ -1,6 +1,6 @@
 """What is being played and read right now."""
 
-from itertools import chain, repeat
+import time
 from typing import Any
 
 from graphene import ID, Argument, Boolean, Float, Int, ObjectType, String
@@ -20,8 +20,9 @@ from ister.api.instants import instant
 from ister.api.schema.activity import ServerActivitySnapshot
 from ister.api.schema.user_objects import MediaType, PlayState, RepeatMode, milliseconds
 from ister.playback.sessions import activities, vocabulary
-from ister.playback.sessions.now_playing import LOOK_EVERY_S, Session, Snapshot, shared_snapshot
+from ister.playback.sessions.now_playing import LOOK_EVERY_S, Session, SharedSnapshot, Snapshot
 
+_snapshots = SharedSnapshot()
 ActivityKind = enum_of("ActivityKind", "What a session is.", vocabulary.ActivityKind)
 
 
@@ -63,10 +64,10 @@ def controllable(session: Session, context: Context) -> bool:
 def now_playing(context: Context) -> State:
     """Your sessions and those shared with you: at once, and again after every change."""
     # The message about a change just before subscribing may still be on its way.
-    snapshots = chain([Snapshot], repeat(shared_snapshot))
+    opened_at = time.monotonic()
     return State(
         vocabulary.NOW_PLAYING_TOPIC,
-        lambda context: [next(snapshots)().seen_by(context.user)],
+        lambda context: [_snapshots.newer_than(opened_at).seen_by(context.user)],
         LOOK_EVERY_S,
     )
 

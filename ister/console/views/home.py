@@ -20,7 +20,7 @@ from ister.console.cards import Card, cards_of
 from ister.console.pages import LivePart, done, one_of, page, show, show_changes
 from ister.jobs import heartbeat, todo
 from ister.playback.continuing import continuations
-from ister.playback.sessions.now_playing import shared_snapshot
+from ister.playback.sessions.now_playing import Snapshot
 from scanning.scans import request_scan
 
 SHELF_SIZE = 12
@@ -112,7 +112,7 @@ def _status(user: User) -> dict[str, Any]:
     reports = {node: heartbeat.report_of(node) for node in Node.objects.order_by("name")}
     return {
         "work": activity.current_work(),
-        "sessions": shared_snapshot().seen_by(user),
+        "sessions": Snapshot().seen_by(user),
         "urgent": problems.count_urgent(),
         "nodes": [(node, report, node.pk in running) for node, report in reports.items()],
         "queues": [stat for stat in heartbeat.queue_stats() if stat.depth],

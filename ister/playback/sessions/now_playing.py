@@ -4,7 +4,6 @@ import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
 
 from ister.accounts.models import User
 from ister.accounts.visibility import open_libraries, visible_libraries
@@ -67,14 +66,19 @@ class Snapshot:
         return [session for session in shared if session.item.library_id in library_ids]
 
 
-def shared_snapshot() -> Snapshot:
-    """Return one that is newer than the last message, so that all subscribers cost one reading."""
-    return _snapshot_at(EventBus.messages_heard, int(time.monotonic() / LOOK_EVERY_S))
+class SharedSnapshot:
+    """Lets all subscribers of a process cost one reading for each change."""
 
+    def __init__(self) -> None:
+        self._latest: tuple[int, float, Snapshot] | None = None
 
-@lru_cache(maxsize=1)
-def _snapshot_at(messages_heard: int, period: int) -> Snapshot:
-    return Snapshot()
+    def newer_than(self, moment: float) -> Snapshot:
+        """Return one from after this `time.monotonic()`, and after the last message."""
+        heard, now = EventBus.messages_heard, time.monotonic()
+        latest = self._latest
+        if latest is None or latest[0] != heard or latest[1] < max(moment, now - LOOK_EVERY_S):
+            self._latest = latest = heard, now, Snapshot()
+        return latest[2]
 
 
 def _playing() -> list[Session]:
