@@ -27,7 +27,7 @@ from benchmarks.in_process import open_catalog
 from benchmarks.measuring import percentile, sample_ms
 from benchmarks.servers import ask, serving
 
-SUBSCRIBERS, PLAYERS, ROUNDS = 200, 10, 6
+SUBSCRIBERS, PLAYERS, ROUNDS = 200, 10, 20
 MEASURE_S, PAUSE_S = 6, 0.01
 PROBE = "{ albums { totalElements content { id name releaseYear artist { id name } } } }"
 SUBSCRIPTIONS = {
