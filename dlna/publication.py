@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 import uuid
 from collections import defaultdict
@@ -26,6 +27,9 @@ REST_ONCE_SETTLED = 1  # Counted from its last change.
 REST_WHILE_CHANGING = 9  # So a long scan or analysis costs a tenth of a core.
 REST_AFTER_FAILURE_S = 30.0
 LARGE_LOADS_AT_ONCE = 2
+# A restored database can repeat a revision, so what the last run kept is read again, but not
+# during the busy first minute.
+TRUST_KEPT_S = 60.0
 MAX_OPENING_WAIT_S = 3.0  # A library that takes longer appears when it has been read.
 
 logger = logging.getLogger(__name__)
@@ -46,7 +50,7 @@ class _Loaded:
     library: SharedLibrary
     others: Sequence[SharedLibrary]
     settings: DlnaConfig
-    is_recalled: bool = False  # From the last run, since when the database may have been restored.
+    trusted_until: float = math.inf
 
 
 @dataclass(slots=True)
@@ -87,7 +91,8 @@ class Publication:
         for library in libraries:
             if recalled := await asyncio.to_thread(keeping.recall, library, settings):
                 then, shelf = recalled
-                self._loaded[library.pk] = _Loaded(shelf, then, (), settings, is_recalled=True)
+                until = time.monotonic() + TRUST_KEPT_S
+                self._loaded[library.pk] = _Loaded(shelf, then, (), settings, until)
         await self.follow(libraries, settings)
         if awaited := [task for pk, task in self._loading.items() if pk not in self._loaded]:
             await asyncio.wait(awaited, timeout=MAX_OPENING_WAIT_S)
@@ -125,7 +130,8 @@ class Publication:
         loaded = self._loaded.get(library.pk)
         if loaded is None or (loaded.library, loaded.settings) != (library, settings):
             return True
-        return loaded.is_recalled or (loaded.shelf.borrows and loaded.others != self._libraries)
+        is_expired = time.monotonic() > loaded.trusted_until
+        return is_expired or (loaded.shelf.borrows and loaded.others != self._libraries)
 
     async def _renew(self, library: SharedLibrary, settings: DlnaConfig) -> None:
         await self._load(library, settings)

@@ -3,7 +3,7 @@
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from itertools import accumulate, compress
 
 from dlna.content.packing import RANKS, SECTION_ENTRIES, Shelf
@@ -28,6 +28,7 @@ _CLASSES_BY_FIXED_ID = {
     "F": ("Playlists", objects.PLAYLIST),
 }
 _KEPT_LISTINGS = 16
+_KEPT_FINDS = 64
 
 
 def is_search(object_id: str) -> bool:
@@ -40,6 +41,7 @@ class Tree:
     def __init__(self, shelves: Sequence[Shelf]) -> None:
         self._shelves = shelves
         self._starts = [0, *accumulate(map(len, shelves))]
+        self._find_shelved = lru_cache(_KEPT_FINDS)(partial(_find, shelves, self._starts))
         self._tops = [stop - 1 for stop in self._starts[1:]]
         self._fixed: dict[str, Sequence[int]] = {ROOT_ID: self._tops}  # Their children.
         # Players page through a listing, so each is searched and sorted once.
@@ -72,12 +74,6 @@ class Tree:
             # Replaced, not changed, as several threads answer players.
             self._listings = dict([*self._listings.items(), (key, listing)][-_KEPT_LISTINGS:])
         return listing
-
-    def _find_shelved(self, object_id: str) -> tuple[int, Entry | None]:
-        for start, shelf in zip(self._starts, self._shelves, strict=False):
-            if entry := shelf.find(object_id):
-                return start, entry
-        return 0, None
 
     def _children(self, container_id: str) -> Sequence[int]:
         if container_id in self._fixed:
@@ -124,6 +120,14 @@ class Tree:
             for position, original in zip(positions, originals, strict=True):
                 found.setdefault(original, position)
         return array("I", found.values())
+
+
+def _find(shelves: Sequence[Shelf], starts: list[int], object_id: str) -> tuple[int, Entry | None]:
+    """Return where its shelf starts, and the entry."""
+    for start, shelf in zip(starts, shelves, strict=False):
+        if entry := shelf.find(object_id):
+            return start, entry
+    return 0, None
 
 
 def _matches(shelf: Shelf, candidates: bytearray, criteria: Criteria) -> Iterator[int]:
