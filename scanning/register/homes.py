@@ -15,6 +15,7 @@ from ister.catalog.models.files import decode_facts
 from ister.jobs.run import Run
 from ister.storage.names import ancestors, legible
 from scanning import naming
+from scanning.models.cuts import Cuts
 from scanning.register import books, games, music, video
 from scanning.register.plan import KnownFile, Plan
 from scanning.register.songs import album_and_disc
@@ -160,7 +161,9 @@ def _plan(library_type: LibraryType, files: list[KnownFile[Any]]) -> Plan:
         case LibraryType.MOVIE:
             video.plan_movies(plan, files)
         case LibraryType.SHOW:
-            video.plan_episodes(plan, files)
+            shared = [file.id for file in files if len(file.meaning.episodes) > 1]
+            cuts = bulk.select(Cuts.objects.all(), "file", shared, "file_id", "starts_ms")
+            video.plan_episodes(plan, files, dict(cuts))
         case LibraryType.MUSIC:
             music.plan_music(plan, files)
         case LibraryType.BOOK:

@@ -1,5 +1,7 @@
 """Films and episodes. Their names decide: a video's title tag is too often a release's name."""
 
+from collections.abc import Mapping
+
 from ister.catalog.identity import title_key
 from ister.catalog.kinds import ItemKind, Origin
 from ister.media.facts import Description
@@ -18,7 +20,9 @@ def plan_movies(plan: Plan, files: list[KnownFile[Movie]]) -> None:
         _note_ids(plan, movie, file, tmdb=named.tmdb_id, imdb=named.imdb_id)
 
 
-def plan_episodes(plan: Plan, files: list[KnownFile[Episode]]) -> None:
+def plan_episodes(
+    plan: Plan, files: list[KnownFile[Episode]], cuts_ms: Mapping[int, list[int]]
+) -> None:
     for file in files:
         named = file.meaning
         key = (title_key(named.show), named.year)
@@ -28,7 +32,9 @@ def plan_episodes(plan: Plan, files: list[KnownFile[Episode]]) -> None:
         season = plan.item(ItemKind.SEASON, (named.season,), name, parent=show, number=named.season)
         episodes = _episodes(plan, season, named)
         chapters = [chapter.start_ms for chapter in file.facts.chapters]
-        slices = episode_slices(len(episodes), file.facts.duration_ms, chapters)
+        slices = episode_slices(
+            len(episodes), file.facts.duration_ms, chapters, cuts_ms.get(file.id, ())
+        )
         for episode, (start_ms, duration_ms) in zip(episodes, slices, strict=True):
             plan.link(
                 episode, file, start_ms=start_ms, duration_ms=duration_ms, part=named.part or 0

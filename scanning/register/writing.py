@@ -36,7 +36,7 @@ def write_plan(
 
     new_links = [(link.item.id, *link[1:]) for link in plan.links]
     bulk.reconcile(ItemFile, _LINK_COLUMNS, old_links, new_links, key_length=2)
-    _reopen_analysis(old_links, new_links)
+    reopen_analysis(_resliced(old_links, new_links))
     _write_covers(directory, plan, linked_before & present_ids)
     described = write_descriptions(
         linked_before,
@@ -62,12 +62,16 @@ def _write_covers(directory: Directory, plan: Plan, linked_before: Collection[in
     bulk.reconcile(Image, _COVER_COLUMNS, stored, wanted, key_length=2, **constants)
 
 
-def _reopen_analysis(old_links: list[tuple[Any, ...]], new_links: list[tuple[Any, ...]]) -> None:
-    """Stills and intros belong to a file's slices, so they go when those change."""
+def _resliced(old_links: list[tuple[Any, ...]], new_links: list[tuple[Any, ...]]) -> set[int]:
     changed = (
         {link[:4] for link in old_links} ^ {link[:4] for link in new_links} if old_links else ()
     )
-    for chunk in bulk.chunked({link[1] for link in changed} & {link[1] for link in old_links}):
+    return {link[1] for link in changed} & {link[1] for link in old_links}
+
+
+def reopen_analysis(file_ids: Collection[int]) -> None:
+    """Stills and intros belong to a file's slices, so they go when those change."""
+    for chunk in bulk.chunked(file_ids):
         File.objects.filter(pk__in=chunk).update(stills_version=0, segments_version=0)
         Segment.objects.filter(file__in=chunk, manual=False).delete()
         Image.objects.filter(file__in=chunk, origin=Origin.GUESS, selected=False).delete()

@@ -2,7 +2,9 @@
 
 import pytest
 
-from ister.catalog.models import ExternalId, Image, Item
+from ister.catalog.models import ExternalId, Image, Item, ItemFile
+from ister.errors import IsterError
+from scanning.register.cutting import move_cut
 from scanning.register.slices import episode_slices
 from tests.support.catalog import files, scan
 from tests.support.media import write_bytes, write_picture, write_video
@@ -36,6 +38,20 @@ def test_a_double_episode_has_two_items_each_with_its_own_nfo_entry(root):
     assert [(part["episode"], part["start_ms"]) for part in row["slices"]] == [(1, 0), (2, 1000)]
     assert (row["title"], row["episodes"], row["show"]) == ("Ebb", [1, 2], "Harbour")
     assert Item.objects.get(kind="episode", number=2).title == "Flow"
+
+
+def test_a_cut_that_an_admin_moved_outlasts_a_move_of_the_file(root):
+    path = write_video(root / "Harbour/Season 1/s01e01-e02.mkv", seconds=3)
+    scan(root, "show")
+    second = ItemFile.objects.get(item__number=2)
+    with pytest.raises(IsterError, match="before its own end"):
+        move_cut(second, 4000)
+    move_cut(second, 700)
+    path.rename(path.with_name("Harbour S01E01-E02.mkv"))
+    scan(root, "show")
+    (row,) = files().values()
+    assert [part["start_ms"] for part in row["slices"]] == [0, 700]
+    assert row["slices"][0]["duration_ms"] == 700
 
 
 def test_versions_parts_and_extras_belong_to_one_film(root):

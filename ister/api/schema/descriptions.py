@@ -11,17 +11,26 @@ from ister.api.engine.declare import field, list_of, required
 from ister.api.schema.libraries import directories_of, full_path
 from ister.api.schema.objects import TYPES, Directory, Image, Metadata, Show
 from ister.catalog import models
-from ister.catalog.kinds import ItemKind
+from ister.catalog.kinds import ItemKind, Origin
 from ister.catalog.models import Item
 
 _ITEM_TYPES = tuple(TYPES.values())
+_EDITABLE = ("title", "description", "tagline", "released", "genre")
 
 
 @field(_ITEM_TYPES, list_of(Metadata))
 @batched
 def metadata(items: list[Item], context: Context) -> dict[int, list[models.Metadata]]:
-    """The most trusted first: an admin's, an NFO's, the file's own, a provider's."""
-    return grouped(metadata_of_visible_items(context.user), "item_id", items)
+    """The most trusted first: an admin's, an NFO's, the file's own, a provider's.
+
+    An admin's edits show in every entry, since a player picks one by its language.
+    """
+    described = grouped(metadata_of_visible_items(context.user), "item_id", items)
+    for first, *others in described.values():
+        for name in _EDITABLE if first.origin == Origin.MANUAL else ():
+            for row in others:
+                setattr(row, name, getattr(first, name) or getattr(row, name))
+    return described
 
 
 @field(_ITEM_TYPES, list_of(Image))

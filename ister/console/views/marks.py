@@ -1,4 +1,4 @@
-"""Setting an episode's intro and outro by hand."""
+"""Setting an episode's intro, outro and start in a shared file by hand."""
 
 import re
 from dataclasses import asdict
@@ -16,6 +16,7 @@ from ister.console import contents, playing
 from ister.console.pages import data_of, done, errors_on, one_of, page, show
 from ister.errors import IsterError
 from scanning.analysis.segments import editing
+from scanning.register.cutting import move_cut
 
 _POSITION = re.compile(r"(?:(?:(\d{1,3}):)?(\d{1,5}):)?(\d{1,6}(?:\.\d*)?)", re.ASCII)
 
@@ -54,6 +55,15 @@ class MarkForm(forms.Form):
             editing.set_mark(link, kind, start_ms, end_ms)
 
 
+class SliceForm(forms.Form):
+    start = PositionField(label="Starts at")
+
+    def save(self, link: ItemFile) -> None:
+        if self.cleaned_data["start"] != link.start_ms:
+            move_cut(link, self.cleaned_data["start"])
+            link.refresh_from_db()
+
+
 @page("GET", "POST")
 def marks(request: HttpRequest, user: User, link_id: str) -> HttpResponse:
     links = ItemFile.objects.filter(item__kind=ItemKind.EPISODE, file__state=FileState.OK)
@@ -65,12 +75,17 @@ def marks(request: HttpRequest, user: User, link_id: str) -> HttpResponse:
             editing.reset_mark(link, kind)
         return done(request, f"{item} is being searched again.", "item", item.parent_id)
     known = {mark.type: {"start": mark.start_ms, "end": mark.end_ms} for mark in timeline.marks}
-    both = [MarkForm(data_of(request), prefix=k.value, initial=known.get(k)) for k in SegmentType]
-    if all(form.is_valid() for form in both) and _save(both, link):
-        return done(request, f"Saved the intro and outro of {item}.", "item", item.parent_id)
+    data = data_of(request)
+    parts: list[MarkForm | SliceForm] = [
+        MarkForm(data, prefix=kind.value, initial=known.get(kind)) for kind in SegmentType
+    ]
+    if link.start_ms:
+        parts.insert(0, SliceForm(data, prefix="episode", initial={"start": link.start_ms}))
+    if all(form.is_valid() for form in parts) and _save(parts, link):
+        return done(request, f"Saved the times of {item}.", "item", item.parent_id)
     cue = asdict(playing.cue_of(timeline, reports=False))
     return show(
-        request, "marks", item=item, library=item.library, timeline=timeline, forms=both, cue=cue
+        request, "marks", item=item, library=item.library, timeline=timeline, forms=parts, cue=cue
     )
 
 
@@ -82,11 +97,11 @@ def switch_detection(request: HttpRequest, user: User, item_id: str) -> HttpResp
 
 
 @transaction.atomic
-def _save(both: list[MarkForm], link: ItemFile) -> bool:
-    for form in both:
+def _save(parts: list[MarkForm | SliceForm], link: ItemFile) -> bool:
+    for form in parts:
         with errors_on(form):
             form.save(link)
-    is_saved = not any(form.errors for form in both)
+    is_saved = not any(form.errors for form in parts)
     transaction.set_rollback(not is_saved)
     return is_saved
 
