@@ -51,6 +51,13 @@ class Executor(ExecutionContext):
         self._plans: dict[int, tuple[list[_Step], int]] = {}
         self._objects = self._bytes = 0
 
+    def execute_operation(self, operation: Any, root_value: Any) -> Any:
+        try:
+            return super().execute_operation(operation, root_value)
+        finally:
+            # Plans refer back to this, and the cycle would keep the event and its request alive.
+            self._plans.clear()
+
     def execute_fields(
         self, parent_type: GraphQLObjectType, source_value: Any, path: Path | None, fields: Fields
     ) -> Any:
