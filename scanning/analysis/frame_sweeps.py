@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from ister.catalog.kinds import FileState, ImageType, ItemKind, Origin, StreamType
 from ister.catalog.models import Directory, File, Image, ItemFile, Stream
 from ister.catalog.stores import derived_path, store
+from ister.jobs import todo
 from ister.media.formats import Medium
 from scanning.analysis.orders import FramesFound, FramesOrder
 from scanning.analysis.sweeps import Sweep
@@ -79,6 +80,9 @@ class _FramesSweep(Sweep[File]):
             if self._item_ids[file.pk]:
                 row.update(stills_version=STILLS_VERSION)
                 _record_stills(file, kept.stills if kept else [])
+        # `crop` makes stills too, possibly after `stills` and its followers have finished.
+        if any(kept and kept.stills for _, kept in results):
+            todo.request("cache_blurhash")
 
 
 class CropSweep(_FramesSweep):

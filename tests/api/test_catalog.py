@@ -75,12 +75,12 @@ def test_episodes_share_a_file(catalog, ask):
 
 def test_album_with_an_embedded_cover(catalog, ask):
     for origin in (Origin.PROVIDER, Origin.MANUAL, Origin.CONTENT):
-        catalog.album.metadata.create(origin=origin, title=origin.name)
-    [album] = ask("""{ albums { content { artist { name } metadata { title }
+        catalog.album.metadata.create(origin=origin, source_uri=origin.name)
+    [album] = ask("""{ albums { content { artist { name } metadata { sourceUri }
       tracks { number discNumber artists { type person { name } } }
       images { type source blurHash path directory { servingNode { name } library { type } } } } } }
     """)["content"]
-    assert [row["title"] for row in album["metadata"]] == ["MANUAL", "CONTENT", "PROVIDER"]
+    assert [row["sourceUri"] for row in album["metadata"]] == ["MANUAL", "CONTENT", "PROVIDER"]
     credit = {"type": "PRIMARY", "person": {"name": "Band"}}
     assert album["tracks"] == [{"number": n, "discNumber": 1, "artists": [credit]} for n in (1, 2)]
     assert album["images"] == [

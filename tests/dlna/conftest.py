@@ -3,6 +3,7 @@
 import asyncio
 import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
@@ -12,6 +13,8 @@ from dlna import server
 from dlna.threads import READS, WRITES
 from ister.catalog.libraries import share_over_dlna
 from ister.catalog.models import Library
+from ister.jobs import decoders
+from ister.net import sender
 from tests.dlna.soap import OverHttp
 from tests.support import namespaces
 from tests.support.catalog import scan
@@ -83,6 +86,9 @@ class RunningServer:
 @pytest.fixture
 def dlna(namespace, transactional_db, monkeypatch):
     monkeypatch.setattr(server, "POLL_INTERVAL_S", 0.02)
+    # A pooled thread or decoder can reach only the namespace in which it was started.
+    monkeypatch.setattr(sender, "_fetchers", ThreadPoolExecutor(4))
+    monkeypatch.setattr(decoders._Decoder, "_idle", [])
     opened = set()
 
     def note(connection, **_):
@@ -94,6 +100,8 @@ def dlna(namespace, transactional_db, monkeypatch):
     with namespace.entered():
         yield running
         running.stop()
+    for decoder in list(decoders._Decoder._idle):
+        decoder._retire()
     for connection in opened:
         connection.inc_thread_sharing()
         connection.close()

@@ -4,7 +4,6 @@ import pytest
 from lxml import etree
 from moto.server import ThreadedMotoServer
 
-from ister.jobs import decoders
 from ister.storage import s3_client
 from tests.dlna.conftest import share
 from tests.dlna.soap import titles, value
@@ -14,20 +13,7 @@ from tests.support.stand_ins import ftp_stand_in
 
 
 @pytest.fixture
-def own_decoders(dlna):
-    """A decoder that waits for more work can reach only the namespace where it was started."""
-
-    def retire():
-        for decoder in list(decoders._Decoder._idle):
-            decoder._retire()
-
-    retire()
-    yield
-    retire()
-
-
-@pytest.fixture
-def bucket_inside(own_decoders, monkeypatch):
+def bucket_inside(dlna, monkeypatch):
     """The suite's own S3 server is outside the namespace."""
     server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
     server.start()
@@ -54,7 +40,7 @@ def write_song(folder):
     return write_audio(path, title="Army of Me", artist="Björk", album="Post").read_bytes()
 
 
-def test_playing_from_ftp(dlna, tmp_path, own_decoders):
+def test_playing_from_ftp(dlna, tmp_path):
     song = write_song(tmp_path / "music")
     with ftp_stand_in(tmp_path) as site:
         share(f"{site}/music", "music")
