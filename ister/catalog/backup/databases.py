@@ -15,7 +15,9 @@ from ister.logs import one_line
 
 def dump(target: Path) -> None:
     if connection.vendor == "postgresql":
-        _run_client("pg_dump", "--no-owner", "--no-privileges", f"--file={target}")
+        # With --clean, the script also replaces the functions behind the search's triggers.
+        options = ("--clean", "--if-exists", "--no-owner", "--no-privileges")
+        _run_client("pg_dump", *options, f"--file={target}")
         return
     try:
         with closing(sqlite3.connect(sqlite_files()[0])) as database:
