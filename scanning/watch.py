@@ -116,8 +116,9 @@ class _Watch:
             self._follow()
         except OSError as error:
             limited = any(word in str(error).lower() for word in ("limit", "too many", "no space"))
-            self.problem = _LIMIT if limited else f"It cannot be watched: {error}"
-            logger.warning("%s is polled every minute. %s", self._location, self.problem)
+            problem = _LIMIT if limited else f"It cannot be watched: {error}"
+            logger.warning("%s is polled every minute. %s", self._location, problem)
+            self.problem = problem  # Last, as another thread publishes it at once.
         except (RuntimeError, Error) as error:
             # Any event on a name that is not UTF-8 ends a watch, even a scan's own look at it.
             soon = time.monotonic() - self._started < POLL_WHEN_UNWATCHED.total_seconds()
