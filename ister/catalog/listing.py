@@ -2,13 +2,13 @@
 
 import threading
 from array import array
-from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from hashlib import blake2b
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
+from cachetools import LRUCache
 from django.core.exceptions import EmptyResultSet
 from django.db.models import F, Model, OuterRef, QuerySet, Subquery
 
@@ -150,7 +150,12 @@ class _Order(NamedTuple):
     ids: Sequence[int]  # The start of the list, until someone asks for more.
 
 
-_remembered: OrderedDict[Hashable, tuple[Hashable, _Order]] = OrderedDict()
+def _weight(known: tuple[Hashable, _Order]) -> int:
+    least = MAX_REMEMBERED_ROWS // MAX_REMEMBERED_LISTS
+    return min(max(len(known[1].ids), least), MAX_REMEMBERED_ROWS)
+
+
+_remembered: LRUCache[Hashable, tuple[Hashable, _Order]] = LRUCache(MAX_REMEMBERED_ROWS, _weight)
 _remembered_lock = threading.Lock()
 
 
@@ -177,14 +182,11 @@ def _order_of(
 
 
 def _recall(key: Hashable, version: Hashable) -> _Order | None:
-    known_version, order = _remembered.get(key, (None, None))
+    with _remembered_lock:
+        known_version, order = _remembered.get(key, (None, None))
     return order if known_version == version else None
 
 
 def _remember(key: Hashable, version: Hashable, order: _Order) -> None:
     with _remembered_lock:
         _remembered[key] = version, order
-        _remembered.move_to_end(key)
-        held = sum(len(known.ids) for _, known in _remembered.values())
-        while len(_remembered) > MAX_REMEMBERED_LISTS or held > MAX_REMEMBERED_ROWS:
-            held -= len(_remembered.popitem(last=False)[1][1].ids)

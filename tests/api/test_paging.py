@@ -57,7 +57,7 @@ def test_a_long_list_is_remembered_until_a_library_changes(
     films, ask, ask_as, admin, monkeypatch, django_assert_num_queries
 ):
     monkeypatch.setattr(listing, "LONG_LIST", 2)
-    monkeypatch.setattr(listing, "_remembered", type(listing._remembered)())
+    listing._remembered.clear()
     last = "page: 3, size: 1, sorting: NAME, sortingOrder: ASCENDING"
     assert names(ask, last) == ["c"]
     with django_assert_num_queries(3):  # The token, the libraries, the page.
