@@ -1,12 +1,15 @@
 """Zip, RAR and 7z archives, told apart by their content: list the entries, read one."""
 
 import io
+import posixpath
 import struct
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import IO, Any, BinaryIO
+from unicodedata import normalize
 
 from ister.media.facts import MissingToolError, UnreadableError
 from ister.media.streams import MIB, check_size, decoding
@@ -39,6 +42,14 @@ class Archive:
         self.kind = next((kind for key, kind in _KINDS.items() if magic.startswith(key)), "zip")
         self._zip = _open_zip(stream) if self.kind == "zip" else None
         self.entries = {entry.name: entry for entry in self._list()}
+
+    def find(self, name: str) -> Entry | None:
+        """Books made on Windows and macOS are loose about letter case and accents in links."""
+        return self.entries.get(name) or self._by_folded_name.get(_folded(name))
+
+    @cached_property
+    def _by_folded_name(self) -> dict[str, Entry]:
+        return {_folded(name): entry for name, entry in self.entries.items()}
 
     def read(self, entry: Entry, limit: int = MAX_ENTRY_BYTES) -> bytes:
         check_size(entry.size, limit, f"{entry.name} in the archive")
@@ -101,6 +112,10 @@ def _check_count(count: int) -> None:
         raise UnreadableError(
             f"The archive has more entries than the limit of {MAX_ENTRIES:,}. Split it."
         )
+
+
+def _folded(path: str) -> str:
+    return normalize("NFC", posixpath.normpath(path)).lstrip("/").lower()
 
 
 def _entry_name(name: str | bytes) -> str:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
-from unicodedata import normalize
 from urllib.parse import unquote
 
 import ebooklib
@@ -41,7 +40,6 @@ class _PackageReader(EpubReader):
     def __init__(self, archive: Archive) -> None:
         super().__init__(None)
         self._archive = archive
-        self._entries = {_folded(name): entry for name, entry in archive.entries.items()}
 
     def load(self) -> Any:
         self._load_container()
@@ -51,7 +49,7 @@ class _PackageReader(EpubReader):
     def read_file(self, name: str) -> bytes:
         if name not in (CONTAINER, self.opf_file):
             return b""
-        entry = self._entries.get(_folded(unquote(name)))
+        entry = self._archive.find(unquote(name))
         if entry is None:
             raise UnreadableError(_NO_PACKAGE)
         return mend_xml(self.text_of(entry))[0].strip().encode()
@@ -61,7 +59,7 @@ class _PackageReader(EpubReader):
 
     def find(self, path: str, folder: str | None = None) -> Entry | None:
         joined = posixpath.join(self.opf_dir if folder is None else folder, path)
-        return self._archive.entries.get(joined) or self._entries.get(_folded(joined))
+        return self._archive.find(joined)
 
     def _parse_ncx(self, *_: object, **__: object) -> None:
         """The table of contents is of no use here."""
@@ -72,11 +70,6 @@ class _PackageReader(EpubReader):
         spine = self.container.find("{*}spine")
         self.book.spine = [item.get("idref") for item in spine.iterfind("{*}itemref")]
         self.book.direction = spine.get("page-progression-direction")
-
-
-def _folded(path: str) -> str:
-    """Books made on Windows and macOS are loose about letter case and accents in their links."""
-    return normalize("NFC", posixpath.normpath(path)).lstrip("/").lower()
 
 
 def is_epub(archive: Archive) -> bool:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from typing import BinaryIO, NamedTuple
-from unicodedata import normalize
 
 import msgspec
 
@@ -93,9 +92,7 @@ def archive_entry(source: Source, name: str) -> bytes:
     from ister.media.archives import open_archive
 
     with source.open() as stream, open_archive(stream) as archive:
-        # Books made on Windows and macOS are loose about letter case and accents in their links.
-        alike = (e for other, e in archive.entries.items() if _folded(other) == _folded(name))
-        entry = archive.entries.get(name) or next(alike, None)
+        entry = archive.find(name)
         data = archive.read(entry) if entry else None
     if data is None:
         raise NotFoundError("The book has no such entry.")
@@ -106,10 +103,6 @@ def _open_comic(source: Source) -> BinaryIO:
     """RAR and 7z are read from their start for every page, so a remote one is fetched once."""
     is_sequential = source.path.lower().endswith((".cbr", ".cb7"))
     return open_copy(source, MAX_COPIED_BYTES) if is_sequential else source.open()
-
-
-def _folded(name: str) -> str:
-    return normalize("NFC", name).lower()
 
 
 def _within(data: bytes, bounds: Bounds) -> bytes:
