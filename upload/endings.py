@@ -62,13 +62,23 @@ def sweep(session: UploadSession, staging: Staging) -> None:
     UploadSession.objects.filter(pk=session.pk).update(swept=swept)
 
 
+@transaction.atomic
+def renew(session: UploadSession) -> None:
+    """Let an active session, and its hold on the directory, last for the idle limit from now."""
+    active = UploadSession.objects.filter(pk=session.pk, status=SessionStatus.ACTIVE)
+    if active.update(active_at=timezone.now()):
+        todo.hold(session.directory_id, session.holder, destinations.limits().idle_limit)
+
+
 def expire_idle() -> None:
-    idle = UploadSession.objects.filter(
-        directory__in=reachable_directories(),
-        status=SessionStatus.ACTIVE,
-        active_at__lt=timezone.now() - destinations.limits().idle_limit,
+    now, idle_limit = timezone.now(), destinations.limits().idle_limit
+    active = UploadSession.objects.filter(
+        directory__in=reachable_directories(), status=SessionStatus.ACTIVE
     )
-    for session in list(idle.select_related("directory")):
+    # The clock was set back since, which would prolong the session and its hold by as much.
+    for session in list(active.filter(active_at__gt=now + todo.CLOCK_TOLERANCE)):
+        renew(session)
+    for session in list(active.filter(active_at__lt=now - idle_limit).select_related("directory")):
         end(session, staging_of(session.directory), SessionStatus.EXPIRED)
 
 

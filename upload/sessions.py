@@ -75,9 +75,7 @@ def session_with(session_id: str) -> UploadSession:
 def keep_alive(session: UploadSession) -> None:
     now, idle_limit = timezone.now(), destinations.limits().idle_limit
     if abs(now - session.active_at) > idle_limit / _RENEWALS:
-        with transaction.atomic():
-            if active_sessions().filter(pk=session.pk).update(active_at=now):
-                todo.hold(session.directory_id, session.holder, idle_limit)
+        endings.renew(session)
 
 
 def _sessions_here() -> QuerySet[UploadSession]:

@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from ister.catalog.models import File, Item
 from ister.jobs import todo
+from ister.jobs.models import Hold
 from ister.jobs.sweep import request_periodic
 from ister.storage.local import LocalStorage
 from tests.support.catalog import files, run_jobs, scan
@@ -83,6 +84,18 @@ def test_the_hourly_clean_up(films):
     assert [upload.state()["status"] for upload in (old, idle, busy)] == [404, "EXPIRED", "ACTIVE"]
     assert [path.name for path in films.root.glob(".ister-upload/*")] == [busy.session["sessionId"]]
     assert idle.chunk(FILM, 1, b"1").status == 409
+
+
+def test_an_upload_and_its_hold_do_not_last_longer_when_the_clock_is_set_back(films):
+    upload = films.start({FILM: b"01"})
+    next_year = timezone.now() + timedelta(days=365)
+    UploadSession.objects.update(active_at=next_year)
+    Hold.objects.update(expires_at=next_year + timedelta(days=1))
+    request_periodic()
+    assert not run_jobs("clean_uploads")
+    assert upload.state()["status"] == "ACTIVE"
+    assert UploadSession.objects.get().active_at <= timezone.now()
+    assert Hold.objects.get().expires_at <= timezone.now() + timedelta(days=1)
 
 
 def test_doctor_says_when_a_disk_takes_no_uploads(films, monkeypatch):
