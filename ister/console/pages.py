@@ -33,7 +33,7 @@ POLICY = (
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 NOTICE_KEY = "notice"
-_HEADINGS = {404: "Not found", 403: "Not allowed", 400: "That did not work", 503: "Not available"}
+_HEADINGS = {404: "Not found", 403: "Not allowed", 503: "Not available"}
 
 View = Callable[..., HttpResponse]
 Row = TypeVar("Row", bound=Model)
@@ -152,8 +152,8 @@ def _ask_to_sign_in(request: HttpRequest) -> HttpResponse:
 
 
 def _error_page(request: HttpRequest, error: Exception) -> HttpResponse:
-    status, message = {NotFoundError: 404, ForbiddenError: 403}.get(type(error), 400), str(error)  # type: ignore[arg-type]
+    status, message = error.http_status if isinstance(error, IsterError) else 400, str(error)
     if isinstance(error, OSError):
         status, message = 503, f"It cannot be read or written now: {describe(error)}."
-    context = {"heading": _HEADINGS[status], "message": message}
+    context = {"heading": _HEADINGS.get(status, "That did not work"), "message": message}
     return render(request, "console/error.html", context, status=status)

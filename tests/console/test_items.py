@@ -81,6 +81,17 @@ def test_marks_are_set_by_hand_and_leave_detected_ones_alone(owner, shows):
     assert not Segment.objects.filter(manual=True).exists()
 
 
+def test_the_cut_between_two_episodes_of_a_file_is_moved_by_hand(owner, shows):
+    before, link = (item(kind="episode", number=n).links.get() for n in (2, 3))
+    owner.open(f"/marks/{before.pk}")
+    assert not owner.page.xpath("//*[@name='episode-start']")
+    owner.open(f"/marks/{link.pk}")
+    assert "before its own end" in owner.press("Save", **{"episode-start": "1:00"})
+    assert "Saved the times" in owner.press("Save", **{"episode-start": "0:02,5"})
+    slices = link.file.links.order_by("start_ms").values_list("start_ms", "duration_ms")
+    assert list(slices) == [(0, 2500), (2500, link.file.duration_ms - 2500)]
+
+
 def test_progress_is_kept_in_one_queue_and_the_show_goes_on(owner, shows):
     first, second = (item(kind="episode", number=n) for n in (1, 2))
     owner.open(f"/items/{item(kind='show').pk}/play")
