@@ -1,17 +1,14 @@
-"""Adding and removing libraries and directories. Nothing here touches media."""
+"""Finding and adding libraries and directories. Nothing here touches media."""
 
 import os
 
 from django.db import transaction
 
-from ister import config
-from ister.catalog import bulk
 from ister.catalog.kinds import DirectoryPurpose, LibraryType
 from ister.catalog.locations import Location
 from ister.catalog.membership import refuse_claimed
-from ister.catalog.models import Directory, Item, Library
+from ister.catalog.models import Directory, Library
 from ister.catalog.nodes import this_node
-from ister.catalog.retirement import delete_abandoned_items, settle_visibility
 from ister.catalog.schema import lock_libraries
 from ister.errors import IsterError, NotFoundError
 from ister.storage.base import StorageKind, describe
@@ -105,33 +102,6 @@ def share_over_dlna(library: Library, shared: bool) -> None:
         Library.mark_changed(library.pk)
 
 
-def remove_directory(directory: Directory) -> None:
-    """Forget its files. Items with someone's history stay, hidden, for their return."""
-    library = directory.library
-    assert library is not None
-    _refuse_if_declared(library)
-    with transaction.atomic():
-        Library.mark_changed(library.pk)
-        linked = Item.objects.filter(links__file__directory=directory)
-        item_ids = set(linked.values_list("pk", flat=True))
-        _change(library, former_locations=sorted({*library.former_locations, directory.location}))
-        bulk.delete(Directory, [directory.pk])
-        settle_visibility(item_ids)
-        delete_abandoned_items(library.pk)
-
-
-def remove_library(library: Library) -> int:
-    """Return how many items stay, hidden, until the same name or location is added again."""
-    _refuse_if_declared(library)
-    with transaction.atomic():
-        for directory in library.directories.all():
-            remove_directory(directory)
-        library.items.update(visible=False)
-        _change(library, removed=True, dlna=False)
-        Library.mark_changed(library.pk)
-        return library.items.count()
-
-
 def _library(name: str, library_type: str, location: Location) -> Library:
     name = from_disk(name).strip()
     if not 0 < len(name) <= MAX_NAME_LENGTH or any(character < " " for character in name):
@@ -198,8 +168,3 @@ def _free_directory_name(wanted: str) -> str:
     taken = set(Directory.objects.values_list("name", flat=True))
     names = (wanted if n == 1 else f"{wanted} {n}" for n in range(1, len(taken) + 2))
     return next(name for name in names if name not in taken)
-
-
-def _refuse_if_declared(library: Library) -> None:
-    if any(entry.name == library.name for entry in config.read(config.CoreConfig).libraries):
-        raise IsterError(f"{config.config_path()} declares {library}. Remove it there first.")

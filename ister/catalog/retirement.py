@@ -1,16 +1,18 @@
 """Hiding items whose files are gone, and deleting those that nobody would miss."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 
 from ister.catalog import bulk
 from ister.catalog.handover import hand_over, treasured
 from ister.catalog.identity import normalize
 from ister.catalog.kinds import FileState, ItemKind
-from ister.catalog.models import Credit, Item, ItemFile
+from ister.catalog.models import Credit, Item, ItemFile, Library
 from ister.catalog.titles import refresh_titles
 
+ITEMS_A_STEP = 5000
 _THIS = OuterRef("pk")
 _IN_USE = (
     Exists(ItemFile.objects.filter(item=_THIS, is_extra=False, file__state=FileState.OK))
@@ -46,19 +48,30 @@ def settle_visibility(item_ids: Iterable[int]) -> None:
 
 def delete_abandoned_items(library_id: int) -> int:
     """Pass on what hidden items hold, delete the ones left empty, and return how many changed."""
-    hidden = Item.objects.filter(_FROM_FILES, library=library_id, visible=False)
-    changes = 0
+    return sum(deleting_abandoned_items(library_id))
+
+
+def deleting_abandoned_items(library_id: int) -> Iterator[int]:
+    """Do so in short transactions, and yield how many items each changed."""
     for item_id, heir_id in _heirs(library_id).items():
-        hand_over(item_id, heir_id)
-        refresh_titles([heir_id])
-        changes += 1
-    while True:
-        unused = set(hidden.exclude(_REFERRED_TO).values_list("pk", flat=True))
-        abandoned = unused - treasured(unused)
-        if not abandoned:
-            return changes
-        bulk.delete(Item, abandoned)
-        changes += len(abandoned)
+        with transaction.atomic():
+            Library.lock(library_id)
+            hand_over(item_id, heir_id)
+            refresh_titles([heir_id])
+        yield 1
+    hidden = Item.objects.filter(_FROM_FILES, library=library_id, visible=False)
+    unused = hidden.exclude(_REFERRED_TO).values_list("pk", flat=True)
+    seen: set[int] = set()
+    # Deleting an item may leave its parent and its people unused.
+    while candidates := set(unused.all()) - seen:
+        seen |= candidates
+        for item_ids in bulk.chunked(sorted(candidates), ITEMS_A_STEP):
+            with transaction.atomic():
+                Library.lock(library_id)
+                still_unused = set(unused.filter(pk__among=item_ids))
+                abandoned = still_unused - treasured(still_unused)
+                bulk.delete(Item, abandoned)
+            yield len(abandoned)
 
 
 def _heirs(library_id: int) -> dict[int, int]:

@@ -2,8 +2,8 @@
 
 from django.db import transaction
 
-from ister.catalog.libraries import remove_directory
 from ister.catalog.models import Library, Node
+from ister.catalog.removal import remove_directory
 from ister.jobs.models import Job
 from ister.jobs.queues import node_queue
 from scanning.analysis.cache_cleanup import remake_all

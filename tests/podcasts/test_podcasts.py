@@ -7,8 +7,9 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from ister.catalog.libraries import remove_library, share_over_dlna
+from ister.catalog.libraries import share_over_dlna
 from ister.catalog.models import File, Item, Library, WatchStatus
+from ister.catalog.removal import remove_library
 from ister.jobs import sweep, todo
 from ister.jobs.models import Job
 from metadata.podcasts import directory, downloads, feeds

@@ -9,7 +9,7 @@ from django.urls import path
 
 from ister.accounts import grants
 from ister.accounts.models import User
-from ister.catalog import libraries
+from ister.catalog import libraries, removal
 from ister.catalog.kinds import DirectoryPurpose, LibraryType
 from ister.catalog.locations import Location
 from ister.catalog.models import Directory, Library
@@ -98,7 +98,7 @@ def remove(request: HttpRequest, user: User, library_id: str) -> HttpResponse:
     library = _library(library_id)
     if request.method != "POST":
         return show(request, "remove_library", library=library, name=library.name)
-    kept = libraries.remove_library(library)
+    kept = removal.remove_library(library)
     history = f" The history of {words.counted(kept, 'item')} is kept." if kept else ""
     return done(request, f"Removed {library}. No media was touched.{history}", "home")
 
@@ -110,7 +110,7 @@ def remove_directory(request: HttpRequest, user: User, directory_id: str) -> Htt
         name = directory.shown_location
         return show(request, "remove_library", library=directory.library, name=name)
     todo.cancel([directory.pk])
-    libraries.remove_directory(directory)
+    removal.remove_directory(directory)
     notice = f"Removed {directory.shown_location}. No media was touched."
     return done(request, notice, "manage-library", directory.library_id)
 

@@ -5,7 +5,7 @@ from argparse import ArgumentParser
 from dataclasses import replace
 from typing import Any
 
-from ister.catalog import libraries
+from ister.catalog import libraries, removal
 from ister.catalog.locations import parse_location
 from ister.catalog.models import Library
 from ister.command import IsterCommand, shown
@@ -74,7 +74,7 @@ class Command(IsterCommand):
     def _remove(self, *, name: str, location: str | None, **options: Any) -> None:
         library = libraries.library_named(name)
         if location is None:
-            kept = libraries.remove_library(library)
+            kept = removal.remove_library(library)
             self.stdout.write(f"Removed the library {name}. No media was touched.")
             if kept:
                 self.stdout.write(
@@ -84,5 +84,5 @@ class Command(IsterCommand):
         directory = libraries.directory_at(parse_location(location, must_exist=False))
         if directory is None or directory.library != library:
             raise NotFoundError(f"{library} has no such directory. See `ister library list`.")
-        libraries.remove_directory(directory)
+        removal.remove_directory(directory)
         self.stdout.write(f"Removed {directory.shown_location} from {name}. No media was touched.")

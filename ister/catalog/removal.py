@@ -1,0 +1,99 @@
+"""Removing libraries and directories. Nothing here touches media.
+
+A large one goes in short transactions, so that others can write meanwhile. Until the last, it is
+still listed: if the removal is killed, another one finishes it, and a scan undoes it.
+"""
+
+import time
+from collections.abc import Iterable, Iterator
+
+from django.db import connection, transaction
+
+from ister import config
+from ister.catalog import bulk
+from ister.catalog.models import Directory, File, ItemFile, Library, Line
+from ister.catalog.retirement import deleting_abandoned_items, settle_visibility
+from ister.catalog.search.index import index_pending
+from ister.errors import IsterError
+
+FILES_A_STEP = 2500
+LINES_A_STEP = 25_000
+TURN_S = 0.5
+# SQLite keeps no queue: a writer that waits looks again every 0.1 s.
+PAUSE_S = 0.11
+
+
+def remove_directory(directory: Directory) -> None:
+    """Forget its files. Items with someone's history stay, hidden, for their return."""
+    assert directory.library is not None
+    _take_turns(_removing(directory.library, [directory]))
+
+
+def remove_library(library: Library) -> int:
+    """Return how many items stay, hidden, until the same name or location is added again."""
+    _take_turns(_removing(library, library.directories.all()))
+    with transaction.atomic():
+        Library.mark_changed(library.pk)
+        for directory in library.directories.all():  # Any added meanwhile.
+            _delete_directory(directory, library)
+        library.items.update(visible=False)
+        library.removed, library.dlna = True, False
+        library.save(update_fields=["removed", "dlna"])
+        return library.items.count()
+
+
+def _take_turns(steps: Iterator[None]) -> None:
+    began = time.monotonic()
+    for _ in steps:
+        others_wait = connection.vendor == "sqlite" and not connection.in_atomic_block
+        if others_wait and time.monotonic() - began > TURN_S:
+            time.sleep(PAUSE_S)
+            began = time.monotonic()
+
+
+def _removing(library: Library, directories: Iterable[Directory]) -> Iterator[None]:
+    """Yield after each transaction."""
+    if any(entry.name == library.name for entry in config.read(config.CoreConfig).libraries):
+        raise IsterError(f"{config.config_path()} declares {library}. Remove it there first.")
+    for directory in list(directories):
+        yield from _emptying(directory)
+        _delete_directory(directory, library)
+        yield
+    for _ in deleting_abandoned_items(library.pk):
+        index_pending()  # Or the next search would have to, for all of them at once.
+        yield
+
+
+def _emptying(directory: Directory) -> Iterator[None]:
+    lines = Line.objects.filter(folder__directory=directory).values_list("pk", flat=True)
+    for line_ids in bulk.chunked(lines, LINES_A_STEP):
+        with transaction.atomic():
+            _mark_changed(directory)
+            bulk.delete(Line, line_ids)
+        yield
+    for file_ids in bulk.chunked(directory.files.values_list("pk", flat=True), FILES_A_STEP):
+        with transaction.atomic():
+            _mark_changed(directory)
+            _delete_files(file_ids)
+        yield
+
+
+def _mark_changed(directory: Directory) -> None:
+    Library.mark_changed(directory.library_id)
+    # A scan would pass over the folders that look as they did.
+    directory.folders.exclude(signature="").update(signature="")
+
+
+def _delete_files(file_ids: list[int]) -> None:
+    linked = bulk.select(ItemFile.objects.all(), "file", file_ids, "item_id")
+    bulk.delete(File, file_ids)
+    settle_visibility(item_id for (item_id,) in linked)
+
+
+@transaction.atomic
+def _delete_directory(directory: Directory, library: Library) -> None:
+    Library.mark_changed(library.pk)
+    library.former_locations = sorted({*library.former_locations, directory.location})
+    library.save(update_fields=["former_locations"])
+    _delete_files(list(directory.files.values_list("pk", flat=True)))  # Any scanned meanwhile.
+    bulk.delete(Directory, [directory.pk])
