@@ -12,6 +12,7 @@ from typing import BinaryIO, Literal
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from ister.media.facts import UnreadableError
+from ister.media.png import decode_plain_png
 from ister.media.streams import decoding
 
 MAX_PIXELS = 200_000_000
@@ -90,7 +91,8 @@ def decode_picture(
     keep_alpha: bool = False,
 ) -> Image.Image:
     """Return upright sRGB pixels within the bounds: RGB, or RGBA where alpha is kept."""
-    with _opened(io.BytesIO(data), _FORMATS) as image:
+    with _opened(io.BytesIO(data), _FORMATS) as opened:
+        image = decode_plain_png(opened, data) or opened
         if image.format == "TIFF":
             image.load()  # Pillow turns a TIFF upright by itself while it loads.
         orientation = _orientation(image)

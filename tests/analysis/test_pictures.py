@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms, ImageOps
 
+from ister.media import png
 from ister.media.facts import UnreadableError
 from ister.media.pictures import check_picture, decode_picture, encode_picture
 
@@ -130,3 +131,46 @@ def test_bad_content_is_refused(function, data, message):
 def test_only_web_formats_pass_the_check():
     with pytest.raises(UnreadableError, match="JPEG, PNG or WebP"):
         check_picture(saved(plain(), "BMP"))
+
+
+def large_png(mode="RGB", **options):
+    noise = np.random.default_rng(0).integers(0, 256, (8, 8, 4), "uint8")
+    return saved(Image.fromarray(noise).resize((641, 400)).convert(mode), "PNG", **options)
+
+
+def turned_by_its_last_chunk(data):
+    exif = Image.Exif()
+    exif[274] = 6
+    chunk = b"eXIf" + exif.tobytes()[6:]
+    framed = struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+    return data[:-12] + framed + data[-12:]
+
+
+LARGE_PNGS = {
+    "rgb": (large_png(), True),
+    "alpha": (large_png("RGBA"), True),
+    "profile": (large_png(icc_profile=profile_with_red_and_blue_swapped()), True),
+    "colour key": (large_png(transparency=(0, 0, 0)), True),
+    "palette": (large_png("P"), False),
+    "exif after the pixels": (turned_by_its_last_chunk(large_png()), False),
+}
+
+
+@pytest.mark.parametrize(("data", "is_plain"), LARGE_PNGS.values(), ids=LARGE_PNGS)
+def test_a_large_png_has_the_pixels_that_pillow_finds(data, is_plain, monkeypatch):
+    assert bool(png.decode_plain_png(Image.open(io.BytesIO(data)), data)) == is_plain
+    pixels = decode_picture(data, keep_alpha=True)
+    monkeypatch.setattr(png, "MAX_PIXELS", 0)
+    assert pixels == decode_picture(data, keep_alpha=True)
+
+
+@pytest.mark.parametrize("rows_kept", [0, 399])
+def test_a_large_png_with_too_few_rows_is_left_to_pillow(rows_kept):
+    chunk = b"IDAT" + zlib.compress(bytes((1 + 641 * 3) * rows_kept))
+    data = large_png()[:33] + struct.pack(">I", len(chunk) - 4) + chunk + bytes(4)
+    assert png.decode_plain_png(Image.open(io.BytesIO(data)), data) is None
+
+
+def test_a_large_png_that_is_cut_short_is_refused():
+    with pytest.raises(UnreadableError, match="damaged"):
+        decode_picture(large_png()[:-2000])
