@@ -11,7 +11,7 @@ from ister.accounts.models import ApiToken, User
 
 API_TOKEN_PREFIX = "ister_"
 STREAM_TOKEN_LIFETIME = timedelta(hours=24)
-_STREAM_SALT = "ister.stream-token"
+_STREAM_SALT = "ister.stream-token.2"
 
 
 def create_api_token(user: User, label: str = "") -> str:
@@ -29,15 +29,22 @@ def user_of_api_token(token: str) -> User | None:
 
 def create_stream_token(user: User) -> tuple[str, datetime]:
     """Return the token and when it expires."""
-    return signing.dumps(user.pk, salt=_STREAM_SALT), timezone.now() + STREAM_TOKEN_LIFETIME
+    token = signing.dumps([user.pk, _password_stamp(user)], salt=_STREAM_SALT)
+    return token, timezone.now() + STREAM_TOKEN_LIFETIME
 
 
 def user_of_stream_token(token: str) -> User | None:
     try:
-        user_id = signing.loads(token, salt=_STREAM_SALT, max_age=STREAM_TOKEN_LIFETIME)
-        return User.objects.get(pk=user_id, is_active=True)
+        user_id, stamp = signing.loads(token, salt=_STREAM_SALT, max_age=STREAM_TOKEN_LIFETIME)
+        user = User.objects.get(pk=user_id, is_active=True)
     except (signing.BadSignature, UnicodeError, User.DoesNotExist):
         return None
+    return user if stamp == _password_stamp(user) else None
+
+
+def _password_stamp(user: User) -> str:
+    """It changes with the password, and differs for whoever gets the id after a restore."""
+    return user.get_session_auth_hash()[:12]
 
 
 def _digest(token: str) -> str:

@@ -22,7 +22,7 @@ def add_user(name: str, *, password: str | None = None, is_admin: bool = False) 
 
 
 def set_password(user: User, password: str) -> None:
-    """It also signs the user out of every browser and player."""
+    """It also signs the user out of every browser and player, and ends their stream tokens."""
     from ister.accounts.provider.access_tokens import end_sign_ins
 
     _give_password(user, password)
