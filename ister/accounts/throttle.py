@@ -4,18 +4,22 @@ import ipaddress
 import math
 import threading
 import time
-from collections import deque
 
+from cachetools import TTLCache
 from django.http import HttpRequest
 
 from ister.errors import IsterError
 
 WINDOW_S = 60
+MAX_ADDRESSES = 100_000
 
 
 class ThrottledError(IsterError):
-    def __init__(self, what: str, wait_s: int) -> None:
-        super().__init__(f"Too many {what} from your address. Try again in {wait_s} seconds.")
+    def __init__(self, what: str, per_minute: int, wait_s: int) -> None:
+        super().__init__(
+            f"Too many {what} from your address: the limit is {per_minute} a minute. "
+            f"Try again in {wait_s} seconds."
+        )
         self.headers = {"Retry-After": str(wait_s)}
 
 
@@ -25,33 +29,24 @@ class Throttle:
     def __init__(self, what: str, per_minute: int) -> None:
         self._what = what
         self._per_minute = per_minute
-        self._tries: dict[str, deque[float]] = {}  # The address that tried last is last.
+        self._tries: TTLCache[str, list[float]] = TTLCache(MAX_ADDRESSES, WINDOW_S)
         self._lock = threading.Lock()
 
     def count(self, request: HttpRequest) -> None:
         """Note a try, or raise ThrottledError."""
         address, now = _address(request), time.monotonic()
         with self._lock:
-            while self._tries and not self._recent(oldest := next(iter(self._tries)), now):
-                del self._tries[oldest]
-            tries = self._recent(address, now)
+            tries = [at for at in self._tries.get(address, ()) if at > now - WINDOW_S]
             if len(tries) >= self._per_minute:
-                raise ThrottledError(self._what, math.ceil(tries[0] + WINDOW_S - now))
-            tries.append(now)
-            self._tries.pop(address, None)
-            self._tries[address] = tries
+                wait_s = math.ceil(tries[0] + WINDOW_S - now)
+                raise ThrottledError(self._what, self._per_minute, wait_s)
+            self._tries[address] = [*tries, now]
 
     def forgive(self, request: HttpRequest) -> None:
         """Take back a try that turned out right."""
         with self._lock:
             if tries := self._tries.get(_address(request)):
                 tries.pop()
-
-    def _recent(self, address: str, now: float) -> deque[float]:
-        tries = self._tries.get(address, deque())
-        while tries and tries[0] <= now - WINDOW_S:
-            tries.popleft()
-        return tries
 
 
 def _address(request: HttpRequest) -> str:

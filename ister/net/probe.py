@@ -1,11 +1,11 @@
 """Ask a server how long a resource is and what it holds, and remember the answer for a while."""
 
 import threading
-import time
-from collections import OrderedDict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+
+from cachetools import TTLCache, cached
 
 from ister.net import client
 from ister.net.errors import BrokenReplyError, ChangedError, StatusError
@@ -32,8 +32,7 @@ class Probe:
         return self.content_type.startswith(("audio/", "video/")) and not self.is_playlist
 
 
-# Oldest first. All live equally long, so that is also the order in which they expire.
-_cache: OrderedDict[tuple[str, bool], tuple[float, Probe]] = OrderedDict()
+_cache: TTLCache[object, Probe] = TTLCache(CACHE_ENTRIES, CACHE_S)
 _lock = threading.Lock()
 
 
@@ -55,19 +54,9 @@ def probe_now(url: str, public_only: bool = False) -> Probe:
         return from_headers(reply.headers, reply.size)
 
 
+@cached(_cache, lambda url, public_only=False: (url, public_only), _lock)
 def probe(url: str, public_only: bool = False) -> Probe:
-    key = (url, public_only)
-    with _lock:
-        expires_at, known = _cache.get(key, (0.0, None))
-    if known is not None and time.monotonic() < expires_at:
-        return known
-    found = probe_now(url, public_only)
-    with _lock:
-        _cache.pop(key, None)
-        _cache[key] = (time.monotonic() + CACHE_S, found)
-        if len(_cache) > CACHE_ENTRIES:
-            _cache.popitem(last=False)
-    return found
+    return probe_now(url, public_only)
 
 
 def proxied(url: str, content_type: str, public_only: bool = False) -> Payload:

@@ -2,9 +2,10 @@
 
 import errno
 import io
-from collections import OrderedDict
 from collections.abc import Callable, Generator
 from typing import Any, BinaryIO
+
+from cachetools import LRUCache
 
 BLOCK_BYTES = 128 * 1024
 KEPT_BLOCKS = 32
@@ -46,7 +47,7 @@ class _Blocks(io.RawIOBase):
         self._size = size
         self._costly_requests = costly_requests
         self._position = 0
-        self._blocks: OrderedDict[int, bytes] = OrderedDict()
+        self._blocks: LRUCache[int, bytes] = LRUCache(KEPT_BLOCKS)
         self._reply: Generator[bytes, None, None] | None = None
         self._arrived = bytearray()
         # Block numbers: where reading in a row began, what comes next, where the reply ends.
@@ -98,7 +99,6 @@ class _Blocks(io.RawIOBase):
                 self._hang_up()
                 if is_fresh:  # An older reply may just have timed out while the reader paused.
                     raise
-        self._blocks.move_to_end(number)
         return self._blocks[number]
 
     def _request(self, number: int, wanted: int) -> None:
@@ -125,8 +125,6 @@ class _Blocks(io.RawIOBase):
         if self._next == self._reply_stop:
             next(self._reply, b"")  # Seeing the end lets the connection be used again.
             self._hang_up()
-        if len(self._blocks) > KEPT_BLOCKS:
-            self._blocks.popitem(last=False)
 
     def _hang_up(self) -> None:
         if self._reply is not None:

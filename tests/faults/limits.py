@@ -1,4 +1,4 @@
-"""Inputs at each limit on files, or one past it, tried in a process with capped memory and time.
+"""Inputs at each limit, or one past it, tried in a process with capped memory and time.
 
     python -m tests.faults.limits FOLDER [LIMIT...]
 
@@ -14,7 +14,9 @@ import time
 import zipfile
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
+from ister.accounts.throttle import ThrottledError, failed_logins
 from ister.catalog.kinds import FileRole
 from ister.media.archives import Archive
 from ister.media.facts import UnreadableError
@@ -83,6 +85,15 @@ def read_page(stream):
     archive.read(archive.entries["1.jpg"])
 
 
+def fail_to_sign_in(stream):
+    """As often as the input is long, amid other callers who fail once each."""
+    count = len(stream.read())
+    own = f"192.0.2.{count}"
+    others = [f"10.{count}.{number // 256}.{number % 256}" for number in range(20_000)]
+    for address in [own] * 5 + others + [own] * (count - 5):
+        failed_logins.count(SimpleNamespace(META={"REMOTE_ADDR": address}))
+
+
 _nfo = padded(b"<movie><title>A</title>", b"<genre>Drama and more</genre>", b"</movie>")
 _vdf = padded(
     b'"AppState"\n{\n"appid" "1"\n"installdir" "a"\n', b'"key" "%s"\n' % (b"v" * 60), b"}"
@@ -117,6 +128,7 @@ LIMITS = {
         read_page,
     ),
     "pixels": (200_000_000, "200 million", bitmap, partial(read_as, FileRole.ARTWORK, "a.bmp")),
+    "failed logins": (10, "10 a minute", bytes, fail_to_sign_in),
 }
 
 
@@ -126,7 +138,7 @@ def attempt(path, data, read):
     try:
         with path.open("rb") as stream:
             said = read(stream)
-    except UnreadableError as error:
+    except (UnreadableError, ThrottledError) as error:
         said = str(error)
     path.unlink()
     return said, round(time.process_time() - started, 2)

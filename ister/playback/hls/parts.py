@@ -1,12 +1,13 @@
 """Answers each name under /hls/{file}/ with its content."""
 
 import re
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from pathlib import Path
 
 import msgspec
+from cachetools import LRUCache, cached
 
 from ister.errors import NotFoundError
 from ister.media.facts import UnreadableError
@@ -199,7 +200,8 @@ _ANSWERS: list[tuple[str, Callable[..., bytes | Path]]] = [
 ]
 
 
-# Every segment needs the whole text, and parsing a film's takes tens of milliseconds.
-@lru_cache(maxsize=8)
+# Every segment needs the whole text, and parsing a film's takes tens of milliseconds. Requests
+# for one text wait for a single parse, as one near the size limit takes a gigabyte meanwhile.
+@cached(LRUCache(8), condition=threading.Condition())
 def _parsed(data: bytes, frame_rate: float | None) -> Sequence[Cue]:
     return parse_subtitles(data, frame_rate=frame_rate).cues if data else ()
