@@ -1,6 +1,5 @@
 """Brings the database's tables up to date, at next to no cost when they are."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +14,6 @@ from ister.datafolder import locked
 from ister.discovery import is_own
 from ister.errors import IsterError
 
-logger = logging.getLogger(__name__)
 MIN_FILES_FOR_STATISTICS = 1000
 _MIGRATION_LOCK = 0x69737465  # Any number that no other program on the database uses.
 _LIBRARIES_LOCK = _MIGRATION_LOCK + 1
@@ -30,9 +28,6 @@ def migrate_if_needed(alias: str = DEFAULT_DB_ALIAS) -> None:
         if all(outdated.values()):
             _create_tables(connection, list(outdated))
             return
-        from ister.catalog.backup.archive import back_up_before_migrating
-
-        logger.info("Upgrading the database; it was first saved to %s", back_up_before_migrating())
         call_command("migrate", database=alias, verbosity=0, skip_checks=True)
 
 

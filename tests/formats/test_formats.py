@@ -52,9 +52,9 @@ def test_a_released_data_folder_opens_whole(embedded, version):
 def test_migrations_follow_the_models_and_an_upgrade_is_backed_up_first(embedded):
     embedded.run("user", "add", "ann")
     embedded.run("makemigrations", "--check", "--dry-run")
-    embedded.run("migrate", "oauth2_provider", "0001")
+    assert "first saved to" in embedded.run("migrate", "oauth2_provider", "0001").stderr
     assert "first saved to" in embedded.run("user", "list").stderr
-    (backup,) = embedded.data_dir.glob("backups/before-upgrade-*.zip")
+    backup, _ = sorted(embedded.data_dir.glob("backups/before-upgrade-*.zip"), reverse=True)
 
     with closing(sqlite3.connect(embedded.data_dir / "ister.sqlite3")) as database, database:
         database.execute("INSERT INTO django_migrations VALUES (NULL, 'catalog', '9999_later', '')")

@@ -1,6 +1,20 @@
 """Backups, by round trip."""
 
-from tests.support.installation import Installation, free_port, wait_until
+import itertools
+import os
+import shutil
+from datetime import timedelta
+
+import pytest
+from django.db.migrations.recorder import MigrationRecorder
+from django.utils import timezone
+
+from ister.catalog.backup import archive, databases, upgrades
+from ister.datafolder import subfolder
+from ister.errors import IsterError
+from tests.faults.rig import Rig
+from tests.metadata.providers import Providers
+from tests.support.installation import MANAGE, Installation, free_port, wait_until
 from tests.support.media import write_bytes, write_video
 
 
@@ -25,3 +39,81 @@ def test_a_backup_restores_whole_on_another_machine(ister, tmp_path):
         for name in ("secret_key", "node_name", "kept/artwork/poster.jpg"):
             assert (other.data_dir / name).read_bytes() == (ister.data_dir / name).read_bytes()
         assert any(other.data_dir.glob("backups/replaced-*/secret_key"))
+
+
+def test_a_backup_from_the_middle_of_a_scan_goes_on_at_once_and_fills_its_cache(tmp_path):
+    write_video(tmp_path / "Movies/Heat (1995).mkv")
+    with Providers() as providers, Rig(tmp_path) as rig:
+        providers.film(1, "Heat", 1995)
+        rig.env |= providers.environment
+        rig.run("scan", tmp_path / "Movies")
+        write_video(tmp_path / "Movies/Up (2009).mkv")
+        backup = [*MANAGE, "backup", tmp_path / "backup.zip"]
+        rig.run("scan", after="scanning_walkrequest", at='FROM "catalog_folder"', do=backup)
+        expected = rig.catalog()
+        assert rig.query("SELECT id FROM catalog_image WHERE source = 'TMDB'")
+
+        shutil.rmtree(rig.data_dir)
+        rig.run("restore", tmp_path / "backup.zip")
+        assert rig.query("SELECT path FROM catalog_file") == [("Heat (1995).mkv",)]
+        assert rig.query("SELECT stage FROM jobs_job WHERE lease IS NOT NULL") == []
+        rig.launch("worker")
+        rig.launch("schedule")
+        wait_until(lambda: not rig.query("SELECT id FROM jobs_job WHERE wanted > done"))
+        assert rig.catalog() == expected
+
+
+@pytest.fixture
+def applied(monkeypatch):
+    """The migrations of a stand-in database: the zip file is handled alike on both real ones."""
+    migrations = []
+    monkeypatch.setattr(MigrationRecorder, "applied_migrations", lambda _: migrations)
+    monkeypatch.setattr(databases, "dump", lambda target: target.write_bytes(b"rows" * 20))
+    monkeypatch.setattr(databases, "refuse_if_in_use", lambda: None)
+    monkeypatch.setattr(databases, "replace", lambda dumped, aside: dumped.unlink())
+    return migrations
+
+
+def test_a_damaged_byte_anywhere_is_harmless_or_refused(applied, data_dir, tmp_path):
+    held = {"key": b"secret", "kept/a.jpg": b"poster"}
+    for name, content in held.items():
+        os.utime(write_bytes(data_dir / name, content), (0, 0))
+    archive.write_backup(backup := tmp_path / "backup.zip")
+    whole, refused = backup.read_bytes(), 0
+    for position in range(len(whole)):
+        for name in held:
+            write_bytes(data_dir / name, b"newer")
+        backup.write_bytes(whole[:position] + bytes([whole[position] ^ 65]) + whole[position + 1 :])
+        try:
+            archive.restore_backup(backup)
+            expected = held
+        except IsterError:
+            expected, refused = dict.fromkeys(held, b"newer"), refused + 1
+        assert {name: (data_dir / name).read_bytes() for name in held} == expected, position
+    assert 0 < refused < len(whole)
+
+
+def test_a_newer_versions_backup_is_refused_untouched(applied, data_dir, tmp_path):
+    applied.append(("catalog", "9999_later"))
+    archive.write_backup(tmp_path / "backup.zip")
+    with pytest.raises(IsterError, match="Upgrade to it first"):
+        archive.restore_backup(tmp_path / "backup.zip")
+    assert not any(data_dir.glob("backups/*"))
+
+
+def test_retries_of_a_failing_upgrade_keep_its_first_backup(applied, monkeypatch):
+    def back_up():
+        upgrades.back_up_before_migrating()
+        return sorted(path.name for path in subfolder("backups").iterdir())
+
+    seconds = itertools.count()
+    start = timezone.now()
+    monkeypatch.setattr(timezone, "now", lambda: start + timedelta(seconds=next(seconds)))
+    applied.append(("other", "0001"))
+    [first] = back_up()
+    applied.append(("other", "0002"))
+    assert [back_up()[:-1] for _ in range(4)] == [[first]] * 4
+    for number in (3, 4):
+        applied.append(("other", f"000{number}"))
+        kept = back_up()
+    assert len(kept) == 3 and first not in kept

@@ -23,12 +23,27 @@ def dump(target: Path) -> None:
         with closing(sqlite3.connect(sqlite_files()[0])) as database:
             database.execute("VACUUM INTO ?", [str(target)])
     except sqlite3.Error as error:
-        raise IsterError(f"Cannot copy the database: {error}. Check the free space.") from error
+        is_damaged = error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_CORRUPT
+        remedy = "Restore an earlier backup" if is_damaged else "Check the free space"
+        raise IsterError(f"Cannot copy the database: {error}. {remedy}.") from error
 
 
 def sqlite_files() -> list[Path]:
     name = connection.settings_dict["NAME"]
     return [Path(f"{name}{suffix}") for suffix in ("", "-wal", "-shm")]
+
+
+def refuse_if_in_use() -> None:
+    """The lock on the data folder knows nothing of other nodes."""
+    if connection.vendor != "postgresql":
+        return
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() "
+            "AND pid <> pg_backend_pid() AND backend_type = 'client backend'"
+        )
+        if cursor.fetchone()[0]:
+            raise IsterError("Others are connected to the database. Stop every node first.")
 
 
 def replace(dumped: Path, aside: Path) -> None:
@@ -41,17 +56,11 @@ def replace(dumped: Path, aside: Path) -> None:
     for path in sqlite_files():
         if path.exists():
             shutil.move(path, aside / path.name)
+    dumped.chmod(0o600)
     shutil.move(dumped, sqlite_files()[0])
 
 
 def _replace_postgresql(dumped: Path, aside: Path) -> None:
-    with connection.cursor() as cursor:
-        cursor.execute(
-            "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() "
-            "AND pid <> pg_backend_pid() AND backend_type = 'client backend'"
-        )
-        if cursor.fetchone()[0]:
-            raise IsterError("Others are connected to the database. Stop every node first.")
     dump(aside / "database.sql")
     tables = map(connection.ops.quote_name, connection.introspection.table_names())
     drops = "".join(f"DROP TABLE {table} CASCADE;" for table in tables)

@@ -4,8 +4,11 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from ister.accounts.models import User
 from ister.catalog.backup import archive
+from ister.catalog.models import Library
 from ister.command import IsterCommand
+from ister.config import data_dir
 
 
 class Command(IsterCommand):
@@ -24,4 +27,8 @@ class Command(IsterCommand):
         if target.is_dir():
             target /= archive.default_path().name
         archive.write_backup(target)
-        self.stdout.write(f"Wrote {target} ({target.stat().st_size / 1e6:.1f} MB).")
+        # A cron job may run without the server's ISTER_DATA_DIR, and so save an empty catalog.
+        self.stdout.write(
+            f"Wrote {target} ({target.stat().st_size / 1e6:.1f} MB) from {data_dir()}. "
+            f"Libraries: {Library.objects.count()}; users: {User.objects.count()}."
+        )

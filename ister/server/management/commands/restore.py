@@ -1,16 +1,11 @@
 """`ister restore`."""
 
-import shutil
 from argparse import ArgumentParser
-from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from ister.catalog.backup.archive import restore_backup
-from ister.catalog.startup import prepare
 from ister.command import IsterCommand
-from ister.datafolder import mark_in_use, subfolder
-from scanning.analysis.cache_cleanup import clean_cache
+from ister.server.restoration import restore
 
 
 class Command(IsterCommand):
@@ -23,10 +18,5 @@ class Command(IsterCommand):
         parser.add_argument("file", type=Path)
 
     def handle(self, *, file: Path, **options: Any) -> None:
-        mark_in_use(alone=True)
-        aside = restore_backup(file)
-        prepare()
-        # Ids given out since the backup will be given out again, so what was cached for them goes.
-        shutil.rmtree(subfolder("streams"))
-        clean_cache(dry_run=False, grace=timedelta(0))
+        aside = restore(file)
         self.stdout.write(f"Restored {file}. What it replaced is in {aside}.")
