@@ -31,16 +31,22 @@ _COMPARED = {
     "catalog_externalid": "item_id scheme value",
     "catalog_segment": "item_id file_id type start_ms end_ms",
     "catalog_line": "target position file_id",
+    "catalog_playlistentry": "item_id position",
     "catalog_rating": "item_id value",
     "catalog_watchstatus": "item_id progress_ms",
 }
 _HISTORY = """
 from ister.accounts.users import add_user
-from ister.catalog.models import Item, Rating, WatchStatus
+from ister.catalog.models import Item, Playlist, PlaylistEntry, Rating, WatchStatus
+from metadata.editing import edit_fields
 user = add_user("viewer")
 for item in Item.objects.filter(kind__in=("movie", "episode", "track")):
     Rating.objects.create(user=user, item=item, value=1 + item.pk % 10)
     WatchStatus.objects.create(user=user, item=item, progress_ms=item.pk)
+    playlist, _ = Playlist.objects.get_or_create(user=user, library=item.library, name="Mine")
+    PlaylistEntry.objects.create(playlist=playlist, item=item, position=item.pk)
+    if item.kind != "track":
+        edit_fields(item, {"description": "By hand."})
 """
 
 

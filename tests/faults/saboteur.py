@@ -11,9 +11,11 @@ import atexit
 import itertools
 import json
 import os
+import select
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from django.db.backends.utils import CursorWrapper
@@ -57,6 +59,14 @@ def arm(plan):
         atexit.register(lambda: Path(plan["tally"]).write_text(str(next(numbers))))
 
 
+def keep_sleep_true():
+    """libfaketime 0.9.10 shifts the deadline of `time.sleep` even when told to leave it alone."""
+    if "faketime" in os.environ.get("LD_PRELOAD", ""):
+        time.sleep = lambda seconds: select.select([], [], [], seconds)
+        del os.environ["LD_PRELOAD"]  # Decoder processes never ask for the date.
+
+
 if __name__ == "__main__":
+    keep_sleep_true()
     arm(json.loads(sys.argv.pop(1)))
     main()

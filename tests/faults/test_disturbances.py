@@ -51,9 +51,9 @@ def test_two_scans_beside_a_server(home, seed):
 
 
 @pytest.mark.skipif(not FAKETIME, reason="libfaketime is not installed")
+@pytest.mark.parametrize("jump", ["+20d", "-400d"])
 @each_seed
-def test_a_clock_that_jumps_during_a_scan_and_back_after_a_kill(home, seed):
-    jump = "+20d" if seed % 2 else "-400d"
+def test_a_clock_that_jumps_during_a_scan_and_back_after_a_kill(home, seed, jump):
     rig, dice = home.rig, random.Random(seed)
     (clock := rig.folder / "clock").write_text("+0")
     true_time = dict(rig.env)

@@ -44,6 +44,8 @@ def test_an_undisturbed_rescan_keeps_all_history_and_ids(home):
     history = [line for line in home.expected if line.startswith("catalog_watchstatus")]
     assert len(history) == len(home.rig.query("SELECT id FROM catalog_watchstatus")) == 13
     assert all("item_id=#" in line for line in history)
+    assert sum("description=By hand." in line for line in home.expected) == 7
+    assert sum(line.startswith("catalog_playlistentry") for line in home.expected) == 13
 
 
 @each_seed
@@ -65,7 +67,7 @@ def test_a_forced_refresh(rig):
         providers.film(2, "Up", 2009, credits=cast)
         rig.env |= providers.environment
         catalog = survives_kills(rig, "refresh", "--force")
-    assert "About Heat." in catalog and "Ann Lee" in catalog
+    assert "About Heat." in catalog and "Ann Lee" in catalog and catalog.count("By hand.") == 2
 
 
 @each_seed
