@@ -40,7 +40,8 @@ _UPRIGHT_BY_ORIENTATION = {
     8: Image.Transpose.ROTATE_90,
 }
 _SIDEWAYS_ORIENTATIONS = (5, 6, 7, 8)
-_DECODER_ERRORS = (OSError, SyntaxError, ValueError, EOFError, IndexError, TypeError, struct.error)
+# What Pillow's readers raise for damage; the one for AVIF raises RuntimeError.
+_DAMAGE = (OSError, SyntaxError, ValueError, EOFError, IndexError, RuntimeError, struct.error)
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,7 +136,7 @@ def _opened(stream: BinaryIO, formats: tuple[str, ...]) -> Iterator[Image.Image]
         raise UnreadableError(_TOO_LARGE) from error
     except UnidentifiedImageError as error:
         raise UnreadableError(_NOT_A_PICTURE) from error
-    except _DECODER_ERRORS as error:
+    except _DAMAGE as error:
         raise UnreadableError(f"The picture is damaged ({error}); replace it.") from error
 
 

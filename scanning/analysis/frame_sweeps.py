@@ -1,10 +1,12 @@
 """The crop and stills stages. Whichever reaches a file first also does the other's work on it."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from ister.catalog import bulk
 from ister.catalog.kinds import FileState, ImageType, ItemKind, Origin, StreamType
 from ister.catalog.models import Directory, File, Image, ItemFile, Stream
 from ister.catalog.stores import derived_path, store
@@ -19,7 +21,8 @@ STILLS_VERSION = 1
 
 class _Still(NamedTuple):
     item_id: int
-    directory: Directory
+    file_id: int
+    directory_id: int
     path: str
 
 
@@ -44,44 +47,44 @@ class _FramesSweep(Sweep[File]):
         super().__init__(directory)
         library = directory.library if directory else None
         self._disabled = library.disabled_stages if library else []
-        self._item_ids: dict[int, list[int]] = {}
+        # Both by the file's id.
+        self._wanting_stills: dict[int, list[ItemFile]] = defaultdict(list)
+        self._known_crops: dict[int, list[int]] = {}
 
     def rows(self) -> QuerySet[File]:
         video = Stream.objects.filter(file=OuterRef("pk"), type=StreamType.VIDEO)
         return self.present_files().filter(Exists(video), medium=Medium.VIDEO)
 
+    def begin_page(self, rows: list[File]) -> None:
+        if "stills" not in self._disabled:
+            due = [row.pk for row in rows if row.stills_version < STILLS_VERSION]
+            for link in _links().filter(file__among=due).order_by("start_ms"):
+                self._wanting_stills[link.file_id].append(link)
+        cropped = [row.pk for row in rows if row.crop_version >= CROP_VERSION]
+        streams = Stream.objects.filter(crop__isnull=False)
+        self._known_crops = dict(bulk.select(streams, "file", cropped, "file", "crop"))
+
     def order(self, row: File) -> FramesOrder:
-        links = []
-        if "stills" not in self._disabled and row.stills_version < STILLS_VERSION:
-            links = list(_links().filter(file=row).order_by("start_ms"))
-        self._item_ids[row.pk] = [link.item_id for link in links]
-        crop = None
-        if row.crop_version >= CROP_VERSION:
-            crop = row.streams.filter(crop__isnull=False).values_list("crop", flat=True).first()
-        slices_ms = [(link.start_ms, link.duration_ms) for link in links]
-        return FramesOrder(self.source(row.path, row.size), slices_ms, crop)
+        slices_ms = [(link.start_ms, link.duration_ms) for link in self._wanting_stills[row.pk]]
+        source = self.source(row.path, row.size)
+        return FramesOrder(source, slices_ms, self._known_crops.get(row.pk))
 
     def keep(self, row: File, result: FramesFound) -> _Kept:
         kept = []
-        for item_id, jpeg in zip(self._item_ids[row.pk], result.stills, strict=True):
+        for link, jpeg in zip(self._wanting_stills[row.pk], result.stills, strict=True):
             if jpeg is not None:
-                path = derived_path("stills", row.pk, row.revision, f"-{item_id}.jpg")
-                kept.append(_Still(item_id, store(path, jpeg), path))
+                path = derived_path("stills", row.pk, row.revision, f"-{link.item_id}.jpg")
+                kept.append(_Still(link.item_id, row.pk, store(path, jpeg).pk, path))
         return _Kept(result.stream_index, result.crop, kept)
 
     def record(self, results: list[tuple[File, _Kept | None]]) -> None:
-        for file, kept in results:
-            row = File.objects.filter(pk=file.pk)
-            if "crop" not in self._disabled:
-                row.update(crop_version=CROP_VERSION)
-                if kept:
-                    video = file.streams.filter(type=StreamType.VIDEO, index=kept.stream_index)
-                    video.update(crop=kept.crop)
-            if self._item_ids[file.pk]:
-                row.update(stills_version=STILLS_VERSION)
-                _record_stills(file, kept.stills if kept else [])
-        # `crop` makes stills too, possibly after `stills` and its followers have finished.
-        if any(kept and kept.stills for _, kept in results):
+        file_ids = [file.pk for file, _ in results]
+        if "crop" not in self._disabled:
+            crops = {(file.pk, kept.stream_index): kept.crop for file, kept in results if kept}
+            _record_crops(file_ids, crops)
+        made = [still for _, kept in results if kept for still in kept.stills]
+        _record_stills([pk for pk in file_ids if self._wanting_stills[pk]], made)
+        if made:  # `crop` makes stills too, possibly after `stills` and its followers finished.
             todo.request("cache_blurhash")
 
 
@@ -108,18 +111,35 @@ class StillsSweep(_FramesSweep):
             image.delete()
 
 
-def _record_stills(file: File, made: list[_Still]) -> None:
+def _record_crops(file_ids: list[int], crops: dict[tuple[int, int], list[int]]) -> None:
+    """`crops` is keyed by the file's id and the stream's index."""
+    videos = Stream.objects.filter(type=StreamType.VIDEO)
+    rows = [
+        (bulk.prepared(Stream, "crop", crops[file_id, index]), pk)
+        for file_id, index, pk in bulk.select(videos, "file", file_ids, "file", "index", "pk")
+        if (file_id, index) in crops
+    ]
+    bulk.update(Stream, ["crop"], rows)
+    File.objects.filter(pk__among=file_ids).update(crop_version=CROP_VERSION)
+
+
+def _record_stills(file_ids: list[int], made: list[_Still]) -> None:
     """An item has one still. Its row is reused, so that an admin's choice about it stands."""
-    items = _links().filter(file=file).values_list("item", flat=True)
-    made = [still for still in made if still.item_id in items]
-    for item_id, directory, path in made:
-        image = stills().filter(item=item_id).select_related("file").first()
-        if image is None:
-            image = Image(item_id=item_id, type=ImageType.BACKGROUND, origin=Origin.GUESS)
-        elif image.file and image.file != file and image.file.state == FileState.OK:
-            continue  # Another part or edition of the film gave it.
-        image.file, image.directory, image.path = file, directory, path
-        image.blurhash, image.blurhash_version = None, 0
-        image.save()
-    outdated = stills().filter(file=file, selected=False, dismissed=False)
-    outdated.exclude(item__in=[still.item_id for still in made]).delete()
+    linked = set(bulk.select(_links(), "file", file_ids, "item", "file"))
+    made = [still for still in made if (still.item_id, still.file_id) in linked]
+    item_ids = {still.item_id for still in made}
+    stored = bulk.select(stills(), "item", item_ids, "item", "pk", "file", "file__state")
+    row_ids = {item_id: pk for item_id, pk, _, _ in stored}
+    # The part or edition of a film that gave its still goes on giving it.
+    givers = {item_id: file_id for item_id, _, file_id, state in stored if state == FileState.OK}
+    chosen = [s for s in made if givers.setdefault(s.item_id, s.file_id) == s.file_id]
+
+    renewed = [
+        (*still, None, 0, row_ids[still.item_id]) for still in chosen if still.item_id in row_ids
+    ]
+    bulk.update(Image, [*_Still._fields, "blurhash", "blurhash_version"], renewed)
+    outdated = stills().filter(file__among=file_ids, selected=False, dismissed=False)
+    outdated.exclude(item__among=[still.item_id for still in chosen]).delete()
+    new = [still for still in chosen if still.item_id not in row_ids]
+    bulk.insert(Image, _Still._fields, new, type=ImageType.BACKGROUND.value, origin=Origin.GUESS)
+    File.objects.filter(pk__among=file_ids).update(stills_version=STILLS_VERSION)

@@ -7,8 +7,9 @@ from functools import cached_property
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
+from ister.catalog import bulk
 from ister.catalog.kinds import StreamType
-from ister.catalog.models import Directory, File, Stream, WatchStatus
+from ister.catalog.models import File, Stream, WatchStatus
 from ister.catalog.stores import derived_path, store_beside
 from ister.media.formats import Medium
 from scanning.analysis.orders import SubtitlesOrder
@@ -22,7 +23,7 @@ LINK_SHARE_DURING_PLAYBACK = 0.2
 PLAYBACK_ENDS_AFTER = timedelta(minutes=2)
 SLOWEST_BYTES_PER_S = 100_000
 
-_Texts = dict[int, tuple[Directory, str]]  # By the stream's index.
+_Texts = dict[int, tuple[int, str]]  # A directory's id and a path, by the stream's index.
 
 
 def _text_streams() -> QuerySet[Stream]:
@@ -34,7 +35,9 @@ class SubtitleSweep(Sweep[File]):
 
     def rows(self) -> QuerySet[File]:
         has_text = Exists(_text_streams().filter(file=OuterRef("pk")))
-        return self.present_files().filter(has_text, medium=Medium.VIDEO)
+        return (
+            self.present_files().filter(has_text, medium=Medium.VIDEO).prefetch_related("directory")
+        )
 
     def order(self, row: File) -> SubtitlesOrder:
         return SubtitlesOrder(self.source(row.path, row.size), self._link_share)
@@ -49,19 +52,20 @@ class SubtitleSweep(Sweep[File]):
         for index, srt, failure in result:
             if srt:
                 path = derived_path("subtitles", row.pk, row.revision, f"-{index}.srt")
-                texts[index] = store_beside(row.directory, path, srt), path
+                texts[index] = store_beside(row.directory, path, srt).pk, path
             elif failure:
                 logger.warning("No subtitles from stream %s of %s: %s", index, row.path, failure)
         return texts
 
     def record(self, results: list[tuple[File, _Texts | None]]) -> None:
-        for file, texts in results:
-            streams = _text_streams().filter(file=file)
-            streams.update(text_directory=None, text_path=None, extraction_failed=True)
-            for index, (directory, path) in (texts or {}).items():
-                streams.filter(index=index).update(
-                    text_directory=directory, text_path=path, extraction_failed=False
-                )
+        texts = {file.pk: own or {} for file, own in results}
+        rows = []
+        for file_id, index, pk in bulk.select(
+            _text_streams(), "file", texts, "file", "index", "pk"
+        ):
+            directory_id, path = texts[file_id].get(index, (None, None))
+            rows.append((directory_id, path, path is None, pk))
+        bulk.update(Stream, ["text_directory_id", "text_path", "extraction_failed"], rows)
 
     @cached_property
     def _link_share(self) -> float:

@@ -17,9 +17,8 @@ from ister.catalog.models import Directory, File, Library
 from ister.catalog.sources import spec_of
 from ister.jobs.decoders import core_count
 from ister.jobs.run import Run
-from ister.media.facts import MissingToolError
-from ister.storage.base import describe
 from ister.storage.source import Source
+from scanning.analysis.setbacks import end_pass, is_setback, note_setback
 
 logger = logging.getLogger(__name__)
 PAGE_SIZE = 2000
@@ -59,6 +58,9 @@ class Sweep(ABC, Generic[Row]):
     def begin_pass(self) -> None:
         """Settle whatever needs no decoding."""
 
+    def begin_page(self, rows: list[Row]) -> None:
+        """Fetch at once whatever else the orders of these rows need."""
+
     def keep(self, row: Row, result: Any) -> Any:
         """Write files, outside the transaction, and return what `record` needs."""
         return result
@@ -83,7 +85,7 @@ def work_through(run: Run, *kinds: type[Sweep[Any]]) -> bool:
     if run.cursor is None:
         for sweep in sweeps:
             sweep.begin_pass()
-        run.cursor = {"sweep": 0, "after": 0, "outage": None}
+        run.cursor = {"sweep": 0, "after": 0}
         run.advance(-run.done, total=sum(sweep.due().count() for sweep in sweeps))
     for number in range(run.cursor["sweep"], len(sweeps)):
         sweep = sweeps[number]
@@ -91,13 +93,7 @@ def work_through(run: Run, *kinds: type[Sweep[Any]]) -> bool:
         if _work_page(run, sweep):
             return True
         run.cursor |= {"sweep": number + 1, "after": 0}
-    if outage := run.cursor["outage"]:
-        # Only now, so that one unreadable file holds up no other. The retry starts over.
-        run.cursor = None
-        with run.commit():
-            pass
-        raise OSError(outage)
-    return False
+    return end_pass(run)
 
 
 def _work_page(run: Run, sweep: Sweep[Row]) -> bool:
@@ -107,6 +103,7 @@ def _work_page(run: Run, sweep: Sweep[Row]) -> bool:
     if not contents:
         return False
     page = [row for row in due.filter(pk__lte=max(contents)) if row.pk in contents]
+    sweep.begin_page(page)
     unanswered: deque[Row] = deque()
     rows_by_order: dict[int, Row] = {}
 
@@ -132,10 +129,8 @@ def _work_page(run: Run, sweep: Sweep[Row]) -> bool:
         row = rows_by_order.pop(id(order))
         if error is None:
             results.append((row, sweep.keep(row, value)))
-        elif isinstance(error, FileNotFoundError | MissingToolError):
-            pass  # No retry would help: it stays due, for the pass after the next scan.
-        elif isinstance(error, OSError):
-            run.cursor["outage"] = f"Cannot read {_name_of(row)}: {describe(error)}"
+        elif is_setback(error):
+            note_setback(run, _name_of(row), error)
         else:
             logger.warning("No %s for %s: %s", run.stage.name, _name_of(row), error)
             results.append((row, None))
@@ -155,7 +150,7 @@ def _commit(
     run: Run, sweep: Sweep[Row], results: list[tuple[Row, Any]], contents: dict[int, Any]
 ) -> None:
     model = sweep.rows().model
-    rows = model._base_manager.filter(pk__in=[row.pk for row, _ in results])
+    rows = model._base_manager.filter(pk__among=[row.pk for row, _ in results])
     with run.commit():
         libraries = set(rows.values_list(sweep.library_column, flat=True)) - {None}
         for library_id in sorted(libraries):

@@ -171,6 +171,12 @@ def test_a_large_png_with_too_few_rows_is_left_to_pillow(rows_kept):
     assert png.decode_plain_png(Image.open(io.BytesIO(data)), data) is None
 
 
+def test_a_damaged_avif_is_refused():
+    data = saved(plain(), "AVIF")
+    with pytest.raises(UnreadableError, match="damaged"):
+        decode_picture(data[: data.index(b"mdat") + 4].ljust(len(data), b"\0"))
+
+
 def test_a_large_png_that_is_cut_short_is_refused():
     with pytest.raises(UnreadableError, match="damaged"):
         decode_picture(large_png()[:-2000])

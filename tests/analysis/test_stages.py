@@ -1,7 +1,10 @@
 """The stages, from a scan to the catalog."""
 
+import psutil
 import pytest
 from blurhash import decode
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from PIL import Image as Pixels
 
 from ister.catalog.kinds import Origin
@@ -9,7 +12,12 @@ from ister.catalog.models import Image, Stream
 from ister.catalog.pictures import shown_images
 from ister.catalog.sources import source_of_image, source_of_text
 from ister.errors import IsterError
+from ister.jobs import todo
+from ister.jobs.run import Run
+from ister.jobs.runner import Turn, take_turn
+from scanning.analysis import sweeps
 from scanning.analysis.frame_sweeps import stills
+from tests.analysis.bad_sources import Endless, replace_source
 from tests.support.catalog import files, run, scan
 from tests.support.films import film, scene, subtitled
 from tests.support.media import picture_bytes, write_audio, write_bytes, write_picture
@@ -92,6 +100,40 @@ def test_force_redoes_the_work_but_brings_back_no_deleted_still(tmp_path):
         assert f"{stage}: 1 analysed" in run("analyze", stage, "--force")
     assert files()[FILM]["crop"] == LETTERBOX
     assert not shown_images().exists()
+
+
+@pytest.mark.parametrize("stage", ["crop", "subtitles"])
+def test_more_files_take_no_more_queries(tmp_path, monkeypatch, stage):
+    monkeypatch.setattr(sweeps, "COMMIT_EVERY_S", 600)
+    monkeypatch.setattr("ister.jobs.run._REPORT_EVERY_S", 600)
+    data, counts = subtitled([("subrip", [(0, 900, b"Hello")])]), []
+    for years in (range(1), range(1, 2), range(2, 8)):  # The first run also makes the cache.
+        for year in years:
+            write_bytes(tmp_path / f"Ran (198{year}).mkv", data)
+        scan(tmp_path, "movie")
+        with CaptureQueriesContext(connection) as queries:
+            assert f"{len(years)} analysed" in run("analyze", stage)
+        counts.append(len(queries))
+    assert counts[1] == counts[2]
+
+
+def test_cancelling_ends_a_running_extraction_and_leaves_the_file_due(tmp_path, monkeypatch):
+    write_bytes(tmp_path / "films/Ran (1985).mkv", subtitled([("subrip", [(0, 900, b"Hello")])]))
+    directory, note, check = scan(tmp_path / "films", "movie"), tmp_path / "pid", Run.check
+
+    def cancel_once_it_reads(self):
+        if note.is_symlink():
+            todo.cancel([directory.pk])
+        check(self)
+
+    replace_source(monkeypatch, sweeps, "Ran", Endless(note))
+    monkeypatch.setattr(Run, "check", cancel_once_it_reads)
+    assert take_turn(todo.request("subtitles", directory.pk).pk) is Turn.STOPPED
+    assert not psutil.pid_exists(int(note.readlink().name))
+    assert not todo.pending_jobs().filter(stage="subtitles").exists()
+    monkeypatch.undo()
+    assert "1 analysed" in run("analyze", "subtitles")
+    assert Stream.objects.get(type="subtitle").text_path
 
 
 def test_photos_and_covers_inside_files_are_hashed(tmp_path):

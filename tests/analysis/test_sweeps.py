@@ -12,6 +12,7 @@ from ister.jobs.runner import Turn, take_turn
 from ister.jobs.stage import stages
 from scanning.analysis import sweeps
 from scanning.analysis.blurhash_sweeps import PictureFileSweep
+from tests.analysis.bad_sources import Faulty, replace_source
 from tests.support.catalog import run, scan
 from tests.support.media import write_picture
 
@@ -43,6 +44,16 @@ def test_an_outage_holds_up_no_other_file_and_is_tried_again(photos, tmp_path):
     (tmp_path / "a.jpg").rmdir()
     assert "1 left" in run("analyze", "blurhash")
     write_picture(tmp_path / "a.jpg")
+    assert "1 analysed" in run("analyze", "blurhash")
+
+
+@pytest.mark.parametrize("error", [TypeError("no such argument"), MemoryError()], ids=repr)
+def test_a_fault_of_our_own_is_not_held_against_the_file(photos, monkeypatch, error):
+    replace_source(monkeypatch, sweeps, "a.jpg", Faulty(error))
+    with pytest.raises(IsterError, match=rf"failed on a\.jpg: {type(error).__name__}"):
+        run("analyze", "blurhash")
+    assert hashed() == ["b.jpg", "c.jpg"]
+    monkeypatch.undo()
     assert "1 analysed" in run("analyze", "blurhash")
 
 

@@ -152,7 +152,7 @@ def search_season(order: SeasonOrder) -> Findings:
     try:
         return _search(order)
     except _Outage as outage:
-        return Findings(outages={outage.file_id: outage.error})
+        return Findings(setbacks={outage.file_id: outage.error})
 
 
 def fingerprint_alone(file: EpisodeFile) -> bytes:

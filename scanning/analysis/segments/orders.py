@@ -40,7 +40,7 @@ class Findings:
     # By file id, item id and type.
     marks: dict[tuple[int, int, SegmentType], Mark] = field(default_factory=dict)
     fingerprints: dict[int, bytes] = field(default_factory=dict)  # Those that changed.
-    outages: dict[int, OSError] = field(default_factory=dict)
+    setbacks: dict[int, Exception] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,10 +13,10 @@ from django.db.models import Q
 from ister.jobs import todo
 from ister.jobs.run import Run
 from ister.jobs.stage import RetryLater
-from ister.storage.base import describe
 from scanning.analysis.segments import records
 from scanning.analysis.segments.orders import Findings, SeasonOrder, SoloOrder
 from scanning.analysis.segments.records import Batch
+from scanning.analysis.setbacks import end_pass, is_setback, note_setback
 from scanning.models.segments import SeasonClaim
 
 logger = logging.getLogger(__name__)
@@ -30,14 +30,14 @@ def take_turn(run: Run) -> bool:
     """Return True while more remains."""
     due = records.due_links(run.directory)
     if run.cursor is None:
-        run.cursor = {"season": 0, "unreadable": [], "outage": None}
+        run.cursor = {"season": 0, "unreadable": []}
         run.advance(-run.done, total=due.values("file").distinct().count())
     while True:
         waiting = due.filter(item__parent__gte=run.cursor["season"])
         waiting = waiting.exclude(file__in=run.cursor["unreadable"]).order_by("item__parent")
         season_id = waiting.values_list("item__parent", flat=True).first()
         if season_id is None:
-            return _end_pass(run)
+            return end_pass(run)
         if todo.is_held(run.directory.pk):
             raise RetryLater(HOLD_RETRY_S, "Waiting for an upload to finish.")
         if season_id != run.cursor["season"]:
@@ -49,16 +49,6 @@ def take_turn(run: Run) -> bool:
                 time.sleep(CLAIM_RETRY_S)
         if run.out_of_time:
             return True
-
-
-def _end_pass(run: Run) -> bool:
-    if outage := run.cursor["outage"]:
-        # Only now, so that one unreadable file holds up no other. The retry starts over.
-        run.cursor = None
-        with run.commit():
-            pass
-        raise OSError(outage)
-    return False
 
 
 @contextmanager
@@ -78,11 +68,10 @@ def _claim(run: Run, season_id: int) -> Iterator[bool]:
 
 def _work_on(run: Run, batch: Batch) -> None:
     findings = _search(run, batch) if batch.needs_search else Findings(finished=True)
-    for file_id, error in findings.outages.items():
+    for file_id, error in findings.setbacks.items():
         run.cursor["unreadable"].append(file_id)
-        # A file that is gone stays due, for the pass after the next scan.
-        if file_id in batch.due_ids and not isinstance(error, FileNotFoundError):
-            run.cursor["outage"] = f"Cannot read {batch.rows[file_id].path}: {describe(error)}"
+        if file_id in batch.due_ids:
+            note_setback(run, batch.rows[file_id].path, error)
     with run.commit():
         records.save(batch, findings, run.directory.library_id)
     run.advance(len(batch.due_ids) if findings.finished else 0)
@@ -90,10 +79,17 @@ def _work_on(run: Run, batch: Batch) -> None:
 
 def _search(run: Run, batch: Batch) -> Findings:
     order = SeasonOrder(batch.files, batch.season_size, run.stage.chunk_s)
+    findings, error = _ask(run, order)
+    if findings is None:
+        logger.warning("The search of season %d broke off: %r", batch.season_id, error)
+    return findings or _search_without_the_culprit(run, batch, order)
+
+
+def _ask(run: Run, order: SeasonOrder) -> tuple[Findings | None, Exception | None]:
     [(_, findings, error)] = run.decode(operator.call, [order], timeout_s=order.budget_s + HANG_S)
     if isinstance(error, OSError):
         raise error
-    return findings or _search_without_the_culprit(run, batch, order)
+    return findings, error
 
 
 def _search_without_the_culprit(run: Run, batch: Batch, order: SeasonOrder) -> Findings:
@@ -101,22 +97,18 @@ def _search_without_the_culprit(run: Run, batch: Batch, order: SeasonOrder) -> F
     heard: dict[int, bytes] = {}
     solos = [SoloOrder(file) for file in order.files if file.fresh]
     for solo, data, error in run.decode(operator.call, solos, timeout_s=HANG_S):
-        if isinstance(error, OSError):
-            return Findings(outages={solo.file.id: error})
-        if data is None:
-            logger.warning("No segments for %s: %s", batch.rows[solo.file.id].path, error)
-        else:
+        if data is not None:
             heard[solo.file.id] = data
+        elif is_setback(error):
+            return Findings(setbacks={solo.file.id: error})
+        else:
+            logger.warning("No segments for %s: %s", batch.rows[solo.file.id].path, error)
     files = tuple(
         replace(file, source=None, fingerprint=heard.get(file.id, file.fingerprint))
         for file in order.files
     )
-    [(_, findings, error)] = run.decode(
-        operator.call, [replace(order, files=files)], timeout_s=HANG_S
-    )
-    if isinstance(error, OSError):
-        raise error
-    if findings is None:
-        logger.warning("No segments for season %d: %s", batch.season_id, error)
-        return Findings(finished=True)
+    findings, error = _ask(run, replace(order, files=files))
+    if findings is None:  # No media was decoded, so none is to blame.
+        assert error is not None
+        return Findings(setbacks=dict.fromkeys(batch.due_ids, error))
     return replace(findings, fingerprints=heard | findings.fingerprints)

@@ -1,7 +1,5 @@
 """Small seasons of seeded sound, which need no program and no sample files."""
 
-import os
-import signal
 from fractions import Fraction
 from functools import cache
 
@@ -68,10 +66,3 @@ def write_episode(
             container.mux(video.encode(picture) + audio.encode(frame))
         container.mux(video.encode(None) + audio.encode(None))
     return path
-
-
-class Deadly:
-    """A source that takes its decoder process down."""
-
-    def open(self):
-        os.kill(os.getpid(), signal.SIGKILL)
