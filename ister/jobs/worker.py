@@ -6,8 +6,9 @@ import warnings
 from typing import Any
 
 from celery import bootsteps, signals
+from celery.apps.worker import Worker, install_worker_term_handler
 from celery.exceptions import SecurityWarning
-from django.db import Error, close_old_connections
+from django.db import Error, close_old_connections, connection
 
 from ister.catalog.nodes import this_node
 from ister.jobs import nudges, tasks
@@ -47,6 +48,19 @@ class FollowDirectories(bootsteps.StartStopStep):
                 close_old_connections()
 
 
+class _Worker(Worker):
+    def install_platform_tweaks(self, worker: Worker) -> None:
+        """Celery's own handlers print a line that is not of the log's form."""
+        for name in "SIGTERM", "SIGINT":
+            install_worker_term_handler(worker, sig=name, verbose=False)
+
+
+def _drop_page_cache(**_: object) -> None:
+    """Each idle thread would keep its own."""
+    if connection.vendor == "sqlite":
+        connection.close()
+
+
 def run_worker() -> None:
     nudges.enable()
     # It warns root of pickled messages, which this worker does not accept.
@@ -55,7 +69,9 @@ def run_worker() -> None:
     # Any receiver keeps Celery from replacing our logging.
     signals.setup_logging.connect(lambda **_: None, weak=False)
     signals.worker_shutting_down.connect(lambda **_: stopping.set(), weak=False)
-    app.Worker(
+    signals.task_postrun.connect(_drop_page_cache)
+    _Worker(
+        app=app,
         hostname=f"ister@{this_node().name}",
         queues=own_queues(),
         pool="threads",
