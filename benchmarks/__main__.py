@@ -25,11 +25,12 @@ BENCHMARKS = (
     "downloads",
     "hls",
     "dlna",
+    "idle",
     "upload",
     "s3",
     "cluster",
 )
-USES_INPUTS_OF = {"analysis_load": "analysis", "cluster": "scan"}
+USES_INPUTS_OF = {"analysis_load": "analysis", "cluster": "scan", "idle": "scan"}
 
 
 def main() -> None:

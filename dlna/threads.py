@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import ParamSpec, TypeVar
 
 from django.db import close_old_connections
+
+from ister.idling import Threads
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -13,7 +14,7 @@ Result = TypeVar("Result")
 
 class Pool:
     def __init__(self, size: int, name: str) -> None:
-        self._executor = ThreadPoolExecutor(size, f"dlna-{name}")
+        self._executor = Threads(size, f"dlna-{name}")
 
     async def run(
         self,

@@ -8,7 +8,6 @@ import io
 import re
 import resource
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 from urllib.parse import unquote_to_bytes
 
@@ -17,6 +16,7 @@ from django.core.handlers.wsgi import WSGIHandler, WSGIRequest
 from multidict import CIMultiDict
 
 from ister.api.websocket import Websockets
+from ister.idling import Threads
 from ister.net.payload import Payload
 from ister.net.responses import PayloadResponse
 from ister.net.sender import send
@@ -59,12 +59,12 @@ class Front:
     def __init__(self) -> None:
         self._django = WSGIHandler()
         self._forwarding = Forwarding.configured()
-        self.threads = ThreadPoolExecutor(VIEW_THREADS, "view")
+        self.threads = Threads(VIEW_THREADS, "view")
         self.websockets = Websockets(self.threads)
         # These wait for encoders and decoders, and must not starve the other views.
-        self.media_threads = ThreadPoolExecutor(VIEW_THREADS, "media")
+        self.media_threads = Threads(VIEW_THREADS, "media")
         # Two nodes whose views all wait for each other must still answer each other.
-        self.node_threads = ThreadPoolExecutor(NODE_THREADS, "node")
+        self.node_threads = Threads(NODE_THREADS, "node")
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         length = request.content_length

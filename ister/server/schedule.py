@@ -1,11 +1,12 @@
-"""The schedule process: heartbeats, periodic stages, the sweep, and the folder watch."""
+"""The schedule: heartbeats, periodic stages, the sweep, and the folder watch."""
 
 import logging
+import os
 import signal
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from django.db import Error, connection
 
@@ -20,11 +21,38 @@ TICK_S = 2
 
 
 def run_schedule() -> None:
-    nudges.enable()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stopping.set())
+    _begin()
+    _keep_time()
+
+
+@contextmanager
+def schedule_alongside() -> Iterator[None]:
+    """Run it on a thread. If it fails, the process stops, to be started again."""
+
+    def run() -> None:
+        try:
+            _keep_time()
+        finally:
+            if not stopping.is_set():
+                os.kill(os.getpid(), signal.SIGTERM)
+
+    _begin()
+    threading.Thread(target=run, name="schedule").start()
+    try:
+        yield
+    finally:
+        stopping.set()
+
+
+def _begin() -> None:
+    nudges.enable()
     refuse_misfit(own_url())
     heartbeat.announce_start()
+
+
+def _keep_time() -> None:
     # On its own thread, as a dead disk or node would hold up the heartbeat and the sweep.
     reports = {heartbeat.publish_report: heartbeat.BEAT_S}
     reporter = threading.Timer(TICK_S, _repeat, [reports])  # By then the web port is open.

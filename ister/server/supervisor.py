@@ -1,5 +1,6 @@
 """Keeps child processes running until it is told to stop."""
 
+import json
 import logging
 import os
 import signal
@@ -10,12 +11,16 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from types import FrameType
+from typing import NoReturn
 
-logger = logging.getLogger(__name__)
+from ister.logs import LineFormatter
+
+logger = logging.getLogger("ister.server.supervisor")
 GRACE_S = 8
 MAX_RESTART_DELAY_S = 30
 STEADY_AFTER_S = 30
 _SUPERVISED = "ISTER_SUPERVISED"
+_COMMANDS = "ISTER_SUPERVISED_COMMANDS"
 
 
 @dataclass(slots=True)
@@ -40,7 +45,7 @@ class _Child:
                 [sys.executable, "-Pm", "ister", self.name, *self.arguments],
                 stdin=subprocess.PIPE,
                 process_group=0,  # Ctrl-C reaches only us, and we stop them once.
-                env=os.environ | {_SUPERVISED: "1", "PYTHONPATH": os.pathsep.join(sys.path)},
+                env=os.environ | {_SUPERVISED: "1"},
             )
 
     def close_pipe(self) -> None:
@@ -48,8 +53,22 @@ class _Child:
             self.process.stdin.close()
 
 
-def supervise(commands: Mapping[str, Sequence[str]]) -> None:
-    """Run these `ister` commands until SIGTERM, SIGINT or SIGHUP."""
+def supervise(commands: Mapping[str, Sequence[str]]) -> NoReturn:
+    """Run these `ister` commands until SIGTERM, SIGINT or SIGHUP.
+
+    This process starts afresh for it, and so holds no Django.
+    """
+    environment = {_COMMANDS: json.dumps(commands), "PYTHONPATH": os.pathsep.join(sys.path)}
+    # The arguments are repeated only so that `ps` still shows them.
+    os.execve(
+        sys.executable, [sys.executable, "-Pm", __name__, *sys.argv], os.environ | environment
+    )
+
+
+def _main() -> None:
+    commands = json.loads(os.environ.pop(_COMMANDS))
+    logger.addHandler(handler := logging.StreamHandler())
+    handler.setFormatter(LineFormatter())
     signals: list[int] = []
 
     def note(number: int, frame: FrameType | None) -> None:
@@ -91,3 +110,7 @@ def _stop(processes: list[subprocess.Popen[bytes]]) -> None:
         except subprocess.TimeoutExpired:
             process.kill()
             process.wait()
+
+
+if __name__ == "__main__":
+    _main()

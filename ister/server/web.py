@@ -13,6 +13,7 @@ from django.urls import get_resolver
 from ister.api.activity import share_transcodes
 from ister.console import first_run
 from ister.errors import IsterError
+from ister.idling import release_when_quiet
 from ister.jobs import nudges
 from ister.playback.hls.encoders import Transcode
 from ister.playback.hls.service import encoders, running_transcodes
@@ -28,6 +29,8 @@ def run_web(host: str, port: int, dlna_port: int) -> None:
     get_resolver().url_patterns  # noqa: B018 - imports the views now, not on the first request
     encoders()  # Loads FFmpeg now, not for the first viewer.
     first_run.announce(browser_url(host, port))
+    connection.close()
+    release_when_quiet()
     asyncio.run(_serve(host, port, dlna_port))
 
 

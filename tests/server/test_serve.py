@@ -51,6 +51,7 @@ def test_one_command_scans_serves_follows_changes_and_stops(ister, tmp_path):
     assert ister.process.wait(30) == 0
     wait_until(lambda: are_gone(family))
     assert "Traceback" not in ister.log.read_text()
+    assert "Warm shutdown" not in ister.log.read_text()
     assert (ister.data_dir / "secret_key").stat().st_mode & 0o777 == 0o600
 
 

@@ -3,6 +3,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from django.db import connection
+
 from ister.accounts.addresses import outside_issuer
 from ister.catalog.libraries import SCANNED_TYPES
 from ister.catalog.nodes import library_directories, own_url
@@ -46,4 +48,5 @@ class Command(IsterCommand):
         self.stdout.flush()
         heartbeat.announce_start()
         address = ["--host", host, "--port", str(port), "--dlna-port", str(options["dlna_port"])]
-        supervise({"web": address, "worker": [], "schedule": []})
+        connection.close()
+        supervise({"web": address, "worker": ["--schedule"]})
