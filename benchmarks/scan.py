@@ -118,18 +118,16 @@ def game_tree(folder: Path) -> Path:
 def games(folder: Path) -> None:
     root = game_tree(folder)
     ister_scan(folder, root, fresh=True)
-    ours = [ister_scan(folder, root, fresh=False).seconds for _ in range(RUNS)]
-    theirs = [run_process(["du", "-sb", str(root)]).seconds for _ in range(RUNS)]
-    row(f"Rescan, a game tree of {LARGE:,} files", ours, "`du`", theirs)
     bare = folder / "Bare/Games"
     write_sfo(bare / "ps3/Large (2010)/PS3_GAME/PARAM.SFO")
-    start_up = min(run_ister(folder / "bare-ister", "scan", bare, "--quick") for _ in range(RUNS))
-    row(
-        "The same, less a scan of an empty tree",
-        [s - start_up.seconds for s in ours],
-        "`du`",
-        theirs,
-    )
+    run_ister(folder / "bare-ister", "scan", bare, "--quick")
+    ours, net, theirs = [], [], []
+    for _ in range(3 * RUNS):  # Short, and a difference, so noisier than the others.
+        theirs.append(run_process(["du", "-sb", str(root)]).seconds)
+        ours.append(ister_scan(folder, root, fresh=False).seconds)
+        net.append(ours[-1] - run_ister(folder / "bare-ister", "scan", bare, "--quick").seconds)
+    row(f"Rescan, a game tree of {LARGE:,} files", ours, "`du`", theirs)
+    row("The same, less a scan of an empty tree", net, "`du`", theirs)
 
 
 MEASUREMENTS = by_name(first, rescan, growth, games)

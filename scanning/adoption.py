@@ -8,7 +8,7 @@ from ister.catalog.kinds import LibraryType
 from ister.catalog.locations import Location, parse_location
 from ister.catalog.models import Directory, Library
 from ister.errors import IsterError
-from ister.storage.base import Entry, EntryKind, Storage, StorageKind, describe
+from ister.storage.base import FOLDER_KINDS, Entry, EntryKind, Storage, StorageKind, describe
 from ister.storage.names import join, legible
 from ister.storage.source import open_storage
 from scanning import naming
@@ -120,7 +120,7 @@ def _list(storage: Storage, folder: str, location: Location) -> list[Entry]:
 
 
 def _is_scanned_folder(entry: Entry, path: str) -> bool:
-    is_folder = entry.kind in (EntryKind.FOLDER, EntryKind.MOUNT)
+    is_folder = entry.kind in FOLDER_KINDS
     return is_folder and naming.skip_folder(LibraryType.FOLDER, legible(path)) is None
 
 

@@ -8,10 +8,11 @@ from ister.catalog.kinds import FileRole, FileState, LibraryType
 from ister.catalog.models import File, Folder, GameTree, Library
 from ister.catalog.sources import storage_of
 from ister.jobs.run import Run
-from ister.storage.base import EntryKind, Storage
+from ister.storage.base import EntryKind, Storage, StorageKind, TreeSize
 from ister.storage.names import join, legible, parent_of
 from scanning import naming
 from scanning.naming.meanings import Game
+from scanning.walk.survey import size_of_tree
 
 _INCOMPLETE = "game-incomplete"
 _MARKERS = Q(path__endswith="/PARAM.SFO") | Q(path__iendswith=".acf")
@@ -36,7 +37,7 @@ def size_game_trees(run: Run) -> bool:
             return True
         run.cursor = marker.pk
         try:
-            tree = _measure(storage, marker)
+            tree = _measure(run, storage, marker)
         except OSError:
             continue  # An outage: the last size stands until the next scan.
         if tree != _stored(marker) or (tree is None) != (marker.cause == _INCOMPLETE):
@@ -47,25 +48,29 @@ def size_game_trees(run: Run) -> bool:
     return False
 
 
-def _measure(storage: Storage, marker: File) -> _Tree | None:
+def _measure(run: Run, storage: Storage, marker: File) -> _Tree | None:
     """Return None for a Steam game whose install folder is not there."""
     folder = parent_of(marker.path)
     if marker.name == "PARAM.SFO":
         game = naming.interpret(LibraryType.GAME, legible(marker.path))
         root = game.root if isinstance(game, Game) and game.root else parent_of(folder)
         root = "/".join(marker.path.split("/")[: root.count("/") + 1])
-        return _Tree(
-            root, *storage.measure(root), _find(storage, folder, "ICON0.PNG", EntryKind.FILE)
-        )
+        cover = _find(storage, folder, "ICON0.PNG", EntryKind.FILE)
+        return _Tree(root, *_size_of(run, storage, root), cover)
     install_dir = marker.facts.game.steam_install_dir if marker.facts.game else None
     # Beside the manifest, or where Steam itself puts it.
     for place in (folder, _find(storage, folder, "common", EntryKind.FOLDER)):
         if place and install_dir and (tree := _find(storage, place, install_dir, EntryKind.FOLDER)):
-            size = storage.measure(tree)
+            size = _size_of(run, storage, tree)
             return _Tree(
                 tree, size.size_bytes + marker.size, size.file_count + 1, size.mtime_ns, None
             )
     return None
+
+
+def _size_of(run: Run, storage: Storage, top: str) -> TreeSize:
+    is_local = storage.spec.kind == StorageKind.LOCAL
+    return size_of_tree(run, storage.spec, top) if is_local else storage.measure(top)
 
 
 def _find(storage: Storage, folder: str, name: str, kind: EntryKind) -> str | None:

@@ -9,8 +9,9 @@ from django.db.models import Q, QuerySet
 from ister.catalog import bulk
 from ister.catalog.kinds import FileRole, FileState, LibraryType
 from ister.catalog.models import Directory, File, Folder, Library, Stream
+from ister.catalog.models.files import READ_VERSION
 from ister.catalog.sources import storage_of
-from ister.jobs.decoders import DecoderCrashError, Outcome, core_count
+from ister.jobs.decoders import DecoderCrashError, Outcome, scan_process_count
 from ister.jobs.run import Run
 from ister.logs import one_line
 from ister.media.facts import MissingToolError, UnreadableError
@@ -19,13 +20,12 @@ from scanning import readers
 from scanning.read_task import STREAM_COLUMNS, Reading, ReadTask, read_file
 from scanning.register.homes import register_next
 from scanning.scans import request_scan
+from scanning.second_chances import reopen_after_upgrade
 from scanning.walk.compare import LISTING_FAILURES
 
-READ_VERSION = 1
 FILE_TIMEOUT_S = 120
 COMMIT_FILES = 1000
 COMMIT_EVERY_S = 3
-_MAX_PROCESSES = 8
 _DECODER_BATCH = 50
 Result = Outcome[ReadTask, Reading]
 
@@ -34,6 +34,7 @@ def read(run: Run) -> bool:
     if run.directory.error:
         return False
     if run.cursor is None:
+        reopen_after_upgrade(run.directory)
         run.advance(0, total=_unread(run.directory).count())
     if not run.total:
         return False
@@ -44,7 +45,7 @@ def read(run: Run) -> bool:
         read_file,
         supply,
         timeout_s=FILE_TIMEOUT_S,
-        processes=min(core_count(), _MAX_PROCESSES, share),
+        processes=min(scan_process_count(), share),
         threads=storage.parallel_reads,
         batch_size=max(min(_DECODER_BATCH, share), 4 * (storage.parallel_reads - 1)),
         batches_ahead=COMMIT_FILES // _DECODER_BATCH if storage.parallel_reads == 1 else 2,
@@ -168,7 +169,7 @@ def _commit(run: Run, results: list[Result]) -> set[int]:
 
 
 def _verdict(reading: Reading | None, error: Exception | None) -> tuple[int, str, str, str]:
-    """Return version stamp, state, cause and reason. An outage gets no stamp, and is retried."""
+    """Return version stamp, state, cause and reason. Only bad content is stamped as done."""
     if reading is not None:
         cause = "repaired" if reading.warning else ""
         return READ_VERSION, FileState.OK.value, cause, reading.warning or ""
@@ -181,9 +182,5 @@ def _verdict(reading: Reading | None, error: Exception | None) -> tuple[int, str
     if isinstance(error, UnreadableError):
         cause = "crash" if isinstance(error, DecoderCrashError) else "damaged"
         return READ_VERSION, failed, cause, one_line(str(error))
-    return (
-        READ_VERSION,
-        failed,
-        "damaged",
-        one_line(f"The reader failed ({error}). Replace the file."),
-    )
+    reason = f"Ister's reader failed ({type(error).__name__}: {error}). Run `ister doctor`."
+    return 0, failed, "reader-fault", one_line(reason)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from django.db.models import Count, QuerySet
 
 from ister.catalog import bulk
-from ister.catalog.kinds import FileRole, ItemKind, LibraryType, StreamType
+from ister.catalog.kinds import FileRole, FileState, ItemKind, LibraryType, StreamType
 from ister.catalog.models import Credit, Directory, File, Folder, Item, ItemFile, Segment, Stream
 from ister.catalog.models.files import decode_facts
 from ister.logs import without_secrets
@@ -52,8 +52,11 @@ class _Link(NamedTuple):
 
 
 def count_states(directory: Directory) -> Counter[str]:
-    counted = directory.files.values_list("state").annotate(count=Count("*")).order_by()
-    return Counter(dict(counted))
+    """Every state but `ok` has a cause, and those rows have an index."""
+    troubled = directory.files.filter(cause__gt="").exclude(state=FileState.OK)
+    counts = Counter(dict(troubled.values_list("state").annotate(count=Count("*")).order_by()))
+    counts[FileState.OK.value] = directory.files.count() - counts.total()
+    return +counts
 
 
 def unavailable_folders(directories: Iterable[Directory]) -> list[tuple[str, str]]:

@@ -19,6 +19,9 @@ _CAUSES = {
         "Cannot be opened", "Let the account that runs Ister read them, and check their disk."
     ),
     "missing-tool": Cause("Need a program that is not installed", "Install it, then try again."),
+    "reader-fault": Cause(
+        "Ister could not read them", "The files may be fine. Run `ister doctor`, or upgrade Ister."
+    ),
     "empty": Cause("Empty files", "The copy did not finish. Copy each again, or delete it."),
     "special": Cause("Not regular files", "Remove these pipes, sockets or devices."),
     "broken": Cause("Broken links", "Repair or remove each, or mount the disk that it leads to."),

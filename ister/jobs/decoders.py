@@ -19,6 +19,8 @@ from ister.catalog.bulk import chunked
 from ister.media.facts import UnreadableError
 
 IDLE_LIFETIME_S = 20
+SCAN_NICENESS = 5
+_MAX_SCAN_PROCESSES = 8  # More would only wait for the one writer.
 _POLL_S = 0.25
 In = TypeVar("In")
 Out = TypeVar("Out")
@@ -29,7 +31,7 @@ class DecoderCrashError(UnreadableError):
 
 
 class Outcome(NamedTuple, Generic[In, Out]):
-    """`error` is an OSError for an outage; any other means that the content is bad."""
+    """`error` is an OSError for an outage, UnreadableError for bad content, else our fault."""
 
     input: In
     value: Out | None
@@ -40,6 +42,16 @@ def core_count() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def scan_process_count() -> int:
+    return min(core_count(), _MAX_SCAN_PROCESSES)
+
+
+def start_for_scan() -> None:
+    """Let the processes start on the other cores while the caller is still preparing."""
+    for decoder in [_Decoder.borrow(SCAN_NICENESS) for _ in range(scan_process_count())]:
+        decoder.give_back()
 
 
 class _Decoder:

@@ -80,7 +80,7 @@ class Run:
         self, function: Callable[[In], Out], inputs: Iterable[In], **options: Any
     ) -> Generator[Outcome[In, Out], None, None]:
         """See `decoders.decode`."""
-        niceness = 5 if self.stage.lane is Lane.SCAN else 19
+        niceness = decoders.SCAN_NICENESS if self.stage.lane is Lane.SCAN else 19
         return decoders.decode(function, inputs, niceness=niceness, on_wait=self.check, **options)
 
     def _save(self, **changes: object) -> None:

@@ -6,10 +6,12 @@ them; the root is "". Every failure is an OSError, and only a sure absence a Fil
 
 import builtins
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 from typing import BinaryIO, NamedTuple
+
+import msgspec
 
 from ister.media.formats import format_of
 from ister.net.payload import Payload, version_tag
@@ -47,7 +49,12 @@ class EntryKind(IntEnum):
     BROKEN = 5  # Listed, but cannot be examined.
 
 
-class Entry(NamedTuple):
+FOLDER_KINDS = (EntryKind.FOLDER, EntryKind.MOUNT)
+
+
+class Entry(msgspec.Struct, frozen=True, order=True, array_like=True, gc=False):
+    """A struct, since making a named tuple costs half as much as the `stat` that it holds."""
+
     name: str
     kind: EntryKind
     size: int = 0
@@ -60,6 +67,23 @@ class TreeSize(NamedTuple):
     size_bytes: int
     file_count: int
     mtime_ns: int
+
+    @classmethod
+    def of(cls, files: Iterable[Entry]) -> "TreeSize":
+        size_bytes = file_count = mtime_ns = 0
+        for file in files:
+            size_bytes += file.size
+            file_count += 1
+            if file.mtime_ns > mtime_ns:
+                mtime_ns = file.mtime_ns
+        return cls(size_bytes, file_count, mtime_ns)
+
+    def plus(self, other: "TreeSize") -> "TreeSize":
+        return TreeSize(
+            self.size_bytes + other.size_bytes,
+            self.file_count + other.file_count,
+            max(self.mtime_ns, other.mtime_ns),
+        )
 
 
 class Storage(ABC):
@@ -120,17 +144,11 @@ class Storage(ABC):
             for entry in self.list(current):
                 if entry.kind is EntryKind.FILE:
                     yield join(current, entry.name), entry
-                elif entry.kind in (EntryKind.FOLDER, EntryKind.MOUNT):
+                elif entry.kind in FOLDER_KINDS:
                     pending.append(join(current, entry.name))
 
     def measure(self, folder: str) -> TreeSize:
-        size_bytes = file_count = mtime_ns = 0
-        for _, entry in self.files_under(folder):
-            size_bytes += entry.size
-            file_count += 1
-            if entry.mtime_ns > mtime_ns:
-                mtime_ns = entry.mtime_ns
-        return TreeSize(size_bytes, file_count, mtime_ns)
+        return TreeSize.of(entry for _, entry in self.files_under(folder))
 
 
 def describe(error: OSError) -> str:

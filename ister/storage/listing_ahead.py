@@ -4,7 +4,7 @@ import builtins
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from ister.storage.base import Entry, EntryKind
+from ister.storage.base import FOLDER_KINDS, Entry
 from ister.storage.names import join
 
 MAX_LISTINGS_AHEAD = 256
@@ -38,6 +38,5 @@ class ListingAhead:
         return entries
 
     def _subfolders(self, folder: str, entries: builtins.list[Entry]) -> builtins.list[str]:
-        kinds = (EntryKind.FOLDER, EntryKind.MOUNT)
-        paths = [join(folder, entry.name) for entry in entries if entry.kind in kinds]
+        paths = [join(folder, entry.name) for entry in entries if entry.kind in FOLDER_KINDS]
         return sorted((path for path in paths if not self._is_pruned(path)), reverse=True)

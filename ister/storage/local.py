@@ -14,16 +14,16 @@ from typing import BinaryIO
 from ister.drafts import replacing
 from ister.media.formats import format_of
 from ister.net.payload import Payload
-from ister.storage.base import Entry, EntryKind, Storage, StorageSpec, TreeSize, describe
+from ister.storage.base import Entry, EntryKind, Storage, StorageSpec, describe
 from ister.storage.listing_ahead import ListingAhead
 from ister.storage.mounts import is_on_network, mount_points
-from ister.storage.names import from_disk, join, to_disk
+from ister.storage.names import from_disk, to_disk
 
 # Folders that link to each other multiply the paths to one file; this bounds them.
 MAX_LINKS_IN_PATH = 3
 _MAX_INTEGER = 2**63 - 1  # Of a database column.
 PARALLEL_NETWORK_READS = 8
-_Scan = tuple[list[tuple[str, os.stat_result]], list[Entry]]
+_FILE = EntryKind.FILE  # Python 3.11 is slow to look a member up.
 _HAS_PROC = sys.platform == "linux" and os.path.isdir("/proc/self/fd")
 
 
@@ -47,20 +47,8 @@ class LocalStorage(Storage):
     def list(self, folder: str) -> list[Entry]:
         if self.spec.single_file:
             return [self.stat(os.path.basename(self.spec.location))]
-        files, others = self._scan(folder)
-        return [_file_entry(name, status) for name, status in files] + others
-
-    def tree_lister(
-        self, top: str, is_pruned: Callable[[str], bool]
-    ) -> Callable[[str], builtins.list[Entry]]:
-        if self.parallel_reads == 1:
-            return self.list
-        return ListingAhead(self.list, is_pruned, self.parallel_reads).list
-
-    def _scan(self, folder: str) -> _Scan:
-        """Return a folder's plain files with their status, and its other entries."""
         full = self.full_path(folder)
-        files, entries = [], []
+        entries = []
         # Through a descriptor, each stat resolves one name and not the whole path.
         descriptor = os.open(full, os.O_RDONLY | os.O_DIRECTORY)
         try:
@@ -69,25 +57,25 @@ class LocalStorage(Storage):
                 raise PermissionError(errno.EACCES, "A link leads out of the library")
             with os.scandir(descriptor) as listing:
                 for item in listing:
-                    name = item.name
                     try:
                         if item.is_file(follow_symlinks=False):
-                            files.append((name, item.stat()))
-                        elif item.is_dir(follow_symlinks=False):
-                            mounted = f"{real}/{name}" in mount_points()
-                            kind = EntryKind.MOUNT if mounted else EntryKind.FOLDER
-                            entries.append(Entry(from_disk(name), kind))
-                        elif item.is_symlink():
-                            entries.append(self._link_entry(full, name))
+                            entries.append(_file_entry(item.name, item.stat()))
                         else:
-                            entries.append(Entry(from_disk(name), EntryKind.SPECIAL))
+                            entries.append(self._other_entry(full, real, item))
                     except FileNotFoundError:
                         continue  # Deleted since the listing began.
                     except OSError as error:
-                        entries.append(_problem(name, EntryKind.BROKEN, describe(error)))
+                        entries.append(_problem(item.name, EntryKind.BROKEN, describe(error)))
         finally:
             os.close(descriptor)
-        return files, entries
+        return entries
+
+    def tree_lister(
+        self, top: str, is_pruned: Callable[[str], bool]
+    ) -> Callable[[str], builtins.list[Entry]]:
+        if self.parallel_reads == 1:
+            return self.list
+        return ListingAhead(self.list, is_pruned, self.parallel_reads).list
 
     def stat(self, path: str) -> Entry:
         full = self.full_path(path)
@@ -120,27 +108,6 @@ class LocalStorage(Storage):
         with suppress(FileNotFoundError):
             os.unlink(self.full_path(path))
 
-    def measure(self, folder: str) -> TreeSize:
-        """Makes no Entry of a plain file, of which a game may have 100,000."""
-        size_bytes = file_count = mtime_ns = 0
-        pending = [folder]
-        while pending:
-            current = pending.pop()
-            files, others = self._scan(current)
-            statuses = [status for _, status in files]
-            sizes = [status.st_size for status in statuses]
-            times = [status.st_mtime_ns for status in statuses]
-            for entry in others:
-                if entry.kind is EntryKind.FILE:
-                    sizes.append(entry.size)
-                    times.append(entry.mtime_ns)
-                elif entry.kind in (EntryKind.FOLDER, EntryKind.MOUNT):
-                    pending.append(join(current, entry.name))
-            size_bytes += sum(sizes)
-            file_count += len(sizes)
-            mtime_ns = max([mtime_ns, *times])
-        return TreeSize(size_bytes, file_count, mtime_ns % _MAX_INTEGER)
-
     def _resolve_roots(self) -> tuple[str, ...]:
         roots = (self.spec.location, *self.spec.link_roots)
         return tuple(os.path.realpath(to_disk(root)).rstrip("/") + "/" for root in roots)
@@ -149,6 +116,14 @@ class LocalStorage(Storage):
         if not f"{real_path}/".startswith(self._real_roots):
             self._real_roots = self._resolve_roots()  # A root may itself be a link that moved.
         return f"{real_path}/".startswith(self._real_roots)
+
+    def _other_entry(self, folder: str, real_folder: str, item: os.DirEntry[str]) -> Entry:
+        if item.is_symlink():
+            return self._link_entry(folder, item.name)
+        if not item.is_dir():
+            return Entry(from_disk(item.name), EntryKind.SPECIAL)
+        mounted = f"{real_folder}/{item.name}" in mount_points()
+        return Entry(from_disk(item.name), EntryKind.MOUNT if mounted else EntryKind.FOLDER)
 
     def _link_entry(self, folder: str, name: str) -> Entry:
         link = f"{folder}/{name}"
@@ -203,7 +178,7 @@ def _file_entry(name: str, status: os.stat_result) -> Entry:
     mtime_ns = status.st_mtime_ns
     if abs(mtime_ns) > _MAX_INTEGER:  # Windows shares give 1601 for "unknown".
         mtime_ns %= _MAX_INTEGER
-    return Entry(from_disk(name), EntryKind.FILE, status.st_size, mtime_ns, inode, "")
+    return Entry(from_disk(name), _FILE, status.st_size, mtime_ns, inode)
 
 
 def _problem(name: str, kind: EntryKind, problem: str) -> Entry:

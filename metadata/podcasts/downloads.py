@@ -12,6 +12,7 @@ from ister.catalog import bulk
 from ister.catalog.identity import sort_key
 from ister.catalog.kinds import FileRole
 from ister.catalog.models import Directory, File, Item, ItemFile, Library, Stream
+from ister.catalog.models.files import READ_VERSION
 from ister.catalog.sources import spec_of
 from ister.jobs.run import Run
 from ister.logs import one_line
@@ -25,7 +26,6 @@ from ister.storage.names import to_disk
 from metadata.models.podcasts import Enclosure
 from metadata.podcasts.decoding import decode_one
 from metadata.podcasts.places import downloads_directory, folder_of
-from scanning.read import READ_VERSION
 from scanning.read_task import STREAM_COLUMNS, Reading, ReadTask, read_file
 
 AUTOMATIC_DOWNLOADS = 3

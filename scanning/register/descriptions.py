@@ -27,8 +27,9 @@ def write_descriptions(
         texts = (said.title, said.text, said.tagline, said.released)
         if any(texts) or said.genres or said.language:
             genre = ", ".join(said.genres) or None
-            metadata.append((item_id, file_id, origin.value, *texts, said.language, genre))
-        ids += [(item_id, file_id, scheme, origin.value, v) for scheme, v in said.ids.items()]
+            metadata.append((item_id, file_id, int(origin), *texts, said.language, genre))
+        if said.ids:
+            ids += [(item_id, file_id, scheme, origin.value, v) for scheme, v in said.ids.items()]
     from_files = ~Q(origin__in=(Origin.MANUAL.value, Origin.PROVIDER.value))
     stored = bulk.select(
         Metadata.objects.filter(from_files), "file", described_before, *_METADATA_COLUMNS, "pk"

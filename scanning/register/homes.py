@@ -10,7 +10,7 @@ from django.db.models import Q, QuerySet
 from ister.catalog import bulk
 from ister.catalog.identity import title_key
 from ister.catalog.kinds import FileRole, FileState, LibraryType
-from ister.catalog.models import Directory, File, Folder, GameTree, Library
+from ister.catalog.models import Directory, File, Folder, GameTree, ItemFile, Library
 from ister.catalog.models.files import decode_facts
 from ister.jobs.run import Run
 from ister.storage.names import ancestors, legible
@@ -33,6 +33,7 @@ _ROLES = {
 }
 # In these, what a file is depends on its neighbours, so one change plans its whole home again.
 _PLANNED_TOGETHER = (LibraryType.MUSIC, LibraryType.BOOK, LibraryType.GAME)
+_OK, _TRACK, _CUE = FileState.OK.value, FileRole.TRACK.value, FileRole.CUE.value
 _UNREAD = Q(state=FileState.OK, read_version=0)
 
 
@@ -102,20 +103,36 @@ def _parts_of_huge_home(directory: Directory, file_ids: list[int]) -> Iterator[l
         yield from bulk.chunked(file_ids, FILES_AT_ONCE)
         return
     parts, everywhere = defaultdict(list), []
+    part_count = 1 + len(file_ids) // FILES_AT_ONCE
+    changed: dict[int, int] = {}  # The part of each such file.
     for chunk in bulk.chunked(file_ids):
-        for pk, path, role, facts_json in bulk.select(
-            File.objects.all(), "pk", chunk, "pk", "path", "role", "facts_json"
+        for pk, path, role, facts_json, registered in bulk.select(
+            File.objects.all(), "pk", chunk, "pk", "path", "role", "facts_json", "registered"
         ):
-            if role == FileRole.CUE:
+            if role == _CUE:
                 everywhere.append(pk)
                 continue
-            tags = decode_facts(facts_json).tags
-            work = album_and_disc(tags.album)[0] if tags and role == FileRole.TRACK else None
-            work = work or getattr(naming.interpret(library_type, legible(path)), "title", "")
-            digest = zlib.crc32(title_key(work or "").encode())
-            parts[digest % (1 + len(file_ids) // FILES_AT_ONCE)].append(pk)
-    for part in parts.values():
-        yield part + everywhere
+            part = _hash_of(_work(library_type, path, role, facts_json)) % part_count
+            parts[part].append(pk)
+            if not registered:
+                changed[pk] = part
+    changed_parts = set(changed.values())
+    # A cue sheet may be of any part, and a file that has items may have left any. Those come
+    # first, so that a scan which is killed between two parts still sees the change next time.
+    if everywhere or ItemFile.objects.filter(file__state=_OK, file__among=changed).exists():
+        yield from (parts[part] + everywhere for part in parts.keys() - changed_parts)
+    yield from (parts[part] + everywhere for part in changed_parts)
+
+
+def _work(library_type: LibraryType, path: str, role: str, facts_json: str | None) -> str:
+    tags = decode_facts(facts_json).tags
+    if tags and tags.album and role == _TRACK:
+        return album_and_disc(tags.album)[0] or ""
+    return getattr(naming.interpret(library_type, legible(path)), "title", "") or ""
+
+
+def _hash_of(work: str) -> int:
+    return zlib.crc32(title_key(work).encode())
 
 
 def _register_files(
@@ -140,19 +157,19 @@ def _register_files(
     rows = bulk.select(File.objects.all(), "pk", file_ids, *columns)
     rows.sort(key=lambda row: row[1])
     for pk, path, folder_id, role, state, read_version, registered, facts_json in rows:
-        if folder_id not in home_of or (state == FileState.OK and not read_version):
+        if folder_id not in home_of or (state == _OK and not read_version):
             continue  # A walk has just changed it, and flagged it again.
         if not registered:
-            settled.append((True, pk))
-        (present_ids if state == FileState.OK else absent_ids).add(pk)
-        if state == FileState.OK and role in roles:
+            settled.append(pk)
+        (present_ids if state == _OK else absent_ids).add(pk)
+        if state == _OK and role in roles:
             meaning = naming.interpret(library_type, legible(path))
             if meaning.role == role:
                 files.append(
                     KnownFile(pk, path, meaning, decode_facts(facts_json), home_of[folder_id])
                 )
     write_plan(directory, _plan(library_type, files), present_ids, absent_ids)
-    bulk.update(File, ("registered",), settled)
+    File.objects.filter(pk__among=settled).update(registered=True)
 
 
 def _plan(library_type: LibraryType, files: list[KnownFile[Any]]) -> Plan:

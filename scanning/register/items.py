@@ -42,6 +42,7 @@ class ItemWriter:
         self._library_id = library_id
         self._file_ids = file_ids
         self._former = former
+        self._made: set[PlannedItem | None] = set()
         self.existed: set[int] = set()
         self.displaced: set[int] = set()  # Items that may have lost their last use.
 
@@ -58,11 +59,12 @@ class ItemWriter:
         new = {key: item for key, item in items.items() if not item.id}
         for item, pk in zip(new.values(), bulk.reserve_ids(Item, len(new)), strict=True):
             item.id = pk
+        self._made.update(new.values())
         bulk.insert(
             Item,
             (*Row._fields, "id", "kind", "title", "sort_name", "year"),
             [
-                (*_storable(self._row(key, item)), item.id, item.kind.value, *_shown(item))
+                (*_storable(self._row(key, item)), item.id, str(item.kind), *_shown(item))
                 for key, item in new.items()
             ],
         )
@@ -76,7 +78,9 @@ class ItemWriter:
         self._name_heirs(items.values())
 
     def _stored(self, items: dict[str, PlannedItem]) -> dict[int, Row]:
-        rows = _rows(Item.objects.filter(library=self._library_id), "key", items)
+        # No row can have a key that holds an id which was only just made.
+        keys = [k for k, i in items.items() if not (i.keyed_by_parent and i.parent in self._made)]
+        rows = _rows(Item.objects.filter(library=self._library_id), "key", keys)
         # Someone known only from a film's cast joins the first library that has works of theirs.
         people = {key for key, item in items.items() if item.kind is ItemKind.PERSON}
         unknown = people - {row.key for row in rows.values()}
@@ -129,8 +133,8 @@ class ItemWriter:
 
 def _key(item: PlannedItem) -> str:
     if item.parent is not None and item.keyed_by_parent:
-        return item_key(item.kind.value, item.parent.id, *item.key)
-    return item_key(item.kind.value, *item.key)
+        return item_key(item.kind, item.parent.id, *item.key)
+    return item_key(item.kind, *item.key)
 
 
 def _rows(items: Any, column: str, values: Collection[Any]) -> dict[int, Row]:

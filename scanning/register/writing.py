@@ -45,7 +45,11 @@ def write_plan(
     artists = {track.id: [person.id for person in people] for track, people in plan.artists.items()}
     credited = write_artists(artists, items.existed & artists.keys())
 
-    retitled = {item.id for item in plan.items.values() if item.kind in _RETITLED_KINDS}
+    retitled = {
+        item.id
+        for item, _, _, said in plan.descriptions
+        if item.kind in _RETITLED_KINDS and (said.released or said.title not in (None, item.name))
+    }
     refresh_titles(items.existed | described | retitled)
     planned = {item.id for item in plan.items.values()}
     settle_visibility(({link[0] for link in all_old} | items.displaced | credited) - planned)

@@ -1,14 +1,11 @@
 """What a listing means, and how it differs from the stored rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from hashlib import blake2b
 from typing import NamedTuple
 
-import msgspec
-
 from ister.catalog.kinds import FileRole, FileState, LibraryType
-from ister.storage.base import Entry, EntryKind
+from ister.storage.base import FOLDER_KINDS, Entry, EntryKind
 from ister.storage.names import join, legible
 from scanning import naming
 from scanning.naming.meanings import Ignored
@@ -16,6 +13,7 @@ from scanning.naming.meanings import Ignored
 GAME_TREE = "game-tree"  # The cause of paths that get no row, since their game has one.
 MAX_PATH_BYTES = 2000
 TOO_LONG = Ignored("path-too-long", f"The path is over {MAX_PATH_BYTES} bytes. Shorten a folder.")
+_FILE, _OK = EntryKind.FILE, FileState.OK.value  # Python 3.11 is slow to look a member up.
 _FAILURES = {
     EntryKind.FILE: ("empty", "The file is empty. Copy it again, or delete it."),
     EntryKind.SPECIAL: ("special", "It is a pipe, socket or device, not a file. Remove it."),
@@ -46,8 +44,7 @@ class Differences:
     gone: list[int]
 
 
-def signature(entries: list[Entry]) -> str:
-    digest = blake2b(msgspec.msgpack.encode(entries), digest_size=12).hexdigest()
+def signature(digest: str) -> str:
     return f"{naming.NAMING_VERSION}:{digest}"
 
 
@@ -56,25 +53,46 @@ def is_outdated(stored_signature: str) -> bool:
     return stored_signature.partition(":")[0] not in ("", str(naming.NAMING_VERSION))
 
 
-def sight_file(
-    library_type: LibraryType, folder: str, entry: Entry, *, sizes_known: bool
-) -> Sighting | None:
-    path = join(folder, entry.name)
-    meaning = naming.interpret(library_type, legible(path))
-    if isinstance(meaning, Ignored) and meaning.cause == GAME_TREE:
-        return None
-    if entry.kind is EntryKind.REFUSED or (
-        entry.kind is EntryKind.BROKEN and "." not in entry.name
-    ):
-        meaning = Ignored("link", entry.problem)
-    if isinstance(meaning, Ignored):
-        return sight_skipped(path, entry, meaning)
-    state, cause, reason = FileState.OK, "", ""
-    if entry.kind is not EntryKind.FILE or (entry.size == 0 and sizes_known):
-        cause, reason = _FAILURES[entry.kind]
-        state, reason = FileState.FAILED, reason.format(entry.problem)
-    identity = (path, entry.size, entry.mtime_ns, entry.inode)
-    return Sighting(*identity, meaning.role.value, state.value, cause, reason)
+def sight_files(
+    library_type: LibraryType,
+    folder: str,
+    entries: list[Entry],
+    understood: dict[str, tuple[int, Sighting]],
+    *,
+    sizes_known: bool,
+) -> Iterator[Sighting]:
+    """A good file that is `understood` and unchanged needs no second thought."""
+    prefix = join(folder, "")
+    for entry in entries:
+        path = prefix + entry.name
+        is_plain = entry.kind is _FILE and (entry.size > 0 or not sizes_known)
+        if is_plain and path in understood:
+            old = understood[path][1]
+            if (old.state, old.size, old.mtime_ns) == (_OK, entry.size, entry.mtime_ns):
+                yield old
+                continue
+        if entry.kind in FOLDER_KINDS:
+            continue
+        meaning = naming.interpret(library_type, legible(path))
+        if isinstance(meaning, Ignored) and meaning.cause == GAME_TREE:
+            continue
+        if not is_plain and _is_link_to_no_file(entry):
+            meaning = Ignored("link", entry.problem)
+        if isinstance(meaning, Ignored):
+            yield sight_skipped(path, entry, meaning)
+            continue
+        verdict = (_OK, "", "") if is_plain else _failure(entry)
+        yield Sighting(path, entry.size, entry.mtime_ns, entry.inode, str(meaning.role), *verdict)
+
+
+def _is_link_to_no_file(entry: Entry) -> bool:
+    is_named_like_a_folder = entry.kind is EntryKind.BROKEN and "." not in entry.name
+    return entry.kind is EntryKind.REFUSED or is_named_like_a_folder
+
+
+def _failure(entry: Entry) -> tuple[str, str, str]:
+    cause, reason = _FAILURES[entry.kind]
+    return FileState.FAILED.value, cause, reason.format(entry.problem)
 
 
 def sight_skipped(path: str, entry: Entry, why: Ignored) -> Sighting:
@@ -93,6 +111,8 @@ def compare(
             new.append(seen)
             continue
         file_id, old = unseen.pop(seen.path)
+        if seen is old:
+            continue
         if (seen.size, seen.mtime_ns) != (old.size, old.mtime_ns):
             changed.append((file_id, seen))
         elif reinterpret or seen.role != old.role or _verdict(seen) != _verdict(old):

@@ -10,8 +10,8 @@ from ister.catalog import bulk
 from ister.catalog.identity import sort_key
 from ister.catalog.kinds import FileRole, FileState
 from ister.catalog.models import File, Folder, Image, Segment, Stream
-from ister.catalog.models.files import STAGE_STAMPS
-from ister.media.formats import format_of
+from ister.catalog.models.files import STAGE_STAMPS, decode_facts
+from ister.media.formats import extension_of, format_of
 from ister.storage.names import legible
 from scanning.walk.compare import Sighting
 
@@ -30,14 +30,31 @@ def add(directory_id: int, files: Sequence[tuple[int, Sighting]]) -> None:
 
 
 def restate(directory_id: int, files: Sequence[tuple[int, int, Sighting]]) -> None:
-    """Give rows a new place or verdict, and have them read again. Analysis results stay."""
-    _flag_folders_of([file_id for file_id, _, _ in files])
-    bulk.update(
-        File,
-        (*_COLUMNS, "missing_since", "read_version"),
-        [(*_values(directory_id, folder, file), None, 0, pk) for pk, folder, file in files],
-    )
-    _flag_folders({folder_id for _, folder_id, _ in files})
+    """Give rows a new place or verdict. Analysis results stay, and facts where they still hold."""
+    for chunk in bulk.chunked(files):
+        _flag_folders_of([file_id for file_id, _, _ in chunk])
+        still_read = _read_versions_that_hold({pk: file for pk, _, file in chunk})
+        bulk.update(
+            File,
+            (*_COLUMNS, "missing_since", "read_version"),
+            [
+                (*_values(directory_id, folder_id, file), None, still_read.get(pk, 0), pk)
+                for pk, folder_id, file in chunk
+            ],
+        )
+        _flag_folders({folder_id for _, folder_id, _ in chunk})
+
+
+def _read_versions_that_hold(files: dict[int, Sighting]) -> dict[int, int]:
+    """Role and extension choose the reader. A warning is only put back by reading again."""
+    read = File.objects.filter(facts_json__isnull=False)
+    columns = ("pk", "path", "role", "facts_json", "read_version")
+    return {
+        pk: version
+        for pk, path, role, facts_json, version in bulk.select(read, "pk", files, *columns)
+        if (role, extension_of(path)) == (files[pk].role, extension_of(files[pk].path))
+        and not decode_facts(facts_json).warning
+    }
 
 
 def start_new_revision(file_ids: Sequence[int]) -> None:
@@ -74,7 +91,7 @@ def mark_missing(directory_id: int, file_ids: Collection[int]) -> None:
 
 def _values(directory_id: int, folder_id: int, file: Sighting) -> tuple[Any, ...]:
     name = file.path.rpartition("/")[2]
-    medium = format_of(name).medium.value
+    medium = str(format_of(name).medium)
     return (*file, sort_key(legible(name)), medium, False, folder_id, directory_id)
 
 

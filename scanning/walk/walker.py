@@ -12,18 +12,18 @@ from ister.catalog.models import Directory, File
 from ister.catalog.sources import storage_of
 from ister.jobs.run import Run
 from ister.logs import without_secrets
-from ister.storage.base import Entry, EntryKind, StorageKind, describe
+from ister.storage.base import FOLDER_KINDS, Entry, EntryKind, StorageKind, describe
 from ister.storage.names import STAGING_FOLDER, ancestors, join, legible
 from scanning import naming
 from scanning.models.walks import FullWalk, WalkRequest
 from scanning.naming.meanings import Ignored
 from scanning.scans import request_scan
-from scanning.walk import compare, rows
+from scanning.walk import compare, listings, rows
 from scanning.walk.folders import FolderTree, KnownFolder
 from scanning.walk.ledger import Ledger
+from scanning.walk.survey import changed_folders
 
 logger = logging.getLogger(__name__)
-_FOLDER_KINDS = (EntryKind.FOLDER, EntryKind.MOUNT)
 _LITTER = frozenset({"lost+found", "Thumbs.db", "desktop.ini", "@eaDir"})
 _ABSENT = (
     "{}, so its disk may be offline. Nothing was changed. If the files really are gone, say so "
@@ -34,7 +34,7 @@ _ABSENT = (
 def walk(run: Run) -> bool:
     requests = list(WalkRequest.objects.filter(directory=run.directory))
     if requests:
-        _Walker(run, requests).walk()
+        _walk(run, requests)
         with run.commit():
             bulk.delete(WalkRequest, [request.pk for request in requests])
             if any(request.path == "" for request in requests):
@@ -43,10 +43,21 @@ def walk(run: Run) -> bool:
     return False
 
 
-class _Walker:
-    """Always starts at the root, but lists only the way to the requested paths and below them."""
+def _walk(run: Run, requests: Sequence[WalkRequest]) -> None:
+    storage = storage_of(run.directory)
+    trees, folders = {request.path for request in requests}, []
+    # Where each listing waits for a network, the walk's own looking ahead is faster.
+    if "" in trees and storage.spec.kind == StorageKind.LOCAL and storage.parallel_reads == 1:
+        trees, folders = set(), changed_folders(run, storage.spec)
+    if trees or folders or run.directory.error:
+        confirmed = [request.path for request in requests if request.confirmed_gone]
+        _Walker(run, trees, folders, confirmed).walk()
 
-    def __init__(self, run: Run, requests: Sequence[WalkRequest]) -> None:
+
+class _Walker:
+    """Starts at the root, but lists only the `trees`, the `folders` and the way to them."""
+
+    def __init__(self, run: Run, trees: set[str], folders: list[str], confirmed: list[str]) -> None:
         self._run = run
         self._directory = run.directory
         assert self._directory.library is not None
@@ -57,9 +68,10 @@ class _Walker:
         self._tree_lister: Callable[[str], list[Entry]] | None = None
         self._tree_prefix = ""
         self._is_overtaken = False
-        self._requested = {request.path for request in requests}
-        self._confirmed = [request.path for request in requests if request.confirmed_gone]
-        self._on_the_way = {path for wanted in self._requested for path in ancestors(wanted)}
+        self._requested = trees
+        self._confirmed = confirmed
+        self._on_the_way = {path for wanted in (*trees, *folders) for path in ancestors(wanted)}
+        self._on_the_way.update(folders)
 
     def walk(self) -> None:
         root = self._tree.at("")
@@ -82,7 +94,7 @@ class _Walker:
         self._tree.change(folder, missing=False, error="", is_mount=mounted)
         self._run.advance(len(entries))
         subfolders, pruned = self._subfolders(folder, entries)
-        signature = compare.signature(entries)
+        signature = compare.signature(listings.digest(entries))
         if signature != folder.signature:
             self._compare(folder, signature, entries, pruned)
         for child in self._tree.present_children(folder):
@@ -92,7 +104,7 @@ class _Walker:
         for path, is_mount in subfolders.items():
             child = self._tree.at(path)
             whole = deep or path in self._requested or not child.signature
-            if whole or path in self._on_the_way:
+            if whole or path in self._on_the_way or is_mount != child.is_mount:
                 visits.append((child, whole, is_mount))
         return visits
 
@@ -138,7 +150,7 @@ class _Walker:
         """Return the subfolders to descend into (is each a mount?), and rows for the others."""
         subfolders, pruned = {}, []
         for entry in entries:
-            if entry.kind in _FOLDER_KINDS:
+            if entry.kind in FOLDER_KINDS:
                 path = join(folder.path, entry.name)
                 why = self._why_pruned(path)
                 if why is None:
@@ -154,17 +166,16 @@ class _Walker:
         entries: list[Entry],
         pruned: list[compare.Sighting],
     ) -> None:
-        sizes_known = self._directory.kind in (StorageKind.LOCAL, StorageKind.S3)
-        sightings = [
-            compare.sight_file(self._type, folder.path, entry, sizes_known=sizes_known)
-            for entry in entries
-            if entry.kind not in _FOLDER_KINDS
-        ]
-        found = compare.compare(
-            [*filter(None, sightings), *pruned],
-            {} if folder.is_new else rows.stored_files([folder.id]),
-            reinterpret=compare.is_outdated(folder.signature),
+        stored = {} if folder.is_new else rows.stored_files([folder.id])
+        reinterpret = compare.is_outdated(folder.signature)
+        sightings = compare.sight_files(
+            self._type,
+            folder.path,
+            entries,
+            {} if reinterpret else stored,
+            sizes_known=self._directory.kind in (StorageKind.LOCAL, StorageKind.S3),
         )
+        found = compare.compare([*sightings, *pruned], stored, reinterpret=reinterpret)
         self._tree.find_home(folder)
         self._ledger.note(folder, signature, found)
 

@@ -2,7 +2,8 @@
 
 import shutil
 
-from ister.catalog.models import Image, Item
+from ister.catalog.models import GameTree, Image, Item
+from scanning.walk import survey
 from tests.support.catalog import files, scan
 from tests.support.media import (
     write_audio,
@@ -90,6 +91,18 @@ def test_discs_group_by_tag_by_cue_and_by_list_in_a_flat_folder(root):
         ("Saga", "psx/Saga.m3u", 3),
         ("Saga", "snes/Saga (USA).sfc", 1),
     ]
+
+
+def test_a_large_game_tree_is_sized_by_decoders_to_the_byte(root, monkeypatch):
+    monkeypatch.setattr(survey, "MIN_FILES_TO_SHARE", 3)
+    tree = root / "ps3/Souls (2009)/PS3_GAME"
+    write_sfo(tree / "PARAM.SFO")
+    for n in range(60):
+        write_bytes(tree.joinpath("USRDIR", *str(n * 7), "data.bin"), b"x" * n)
+    scan(root, "game")
+    on_disk = [path.stat().st_size for path in tree.rglob("*") if path.is_file()]
+    sized = GameTree.objects.get()
+    assert (sized.size_bytes, sized.file_count) == (sum(on_disk), 61)
 
 
 def test_a_ps3_tree_is_one_row_and_is_sized_on_every_scan(root):

@@ -173,6 +173,24 @@ def test_a_huge_folder_is_registered_in_parts_with_the_same_albums(root, monkeyp
     assert albums() == [("Various Artists", f"Mix {n}", 6) for n in range(3)]
 
 
+def test_a_change_in_a_huge_folder_gives_the_albums_of_a_fresh_scan(root, monkeypatch):
+    monkeypatch.setattr(homes, "FILES_AT_ONCE", 4)
+
+    def write(n, artist, album):
+        write_audio(root / f"{n}.mp3", title=f"T{n}", artist=artist, album=album, number=n + 1)
+
+    for n in range(18):
+        write(n, f"A{n}", f"Mix {n}")
+    scan(root, "music")
+    before = albums()
+    write(18, "Guest", "Mix 0")
+    scan(root, "music")
+    assert albums() == [*before[1:], ("Various Artists", "Mix 0", 2)]
+    write(18, "Guest", "A record of her own")
+    scan(root, "music")
+    assert albums() == [*before, ("Guest", "A record of her own", 1)]
+
+
 def test_the_public_samples_are_all_tracks(root, samples):
     shutil.copytree(samples / "audio", root / "audio")
     scan(root, "music")

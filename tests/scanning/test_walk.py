@@ -17,8 +17,9 @@ from ister.catalog.sources import source_of
 from ister.jobs import todo
 from ister.jobs.run import Run
 from ister.storage import local
-from scanning import naming
+from scanning import naming, read, second_chances
 from scanning.scans import request_scan
+from scanning.walk import survey
 from tests.support.catalog import files, run, run_jobs, scan
 from tests.support.media import write_audio, write_bytes, write_video
 
@@ -103,6 +104,47 @@ def test_a_half_copied_file_is_read_again_when_it_is_whole(films):
     after = files()["Up (2009).mkv"]
     assert (before["state"], after["state"], after["id"]) == ("failed", "ok", before["id"])
     assert (after["size"], round(after["duration_ms"], -3)) == (len(whole), 2000)
+
+
+def test_a_fault_of_the_reader_is_not_blamed_on_the_file(films, monkeypatch):
+    write_video(films / "Up (2009).mkv")
+    with monkeypatch.context() as faulty:
+        faulty.setattr(read, "read_file", abs)  # Raises TypeError.
+        scan(films, "movie")
+    assert "Ister's reader failed (TypeError" in files()["Up (2009).mkv"]["reason"]
+    scan(films, "movie")
+    assert states()["Up (2009).mkv"] == "ok"
+
+
+def test_a_file_that_was_called_damaged_is_read_again_after_an_upgrade(films, monkeypatch):
+    File.objects.filter(path=HEAT).update(state="failed", cause="damaged", reason="Wrongly.")
+    scan(films, "movie")
+    assert states()[HEAT] == "failed"
+    monkeypatch.setattr(second_chances, "__version__", "99.0")
+    scan(films, "movie")
+    assert states()[HEAT] == "ok"
+
+
+def test_files_in_a_renamed_folder_are_not_opened_again(films, monkeypatch):
+    before = files()[HEAT]
+    (films / "Heat (1995)").rename(films / "Crime")
+    monkeypatch.setattr(Run, "decode", lambda *_, **__: pytest.fail("A file was opened"))
+    scan(films, "movie")
+    assert files()["Crime/Heat (1995).mkv"] == before | {"path": "Crime/Heat (1995).mkv"}
+
+
+def test_decoders_that_share_the_listing_find_every_kind_of_change(films, monkeypatch):
+    monkeypatch.setattr(survey, "MIN_FOLDERS_TO_SHARE", 1)
+    for name in ("Deep/Down/Big (1988).mkv", "Deep/Same/Cars (2006).mkv"):
+        write_video(films / name)
+    scan(films, "movie")
+    shutil.rmtree(films / "Fargo (1996)")
+    write_video(films / HEAT, seconds=3)
+    write_video(films / "Deep/Down/New/Newer/Up (2009).mkv", seconds=4)
+    scan(films, "movie")
+    assert sorted(states().values()) == ["missing", *["ok"] * 4]
+    assert states()[FARGO] == "missing"
+    assert round(files()[HEAT]["duration_ms"], -3) == 3000
 
 
 def test_a_replaced_file_keeps_its_item_and_loses_what_was_derived(films):

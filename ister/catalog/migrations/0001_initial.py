@@ -476,6 +476,14 @@ class Migration(migrations.Migration):
             index=models.Index(condition=models.Q(('cause__gt', '')), fields=['cause', 'state', 'directory', 'id'], name='file_troubled'),
         ),
         migrations.AddIndex(
+            model_name='file',
+            index=models.Index(condition=models.Q(('read_version__lt', 1)), fields=['directory', 'id'], name='file_unread'),
+        ),
+        migrations.AddIndex(
+            model_name='file',
+            index=models.Index(condition=models.Q(('role', 'playlist')), fields=['directory', 'role'], name='file_playlist'),
+        ),
+        migrations.AddIndex(
             model_name='externalid',
             index=models.Index(condition=models.Q(('file__isnull', False)), fields=['file'], name='external_id_file'),
         ),
@@ -506,6 +514,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='item',
             index=models.Index(condition=models.Q(('visible', False)), fields=['library'], name='item_hidden'),
+        ),
+        migrations.AddIndex(
+            model_name='item',
+            index=models.Index(condition=models.Q(('details__isnull', False)), fields=['library', 'kind'], name='item_detailed'),
         ),
         migrations.AddConstraint(
             model_name='item',

@@ -6,10 +6,12 @@ from django.db.models import Q
 from django.utils import timezone
 
 from ister.catalog.fields import ExactText, sparse_index
-from ister.catalog.kinds import FileState
+from ister.catalog.kinds import FileRole, FileState
 from ister.catalog.models.libraries import Directory
 from ister.media.facts import Facts
 
+# Raising it has every file read again. An index names it, so that takes a migration.
+READ_VERSION = 1
 _FACTS = msgspec.json.Decoder(Facts)
 _NO_FACTS = Facts()
 
@@ -89,6 +91,17 @@ class File(models.Model):
                 fields=["cause", "state", "directory", "id"],
                 name="file_troubled",
                 condition=Q(cause__gt=""),
+            ),
+            # These spare each scan a look at every row.
+            models.Index(
+                fields=["directory", "id"],
+                name="file_unread",
+                condition=Q(read_version__lt=READ_VERSION),
+            ),
+            models.Index(
+                fields=["directory", "role"],
+                name="file_playlist",
+                condition=Q(role=FileRole.PLAYLIST.value),
             ),
         ]
 

@@ -63,6 +63,9 @@ class Item(models.Model):
             sparse_index("person", "item_person"),
             sparse_index("heir", "item_heir"),
             models.Index(fields=["library"], name="item_hidden", condition=Q(visible=False)),
+            models.Index(
+                fields=["library", "kind"], name="item_detailed", condition=Q(details__isnull=False)
+            ),
         ]
 
     def __str__(self) -> str:

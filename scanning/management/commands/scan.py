@@ -12,6 +12,7 @@ from ister.catalog.models import Directory
 from ister.catalog.nodes import library_directories
 from ister.command import IsterCommand
 from ister.errors import IsterError
+from ister.jobs import decoders
 from ister.jobs.foreground import drive
 from ister.jobs.stage import Lane, first_stage, stages
 from scanning import report
@@ -40,6 +41,7 @@ class Command(IsterCommand):
 
     def handle(self, *, locations: list[str], quick: bool, **options: Any) -> None:
         started = time.monotonic()
+        decoders.start_for_scan()
         targets = _targets(locations, options["type"], options["library"])
         for target in targets:
             if target.is_new:
