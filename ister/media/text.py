@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterable
 from typing import BinaryIO
 from unicodedata import normalize
@@ -24,14 +25,23 @@ def decode_text(data: bytes) -> str:
     # A stray byte among many good letters does not make it another encoding.
     faults = text.count("\ufffd") if encoding == "utf-8" else 0
     if faults and faults * 10 > len(text) - len(text.encode("ascii", "ignore")):
-        from chardetng_py import detect
-
-        encoding = detect(data, allow_utf8=True)
-        text = data.decode(_CODECS.get(encoding, encoding), "replace")
+        text = data.decode(_legacy_encoding(data), "replace")
     sample = text[:_SAMPLE_LENGTH]
     if len(_NOT_TEXT.findall(sample)) > 4 + len(sample) // 50:
         raise UnreadableError("The content is not text. Save it as plain text in UTF-8.")
     return text
+
+
+def _legacy_encoding(data: bytes) -> str:
+    if sys.version_info >= (3, 14):  # See pyproject.toml.
+        from chardet import EncodingEra, detect
+
+        found = detect(data, encoding_era=EncodingEra.MODERN_WEB, prefer_superset=True)
+        return found["encoding"] or "cp1252"
+    from chardetng_py import detect
+
+    encoding = detect(data, allow_utf8=True)
+    return _CODECS.get(encoding, encoding)
 
 
 def unix_lines(text: str) -> str:
