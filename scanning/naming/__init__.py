@@ -6,7 +6,7 @@ from scanning.naming.library_types import infer_type, type_for_folder_name
 from scanning.naming.shapes import as_json
 
 # Raising it makes the next scan interpret every path again.
-NAMING_VERSION = 1
+NAMING_VERSION = 2
 
 __all__ = [
     "NAMING_VERSION",

@@ -4,15 +4,24 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from scanning.naming.text import CACHED_FOLDERS, squeezed, unscored, without_trailing_tags
+from scanning.naming.text import (
+    CACHED_FOLDERS,
+    article_first,
+    hyphenated,
+    squeezed,
+    unscored,
+    without_trailing_tags,
+    word_set,
+)
+from scanning.naming.year_titles import is_year_title
 
 _YEAR = r"(?:1[4-9]\d\d|20[0-3]\d)"
-_BRACKETED_YEAR = re.compile(rf" ?[(\[]({_YEAR})(?: ?[-–] ?\d{{0,4}})?[)\]]")
+_BRACKETED_YEAR = re.compile(rf" ?[(\[]({_YEAR})(?: ?[-–] ?\d{{0,4}}|, [^()\[\]]+)?[)\]]")
 _PLAIN_YEAR = re.compile(_YEAR)
 _CALIBRE_ID = re.compile(r" \(\d{1,6}\)$")
 _FORMAT_TAG = re.compile(
     r" ?\((?:karaoke|read-?aloud|(?:un)?abridged|ungekürzt|audiobook|e-?book|retail|epub|pdf|mp3"
-    r"|m4b|v\d[\d.]*|(?:read|narrated) by [^()]*)\)|\.kepub$",
+    r"|m4b|v\d[\d.]*|(?:read|narrated) by [^()]*|z-lib[\w.]*)\)|\.kepub$| - libgen\.\w+$",
     re.IGNORECASE,
 )
 _PLACE = r"(?:(?:book|vol(?:ume)?|band|deel|tome)\.? ?|#)"
@@ -21,6 +30,13 @@ _SEQUENCE_PREFIX = re.compile(rf"(?:{_PLACE}\d{{1,3}}[.:]?|\d{{1,3}}\.|0\d) (?=\
 _SERIES_FIELD = re.compile(rf"\[?(.+?),? (?:{_PLACE}\d{{1,3}}|0\d|\d(?=\]))(?:\.\d)?\]?", re.I)
 _SERIES_TAG = re.compile(rf" [(\[]([^()\[\]]+?),? {_PLACE}\d{{1,3}}(?:\.\d)?[)\]]$", re.IGNORECASE)
 _WORDS = re.compile(r"[^\W_]+")
+_BY = re.compile(r"(.+?)(?: -|,)? by (?!.* by )(.+)", re.IGNORECASE)
+_TAKES_BY = word_set("death murder trial saved read narrated edited translated illustrated")
+_ARTICLE = re.compile(r"(?:The|An?) \w\w")
+_NAME_PART = re.compile(r"(?:[^\W\d_]|[.,'’-])+")
+_INITIAL_OR_SURNAME_FIRST = re.compile(r"(?<![^ .])[^\W\d_a-z]\.|^([^ ,]+), (?!\1)[^ ,]+$")
+_PARTICLES = word_set("de del della der den di da du la le van von bin ibn and &")
+_TITLE_WORDS = word_set("the a an of in on to for at with my your his her its any no")
 
 
 class BookName(NamedTuple):
@@ -40,6 +56,45 @@ def same_person(one: str, other: str) -> bool:
     )
 
 
+def _may_be_person(text: str) -> bool:
+    words = [word for word in text.split() if word not in _PARTICLES]
+    return 2 <= len(words) <= 5 and all(
+        word[0].isupper() and _NAME_PART.fullmatch(word) and word.lower() not in _TITLE_WORDS
+        for word in words
+    )
+
+
+def _is_author_last(first: str, last: str) -> bool:
+    """Tell "The Hobbit - J.R.R. Tolkien" from the usual order, where the words allow it."""
+    if _may_be_person(first) or not _may_be_person(last):
+        return False
+    return bool(
+        first.isdecimal() or _ARTICLE.match(first) or _INITIAL_OR_SURNAME_FIRST.search(last)
+    )
+
+
+def _fields(text: str, author: str | None) -> tuple[list[str], str | None]:
+    """Return the parts between dashes without the author's name, and the author if it is sure."""
+    if author is None:
+        text = hyphenated(text)
+        if (by := _BY.fullmatch(text)) and _may_be_person(by[2]):
+            word_before = by[1].rpartition(" ")[2].lower()
+            if word_before not in _TAKES_BY and word_before != by[2].split()[0].lower():
+                text, author = by[1], by[2]
+    fields = [field for part in text.split(" - ") if (field := part.strip(" -"))]
+    if len(fields) > 1 and is_year_title(whole := " - ".join(fields[-2:])):
+        fields[-2:] = [whole]
+    if author is None and len(fields) == 2:
+        if _is_author_last(*fields):
+            return fields[:1], fields[1]
+        # Years sort an author's books. With no author in sight, this one is part of the title.
+        if _PLAIN_YEAR.fullmatch(fields[0]):
+            return [" - ".join(fields)], None
+    if author and len(fields) > 1:
+        fields = [field for field in fields if not same_person(field, author)] or fields[-1:]
+    return fields, author
+
+
 def without_life_years(name: str) -> str:
     return unscored(_BRACKETED_YEAR.sub("", name)) or name
 
@@ -56,9 +111,8 @@ def parse_book_name(name: str, author: str | None) -> BookName:
         text, series = text[: tag.start()], tag[1]
     text = without_trailing_tags(text, "]}")
     is_certain = text != unscored(name)
-    fields = [field for part in text.split(" - ") if (field := part.strip(" -"))] or [name]
-    if author and len(fields) > 1:
-        fields = [field for field in fields if not same_person(field, author)] or fields[-1:]
+    fields, author = _fields(text, author)
+    fields = fields or [name]
     has_sequence = False
     kept: list[str] = []
     for field in fields[:-1]:
@@ -77,6 +131,5 @@ def parse_book_name(name: str, author: str | None) -> BookName:
     title = " - ".join((*kept, fields[-1]))
     if prefix := _SEQUENCE_PREFIX.match(title):
         title, has_sequence = title[prefix.end() :], True
-    return BookName(
-        title.removesuffix(f" by {author}"), author, year, series, is_certain, has_sequence
-    )
+    title = article_first(title.removesuffix(f" by {author}"))
+    return BookName(title, author, year, series, is_certain, has_sequence)

@@ -41,7 +41,8 @@ _TRAILING = re.compile(
 )
 _BETWEEN_DASHES = re.compile(r" - (\d{2,3})(?= - )")
 _GLUED_NUMBER = re.compile(r"(?<!\d)(\d{1,3})$")
-_COUNTING_TITLE = re.compile(r"[1-9]\d* [^\W\d]")
+_COUNTING_TITLE = re.compile(r"[1-9]\d*(?: [^\W\d]|[-.]\d\d?[-.]\d\d$)")
+_AUDIBLE_ID = re.compile(r" ?\[[B\d][\dA-Z]{9}\]")
 _ANY_NUMBER = re.compile(r"(?<!\d)(\d{1,3})(?!\d)")
 
 
@@ -66,6 +67,7 @@ def interpret_file(folder: str, stem: str, extension: str) -> Meaning:
         book = _whole_book(_place(folder), stem)
         return Book(book.title, book.author, book.year, book.series)
     if extension in _AUDIO:
+        stem = _AUDIBLE_ID.sub("", stem) or stem
         return _chapter(_place(folder), stem, is_whole_book=extension == "m4b")
     return interpret_sidecar(LibraryType.BOOK, folder, stem, extension)
 
@@ -111,7 +113,7 @@ def _whole_book(place: _Place, stem: str) -> BookName:
     is_series = named.has_sequence or (named.year is not None and named.year != folder.year)
     if is_same or ((folder.is_certain or folder.has_sequence) and not is_series):
         return folder._replace(year=folder.year or named.year)
-    return named._replace(series=named.series or folder.title)
+    return named if named.series or is_shelf(folder.title) else named._replace(series=folder.title)
 
 
 def _chapter(place: _Place, stem: str, is_whole_book: bool) -> Chapter:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from ister.catalog.kinds import LibraryType
 from scanning.naming.folders import is_shelf, names_of
 from scanning.naming.meanings import Meaning, Volume
+from scanning.naming.numerals import CARDINAL, ROMAN, number_in
 from scanning.naming.sidecars import interpret_sidecar
 from scanning.naming.text import (
     CACHED_FOLDERS,
@@ -31,7 +32,9 @@ _SECTIONS = word_set("specials special extras annuals chapters volumes issues tp
 
 _NUMBER = r"(\d{1,4}(?:\.\d\d?(?!\d))?)(?!\d)"
 _VOLUME_WORD = r"(?:volumen?|vol|v|tome|tomo|t|band|bd|deel|book|livre|том|тома)"
-_ISSUE_WORD = r"(?:issue|chapter|chap|chp|ch|c|chapitre|cap[ií]tulo|kapitel|episode|ep|nr|глава)"
+_ISSUE_WORD = (
+    r"(?:issue|chapter|chap|chp|ch|c|chapitre|cap[ií]tulo|kapitel|episode|ep|nr|prog|глава)"
+)
 _ISSUE = re.compile(
     rf"(?:#|{WORD_START}{_ISSUE_WORD}[ ._]{{0,2}}|(?<=\d)ch?|第(?=[\d.]+[話话回]))"
     rf"{_NUMBER}(-c?\d)?|{_NUMBER}[話话화]",
@@ -43,6 +46,11 @@ _VOLUME = re.compile(
 )
 _BARE = re.compile(rf"(?<![\d'])(?!{YEAR}(?!\d)){_NUMBER}(?:[a-c]|-\d+| of \d+)?{WORD_END}")
 _ISSUE_AFTER_VOLUME = re.compile(rf"[ _](?!{YEAR})(?=\d\d){_NUMBER}(?=[ _]*$| - )")
+_DECIMAL_COMMA = re.compile(r",(?<=\d,)(?=5(?!\d))")
+_WRITTEN_OUT = re.compile(
+    rf"{WORD_START}(?:volume|vol|tome|band|book)[ ._]+({CARDINAL}|{ROMAN}){WORD_END}|[ #]½ *$",
+    re.IGNORECASE,
+)
 _SPECIAL = re.compile(rf"{WORD_START}(?:annual|special|sp(?=\d)|omake)(?![a-z])", re.IGNORECASE)
 _YEAR_TAG = re.compile(rf"[(\[](?:[A-Za-z]+,? |v)?({YEAR})(?:[-–][\d-]*)?[)\]]")
 _VOLUME_FOLDER = re.compile(rf"{_VOLUME_WORD}[ ._]*\d+(?: - .*)?", re.IGNORECASE)
@@ -86,7 +94,7 @@ def _year(name: str) -> int | None:
 
 def _number(name: str) -> tuple[float | None, int]:
     """Return the number that orders a file in its series, and where the series' name ends."""
-    text = without_brackets(name)
+    text = _DECIMAL_COMMA.sub(".", without_brackets(name))
     issue, volume = _ISSUE.search(text), _VOLUME.search(text)
     start = min((match.start() for match in (issue, volume) if match), default=len(name))
     # An annual's number would put it on top of the issue with that number.
@@ -110,4 +118,6 @@ def _number(name: str) -> tuple[float | None, int]:
     bracketed = _VOLUME.search(name) or _ISSUE.search(name)
     if bracketed and not _YEAR_TAG.match(name, bracketed.start() - 1):
         return float(bracketed[1] or bracketed.groups()[-1]), bracketed.start()
+    if written := _WRITTEN_OUT.search(text):
+        return number_in(written[1]) if written[1] else 0.5, written.start()
     return None, len(name)

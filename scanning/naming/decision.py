@@ -27,7 +27,7 @@ def interpret(library_type: LibraryType, path: str) -> Meaning:
     if len(path) > litter.MAX_PATH_CHARS:
         return litter.TOO_LONG
     folder, _, name = path.rpartition("/")
-    if skipped := skip_folder(library_type, folder):
+    if skipped := _skip_folder(library_type, folder):
         return skipped
     name = clean(name)
     stem, dot, extension = name.rpartition(".")

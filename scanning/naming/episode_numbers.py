@@ -4,6 +4,7 @@ import datetime
 import re
 from typing import NamedTuple
 
+from scanning.naming.numerals import CARDINAL, CHINESE, ROMAN, number_in
 from scanning.naming.releases import before_technical
 from scanning.naming.text import (
     WORD_END,
@@ -35,8 +36,9 @@ _FULL_MARKERS = tuple(
     for pattern in (
         rf"s(?P<season>\d{{1,4}}) {_GAP} (?:x?ep?|x(?!26[45])) [ ._]? {_EPISODE}",
         rf"{WORD_START} (?P<season>\d\d?|{YEAR}) [x×] e? (?!26[45]) (?P<episode>\d{{1,3}}) (?!\d)",
-        rf"""{WORD_START} (?:{SEASON_WORD}|[st]) {_GAP} (?P<season>\d{{1,4}})
+        rf"""{WORD_START} (?:{SEASON_WORD}|se?|t) {_GAP} (?P<season>\d{{1,4}})
              {_GAP} (?:{_EPISODE_WORD}|e) {_GAP} {_EPISODE}""",
+        r"\[cap\. (?P<season>\d\d?) (?P<episode>\d\d) (?!\d)",
         rf"(?P<season>\d\d?) {_GAP} (?:季|期|сезон|sezon) {_GAP} 第? {_EPISODE}",
     )
 )
@@ -44,12 +46,12 @@ _EPISODE_MARKERS = tuple(
     re.compile(pattern, _FLAGS)
     for pattern in (
         rf"{WORD_START} (?:{_EPISODE_WORD} {_GAP} \#? | e) {_EPISODE} (?![a-fA-F\d]{{2}})",
-        rf"(?:第|{WORD_START}) {_EPISODE} {_GAP} (?:[話话集화회]|серия|bölüm|of [ ._]? \d)",
+        rf"(?:第|{WORD_START}) {_EPISODE} {_GAP} (?:[話话集화회]|серия|bölüm|díl|of [ ._]? \d+)",
     )
 )
 _NEXT_EPISODE = re.compile(
     r"""(?: (?P<gap>[ ._&+-]{0,3}) (?: s?(?P<season>\d{1,4})(?:x?e|x) | x?ep? ) | (?P<x>-?)x
-          | (?P<bare>-) | [ ]?[&+][ ]? )
+          | (?P<bare>-) | [ ]?[&+~][ ]? )
         (?P<episode>\d{1,4}) (?![^\W_ex]) (?!\.\d\b) (?![ .-]?bit)""",
     _FLAGS,
 )
@@ -78,6 +80,9 @@ _NUMBER = rf"(?!{YEAR}(?!\d)) {_EPISODE} (?:v\d|[ab])? {WORD_END}"
 _SEASON_DASH_EPISODE = re.compile(
     rf"(?:^[ ._-]*|[ ]-[ ]) (?P<season>\d\d?) [-.] (?P<episode>\d\d) {WORD_END}", _FLAGS
 )
+_AFTER_NUMERIC_TITLE = re.compile(
+    rf"(?!0\d\b[^-]) (?P<title>\d.*?) [ _.][-–][ _.]+ {_NUMBER} (?=[ _]*(?:$|-|END))", _FLAGS
+)
 # From the surest place for a bare number to the least sure.
 _BARE_NUMBERS = tuple(
     re.compile(pattern, _FLAGS)
@@ -92,8 +97,11 @@ _BARE_NUMBERS = tuple(
 )
 _BRACKETED_NUMBER = re.compile(r"[\[(【](?P<episode>\d{1,3})(?:v\d)?[\])】]")
 _YEAR_LIKE_NUMBER = re.compile(rf"{WORD_START}(?P<episode>{YEAR}){WORD_END}")
-_ROMAN_PART = re.compile(rf"{WORD_START}(?:part|pt)[ ._-]([ivx]{{1,4}}){WORD_END}", re.IGNORECASE)
-_ROMAN_NUMERALS = word_list("i ii iii iv v vi vii viii ix x xi xii")
+_WRITTEN_OUT = re.compile(
+    rf"""{WORD_START} (?:part|pt|episode|chapter) [ ._-] ({CARDINAL}|{ROMAN}) {WORD_END}
+       | 第 ({CHINESE}) [話话集]""",
+    _FLAGS,
+)
 
 
 class Marker(NamedTuple):
@@ -143,7 +151,7 @@ def find_bare_number(name: str, folder_season: int | None, is_scene_name: bool) 
     if match is None and folder_season in (19, 20):
         match = _YEAR_LIKE_NUMBER.search(text)
     if match is None:
-        return _roman_part(name)
+        return _written_out(name)
     marker = _marker(name, match, None)
     marker = _with_season_before(marker._replace(before=name[: match.start("episode")]))
     season, episode = divmod(marker.episodes[0], 100)
@@ -154,6 +162,18 @@ def find_bare_number(name: str, folder_season: int | None, is_scene_name: bool) 
     if season and episode and is_packed and marker.season is None:
         return marker._replace(season=season, episodes=tuple(n % 100 for n in marker.episodes))
     return marker
+
+
+def find_number_after_title(name: str) -> Marker | None:
+    """Find the 05 of "86 - 05", in a name that must start with its show's title."""
+    if not name[:1].isdecimal():
+        return None
+    match = _AFTER_NUMERIC_TITLE.match(before_technical(without_brackets(name)))
+    # Of "3x3 Eyes", "1x02" and "24 S01E02", only the first is a title.
+    inner = find_full_marker(match["title"]) if match else None
+    if match is None or (inner and (inner.before or inner.after[:2] in ("", " -"))):
+        return None
+    return _with_season_before(_marker(name, match, None)._replace(before=match["title"]))
 
 
 def _is_season(match: re.Match[str], folder_season: int | None) -> bool:
@@ -187,7 +207,7 @@ def _episodes(name: str, match: re.Match[str], season: int | None) -> tuple[tupl
     if len(links) == 1:
         if numbers[1] - first >= MAX_SPELLED_OUT_EPISODES:
             return (first,), end
-        if "-" in links[0][0]:
+        if "-" in links[0][0] or "~" in links[0][0]:
             numbers = list(range(first, numbers[1] + 1))
     return (tuple(numbers) if len(numbers) <= MAX_SPELLED_OUT_EPISODES else (first,)), end
 
@@ -201,11 +221,10 @@ def _with_season_before(marker: Marker) -> Marker:
     return marker._replace(before=marker.before[: match.start()], season=season)
 
 
-def _roman_part(name: str) -> Marker | None:
-    match = _ROMAN_PART.search(name)
-    if match is None or match[1].lower() not in _ROMAN_NUMERALS:
+def _written_out(name: str) -> Marker | None:
+    match = _WRITTEN_OUT.search(name)
+    if match is None or (number := number_in(match[1] or match[2])) is None:
         return None
-    number = _ROMAN_NUMERALS.index(match[1].lower()) + 1
     return Marker(name[: match.start()], name[match.end() :], None, (number,))
 
 

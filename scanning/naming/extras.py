@@ -28,6 +28,7 @@ _SUFFIXES = {
 # These also end titles and the names of release groups.
 _AMBIGUOUS_SUFFIXES = frozenset({"scene", "short", "clip", "other", "others", "extra", "interview"})
 _SUFFIX = re.compile(r"(?<=\S)-([A-Za-z]+) ?\d{0,2}$")
+_LABEL_WORD = re.compile("trailer|teaser|featurette|scene|making")  # Far quicker than _LABEL.
 _LABEL = re.compile(
     r"(?:^|\) -? ?|\d{4}[ ._])(?:(?:official|theatrical|teaser)[ ._])?"
     r"(trailer|teaser|featurette|behind.the.scenes|deleted.scenes?|making.of)[ ._-]?\d{0,2}"
@@ -50,9 +51,7 @@ def interpret_side_video(stem: str) -> Extra | Ignored | None:
         is_slug = "-" in title and " " not in title
         if word.lower() not in _AMBIGUOUS_SUFFIXES or (word.islower() and not is_slug):
             return Extra(spaced(title) or stem, _SUFFIXES[word.lower()])
-    if ("er" in lowered or "scene" in lowered or "ette" in lowered or "making" in lowered) and (
-        label := _LABEL.search(lowered)
-    ):
+    if _LABEL_WORD.search(lowered) and (label := _LABEL.search(lowered)):
         return Extra(spaced(stem), _SUFFIXES.get(squeezed(label[1] or label[2]), "other"))
     return None
 

@@ -5,7 +5,8 @@ from functools import lru_cache
 
 from ister.catalog.kinds import LibraryType
 from scanning.naming.library_types import type_for_folder_name
-from scanning.naming.text import CACHED_FOLDERS, clean, squeezed, word_list, word_set
+from scanning.naming.numerals import CARDINAL, number_in
+from scanning.naming.text import CACHED_FOLDERS, clean, squeezed, word_set
 
 SUBTITLE_FOLDERS = frozenset({"sub", "subs", "subtitle", "subtitles", "vobsubs", "untertitel"})
 BACKGROUND_FOLDERS = frozenset({"extrafanart", "extrathumbs", "backdrops", "fanart"})
@@ -39,29 +40,26 @@ _SHELVES = word_set(
     "documentaries drama fantasy fiction history horror mystery nonfiction reality romance "
     "scifi sciencefiction sitcom sitcoms thriller western blues classical country electronic "
     "folk hiphop jazz metal pop punk rap reggae rock soul soundtrack soundtracks compilations "
-    "artists authors"
+    "artists authors seasons toread unread"
 )
 
 DISC_WORD = r"(?:cd|dis[ckq]|disco|disque|dvd|digital media|vinyl|lp)"
-_NUMBER_WORDS = word_list("one two three four five six seven eight nine ten")
 _DISC_FOLDER = re.compile(
-    rf"[(\[]?{DISC_WORD}[ ._#-]*(\d{{1,3}}|{'|'.join(_NUMBER_WORDS)})(?![^\W_])", re.IGNORECASE
+    rf"""[(\[]? (?:(?:7|10|12)"?[ ](?=vinyl) | enhanced[ ] | hybrid[ ] | shm-)?
+        (?:{DISC_WORD}|sacd|cassette) [ ._\#-]* (\d{{1,3}}|{CARDINAL}) (?![^\W_])
+      | side[ ]([a-h])$""",
+    re.IGNORECASE | re.VERBOSE,
 )
 _HAS_YEAR = re.compile(r"[(\[ .](?:19|20)\d\d(?:[)\].]|$)")
 _ENDS_IN_NUMBER = re.compile(r"\d\)?$")
 
 
-def number_in(word: str) -> int | None:
-    """Return the value of "2" or "Two"."""
-    if word.isdecimal():
-        return int(word)
-    return _NUMBER_WORDS.index(word.lower()) + 1 if word.lower() in _NUMBER_WORDS else None
-
-
 def disc_number(name: str) -> int | None:
-    """Return the number of a folder such as "CD1" or "Disc 2 - Live"."""
+    """Return the number of a folder such as "CD1", "Disc 2 - Live" or "Side B"."""
     match = _DISC_FOLDER.match(name)
-    return number_in(match[1]) if match else None
+    if match is None:
+        return None
+    return number_in(match[1]) if match[1] else ord(match[2].lower()) - ord("a") + 1
 
 
 @lru_cache(CACHED_FOLDERS)

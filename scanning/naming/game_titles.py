@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from scanning.naming.text import CACHED_FOLDERS, YEAR, unscored, without_group
+from scanning.naming.text import CACHED_FOLDERS, YEAR, article_first, unscored, without_group
 
 _FIRST_TAG = re.compile(r"(?<=.)[(\[]")
 _YEAR_TAG = re.compile(rf"[(\[]({YEAR})(?:-[\dx]{{2}}){{0,2}}[)\]]")
@@ -15,7 +15,6 @@ _REGION_TAG = re.compile(
 _DISC = re.compile(r"(?:^|[ _(\[-]+)(?:dis[ck]|cd)[ _]?(\d\d?|[A-D])(?![^\W_])", re.IGNORECASE)
 _SUFFIX = re.compile(r"(?:[ _-]+track ?\d+| v\d+\.\d[\w.]*|\.nkit)$", re.IGNORECASE)
 _RELEASE_NUMBER = re.compile(rf"^(?!{YEAR})\d{{4}} - |^[A-Z]{{4}}[_-]?\d{{3}}\.?\d\d(?:\.| - |-)")
-_TRAILING_ARTICLE = re.compile(r"^(.+?), (The|An?)(?= - |$)")
 
 
 class GameName(NamedTuple):
@@ -34,7 +33,7 @@ def parse_game_name(name: str) -> GameName:
     title = _SUFFIX.sub("", unscored(title[: min(ends, default=None)])).strip(" -")
     year = _YEAR_TAG.search(name)
     return GameName(
-        _TRAILING_ARTICLE.sub(r"\2 \1", title) or name,
+        article_first(title) or name,
         int(year[1]) if year else None,
         _disc_number(disc[1]) if disc else None,
         _REGION_TAG.search(name) is not None,

@@ -19,10 +19,15 @@ _PLATFORMS_BY_FOLDER = {
     squeezed(name): platform for platform in PLATFORMS.values() for name in platform.folder_names
 }
 _MAKERS = ("nintendo", "sony", "sega", "microsoft")
-_ABOVE_PLATFORMS = frozenset({*_MAKERS, "roms", "games", "consoles", "handhelds", "library"})
-_SHELVES = word_set("usa us europe eu japan jp world pal ntsc hacks homebrew translations")
+_ABOVE_PLATFORMS = word_set(
+    "roms games consoles handhelds library emulation retroarch retropie nointro redump tosec"
+).union(_MAKERS)
+_SHELVES = word_set(
+    "usa us europe eu japan jp world pal ntsc hacks homebrew translations wbfs iso isos"
+)
 _PS3_SYSTEM_FOLDERS = frozenset({"PS3_GAME", "PS3_UPDATE", "PS3_EXTRA", "USRDIR", "TROPDIR"})
 _STEAM_MANIFEST = re.compile(r"appmanifest_(\d+)", re.IGNORECASE)
+_COLLECTION_SUFFIX = re.compile(r"(?:roms|games|isos|nkitrvz)$")
 _ARTWORK_NAME = re.compile("cover|folder|poster|background", re.IGNORECASE)
 
 _IN_TREE = Ignored(
@@ -32,6 +37,7 @@ _SUBFOLDER = Ignored(
     "game-subfolder",
     "Folders inside a game's folder are not read. Move the game's file up into its folder.",
 )
+_BIOS = Ignored("bios", "A console's BIOS, not a game. Nothing to fix.")
 _NO_PLATFORM = Ignored(
     "no-platform", 'The file is in no platform folder. Move it into one, as in "snes/Title.sfc".'
 )
@@ -94,6 +100,8 @@ def interpret_file(folder: str, stem: str, extension: str) -> Meaning:
             f"A {platform.id} game is a .{', .'.join(platform.entry_extensions)} file. "
             "If this is a game, convert it or move it to its own platform's folder.",
         )
+    if stem.startswith("[BIOS]"):
+        return _BIOS
     named = game = parse_game_name(stem)
     if place.game:
         home = parse_game_name(place.game)
@@ -155,6 +163,6 @@ def _is_shelf(platform: Platform, name: str) -> bool:
 
 def _platform(name: str) -> Platform | None:
     """Match "snes", "Sega Saturn" or "Nintendo - Game Boy (Parent-Clone)"."""
-    folded = squeezed(without_trailing_tags(name)).removesuffix("roms").removesuffix("games")
+    folded = _COLLECTION_SUFFIX.sub("", squeezed(without_trailing_tags(name)))
     spellings = (folded, *(folded.removeprefix(maker) for maker in _MAKERS))
     return next(filter(None, map(_PLATFORMS_BY_FOLDER.get, spellings)), None)

@@ -25,7 +25,7 @@ _SYSTEM_FOLDERS = word_set(
     "temporary items|plex versions",
     separator="|",
 )
-_SYSTEM_FILES = frozenset({"thumbs.db", "ehthumbs.db", "desktop.ini", ".ds_store"})
+_SYSTEM_FILES = frozenset({"thumbs.db", "ehthumbs.db", "desktop.ini"})
 _UNFINISHED_EXTENSIONS = word_set(
     "part partial crdownload download opdownload filepart tmp !qb !ut aria2"
 )
@@ -58,8 +58,8 @@ def litter_folder(name: str) -> Ignored | None:
 def litter_file(name: str, extension: str) -> Ignored | None:
     if len(name) > MAX_NAME_CHARS:
         return TOO_LONG
-    if name.startswith("._") or name.lower() in _SYSTEM_FILES:
+    if name[:1] == "." and _is_hidden(name):
+        return _SYSTEM_FILE if name.lower().startswith(("._", ".ds_store")) else _HIDDEN_FILE
+    if extension in ("db", "ini") and name.lower() in _SYSTEM_FILES:
         return _SYSTEM_FILE
-    if _is_hidden(name):
-        return _HIDDEN_FILE
     return _UNFINISHED if extension in _UNFINISHED_EXTENSIONS else None

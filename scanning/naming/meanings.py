@@ -1,13 +1,16 @@
-"""What a path can mean. Texts are NFC; None says that the path is silent."""
+"""What a path can mean. Texts are NFC; None says that the path is silent.
 
-from dataclasses import dataclass
+These are structs and not dataclasses because a scan makes one for every file.
+"""
+
 from typing import ClassVar
+
+from msgspec import Struct
 
 from ister.catalog.kinds import FileRole, ImageType, ItemKind
 
 
-@dataclass(frozen=True, slots=True)
-class Movie:
+class Movie(Struct, frozen=True):
     role: ClassVar[FileRole] = FileRole.MOVIE
     title: str
     year: int | None = None
@@ -17,8 +20,7 @@ class Movie:
     imdb_id: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Episode:
+class Episode(Struct, frozen=True):
     """A dated episode has `date` (ISO), its year as the season, and no `episodes`."""
 
     role: ClassVar[FileRole] = FileRole.EPISODE
@@ -34,8 +36,7 @@ class Episode:
     tvdb_id: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Extra:
+class Extra(Struct, frozen=True):
     """A trailer, featurette or the like, of the film or show in whose folder it lies."""
 
     role: ClassVar[FileRole] = FileRole.EXTRA
@@ -43,8 +44,7 @@ class Extra:
     category: str
 
 
-@dataclass(frozen=True, slots=True)
-class Track:
+class Track(Struct, frozen=True):
     role: ClassVar[FileRole] = FileRole.TRACK
     title: str
     artist: str | None = None
@@ -57,8 +57,7 @@ class Track:
     performer: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Book:
+class Book(Struct, frozen=True):
     role: ClassVar[FileRole] = FileRole.BOOK
     title: str
     author: str | None = None
@@ -66,8 +65,7 @@ class Book:
     series: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Chapter:
+class Chapter(Struct, frozen=True):
     """An audio file of the book `title`: one chapter, or a part that holds several."""
 
     role: ClassVar[FileRole] = FileRole.CHAPTER
@@ -80,8 +78,7 @@ class Chapter:
     chapter_title: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Volume:
+class Volume(Struct, frozen=True):
     role: ClassVar[FileRole] = FileRole.VOLUME
     series: str
     title: str
@@ -89,8 +86,7 @@ class Volume:
     number: float | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Game:
+class Game(Struct, frozen=True):
     """A game's file, or the marker of a tree.
 
     `root` is a tree's game folder, spelled as on disk. Steam manifests that share a folder
@@ -107,29 +103,25 @@ class Game:
     root: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Media:
+class Media(Struct, frozen=True):
     """Video, audio or a picture in a folder library."""
 
     role: ClassVar[FileRole] = FileRole.MEDIA
     title: str
 
 
-@dataclass(frozen=True, slots=True)
-class Playlist:
+class Playlist(Struct, frozen=True):
     role: ClassVar[FileRole] = FileRole.PLAYLIST
     title: str
 
 
-@dataclass(frozen=True, slots=True)
-class Cue:
+class Cue(Struct, frozen=True):
     """A cue sheet beside an album."""
 
     role: ClassVar[FileRole] = FileRole.CUE
 
 
-@dataclass(frozen=True, slots=True)
-class Subtitle:
+class Subtitle(Struct, frozen=True):
     """`stem` names the video without extension; None means the folder's only title."""
 
     role: ClassVar[FileRole] = FileRole.SUBTITLE
@@ -139,8 +131,7 @@ class Subtitle:
     sdh: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Artwork:
+class Artwork(Struct, frozen=True):
     """A picture of the file `stem`, or else of what its folder holds.
 
     `subject` is set when the name says what it shows (artist.jpg, season02-poster.jpg).
@@ -155,8 +146,7 @@ class Artwork:
     rank: int = 0
 
 
-@dataclass(frozen=True, slots=True)
-class Nfo:
+class Nfo(Struct, frozen=True):
     """`stem` is None for the fixed names (movie.nfo, tvshow.nfo...), which set `subject`."""
 
     role: ClassVar[FileRole] = FileRole.NFO
@@ -164,8 +154,7 @@ class Nfo:
     subject: ItemKind | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Ignored:
+class Ignored(Struct, frozen=True):
     """`reason` gives the cause and what would fix it. `cause` is a short code to group by."""
 
     role: ClassVar[FileRole] = FileRole.IGNORED

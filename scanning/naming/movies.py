@@ -29,6 +29,7 @@ _NAMELESS = re.compile(
     r"(?:movie|film|video|main|feature|title ?t?\d*|[a-z]\d t\d\d|\d{5}|(?=.*\d)[a-z\d]{20,})?",
     re.IGNORECASE,
 )
+_RIPPED_TITLE = re.compile(r"(?<=\w{3})_t\d\d")  # MakeMKV numbers the titles of a disc.
 _COLLECTION = re.compile(r"\b(?:collection|trilogy|anthology|box ?set|saga)$", re.IGNORECASE)
 
 
@@ -40,7 +41,7 @@ def interpret_file(folder: str, stem: str, extension: str) -> Meaning:
     if side_video := interpret_side_video(stem):
         return side_video
     home, disc = _home(folder)
-    named = parse_release(stem)
+    named = parse_release(stem[:-4] if _RIPPED_TITLE.fullmatch(stem, len(stem) - 4) else stem)
     if (category := extras_category(folder)) and not _is_shelved_film(folder, home, named):
         return Extra(spaced(stem) or stem, category)
     if stem.lower().endswith(" trailer") and not (home and squeezed(home.title) == squeezed(stem)):

@@ -10,7 +10,8 @@ from scanning.naming.folders import DISC_WORD, innermost_disc, is_shelf, names_a
 from scanning.naming.library_types import type_for_folder_name
 from scanning.naming.meanings import Meaning, Track
 from scanning.naming.sidecars import extensions_of, interpret_sidecar
-from scanning.naming.text import CACHED_FOLDERS, optional_int, squeezed, unscored, word_set
+from scanning.naming.text import CACHED_FOLDERS, hyphenated, squeezed, unscored, word_set
+from scanning.naming.track_names import split_track_name
 
 VARIOUS_ARTISTS = "Various Artists"
 
@@ -18,32 +19,22 @@ _AUDIO = extensions_of(Medium.AUDIO)
 _VARIOUS = frozenset({"va", "various", "variousartists"})
 _RELEASE_KINDS = word_set(
     "albums studioalbums livealbums singles eps singleseps live compilations bootlegs remixes "
-    "mixtapes soundtracks demos others discography"
+    "album ep single compilation mixtapes soundtracks demos others discography"
 )
 _YEAR = r"(?:1[6-9]|20)\d\d"
 _DATE = rf"({_YEAR})(?:[-.]\d\d[-.]\d\d)?"
-_BRACKETED_YEAR = re.compile(rf" ?[(\[]{_DATE}(?: ?[-–] ?(?:{_YEAR})?)?[)\]]")
+_BRACKETED_YEAR = re.compile(rf" ?[(\[]{_DATE}(?: ?[-–] ?(?:{_YEAR})?|, [^()\[\]]+)?[)\]]")
 _LEADING_YEAR = re.compile(rf"^{_DATE}(?: ?[-–] ?|\. |_)(?!{_YEAR}$)(?=\S)")
 _TRAILING_YEAR = re.compile(rf" - ({_YEAR})$")
 _FORMAT_TAG = re.compile(
     r" ?(?:[(\[](?:[^()\[\]]{0,30}\b)?(?:flac|mp3|aac|alac|web|vinyl|v0|320|lossless|cd"
-    r"|\d+ ?-?(?:bit|kbps|khz)|(?:16|24)-\d\d)\b[^()\[\]]{0,30}[)\]]|\{[^{}]*\})",
+    r"|\d+ ?-?(?:bit|kbps|khz)|(?:16|24)-\d\d)\b[^()\[\]]{0,30}[)\]]|\{[^{}]*\}"
+    r"|(?<=[)\]] )(?:flac|mp3)(?: ?@?\d{3} ?(?:kbps)?)?$)",
     re.IGNORECASE,
 )
 _DISC_SUFFIX = re.compile(rf"[ ,_-]+[(\[]?{DISC_WORD} ?(\d\d?)(?: of \d+)?[)\]]?$", re.IGNORECASE)
 _SCENE_ALBUM = re.compile(rf"([^- ]+)-+([^- ]+)-(?:[^ ]+-)?({_YEAR})-\w+")
 _VOLUME_FOLDER = re.compile(r"(?:vol(?:ume)?|part)[ ._]*(\d\d?)", re.IGNORECASE)
-
-_NUMBERED = re.compile(
-    r"""(?:(?i:cd|disc)[ ]?(?=\d\d?\D+\d))?
-        (?:(\d\d?)(?:[-._]|[ ]-[ ](?=0\d[ ]-))(?=\d\d\d?(?:[ ._-]|$)))?
-        [(\[]?(\d{1,3})(?:([ ]*[-–._)\]](?:[ _-]|\.(?=[ -]))*|[ ]+)(.*))?""",
-    re.VERBOSE,
-)
-_NUMBER_INSIDE = re.compile(r"(?: - |_-_)((?:\d\d?-)?\d\d(?:(?: - |_-_|\. | ).+)?)$")
-_TRACK_WORD = re.compile(r"(?:audio ?)?(?:track|piste|titel|pista)[ _]*(\d{1,3})(?: - (.+))?", re.I)
-_VINYL_SIDE = re.compile(r"([A-H])(\d)(?: - |\. | )(.+)")
-_MAX_TRACKS_PER_DISC = 40
 
 
 class _Place(NamedTuple):
@@ -59,56 +50,41 @@ class _Place(NamedTuple):
 def interpret_file(folder: str, stem: str, extension: str) -> Meaning:
     if extension not in _AUDIO:
         return interpret_sidecar(LibraryType.MUSIC, folder, stem, extension)
-    place = _place(folder)
-    artist, artist_year, album, year, folder_disc, is_ambiguous = place
-    disc, number, title = _numbering(stem, place)
+    artist, artist_year, album, year, folder_disc, is_ambiguous = _place(folder)
+    before, disc, number, title = split_track_name(
+        stem if artist or album else hyphenated(stem), artist, album, folder_disc
+    )
     if is_ambiguous and number is None:
         artist, album = album, None
+    if before and (suffix := _DISC_SUFFIX.search(before)):
+        before, disc = before[: suffix.start()], disc or int(suffix[1])
     performer = None
+    if before and artist == VARIOUS_ARTISTS:
+        credit = before.partition(" - ")[0]
+        performer = None if squeezed(credit) in (*_VARIOUS, squeezed(album or "")) else credit
+    elif before and artist is None and (album is None or " - " in before):
+        credit, named_album, named_year = _album(before, None)
+        artist = _credited(credit or before)
+        if credit:
+            album, year = named_album, named_year or year
     if " - " in title:
         credit, _, rest = title.partition(" - ")
-        if artist == VARIOUS_ARTISTS:
+        if artist == VARIOUS_ARTISTS and performer is None:
             performer, title = credit, rest
         elif artist and squeezed(credit) == squeezed(artist):
             title = rest.removeprefix(f"{album} - ")
         elif artist is None and album is None:
             artist, title = credit.strip() or None, rest
+        elif artist and rest == artist:
+            title = credit
     elif artist and " " not in stem and title.lower().startswith(f"{artist.lower()}-"):
         title = title[len(artist) + 1 :]
     title = title.strip() or stem
     return Track(title, artist, album, year, folder_disc or disc, number, artist_year, performer)
 
 
-def _numbering(stem: str, place: _Place) -> tuple[int | None, int | None, str]:
-    """Return the disc, the track number and what remains of the name."""
-    if place.artist and stem[0].isdecimal():
-        stem = stem.removeprefix(f"{place.artist} - ") or stem
-    match = _NUMBERED.fullmatch(stem)
-    # "50 Cent - Title" and a loose "99 Problems" start with a number that is no track's.
-    if match and match[3] == " " and stem[0] != "0" and not match[1]:
-        is_credit = stem.startswith(f"{place.album} - ")
-        match = None if is_credit or place.album is None else match
-    if match is None and (inside := _NUMBER_INSIDE.search(stem)):
-        match = _NUMBERED.fullmatch(inside[1])
-        if match and match[3] == " " and not (match[1] or inside[1][0] == "0"):
-            match = None
-    if match is None:
-        if word := _TRACK_WORD.fullmatch(stem):
-            return None, int(word[1]), word[2] or stem
-        if place.album and (side := _VINYL_SIDE.fullmatch(stem)):
-            return ord(side[1]) - ord("A") + 1, int(side[2]), side[3]
-        return None, None, unscored(stem)
-    disc, number, title = optional_int(match[1]), int(match[2]), match[4] or ""
-    if disc is not None and match[3] == " " and number > _MAX_TRACKS_PER_DISC:
-        return None, disc, f"{match[2]} {title}"
-    if disc is None and number > 100 and place.disc in (None, number // 100):
-        return *_unpacked(number), unscored(title)
-    return disc, number, unscored(title)
-
-
-def _unpacked(number: int) -> tuple[int | None, int]:
-    """Read 203 as the second disc's third track."""
-    return divmod(number, 100) if 0 < number % 100 <= _MAX_TRACKS_PER_DISC else (None, number)
+def _credited(name: str) -> str:
+    return VARIOUS_ARTISTS if squeezed(name) in _VARIOUS else name
 
 
 @lru_cache(CACHED_FOLDERS)
@@ -132,7 +108,7 @@ def _place(folder: str) -> _Place:
     artist, artist_year = _artist(above[-1]) if above and not is_initial else (None, None)
     credit, album, year = _album(name, artist)
     if artist is None and credit:
-        artist = VARIOUS_ARTISTS if squeezed(credit) in _VARIOUS else credit
+        artist = _credited(credit)
     is_ambiguous = artist is None and year is None and disc is None
     return _Place(artist, artist_year, album or names[-1], year, disc, is_ambiguous)
 
@@ -152,7 +128,8 @@ def _album(name: str, artist: str | None) -> tuple[str | None, str, int | None]:
     """Return the artist that an album's folder credits, its title and its year."""
     if scene := _SCENE_ALBUM.fullmatch(name):
         return unscored(scene[1]), unscored(scene[2]), int(scene[3])
-    name, year = _take_year(_BRACKETED_YEAR, unscored(name))
+    name = unscored(name if artist else hyphenated(name))
+    name, year = _take_year(_BRACKETED_YEAR, name)
     if year is None:
         name, year = _take_year(_LEADING_YEAR, name)
     credit, dash, rest = name.partition(" - ")

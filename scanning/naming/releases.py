@@ -9,11 +9,13 @@ from scanning.naming.text import (
     WORD_END,
     WORD_START,
     YEAR,
+    article_first,
     optional_int,
     spaced,
     without_group,
     without_trailing_tags,
 )
+from scanning.naming.year_titles import is_year_title
 
 # Technical words that no title holds. Words such as "web" and "uncut" are left out for that reason.
 TECHNICAL = re.compile(
@@ -39,18 +41,22 @@ EDITION = re.compile(
 _RELEASE_WORDS = re.compile(
     r"(?:[ ._-]+(?:(?i:unrated|remastered|extended(?:[ .](?:cut|edition))?|director'?s[ .]cut"
     r"|(?:the[ .])?complete[ .](?:series|collection))|PROPER|LIMITED|[iI]NTERNAL|MULT[iI]|COMPLETE"
-    r"|DUBBED|SUBBED|GERMAN|FRENCH|DL|DC|WS|WEB|DVD|BD|NTSC|PAL|AMZN|NF)){1,4}[ ._-]*$"
+    r"|DUBBED|SUBBED|GERMAN|(?:TRUE)?FRENCH|[iI]TA(?:L[iI]AN)?|SPAN[iI]SH|ENG|RUS|VFF|DUAL"
+    r"|DL|DC|WS|WEB|DVD|BD|NTSC|PAL|AMZN|NF)){1,4}[ ._-]*$"
 )
 _TAG = re.compile(
     r"[\[{(] ?(tmdb|imdb|tvdb|edition)(?:id)?[-=: ] ?([^\[\]{}]{1,80}?)[\]})]|\b(tt\d{7,9})\b",
     re.IGNORECASE,
 )
-_BRACKETED_YEAR = re.compile(rf"[(\[] ?({YEAR})(?:( ?[-–] ?(?:\d{{2,4}})? ?)[)\]]| ?[)\],])")
+_BRACKETED_YEAR = re.compile(
+    rf"[(\[{{（] ?({YEAR})(?:( ?[-–] ?(?:\d{{2,4}})? ?)[)\]]| ?[)\]}}）,])"
+)
 _BARE_YEAR = re.compile(rf"(?<=[ ._(\[,-])({YEAR})([-–]{YEAR})?{WORD_END}")
 # No title ends in these words, so the number after them is part of it: "Class of 1984".
 _OPEN_ENDED = re.compile(r"[ ._](?:of|since|year)[ ._]$")
 _LEADING_YEAR = re.compile(rf"({YEAR}) - (?=\D)")
-_SITE_PREFIX = re.compile(r"www\.\S+ +- +")
+# A site's address, or a place in a collection.
+_PREFIX = re.compile(r"^(?:www\.\S+ +- +|0\d(?: - |\. )(?=[^\W\d]))")
 _MAX_ID_DIGITS = 9
 
 
@@ -74,12 +80,12 @@ def parse_release(name: str) -> Release:
     if "{" in name or "[" in name or "tt" in name or "db" in name:
         tags = {(kind or "imdb").lower(): value or bare for kind, value, bare in _TAG.findall(name)}
         name = _TAG.sub("", name).strip() if tags else name
-    if site := _SITE_PREFIX.match(name):
-        name = name[site.end() :]
+    if prefix := _PREFIX.match(name):
+        name = name[prefix.end() :]
     title, year, rest, is_certain = _split(name)
     imdb_id = tags.get("imdb", "").lower()
     return Release(
-        spaced(without_group(without_trailing_tags(title, "]}"))),
+        article_first(spaced(without_group(without_trailing_tags(title, "]}")))),
         int(year[1]) if year else None,
         rest,
         is_certain or bool(tags),
@@ -96,7 +102,12 @@ def before_technical(text: str) -> str:
     technical = TECHNICAL.search(text)
     if technical is None:
         return text
-    head = text[: technical.start()]
+    return _up_to(text, technical.start())
+
+
+def _up_to(text: str, end: int) -> str:
+    """Cut the text at `end`, or at the bracket that is open there, and drop a release's words."""
+    head = text[:end]
     bracket = max(head.rfind("["), head.rfind("("))
     if bracket > max(head.rfind("]"), head.rfind(")")):
         head = head[:bracket]
@@ -120,17 +131,22 @@ def _split(name: str) -> tuple[str, re.Match[str] | None, str, bool]:
     title = before_technical(name)
     is_release = len(title) < len(name)
     years = list(_BARE_YEAR.finditer(title))
-    if years and not _OPEN_ENDED.search(title, 0, years[-1].start()):
+    if years and not _is_in_title(years[-1]):
         year = years[-1]
-        title = _RELEASE_WORDS.sub("", title[: year.start()])
+        title = _up_to(title, year.start())
         ends_in_acronym = title[-3:-2] == "." and title[-2].isupper()
         rest = name[len(title) :]
         return title if ends_in_acronym else title.removesuffix("."), year, rest, is_release
-    if year := _LEADING_YEAR.match(title):
+    if (year := _LEADING_YEAR.match(title)) and not is_year_title(title):
         return title[year.end() :], year, name[len(title) :], is_release
     if " " not in title:
         title = _RELEASE_WORDS.sub("", title) or title
     return title, _BARE_YEAR.search(name, len(title)), name[len(title) :], is_release
+
+
+def _is_in_title(year: re.Match[str]) -> bool:
+    name = year.string
+    return bool(_OPEN_ENDED.search(name, 0, year.start())) or is_year_title(name[: year.end()])
 
 
 def _numeric_id(text: str) -> int | None:

@@ -7,7 +7,7 @@ from scanning.naming.meanings import Artwork, Meaning, Subtitle
 
 def as_json(meaning: Meaning) -> dict[str, Any]:
     shape: dict[str, Any] = {"type": meaning.role.value}
-    for field in meaning.__slots__:
+    for field in meaning.__struct_fields__:
         value = getattr(meaning, field)
         if value is None or value == ():
             continue

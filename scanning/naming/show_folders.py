@@ -12,7 +12,8 @@ from scanning.naming.episode_numbers import (
     find_episode_marker,
     find_full_marker,
 )
-from scanning.naming.folders import home_folder, is_shelf, names_of, number_in
+from scanning.naming.folders import home_folder, is_shelf, names_of
+from scanning.naming.numerals import CARDINAL, CHINESE, ORDINAL, ROMAN, number_in
 from scanning.naming.releases import Release, parse_release
 from scanning.naming.text import (
     CACHED_FOLDERS,
@@ -26,16 +27,18 @@ from scanning.naming.text import (
 
 _SPECIALS = word_set("special specials sp sps ova ovas oad especiales especiais speciali spéciaux")
 _SEASON = re.compile(
-    rf"""(?: {WORD_START} {SEASON_WORD} [ ._-]{{0,3}} (\d{{1,4}}|[a-z]{{3,5}}) {WORD_END}
+    rf"""(?: (?:^\d\d?[ .-]+(?=season)|{WORD_START}) {SEASON_WORD} [ ._-]{{0,3}}
+             (\d{{1,4}}|{CARDINAL}|(?<=[ ._])(?:{ROMAN})$) {WORD_END}
+           | {WORD_START} (?:(?:the[ .])?complete[ .]|(?<!the[ .])) ({ORDINAL})[ .]season\b
            | {WORD_START} s (\d{{1,2}}|{YEAR}) {WORD_END}
-           | ^ (?:serie|série|book|volume|vol|part|t|s) [ ._-]* (\d\d?) {WORD_END}
+           | ^ (?:s[eé]rie|book|livre|volume|vol|part|parti?e|t|s) [ ._-]* (\d\d?) {WORD_END}
            | (?:^|{WORD_START}(?=\d+[a-z])) (\d\d?) (?:st|nd|rd|th|ª|a|e)? [ ._-]* {SEASON_WORD}
              {WORD_END} (?![ ._-]*\d)
-           | 第 (\d\d?|[一二三四五六七八九十]) [季期] )
+           | ^ (\d\d?) \.[ ] (?:série|řada) $
+           | 第 (\d\d?|{CHINESE}) [季期] )
          (?P<last> -s?\d\d? {WORD_END} )?""",
     re.IGNORECASE | re.VERBOSE,
 )
-_CHINESE_NUMERALS = "一二三四五六七八九十"
 _PACK_LABEL = re.compile(
     r" [(\[]\d\d?\d?-\d{2,3}[)\]]|[ .-]+(?:the[ .])?complete[ .]series", re.IGNORECASE
 )
@@ -85,7 +88,7 @@ def season_folder(name: str) -> tuple[str, int | None] | None:
         return "", 0
     for match in _SEASON.finditer(name):
         word = next(filter(None, match.groups()))
-        number = _CHINESE_NUMERALS.find(word) + 1 or number_in(word)
+        number = number_in(word)
         is_title = len(word) == 4 and match.start() and match[0].lower().startswith("series ")
         if number is not None and not (is_title and word.isdecimal()):
             return name[: match.start()], None if match["last"] else number

@@ -1,6 +1,7 @@
 """Show libraries: which episodes of which show a video holds."""
 
 import re
+from unicodedata import normalize
 
 from ister.catalog.kinds import LibraryType
 from ister.media.formats import Medium
@@ -10,6 +11,7 @@ from scanning.naming.episode_numbers import (
     find_date,
     find_episode_marker,
     find_full_marker,
+    find_number_after_title,
 )
 from scanning.naming.extras import extras_category, in_sample_folder, interpret_side_video
 from scanning.naming.folders import names_of
@@ -33,6 +35,8 @@ _PART = re.compile(
 )
 _CREDITLESS = re.compile(rf"{WORD_START}(?:NC(?:OP|ED)|(?<=- )(?:OP|ED|PV))\d*{WORD_END}")
 _ALL_BRACKETED = re.compile(r"\[[^\]]+\] ?\[([^\]]+)\] ?\[(\d{1,3})(?:v\d)?\]")
+_ABSOLUTE_NUMBER = re.compile(r" - \d{3,4}(?:-\d{3,4})?(?<!- 19\d\d)(?<!- 20\d\d)(?= - )")
+_GROUP_AFTER_TAG = re.compile(r"(?<=\])-\w+$")
 _HALF_EPISODE = re.compile(r"\.5(?![^\W_])")
 
 _NO_NUMBER = Ignored(
@@ -54,7 +58,8 @@ def interpret_file(folder: str, stem: str, extension: str) -> Meaning:
     if side_video := interpret_side_video(stem):
         return side_video
     place = show_place(folder)
-    marker = _find_marker(stem, place)
+    # NFKC gives full-width letters their plain forms.
+    marker = _find_marker(stem, place) or _find_marker(normalize("NFKC", stem), place)
     if (category := extras_category(folder)) and not (marker and marker.season == 0):
         return Extra(spaced(stem) or stem, category)
     if marker is None:
@@ -100,6 +105,10 @@ def _find_marker(stem: str, place: ShowPlace) -> Marker | None:
             or (place.marker and place.marker._replace(before=""))
             or find_bare_number(text, place.season, is_scene_name)
         )
+    # A fansub's name, or one outside any show's folder, starts with the show: "86 - 05".
+    starts_with_show = name is not stem or not (place.shows or place.season)
+    if marker and rest is None and starts_with_show and not marker.date:
+        return find_number_after_title(name) or marker
     if marker and rest is not None and not place.is_show_certain:
         return marker._replace(before=name[: -len(rest)] + marker.before)
     return marker
@@ -141,7 +150,12 @@ def _unnumbered(stem: str, place: ShowPlace) -> Extra | Ignored:
 def _title_and_part(after: str) -> tuple[str | None, int | None]:
     if not after:
         return None, None
-    text = without_trailing_tags("." + before_technical(after), "]}")[1:]
+    text = before_technical(after)
+    if absolute := _ABSOLUTE_NUMBER.match(text):
+        text = text[absolute.end() :]
+    if "]-" in text:
+        text = _GROUP_AFTER_TAG.sub("", text)
+    text = without_trailing_tags(f".{text}", "]}")[1:]
     part = _PART.search(text) if text[-1:].isdecimal() else None
     title = spaced(text[: part.start()] if part else text).lstrip(")] -")
-    return title if title.strip(".") else None, int(part[1]) if part else None
+    return title if title.strip(".") not in ("", "END") else None, int(part[1]) if part else None

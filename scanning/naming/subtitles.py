@@ -10,7 +10,10 @@ from scanning.naming.text import squeezed, word_set
 
 _MAX_TAGS = 6
 _REGION = r"[A-Z]{2}|(?i:han[st]|latn|cyrl|419|br|pt|us|gb|cn|tw|hk|mx|ca|es|be)"
-_TOKEN = re.compile(rf"[A-Za-z]{{2}}[-_](?!HI|CC)(?:{_REGION})(?![^\W_])|[^\s._,()\[\]-]+")
+_COUNTRY = r" \((?:Bra[sz]il|Portugal|Spain|España|Latin America|Latinoamérica|Canada)\)"
+_TOKEN = re.compile(
+    rf"[A-Za-z]{{2}}[-_](?!HI|CC)(?:{_REGION})(?![^\W_])|[^\s._,&()\[\]-]+(?:{_COUNTRY})?"
+)
 _FORCED = frozenset({"forced", "foreign", "forcé", "forzado", "forzati"})
 _SDH = frozenset({"sdh", "cc", "hoh"})
 _FLAGS = _FORCED | _SDH | {"default", "full", "utf8", "simplified", "traditional"}

@@ -21,6 +21,7 @@ _PRINTABLE = {
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}|【[^【】]*】")
 _ACRONYM_OR_DOT = re.compile(r"(?<![^.])((?:[A-Z]\.){2,}(?:[A-Z]$)?|\d\.\d(?![^.]))|\.")
+_TRAILING_ARTICLE = re.compile(r"^(.+?), (The|An?|Les?|La|Der|Die|Das|El|Los|Il)(?= - |$)")
 _OPENERS = {")": "(", "]": "[", "}": "{"}
 
 
@@ -78,7 +79,23 @@ def spaced(text: str) -> str:
         return text.lstrip(".") if text[1] != "." else text
     if "." in text and text.lower() != text.upper():
         text = _ACRONYM_OR_DOT.sub(lambda match: f"{match[1] or ''} ", text)
+    elif text[-2:-1].isdecimal():
+        text = text.removesuffix(".")
     return " ".join(text.replace("_", " ").split()).strip(" -")
+
+
+def article_first(title: str) -> str:
+    """Turn "Matrix, The" back into its title."""
+    match = _TRAILING_ARTICLE.match(title) if ", " in title else None
+    # "Die, Monster, Die" and "La, La, La" end in no article.
+    if match is None or ("," in match[1] and match[2] != "The"):
+        return title
+    return f"{match[2]} {match[1]}{title[match.end() :]}"
+
+
+def hyphenated(text: str) -> str:
+    """Give a name whose fields are set apart by long dashes the usual " - "."""
+    return text if " - " in text else text.replace(" – ", " - ").replace(" — ", " - ")
 
 
 def without_brackets(text: str) -> str:
