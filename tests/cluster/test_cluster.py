@@ -9,6 +9,7 @@ import pytest
 
 from tests.analysis.segments.sounds import episode_sound, sound, write_episode
 from tests.cluster.rig import Cluster, Services
+from tests.hls.clips import pictures_of, segments_in
 from tests.support import media
 from tests.support.client import Client
 from tests.support.installation import wait_until
@@ -122,9 +123,16 @@ def test_a_helper_does_the_heavy_work_and_any_node_serves_it(rig):
 
         assert get(f"/mediaFile/{file_id}/download", Range="bytes=9-") == film.read_bytes()[9:]
         assert get(f"/images/{image_id}/download").startswith(b"\xff\xd8")
-    assert b"#EXTINF" in get(f"/hls/{file_id}/stream_video_copy.m3u8")
-    assert b"#EXTINF" in get(f"/hls/{file_id}/stream_sub_{stream_id}_webvtt.m3u8")
     assert not list((rig.helper.data_dir / "cache").glob("subtitles"))
+
+    def streamed(node, playlist):
+        client, folder = rig.client(node), f"/hls/{file_id}"
+        uris = [uri for _, uri in segments_in(client.get(f"{folder}/{playlist}").body)]
+        return b"".join(client.get(f"{folder}/{uri}").body for uri in uris)
+
+    pictures = pictures_of(streamed(rig.a, "stream_video_copy.m3u8"))
+    assert pictures and pictures_of(streamed(rig.b, "stream_video_copy.m3u8")) == pictures
+    assert b"Hello" in streamed(rig.b, f"stream_sub_{stream_id}_webvtt.m3u8")
 
 
 def test_a_twin_is_refused_and_doctor_sees_every_node(rig):
@@ -150,6 +158,7 @@ def test_redis_is_flushed_and_restarted(rig):
         rig.services.flush_redis()
         rig.services.stop_redis()
     wait_until(lambda: not rig.value("SELECT count(*) FROM jobs_job WHERE lease IS NOT NULL"))
+    assert [rig.client(rig.a).get(path).status for path in ("/health", "/metrics")] == [200, 200]
     rig.services.start_redis()
     rig.assert_done_once(show, 2)
 
@@ -171,9 +180,10 @@ def test_nodes_are_taken_away(rig):
         download = f"/mediaFile/{wait_until(lambda: rig.value(owned, str(rig.b.media)))}/download"
         rig.helper.kill()
         rig.b.kill()
-    reply = rig.client(rig.a).get(download)
-    assert (reply.status, "node b cannot be reached" in reply.json()["detail"]) == (503, True)
+    stream = download.replace("mediaFile", "hls").replace("download", "master.m3u8")
+    for reply in map(rig.client(rig.a).get, (download, stream)):
+        assert (reply.status, "node b cannot be reached" in reply.json()["detail"]) == (503, True)
     rig.b.launch()
     rig.assert_done_once(show, 3)
-    assert rig.client(rig.a).get(download).status == 200
+    assert [rig.client(rig.a).get(path).status for path in (download, stream)] == [200, 200]
     assert not rig.value("SELECT count(*) FROM catalog_file WHERE state <> 'ok'")
