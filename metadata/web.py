@@ -130,6 +130,9 @@ class Web:
                 Pace.objects.bulk_create([first], ignore_conflicts=True)
                 continue
             wait_s = (times[0] - times[1]).total_seconds()
+            if wait_s > MAX_BACKOFF_S:  # No pause is that long, so the clock was set back.
+                pace.filter(next_at=times[0]).update(next_at=Now())
+                continue
             if wait_s > max(self._spare_s(), 2 * service.interval_s, FIRST_BACKOFF_S):
                 self.troubles.pauses_s[service.name] = wait_s
                 outage = f"{service.name} is busy or rate-limited, and asks to wait {wait_s:.0f} s"

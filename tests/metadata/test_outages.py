@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+from datetime import timedelta
 from email.utils import formatdate
 
 import pytest
@@ -15,7 +16,7 @@ from ister.jobs.models import Job
 from metadata import downloads, web
 from metadata.doctor import check_metadata
 from metadata.editing import unmatched
-from metadata.models.lookups import WantedImage
+from metadata.models.lookups import Pace, WantedImage
 from tests.api.conftest import Caller
 from tests.metadata.providers import PICTURE
 from tests.support.catalog import run, run_jobs
@@ -149,3 +150,9 @@ def test_workers_share_one_rate_limit(transactional_db, providers):
     for worker in workers:
         worker.join()
     assert providers.count("/a") == 9 and time.monotonic() - started >= 8 * 0.049
+
+
+def test_a_clock_that_was_set_back_silences_no_provider(providers):
+    providers.routes["/a"] = {"ok": 1}
+    Pace.objects.create(service="A", next_at=timezone.now() + timedelta(days=400))
+    assert web.Web().json(web.Service("A"), providers.url("/a")) == {"ok": 1}
