@@ -56,9 +56,11 @@ def edit_fields(item: Item, changes: Mapping[str, str | None]) -> None:
 def unmatched(library: Library | None = None) -> QuerySet[Match]:
     """Return a row, with `item` and `reason`, for each item that no provider describes."""
     siblings = Match.objects.filter(item=OuterRef("item"))
-    rows = Match.objects.filter(
+    undecided = Match.objects.filter(state__in=(MatchState.UNMATCHED, MatchState.FAILED))
+    rows = undecided.filter(
         ~Exists(siblings.filter(Q(external_id__isnull=False) | Q(pk__lt=OuterRef("pk")))),
-        state__in=(MatchState.UNMATCHED, MatchState.FAILED),
+        # It changes no result, but keeps SQLite from starting with all the items.
+        item__in=undecided.values("item"),
         item__visible=True,
         item__library__in=[library] if library else Library.objects.all(),
     )

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 from ister.catalog import bulk
 from ister.catalog.identity import year_of
@@ -19,10 +19,26 @@ PLACEHOLDERS = (*NOBODY, VARIOUS_ARTISTS)
 Ids = dict[int, dict[str, str]]
 
 
+class _Row(NamedTuple):
+    """Every hourly pass reads every item, and model instances would double its cost."""
+
+    pk: int
+    kind: str
+    name: str
+    number: float | None
+    stated_year: int | None
+    details: dict[str, Any] | None
+    parent_id: int | None
+    person_id: int | None
+    person__name: str | None
+    library_id: int | None
+    library__type: str | None
+
+
 def load_subjects(item_ids: Collection[int]) -> list[Subject]:
     """An admin's title is left out: renaming something for fun must not cost it its match."""
-    related = Item.objects.select_related("library", "person").order_by("pk")
-    items = list(related.filter(pk__among=list(item_ids)))
+    chosen = Item.objects.filter(pk__among=list(item_ids)).order_by("pk")
+    items = list(map(_Row._make, chosen.values_list(*_Row._fields)))
     titles: dict[int, list[str]] = defaultdict(list)
     years = {}
     local = Metadata.objects.filter(origin__in=(Origin.SIDECAR, Origin.CONTENT))
@@ -38,17 +54,16 @@ def load_subjects(item_ids: Collection[int]) -> list[Subject]:
     subjects = []
     for item in items:
         origin, year = years.get(item.pk, (Origin.GUESS, None))
-        creator = item.person.name if item.person else None
         is_placed = item.parent_id and not leads[item.pk].pop("series", None)
         subjects.append(
             Subject(
                 item.pk,
                 item.library_id,
-                item.library.type if item.library else None,
+                item.library__type,
                 item.kind,
                 tuple(dict.fromkeys([*titles[item.pk][:2], item.name])),
                 year if origin == Origin.SIDECAR else item.stated_year or year,
-                None if creator in NOBODY else creator,
+                None if item.person__name in NOBODY else item.person__name,
                 int(item.number or 0) if item.kind == ItemKind.SEASON else 0,
                 ids[item.pk],
                 picks[item.pk],
@@ -60,7 +75,7 @@ def load_subjects(item_ids: Collection[int]) -> list[Subject]:
     return subjects
 
 
-def _ids(items: list[Item]) -> tuple[Ids, Ids, Ids]:
+def _ids(items: list[_Row]) -> tuple[Ids, Ids, Ids]:
     ids: Ids = defaultdict(dict)
     picks: Ids = defaultdict(dict)
     leads: Ids = defaultdict(dict)
@@ -81,7 +96,7 @@ def _ids(items: list[Item]) -> tuple[Ids, Ids, Ids]:
     return ids, picks, leads
 
 
-def _add_leads(items: list[Item], leads: Ids) -> None:
+def _add_leads(items: list[_Row], leads: Ids) -> None:
     matched = Match.objects.exclude(external_id=None).order_by("pk")
     seasons = [item for item in items if item.kind == ItemKind.SEASON]
     shows = dict(
@@ -103,7 +118,7 @@ def _add_leads(items: list[Item], leads: Ids) -> None:
                     leads[pk].setdefault(scheme, value)
 
 
-def _episodes(items: list[Item]) -> dict[int, list[EpisodeSlot]]:
+def _episodes(items: list[_Row]) -> dict[int, list[EpisodeSlot]]:
     slots = defaultdict(list)
     seasons = [item.pk for item in items if item.kind == ItemKind.SEASON]
     episodes = Item.objects.filter(visible=True).order_by("pk")
@@ -114,7 +129,7 @@ def _episodes(items: list[Item]) -> dict[int, list[EpisodeSlot]]:
     return slots
 
 
-def _series_by_author(items: list[Item]) -> dict[Any, list[str]]:
+def _series_by_author(items: list[_Row]) -> dict[Any, list[str]]:
     found = defaultdict(list)
     authors = {item.person_id for item in items if item.kind == ItemKind.BOOK} - {None}
     series = Item.objects.filter(library__type=LibraryType.BOOK, kind=ItemKind.SERIES, visible=True)

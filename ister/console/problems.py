@@ -10,10 +10,6 @@ from ister.catalog.kinds import FileState
 from ister.catalog.models import Directory, File, Folder, Library
 from ister.console.causes import Cause, cause_named
 from ister.jobs import todo
-from metadata.editing import unmatched
-from metadata.models.lookups import Match, MatchState
-from metadata.models.podcasts import Feed
-from metadata.podcasts.feeds import subscribed_feeds
 from scanning.scans import request_scan
 
 MAX_TERM_WORDS = 8
@@ -46,17 +42,6 @@ def unavailable_folders(library: Library | None = None) -> QuerySet[Folder]:
     """A playlist's error is listed with its file."""
     folders = Folder.objects.filter(missing=False, is_playlist=False).exclude(error="")
     return folders.filter(directory__library=library) if library else folders
-
-
-# The filters of these two change no result. Without them SQLite, which keeps no statistics for
-# an empty table, starts from the items and reads them all.
-def unmatched_items(library: Library | None) -> QuerySet[Match]:
-    undecided = Match.objects.exclude(state=MatchState.MATCHED)
-    return unmatched(library).filter(item__in=undecided.values("item"))
-
-
-def podcast_feeds() -> QuerySet[Feed]:
-    return subscribed_feeds().filter(item__in=Feed.objects.values("item"))
 
 
 def count_urgent() -> int:

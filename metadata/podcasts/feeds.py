@@ -36,7 +36,9 @@ _FETCHED = (
 
 
 def subscribed_feeds() -> QuerySet[Feed]:
-    return Feed.objects.filter(active=True, item__visible=True).select_related("item")
+    active = Feed.objects.filter(active=True)
+    # The subquery changes no result, but keeps SQLite from starting with all the items.
+    return active.filter(item__in=active.values("item"), item__visible=True).select_related("item")
 
 
 def refresh_feeds(run: Run) -> bool:

@@ -10,12 +10,12 @@ from ister.catalog.kinds import ItemKind
 from ister.console.cards import cards_of
 from ister.console.pages import data_of, done, errors_on, one_of, page, show
 from ister.console.paging import asked_page
-from ister.console.problems import podcast_feeds
 from ister.errors import IsterError
 from ister.net import urls
 from ister.playback.podcast_downloads import request_download
 from metadata.podcasts import subscriptions
 from metadata.podcasts.directory import search_directory
+from metadata.podcasts.feeds import subscribed_feeds
 
 
 class FeedForm(forms.Form):
@@ -38,7 +38,7 @@ def podcasts(request: HttpRequest, user: User) -> HttpResponse:
         listings = search_directory(term) if term else ()  # type: ignore[assignment]
     except IsterError as refusal:
         error = str(refusal)
-    feeds = podcast_feeds()
+    feeds = subscribed_feeds()
     found = asked_page(request, feeds.order_by("item__sort_name", "pk"))
     cards = cards_of(user, [feed.item for feed in found.content])
     subscribed = list(zip(found.content, cards, strict=True))

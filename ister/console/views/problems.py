@@ -16,6 +16,8 @@ from ister.console.pages import done, one_of, page, show
 from ister.console.paging import asked_page
 from ister.errors import NotFoundError
 from ister.jobs import todo
+from metadata.editing import unmatched
+from metadata.podcasts.feeds import subscribed_feeds
 from metadata.refresh import refresh_library
 from scanning.scans import request_scan
 
@@ -34,7 +36,7 @@ def overview(request: HttpRequest, user: User) -> HttpResponse:
     folders = problems.unavailable_folders(library).select_related("directory__library")
     jobs = todo.dead_letters().select_related("directory")
     jobs = jobs.filter(directory__library=library) if library else jobs
-    feeds = problems.podcast_feeds().exclude(error="")
+    feeds = subscribed_feeds().exclude(error="")
     feeds = feeds.filter(item__library=library) if library else feeds
     return show(
         request,
@@ -52,7 +54,7 @@ def overview(request: HttpRequest, user: User) -> HttpResponse:
             for folder in folders.order_by("pk")[:MAX_LISTED]
         ],
         jobs=list(jobs.order_by("pk")[:MAX_LISTED]),
-        unmatched=problems.unmatched_items(library).count(),
+        unmatched=unmatched(library).count(),
         feeds=list(feeds.order_by("pk")[:MAX_LISTED]),
     )
 
@@ -79,7 +81,7 @@ def unmatched_page(request: HttpRequest, user: User) -> HttpResponse:
     if request.method == "POST":
         refresh_library(library)
         return done(request, "The providers that did not answer are being asked again.")
-    return show(request, "unmatched", page=asked_page(request, problems.unmatched_items(library)))
+    return show(request, "unmatched", page=asked_page(request, unmatched(library)))
 
 
 @page("POST")
