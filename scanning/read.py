@@ -10,6 +10,7 @@ from ister.catalog import bulk
 from ister.catalog.kinds import FileRole, FileState, LibraryType
 from ister.catalog.models import Directory, File, Folder, Library, Stream
 from ister.catalog.models.files import READ_VERSION
+from ister.catalog.schema import keep_statistics_in_step
 from ister.catalog.sources import storage_of
 from ister.jobs.decoders import DecoderCrashError, Outcome, scan_process_count
 from ister.jobs.run import Run
@@ -51,6 +52,7 @@ def read(run: Run) -> bool:
         batches_ahead=COMMIT_FILES // _DECODER_BATCH if storage.parallel_reads == 1 else 2,
     )
     for results in _batches(chain(outcomes, supply.with_nothing_to_read)):
+        keep_statistics_in_step()
         still_there = [result for result in results if not _has_left(storage, result)]
         folder_ids = _commit(run, still_there)
         run.advance(len(results))

@@ -108,17 +108,30 @@ def update(
     """Update rows, each given as its new values followed by its id."""
     if not rows:
         return
-    fields = _fields(model)
-    on_sqlite = connection.vendor == "sqlite"
-    slots, varying = _fold_constants(rows) if on_sqlite else (["%s"] * len(rows[0]), rows)
-    changes = ", ".join(
-        f"{_quoted(fields[name].column)} = {slot}"
-        for name, slot in zip(columns, slots, strict=False)
-    )
-    statement = f"UPDATE {_quoted(model._meta.db_table)} SET {changes} WHERE id = {slots[-1]}"
+    fields = [_fields(model)[name] for name in columns]
+
+    def statement(slots: Sequence[str], source: str = "") -> str:
+        pairs = zip(fields, slots, strict=False)
+        changes = ", ".join(f"{_quoted(field.column)} = {slot}" for field, slot in pairs)
+        table = _quoted(model._meta.db_table)
+        return f"UPDATE {table} SET {changes} {source} WHERE id = {slots[-1]}"
+
     with connection.cursor() as cursor, connection.wrap_database_errors:
-        executor: Any = connection.connection if on_sqlite else cursor
-        executor.executemany(statement, varying)
+        if connection.vendor == "sqlite":
+            slots, varying = _fold_constants(rows)
+            connection.connection.executemany(statement(slots), varying)
+            return
+        # A statement for each row would cost PostgreSQL several times as much.
+        types = [*(field.cast_db_type(connection) for field in fields), "bigint"]
+        slots = [f"(given ->> {n})::{kind}" for n, kind in enumerate(types)]
+        together = statement(slots, "FROM jsonb_array_elements(%s::jsonb) AS given")
+        for chunk in chunked({row[-1]: row for row in rows}.values()):
+            cursor.execute(together, [msgspec.json.encode(chunk, enc_hook=_unwrapped).decode()])
+
+
+def _unwrapped(value: Any) -> int | str:
+    """Undo what `prepared` does for psycopg to a number or to JSON."""
+    return int(value) if isinstance(value, int) else msgspec.json.encode(value.obj).decode()
 
 
 def delete(model: type[models.Model], ids: Iterable[int]) -> None:

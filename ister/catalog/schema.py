@@ -7,7 +7,7 @@ from pathlib import Path
 from django.apps import AppConfig, apps
 from django.conf import settings
 from django.core.management import call_command
-from django.db import DEFAULT_DB_ALIAS, connections
+from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 from ister.datafolder import locked
@@ -107,17 +107,40 @@ def lock_libraries() -> None:
 def refresh_statistics() -> None:
     """Let the query planner know when the catalog has grown much. Cheap when it has not."""
     connection = connections[DEFAULT_DB_ALIAS]
-    if connection.vendor == "postgresql":
-        known = "SELECT reltuples FROM pg_class WHERE oid = 'catalog_file'::regclass"
-    else:
-        known = "SELECT max(CAST(stat AS INTEGER)) FROM sqlite_stat1 WHERE tbl = 'catalog_file'"
     with connection.cursor() as cursor:
         cursor.execute("SELECT count(*) FROM catalog_file")
         count = cursor.fetchone()[0]
         if count < MIN_FILES_FOR_STATISTICS:
             return
-        if connection.vendor == "sqlite":
-            cursor.execute("ANALYZE sqlite_schema")  # Makes the table of statistics, no more.
-        cursor.execute(known)
+        if connection.vendor == "postgresql":
+            _analyze_grown_tables(connection, factor=1.5, min_pages=0)
+            return
+        cursor.execute("ANALYZE sqlite_schema")  # Makes the table of statistics, no more.
+        cursor.execute(
+            "SELECT max(CAST(stat AS INTEGER)) FROM sqlite_stat1 WHERE tbl = 'catalog_file'"
+        )
         if count > 1.5 * (cursor.fetchone()[0] or 0):
             cursor.execute("ANALYZE")
+
+
+def keep_statistics_in_step() -> None:
+    """During a scan. Without them PostgreSQL reads whole tables, where SQLite trusts an index."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    if connection.vendor == "postgresql":
+        _analyze_grown_tables(connection, factor=4, min_pages=10)
+
+
+def _analyze_grown_tables(
+    connection: BaseDatabaseWrapper, *, factor: float, min_pages: int
+) -> None:
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT oid::regclass::text FROM pg_class WHERE relkind = 'r' "
+            "AND relnamespace = current_schema()::regnamespace "
+            "AND pg_relation_size(oid) / 8192 > greatest(relpages * %s, %s)",
+            [factor, min_pages],
+        )
+        if tables := [name for (name,) in cursor.fetchall()]:
+            # A tenth of the usual sample. Autovacuum refines it later.
+            cursor.execute("SET LOCAL default_statistics_target = 10")
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(tables)}")

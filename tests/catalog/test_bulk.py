@@ -1,0 +1,41 @@
+"""The bulk writer stores the same values on both databases."""
+
+from datetime import UTC, datetime
+
+import pytest
+from django.db import connection
+
+from ister.catalog import bulk, schema
+from ister.catalog.models import Item
+
+COLUMNS = ("name", "number", "stated_year", "visible", "details", "added_at")
+MOMENT = datetime(2020, 2, 29, 23, 59, 58, 123456, UTC)
+
+
+def make_items(count):
+    rows = [("movie", str(n), "", "", "") for n in range(count)]
+    bulk.insert(Item, ("kind", "key", "name", "title", "sort_name"), rows)
+    return list(Item.objects.order_by("pk").values_list("pk", flat=True))
+
+
+def test_updates_keep_every_kind_of_value_and_the_last_word(db):
+    values = [
+        ("'); -- %s \\ \" null 夜\U0010fe80", 0.1, -1, True, {"a": ["'%s"]}, MOMENT),
+        ("null", None, None, False, "text", MOMENT),
+        ("", 1e20, 2**31 - 1, False, None, MOMENT),
+    ]
+    ids = make_items(len(values))
+    rows = [
+        (*(bulk.prepared(Item, *pair) for pair in zip(COLUMNS, row, strict=True)), pk)
+        for row, pk in [(values[2], ids[0]), *zip(values, ids, strict=True)]
+    ]
+    bulk.update(Item, COLUMNS, rows)
+    assert list(Item.objects.order_by("pk").values_list(*COLUMNS)) == values
+    assert Item.objects.filter(details__isnull=True).count() == 1
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="Needs PostgreSQL")
+def test_postgresql_learns_of_a_table_that_grows_during_a_scan(transactional_db):
+    make_items(3000)
+    schema.keep_statistics_in_step()
+    assert "rows=3000 " in Item.objects.explain()
