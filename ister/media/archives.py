@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import IO, Any, BinaryIO
+from typing import Any, BinaryIO
 from unicodedata import normalize
 
 from ister.media.facts import MissingToolError, UnreadableError
@@ -61,12 +61,6 @@ class Archive:
         if len(data) != entry.size:
             raise UnreadableError(DAMAGED)
         return bytes(data)
-
-    def open(self, entry: Entry) -> IO[bytes]:
-        """Return a seekable stream, which unpacks as it is read where the archive allows that."""
-        if self._zip and _is_plain(info := self._zip.filelist[entry.position]):
-            return self._zip.open(info)
-        return io.BytesIO(self.read(entry))
 
     def _list(self) -> Iterator[Entry]:
         if self._zip:

@@ -8,7 +8,7 @@ import av
 from av.container import InputContainer
 
 from ister.media.facts import UnreadableError
-from ister.media.streams import WatchedStream
+from ister.media.streams import WatchedStream, Watching
 
 # Formats that hold their media themselves. Lists such as hls, dash and concat name other files.
 _FORMATS = (
@@ -42,25 +42,25 @@ def _refuse(*_: object) -> NoReturn:
 
 @contextmanager
 def open_container(
-    stream: BinaryIO, *, options: Mapping[str, str] | None = None
+    stream: BinaryIO, *, options: Mapping[str, str] | None = None, format: str | None = None
 ) -> Iterator[InputContainer]:
     """Open `stream` from its start for a `with` block, and leave the stream open afterwards.
 
-    `options` are FFmpeg's demuxer options. Also inside the block, bad content raises
-    UnreadableError, and a failure of the stream raises the stream's own OSError.
+    `options` are FFmpeg's demuxer options. A known `format` spares trying every demuxer, which is
+    half the cost of opening. Also inside the block, bad content raises UnreadableError, and a
+    failure of the stream raises the stream's own OSError.
     """
     stream.seek(0)
-    watched = WatchedStream(stream)
-    try:
-        with av.open(
-            _Source(watched),
-            "r",
-            container_options={**(options or {}), **_CONFINED},
-            metadata_errors="replace",
-            io_open=_refuse,
-        ) as container:
-            yield container
-    except av.FFmpegError as error:
-        raise watched.failure or UnreadableError(NOT_MEDIA) from error
-    if watched.failure is not None:
-        raise watched.failure
+    with Watching(stream) as watched:
+        try:
+            with av.open(
+                _Source(watched),
+                "r",
+                format=format,
+                container_options={**(options or {}), **_CONFINED},
+                metadata_errors="replace",
+                io_open=_refuse,
+            ) as container:
+                yield container
+        except av.FFmpegError as error:
+            raise UnreadableError(NOT_MEDIA) from error

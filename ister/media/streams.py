@@ -9,6 +9,9 @@ from ister.media.facts import UnreadableError
 
 MIB = 1 << 20
 _MAX_OFFSET = 1 << 43  # Some file systems refuse to seek further.
+# Libraries meet bad content with nearly every kind of exception. These mean instead that a library
+# is missing or has changed, which must not mark every file as damaged.
+PROGRAM_FAULTS = (ImportError, NameError, AttributeError, TypeError)
 
 
 class WatchedStream(io.RawIOBase):
@@ -45,29 +48,39 @@ class WatchedStream(io.RawIOBase):
             if whence:
                 offset += self._stream.seek(0, whence)
             # An offset out of range comes from the content, and is no failure of the stream.
-            return self._stream.seek(min(max(offset, 0), _MAX_OFFSET))
+            if not 0 <= offset <= _MAX_OFFSET:
+                offset = 0 if offset < 0 else _MAX_OFFSET
+            return self._stream.seek(offset)
         except OSError as error:
             self.failure = error
             raise
 
 
+class Watching:
+    """Gives a `with` block a view of `stream`. The stream's failure outranks how the block ends."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        given: Any = stream
+        self._watched = given if type(given) is WatchedStream else WatchedStream(stream)
+
+    def __enter__(self) -> Any:
+        return self._watched
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if self._watched.failure is not None and (error is None or isinstance(error, Exception)):
+            raise self._watched.failure from None
+
+
 @contextmanager
 def decoding(stream: BinaryIO, problem: str) -> Iterator[Any]:
-    """Yield a view of `stream` to decode. Raises its OSError, or else UnreadableError(problem).
-
-    Decoders meet bad content with every kind of exception, so none is singled out.
-    """
-    watched = WatchedStream(stream)
-    try:
-        yield watched
-    except Exception as error:
-        if watched.failure is not None:
-            raise watched.failure from None
-        if isinstance(error, UnreadableError):
+    """Yield a view of `stream` for a library. Raises its OSError, or UnreadableError(problem)."""
+    with Watching(stream) as watched:
+        try:
+            yield watched
+        except (UnreadableError, *PROGRAM_FAULTS):
             raise
-        raise UnreadableError(problem) from error
-    if watched.failure is not None:
-        raise watched.failure
+        except Exception as error:
+            raise UnreadableError(problem) from error
 
 
 def size_of(stream: BinaryIO) -> int:

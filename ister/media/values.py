@@ -38,6 +38,8 @@ def parse_date(text: str | None) -> str | None:
     if not text:
         return None
     if match := _YEAR_FIRST.match(text):
+        if match.lastindex == 1:
+            return match[1]
         return iso_date(*(int(part) for part in match.groups() if part))
     year = _YEAR.search(text)
     if year is None or len(text) > _MAX_DATE_LENGTH:

@@ -8,8 +8,9 @@ from typing import BinaryIO
 from ister.catalog.kinds import FileRole
 from ister.media.facts import Facts, UnreadableError
 from ister.media.formats import Medium, extension_of, format_of
-from ister.media.streams import decoding
+from ister.media.streams import Watching
 
+_NEVER_READ = (FileRole.IGNORED, FileRole.PLAYLIST)
 _BY_ROLE = {
     FileRole.NFO: "nfo.read_nfo",
     FileRole.CUE: "cue.read_cue_sheet",
@@ -32,10 +33,6 @@ _BY_GAME_EXTENSION = {
     "cue": "games.read_disc_cue",
     "gdi": "games.read_gdi",
 }
-_DAMAGED = (
-    "The file is damaged or incomplete, or its content is not what its name says. "
-    "Copy it again, or replace it."
-)
 
 
 def needs_reading(role: FileRole, name: str) -> bool:
@@ -44,12 +41,15 @@ def needs_reading(role: FileRole, name: str) -> bool:
 
 
 def read(role: FileRole, name: str, stream: BinaryIO) -> Facts:
-    """Return the file's facts. Raises UnreadableError for bad content, OSError for an outage."""
+    """Return the file's facts. Raises UnreadableError for bad content, OSError for an outage.
+
+    Any other exception is a fault of Ister's or of its installation.
+    """
     reader_name = _reader_name(role, name)
     if reader_name is None:
         return Facts()
     reader = _load(reader_name)
-    with decoding(stream, _DAMAGED) as watched:
+    with Watching(stream) as watched:
         stream.seek(0)
         if not watched.read(1):
             raise UnreadableError("The file is empty. Copy it again, or delete it.")
@@ -60,7 +60,7 @@ def read(role: FileRole, name: str, stream: BinaryIO) -> Facts:
 def _reader_name(role: FileRole, name: str) -> str | None:
     if role == FileRole.GAME:
         return _BY_GAME_EXTENSION.get(extension_of(name))
-    if role in (FileRole.IGNORED, FileRole.PLAYLIST):
+    if role in _NEVER_READ:
         return None
     return _BY_ROLE.get(role) or _BY_MEDIUM.get(format_of(name).medium)
 

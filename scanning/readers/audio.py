@@ -4,10 +4,9 @@ import io
 from collections.abc import Sequence
 from typing import Any, BinaryIO
 
-from mutagen import MutagenError
-
 from ister.media.audio_tags import Fields, fields_of, has_picture, load_by_content, text_pairs
 from ister.media.facts import CueTrack, Facts, StreamFacts, UnreadableError
+from ister.media.streams import PROGRAM_FAULTS
 from scanning.readers import id3
 from scanning.readers.tags import chapter_marks, comment_chapters, tags_of
 
@@ -30,6 +29,7 @@ _ASF_CODECS = {
 }
 _OPUS_SAMPLE_RATE = 48000
 _FLAC_INFO, _FLAC_COMMENTS, _FLAC_PICTURE, _FLAC_LAST = 0, 4, 6, 0x80
+_FLAC_EMPTY_PICTURE_BYTES = 32
 _ID3V1_BYTES = 128
 
 
@@ -47,8 +47,10 @@ def read_audio(stream: BinaryIO) -> Facts:
             facts = _read_mp3(stream, header, start)
         else:
             facts = _read_other(stream, start)
-    except MutagenError:
-        facts = None
+    except (UnreadableError, *PROGRAM_FAULTS):
+        raise
+    except Exception:
+        facts = None  # With damaged tags the sound may still play, and FFmpeg will tell.
     return facts or _probe(stream, {}, has_cover=False)
 
 
@@ -120,7 +122,7 @@ def _read_flac(stream: BinaryIO, start: int) -> Facts | None:
         elif kind == _FLAC_COMMENTS and not fields:
             fields = fields_of(VCFLACDict(stream.read(size)))
         elif kind == _FLAC_PICTURE:
-            has_cover = True
+            has_cover = has_cover or size > _FLAC_EMPTY_PICTURE_BYTES
     audio_bytes = stream.seek(0, io.SEEK_END) - position
     if info is None or audio_bytes <= 0:
         return None

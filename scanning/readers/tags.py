@@ -56,7 +56,7 @@ def tags_of(fields: Fields) -> Tags | None:
 
 def _released(fields: Fields) -> str | None:
     for name in _DATES:
-        if released := parse_date(_first(fields, name)):
+        if name in fields and (released := parse_date(_first(fields, name))):
             if len(released) == 4 and (day_month := _first(fields, "daymonth")):  # ID3v2.3
                 return parse_date(f"{released}-{day_month[2:]}-{day_month[:2]}")
             return released

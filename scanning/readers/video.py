@@ -29,10 +29,9 @@ def read_video(stream: BinaryIO) -> Facts:
 def probe(stream: BinaryIO) -> tuple[Facts, Fields]:
     """Return what FFmpeg finds, and the tags that it saw."""
     stream.seek(0)
-    magic = stream.read(12)
-    if magic.startswith(_MATROSKA_MAGIC) or magic[4:8] == b"ftyp" or magic[8:] == b"WAVE":
-        header, known_ms = without_long_tables(stream) if magic[4:8] == b"ftyp" else (stream, None)
-        with open_container(header, options=HEADER_ONLY) as container:
+    if format := _format_with_header(stream.read(12)):
+        header, known_ms = without_long_tables(stream) if format == "mov" else (stream, None)
+        with open_container(header, options=HEADER_ONLY, format=format) as container:
             facts, fields = _describe(container, known_ms)
         playable = [_is_playable(found) for found in facts.streams if found.type != "subtitle"]
         if facts.duration_ms and playable and all(playable):
@@ -42,6 +41,14 @@ def probe(stream: BinaryIO) -> tuple[Facts, Fields]:
     if not any(map(_is_playable, facts.streams)):
         raise UnreadableError(NOT_MEDIA)
     return facts, fields
+
+
+def _format_with_header(magic: bytes) -> str | None:
+    if magic.startswith(_MATROSKA_MAGIC):
+        return "matroska"
+    if magic[4:8] == b"ftyp":
+        return "mov"
+    return "wav" if magic[8:] == b"WAVE" else None
 
 
 def _is_playable(stream: StreamFacts) -> bool:
@@ -83,7 +90,8 @@ def _stream_facts(stream: Any, flags: int) -> StreamFacts:
     kind, decoder, metadata = stream.type, stream.codec_context, stream.metadata
     title = clean_text(metadata.get("title") or metadata.get("name"))
     language = metadata.get("language")
-    is_video, is_audio = (decoder is not None and kind == wanted for wanted in ("video", "audio"))
+    is_video = decoder is not None and kind == "video"
+    is_audio = decoder is not None and kind == "audio"
     label = title if title and kind == "subtitle" else ""
     return StreamFacts(
         index=stream.index,

@@ -5,7 +5,6 @@ import pytest
 from PIL import Image
 
 from ister.catalog.kinds import FileRole
-from ister.media.archives import open_archive
 from ister.media.covers import read_cover
 from ister.media.facts import Description, UnreadableError
 from ister.media.pdf import render_page
@@ -88,16 +87,6 @@ def test_epub_with_a_faulty_package(tmp_path, package, words):
 def test_pictures_named_epub_are_no_book(tmp_path):
     with pytest.raises(UnreadableError, match="comic library"):
         facts_of(write_cbz(tmp_path / "a.epub"), FileRole.BOOK)
-
-
-def test_an_entry_is_a_seekable_stream(tmp_path):
-    path = write_epub(tmp_path / "a.epub", entries={"a/b.mp3": b"0123456789"})
-    with path.open("rb") as stream, open_archive(stream) as archive:
-        assert archive.entries.get("absent") is None
-        entry = archive.entries["a/b.mp3"]
-        content = archive.open(entry)
-        content.seek(7)
-        assert (content.read(), entry.size) == (b"789", 10)
 
 
 def test_pdf(tmp_path):

@@ -78,15 +78,34 @@ def test_an_outage_crosses_libarchive(samples, name):
 
 
 @pytest.mark.parametrize("extension", WRITERS)
-def test_a_half_copied_file_reads_or_fails_with_a_reason(tmp_path, extension):
+def test_a_half_copied_or_corrupted_file_reads_or_fails_with_a_reason(tmp_path, extension):
     name = f"a.{extension}"
     data = WRITERS[extension](tmp_path / name).read_bytes()
-    for length in (0, 3, 11, 50, len(data) // 2, len(data) - 1):
+    copies = [data[:length] for length in (0, 3, 11, 50, len(data) // 2, len(data) - 1)]
+    chance = random.Random(0)
+    for start in chance.choices(range(min(len(data), 600)), k=40):
+        copies.append(data[:start] + chance.randbytes(4) + data[start + 4 :])
+    for copy in copies:
         try:
-            outcome = facts_from(data[:length], name).format
+            outcome = facts_from(copy, name).format
         except UnreadableError as error:
             outcome = str(error)
         assert outcome
+
+
+@pytest.mark.parametrize(
+    ("extension", "function"),
+    [("mkv", "av.open"), ("mp3", "mutagen.mp3.MPEGInfo"), ("cbz", "zipfile.ZipFile")],
+)
+def test_a_changed_library_is_no_bad_content(tmp_path, monkeypatch, extension, function):
+    data = WRITERS[extension](tmp_path / f"a.{extension}").read_bytes()
+    monkeypatch.setattr(function, lambda: None)
+    with pytest.raises(TypeError):
+        facts_from(data, f"a.{extension}")
+
+
+def test_an_empty_picture_block_is_no_cover(samples):
+    assert not facts_from((samples / "audio/partial.flac").read_bytes(), "a.flac").has_cover
 
 
 NEEDS_READING = {
