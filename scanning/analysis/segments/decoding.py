@@ -27,6 +27,8 @@ _DOLBY_OPTIONS = {"downmix": "mono", "drc_scale": "0"}
 
 def _mono(frame: av.AudioFrame) -> Samples:
     channels = frame.layout.channels
+    if len(channels) == 1 and frame.format.name == "fltp":
+        return np.frombuffer(cast(bytes, frame.planes[0]), np.float32, frame.samples)
     samples = frame.to_ndarray()
     if not frame.format.is_planar:
         samples = samples.reshape(-1, len(channels)).T

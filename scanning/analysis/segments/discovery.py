@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import combinations
 from statistics import median
 
@@ -32,8 +33,9 @@ from scanning.analysis.segments.templates import Sighting, Template
 # How many episodes settle a theme's edges; more when it is only heard under speech.
 FOUNDERS, FAINT_FOUNDERS = 4, 6
 MAX_CANDIDATES = 3
-# Music that is followed by more of the episode than this is not its credits.
-MAX_LAST_SCENE = hops(150)
+# Music that is followed by more of the episode than this is a tune of the story, not its credits:
+# twice its own length within these bounds, or less if it is talked over throughout.
+LAST_SCENE_BOUNDS, MAX_SCENE_AFTER_FAINT = (hops(90), hops(150)), hops(45)
 # Shared hiss or room tone is silence too.
 MIN_THEME_DBFS = -62
 MIN_AUDIBLE = hops(8.5)
@@ -90,21 +92,32 @@ def _goes_on(voices: Sequence[Voice], hit: Span) -> bool:
     return any(pooled_errors(voices, span).mean() < _GOING_ON_ERROR for span in beside)
 
 
-def _shared(kind: SegmentType, anchor: Episode, partner: Episode, reach: int) -> Iterator[Theme]:
-    """Every plausible run that two episodes share in their first `reach` windows."""
-    windows = anchor.windows(kind)[:reach]
-    heard = Span(min(w.start for w in windows), max(w.stop for w in windows)).widened(PROBE)
-    sound = anchor.listen(heard)
+def _searches(
+    kind: SegmentType, anchor: Episode, partner: Episode, *, widened: bool
+) -> Iterator[tuple[Span, list[Span]]]:
+    """Each probe of the partner, and the anchor's windows in which it was not sought before."""
+    own, others = anchor.windows(kind), partner.windows(kind)
+    yield from ((probe, own[1:] if widened else own[:1]) for probe in probes(others[0]))
+    if widened:
+        yield from ((probe, own) for window in others[1:] for probe in probes(window))
+
+
+def _shared(
+    kind: SegmentType, anchor: Episode, partner: Episode, *, widened: bool
+) -> Iterator[Theme]:
+    """Every plausible run that two episodes share in their usual windows, or beyond those."""
+    sound_of = cache(lambda window: anchor.listen(window.widened(PROBE)))
     covered: list[Span] = []
-    for probe in (probe for window in partner.windows(kind)[:reach] for probe in probes(window)):
+    for probe, windows in _searches(kind, anchor, partner, widened=widened):
         if any(len(span.within(probe)) == PROBE for span in covered):
             continue
         themes = []
-        for offset in locate(partner.listen(probe), sound):
-            hit = Span(offset, offset + PROBE).shifted(heard.start)
-            voices = (Voice(anchor), Voice(partner, probe.start - hit.start))
-            if _goes_on(voices, hit):
-                themes.append(Theme(follow(voices, hit, _limit(kind)), voices))
+        for window in windows:
+            for offset in locate(partner.listen(probe), sound_of(window)):
+                hit = Span(offset - PROBE, offset).shifted(window.start)
+                voices = (Voice(anchor), Voice(partner, probe.start - hit.start))
+                if _goes_on(voices, hit):
+                    themes.append(Theme(follow(voices, hit, _limit(kind)), voices))
         if theme := max(themes, key=lambda theme: theme.run.evidence, default=None):
             span = theme.run.span
             covered.append(span.shifted(theme.voices[1].lag))
@@ -152,6 +165,11 @@ def _edges_agree(kind: SegmentType, theme: Theme) -> bool:
 
 def _last_scene(theme: Theme) -> float:
     return median(v.episode.span.stop - v.lag - theme.run.span.stop for v in theme.voices)
+
+
+def _story_goes_on(theme: Theme) -> bool:
+    allowed = np.clip(2 * len(theme.run.span), *LAST_SCENE_BOUNDS)
+    return _last_scene(theme) > (allowed if theme.run.is_clean else MAX_SCENE_AFTER_FAINT)
 
 
 def _recurs(kind: SegmentType, theme: Theme) -> bool:
@@ -216,7 +234,7 @@ def _confirm(
     theme = Theme(run, tuple(voices))
     if not _could_be_theme(kind, anchor, run.span):
         return None
-    if kind is SegmentType.OUTRO and _last_scene(theme) > MAX_LAST_SCENE:
+    if kind is SegmentType.OUTRO and _story_goes_on(theme):
         return None
     if len(voices) == 2:
         return theme if pairs.suffice(theme) else None
@@ -231,13 +249,13 @@ def discover(
     pairs: Pairs,
 ) -> list[Sighting]:
     """The anchor's theme in each episode that helped to find it, the anchor first; or nothing."""
-    for reach in (1, 3):
+    for widened in (False, True):
         # Heard even without a partner: one may come later, or be on another node.
-        for window in anchor.windows(kind)[:reach]:
+        for window in anchor.windows(kind)[: None if widened else 1]:
             anchor.listen(window)
         tried: list[Span] = []
         for partner in partners:
-            candidates = _ranked(kind, list(_shared(kind, anchor, partner, reach)))
+            candidates = _ranked(kind, list(_shared(kind, anchor, partner, widened=widened)))
             for candidate in candidates[:MAX_CANDIDATES]:
                 if candidate.run.span in tried:
                     continue

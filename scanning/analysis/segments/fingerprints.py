@@ -6,7 +6,7 @@ two neighbouring frequencies is the stronger, so unrelated sounds agree on half.
 
 import zlib
 from dataclasses import dataclass
-from functools import cache, reduce
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -36,8 +36,6 @@ _MIN_WINDOW_SAMPLES = 320
 _BINS = slice(3, 3 + BITS + 1)
 _WORDS = BITS // 64
 _FILTER_TAPS = 6
-# Small matrix products stay on one thread, whatever BLAS is configured to do.
-_PRODUCT_ROWS = 256
 
 
 def hops(seconds: float) -> int:
@@ -63,17 +61,17 @@ def _window(size: int) -> Samples:
 def _low_pass(factor: int) -> Samples:
     size = factor * _FILTER_TAPS
     kernel = np.sinc((np.arange(size) - (size - 1) / 2) / factor) * np.hamming(size)
-    return np.ascontiguousarray((kernel / kernel.sum()).reshape(-1, factor).T, np.float32)
+    return (kernel / kernel.sum()).reshape(-1, factor).astype(np.float32)
 
 
 def _decimate(samples: Samples, factor: int) -> Samples:
     """Low-pass and keep each `factor`th sample, as one matrix product."""
-    size = factor * _FILTER_TAPS
     count = len(samples) // factor
-    padded = np.zeros(((count + _FILTER_TAPS) // _PRODUCT_ROWS + 1, _PRODUCT_ROWS, factor), "f4")
-    padded.reshape(-1)[size // 2 : size // 2 + len(samples)] = samples
-    products = (padded @ _low_pass(factor)).reshape(-1, _FILTER_TAPS)
-    return reduce(np.add, (products[tap : tap + count, tap] for tap in range(_FILTER_TAPS)))
+    products = _low_pass(factor) @ samples[: count * factor].reshape(count, factor).T
+    total = np.zeros(count + _FILTER_TAPS, np.float32)
+    for tap, product in enumerate(products):
+        total[_FILTER_TAPS - tap :][:count] += product
+    return total[_FILTER_TAPS // 2 :][:count]
 
 
 def hash_sound(sound: Sound, count: int) -> tuple[Hashes, Levels]:

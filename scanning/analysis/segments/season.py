@@ -112,6 +112,8 @@ class _Search:
         partners = sorted(others, key=costly.__contains__)[:PARTNERS]
         # Those that were heard whole cost no decoding, and join a theme that skips neighbours.
         partners += [e for e in fruitless if e in others and e not in partners][:1]
+        if last_try:
+            others.sort(key=lambda episode: (episode in fruitless, episode in costly))
         pairs = Pairs(self.season_size, has_theme=bool(self.known or self.found))
         sightings = discover(self.kind, anchor, partners, others[:WITNESSES], pairs)
         if not sightings:

@@ -83,6 +83,18 @@ SEASONS = {
     "credits": (OUTRO, 120, [theme(100)] * 3),
     "scene after the credits": (OUTRO, 240, [theme(at) for at in (150, 171, 200)]),
     "tune before the credits": (OUTRO, 240, [beside((130 + n, OTHER), theme(220)) for n in (0, 9)]),
+    "stock tune and more story": (OUTRO, 400, [unmarked((at, THEME)) for at in (255, 270, 281)]),
+    "long credits and a long scene": (
+        OUTRO,
+        400,
+        [theme(at, sound(5, 70)) for at in (205, 220, 231)],
+    ),
+    "talked-over credits": (OUTRO, 120, [theme(95 - n, talked_over(n)) for n in range(5)]),
+    "talked-over tune and more story": (
+        OUTRO,
+        240,
+        [unmarked((150 + 3 * n, talked_over(n))) for n in range(5)],
+    ),
     "thinking tune": (
         OUTRO,
         240,
