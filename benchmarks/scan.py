@@ -12,11 +12,13 @@ import psutil
 from benchmarks.command_line import by_name, print_head, print_row, read_options
 from benchmarks.libraries import make_library
 from benchmarks.measuring import Cost, run_ister, run_process
+from benchmarks.slow_disk import make_image, mounted_slowly
 from tests.support.media import write_bytes, write_sfo
 from tests.support.namespaces import INTERFACE, Host
 
 RUNS = 3
 SMALL, LARGE, HUGE = 20_000, 100_000, 200_000
+SLOW, PADDED_BYTES = 1_000, 2_000_000
 
 
 def library(folder: Path, file_count: int) -> Path:
@@ -130,7 +132,27 @@ def games(folder: Path) -> None:
     row("The same, less a scan of an empty tree", net, "`du`", theirs)
 
 
-MEASUREMENTS = by_name(first, rescan, growth, games)
+def slow_image(folder: Path) -> Path:
+    """Its files are padded, since a disk reads a small file whole in one request."""
+    if not (image := folder / "slow.img").exists():
+        media = library(folder, SLOW)
+        for path in media.rglob("*.*"):
+            if path.suffix in (".mp3", ".flac", ".mkv"):
+                path.write_bytes(path.read_bytes().ljust(PADDED_BYTES, b"\1"))
+        make_image(image, media, SLOW * 3)
+    return image
+
+
+def slow_disk(folder: Path) -> None:
+    for work, fresh in (("First scan", True), ("Unchanged rescan", False)):
+        with mounted_slowly(slow_image(folder), folder / "slow") as media:
+            ours = ister_scan(folder, media, fresh=fresh).seconds
+        with mounted_slowly(slow_image(folder), folder / "slow") as media:
+            theirs = minidlna_scan(folder, media, fresh=fresh)
+        row(f"{work}, {SLOW:,} files on a slow disk", [ours], "MiniDLNA", [theirs])
+
+
+MEASUREMENTS = by_name(first, rescan, growth, games, slow_disk)
 
 
 def main() -> None:
@@ -139,6 +161,7 @@ def main() -> None:
         for file_count in (SMALL, LARGE, HUGE):
             library(options.folder, file_count)
         game_tree(options.folder)
+        slow_image(options.folder)
         return
     print_head("Work", "Ister", "Peer", "Speed")
     for name in options.only:

@@ -93,7 +93,8 @@ class LocalStorage(Storage):
         except OSError:
             os.close(descriptor)
             raise
-        return open(descriptor, "rb", buffering=16 * 1024)
+        # FFmpeg's block in one call: a second one would have the kernel read further ahead.
+        return open(descriptor, "rb", buffering=32 * 1024)
 
     def payload(self, path: str, content_type: str | None = None) -> Payload:
         return Payload.of_file(self.open(path), content_type or format_of(path).mime_type)
