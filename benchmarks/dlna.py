@@ -113,7 +113,7 @@ def measure(server: Server) -> dict[str, float]:
     starts = list(range(0, TRACKS, PAGE))
     times = {
         "Paging once through the folder": elapsed_ms(browse, starts),
-        "The same, sorted by title": elapsed_ms(browse, starts[:20], "+dc:title") * 5,
+        "The same, sorted by title": elapsed_ms(browse, starts, "+dc:title"),
         "A repeated page of 100": elapsed_ms(browse, [0] * 500) / 500,
     }
     for name, criteria in SEARCHES.items():

@@ -116,7 +116,7 @@ def _page(call: Call, context: Context, container: Entry, criteria: Criteria | N
     start, count = call.number("StartingIndex"), call.number("RequestedCount")
     order = () if context.brand.fixed_sort else parse_sort(call.optional("SortCriteria"), SORTABLE)
     positions = context.tree.select(container.id, criteria, order)
-    page = map(context.tree.entry_at, positions[start : start + count if count else None])
+    page = context.tree.entries_at(positions[start : start + count if count else None])
     return _result(call, context, page, len(positions), container.id if criteria is None else None)
 
 

@@ -3,20 +3,24 @@
 import asyncio
 import logging
 import re
-from collections import OrderedDict
 from contextlib import suppress
+from operator import attrgetter
 from typing import NamedTuple
+
+from cachetools import LRUCache
 
 from dlna.actions import Context, answer, read_bookmark
 from dlna.content.tree import is_search
-from dlna.publication import Edition, Publication
+from dlna.publication import Publication
 from dlna.upnp.brands import Brand
 from dlna.upnp.services import Service
 from dlna.upnp.soap import Call, Fault, Outputs, UpnpError, parse_call, write_fault, write_reply
 
-KEPT_REPLY_BYTES = 32 * 1024 * 1024
+KEPT_REPLY_BYTES = 2 * 1024 * 1024
 # A page up to this long is written in less time than it takes to reach a thread and come back.
 MAX_COUNT_ON_LOOP = 500
+# Of the event loop, until aiohttp has closed a connection. A player may wait for that.
+_TURNS_TO_CLOSE = 2
 
 _STARTING_INDEX = re.compile(rb"(?<=[<:]StartingIndex)([^<>]{0,200}>)[0-9]+")
 
@@ -34,33 +38,14 @@ class Question(NamedTuple):
 class _Reply(NamedTuple):
     envelope: bytes
     next_page: Question | None
-
-
-class _Replies:
-    """The replies of one edition, the least recently asked for first."""
-
-    def __init__(self, edition: Edition) -> None:
-        self.edition = edition
-        self._replies: OrderedDict[Question, _Reply] = OrderedDict()
-        self._size = 0
-
-    def get(self, question: Question) -> _Reply | None:
-        if reply := self._replies.get(question):
-            self._replies.move_to_end(question)
-        return reply
-
-    def keep(self, question: Question, reply: _Reply) -> None:
-        if question not in self._replies:
-            self._replies[question] = reply
-            self._size += _weight(question, reply)
-        while self._size > KEPT_REPLY_BYTES:
-            self._size -= _weight(*self._replies.popitem(last=False))
+    weight: int = 0  # The bytes that it takes to keep, with both questions.
 
 
 class Control:
     def __init__(self, publication: Publication) -> None:
         self._publication = publication
-        self._replies = _Replies(publication.edition)
+        self._edition = publication.edition
+        self._replies = _no_replies()
         self._writing_ahead: asyncio.Task[None] | None = None
 
     async def reply(self, question: Question) -> tuple[int, bytes]:
@@ -72,21 +57,22 @@ class Control:
         except Exception:
             logger.exception("A DLNA action failed")
             return 500, write_fault(UpnpError(Fault.ACTION_FAILED, "See the server's log"))
-        if reply.next_page and not self._replies.get(reply.next_page):
+        if reply.next_page and reply.next_page not in self._replies:
             self._writing_ahead = asyncio.create_task(self._write_ahead(reply.next_page))
         return 200, reply.envelope
 
     async def _write_ahead(self, question: Question) -> None:
         """Write the next page while the player reads this one."""
-        await asyncio.sleep(0)  # Lets this page leave, and its connection close.
+        for _ in range(_TURNS_TO_CLOSE):
+            await asyncio.sleep(0)
         with suppress(UpnpError):
             await self._answer(question, is_listed=True)
 
     async def _answer(self, question: Question, *, is_listed: bool = False) -> _Reply:
         """`is_listed` says that the searching and sorting was done for the page before."""
         edition = self._publication.edition
-        if self._replies.edition is not edition:
-            self._replies = _Replies(edition)
+        if self._edition is not edition:
+            self._edition, self._replies = edition, _no_replies()
         replies = self._replies
         if reply := replies.get(question):
             return reply
@@ -100,11 +86,16 @@ class Control:
             outputs = answer(call, context)
         else:
             outputs = await asyncio.to_thread(answer, call, context)
-        reply = _Reply(
-            write_reply(service, call.action, outputs), _next_page(question, call, outputs)
-        )
-        replies.keep(question, reply)
+        envelope = write_reply(service, call.action, outputs)
+        weight = len(soap_action) + 2 * len(body) + len(envelope)
+        reply = _Reply(envelope, _next_page(question, call, outputs), weight)
+        if weight <= KEPT_REPLY_BYTES:
+            replies[question] = reply
         return reply
+
+
+def _no_replies() -> "LRUCache[Question, _Reply]":
+    return LRUCache(KEPT_REPLY_BYTES, attrgetter("weight"))
 
 
 def _is_quick(call: Call) -> bool:
@@ -123,7 +114,3 @@ def _next_page(question: Question, call: Call, outputs: Outputs) -> Question | N
     start = call.number("StartingIndex") + returned
     body, found = _STARTING_INDEX.subn(lambda match: b"%s%d" % (match[1], start), question.body, 1)
     return question._replace(body=body) if found and start < int(outputs["TotalMatches"]) else None
-
-
-def _weight(question: Question, reply: _Reply) -> int:
-    return len(question.soap_action) + 2 * len(question.body) + len(reply.envelope)

@@ -61,21 +61,22 @@ async def _choose(
         raise LookupError(path)
     if request.query.get("albumArt") == "true":  # How the Xbox 360 asks for a cover.
         return await _choose(request, entry.details.art_path or "", tree, base_url, brand)
-    features = content_features(resource.medium, resource.profile, resource.seekable)
-    headers = _dlna_headers(request, resource.medium, features)
+    listed = resource.format
+    features = content_features(listed.medium, listed.profile, listed.seekable)
+    headers = _dlna_headers(request, listed.medium, features)
     headers |= _samsung_headers(request, resource, base_url)
     payload = await SOURCES.run(
         payloads.media,
         prefix,
         row_id,
-        mime_type_for(resource, brand),
+        mime_type_for(listed, brand),
         own_url=base_url + path,
         part=request.query.get("part"),
     )
     if payload.size is None and brand.assumed_length:
         headers["Content-Length"] = str(brand.assumed_length)
-    elif payload.size and not resource.seekable and resource.extension != "m3u8":
-        headers["contentFeatures.dlna.org"] = content_features(resource.medium, None, True)
+    elif payload.size and not listed.seekable and listed.extension != "m3u8":
+        headers["contentFeatures.dlna.org"] = content_features(listed.medium, None, True)
     return payload, headers
 
 

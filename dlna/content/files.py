@@ -13,7 +13,7 @@ import msgspec
 from django.db.models import Q, QuerySet
 
 from dlna.content import addresses
-from dlna.upnp.objects import ITEM_CLASSES, NO_DETAILS, Details, Entry, Resource
+from dlna.upnp.objects import ITEM_CLASSES, NO_DETAILS, Details, Entry, Format, Resource
 from dlna.upnp.profiles import true_profile
 from ister.catalog.kinds import FileRole, FileState
 from ister.catalog.models import File, Stream
@@ -157,28 +157,18 @@ def _own_art_path(row: _Row, stem: str, facts: Facts, beside: dict[str, _Row]) -
 
 def _resource(row: _Row, extension: str, facts: Facts, subtitles: list[int]) -> Resource:
     known = FORMATS[extension]
-    width, height, channels, sample_rate = facts.width, facts.height, None, None
+    width, height, channels, rate = facts.width, facts.height, None, None
     for stream in reversed(facts.streams):  # So that the first of each type stands.
         if stream.width:
             width, height = stream.width, stream.height
         elif stream.channels:
-            channels, sample_rate = stream.channels, stream.sample_rate
-    return Resource(
-        f"{addresses.FILE}{row.pk}",
-        known.medium,
-        extension,
-        known.mime_type,
-        true_profile(known.mime_type, facts),
-        size=row.size,
-        duration_ms=facts.duration_ms,
-        width=width,
-        height=height,
-        channels=channels,
-        sample_rate=sample_rate,
-        subtitle_paths=tuple(
-            addresses.subtitle_path(addresses.FILE, pk) for pk in dict.fromkeys(subtitles)
-        ),
+            channels, rate = stream.channels, stream.sample_rate
+    profile = true_profile(known.mime_type, facts)
+    file_format = Format(
+        known.medium, extension, known.mime_type, profile, True, width, height, channels, rate
     )
+    paths = tuple([addresses.subtitle_path(addresses.FILE, pk) for pk in dict.fromkeys(subtitles)])
+    return Resource(f"{addresses.FILE}{row.pk}", file_format, row.size, facts.duration_ms, paths)
 
 
 def _details(row: _Row, facts: Facts, art_path: str | None) -> Details:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from dlna.content import addresses
 from dlna.content.files import Files
-from dlna.upnp.objects import ITEM_CLASSES, Entry, Resource
+from dlna.upnp.objects import ITEM_CLASSES, Entry, Format, Resource
 from ister.catalog.kinds import FileState
 from ister.catalog.models import Line
 from ister.media.formats import FORMATS, Medium
@@ -73,13 +73,11 @@ def _local_entry(row: _Row, file: Entry, exact_names: bool) -> Entry:
 
 def _stream_entry(row: _Row, target: str | None) -> Entry:
     medium = Medium(row.medium)
+    # What has neither a size nor a duration is live, as far as anyone can tell.
+    seekable = not row.is_hls and bool(row.size or row.duration_ms)
     resource = Resource(
         f"{addresses.LINE}{row.pk}",
-        medium,
-        _EXTENSIONS.get(row.mime_type, "bin"),
-        row.mime_type,
-        # What has neither a size nor a duration is live, as far as anyone can tell.
-        seekable=not row.is_hls and bool(row.size or row.duration_ms),
+        Format(medium, _EXTENSIONS.get(row.mime_type, "bin"), row.mime_type, seekable=seekable),
         size=None if row.is_hls else row.size,
         duration_ms=row.duration_ms,
         subtitle_paths=_subtitle_paths(row),

@@ -6,10 +6,11 @@ range of positions.
 
 import zlib
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from hashlib import blake2b
+from itertools import chain, islice
 
 import msgspec
 
@@ -50,7 +51,12 @@ class Shelf:
 
     def __getitem__(self, position: int) -> Entry:
         block, index = divmod(position, BLOCK_ENTRIES)
-        return _unpack(self.blocks[block])[index]
+        return _unpack_and_keep(self.blocks[block])[index]
+
+    def entries(self, start: int, stop: int) -> Iterator[Entry]:
+        blocks = self.blocks[start // BLOCK_ENTRIES : -(-stop // BLOCK_ENTRIES)]
+        skipped = start % BLOCK_ENTRIES
+        return islice(chain.from_iterable(map(_unpack, blocks)), skipped, skipped + stop - start)
 
     def is_container(self, position: int) -> bool:
         return self.ranks[position] % 2 == 0
@@ -64,9 +70,7 @@ class Shelf:
 
     def column(self, name: str, section: int) -> Column:
         if (name, section) not in self.columns:
-            count = SECTION_ENTRIES // BLOCK_ENTRIES
-            blocks = self.blocks[section * count : (section + 1) * count]
-            entries = [entry for block in blocks for entry in _unpack(block)]
+            entries = self.entries(section * SECTION_ENTRIES, (section + 1) * SECTION_ENTRIES)
             self.columns[name, section] = _pack(make_column(name, entries))
         return _COLUMN.decode(zlib.decompress(self.columns[name, section]))
 
@@ -124,16 +128,20 @@ class Packer:
         shelf.id_checksums += b"".join([_checksum(entry.id) for entry in entries])
         shelf.originals.frombytes(b"".join([_digest(each.ref_id or each.id) for each in entries]))
         shelf.ranks.extend([2 * bool(each.ref_id) + (each.children is None) for each in entries])
-        shelf.media |= {entry.resource.medium for entry in entries if entry.resource}
+        shelf.media |= {entry.resource.format.medium for entry in entries if entry.resource}
 
 
 def _pack(value: Column | Sequence[Entry]) -> bytes:
     return zlib.compress(msgspec.msgpack.encode(value), 1)
 
 
-@lru_cache(KEPT_BLOCKS)
+@lru_cache(2)  # A page tends to start in the block where the last one ended.
 def _unpack(block: bytes | memoryview) -> list[Entry]:
     return _BLOCK.decode(zlib.decompress(block))
+
+
+# For entries that are read out of order. Fresh memory costs more than unpacking does.
+_unpack_and_keep = lru_cache(KEPT_BLOCKS)(_unpack)
 
 
 def _checksum(object_id: str) -> bytes:

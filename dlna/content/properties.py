@@ -4,6 +4,7 @@ import operator
 from array import array
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from itertools import filterfalse
 from typing import NamedTuple
 
 from dlna.upnp.criteria import AllOf, AnyOf, Comparison, Criteria, Exists, SortKey
@@ -45,7 +46,7 @@ SEARCHABLE: dict[str, Callable[[Entry], _Value]] = {
     **SORTABLE,
     "dc:description": _get("details.description"),
     "upnp:albumArtURI": _get("details.art_path"),
-    "res": lambda entry: entry.resource.extension if entry.resource else None,
+    "res": lambda entry: entry.resource.format.extension if entry.resource else None,
     "@id": _get("id"),
     "@parentID": _get("parent_id"),
     "@refID": lambda entry: entry.ref_id if entry.resource else None,
@@ -71,16 +72,19 @@ def make_column(name: str, entries: Iterable[Entry]) -> Column:
 
 
 def sort_positions(
-    positions: Sequence[int], keys: Sequence[SortKey], entry_at: Callable[[int], Entry]
+    positions: Sequence[int],
+    keys: Sequence[SortKey],
+    entries_at: Callable[[Sequence[int]], Iterable[Entry]],
 ) -> Sequence[int]:
     """Entries that lack a property come last, and ties keep their order."""
+    # In the order in which they are packed, so that each is unpacked once for a key.
+    packed = positions if isinstance(positions, range) or not keys else sorted(positions)
     for key in reversed(keys):
-        read, natural = SORTABLE[key.property], lru_cache(1024)(_natural)
-        # In the order in which they are packed, so that each is unpacked once.
-        texts = {position: natural(read(entry_at(position))) for position in sorted(positions)}
-        having = [position for position in positions if texts[position]]
+        values = map(SORTABLE[key.property], entries_at(packed))
+        texts = dict(zip(packed, map(lru_cache(1024)(_natural), values), strict=True))
+        having = list(filter(texts.__getitem__, positions))
         having.sort(key=texts.__getitem__, reverse=key.descending)
-        positions = having + [position for position in positions if not texts[position]]
+        positions = [*having, *filterfalse(texts.__getitem__, positions)]
     return positions
 
 

@@ -59,6 +59,13 @@ class Tree:
         index = bisect_right(self._starts, position) - 1
         return self._shelves[index][position - self._starts[index]]
 
+    def entries_at(self, positions: Sequence[int]) -> Iterator[Entry]:
+        if isinstance(positions, range) and positions:  # Children, which are on one shelf.
+            index = bisect_right(self._starts, positions.start) - 1
+            start = positions.start - self._starts[index]
+            return self._shelves[index].entries(start, start + len(positions))
+        return map(self.entry_at, positions)
+
     def select(
         self, container_id: str, criteria: Criteria | None, order: tuple[SortKey, ...]
     ) -> Sequence[int]:
@@ -70,7 +77,7 @@ class Tree:
             found = (
                 self._search(container_id, criteria) if criteria else self._children(container_id)
             )
-            listing = array("I", sort_positions(found, order, self.entry_at))
+            listing = array("I", sort_positions(found, order, self.entries_at))
             # Replaced, not changed, as several threads answer players.
             self._listings = dict([*self._listings.items(), (key, listing)][-_KEPT_LISTINGS:])
         return listing

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from dlna.upnp.brands import Brand
-from dlna.upnp.objects import FOLDER, NO_DETAILS, Details, Entry, Resource
+from dlna.upnp.objects import FOLDER, Details, Entry, Format, Resource
 from dlna.upnp.profiles import THUMBNAIL_FEATURES, content_features, mime_type_for
 from dlna.upnp.xmltext import escape
 from ister.media.formats import Medium
@@ -31,16 +31,16 @@ _OPENING = (
 )
 _SEC = 'xmlns:sec="http://www.sec.co.kr/dlna"'
 _PV = 'xmlns:pv="http://www.pv.com/pvns/"'
-
-
-def media_path(resource: Resource) -> str:
-    return f"/media/{resource.id}.{resource.extension}"
+_MILLISECONDS = [f".{count:03}" for count in range(1000)]
 
 
 def format_duration(duration_ms: int) -> str:
-    seconds, milliseconds = divmod(duration_ms, 1000)
-    # This takes half the time of an f-string with padding, for every item of a page.
-    return "%d:%02d:%02d.%03d" % (seconds // 3600, seconds // 60 % 60, seconds % 60, milliseconds)  # noqa: UP031
+    return _whole_seconds(duration_ms // 1000) + _MILLISECONDS[duration_ms % 1000]
+
+
+@lru_cache(maxsize=1024)
+def _whole_seconds(seconds: int) -> str:
+    return f"{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,8 +55,12 @@ class DidlWriter:
         parts: list[str] = []
         characters = 0
         for entry in entries:
-            parts.append(self._entry(entry, parent_id or entry.parent_id))
-            characters += len(parts[-1])
+            if (resource := entry.resource) is None:
+                part = self._container(entry, parent_id or entry.parent_id)
+            else:
+                part = self._item(entry, resource, parent_id or entry.parent_id)
+            parts.append(part)
+            characters += len(part)
             if characters > MAX_PAGE_CHARACTERS:
                 break
         namespaces = f" {_SEC}" if self.brand.samsung_elements else ""
@@ -67,26 +71,29 @@ class DidlWriter:
             document = document.replace("'", "&apos;")
         return document, len(parts)
 
-    def _entry(self, entry: Entry, parent_id: str) -> str:
-        resource = entry.resource
-        title = escape(entry.title)
-        if resource and resource.subtitle_paths and self.brand.dot_in_subtitled_titles:
-            title += "" if "." in title else "."
-        attributes = f'id="{entry.id}" parentID="{parent_id}" restricted="1"'
-        body = f"<dc:title>{title}</dc:title><upnp:class>{entry.upnp_class}</upnp:class>"
-        if entry.details != NO_DETAILS:
-            body += self._details(entry.details)
-        if resource is not None:
-            if entry.ref_id:
-                attributes += f' refID="{entry.ref_id}"'
-            return f"<item {attributes}>{body}{self._playable(entry, resource)}</item>"
-        if "@childCount" in self.wanted:
-            attributes += f' childCount="{len(entry.children or ())}"'
-        if "@searchable" in self.wanted:
-            attributes += ' searchable="1"'
-        if entry.upnp_class == FOLDER:
-            body += "<upnp:storageUsed>-1</upnp:storageUsed>"
-        return f"<container {attributes}>{body}</container>"
+    def _container(self, entry: Entry, parent_id: str) -> str:
+        wanted = self.wanted
+        count = f' childCount="{len(entry.children or ())}"' if "@childCount" in wanted else ""
+        searchable = ' searchable="1"' if "@searchable" in wanted else ""
+        used = "<upnp:storageUsed>-1</upnp:storageUsed>" if entry.upnp_class == FOLDER else ""
+        return (
+            f'<container id="{entry.id}" parentID="{parent_id}" restricted="1"{count}{searchable}>'
+            f"<dc:title>{escape(entry.title)}</dc:title><upnp:class>{entry.upnp_class}</upnp:class>"
+            f"{self._details(entry.details)}{used}</container>"
+        )
+
+    def _item(self, entry: Entry, resource: Resource, parent_id: str) -> str:
+        title, details = escape(entry.title), entry.details
+        if resource.subtitle_paths and self.brand.dot_in_subtitled_titles and "." not in title:
+            title += "."
+        original = f' refID="{entry.ref_id}"' if entry.ref_id else ""
+        resources = self._resources(resource, details.art_path) if "res" in self.wanted else ""
+        samsung = self._samsung_elements(entry, resource) if self.brand.samsung_elements else ""
+        return (
+            f'<item id="{entry.id}" parentID="{parent_id}" restricted="1"{original}>'
+            f"<dc:title>{title}</dc:title><upnp:class>{entry.upnp_class}</upnp:class>"
+            f"{self._details(details)}{resources}{samsung}</item>"
+        )
 
     def _details(self, details: Details) -> str:
         wanted = self.wanted
@@ -115,10 +122,8 @@ class DidlWriter:
             )
         return text
 
-    def _playable(self, entry: Entry, resource: Resource) -> str:
-        text = self._resources(resource, entry.details.art_path) if "res" in self.wanted else ""
-        if not self.brand.samsung_elements:
-            return text
+    def _samsung_elements(self, entry: Entry, resource: Resource) -> str:
+        text = ""
         if resource.subtitle_paths and "sec:CaptionInfoEx" in self.wanted:
             url = self.base_url + resource.subtitle_paths[0]
             text += f'<sec:CaptionInfoEx sec:type="srt">{url}</sec:CaptionInfoEx>'
@@ -129,43 +134,47 @@ class DidlWriter:
         return text
 
     def _resources(self, resource: Resource, art_path: str | None) -> str:
-        features = content_features(resource.medium, resource.profile, resource.seekable)
-        text = (
-            f'<res protocolInfo="http-get:*:{mime_type_for(resource, self.brand)}:{features}"'
-            f"{self._attributes(resource)}>{self.base_url}{media_path(resource)}</res>"
-        )
-        if self.brand.subtitle_resources:
-            for path in resource.subtitle_paths:
-                text += f'<res protocolInfo="http-get:*:text/srt:*">{self.base_url}{path}</res>'
-        if art_path and resource.medium != Medium.AUDIO:
-            text += (
+        wanted, size, duration_ms = self.wanted, resource.size, resource.duration_ms
+        opening = _resource_opening(wanted, self.brand, resource.format)
+        sized = f' size="{size}"' if size and "res@size" in wanted else ""
+        timed = rated = subtitled = further = ""
+        if duration_ms and "res@duration" in wanted:
+            timed = f' duration="{format_duration(duration_ms)}"'
+        if size and duration_ms and "res@bitrate" in wanted:
+            rated = f' bitrate="{size * 1000 // duration_ms}"'  # Bytes a second.
+        if resource.subtitle_paths:
+            urls = [self.base_url + path for path in resource.subtitle_paths]
+            if self._wants_subtitle_attributes():
+                subtitled = f' {_PV} pv:subtitleFileType="SRT" pv:subtitleFileUri="{urls[0]}"'
+            for url in urls if self.brand.subtitle_resources else ():
+                further += f'<res protocolInfo="http-get:*:text/srt:*">{url}</res>'
+        if art_path and resource.format.medium != Medium.AUDIO:
+            further += (
                 f'<res protocolInfo="http-get:*:image/jpeg:{THUMBNAIL_FEATURES}">'
                 f"{self.base_url}{art_path}</res>"
             )
-        return text
-
-    def _attributes(self, resource: Resource) -> str:
-        wanted, text = self.wanted, ""
-        if resource.size and "res@size" in wanted:
-            text += f' size="{resource.size}"'
-        if resource.duration_ms and "res@duration" in wanted:
-            text += f' duration="{format_duration(resource.duration_ms)}"'
-        if resource.size and resource.duration_ms and "res@bitrate" in wanted:
-            text += f' bitrate="{resource.size * 1000 // resource.duration_ms}"'  # Bytes a second.
-        if resource.width and resource.height and "res@resolution" in wanted:
-            text += f' resolution="{resource.width}x{resource.height}"'
-        if resource.channels and "res@nrAudioChannels" in wanted:
-            text += f' nrAudioChannels="{resource.channels}"'
-        if resource.sample_rate and "res@sampleFrequency" in wanted:
-            text += f' sampleFrequency="{resource.sample_rate}"'
-        if resource.subtitle_paths and self._wants_subtitle_attributes():
-            url = self.base_url + resource.subtitle_paths[0]
-            text += f' {_PV} pv:subtitleFileType="SRT" pv:subtitleFileUri="{url}"'
-        return text
+        return (
+            f"{opening}{sized}{timed}{rated}{subtitled}>"
+            f"{self.base_url}/media/{resource.id}.{resource.format.extension}</res>{further}"
+        )
 
     def _wants_subtitle_attributes(self) -> bool:
         named = self.wanted != OPTIONAL_PROPERTIES and any("pv:" in name for name in self.wanted)
         return named or self.brand.subtitle_attributes
+
+
+@lru_cache(maxsize=256)
+def _resource_opening(wanted: frozenset[str], brand: Brand, alike: Format) -> str:
+    """Write what files of one format have in common."""
+    features = content_features(alike.medium, alike.profile, alike.seekable)
+    text = f'<res protocolInfo="http-get:*:{mime_type_for(alike, brand)}:{features}"'
+    if alike.width and alike.height and "res@resolution" in wanted:
+        text += f' resolution="{alike.width}x{alike.height}"'
+    if alike.channels and "res@nrAudioChannels" in wanted:
+        text += f' nrAudioChannels="{alike.channels}"'
+    if alike.sample_rate and "res@sampleFrequency" in wanted:
+        text += f' sampleFrequency="{alike.sample_rate}"'
+    return text
 
 
 @lru_cache(maxsize=1024)

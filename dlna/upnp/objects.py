@@ -21,21 +21,27 @@ ITEM_CLASSES = {
 }
 
 
-class Resource(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
-    """The bytes behind an item."""
+class Format(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
+    """What many files have in common."""
 
-    id: str  # That of its entry in the folder view.
     medium: Medium
     extension: str
     mime_type: str
     profile: str | None = None
     seekable: bool = True
-    size: int | None = None
-    duration_ms: int | None = None
     width: int | None = None
     height: int | None = None
     channels: int | None = None
     sample_rate: int | None = None
+
+
+class Resource(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
+    """The bytes behind an item."""
+
+    id: str  # That of its entry in the folder view.
+    format: Format
+    size: int | None = None
+    duration_ms: int | None = None
     subtitle_paths: tuple[str, ...] = ()  # Of URLs; the one to show by default is first.
 
 

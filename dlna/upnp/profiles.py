@@ -1,10 +1,9 @@
 """What a player is told about a format: its DLNA profile, MIME type and abilities."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 from dlna.upnp.brands import Brand
-from dlna.upnp.objects import ITEM_CLASSES, Resource
+from dlna.upnp.objects import ITEM_CLASSES, Format
 from ister.media.facts import Facts, StreamFacts
 from ister.media.formats import FORMATS, Medium
 from ister.net import hls
@@ -58,11 +57,10 @@ def _audio_profile(mime_type: str, streams: Sequence[StreamFacts]) -> str | None
     return None
 
 
-def mime_type_for(resource: Resource, brand: Brand) -> str:
-    return brand.mime_by_extension.get(resource.extension, resource.mime_type)
+def mime_type_for(file_format: Format, brand: Brand) -> str:
+    return brand.mime_by_extension.get(file_format.extension, file_format.mime_type)
 
 
-@lru_cache
 def content_features(medium: Medium, profile: str | None, seekable: bool) -> str:
     """Return the last field of protocolInfo, which is also a header."""
     flags = _STREAMING_FLAGS if medium in (Medium.AUDIO, Medium.VIDEO) else _INTERACTIVE_FLAGS
