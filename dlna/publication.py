@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import math
 import time
 import uuid
 from collections import defaultdict
@@ -13,13 +12,14 @@ from hashlib import blake2b
 
 from dlna.config import DlnaConfig
 from dlna.content import keeping
-from dlna.content.packing import Shelf
+from dlna.content.libraries import SharedLibrary
+from dlna.content.loading import is_large, load_shelf
 from dlna.content.rebuilding import load_shelf_apart
-from dlna.content.shelves import SharedLibrary, is_large, load_shelf
+from dlna.content.shelf import Shelf, forget_blocks
 from dlna.content.tree import Tree
 from dlna.models import Bookmark
 from dlna.threads import READS, WRITES
-from ister import __version__
+from ister import __version__, idling
 from ister.datafolder import kept_value, subfolder, write_privately
 
 # Rests between readings of a library, in units of the time that the last one took.
@@ -27,9 +27,6 @@ REST_ONCE_SETTLED = 1  # Counted from its last change.
 REST_WHILE_CHANGING = 9  # So a long scan or analysis costs a tenth of a core.
 REST_AFTER_FAILURE_S = 30.0
 LARGE_LOADS_AT_ONCE = 2
-# A restored database can repeat a revision, so what the last run kept is read again, but not
-# during the busy first minute.
-TRUST_KEPT_S = 60.0
 MAX_OPENING_WAIT_S = 3.0  # A library that takes longer appears when it has been read.
 
 logger = logging.getLogger(__name__)
@@ -50,7 +47,6 @@ class _Loaded:
     library: SharedLibrary
     others: Sequence[SharedLibrary]
     settings: DlnaConfig
-    trusted_until: float = math.inf
 
 
 @dataclass(slots=True)
@@ -60,12 +56,17 @@ class Pace:
     read_s: float = 0
     read_at: float = 0
     changed_at: float = 0
+    behind_at: float = 0  # The first change since it was read.
     revision: int = 0
 
     def allows(self, revision: int, now: float) -> bool:
-        is_rested = now >= self.read_at + self.read_s * REST_WHILE_CHANGING
         if revision != self.revision:
+            if self.behind_at <= self.read_at:
+                self.behind_at = now
             self.revision, self.changed_at = revision, now
+        # One new file is several changes in a row, which a slow reading should take in together.
+        paused_at = min(self.changed_at + self.read_s // 3, self.behind_at + self.read_s)
+        is_rested = now >= max(self.read_at + self.read_s * REST_WHILE_CHANGING, paused_at)
         settled_at = max(self.changed_at, self.read_at) + self.read_s * REST_ONCE_SETTLED
         return is_rested or now >= settled_at
 
@@ -81,6 +82,7 @@ class Publication:
         self._loading_large = asyncio.Semaphore(LARGE_LOADS_AT_ONCE)
         self._is_open = False
         self._publishing = asyncio.Lock()
+        idling.holders.add(self)
 
     async def open(self, libraries: Sequence[SharedLibrary], settings: DlnaConfig) -> None:
         """Start with what can be had soon, so that the first request finds the last run's ids."""
@@ -89,10 +91,10 @@ class Publication:
         self.edition = Edition(Tree(()), 0, await READS.run(dict, bookmarks))
         await asyncio.to_thread(keeping.forget_all_but, libraries)
         for library in libraries:
-            if recalled := await asyncio.to_thread(keeping.recall, library, settings):
-                then, shelf = recalled
-                until = time.monotonic() + TRUST_KEPT_S
-                self._loaded[library.pk] = _Loaded(shelf, then, (), settings, until)
+            if kept := await asyncio.to_thread(keeping.recall, library, settings):
+                is_of_this_catalog = kept.census == await READS.run(keeping.census, library)
+                then = library._replace(revision=kept.revision if is_of_this_catalog else -1)
+                self._loaded[library.pk] = _Loaded(kept.shelf, then, (), settings)
         await self.follow(libraries, settings)
         if awaited := [task for pk, task in self._loading.items() if pk not in self._loaded]:
             await asyncio.wait(awaited, timeout=MAX_OPENING_WAIT_S)
@@ -108,6 +110,9 @@ class Publication:
         for library in libraries:
             if library.pk not in self._loading and self._is_due(library, settings):
                 self._loading[library.pk] = asyncio.create_task(self._renew(library, settings))
+
+    def release(self) -> None:
+        forget_blocks()
 
     def close(self) -> None:
         for task in self._loading.values():
@@ -130,8 +135,7 @@ class Publication:
         loaded = self._loaded.get(library.pk)
         if loaded is None or (loaded.library, loaded.settings) != (library, settings):
             return True
-        is_expired = time.monotonic() > loaded.trusted_until
-        return is_expired or (loaded.shelf.borrows and loaded.others != self._libraries)
+        return loaded.shelf.borrows and loaded.others != self._libraries
 
     async def _renew(self, library: SharedLibrary, settings: DlnaConfig) -> None:
         await self._load(library, settings)

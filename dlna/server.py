@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from django.db import DatabaseError
 
+from dlna.content.libraries import shared_libraries
 from dlna.threads import READS
 from dlna.upnp.guards import Address
-from ister.catalog.models import Library
 from ister.errors import IsterError
 
 if TYPE_CHECKING:
@@ -64,8 +64,8 @@ async def _share(host: Address, port: int, first: "Situation", problems: _Proble
 
 
 def _look_around(host: Address) -> "Situation | None":
-    if not Library.objects.filter(dlna=True).exists():
+    if not (libraries := shared_libraries()):
         return None
     from dlna.session import look_around  # A server that shares nothing never loads the rest.
 
-    return look_around(host)
+    return look_around(host, libraries)

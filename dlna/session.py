@@ -8,11 +8,12 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass
 
 from aiohttp import web
+from cachetools.func import ttl_cache
 from django.db import DatabaseError
 
 from dlna.actions import evented_states
 from dlna.config import DlnaConfig
-from dlna.content.shelves import SharedLibrary, shared_libraries
+from dlna.content.libraries import SharedLibrary
 from dlna.devices import Devices, save_devices
 from dlna.endpoint import Endpoint
 from dlna.publication import Publication, unique_device_name
@@ -31,7 +32,8 @@ from ister import config
 from ister.errors import IsterError
 from ister.storage.base import describe
 
-SAVE_DEVICES_EVERY_S = 0.5
+SAVE_DEVICES_EVERY_S = 1
+NETWORK_CHECK_S = 3
 
 logger = logging.getLogger(__name__)
 
@@ -103,7 +105,11 @@ async def _keep_saving(devices: Devices) -> None:
                 logger.warning("DLNA cannot note its devices: %s", error)
 
 
-def look_around(host: Address) -> Situation:
+def look_around(host: Address, libraries: Sequence[SharedLibrary]) -> Situation:
     settings = config.read(DlnaConfig)
-    audience = choose_audience(list_links(), host, settings.allowed_networks)
-    return Situation(shared_libraries(), settings, audience)
+    return Situation(libraries, settings, _audience(host, settings))
+
+
+@ttl_cache(1, NETWORK_CHECK_S)
+def _audience(host: Address, settings: DlnaConfig) -> Audience:
+    return choose_audience(list_links(), host, settings.allowed_networks)

@@ -1,6 +1,5 @@
 """Playable files, each with its subtitles, its picture and its tags."""
 
-import sqlite3
 import time
 from array import array
 from collections import defaultdict
@@ -53,30 +52,23 @@ class _Row(NamedTuple):
 
 
 class Files:
-    """Each file's entry in the folder view, by file id. Close it when done."""
+    """Each file's entry in the folder view, by file id. They are encoded to save memory."""
 
     _decode = msgspec.msgpack.Decoder(Entry).decode
 
     def __init__(self) -> None:
         self.by_folder: dict[int, array[int]] = defaultdict(lambda: array("q"))  # In name order.
         self.folder_art: dict[int, str] = {}
-        # Without a name it is private, and moves to a temporary file when it outgrows 2 MB.
-        self._store = sqlite3.connect("")
-        self._store.execute("CREATE TABLE files (id INTEGER PRIMARY KEY, entry BLOB)")
+        self._encoded: dict[int, bytes] = {}
 
     def __contains__(self, file_id: int) -> bool:
-        return any(self._store.execute("SELECT 1 FROM files WHERE id = ?", (file_id,)))
+        return file_id in self._encoded
 
     def __getitem__(self, file_id: int) -> Entry:
-        found = self._store.execute("SELECT entry FROM files WHERE id = ?", (file_id,))
-        return self._decode(found.fetchone()[0])
+        return self._decode(self._encoded[file_id])
 
     def __setitem__(self, file_id: int, entry: Entry) -> None:
-        row = file_id, msgspec.msgpack.encode(entry)
-        self._store.execute("REPLACE INTO files VALUES (?, ?)", row)
-
-    def close(self) -> None:
-        self._store.close()
+        self._encoded[file_id] = msgspec.msgpack.encode(entry)
 
 
 def shared_files() -> QuerySet[File]:

@@ -7,10 +7,9 @@ from typing import NamedTuple, TypeVar
 from dlna.config import DlnaConfig
 from dlna.content import addresses
 from dlna.content.files import Files
-from dlna.content.mirrors import mirror
 from dlna.content.packing import Packer
 from dlna.upnp import objects
-from dlna.upnp.objects import NO_DETAILS, Details, Entry
+from dlna.upnp.objects import NO_DETAILS, Details, Entry, mirror
 from ister.catalog.identity import sort_key
 from ister.catalog.locations import Location
 from ister.catalog.models import Directory, Folder

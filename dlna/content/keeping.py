@@ -7,15 +7,31 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate, pairwise
 from pathlib import Path
+from typing import NamedTuple
+
+from django.db.models import Count, Max, Sum
 
 from dlna.config import DlnaConfig
-from dlna.content.packing import Shelf
-from dlna.content.shelves import SharedLibrary
+from dlna.content.libraries import SharedLibrary
+from dlna.content.shelf import Shelf
 from ister import __version__
+from ister.catalog.models import File
 from ister.datafolder import subfolder
 from ister.errors import IsterError
 
 _FOLDER = "dlna"
+
+
+class Kept(NamedTuple):
+    shelf: Shelf
+    revision: int
+    census: object
+
+
+def census(library: SharedLibrary) -> object:
+    """Return what tells two catalogs apart, as a restored database can repeat a revision."""
+    files = File.objects.filter(directory__library=library.pk)
+    return files.aggregate(Count("pk"), Max("added_at"), Sum("revision"), Count("missing_since"))
 
 
 def keep(library: SharedLibrary, settings: DlnaConfig, shelf: Shelf) -> bool:
@@ -24,22 +40,22 @@ def keep(library: SharedLibrary, settings: DlnaConfig, shelf: Shelf) -> bool:
         _path(library).unlink(missing_ok=True)  # Not overwritten: it may still be mapped.
         if not shelf.borrows:  # What it borrows may not be shared by then.
             with _path(library).open("wb") as file:
-                pickle.dump((_label(library, settings), library.revision), file)
+                pickle.dump((_label(library, settings), library.revision, census(library)), file)
                 pickle.dump((replace(shelf, blocks=[]), list(map(len, shelf.blocks))), file)
                 file.writelines(shelf.blocks)
             return True
     return False
 
 
-def recall(library: SharedLibrary, settings: DlnaConfig) -> tuple[SharedLibrary, Shelf] | None:
-    """Return the library as it was then, and its shelf, which may be out of date."""
+def recall(library: SharedLibrary, settings: DlnaConfig) -> Kept | None:
+    """Return the last shelf, which may be out of date."""
     with suppress(Exception), _path(library).open("rb") as file:  # Absent, or cut short.
-        label, revision = pickle.load(file)
+        label, revision, counted = pickle.load(file)
         if label == _label(library, settings) and revision <= library.revision:
             shelf, sizes = pickle.load(file)
             data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))[file.tell() :]
             shelf.blocks = [data[start:stop] for start, stop in pairwise([0, *accumulate(sizes)])]
-            return (library._replace(revision=revision), shelf) if len(data) == sum(sizes) else None
+            return Kept(shelf, revision, counted) if len(data) == sum(sizes) else None
     return None
 
 

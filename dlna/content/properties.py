@@ -114,6 +114,13 @@ def select(criteria: Criteria, column_of: Callable[[str], Column], candidates: i
     return 0
 
 
+def tells_mirrors_apart(criteria: Criteria) -> bool:
+    """Return whether a mirror could match where its original does not."""
+    if isinstance(criteria, AllOf | AnyOf):
+        return any(map(tells_mirrors_apart, criteria.terms))
+    return criteria.property.startswith("@") and criteria != Exists("@refID", False)
+
+
 def _mask(accepted: list[bool], codes: bytes) -> int:
     if not any(accepted):
         return 0

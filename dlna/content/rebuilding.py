@@ -1,6 +1,7 @@
 """Reading a large library in a process of its own, which takes the time and the memory with it."""
 
 import asyncio
+import gc
 import os
 import pickle
 import subprocess
@@ -14,8 +15,8 @@ from django.db import connection
 from dlna.config import DlnaConfig
 
 if TYPE_CHECKING:
-    from dlna.content.packing import Shelf
-    from dlna.content.shelves import SharedLibrary
+    from dlna.content.libraries import SharedLibrary
+    from dlna.content.shelf import Shelf
 
 NICENESS = 5
 
@@ -46,15 +47,16 @@ async def load_shelf_apart(library: "SharedLibrary", settings: DlnaConfig) -> "S
         return unkept
     if (recalled := await asyncio.to_thread(recall, library, settings)) is None:
         raise OSError("What was just written to the data folder cannot be read")
-    return recalled[1]
+    return recalled.shelf
 
 
 def _main() -> None:
     os.nice(NICENESS)
+    gc.disable()  # It would look through millions of objects that form no cycle.
     django_settings.DATABASES["default"] = pickle.load(sys.stdin.buffer)
     django.setup()
     from dlna.content.keeping import keep
-    from dlna.content.shelves import load_shelf
+    from dlna.content.loading import load_shelf
 
     library, settings = pickle.load(sys.stdin.buffer)
     shelf = load_shelf(library, settings)

@@ -5,9 +5,10 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import accumulate, compress
+from typing import NamedTuple
 
-from dlna.content.packing import RANKS, SECTION_ENTRIES, Shelf
-from dlna.content.properties import select, sort_positions
+from dlna.content.properties import sort_positions
+from dlna.content.shelf import RANKS, Shelf
 from dlna.upnp import objects
 from dlna.upnp.criteria import Comparison, Criteria, SortKey
 from dlna.upnp.objects import CONTAINER, FOLDER, ROOT_ID, Entry, Span
@@ -31,6 +32,12 @@ _KEPT_LISTINGS = 16
 _KEPT_FINDS = 64
 
 
+class _Found(NamedTuple):
+    start: int  # Of the shelf.
+    shelf: Shelf
+    entry: Entry
+
+
 def is_search(object_id: str) -> bool:
     return object_id in _CLASSES_BY_FIXED_ID
 
@@ -39,10 +46,10 @@ class Tree:
     """Positions run on from each shelf to the next."""
 
     def __init__(self, shelves: Sequence[Shelf]) -> None:
-        self._shelves = shelves
         self._starts = [0, *accumulate(map(len, shelves))]
-        self._find_shelved = lru_cache(_KEPT_FINDS)(partial(_find, shelves, self._starts))
-        self._tops = [stop - 1 for stop in self._starts[1:]]
+        self._shelves = list(zip(self._starts, shelves, strict=False))
+        self._find_shelved = lru_cache(_KEPT_FINDS)(partial(_find, self._shelves))
+        self._tops = [start + shelf.stored - 1 for start, shelf in self._shelves]
         self._fixed: dict[str, Sequence[int]] = {ROOT_ID: self._tops}  # Their children.
         # Players page through a listing, so each is searched and sorted once.
         self._listings: dict[object, Sequence[int]] = {}
@@ -53,17 +60,17 @@ class Tree:
         if fixed := _LIBRARIES_BY_FIXED_ID.get(object_id) or _CLASSES_BY_FIXED_ID.get(object_id):
             span = Span(0, 0, len(self._children(object_id)))
             return Entry(object_id, fixed[0], CONTAINER, children=span, parent_id=ROOT_ID)
-        return self._find_shelved(object_id)[1]
+        found = self._find_shelved(object_id)
+        return found.entry if found else None
 
     def entry_at(self, position: int) -> Entry:
-        index = bisect_right(self._starts, position) - 1
-        return self._shelves[index][position - self._starts[index]]
+        start, shelf = self._shelf_at(position)
+        return shelf[position - start]
 
     def entries_at(self, positions: Sequence[int]) -> Iterator[Entry]:
         if isinstance(positions, range) and positions:  # Children, which are on one shelf.
-            index = bisect_right(self._starts, positions.start) - 1
-            start = positions.start - self._starts[index]
-            return self._shelves[index].entries(start, start + len(positions))
+            start, shelf = self._shelf_at(positions.start)
+            return shelf.entries(positions.start - start, positions.stop - start)
         return map(self.entry_at, positions)
 
     def select(
@@ -82,43 +89,46 @@ class Tree:
             self._listings = dict([*self._listings.items(), (key, listing)][-_KEPT_LISTINGS:])
         return listing
 
+    def _shelf_at(self, position: int) -> tuple[int, Shelf]:
+        return self._shelves[bisect_right(self._starts, position) - 1]
+
     def _children(self, container_id: str) -> Sequence[int]:
         if container_id in self._fixed:
             return self._fixed[container_id]
         if container_id in _LIBRARIES_BY_FIXED_ID:
             medium = _LIBRARIES_BY_FIXED_ID[container_id][1]
-            return list(compress(self._tops, [medium in shelf.media for shelf in self._shelves]))
+            return list(compress(self._tops, [medium in each.media for _, each in self._shelves]))
         if container_id in _CLASSES_BY_FIXED_ID:
             criteria = Comparison("upnp:class", "=", _CLASSES_BY_FIXED_ID[container_id][1])
             return self._fixed.setdefault(container_id, self.select(ROOT_ID, criteria, ()))
-        start, entry = self._find_shelved(container_id)
-        span = entry.children if entry else None
-        return range(start + span.start, start + span.stop) if span else ()
+        if (found := self._find_shelved(container_id)) and (span := found.entry.children):
+            children = found.shelf.children(span)
+            return range(found.start + children.start, found.start + children.stop)
+        return ()
 
     def _below(self, container_id: str) -> bytearray:
         """Return a byte for each entry of the tree: 1 for the container's descendants."""
         below = bytearray(self._starts[-1])
 
-        def mark(start: int, entry: Entry | None) -> None:
-            if entry and (span := entry.children):
-                first, stop = start + span.first_descendant, start + span.stop
-                below[first:stop] = b"\1" * (stop - first)
+        def mark(start: int, shelf: Shelf, entry: Entry) -> None:
+            for part in shelf.descendants(entry.children) if entry.children else ():
+                below[start + part.start : start + part.stop] = b"\1" * len(part)
 
-        start, container = self._find_shelved(container_id)
-        mark(start, container)
-        for position in () if container else self._children(container_id):
+        if found := self._find_shelved(container_id):
+            mark(*found)
+        for position in () if found else self._children(container_id):
             below[position] = 1
-            index = bisect_right(self._starts, position) - 1
-            if self._shelves[index].is_container(position - self._starts[index]):
-                mark(self._starts[index], self.entry_at(position))
+            start, shelf = self._shelf_at(position)
+            if shelf.is_container(position - start):
+                mark(start, shelf, shelf[position - start])
         return below
 
     def _search(self, container_id: str, criteria: Criteria) -> Sequence[int]:
         """Return each match once, as its original where that matches too."""
         below = self._below(container_id)
         ranked = [(array("I"), array("Q")) for _ in RANKS]
-        for start, shelf in zip(self._starts, self._shelves, strict=False):
-            for position in _matches(shelf, below[start : start + len(shelf)], criteria):
+        for start, shelf in self._shelves:
+            for position in shelf.matches(below[start : start + len(shelf)], criteria):
                 positions, originals = ranked[shelf.ranks[position]]
                 positions.append(start + position)
                 originals.append(shelf.originals[position])
@@ -129,17 +139,8 @@ class Tree:
         return array("I", found.values())
 
 
-def _find(shelves: Sequence[Shelf], starts: list[int], object_id: str) -> tuple[int, Entry | None]:
-    """Return where its shelf starts, and the entry."""
-    for start, shelf in zip(starts, shelves, strict=False):
+def _find(shelves: Sequence[tuple[int, Shelf]], object_id: str) -> _Found | None:
+    for start, shelf in shelves:
         if entry := shelf.find(object_id):
-            return start, entry
-    return 0, None
-
-
-def _matches(shelf: Shelf, candidates: bytearray, criteria: Criteria) -> Iterator[int]:
-    for section, start in enumerate(range(0, len(shelf), SECTION_ENTRIES)):
-        stop = start + SECTION_ENTRIES
-        mask = int.from_bytes(candidates[start:stop], "little")
-        if mask := select(criteria, partial(shelf.column, section=section), mask):
-            yield from compress(range(start, stop), mask.to_bytes(SECTION_ENTRIES, "little"))
+            return _Found(start, shelf, entry)
+    return None

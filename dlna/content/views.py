@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from dlna.content import addresses
-from dlna.content.mirrors import mirror, mirror_part
 from dlna.content.packing import Packer
 from dlna.content.works import Works
 from dlna.upnp import objects
-from dlna.upnp.objects import Details, Entry
+from dlna.upnp.objects import Details, Entry, mirror
 from ister.catalog.identity import sort_key
 from ister.catalog.kinds import ItemKind, LibraryType
 
@@ -38,7 +37,7 @@ def catalog_views(
     views = [view(title, "all", originals)]
     genres = _Genres(f"{top_id}.genres", packer)
     if library_type == LibraryType.MUSIC:
-        by_artist = _group_tracks(originals, genres, packer)
+        by_artist = _group_tracks(works, genres)
         views.insert(0, view("Artists", "artists", list(_artists(by_artist, works, packer))))
         views.append(view("Genres", "genres", list(genres.of_music())))
     if library_type == LibraryType.MOVIE:
@@ -50,15 +49,13 @@ def catalog_views(
     return [each for each in views if each.children]
 
 
-def _group_tracks(albums: list[Entry], genres: "_Genres", packer: Packer) -> dict[str, _Parts]:
+def _group_tracks(works: Works, genres: "_Genres") -> dict[str, _Parts]:
     """An artist has the albums that are theirs, and their tracks on those of others."""
     by_artist: dict[str, _Parts] = defaultdict(lambda: defaultdict(list))
-    for album in albums:
-        for position in album.children.positions if album.children else ():
-            details = packer.entry(position).details
-            genres.add(album, details.genres, position)
-            for name in {*details.artists, *album.details.artists}:
-                by_artist[name][album].append(position)
+    for album, artists, names, positions in works.runs:
+        genres.add(album, names, *positions)
+        for name in {*artists, *album.details.artists}:
+            by_artist[name][album] += positions
     return by_artist
 
 
@@ -72,7 +69,7 @@ def _artists(by_artist: dict[str, _Parts], works: Works, packer: Packer) -> Iter
 
 
 def _mirror_albums(parts: _Parts, view_id: str, packer: Packer) -> list[Entry]:
-    return [mirror_part(packer, album, view_id, part) for album, part in parts.items()]
+    return [packer.mirror_part(album, view_id, part) for album, part in parts.items()]
 
 
 class _Genres:

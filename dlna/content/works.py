@@ -2,6 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -26,12 +29,22 @@ ITEMS_AT_A_TIME = 4000
 _ALBUM_KINDS = (ItemKind.ALBUM, ItemKind.BOOK, ItemKind.PODCAST)
 
 
+class Run(NamedTuple):
+    """Neighbours on an album that have the same artists and genres."""
+
+    album: Entry
+    artists: tuple[str, ...]
+    genres: tuple[str, ...]
+    positions: range
+
+
 class Works:
     """Builds each item's original entry, and points its file's folder entry at it."""
 
     def __init__(self, items: Items, playable: Files, packer: Packer) -> None:
         self.items = items
         self.recent: dict[int, list[Entry]] = {pk: [] for pk in items.recent_ids}
+        self.runs: list[Run] = []
         self._playable = playable
         self._packer = packer
         self._known = Particulars({}, {}, {}, {}, {})
@@ -109,7 +122,13 @@ class Works:
             return None
         upnp_class = objects.ALBUM if item.kind in _ALBUM_KINDS else objects.CONTAINER
         object_id = f"{addresses.ITEM}{item.pk}"
-        return self._packer.container(object_id, item.title, upnp_class, entries, details)
+        container = self._packer.container(object_id, item.title, upnp_class, entries, details)
+        if item.kind == ItemKind.ALBUM and container.children:
+            stop = container.children.start
+            for alike, run in groupby(entries, attrgetter("details.artists", "details.genres")):
+                start, stop = stop, stop + len(list(run))
+                self.runs.append(Run(container, alike[0], alike[1], range(start, stop)))
+        return container
 
     def _leaf(self, item: ItemRow, link: LinkRow, title: str, inherited: Details) -> Entry:
         file = self._playable[link.file_id]

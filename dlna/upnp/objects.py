@@ -69,13 +69,10 @@ class Span(Struct, frozen=True, gc=False, array_like=True):
     first_descendant: int
     start: int
     stop: int
+    of_mirrors: bool = False  # Then `start` and `stop` count among the shelf's mirrors.
 
     def __len__(self) -> int:
         return self.stop - self.start
-
-    @property
-    def positions(self) -> range:
-        return range(self.start, self.stop)
 
 
 class Entry(Struct, gc=False, eq=False, array_like=True):
@@ -90,3 +87,15 @@ class Entry(Struct, gc=False, eq=False, array_like=True):
     parent_id: str = "-1"
     # The id of the original, where this is the same thing seen in another view.
     ref_id: str | None = None
+
+
+def mirror(entry: Entry, view_id: str) -> Entry:
+    """Return the entry, without its children, as another view shows it."""
+    return Entry(
+        f"{view_id}.{entry.id}",
+        entry.title,
+        entry.upnp_class,
+        entry.details,
+        entry.resource,
+        ref_id=entry.ref_id or entry.id,
+    )

@@ -6,7 +6,8 @@ from lxml import etree
 
 from dlna.actions import Context, answer
 from dlna.config import DlnaConfig
-from dlna.content.shelves import load_shelf, shared_libraries
+from dlna.content.libraries import shared_libraries
+from dlna.content.loading import load_shelf
 from dlna.content.tree import Tree
 from dlna.upnp.brands import GENERIC
 from dlna.upnp.services import CONTENT_DIRECTORY

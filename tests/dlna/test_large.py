@@ -7,22 +7,28 @@ import pytest
 
 from dlna import publication
 from dlna.config import DlnaConfig
-from dlna.content import shelves, works
-from dlna.content.packing import SECTION_ENTRIES, Packer
+from dlna.content import loading, works
+from dlna.content.libraries import shared_libraries
+from dlna.content.loading import load_shelf
+from dlna.content.packing import Packer
 from dlna.content.rebuilding import load_shelf_apart
-from dlna.content.shelves import load_shelf, shared_libraries
+from dlna.content.shelf import SECTION_ENTRIES
 from dlna.content.tree import Tree
 from dlna.publication import Pace
 from dlna.upnp.criteria import SortKey, parse_search
-from dlna.upnp.objects import FOLDER, Details, Entry
+from dlna.upnp.objects import FOLDER, Details, Entry, Format, Resource
+from ister.catalog.models import File
+from ister.media.formats import Medium
 from tests.dlna.conftest import share
 from tests.support.catalog import scan
 from tests.support.installation import wait_until
 from tests.support.media import write_audio
 
+SONG = Resource("f1", Format(Medium.AUDIO, "mp3", "audio/mpeg"))
 # Reading took 10 s and ended at 100 s. Each row: when changes are seen, and when it is read again.
 PACES = {
-    "a change after a long rest at once": ([500], 500),
+    "changes after a long rest, once they pause": ([500, 501, 503], 506),
+    "endless changes after a long rest soon": (range(500, 999), 510),
     "a change soon after, once it has settled": ([105], 115),
     "endless changes after nine times as long": (range(101, 999, 3), 190),
 }
@@ -66,6 +72,35 @@ def test_listings_across_sections_and_shelves():
     assert (tree.find("qb96").parent_id, tree.find(f"qb{count}")) == ("qb", None)
 
 
+def test_mirrors_are_found_and_searched_like_stored_entries():
+    packer, count = Packer(), SECTION_ENTRIES - 9
+    tracks = (Entry(f"t{n}", f"n{n}", "x", resource=SONG) for n in range(count))
+    album = packer.container("a", "a", FOLDER, tracks)
+    artists = [
+        packer.container(name, name, FOLDER, [packer.mirror_part(album, name, part)])
+        for name, part in (("p", range(20)), ("q", range(10, count)))
+    ]
+    tree = Tree(
+        [shelf_of("s", 3), packer.finish(packer.container("L", "L", FOLDER, [album, *artists]))]
+    )
+
+    def ids(container_id, criteria=None):
+        positions = tree.select(container_id, criteria and parse_search(criteria), ())
+        return [entry.id for entry in tree.entries_at(positions)]
+
+    assert ids("q.a") == [f"q.t{n}" for n in range(10, count)]
+    assert (tree.find("q.t10").parent_id, tree.find("q.t10").ref_id) == ("q.a", "t10")
+    assert [tree.find(absent) for absent in ("q.t9", "r.t9", "p.q.t10")] == [None] * 3
+    either = 'dc:title = "n5" or dc:title = "n4000"'
+    assert [ids(name, either) for name in ("L", "p", "q.a")] == [
+        ["t5", "t4000"],
+        ["p.t5"],
+        ["q.t4000"],
+    ]
+    assert ids("0", '@parentID = "p.a"') == ids("p.a")
+    assert ids("p.a", "@refID exists false") == []
+
+
 def test_batches_and_another_process_read_the_same(transactional_db, tmp_path, monkeypatch):
     for n in range(6):
         tags = {"artist": f"Artist {n // 4}", "album": f"Album {n // 2}", "genre": "Jazz"}
@@ -79,13 +114,14 @@ def test_batches_and_another_process_read_the_same(transactional_db, tmp_path, m
 
 
 def test_a_restart_shows_the_last_state_until_the_new_one_is_read(dlna, tmp_path, monkeypatch):
-    may_read = threading.Event()
+    may_read, readings = threading.Event(), []
 
     async def load_when_allowed(library, settings):
+        readings.append(library)
         await asyncio.to_thread(may_read.wait, 20)
         return await load_shelf_apart(library, settings)
 
-    monkeypatch.setattr(shelves, "MAX_SMALL_FILES", 0)
+    monkeypatch.setattr(loading, "MAX_SMALL_FILES", 0)
     monkeypatch.setattr(publication, "load_shelf_apart", load_when_allowed)
     write_audio(tmp_path / "Old.mp3")
     share(tmp_path, "folder")
@@ -101,3 +137,13 @@ def test_a_restart_shows_the_last_state_until_the_new_one_is_read(dlna, tmp_path
     assert tv.outline("Shelf") == ["Old.mp3"]
     may_read.set()
     wait_until(lambda: tv.outline("Shelf") == ["Old.mp3", "Young.mp3"])
+    dlna.stop()
+
+    readings.clear()
+    assert dlna.connect().outline("Shelf") == ["Old.mp3", "Young.mp3"]
+    dlna.stop()
+    assert readings == []
+
+    File.objects.filter(path="Young.mp3").delete()  # As if restored, at the same revision.
+    tv = dlna.connect()
+    wait_until(lambda: tv.outline("Shelf") == ["Old.mp3"])

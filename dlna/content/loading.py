@@ -1,8 +1,7 @@
 """Reading one shared library into its part of the tree."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from typing import NamedTuple
+from contextlib import contextmanager
 
 from django.db import connection
 
@@ -11,30 +10,19 @@ from dlna.content import addresses
 from dlna.content.files import Files, load_files, shared_files
 from dlna.content.folders import FolderView, load_folders
 from dlna.content.items import load_items
+from dlna.content.libraries import SharedLibrary
 from dlna.content.lines import load_lines
-from dlna.content.packing import Packer, Shelf
+from dlna.content.packing import Packer
+from dlna.content.shelf import Shelf
 from dlna.content.views import MAIN_VIEWS, catalog_views
 from dlna.content.works import Works
 from dlna.upnp.objects import FOLDER
-from ister.catalog.identity import sort_key
 from ister.catalog.kinds import LibraryType
-from ister.catalog.models import Directory, File, Library, Line
+from ister.catalog.models import Directory, File, Line
 
 # Up to here a library is read in less time than a process needs to start.
 MAX_SMALL_FILES = 2_000
 MAX_SMALL_LINES = 20_000
-
-
-class SharedLibrary(NamedTuple):
-    pk: int
-    name: str
-    type: str
-    revision: int
-
-
-def shared_libraries() -> list[SharedLibrary]:
-    rows = Library.objects.filter(dlna=True).order_by("pk").values_list(*SharedLibrary._fields)
-    return sorted(map(SharedLibrary._make, rows), key=lambda library: sort_key(library.name))
 
 
 def is_large(library: SharedLibrary) -> bool:
@@ -44,14 +32,9 @@ def is_large(library: SharedLibrary) -> bool:
 
 
 def load_shelf(library: SharedLibrary, settings: DlnaConfig) -> Shelf:
-    with closing(Files()) as files:
-        return _load_shelf(library, settings, files)
-
-
-def _load_shelf(library: SharedLibrary, settings: DlnaConfig, files: Files) -> Shelf:
     top_id, library_type = f"{addresses.LIBRARY}{library.pk}", LibraryType(library.type)
     exact_names = settings.dlna_file_names
-    packer, views = Packer(), []
+    files, packer, views = Files(), Packer(), []
     with _one_moment():
         directories = list(Directory.objects.filter(library=library.pk).order_by("pk"))
         load_files(files, shared_files().filter(directory__in=directories), exact_names=exact_names)
