@@ -4,6 +4,7 @@ Ister's side runs in this process, as it does in a worker.
 """
 
 import io
+import os
 import resource
 import tempfile
 import time
@@ -16,7 +17,7 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.command_line import print_head, print_row, read_options
-from benchmarks.measuring import elapsed_s, ffmpeg
+from benchmarks.measuring import elapsed_s, ffmpeg, peak_mib
 from ister.media.embedded_subtitles import extract_subtitles
 from ister.media.subtitles import Cue, to_srt
 from scanning.analysis.bars import Crop
@@ -28,6 +29,7 @@ CLIP_SECONDS = 2
 FILM_SECONDS = 640
 SUBTITLE_STREAMS, CUES = 8, 1200
 PICTURES = {"poster.jpg": (1000, 1500), "backdrop.jpg": (3840, 2160), "cover.png": (1000, 1000)}
+MP4 = "1080p.mp4"
 FILMS = {
     "1080p.mkv": ("1920x800", "1920:1080", "-c:v libx264 -preset veryfast -b:v 6M"),
     "2160p.mkv": (
@@ -57,6 +59,8 @@ def prepare(folder: Path) -> None:
                 *("-i", folder / "cues.srt", "-map 0 " + "-map 1 " * SUBTITLE_STREAMS),
                 *("-c copy", folder / name),
             )
+    if not (folder / MP4).exists():
+        ffmpeg("-i", folder / "1080p.mkv", "-map 0 -c copy -c:s mov_text", folder / MP4)
     random = np.random.default_rng(1)
     for name, size in PICTURES.items():
         blots = Image.fromarray(random.integers(0, 256, (300, 300, 3), "uint8"))
@@ -111,8 +115,29 @@ def package_blurhash(data: bytes) -> str:
     return blurhash.encode(np.asarray(image).tolist(), COMPONENTS_ACROSS, COMPONENTS_DOWN)
 
 
+def compare_frames(path: Path, output: Path) -> None:
+    crop = partial(on_file, path, examine_frames)
+    compare(f"crop {path.name}", crop, partial(ffmpeg_crop, path), runs=1)
+    whole = Crop(0, 0, *map(int, FILMS[path.name][1].split(":")))
+    still = (f"-ss {FILM_SECONDS / 2} -i", path, "-frames:v 1 -vf scale=1920:-2 -q:v 3")
+    compare(
+        f"still {path.name}",
+        partial(on_file, path, examine_frames, [Slice()], whole),
+        partial(ffmpeg, *still, output / "still.jpg"),
+    )
+
+
+def compare_subtitles(path: Path, output: Path) -> None:
+    for place, is_local in ("", True), (", read as if remote", False):
+        compare(
+            f"subtitles {path.name}{place}",
+            partial(on_file, path, partial(extract_subtitles, seeks_are_cheap=is_local)),
+            partial(ffmpeg_subtitles, path, output),
+        )
+
+
 def main() -> None:
-    options = read_options(__doc__, [*FILMS, *PICTURES])
+    options = read_options(__doc__, [*FILMS, MP4, *PICTURES])
     prepare(options.folder)
     if options.prepare:
         return
@@ -123,28 +148,11 @@ def main() -> None:
             data = path.read_bytes()
             compare(f"blurhash {name}", partial(blurhash_of, data), partial(package_blurhash, data))
             continue
-        whole = Crop(0, 0, *map(int, FILMS[name][1].split(":")))
         with tempfile.TemporaryDirectory() as output:
-            compare(
-                f"crop {name}",
-                partial(on_file, path, examine_frames),
-                partial(ffmpeg_crop, path),
-                1,
-            )
-            still = (f"-ss {FILM_SECONDS / 2} -i", path, "-frames:v 1 -vf scale=1920:-2 -q:v 3")
-            compare(
-                f"still {name}",
-                partial(on_file, path, examine_frames, [Slice()], whole),
-                partial(ffmpeg, *still, Path(output, "still.jpg")),
-            )
-            compare(
-                f"subtitles {name}",
-                partial(on_file, path, partial(extract_subtitles, seeks_are_cheap=True)),
-                partial(ffmpeg_subtitles, path, Path(output)),
-            )
-    print(
-        f"\nPeak memory of Ister: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MiB"
-    )
+            if name in FILMS:
+                compare_frames(path, Path(output))
+            compare_subtitles(path, Path(output))
+    print(f"\nPeak memory of Ister: {peak_mib(os.getpid())} MiB")
 
 
 if __name__ == "__main__":

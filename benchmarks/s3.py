@@ -1,6 +1,6 @@
 """Scans a bucket through a relay that adds latency and counts requests and bytes.
 
-AWS_ENDPOINT_URL must name an S3 server on loopback; `--prepare` fills it. It needs ffmpeg.
+AWS_ENDPOINT_URL must name an S3 server on loopback; each run fills its bucket. It needs ffmpeg.
 """
 
 import asyncio
@@ -22,12 +22,7 @@ from aiohttp import web
 
 from benchmarks.command_line import by_name, print_head, print_row, read_options
 from benchmarks.libraries import make_library
-from benchmarks.measuring import (
-    ISTER,
-    environment,
-    ffmpeg,
-    run_process,
-)
+from benchmarks.measuring import ISTER, environment, ffmpeg, run_process
 from ister.storage.base import StorageKind, StorageSpec
 from ister.storage.config import S3Connection
 from ister.storage.s3_client import client_for
@@ -77,8 +72,7 @@ class Relay:
         target.close()
 
 
-def prepare(folder: Path) -> None:
-    root = make_library(folder / f"library-{FILE_COUNT}", FILE_COUNT)
+def fill_bucket(root: Path) -> None:
     client = client_for(S3Connection())
     client.create_bucket(Bucket=BUCKET)
 
@@ -156,11 +150,12 @@ MEASUREMENTS = by_name(first, one_at_a_time, headers)
 
 def main() -> None:
     options = read_options(__doc__, MEASUREMENTS)
+    root = make_library(options.folder / f"library-{FILE_COUNT}", FILE_COUNT)
+    if options.prepare:
+        return
     if urlsplit(os.environ.get("AWS_ENDPOINT_URL", "")).hostname != "127.0.0.1":
         sys.exit("Error: AWS_ENDPOINT_URL must name an S3 server on 127.0.0.1.")
-    if options.prepare:
-        prepare(options.folder)
-        return
+    fill_bucket(root)
     threading.Thread(target=_loop.run_forever, daemon=True).start()
     print_head(f"Work, with {LATENCY_S * 1000:.0f} ms of latency", "Cost and requests")
     for name in options.only:

@@ -27,10 +27,11 @@ UNTIMED_CUE_MS = 4000
 MIN_BYTES_PER_S_TO_SKIP = 500_000
 
 _ASS_FIELDS_BEFORE_TEXT = 8
+_MP4_PAUSE = bytes(2)  # An empty text, which lies between any two cues.
 _SEPARATOR = "\n\f\n"
 _BLANK_LINES = re.compile(rb"\n\s*\n")
 _NO_DECODING = {"codec_whitelist": "none"}  # Probing would decode a video frame.
-_PLAIN_ITALICS = re.compile(r"\{\\i1\}([^{\\]+)\{\\i0\}")
+_PLAIN_ITALICS = re.compile(r"\{\\i1\}([^{\\]+)(?:\{\\i0\})?")
 _DAMAGED = "The subtitle stream is damaged. Put a subtitle file next to the video instead."
 
 
@@ -51,12 +52,15 @@ class _Track:
 
     def add(self, packet: "av.Packet[Any]", zero_ms: int) -> None:
         self.size += packet.size
-        if packet.size and packet.pts is not None and self.size <= MAX_SUBTITLE_BYTES:
+        if packet.pts is None or self.size > MAX_SUBTITLE_BYTES:
+            return
+        if (payload := bytes(packet)) and (
+            payload != _MP4_PAUSE or self.decoder.name != "mov_text"
+        ):
             start_ms = round(packet.pts * self.tick_ms) - zero_ms
-            self.spans_ms.append(
-                (start_ms, start_ms + round((packet.duration or 0) * self.tick_ms))
-            )
-            self.payloads.append(bytes(packet))
+            end_ms = start_ms + round((packet.duration or 0) * self.tick_ms)
+            self.spans_ms.append((start_ms, end_ms))
+            self.payloads.append(payload)
 
 
 def extract_subtitles(

@@ -85,8 +85,11 @@ def work_through(run: Run, *kinds: type[Sweep[Any]]) -> bool:
     if run.cursor is None:
         for sweep in sweeps:
             sweep.begin_pass()
-        run.cursor = {"sweep": 0, "after": 0}
-        run.advance(-run.done, total=sum(sweep.due().count() for sweep in sweeps))
+        due_counts = [sweep.due().count() for sweep in sweeps]
+        run.advance(-run.done, total=sum(due_counts))
+        # Asking again what is due would read all of the directory's rows again.
+        first = next((number for number, count in enumerate(due_counts) if count), len(sweeps))
+        run.cursor = {"sweep": first, "after": 0}
     for number in range(run.cursor["sweep"], len(sweeps)):
         sweep = sweeps[number]
         sweep.in_foreground = run.in_foreground

@@ -39,6 +39,7 @@ TEXTS = {
     "legacy encoding": ("subrip", GREEK.encode("cp1253"), GREEK),
     "ass": ("ass", rb"0,0,Default,,0,0,0,,{\an8\fs20}Well, well\NThen", "Well, well\nThen"),
     "ass style": ("ass", b"0,0,Thought,,0,0,0,,Hmm", "<i>Hmm</i>"),
+    "italics left open": ("ass", rb"0,0,Default,,0,0,0,,{\i1}Far off", "<i>Far off</i>"),
     "webvtt": ("webvtt", b"<v Ann>Salt &amp; <i>pepper</i>", "Salt & <i>pepper</i>"),
     "mov_text": ("mov_text", timed_text("Één\ntwee"), "Één\ntwee"),
 }

@@ -32,6 +32,8 @@ def take_turn(run: Run) -> bool:
     if run.cursor is None:
         run.cursor = {"season": 0, "unreadable": []}
         run.advance(-run.done, total=due.values("file").distinct().count())
+        if not run.total:
+            return False
     while True:
         waiting = due.filter(item__parent__gte=run.cursor["season"])
         waiting = waiting.exclude(file__in=run.cursor["unreadable"]).order_by("item__parent")
