@@ -1,20 +1,19 @@
 """Times each list of a player in a small and a large catalog, with the same history in both.
 
-FOLDER gets a data folder for each size, filled once. With ISTER_DATABASE_URL, each size gets a
-PostgreSQL database of its own beside that one. Requests go through the GraphQL view, in process.
+Requests go through the GraphQL view, in process. Under `scripts/with-services` it also measures
+on PostgreSQL.
 """
 
 import json
-import os
 import random
 import statistics
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from benchmarks.command_line import print_head, print_row, read_options
-from benchmarks.in_process import graphql_caller, in_new_process, open_catalog
+from benchmarks.databases import DATABASES, SQLITE, with_catalog
+from benchmarks.in_process import graphql_caller
 from benchmarks.measuring import elapsed_ms
 
 SIZES = (2000, 200_000)
@@ -29,7 +28,7 @@ VIDEO = "id title rating watchStatus { watched } images { id }"
 
 def fill(size: int) -> None:
     """Of the playable items, 70% are tracks, 20% episodes and 10% films."""
-    from django.db import connection, transaction
+    from django.db import transaction
     from django.utils import timezone
 
     from ister.accounts.users import add_user
@@ -91,8 +90,6 @@ def fill(size: int) -> None:
         playlist = models.Playlist.objects.create(user=user, library_id=MUSIC, name="Mix")
         entries = [(pk, pk) for pk in known[:PLAYLIST_LENGTH]]
         bulk.insert(models.PlaylistEntry, ("item_id", "position"), entries, playlist_id=playlist.pk)
-    with connection.cursor() as cursor:
-        cursor.execute("ANALYZE")
 
 
 def operations(show_id: int) -> dict[str, str]:
@@ -142,7 +139,8 @@ def measure() -> dict[str, tuple[float, float, int]]:
 
     def timed(query: str) -> tuple[float, float, int]:
         ask(query)
-        Library.mark_changed(MUSIC)
+        for library_id in (MUSIC, SHOWS, FILMS):
+            Library.mark_changed(library_id)
         cold, *warm = (elapsed_ms(ask, query) for _ in range(RUNS + 1))
         with CaptureQueriesContext(connection) as queries:
             ask(query)
@@ -156,33 +154,9 @@ def measure() -> dict[str, tuple[float, float, int]]:
     return {name: timed(query) for name, query in asked.items()}
 
 
-def database_for(url: str, size: int) -> str:
-    import psycopg
-
-    name = f"ister_lists_{size}"
-    with psycopg.connect(url, autocommit=True) as server:
-        if not server.execute("SELECT FROM pg_database WHERE datname = %s", [name]).rowcount:
-            server.execute(f"CREATE DATABASE {name}")
-    return urlsplit(url)._replace(path=f"/{name}").geturl()
-
-
-def at_size(folder: Path, size: int, only_fill: bool) -> dict[str, tuple[float, float, int]]:
-    if url := os.environ.get("ISTER_DATABASE_URL"):
-        os.environ["ISTER_DATABASE_URL"] = database_for(url, size)
-    open_catalog(folder / str(size))
-    from ister.catalog.models import Item
-
-    if not Item.objects.exists():
-        fill(size)
-    return {} if only_fill else measure()
-
-
-def main() -> None:
-    options = read_options(__doc__)
-    small, large = (in_new_process(at_size, options.folder, n, options.prepare) for n in SIZES)
-    if options.prepare:
-        return
-    print(f"{SIZES[0]:,} and {SIZES[1]:,} items; median of {RUNS} runs")
+def report(database: str, folder: Path) -> None:
+    small, large = (with_catalog(database, folder, size, fill, measure) for size in SIZES)
+    print(f"\nOn {database}: {SIZES[0]:,} and {SIZES[1]:,} items; median of {RUNS} runs")
     print_head("List", "Queries", "Usual, ms", "Ratio", "Just after a change, ms")
     for name, (usual, cold, queries) in small.items():
         usual_large, cold_large, queries_large = large[name]
@@ -193,6 +167,16 @@ def main() -> None:
             f"{usual_large / usual:.2f}",
             f"{cold:.0f}, {cold_large:.0f}",
         )
+
+
+def main() -> None:
+    options = read_options(__doc__, DATABASES)
+    if options.prepare:
+        for size in SIZES:
+            with_catalog(SQLITE, options.folder, size, fill, None)
+        return
+    for database in options.only:
+        report(database, options.folder)
 
 
 if __name__ == "__main__":

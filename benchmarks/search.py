@@ -1,6 +1,6 @@
 """Times the indexing of a large catalog, and searches against a LIKE scan of its titles.
 
-It uses the database that ISTER_DATABASE_URL names, or else one in FOLDER.
+Under `scripts/with-services` it also measures on PostgreSQL.
 """
 
 import random
@@ -9,7 +9,7 @@ from itertools import accumulate
 from statistics import mean, median
 
 from benchmarks.command_line import print_head, print_row, read_options
-from benchmarks.in_process import open_catalog
+from benchmarks.databases import DATABASES, SQLITE, with_catalog
 from benchmarks.measuring import elapsed_ms
 
 COMMON = "the of a and in love you to my me night man i on day life time world girl last"
@@ -89,14 +89,13 @@ def measure() -> None:
 
 
 def main() -> None:
-    options = read_options(__doc__, items=200_000)
-    open_catalog(options.folder, "lean")
-    from ister.catalog.models import Item
-
-    if not Item.objects.exists():
-        fill(options.items)
-    if not options.prepare:
-        measure()
+    options = read_options(__doc__, DATABASES, items=200_000)
+    if options.prepare:
+        with_catalog(SQLITE, options.folder, options.items, fill, None)
+        return
+    for database in options.only:
+        print(f"\nOn {database}", flush=True)
+        with_catalog(database, options.folder, options.items, fill, measure)
 
 
 if __name__ == "__main__":
