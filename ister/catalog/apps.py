@@ -1,8 +1,10 @@
-"""What goes with every migration: a backup before it, and the search's tables after it."""
+"""What goes with every connection, and with every migration: a backup, and the search's tables."""
 
 from collections.abc import Sequence
 
 from django.apps import AppConfig
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.backends.signals import connection_created
 from django.db.models.signals import post_migrate, pre_migrate
 
 from ister.catalog.search.tables import create_search_tables
@@ -16,6 +18,13 @@ class CatalogConfig(AppConfig):
         pre_migrate.connect(_back_up, sender=self)
         # After every migration, as SQLite drops a table's triggers when it alters the table.
         post_migrate.connect(create_search_tables, sender=self)
+        connection_created.connect(_switch_off_jit)
+
+
+def _switch_off_jit(connection: BaseDatabaseWrapper, **_: object) -> None:
+    """PostgreSQL would compile a filter for up to seconds, to save a few milliseconds."""
+    if connection.vendor == "postgresql":
+        connection.connection.execute("SET jit = off")
 
 
 def _back_up(plan: Sequence[object] = (), **_: object) -> None:
