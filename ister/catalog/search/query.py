@@ -72,6 +72,8 @@ class _Finder:
         self._cursor = cursor
         self._size = size
         self._sql = dialect()
+        self._wants_works = not PART_KINDS.issuperset(kinds)
+        self._wants_parts = not PART_KINDS.isdisjoint(kinds)
         libraries = ", ".join(f"{pk:d}" for pk in library_ids)
         wanted = ", ".join(f"'{ItemKind(kind)}'" for kind in kinds)
         self._statement = f"""{self._sql.matching} AND i.kind IN ({wanted}) AND (
@@ -83,12 +85,14 @@ class _Finder:
 
     def ask(self, questions: Iterator[Groups], word_count: int) -> None:
         sized = [f"{SIZE_MARK}{word_count}"]
-        for groups in questions:
+        for asked in questions:
+            groups = asked if self._wants_parts else [*asked, [WORK_MARK]]
             # In a crowd, look for the titles that say no more, and for a film among the songs.
             if self._is_crowded(groups):
                 if sized not in groups and self._is_crowded([*groups, sized]):
                     groups = [*groups, sized]
-                self._is_crowded([*groups, [WORK_MARK]])
+                if self._wants_works and self._wants_parts:
+                    self._is_crowded([*groups, [WORK_MARK]])
             if len(self.found) >= self._size:
                 return
 

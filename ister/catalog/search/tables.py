@@ -128,9 +128,9 @@ class Sqlite:
 class Postgres:
     has_pending = "SELECT min(id) IS NOT NULL FROM search_pending"
     among = "= ANY(%s)"
-    # Planned apart from the LIMIT, which would tempt the planner to read the whole table.
+    # The LIMIT, or a prefix among the tokens, would tempt the planner to read the whole table.
     matching = """WITH s AS MATERIALIZED (
-            SELECT id, document FROM search_entry WHERE tokens @@ %s::tsquery)
+            SELECT id, document FROM search_entry WHERE tokens @@ (SELECT %s::tsquery))
         SELECT i.id, i.kind, s.document FROM s,
         LATERAL (SELECT * FROM catalog_item WHERE id = s.id OFFSET 0) i WHERE true"""
 
