@@ -20,6 +20,7 @@ MAX_PAGE_SIZE = 200
 DEFAULT_PAGE_SIZE = 20
 # A list of more rows is long: counting it, or skipping into it, is worth remembering.
 LONG_LIST = 1000
+FURTHER = 16  # Someone who scrolls on gets this many times as much, and only then the whole list.
 MAX_REMEMBERED_LISTS = 256
 MAX_REMEMBERED_ROWS = 3_000_000  # In all, at 8 bytes each.
 IN_PARENT = ("disc", F("number").asc(nulls_last=True), "sort_name", "pk")
@@ -166,19 +167,24 @@ def _order_of(
         key = blake2b(repr(rows.query.sql_with_params()).encode()).digest()
     except EmptyResultSet:
         return _Order(0, ())
-    ids = rows.values_list("pk", flat=True)
     order = _recall(key, version)
-    if order is None and stop is not None and stop <= LONG_LIST:
-        head = array("q", ids[:LONG_LIST])
-        order = _Order(len(head) if len(head) < LONG_LIST else rows.count(), head)
     if order is None or (
         start < order.total and len(order.ids) < min(stop or order.total, order.total)
     ):
-        whole = array("q", ids.iterator(10_000))
-        order = _Order(len(whole), whole)
+        order = _read_order(rows, stop, order.total if order else None)
     if searches or order.total >= LONG_LIST:
         _remember(key, version, order)
     return order
+
+
+def _read_order(rows: QuerySet[Row], stop: int | None, total: int | None) -> _Order:
+    ids = rows.values_list("pk", flat=True)
+    if stop is None or stop > LONG_LIST * FURTHER:
+        whole = array("q", ids.iterator(10_000))
+        return _Order(len(whole), whole)
+    length = LONG_LIST * FURTHER if stop > LONG_LIST else LONG_LIST
+    head = array("q", ids[:length])
+    return _Order(len(head) if len(head) < length else total or rows.count(), head)
 
 
 def _recall(key: Hashable, version: Hashable) -> _Order | None:

@@ -78,7 +78,8 @@ class Filtering:
             case Field.DURATION:
                 links = ItemFile.objects.filter(is_extra=False, file__state=FileState.OK)
                 timed = links.annotate(length_ms=LINK_LENGTH_MS).filter(length_ms__gt=0)
-                return _named_by(timed.filter(_compared("length_ms", operator, value)), "item")
+                test = _compared("length_ms", operator, value)
+                return Q(Exists(timed.filter(test, item=OuterRef("pk"))))
             case Field.RATING:
                 rated = Rating.objects.filter(_compared("value", operator, value), user=self.user)
                 return Q(pk__in=rated.values("item_id"))

@@ -11,7 +11,7 @@ from ister.accounts.related_visibility import visible_people
 from ister.accounts.visibility import parse_id, visible_items
 from ister.catalog import bulk
 from ister.catalog.kinds import ItemKind, LibraryType
-from ister.catalog.listing import IN_PARENT, Sorting, SortingOrder
+from ister.catalog.listing import IN_PARENT, Sorting, SortingOrder, ids_of, version_of
 from ister.catalog.models import Item, Playlist
 from ister.errors import IsterError, NotFoundError
 from ister.playback.filters import PLAYABLE_KINDS, parse_filter
@@ -94,7 +94,8 @@ def _library(user: User, request: QueueRequest) -> Sequence[int]:
         raise IsterError(f"A {library.type} library cannot be played as a whole.")
     if not request.shuffle:
         raise IsterError("A whole library plays only with shuffle.")
-    return Selection(kind, library_id=library.pk).ids(user)
+    unsorted = visible_items(user).filter(kind=kind, library=library)
+    return ids_of(unsorted, version_of([library]))
 
 
 def _artist(user: User, request: QueueRequest) -> list[int]:

@@ -62,6 +62,6 @@ class Selection:
         return rows[: self.filter.limit] if self.filter and self.filter.limit else rows
 
     def _version(self, user: User, libraries: Iterable[Library]) -> Hashable:
-        catalog = listing.version_of(libraries)
+        catalog = listing.version_of(one for one in libraries if self.library_id in (None, one.pk))
         is_personal = self.filter is not None and self.filter.reads_user_state
         return (catalog, revision_of(user)) if is_personal else catalog

@@ -97,6 +97,8 @@ def test_rankings(ann, shelf, catalog):
     assert ranking(ann, shows.library, "recentlyPlayedShows(limit: 1)") == "B"
     assert ranking(ann, shows.library, "highestRatedShows") == "BA"
     assert ranking(ann, catalog.shows.library, "mostPlayedShows") == ""
+    ann.rate(b, 1)
+    assert ranking(ann, shows.library, "highestRatedShows") == "AB"
     for kind, total, name in (("MOST_PLAYED", 2, "B"), ("RECENTLY_ADDED", 3, "B")):
         asked = f"rankedShows(kind: {kind}, page: 1, size: 1) {{ totalPages content {{ name }} }}"
         page = ann(f"{{ libraryById(id: {shows.library.pk}) {{ {asked} }} }}")["rankedShows"]

@@ -128,7 +128,8 @@ def paged(
         return {parents[0].id: page_of(rows.filter(**{by: parents[0].id}), request)}
     totals: dict[int, int] = {}
     for chunk in chunked(parent.id for parent in parents):
-        counted = rows.filter(**{f"{by}__in": chunk}).order_by().values_list(by)
+        # By the bare column, SQLite would take any index that saves it the sorting, however wide.
+        counted = rows.filter(**{f"{by}__in": chunk}).order_by().values_list(F(by) + 0)
         totals.update(counted.annotate(Count("pk")))
     groups = sliced(rows, by, parents, request.start, request.stop)
     return {

@@ -59,7 +59,7 @@ def _declare_library_list(name: str, kind: ItemKind, rank: RankKind) -> None:
     @field(Library, required(list_of(TYPES[kind])), named=name, limit=Int())
     @batched
     def top(libraries: list[Any], context: Context, limit: int | None = None) -> dict[int, Any]:
-        ranked = ranked_in_libraries(context.user, kind, rank, [one.pk for one in libraries])
+        ranked = ranked_in_libraries(context.user, kind, rank, libraries)
         return _parts(context, ranked, _top(limit, LIBRARY_LIST_SIZE))
 
 
@@ -80,8 +80,9 @@ def _declare_library_pages(name: str, item_kind: ItemKind, ranks: Sequence[RankK
             order = Sorting.DATE_CREATED, SortingOrder.DESCENDING
             newest = listing.listed(context.items, item_kind, None, *order)
             return paged(newest, "library_id", libraries, request)
-        ids = [library.pk for library in libraries]
-        ranked = ranked_in_libraries(context.user, item_kind, kind, ids) if kind in ranks else {}
+        ids, ranked = [library.pk for library in libraries], {}
+        if kind in ranks:
+            ranked = ranked_in_libraries(context.user, item_kind, kind, libraries)
         parts = _parts(context, ranked, request)
         return {
             pk: Page(parts.get(pk, []), len(ranked.get(pk, ())), request.number, request.size)

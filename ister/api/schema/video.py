@@ -47,7 +47,9 @@ def seasons(shows: list[Item], context: Context) -> dict[int, list[Item]]:
 @field(Show, list_of(Episode), named="episodes")
 @batched
 def episodes_of_show(shows: list[Item], context: Context) -> dict[int, list[Item]]:
-    return grouped(children(context), "parent__parent_id", shows)
+    # Without the filter it is an outer join, for which SQLite reads every item of the library.
+    episodes = children(context).filter(parent__parent__among=[show.pk for show in shows])
+    return grouped(episodes, "parent__parent_id", shows)
 
 
 @field(Season, list_of(Episode), named="episodes")
