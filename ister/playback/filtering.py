@@ -25,6 +25,8 @@ _OPPOSITES = {
     Operator.NOT_CONTAINS: Operator.CONTAINS,
     Operator.IS_NOT_SET: Operator.IS_SET,
 }
+_HAVING_TEXT = (Operator.EQUALS, Operator.CONTAINS)
+_LACKING_TEXT = (Operator.NOT_EQUALS, Operator.NOT_CONTAINS)
 _LOOKUPS = {
     Operator.EQUALS: "exact",
     Operator.CONTAINS: "contains",
@@ -48,13 +50,24 @@ class Filtering:
 
     def query(self, group: Filter) -> Q:
         """A group without conditions lets everything through."""
-        parts = [*map(self._condition, group.conditions), *map(self.query, group.groups)]
-        return reduce(and_ if group.match == Match.ALL else or_, parts or [_EVERYTHING])
+        is_all = group.match == Match.ALL
+        # "Any of these genres", or none of them, costs what one does.
+        operators = _LACKING_TEXT if is_all else _HAVING_TEXT
+        genres = [c for c in group.conditions if c.field == Field.GENRE and c.operator in operators]
+        parts = [self._condition(c) for c in group.conditions if c not in genres]
+        if genres:
+            test = self._of_genre([self._positive(condition) for condition in genres])
+            parts.append(~test if is_all else test)
+        parts += map(self.query, group.groups)
+        return reduce(and_ if is_all else or_, parts or [_EVERYTHING])
 
     def _condition(self, condition: Condition) -> Q:
-        operator = _OPPOSITES.get(condition.operator, condition.operator)
-        test = self._test(condition.field, operator, operand(condition, self.now))
+        operator, value = self._positive(condition)
+        test = self._test(condition.field, operator, value)
         return test if operator == condition.operator else ~test
+
+    def _positive(self, condition: Condition) -> tuple[Operator, Any]:
+        return _OPPOSITES.get(condition.operator, condition.operator), operand(condition, self.now)
 
     def _test(self, field: Field, operator: Operator, value: Any) -> Q:
         plays = WatchStatus.objects.filter(user=self.user).values("item_id")
@@ -70,7 +83,7 @@ class Filtering:
                 credits = Credit.objects.filter(person__in=artists, type__in=PERFORMING)
                 return Q(person__in=artists) | _named_by(credits, "item")
             case Field.GENRE:
-                return self._of_genre(operator, value)
+                return self._of_genre([] if value is None else [(operator, value)])
             case Field.RELEASE_YEAR | Field.BIRTH_YEAR:
                 return Q(year__gt=0) & _compared("year", operator, value)
             case Field.DATE_ADDED:
@@ -117,13 +130,14 @@ class Filtering:
 
         return Q(pk__among=self._remembered((kind, operator, wanted), matching))
 
-    def _of_genre(self, operator: Operator, text: str | None) -> Q:
+    def _of_genre(self, tests: list[tuple[Operator, str]]) -> Q:
+        """Match a genre that passes one of the tests; without any, every genre."""
         described = Metadata.objects.filter(genre__gt="")
         genres = described.values_list("genre", flat=True).distinct()
         if self.kind == ItemKind.PERSON:
             described = metadata_of_visible_items(self.user).filter(genre__gt="")
-        if text is not None:
-            wanted = fold(text)
+        if tests:
+            folded_tests = [(operator, fold(text)) for operator, text in tests]
             matching = [
                 genre
                 for genre in self._remembered("genres", lambda: sorted(map(str, genres)))
@@ -131,6 +145,7 @@ class Filtering:
                 if any(
                     _matches(operator, wanted, name.strip())
                     for name in (folded, *_GENRE_SEPARATORS.split(folded))
+                    for operator, wanted in folded_tests
                 )
             ]
             described = described.filter(genre__among=matching)

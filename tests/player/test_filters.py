@@ -1,6 +1,7 @@
 """Filters on the paged queries."""
 
 from datetime import UTC, datetime
+from itertools import combinations
 
 import pytest
 
@@ -91,6 +92,13 @@ def test_groups_and_limit(ann, music):
     assert found(ann, "tracks", "TITLE EQUALS 1984", match="ANY", groups=[rated]) == ALL - {"100%"}
     assert found(ann, "tracks", "TITLE EQUALS 1984", groups=[rated]) == set()
     assert found(ann, "tracks", match="ANY", limit=2) == {"100%", "1984"}
+
+
+@pytest.mark.parametrize(("match", "join"), [("ANY", set.union), ("ALL", set.intersection)])
+def test_several_genres_give_what_each_does_alone(ann, music, match, join):
+    genres = [text for text in TRACKS if text.startswith("GENRE")]
+    for pair in combinations(genres, 2):
+        assert found(ann, "tracks", *pair, match=match) == join(*map(TRACKS.get, pair)), pair
 
 
 def test_other_kinds(ann, music, shelf):
