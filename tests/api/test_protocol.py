@@ -96,6 +96,10 @@ REFUSED = {
     "too deep to parse": ("{a" * 5000, "too deeply"),
     "aliases": ("{" + " ".join(f"a{n}: me {{ id }}" for n in range(251)) + "}", "250 aliases"),
     "repeats": ("{ me {" + " id" * 100 + "} }", "repeats"),
+    "repeats with long arguments": (
+        "{" + f'search(term: "{"a" * 2000}") {{ __typename }} ' * 9 + "}",
+        "long arguments",
+    ),
     "doubling fragments": ("{ me { ...f0 } }" + DOUBLING, "5,000 fields"),
     "a fragment in itself": ("{ me { ...f } } fragment f on Me { ...f }", "within itself"),
     "syntax": ("{ me {", "Syntax Error"),
@@ -122,6 +126,33 @@ def test_a_huge_reply_is_refused_whole(catalog, ask, monkeypatch, limit, named):
     reply = ask.reply(f"{{ albums {{ content {{ {cycle} }} }} }}")
     assert reply["data"] is None
     assert named in reply["errors"][0]["message"]
+
+
+@pytest.mark.parametrize(("limit", "needed"), [("MAX_OBJECTS", 3), ("MAX_VALUES", 6)])
+def test_a_reply_may_just_reach_a_limit(ask, monkeypatch, limit, needed):
+    query = "{ a: me { id name } b: me { id name } c: me { id name } }"
+    monkeypatch.setattr(executor, limit, needed)
+    assert "errors" not in ask.reply(query)
+    monkeypatch.setattr(executor, limit, needed - 1)
+    assert f"limit of {needed - 1} " in ask.error(query)[1]
+
+
+def test_a_cycle_is_refused_once_it_has_loaded_too_much(
+    shelf, ask, monkeypatch, django_assert_max_num_queries
+):
+    music = shelf("music")
+    music.album("Long", music.item("person", "Ann"), tracks=30)
+    monkeypatch.setattr(executor, "MAX_OBJECTS", 12)
+    cycle = "tracks { album { " * 5 + "id" + " } }" * 5
+    with django_assert_max_num_queries(5):
+        assert "12 objects" in ask.error(f"{{ albums {{ content {{ {cycle} }} }} }}")[1]
+
+
+def test_a_body_may_just_reach_its_limit(server, user):
+    client, body = server.as_user(user), b'{"query": "{ me { id } }"}'
+    for size, status in ((2**20, 200), (2**20 + 1, 413)):
+        reply = client.post("/graphql", body.ljust(size), {"Content-Type": "application/json"})
+        assert reply.status == status
 
 
 BAD_BODIES = {

@@ -24,7 +24,7 @@ from graphql.pyutils import Path
 
 from ister.api.engine.batching import make_peers
 from ister.api.engine.declare import Resolver
-from ister.api.engine.limits import MAX_OBJECTS, MAX_REPLY_BYTES
+from ister.api.engine.limits import MAX_OBJECTS, MAX_REPLY_BYTES, MAX_VALUES
 
 Fields = dict[str, list[FieldNode]]
 _BYTES_AROUND_A_NAME = 8  # Quotes, punctuation and a short value.
@@ -49,7 +49,7 @@ class Executor(ExecutionContext):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._plans: dict[int, tuple[list[_Step], int]] = {}
-        self._objects = self._bytes = 0
+        self._objects = self._values = self._bytes = 0
 
     def execute_operation(self, operation: Any, root_value: Any) -> Any:
         try:
@@ -66,12 +66,16 @@ class Executor(ExecutionContext):
         # graphql-core keeps each `fields` for the whole operation, so its id() is its own.
         steps, size = self._plans.get(id(fields)) or self._plan(parent_type, fields)
         self._objects += 1
+        self._values += len(steps)
         self._bytes += size
-        if self._objects > MAX_OBJECTS:
+        context, owner = self.context_value, parent_type.name
+        # Each level is loaded for all peers before the first leaf is counted. Not all of it shows.
+        if self._objects > MAX_OBJECTS or len(context.peers) > 2 * MAX_OBJECTS:
             raise ReplyTooLarge(f"{MAX_OBJECTS:,} objects")
+        if self._values > MAX_VALUES:
+            raise ReplyTooLarge(f"{MAX_VALUES:,} values")
         if self._bytes > MAX_REPLY_BYTES:
             raise ReplyTooLarge(f"{MAX_REPLY_BYTES // 2**20} MiB")
-        context, owner = self.context_value, parent_type.name
         results: dict[str, Any] = {}
         for name, nodes, type_, resolver, serialize, complete in steps:
             if resolver is None:
@@ -95,6 +99,13 @@ class Executor(ExecutionContext):
                 self.handle_field_error(located_error(error, nodes, here.as_list()), type_, here)
             results[name] = value
         return results
+
+    def execute_field(
+        self, parent_type: GraphQLObjectType, source: Any, field_nodes: list[FieldNode], path: Path
+    ) -> Any:
+        if path.prev is None:  # The rows of the last root field are of no more use.
+            self.context_value.peers.clear()
+        return super().execute_field(parent_type, source, field_nodes, path)
 
     def complete_list_value(
         self,

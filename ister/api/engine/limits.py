@@ -20,7 +20,9 @@ MAX_DEPTH = 15
 MAX_SELECTIONS = 5000  # With every fragment written out where it is used.
 MAX_ALIASES = 250
 MAX_REPEATS = 64  # Of one field in one place: checking that they merge is quadratic.
+MAX_COMPARED_CHARACTERS = 100_000  # Of their arguments, which that check reads for each pair.
 MAX_OBJECTS = 200_000
+MAX_VALUES = 3_000_000  # Each takes about 100 bytes until the reply is sent.
 MAX_REPLY_BYTES = 128 * 1024 * 1024
 
 
@@ -42,7 +44,8 @@ class _Walk:
         self.fragments = fragments
         self.reached: set[int] = set()
         self.repeats: Counter[tuple[str, ...]] = Counter()
-        self.selections = self.aliases = 0
+        self.argument_lengths: Counter[tuple[str, ...]] = Counter()
+        self.selections = self.aliases = self.compared = 0
 
     def visit(
         self, parent: SelectionSetNode, place: tuple[str, ...], depth: int, inside: frozenset[str]
@@ -69,13 +72,21 @@ class _Walk:
         if self.aliases > MAX_ALIASES:
             raise _too_many(MAX_ALIASES, "aliases")
         place = (*place, (field.alias or field.name).value)
-        self.repeats[place] += 1
-        if self.repeats[place] > MAX_REPEATS:
-            raise _too_many(MAX_REPEATS, "repeats of one field")
+        self._count_repeat(field, place)
         if field.selection_set:
             # Introspection queries unwrap types to a fixed depth, which costs nothing.
             deeper = depth + (field.name.value != "ofType")
             self.visit(field.selection_set, place, deeper, inside)
+
+    def _count_repeat(self, field: FieldNode, place: tuple[str, ...]) -> None:
+        length = sum(one.loc.end - one.loc.start for one in field.arguments or () if one.loc)
+        self.compared += self.argument_lengths[place] + length * self.repeats[place]
+        self.argument_lengths[place] += length
+        self.repeats[place] += 1
+        if self.repeats[place] > MAX_REPEATS:
+            raise _too_many(MAX_REPEATS, "repeats of one field")
+        if self.compared > MAX_COMPARED_CHARACTERS:
+            raise IsterError("The query repeats a field with long arguments. Use variables.")
 
 
 def _too_many(limit: int, what: str) -> IsterError:
