@@ -10,6 +10,8 @@ from ister.errors import IsterError
 from ister.logs import one_line
 from ister.storage.names import legible
 
+_DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+
 
 class IsterCommand(BaseCommand):
     """Prepares the data folder and the database first. Raise IsterError to end with a message."""
@@ -29,10 +31,10 @@ class IsterCommand(BaseCommand):
         except DatabaseError as error:
             if options.get("traceback"):
                 raise
-            cause = one_line(str(error))
-            raise IsterError(
-                f"The database failed: {cause}. Check ISTER_DATABASE_URL and the free disk space."
-            ) from error
+            remedy = "Check ISTER_DATABASE_URL and the free disk space"
+            if getattr(error.__cause__, "sqlite_errorname", "").startswith(_DAMAGED):
+                remedy = "Its file is damaged: put a backup back with `ister restore`"
+            raise IsterError(f"The database failed: {one_line(str(error))}. {remedy}.") from error
         except OSError as error:
             if options.get("traceback") or isinstance(error, BrokenPipeError):
                 raise

@@ -37,6 +37,17 @@ def kept_value(name: str, make: Callable[[], str]) -> str:
         raise _unusable(error) from error
 
 
+def private_file(name: str) -> Path:
+    """Return a file's path, making it first, empty and for its owner alone."""
+    path = subfolder() / name
+    try:
+        if not path.exists():
+            path.touch(mode=0o600)
+    except OSError as error:
+        raise _unusable(error) from error
+    return path
+
+
 def write_privately(path: Path, text: str) -> None:
     """Replace a file in one step, readable by its owner alone."""
     with replacing(path, 0o600) as draft:

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from ister import config
-from ister.datafolder import kept_value, subfolder
+from ister.datafolder import kept_value, private_file
 from ister.errors import IsterError
 from ister.logs import is_about_the_server
 
@@ -14,11 +14,12 @@ SQLITE_BUSY_TIMEOUT_S = 60
 
 
 def _database(url: str | None) -> dict[str, Any]:
-    database: dict[str, Any] = {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": str(subfolder() / "ister.sqlite3"),
-    }
-    if url:
+    database: dict[str, Any]
+    if not url:
+        # It holds sessions and the passwords of sources, and SQLite would let everyone read it.
+        path = private_file("ister.sqlite3")
+        database = {"ENGINE": "django.db.backends.sqlite3", "NAME": str(path)}
+    else:
         import dj_database_url
 
         if not url.startswith(("postgres://", "postgresql://", "sqlite://")):

@@ -117,3 +117,13 @@ def test_retries_of_a_failing_upgrade_keep_its_first_backup(applied, monkeypatch
         applied.append(("other", f"000{number}"))
         kept = back_up()
     assert len(kept) == 3 and first not in kept
+
+
+def test_the_database_is_private_and_its_damage_names_the_remedy(ister):
+    ister.env.pop("ISTER_DATABASE_URL", None)
+    ister.data_dir.chmod(0o755)
+    ister.run("library", "list")
+    database = ister.data_dir / "ister.sqlite3"
+    assert database.stat().st_mode & 0o777 == 0o600
+    database.write_bytes(b"overwritten" * 1000)
+    assert "ister restore" in ister.run("library", "list", check=False).stderr
