@@ -2,8 +2,10 @@
 
 import logging
 import re
+from copy import copy
 
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _TOKENS = re.compile(r"(?i)((?:token|api_key|signature|password)=|bearer )[^&\s'\"]+")
 
 
@@ -14,7 +16,20 @@ class LineFormatter(logging.Formatter):
         super().__init__("%(asctime)s %(levelname)-7s %(name)s: %(message)s", "%Y-%m-%d %H:%M:%S")
 
     def format(self, record: logging.LogRecord) -> str:
-        return without_secrets(super().format(record))
+        """Only a fault of the program's own gets more than a line: its traceback."""
+        shown, message = copy(record), record.getMessage()
+        if record.exc_info and is_database_outage(record.exc_info[1]):
+            message += f": {record.exc_info[1]}"
+            shown.exc_info = shown.exc_text = None
+        # A file's name may hold a line break, or a command for the terminal.
+        shown.msg, shown.args = _CONTROLS.sub("?", one_line(message)), None
+        return without_secrets(super().format(shown))
+
+
+def is_database_outage(error: BaseException | None) -> bool:
+    from django.db import InterfaceError, OperationalError
+
+    return isinstance(error, OperationalError | InterfaceError)
 
 
 def is_about_the_server(record: logging.LogRecord) -> bool:

@@ -1,5 +1,6 @@
 """The pages that start and end a browser's session."""
 
+import logging
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import urlencode
@@ -15,6 +16,7 @@ from ister.accounts.authentication import session_user
 from ister.accounts.models import User
 from ister.accounts.throttle import ThrottledError, failed_logins
 
+logger = logging.getLogger(__name__)
 _SIGNED_IN_FOR = "signed_in_for"
 PAGE_HEADERS = {
     # No form-action: browsers apply it to the redirect back to a player too.
@@ -77,6 +79,8 @@ def login(request: HttpRequest) -> HttpResponse:
         return throttled_page(request, "login", error, **form)
     user = name.isprintable() and auth.authenticate(request, username=name, password=password)
     if not user:
+        # Without the name, which is often a password typed into the wrong field.
+        logger.warning("A sign-in from %s failed", request.META.get("REMOTE_ADDR"))
         return page(request, "login", error="The name or the password is wrong.", **form)
     failed_logins.forgive(request)
     request.session.clear_expired()

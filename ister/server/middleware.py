@@ -1,11 +1,18 @@
-"""What every reply of the web port needs for browsers."""
+"""What every reply of the web port needs, whichever view made it."""
 
+import logging
 from collections.abc import Callable
 from http import HTTPStatus
 
 from django.http import HttpRequest, HttpResponse
+from django.utils.deprecation import MiddlewareMixin
 
+from ister.logs import is_database_outage
+from ister.net.responses import problem
+
+logger = logging.getLogger(__name__)
 Handler = Callable[[HttpRequest], HttpResponse]
+_OUTAGE_RETRY_S = 5
 _PREFLIGHT_KEPT_S = 7200
 _EXPOSED = "Content-Range, Accept-Ranges, Content-Length, ETag, Retry-After"
 
@@ -44,3 +51,15 @@ def secure_cookies(get_response: Handler) -> Handler:
         return response
 
     return answer
+
+
+class DatabaseOutages(MiddlewareMixin):
+    """Tell a program to come back, where Django would send it the error page for people."""
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not is_database_outage(error) or "text/html" in request.headers.get("Accept", ""):
+            return None
+        logger.warning("The database failed: %s", error)
+        response = problem(HTTPStatus.SERVICE_UNAVAILABLE, "The database failed. Try again soon.")
+        response["Retry-After"] = _OUTAGE_RETRY_S
+        return response

@@ -22,6 +22,7 @@ APPEND_SLASH = False
 MIDDLEWARE = [
     "ister.server.middleware.cross_origin",
     "ister.server.middleware.secure_cookies",
+    "ister.server.middleware.DatabaseOutages",
     "django.middleware.security.SecurityMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

@@ -1,5 +1,7 @@
 """Health and metrics."""
 
+from django.db import OperationalError
+from django.db.backends.utils import CursorWrapper
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.catalog import scan
@@ -16,3 +18,19 @@ def test_metrics_are_for_admins_and_health_for_all(server, admin, user, tmp_path
     assert [(s.labels, s.value) for s in samples["ister_files"]] == [
         ({"library": 'My "films"', "state": "ok"}, 1)
     ]
+    assert {s.labels["stage"]: s.value for s in samples["ister_jobs_running"]}["walk"] == 0
+
+
+def test_without_its_database_the_server_asks_programs_to_come_back(server, admin, monkeypatch):
+    def refuse(*arguments):
+        raise OperationalError("connection refused")
+
+    client = server.as_user(admin)
+    with monkeypatch.context() as patch:
+        patch.setattr(CursorWrapper, "_execute", refuse)
+        assert client.get("/health").status == 503
+        for path in ("/metrics", "/graphql?query={me{name}}", "/mediaFile/1/download"):
+            reply = client.get(path)
+            assert (reply.status, reply.headers["Retry-After"]) == (503, "5")
+            assert "database" in reply.json()["detail"]
+    assert client.get("/health").status == 200

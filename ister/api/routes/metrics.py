@@ -16,6 +16,8 @@ from ister.api.rest import route
 from ister.catalog.models import Directory, File, Item, Node
 from ister.errors import ForbiddenError
 from ister.jobs import todo
+from ister.jobs.models import Job
+from ister.jobs.stage import stages
 from ister.playback.hls.service import running_transcodes
 
 
@@ -27,12 +29,11 @@ class _Catalog(Collector):
         yield _gauge("files", "Files that scans saw", labels, (row[:3] for row in totals))
         yield _gauge("file_bytes", "Their size", labels, ((*row[:2], row[3]) for row in totals))
         items = Item.objects.filter(visible=True, library__isnull=False)
-        yield _counted("items", "Visible items", items, library="library__name", kind="kind")
-        yield _counted("jobs_pending", "Jobs with work left", todo.pending_jobs(), stage="stage")
-        yield _counted("jobs_running", "Jobs being worked on", todo.running_jobs(), stage="stage")
-        yield _counted(
-            "jobs_given_up", "Jobs awaiting a replay", todo.dead_letters(), stage="stage"
-        )
+        counts = items.values_list("library__name", "kind").order_by().annotate(Count("pk"))
+        yield _gauge("items", "Visible items", ("library", "kind"), counts)
+        yield _by_stage("jobs_pending", "Jobs with work left", todo.pending_jobs())
+        yield _by_stage("jobs_running", "Jobs being worked on", todo.running_jobs())
+        yield _by_stage("jobs_given_up", "Jobs awaiting a replay", todo.dead_letters())
         errors = Directory.objects.filter(library__isnull=False).values_list("name", "error")
         available = ((name, not error) for name, error in errors)
         yield _gauge(
@@ -45,9 +46,10 @@ class _Catalog(Collector):
         )
 
 
-def _counted(name: str, meaning: str, rows: QuerySet[Any], **labels: str) -> GaugeMetricFamily:
-    counts = rows.values_list(*labels.values()).order_by().annotate(Count("pk"))
-    return _gauge(name, meaning, tuple(labels), counts)
+def _by_stage(name: str, meaning: str, jobs: QuerySet[Job]) -> GaugeMetricFamily:
+    """Zeros too: an alert cannot compare with a series that is absent."""
+    counts = dict(jobs.values_list("stage").order_by().annotate(Count("pk")))
+    return _gauge(name, meaning, ("stage",), (dict.fromkeys(stages(), 0) | counts).items())
 
 
 def _gauge(
