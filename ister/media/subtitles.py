@@ -22,6 +22,12 @@ _STYLE_TAG = re.compile(r"(</?[ibu]>)")
 _VTT_CUE = re.compile(r"^[\d:. \t]+-->.*(?:\n(?!.*-->).+)*", re.MULTILINE)
 _VTT_WORD_TIME = re.compile(r"<[\d:.]+>")
 _BLANK_LINES = re.compile(r"\n(?:[^\S\n]*+\n){2,}+")
+_LOOSE_TIME = r"(?:(\d\d?): ?)?(\d\d?): ?(\d\d?)(?:[,.:] ?(\d{1,3}))?"
+_LOOSE_SPAN = re.compile(
+    rf"^(?![\d:]{{8}},\d{{3}} --> [\d:]{{8}},\d) *{_LOOSE_TIME} *--?> *{_LOOSE_TIME}(?![\d:]).*",
+    re.MULTILINE,
+)
+_CAPITAL_TAG = re.compile(r"</?[IBU]>")
 _MAX_OVERRIDES = 50
 _OVERRIDE = re.compile(r"\{[^{}]*\}")
 _DRAWING = re.compile(r"\\p\d")
@@ -58,7 +64,7 @@ def parse_subtitles(data: bytes, *, frame_rate: float | None = None) -> Subtitle
 
     check_size(len(data), MAX_SUBTITLE_BYTES, "The subtitle file")
     check_not_pictures(data)
-    text = unix_lines(decode_text(data)).replace("\0", "").lstrip()
+    text = unix_lines(decode_text(data)).replace("\0", "").replace("\ufeff", "").lstrip()
     text = _BLANK_LINES.sub("\n\n", text)  # pysubs2 takes quadratic time over a run of them.
     try:
         parsed = _load(text, frame_rate or DEFAULT_FRAME_RATE)
@@ -90,10 +96,26 @@ def _load(text: str, frame_rate: float) -> "SSAFile":
             if not following.plaintext.strip():
                 event.end = following.start
         return parsed
+    if text.startswith("[Script Info]") and " Styles]" not in text:
+        return SSAFile.from_string(text, format_="ass")  # pysubs2 tells the format by its styles.
+    if text[:1].isdecimal() and "->" in text:
+        text = _tidy_srt(text)
     try:
         return SSAFile.from_string(text)
     except UnknownFPSError:
         return SSAFile.from_string(text, fps=frame_rate)
+
+
+def _tidy_srt(text: str) -> str:
+    """Spell times and tags as pysubs2 needs them, since people and translators do not."""
+
+    def span(found: re.Match[str]) -> str:
+        parts = found.groups("0")
+        return " --> ".join("{:0>2}:{:0>2}:{:0>2},{}".format(*parts[n : n + 4]) for n in (0, 4))
+
+    text = _CAPITAL_TAG.sub(lambda tag: tag[0].lower(), _LOOSE_SPAN.sub(span, text))
+    # pysubs2 takes a cue's last line for the next one's number, if it can be.
+    return f"{text}\n\n0"
 
 
 def shown_text(event: "SSAEvent", style: "SSAStyle") -> str:

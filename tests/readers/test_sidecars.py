@@ -33,6 +33,26 @@ def test_subtitle_formats(format):
     assert facts_from(SUBTITLES[format], "a.srt").format == format
 
 
+@pytest.mark.parametrize(
+    "span",
+    [
+        "00:00:01.000 --> 00:00:02.000",
+        "00:00:01 --> 00:00:02",
+        "00:00:01:000 --> 00:00:02:000",
+        "00: 00: 01,000 -> 00: 00: 02,000",
+        "00:01,000-->00:02,000 X1:1 X2:5",
+    ],
+)
+def test_srt_as_people_type_it(span):
+    text = f"1\n{span}\n<I>Hi</I>\n\n\ufeff2\n00:00:03,000 --> 00:00:04,000\nRoom\n101\n"
+    cues = (Cue(1000, 2000, "<i>Hi</i>"), Cue(3000, 4000, "Room\n101"))
+    assert parse_subtitles(text.encode()).cues == cues
+
+
+def test_ass_without_styles():
+    assert parse_subtitles(SUBTITLES["ass"].replace("[V4+ Styles]", "").encode()).cues == CUES
+
+
 def test_microdvd_frame_rate():
     cues = (Cue(1000, 2000, "A\nB"),)
     assert parse_subtitles(b"{25}{50}A|B\n", frame_rate=25).cues == cues
