@@ -23,7 +23,8 @@ def request(
     Job.objects.filter(pk=job.pk).update(
         wanted=F("wanted") + 1, not_before=None, nudged_at=None, attempts=0, given_up=False
     )
-    if nudge:
+    # One that is due already has had its nudge, or else the sweep finds it.
+    if nudge and (job.wanted <= job.done or job.not_before or job.given_up):
         transaction.on_commit(lambda: nudges.send(job))
     return job
 

@@ -53,6 +53,26 @@ def test_a_request_during_a_pass_brings_another_pass(add_stage):
     assert passes == [None, None]
 
 
+def test_a_job_that_is_due_is_not_nudged_again(
+    add_stage, monkeypatch, django_capture_on_commit_callbacks
+):
+    sent = []
+    monkeypatch.setattr(todo.nudges, "send", sent.append)
+
+    def request_twice():
+        with django_capture_on_commit_callbacks(execute=True):
+            todo.request("work")
+            todo.request("work")
+        return len(sent)
+
+    add_stage("work", lambda run: False)
+    assert request_twice() == 1
+    drive(["work"])
+    assert request_twice() == 2
+    Job.objects.update(not_before=timezone.now() + timedelta(hours=1))
+    assert request_twice() == 3
+
+
 def test_no_lease_no_work_until_it_expires_or_its_holder_is_dead(add_stage):
     job = todo.request(add_stage("work", lambda run: False))
     later, earlier = (timezone.now() + timedelta(minutes=n) for n in (5, -5))
