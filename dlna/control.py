@@ -19,6 +19,9 @@ from dlna.upnp.soap import Call, Fault, Outputs, UpnpError, parse_call, write_fa
 KEPT_REPLY_BYTES = 2 * 1024 * 1024
 # A page up to this long is written in less time than it takes to reach a thread and come back.
 MAX_COUNT_ON_LOOP = 500
+# Pages that are written in a row take a fifth less time each.
+MAX_PAGES_AHEAD = 8
+MAX_BYTES_AHEAD = KEPT_REPLY_BYTES // 3
 # Of the event loop, until aiohttp has closed a connection. A player may wait for that.
 _TURNS_TO_CLOSE = 2
 
@@ -62,11 +65,19 @@ class Control:
         return 200, reply.envelope
 
     async def _write_ahead(self, question: Question) -> None:
-        """Write the next page while the player reads this one."""
+        """Write the next pages while the player reads this one."""
         for _ in range(_TURNS_TO_CLOSE):
             await asyncio.sleep(0)
+        if self._publication.edition is not self._edition:
+            return  # Its listing would have to be searched again, and not on the loop.
+        room = MAX_BYTES_AHEAD
         with suppress(UpnpError):
-            await self._answer(question, is_listed=True)
+            for _ in range(MAX_PAGES_AHEAD):
+                reply = await self._answer(question, is_listed=True)
+                room -= reply.weight
+                if reply.next_page is None or room < reply.weight:
+                    return
+                question = reply.next_page
 
     async def _answer(self, question: Question, *, is_listed: bool = False) -> _Reply:
         """`is_listed` says that the searching and sorting was done for the page before."""

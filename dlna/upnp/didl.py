@@ -177,7 +177,7 @@ def _resource_opening(wanted: frozenset[str], brand: Brand, alike: Format) -> st
     return text
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=128)
 def _shared_details(
     wanted: frozenset[str],
     artists: tuple[str, ...],
@@ -189,23 +189,24 @@ def _shared_details(
     season_number: int | None,
 ) -> str:
     """Write what neighbours in a listing tend to have in common."""
-    elements = (
-        ("dc:creator", "", ", ".join(artists) or None),
-        *(("upnp:artist", "", artist) for artist in artists),
-        ("upnp:artist", ' role="AlbumArtist"', album_artist),
-        *(("upnp:genre", "", genre) for genre in genres),
-        ("upnp:album", "", album),
-        ("upnp:seriesTitle", "", series),
-        ("upnp:originalDiscNumber", "", disc_number),
-        ("upnp:episodeSeason", "", season_number),
-    )
-    return "".join(
-        [
-            f"<{name}{attributes}>{escape(str(value))}</{name}>"
-            for name, attributes, value in elements
-            if value is not None and name in wanted
-        ]
-    )
+    text = ""
+    if artists and "dc:creator" in wanted:
+        text += f"<dc:creator>{escape(', '.join(artists))}</dc:creator>"
+    for artist in artists if "upnp:artist" in wanted else ():
+        text += f"<upnp:artist>{escape(artist)}</upnp:artist>"
+    if album_artist and "upnp:artist" in wanted:
+        text += f'<upnp:artist role="AlbumArtist">{escape(album_artist)}</upnp:artist>'
+    for genre in genres if "upnp:genre" in wanted else ():
+        text += f"<upnp:genre>{escape(genre)}</upnp:genre>"
+    if album and "upnp:album" in wanted:
+        text += f"<upnp:album>{escape(album)}</upnp:album>"
+    if series and "upnp:seriesTitle" in wanted:
+        text += f"<upnp:seriesTitle>{escape(series)}</upnp:seriesTitle>"
+    if disc_number is not None and "upnp:originalDiscNumber" in wanted:
+        text += f"<upnp:originalDiscNumber>{disc_number}</upnp:originalDiscNumber>"
+    if season_number is not None and "upnp:episodeSeason" in wanted:
+        text += f"<upnp:episodeSeason>{season_number}</upnp:episodeSeason>"
+    return text
 
 
 def _without_accents(match: re.Match[str]) -> str:

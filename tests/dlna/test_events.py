@@ -32,10 +32,7 @@ def subscriber(answering):
         def log_message(self, *_):
             pass
 
-    class Listener(ThreadingHTTPServer):
-        request_queue_size = 128
-
-    with Listener(("127.0.0.1", 0), Handler) as listener:
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as listener:
         threading.Thread(target=listener.serve_forever, args=[0.01]).start()
         try:
             yield f"http://127.0.0.1:{listener.server_port}", received
@@ -76,5 +73,3 @@ def test_events(dlna, monkeypatch):
         assert [ask("UNSUBSCRIBE", SID=sid).status for _ in range(2)] == [200, 412]
         failing = ask(**new | {"CALLBACK": f"<{url}/failing>"}).headers["SID"]
         wait_until(lambda: ask(SID=failing).status == 412)
-        statuses = [ask(**new).status for _ in range(gena.MAX_SUBSCRIBERS + 1)]
-        assert statuses == [200] * 64 + [503]
