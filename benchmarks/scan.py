@@ -5,6 +5,8 @@ import shutil
 import statistics
 import subprocess
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -31,6 +33,14 @@ def warm(media: Path, *, contents: bool = True) -> Path:
         for name in names:
             (Path.read_bytes if contents else Path.stat)(Path(folder, name))
     return media
+
+
+def evict(media: Path) -> None:
+    """Take the files' contents out of the page cache, as they are before a real first scan."""
+    for path in media.rglob("*.*"):
+        if path.is_file():
+            with path.open() as file:
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def ister_scan(folder: Path, media: Path, *, fresh: bool) -> Cost:
@@ -74,18 +84,22 @@ def row(work: str, ours: list[float], peer: str, theirs: list[float]) -> None:
     print_row(work, f"{own:.2f} s", f"{peer} {other:.2f} s", f"{other / own:.2f}x")
 
 
-def beside_minidlna(work: str, folder: Path, media: Path, *, fresh: bool) -> None:
+def beside_minidlna(
+    work: str, folder: Path, media: Path, before: Callable[[Path], object], *, fresh: bool
+) -> None:
     ours, theirs = [], []
     for _ in range(RUNS):
-        warm(media, contents=fresh)
+        before(media)
         ours.append(ister_scan(folder, media, fresh=fresh).seconds)
-        warm(media, contents=fresh)
+        before(media)
         theirs.append(minidlna_scan(folder, media, fresh=fresh))
     row(work, ours, "MiniDLNA", theirs)
 
 
 def first(folder: Path) -> None:
-    beside_minidlna(f"First scan, {SMALL:,} files", folder, library(folder, SMALL), fresh=True)
+    media = library(folder, SMALL)
+    beside_minidlna(f"First scan, {SMALL:,} files", folder, media, warm, fresh=True)
+    beside_minidlna("The same, not in the page cache", folder, media, evict, fresh=True)
 
 
 def rescan(folder: Path) -> None:
@@ -93,7 +107,8 @@ def rescan(folder: Path) -> None:
     ister_scan(folder, media, fresh=False)
     if not (folder / f"{media.name}-minidlna").exists():
         minidlna_scan(folder, media, fresh=True)
-    beside_minidlna(f"Unchanged rescan, {LARGE:,} files", folder, media, fresh=False)
+    listed = partial(warm, contents=False)
+    beside_minidlna(f"Unchanged rescan, {LARGE:,} files", folder, media, listed, fresh=False)
 
 
 def growth(folder: Path) -> None:

@@ -18,7 +18,7 @@ from ister.logs import one_line
 from ister.media.facts import MissingToolError, UnreadableError
 from ister.storage.base import Storage, StorageKind, StorageSpec, describe
 from scanning import readers
-from scanning.read_task import STREAM_COLUMNS, Reading, ReadTask, read_file
+from scanning.read_task import STREAM_COLUMNS, Reading, ReadTask, prefetch, read_file
 from scanning.register.homes import register_next
 from scanning.scans import request_scan
 from scanning.second_chances import reopen_after_upgrade
@@ -27,7 +27,8 @@ from scanning.walk.compare import LISTING_FAILURES
 FILE_TIMEOUT_S = 120
 COMMIT_FILES = 1000
 COMMIT_EVERY_S = 3
-_DECODER_BATCH = 50
+_DECODER_BATCH = 100
+_OK, _MISSING = FileState.OK.value, FileState.MISSING.value
 Result = Outcome[ReadTask, Reading]
 
 
@@ -45,6 +46,7 @@ def read(run: Run) -> bool:
     outcomes = run.decode(
         read_file,
         supply,
+        announce=prefetch,
         timeout_s=FILE_TIMEOUT_S,
         processes=min(scan_process_count(), share),
         threads=storage.parallel_reads,
@@ -148,11 +150,12 @@ def _commit(run: Run, results: list[Result]) -> set[int]:
             task, reading, error = by_id[pk]
             version, state, cause, reason = _verdict(reading, error)
             overtaken = (revision, path, role) != (task.revision, task.path, task.role)
-            if overtaken or old[0] == FileState.MISSING or (not version and old == [state, reason]):
+            if overtaken or old[0] == _MISSING or (not version and old == [state, reason]):
                 continue
             # After an outage, what is known of these bytes still holds, and so does their analysis.
             reading = reading or (Reading() if version else Reading(facts_json, duration_ms))
-            files.append((*reading[:2], version, state, cause, reason, False, pk))
+            verdict = (version, state, cause, reason)
+            files.append((reading.facts_json, reading.duration_ms, *verdict, False, pk))
             streams += [(pk, *stream) for stream in reading.streams]
             folder_ids.add(folder_id)
             if facts_json is not None and version:
@@ -174,7 +177,7 @@ def _verdict(reading: Reading | None, error: Exception | None) -> tuple[int, str
     """Return version stamp, state, cause and reason. Only bad content is stamped as done."""
     if reading is not None:
         cause = "repaired" if reading.warning else ""
-        return READ_VERSION, FileState.OK.value, cause, reading.warning or ""
+        return READ_VERSION, _OK, cause, reading.warning or ""
     failed = FileState.FAILED.value
     if isinstance(error, OSError):
         reason = f"The file cannot be read ({describe(error)}). Check its permissions and its disk."

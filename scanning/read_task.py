@@ -1,6 +1,6 @@
 """Reading one file, as a decoder process does it: all the work that needs no database."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
@@ -14,7 +14,8 @@ STREAM_COLUMNS = StreamFacts.__struct_fields__
 _ENCODER = msgspec.json.Encoder()
 
 
-class ReadTask(NamedTuple):
+# Structs, which are made and pickled several times as fast as named tuples.
+class ReadTask(msgspec.Struct, frozen=True):
     spec: StorageSpec
     path: str
     size: int
@@ -23,11 +24,16 @@ class ReadTask(NamedTuple):
     revision: int
 
 
-class Reading(NamedTuple):
+class Reading(msgspec.Struct, frozen=True):
     facts_json: str | None = None
     duration_ms: int | None = None
     streams: tuple[tuple[Any, ...], ...] = ()
     warning: str | None = None
+
+
+def prefetch(task: ReadTask) -> None:
+    """A disk serves many requests at once much faster than one after another."""
+    open_storage(task.spec).prefetch(task.path)
 
 
 def read_file(task: ReadTask) -> Reading:

@@ -127,6 +127,7 @@ def decode(
     inputs: Iterable[In],
     *,
     timeout_s: float,
+    announce: Callable[[In], None] | None = None,
     niceness: int = 10,
     processes: int = 1,
     threads: int = 1,
@@ -137,7 +138,8 @@ def decode(
     """Yield an outcome for each input, in order only with one process.
 
     `function` must be importable without Django. `inputs` is drawn from as needed, so a
-    generator that ends when time is up makes a time box. `timeout_s` is per input.
+    generator that ends when time is up makes a time box. `timeout_s` is per input. `announce`
+    sees all inputs of a batch before `function` sees the first.
     """
     batches = chunked(inputs, batch_size)
     suspects: deque[In] = deque()
@@ -147,7 +149,7 @@ def decode(
     def assign(decoder: _Decoder, batch: list[In]) -> None:
         decoder.held.append(batch)
         with suppress(OSError):  # Its death shows when we read.
-            decoder.pipe.send((function, batch, timeout_s, threads))
+            decoder.pipe.send((function, announce, batch, timeout_s, threads))
 
     def least_busy(limit: int) -> _Decoder | None:
         ready = [d for d in decoders if d is not on_trial and len(d.held) < limit]

@@ -110,6 +110,9 @@ class Storage(ABC):
     def open(self, path: str, size: int | None = None) -> BinaryIO:
         """Return a seekable stream. A known `size` saves a remote storage a request."""
 
+    def prefetch(self, path: str) -> None:  # noqa: B027 - most storages have no way to
+        """Say that the start of a file is about to be read. It neither waits nor fails."""
+
     def write(self, path: str, data: bytes) -> None:
         """Create or replace a file in one step. For Ister's own files, never for media."""
         raise PermissionError(f"A {self.spec.kind} storage cannot be written to")

@@ -23,6 +23,8 @@ from ister.storage.names import from_disk, to_disk
 MAX_LINKS_IN_PATH = 3
 _MAX_INTEGER = 2**63 - 1  # Of a database column.
 PARALLEL_NETWORK_READS = 8
+# What FFmpeg asks for at once. A second call would have the kernel read further ahead.
+_BLOCK_BYTES = 32 * 1024
 _FILE = EntryKind.FILE  # Python 3.11 is slow to look a member up.
 _HAS_PROC = sys.platform == "linux" and os.path.isdir("/proc/self/fd")
 
@@ -93,8 +95,17 @@ class LocalStorage(Storage):
         except OSError:
             os.close(descriptor)
             raise
-        # FFmpeg's block in one call: a second one would have the kernel read further ahead.
-        return open(descriptor, "rb", buffering=32 * 1024)
+        return open(descriptor, "rb", buffering=_BLOCK_BYTES)
+
+    def prefetch(self, path: str) -> None:
+        if self.parallel_reads > 1 or not hasattr(os, "posix_fadvise"):
+            return  # On a share, opening is itself a wait.
+        with suppress(OSError):
+            descriptor = os.open(self.full_path(path), os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW)
+            try:
+                os.posix_fadvise(descriptor, 0, _BLOCK_BYTES, os.POSIX_FADV_WILLNEED)
+            finally:
+                os.close(descriptor)
 
     def payload(self, path: str, content_type: str | None = None) -> Payload:
         return Payload.of_file(self.open(path), content_type or format_of(path).mime_type)
