@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 from ister.media.audio_tags import Fields, fields_of, has_picture, load_by_content, text_pairs
 from ister.media.facts import CueTrack, Facts, StreamFacts, UnreadableError
 from ister.media.streams import PROGRAM_FAULTS
-from scanning.readers import id3
+from scanning.readers import flac, id3
 from scanning.readers.tags import chapter_marks, comment_chapters, tags_of
 
 # mutagen's class, and FFmpeg's names for the format and the codec.
@@ -28,8 +28,6 @@ _ASF_CODECS = {
     "Windows Media Audio 9 Lossless": "wmalossless",
 }
 _OPUS_SAMPLE_RATE = 48000
-_FLAC_INFO, _FLAC_COMMENTS, _FLAC_PICTURE, _FLAC_LAST = 0, 4, 6, 0x80
-_FLAC_EMPTY_PICTURE_BYTES = 32
 _ID3V1_BYTES = 128
 
 
@@ -40,7 +38,8 @@ def read_audio(stream: BinaryIO) -> Facts:
     magic = stream.read(8)
     try:
         if magic.startswith(b"fLaC"):
-            facts = _read_flac(stream, start)
+            blocks = flac.read_blocks(stream, start + 4)
+            facts = _facts("flac", "flac", *blocks) if blocks else None
         elif magic.endswith(b"ftyp"):
             facts = _read_mp4(stream)
         elif _is_mpeg_frame(magic) or (start and magic.startswith((b"\0", b"ID3"))):
@@ -99,36 +98,6 @@ def _trailing_fields(stream: BinaryIO) -> Fields:
     if b"APETAGEX" in tail:
         fields |= fields_of(text_pairs(APEv2(stream)))
     return fields
-
-
-def _read_flac(stream: BinaryIO, start: int) -> Facts | None:
-    """Step over the blocks, since mutagen's FLAC class loads pictures and seek tables."""
-    from mutagen.flac import StreamInfo, VCFLACDict
-
-    info: Any = None
-    fields: Fields = {}
-    has_cover = is_last = False
-    position = start + 4
-    while not is_last:
-        stream.seek(position)
-        header = stream.read(4)
-        if len(header) < 4 or (info and not any(header)):
-            return None
-        kind, is_last = header[0] & ~_FLAC_LAST, header[0] >= _FLAC_LAST
-        size = int.from_bytes(header[1:])
-        position += 4 + size
-        if kind == _FLAC_INFO:
-            info = StreamInfo(stream.read(size))
-        elif kind == _FLAC_COMMENTS and not fields:
-            fields = fields_of(VCFLACDict(stream.read(size)))
-        elif kind == _FLAC_PICTURE:
-            has_cover = has_cover or size > _FLAC_EMPTY_PICTURE_BYTES
-    audio_bytes = stream.seek(0, io.SEEK_END) - position
-    if info is None or audio_bytes <= 0:
-        return None
-    info.bitrate = audio_bytes * 8 / info.length if info.length else 0
-    has_cover = has_cover or "metadatablockpicture" in fields
-    return _facts("flac", "flac", info, fields, has_cover)
 
 
 def _read_mp4(stream: BinaryIO) -> Facts:
