@@ -36,8 +36,10 @@ def _legacy_encoding(data: bytes) -> str:
     if sys.version_info >= (3, 14):  # See pyproject.toml.
         from chardet import EncodingEra, detect
 
-        found = detect(data, encoding_era=EncodingEra.MODERN_WEB, prefer_superset=True)
-        return found["encoding"] or "cp1252"
+        # Markup and English around a few foreign words would outvote them.
+        sample = b"\n".join(part for part in re.split(rb"[\0\n<>]", data) if not part.isascii())
+        eras = EncodingEra.MODERN_WEB | EncodingEra.LEGACY_ISO
+        return detect(sample, encoding_era=eras, prefer_superset=True)["encoding"] or "cp1252"
     from chardetng_py import detect
 
     encoding = detect(data, allow_utf8=True)
