@@ -63,9 +63,9 @@ def interpret_file(folder: str, stem: str, extension: str) -> Meaning:
         credit = before.partition(" - ")[0]
         performer = None if squeezed(credit) in (*_VARIOUS, squeezed(album or "")) else credit
     elif before and artist is None and (album is None or " - " in before):
-        credit, named_album, named_year = _album(before, None)
-        artist = _credited(credit or before)
-        if credit:
+        named_artist, named_album, named_year = _album(before, None)
+        artist = _credited(named_artist or before)
+        if named_artist:
             album, year = named_album, named_year or year
     if " - " in title:
         credit, _, rest = title.partition(" - ")
