@@ -4,7 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
 
 from ister.catalog import bulk
 from ister.catalog.kinds import FileState, ImageType, ItemKind, Origin, StreamType
@@ -101,14 +102,17 @@ class StillsSweep(_FramesSweep):
     def begin_pass(self) -> None:
         """Reopen the files of items whose still came from a file that is gone or not theirs."""
         here = stills().filter(file__directory=self.directory, selected=False, dismissed=False)
-        own = _links().filter(item=OuterRef("item"), file=OuterRef("file"))
-        spare = _links().filter(item=OuterRef("item"), file__state=FileState.OK)
-        lost = here.filter(~Exists(own) | Exists(spare) & ~Q(file__state=FileState.OK))
-        for image in lost:
-            File.objects.filter(Q(links__item=image.item_id) | Q(images=image)).update(
-                stills_version=0
-            )
-            image.delete()
+        links = ItemFile.objects.filter(item=OuterRef("item"), is_extra=False)
+        # Two queries, since under an OR neither could be planned as a join.
+        strayed = here.filter(~Exists(links.filter(file=OuterRef("file"))))
+        replaceable = here.exclude(file__state=FileState.OK).filter(
+            Exists(links.filter(file__state=FileState.OK))
+        )
+        for image in {*strayed, *replaceable}:
+            givers = ItemFile.objects.filter(item=image.item_id).values_list("file", flat=True)
+            with transaction.atomic():
+                File.objects.filter(pk__in=[image.file_id, *givers]).update(stills_version=0)
+                image.delete()
 
 
 def _record_crops(file_ids: list[int], crops: dict[tuple[int, int], list[int]]) -> None:
