@@ -5,6 +5,7 @@ and FFmpeg at the second, so FFmpeg is given the same picture, uncompressed.
 """
 
 import re
+from typing import cast
 
 from PIL import Image
 
@@ -41,8 +42,8 @@ def decode_plain_png(image: Image.Image, data: bytes) -> Image.Image | None:
         [frame] = av.CodecContext.create("png", "r").decode(av.Packet(rows))
     except (deflate.DeflateError, av.FFmpegError):
         return None
-    plane = frame.planes[0]
-    pixels = Image.frombuffer(mode, image.size, plane, "raw", mode, plane.line_size, 1)
+    plane, stride = cast(bytes, frame.planes[0]), frame.planes[0].line_size
+    pixels = Image.frombuffer(mode, image.size, plane, "raw", mode, stride, 1)
     pixels.info = image.info
     return pixels
 

@@ -60,6 +60,7 @@ def analyze(stage_name: str, library: Library | None = None, *, force: bool = Fa
     def count_due() -> int:
         return sum(part.rows.filter(**{f"{stamp}__lt": part.version}).count() for part in work)
 
+    names = [stage_name]
     with transaction.atomic():
         for part in work if force else ():
             part.rows.update(**{stamp: 0})
@@ -68,7 +69,7 @@ def analyze(stage_name: str, library: Library | None = None, *, force: bool = Fa
             todo.request(stage_name, directory.pk, nudge=False)
         if stage_name == "blurhash":
             todo.request("cache_blurhash", nudge=False)
-    names = [name for name in stages() if stage_name in name]
+            names.append("cache_blurhash")
     unfinished = foreground.drive(names, [directory.pk for directory in directories])
     problems = [f"{job.directory or 'The cache'}: {job.error}" for job in unfinished]
     left = count_due()
@@ -90,5 +91,5 @@ def _work_of(stage_name: str, directories: list[Directory], library: Library | N
 
 
 def _check(stage_name: str) -> None:
-    if stage_name not in HEAVY_STAGES or stage_name not in stages():
+    if stage_name not in HEAVY_STAGES:
         raise IsterError(f"{stage_name!r} is no stage. Use {', '.join(HEAVY_STAGES)}.")

@@ -44,8 +44,8 @@ def _links() -> QuerySet[ItemFile]:
 
 
 class _FramesSweep(Sweep[File]):
-    def __init__(self, directory: Directory | None) -> None:
-        super().__init__(directory)
+    def __init__(self, directory: Directory | None, *, in_foreground: bool = False) -> None:
+        super().__init__(directory, in_foreground=in_foreground)
         library = directory.library if directory else None
         self._disabled = library.disabled_stages if library else []
         # Both by the file's id.
@@ -111,7 +111,7 @@ class StillsSweep(_FramesSweep):
         for image in {*strayed, *replaceable}:
             givers = ItemFile.objects.filter(item=image.item_id).values_list("file", flat=True)
             with transaction.atomic():
-                File.objects.filter(pk__in=[image.file_id, *givers]).update(stills_version=0)
+                File.objects.filter(pk__among=[image.file_id, *givers]).update(stills_version=0)
                 image.delete()
 
 

@@ -26,7 +26,7 @@ _BT2020_TO_SRGB = np.array(
 )
 
 
-def render_still(frame: av.VideoFrame, pixel_aspect: float, crop: Crop | None) -> Picture:
+def render_still(frame: av.VideoFrame, pixel_aspect: float, crop: Crop) -> Picture:
     """Return the frame with square pixels, upright, in sRGB and without its bars."""
     shown_width = round(frame.width * pixel_aspect)
     width, height = fit_within(shown_width, frame.height, MAX_STILL_SIDE, MAX_STILL_SIDE)
@@ -45,7 +45,7 @@ def render_still(frame: av.VideoFrame, pixel_aspect: float, crop: Crop | None) -
     ).to_ndarray()
     if frame.interlaced_frame and height == frame.height:
         pixels = pixels[::2].repeat(2, axis=0)[:height]  # One field has no comb.
-    if crop and crop.x + crop.width <= frame.width and crop.y + crop.height <= frame.height:
+    if crop.x + crop.width <= frame.width and crop.y + crop.height <= frame.height:
         across, down = width / frame.width, height / frame.height
         pixels = pixels[
             round(crop.y * down) : round((crop.y + crop.height) * down),

@@ -38,9 +38,9 @@ class Sweep(ABC, Generic[Row]):
     library_column: ClassVar[str] = "directory__library"
     batch_size: ClassVar[int] = 1
 
-    def __init__(self, directory: Directory | None) -> None:
+    def __init__(self, directory: Directory | None, *, in_foreground: bool = False) -> None:
         self.directory = directory
-        self.in_foreground = False
+        self.in_foreground = in_foreground
         self._spec_of = lru_cache(spec_of)
 
     @abstractmethod
@@ -81,7 +81,7 @@ class Sweep(ABC, Generic[Row]):
 
 def work_through(run: Run, *kinds: type[Sweep[Any]]) -> bool:
     """Do one chunk of these sweeps, in order, and return True while more remains."""
-    sweeps = [kind(run.job.directory) for kind in kinds]
+    sweeps = [kind(run.job.directory, in_foreground=run.in_foreground) for kind in kinds]
     if run.cursor is None:
         for sweep in sweeps:
             sweep.begin_pass()
@@ -91,9 +91,7 @@ def work_through(run: Run, *kinds: type[Sweep[Any]]) -> bool:
         first = next((number for number, count in enumerate(due_counts) if count), len(sweeps))
         run.cursor = {"sweep": first, "after": 0}
     for number in range(run.cursor["sweep"], len(sweeps)):
-        sweep = sweeps[number]
-        sweep.in_foreground = run.in_foreground
-        if _work_page(run, sweep):
+        if _work_page(run, sweeps[number]):
             return True
         run.cursor |= {"sweep": number + 1, "after": 0}
     return end_pass(run)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from scanning.analysis.bars import Crop
 from scanning.analysis.frames import Slice, examine_frames
 from scanning.analysis.keyframes import open_video
 from scanning.analysis.rendering import render_still
@@ -29,7 +30,8 @@ def stills_of(data, *slices):
 
 def still_at(stream, position_ms):
     with open_video(stream) as video:
-        return render_still(video.frame_at(position_ms), video.pixel_aspect, None)
+        whole = Crop(0, 0, video.width, video.height)
+        return render_still(video.frame_at(position_ms), video.pixel_aspect, whole)
 
 
 def scenes(*runs):

@@ -24,6 +24,8 @@ _TITLES = {
 # "Intro" is as often the scene before the titles.
 _DOUBTFUL_TITLE = "intro(?:duction)?"
 
+MarkKey = tuple[int, int, SegmentType]  # With the ids of the file and the episode.
+
 
 @dataclass(frozen=True, slots=True)
 class Mark:

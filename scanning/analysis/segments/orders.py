@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from ister.catalog.kinds import SegmentType, StreamType
 from ister.media.facts import StreamFacts
 from ister.storage.source import Source
-from scanning.analysis.segments.marks import Mark
+from scanning.analysis.segments.marks import Mark, MarkKey
 
 # Raise it to have every season searched again, from new fingerprints.
 SEGMENTS_VERSION = 1
@@ -37,8 +37,7 @@ class EpisodeFile:
 @dataclass(slots=True)
 class Findings:
     finished: bool = False
-    # By file id, item id and type.
-    marks: dict[tuple[int, int, SegmentType], Mark] = field(default_factory=dict)
+    marks: dict[MarkKey, Mark] = field(default_factory=dict)
     fingerprints: dict[int, bytes] = field(default_factory=dict)  # Those that changed.
     setbacks: dict[int, Exception] = field(default_factory=dict)
 

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 
 from ister.catalog.kinds import SegmentType
 from scanning.analysis.segments import templates
-from scanning.analysis.segments.discovery import Pairs, discover
+from scanning.analysis.segments.confirmation import Pairs
+from scanning.analysis.segments.discovery import discover
 from scanning.analysis.segments.episodes import Episode, Span
 from scanning.analysis.segments.matching import GRID, probes
 from scanning.analysis.segments.templates import Template

@@ -13,9 +13,9 @@ from django.db.models import Q
 from ister.jobs import todo
 from ister.jobs.run import Run
 from ister.jobs.stage import RetryLater
-from scanning.analysis.segments import records
+from scanning.analysis.segments import batches, records
+from scanning.analysis.segments.batches import Batch
 from scanning.analysis.segments.orders import Findings, SeasonOrder, SoloOrder
-from scanning.analysis.segments.records import Batch
 from scanning.analysis.setbacks import end_pass, is_setback, note_setback
 from scanning.models.segments import SeasonClaim
 
@@ -28,7 +28,7 @@ HANG_S = 600
 
 def take_turn(run: Run) -> bool:
     """Return True while more remains."""
-    due = records.due_links(run.directory)
+    due = batches.due_links(run.directory)
     if run.cursor is None:
         run.cursor = {"season": 0, "unreadable": []}
         run.advance(-run.done, total=due.values("file").distinct().count())
@@ -46,7 +46,7 @@ def take_turn(run: Run) -> bool:
             run.cursor |= {"season": season_id, "unreadable": []}
         with _claim(run, season_id) as claimed:
             if claimed:
-                _work_on(run, records.load(season_id, run.directory, run.cursor["unreadable"]))
+                _work_on(run, batches.load(season_id, run.directory, run.cursor["unreadable"]))
             else:
                 time.sleep(CLAIM_RETRY_S)
         if run.out_of_time:

@@ -13,7 +13,7 @@ from ister.errors import IsterError
 from ister.jobs import todo
 from ister.jobs.runner import Turn, take_turn
 from ister.jobs.stage import stages
-from scanning.analysis.segments import records
+from scanning.analysis.segments import batches
 from scanning.models.segments import SeasonClaim, StoredFingerprint
 from tests.analysis.bad_sources import Deadly, Faulty, replace_source
 from tests.analysis.segments.sounds import episode_sound, sound, write_episode
@@ -182,14 +182,14 @@ def test_bad_content_is_done_but_an_outage_is_not(tmp_path):
 
 
 def test_a_file_that_kills_the_decoder_costs_only_its_own_marks(tmp_path, monkeypatch):
-    replace_source(monkeypatch, records, "e01", Deadly())
+    replace_source(monkeypatch, batches, "e01", Deadly())
     add(tmp_path, 1, 2, 3)
     assert detect() == expected(2) | expected(3)
     assert not File.objects.filter(segments_version=0).exists()
 
 
 def test_a_fault_of_our_own_is_not_held_against_the_file(tmp_path, monkeypatch):
-    replace_source(monkeypatch, records, "e01", Faulty(TypeError("no such argument")))
+    replace_source(monkeypatch, batches, "e01", Faulty(TypeError("no such argument")))
     add(tmp_path, 1, 2, 3)
     assert "no such argument" in run_jobs("segments")[0].error
     assert [file.pk for file in File.objects.filter(segments_version=0)] == [file_id(1)]
