@@ -6,10 +6,10 @@ from hashlib import blake2b
 from typing import TYPE_CHECKING
 
 from django.conf import settings
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from ister.catalog.kinds import FileState
-from ister.catalog.models import File, Line
+from ister.catalog.models import File, Library, Line
 from ister.catalog.sources import source_of
 from ister.media.facts import UnreadableError
 from ister.media.formats import FORMATS, Medium, extension_of, format_of
@@ -25,11 +25,14 @@ if TYPE_CHECKING:
     from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
 
-def payload_of(line: Line, *, own_url: str, part: str | None = None) -> Payload:
+def payload_of(
+    line: Line, *, own_url: str, part: str | None = None, libraries: QuerySet[Library] | None = None
+) -> Payload:
     """`own_url` is where the player asks for this line, and `part` its `?part=` value, if any.
 
     A part is something that the line's HLS manifest names and the player cannot fetch by itself:
-    a local file, or a URL with a password.
+    a local file, or a URL with a password. A local file must be in one of the `libraries`, by
+    default those that TVs see.
     """
     if part is None:
         target = line.target if line.file_id is None else f"{FILE_PREFIX}{line.file_id}"
@@ -39,7 +42,7 @@ def payload_of(line: Line, *, own_url: str, part: str | None = None) -> Payload:
         kind = format_of(part)
         mime_type, is_hls = kind.mime_type, kind.medium is Medium.PLAYLIST
     if target.startswith(FILE_PREFIX):
-        file = _file(line, target)
+        file = _file(line, target, libraries)
         if not is_hls:
             return source_of(file).payload(mime_type)
         address = Address(f"{root_of(file.directory)}/{file.path}", public_only, source_of(file))
@@ -66,10 +69,11 @@ def subtitle_payload_of(line: Line) -> Payload:
         raise OSError(str(error)) from error
 
 
-def _file(line: Line, reference: str) -> File:
+def _file(line: Line, reference: str, libraries: QuerySet[Library] | None = None) -> File:
     """Sharing can end between two scans, so it is checked again here."""
     own = Q(directory__library=line.folder.directory.library_id)
-    files = File.objects.filter(own | Q(directory__library__dlna=True)).select_related("directory")
+    others = Library.objects.filter(dlna=True) if libraries is None else libraries
+    files = File.objects.filter(own | Q(directory__library__in=others)).select_related("directory")
     present = files.exclude(state=FileState.MISSING)
     file = present.filter(pk=int(reference.removeprefix(FILE_PREFIX))).first()
     if file is None:

@@ -148,3 +148,17 @@ def test_default_playlist_is_on_when_it_exists(data_dir, monkeypatch):
     assert default_playlist() == data_dir / "default.m3u"
     monkeypatch.setenv("ISTER_DEFAULT_PLAYLIST", "off")
     assert default_playlist() is None
+
+
+def test_a_line_plays_from_another_library_for_those_who_see_that(server, user, root, tmp_path):
+    manifest = f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{root}/{SONG}\n"
+    write_bytes(tmp_path / "lists/l.m3u", f"{root}/{SONG}\nstream.m3u8\n".encode())
+    write_bytes(tmp_path / "lists/stream.m3u8", manifest.encode())
+    scan()
+    scan(tmp_path / "lists")
+    client, lines = server.as_user(user), Line.objects.filter(folder__name="l").order_by("position")
+    song, stream = (f"/playlistLine/{line.pk}/download" for line in lines)
+    part = client.get(stream).body.decode().split()[-1].removeprefix(client.url)
+    assert [client.get(url).body for url in (song, part)] == [(root / SONG).read_bytes()] * 2
+    Library.objects.filter(name="Home").update(visible_to_all=False, dlna=True)
+    assert [client.get(url).status for url in (song, part)] == [404, 404]

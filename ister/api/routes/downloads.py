@@ -6,7 +6,7 @@ from django.urls import path
 from ister.accounts.addresses import base_url
 from ister.accounts.models import User
 from ister.accounts.related_visibility import visible_lines
-from ister.accounts.visibility import parse_id, visible_file
+from ister.accounts.visibility import parse_id, visible_file, visible_libraries
 from ister.api.rest import content, route
 from ister.catalog.kinds import FileRole
 from ister.catalog.sources import source_of
@@ -28,10 +28,8 @@ def download_line(request: HttpRequest, user: User, line_id: str) -> HttpRespons
     if line is None:
         raise NotFoundError("No such line.")
     own_url = f"{base_url(request)}{request.path_info}"
-    try:
-        return content(payload_of(line, own_url=own_url, part=request.GET.get("part")))
-    except LookupError:
-        raise NotFoundError("The stream has no such part.") from None
+    part, libraries = request.GET.get("part"), visible_libraries(user)
+    return content(payload_of(line, own_url=own_url, part=part, libraries=libraries))
 
 
 urlpatterns = [
