@@ -1,5 +1,6 @@
 """Deletes this node's old downloads. Episodes and their history stay."""
 
+import re
 from contextlib import suppress
 from datetime import timedelta
 
@@ -20,6 +21,8 @@ from metadata.podcasts.places import DOWNLOADS_FOLDER
 DOWNLOADS_KEPT = timedelta(days=30)
 _PLAYING_FOR = timedelta(minutes=5)  # After a heartbeat.
 GRACE = timedelta(days=1)  # A file is written before its row.
+# A download or its draft. The data folder may have been someone's, with podcasts of their own.
+_OURS = re.compile(r"\d+/[\w-]+-\d+\.\w+|\.\w+\.\w+")
 
 
 def expire_downloads(*, dry_run: bool = False) -> list[str]:
@@ -36,7 +39,7 @@ def expire_downloads(*, dry_run: bool = False) -> list[str]:
     expired = set(own.filter(_is_due()).exclude(_is_being_heard()).values_list("path", flat=True))
     cutoff_ns = (timezone.now() - GRACE).timestamp() * 1e9
     strays = {p for p, entry in on_disk.items() if p not in rows and entry.mtime_ns < cutoff_ns}
-    deleted = sorted((expired & on_disk.keys()) | strays)
+    deleted = sorted((expired & on_disk.keys()) | set(filter(_OURS.fullmatch, strays)))
     if dry_run:
         return deleted
     for path in deleted:

@@ -18,7 +18,7 @@ from tests.api.conftest import Caller
 from tests.dlna.soap import Direct
 from tests.podcasts.feeds import item, rss
 from tests.support.catalog import run, run_jobs, scan
-from tests.support.media import picture_bytes, write_audio
+from tests.support.media import picture_bytes, write_audio, write_bytes
 from tests.support.stand_ins import PUBLIC_HOST, Answer, WebStandIn, pretend_public, redirect
 
 SUBSCRIBE = "mutation($url: String!) { subscribePodcast(feedUrl: $url) { id title feedUrl } }"
@@ -307,3 +307,10 @@ def test_the_directory(ask, monkeypatch):
         assert "directory failed" in causes[0]
         assert "too often" in causes[-1]
     directory._asked_at.clear()
+
+
+def test_expiry_deletes_only_what_a_download_can_have_left(db, data_dir):
+    ours = [".0a1b.mp3", "7/été-2-12.mp3"]
+    for name in (*ours, "Talk/day-1.mp3", "2020/Day 1.mp3", "notes.txt"):
+        os.utime(write_bytes(data_dir / "podcasts" / name, b"x"), (0, 0))
+    assert expire_downloads() == ours
