@@ -39,7 +39,9 @@ def this_node() -> Node:
 
 def running_nodes() -> QuerySet[Node]:
     """Return the nodes with a recent heartbeat. The database's clock decides."""
-    return Node.objects.filter(started_at__isnull=False, seen_at__gt=Now() - DOWN_AFTER)
+    # One far in the future is from before the clock was set back.
+    recent = (Now() - DOWN_AFTER, Now() + DOWN_AFTER)
+    return Node.objects.filter(started_at__isnull=False, seen_at__range=recent)
 
 
 def reachable_directories() -> QuerySet[Directory]:

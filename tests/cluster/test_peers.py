@@ -1,6 +1,7 @@
 """Node tokens, the routes between nodes, and a node's place in the catalog."""
 
 import time
+from datetime import timedelta
 
 import pytest
 from django.db import connection
@@ -8,7 +9,7 @@ from django.utils import timezone
 
 from ister.catalog.kinds import DirectoryPurpose
 from ister.catalog.models import Directory, File, Item, Node, WatchStatus
-from ister.catalog.nodes import serving_node, this_node
+from ister.catalog.nodes import running_nodes, serving_node, this_node
 from ister.catalog.shared_values import node_key
 from ister.catalog.sources import spec_of, storage_of
 from ister.catalog.stores import own_directory
@@ -112,6 +113,12 @@ def test_an_owner_leaves_work_to_a_helper_only_while_that_works(films):
     Job.objects.update(attempts=0)
     Node.objects.filter(pk=helper.pk).update(seen_at=helper.seen_at.replace(year=2000))
     assert ours()
+
+
+def test_a_clock_that_was_set_back_keeps_no_dead_node_running():
+    up, dead = running_node("up"), running_node("dead")
+    Node.objects.filter(pk=dead.pk).update(seen_at=dead.seen_at + timedelta(days=400))
+    assert list(running_nodes()) == [up]
 
 
 def test_heartbeats_tell_directories_and_queue_depths(films):
