@@ -1,12 +1,13 @@
 """The routes of the web port."""
 
-from importlib import import_module
-from importlib.util import find_spec
-from typing import Any
-
 from django.db import Error, connection
 from django.http import HttpRequest, JsonResponse
 from django.urls import path
+
+from ister.accounts import urls as accounts
+from ister.api import urls as api
+from ister.console import urls as console
+from upload import urls as upload
 
 
 def health(request: HttpRequest) -> JsonResponse:
@@ -18,7 +19,10 @@ def health(request: HttpRequest) -> JsonResponse:
     return JsonResponse({"status": "ok"})
 
 
-urlpatterns: list[Any] = [path("health", health)]
-for _app in ("ister.accounts", "ister.api", "upload", "ister.console"):
-    if find_spec(_app) and find_spec(f"{_app}.urls"):
-        urlpatterns += import_module(f"{_app}.urls").urlpatterns
+urlpatterns = [
+    path("health", health),
+    *accounts.urlpatterns,
+    *api.urlpatterns,
+    *upload.urlpatterns,
+    *console.urlpatterns,
+]
