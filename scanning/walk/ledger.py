@@ -7,7 +7,7 @@ can tell a move from a deletion, and a cancelled one must sweep nothing.
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import compress
+from itertools import compress, groupby
 from typing import Any, NamedTuple
 
 from django.db.models import Max
@@ -76,26 +76,46 @@ class Ledger:
         self._gone_files.update(
             row[0] for row in bulk.select(present, "folder", gone_folder_ids, "pk")
         )
-        sources = self._find_moves()
-        origins = list(
-            Directory.objects.filter(pk__in={old.directory_id for old in sources.values()}).exclude(
-                pk=self._directory.pk
-            )
-        )
         if not (self._maybe_moved or self._gone_files or self._gone_folders):
             return
+        for arrivals in self._arrivals_in_portions():
+            self._settle(arrivals)
         for folder in self._gone_folders:
             self._tree.change(folder, missing=True, signature="", error="", is_mount=False)
         for folder, signature in self._late_signatures.items():
             self._tree.change(folder, signature=signature)
+        with self._commit():
+            rows.mark_missing(self._directory.pk, self._gone_files)
+
+    def _arrivals_in_portions(self) -> Iterator[list[Placed]]:
+        """Files that could be taken for one another are in one portion."""
+
+        def contents(arrival: Placed) -> tuple[int, int]:
+            return getattr(arrival[1], self._kept), arrival[1].size
+
+        portion: list[Placed] = []
+        for _, alike in groupby(sorted(self._maybe_moved, key=contents), contents):
+            portion += alike
+            if len(portion) >= BATCH_FILES:
+                yield portion
+                portion = []
+        if portion:
+            yield portion
+
+    def _settle(self, portion: list[Placed]) -> None:
+        """Give each arrival the row of the file that it was, or a new one."""
+        portion.sort(key=lambda arrival: arrival[1].path)
+        sources = self._find_moves(portion)
+        origin_ids = {old.directory_id for old in sources.values()} - {self._directory.pk}
+        origins = list(Directory.objects.filter(pk__in=origin_ids))
         with self._commit(origins):
             moved = self._take(sources)
-            arrivals = dict(enumerate((folder.id, seen) for folder, seen in self._maybe_moved))
+            arrivals = dict(enumerate((folder.id, seen) for folder, seen in portion))
             rows.restate(self._directory.pk, [(pk, *arrivals.pop(n)) for n, pk in moved.items()])
             rows.add(self._directory.pk, list(arrivals.values()))
-            rows.mark_missing(self._directory.pk, self._gone_files - set(moved.values()))
             for origin in origins:
                 todo.request("register", origin.pk)
+        self._gone_files.difference_update(moved.values())
 
     def _take(self, sources: dict[int, _Source]) -> dict[int, int]:
         """Return the rows of the moved arrivals, but none that another walk has taken since."""
@@ -150,19 +170,17 @@ class Ledger:
             files = files.filter(directory__kind=StorageKind.S3)
         return bulk.select(files, self._kept, values, "pk", *columns)
 
-    def _find_moves(self) -> dict[int, _Source]:
+    def _find_moves(self, arrivals: list[Placed]) -> dict[int, _Source]:
         """Return the old row of each moved arrival."""
         own_id = self._directory.pk
         arrived = [
             Trace(s.size, getattr(s, self._kept), s.inode, s.path.rpartition("/")[2], own_id)
-            for _, s in self._maybe_moved
+            for _, s in arrivals
         ]
-        if not arrived:
-            return {}
         contents = {trace[:2] for trace in arrived}
         storages = {d.pk: storage_of(d) for d in library_directories()}
         columns = ("size", self._kept, "inode", "path", "directory_id", "state")
-        alike = [r for r in self._old_files_like(self._maybe_moved, *columns) if r[1:3] in contents]
+        alike = [r for r in self._old_files_like(arrivals, *columns) if r[1:3] in contents]
 
         def has_left(row: tuple[Any, ...]) -> bool:
             pk, *_, path, directory_id, state = row

@@ -1,6 +1,7 @@
 """Ids and history survive moves, renames and upgrades."""
 
 import itertools
+import os
 import random
 import shutil
 
@@ -19,6 +20,7 @@ from ister.catalog.models import (
     Rating,
     WatchStatus,
 )
+from scanning.walk import ledger
 from scanning.walk.moves import Trace, match_moves
 from tests.support.catalog import files, run, scan
 from tests.support.media import write_audio, write_bytes, write_picture, write_video
@@ -35,6 +37,28 @@ def ids(path):
 
 def item_ids():
     return set(Item.objects.values_list("kind", "pk"))
+
+
+def test_a_large_move_that_is_stopped_half_way_keeps_every_id(root, monkeypatch):
+    for n in range(1, 8):
+        episode = write_video(root / f"Harbor/s01e0{n}.mkv")
+        os.utime(episode, (n // 2 + 1, n // 2 + 1))  # Pairs that look alike.
+    scan(root, "show")
+    before = {row["path"][-10:]: (row["id"], row["item_id"]) for row in files().values()}
+    move(root / "Harbor", root / "Harbour")
+    monkeypatch.setattr(ledger, "BATCH_FILES", 2)
+    settle = ledger.Ledger._settle
+
+    def settle_and_stop(self, portion):
+        settle(self, portion)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as stopping, pytest.raises(KeyboardInterrupt):
+        stopping.setattr(ledger.Ledger, "_settle", settle_and_stop)
+        scan(root, "show")
+    assert {path.partition("/")[0] for path in files()} == {"Harbor", "Harbour"}
+    scan(root, "show")
+    assert {path: ids(path) for path in files()} == {f"Harbour/{k}": v for k, v in before.items()}
 
 
 def test_renaming_a_show_keeps_every_id(root):
