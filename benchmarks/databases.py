@@ -2,11 +2,13 @@
 
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from benchmarks.command_line import read_options
 from benchmarks.in_process import in_new_process, open_catalog
 
 SQLITE, POSTGRESQL = "sqlite", "postgresql"
@@ -14,31 +16,41 @@ _SERVER = os.environ.get("ISTER_TEST_DATABASE_URL", "")
 DATABASES = (SQLITE, POSTGRESQL) if _SERVER else (SQLITE,)
 
 
-def with_catalog(
-    database: str,
-    folder: Path,
-    size: int,
-    fill: Callable[[int], None],
-    measure: Callable[[], Any] | None,
-) -> Any:
-    """Return what `measure` does, in a process of its own, with a catalog that `fill` made.
+@dataclass(frozen=True, slots=True)
+class Catalog:
+    """One on SQLite is filled once and kept in the folder; one on PostgreSQL is made anew."""
 
-    One on SQLite is kept in the folder; one on PostgreSQL is made anew.
-    """
-    return in_new_process(_with_catalog, database, folder, size, fill, measure)
+    database: str
+    folder: Path
+    size: int
+    fill: Callable[[int], None]
+
+    def run(self, measure: Callable[[], Any] | None = None) -> Any:
+        """Return what `measure` does in a process of its own."""
+        return in_new_process(_run, self, measure)
 
 
-def _with_catalog(
-    database: str,
-    folder: Path,
-    size: int,
-    fill: Callable[[int], None],
-    measure: Callable[[], Any] | None,
-) -> Any:
+def catalogs_to_measure(
+    description: str | None, sizes: Sequence[int], fill: Callable[[int], None]
+) -> Iterator[list[Catalog]]:
+    """Read the command line, and yield the catalogs of each database under its heading."""
+    options = read_options(description, DATABASES)
+    for database in [SQLITE] if options.prepare else options.only:
+        catalogs = [Catalog(database, options.folder, size, fill) for size in sizes]
+        if options.prepare:
+            for catalog in catalogs:
+                catalog.run()
+        else:
+            print(f"\nOn {database}", flush=True)
+            yield catalogs
+
+
+def _run(catalog: Catalog, measure: Callable[[], Any] | None) -> Any:
+    on_postgresql = catalog.database == POSTGRESQL
     os.environ.pop("ISTER_DATABASE_URL", None)
-    data_dir = folder / str(size)
-    if database == POSTGRESQL:
-        data_dir = folder / f"{POSTGRESQL}-{size}"
+    data_dir = catalog.folder / str(catalog.size)
+    if on_postgresql:
+        data_dir = catalog.folder / POSTGRESQL
         shutil.rmtree(data_dir, ignore_errors=True)
         os.environ["ISTER_DATABASE_URL"] = _new_database("ister_benchmark")
     open_catalog(data_dir)
@@ -47,9 +59,9 @@ def _with_catalog(
     from ister.catalog.models import Item
 
     if not Item.objects.exists():
-        fill(size)
+        catalog.fill(catalog.size)
         # PostgreSQL would do so by itself, in the middle of the measuring.
-        connection.cursor().execute("VACUUM ANALYZE" if database == POSTGRESQL else "ANALYZE")
+        connection.cursor().execute("VACUUM ANALYZE" if on_postgresql else "ANALYZE")
     return measure() if measure else None
 
 

@@ -8,11 +8,10 @@ import json
 import random
 import statistics
 from datetime import timedelta
-from pathlib import Path
 from typing import Any
 
-from benchmarks.command_line import print_head, print_row, read_options
-from benchmarks.databases import DATABASES, SQLITE, with_catalog
+from benchmarks.command_line import print_head, print_row
+from benchmarks.databases import Catalog, catalogs_to_measure
 from benchmarks.in_process import graphql_caller
 from benchmarks.measuring import elapsed_ms
 
@@ -154,9 +153,9 @@ def measure() -> dict[str, tuple[float, float, int]]:
     return {name: timed(query) for name, query in asked.items()}
 
 
-def report(database: str, folder: Path) -> None:
-    small, large = (with_catalog(database, folder, size, fill, measure) for size in SIZES)
-    print(f"\nOn {database}: {SIZES[0]:,} and {SIZES[1]:,} items; median of {RUNS} runs")
+def report(catalogs: list[Catalog]) -> None:
+    small, large = (catalog.run(measure) for catalog in catalogs)
+    print(f"{SIZES[0]:,} and {SIZES[1]:,} items; median of {RUNS} runs")
     print_head("List", "Queries", "Usual, ms", "Ratio", "Just after a change, ms")
     for name, (usual, cold, queries) in small.items():
         usual_large, cold_large, queries_large = large[name]
@@ -170,13 +169,8 @@ def report(database: str, folder: Path) -> None:
 
 
 def main() -> None:
-    options = read_options(__doc__, DATABASES)
-    if options.prepare:
-        for size in SIZES:
-            with_catalog(SQLITE, options.folder, size, fill, None)
-        return
-    for database in options.only:
-        report(database, options.folder)
+    for catalogs in catalogs_to_measure(__doc__, SIZES, fill):
+        report(catalogs)
 
 
 if __name__ == "__main__":

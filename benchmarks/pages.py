@@ -5,11 +5,10 @@ hundred is listed as skipped. Under `scripts/with-services` it also measures on 
 """
 
 import statistics
-from pathlib import Path
 
 from benchmarks import graphql_pages
-from benchmarks.command_line import print_head, print_row, read_options
-from benchmarks.databases import DATABASES, SQLITE, with_catalog
+from benchmarks.command_line import print_head, print_row
+from benchmarks.databases import Catalog, catalogs_to_measure
 from benchmarks.measuring import elapsed_ms
 
 SIZES = (2_004, 200_004)
@@ -69,9 +68,9 @@ def measure() -> dict[str, tuple[float, float, int]]:
     return found
 
 
-def report(database: str, folder: Path) -> None:
-    small, large = (with_catalog(database, folder, size, fill, measure) for size in SIZES)
-    print(f"\nOn {database}: median of {RUNS} runs; in brackets, just after the library changed")
+def report(catalogs: list[Catalog]) -> None:
+    small, large = (catalog.run(measure) for catalog in catalogs)
+    print(f"Median of {RUNS} runs; in brackets, just after the library changed")
     print_head("Page", *(f"{size:,} tracks" for size in SIZES), "Queries")
     for name in small:
         times = ("{:.0f} ms ({:.0f})".format(*run[name]) for run in (small, large))
@@ -79,13 +78,8 @@ def report(database: str, folder: Path) -> None:
 
 
 def main() -> None:
-    options = read_options(__doc__, DATABASES)
-    if options.prepare:
-        for size in SIZES:
-            with_catalog(SQLITE, options.folder, size, fill, None)
-        return
-    for database in options.only:
-        report(database, options.folder)
+    for catalogs in catalogs_to_measure(__doc__, SIZES, fill):
+        report(catalogs)
 
 
 if __name__ == "__main__":

@@ -8,12 +8,12 @@ import time
 from itertools import accumulate
 from statistics import mean, median
 
-from benchmarks.command_line import print_head, print_row, read_options
-from benchmarks.databases import DATABASES, SQLITE, with_catalog
+from benchmarks.command_line import print_head, print_row
+from benchmarks.databases import catalogs_to_measure
 from benchmarks.measuring import elapsed_ms
 
 COMMON = "the of a and in love you to my me night man i on day life time world girl last"
-WORDS, TERMS, PAGE, FAMILY = 60_000, 60, 20, 12
+ITEMS, WORDS, TERMS, PAGE, FAMILY = 200_000, 60_000, 60, 20, 12
 
 
 def titles(count: int) -> list[str]:
@@ -53,7 +53,7 @@ def fill(count: int) -> None:
     started = time.perf_counter()
     while index_pending():
         pass
-    print(f"Indexed {count:,} items in {time.perf_counter() - started:.2f} s.")
+    print(f"Indexed {count:,} items in {time.perf_counter() - started:.2f} s.", flush=True)
 
 
 def with_typo(title: str) -> str:
@@ -89,13 +89,8 @@ def measure() -> None:
 
 
 def main() -> None:
-    options = read_options(__doc__, DATABASES, items=200_000)
-    if options.prepare:
-        with_catalog(SQLITE, options.folder, options.items, fill, None)
-        return
-    for database in options.only:
-        print(f"\nOn {database}", flush=True)
-        with_catalog(database, options.folder, options.items, fill, measure)
+    for [catalog] in catalogs_to_measure(__doc__, [ITEMS], fill):
+        catalog.run(measure)
 
 
 if __name__ == "__main__":
