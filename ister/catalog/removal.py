@@ -60,6 +60,7 @@ def _removing(library: Library, directories: Iterable[Directory]) -> Iterator[No
         _delete_directory(directory, library)
         yield
     for _ in deleting_abandoned_items(library.pk):
+        yield
         index_pending()  # Or the next search would have to, for all of them at once.
         yield
 

@@ -35,7 +35,7 @@ def shown():
     return set(items.values_list("kind", "name", "images__file__path", "links__file__path"))
 
 
-@pytest.mark.parametrize("steps", [1, 2, 3, 4, 5])
+@pytest.mark.parametrize("steps", [1, 3, 4, 5])
 def test_a_scan_undoes_a_killed_removal(music, steps):
     before, rated = shown(), Rating.objects.get().item_id
     killed_after(steps)

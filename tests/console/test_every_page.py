@@ -123,3 +123,11 @@ def test_queries_do_not_grow_with_the_catalog(owner, tmp_path):
     add(range(3, 12))
     assert Item.objects.filter(kind="track").count() == 22
     assert {path: count(path) for path in paths} == few
+
+
+def test_a_search_says_when_it_shows_only_some(owner, films, monkeypatch):
+    paths = ["/search?q=salt", f"/libraries/{films.library_id}?q=salt", "/problems?q=salt"]
+    assert not any("may be more" in owner.open(path) for path in paths)
+    monkeypatch.setattr("ister.console.views.browsing.PAGE_SIZE", 1)
+    monkeypatch.setattr("ister.console.views.problems.MAX_LISTED", 1)
+    assert all("may be more" in owner.open(path) for path in paths)

@@ -38,6 +38,7 @@ def library_page(request: HttpRequest, user: User, library_id: str) -> HttpRespo
         orders=shelves.ORDERS,
         order=order,
         term=term,
+        is_cut_short=bool(term) and len(items) == PAGE_SIZE,
         page=found,
         count=words.counted(found.total_elements if found else len(items), words.noun_of(kind)),
         cards=cards_of(user, items),
@@ -50,9 +51,16 @@ def search_page(request: HttpRequest, user: User) -> HttpResponse:
     library_ids = list(visible_libraries(user).values_list("pk", flat=True))
     kinds = [kind for kind in ItemKind if kind != ItemKind.SEASON]
     groups: dict[str, list[Card]] = {}
-    for card in cards_of(user, search(term, library_ids, PAGE_SIZE, kinds)):
+    items = search(term, library_ids, PAGE_SIZE, kinds)
+    for card in cards_of(user, items):
         groups.setdefault(words.plural(words.noun_of(card.item.kind)), []).append(card)
-    return show(request, "search", term=term, groups=list(groups.items()))
+    return show(
+        request,
+        "search",
+        term=term,
+        groups=list(groups.items()),
+        is_cut_short=len(items) == PAGE_SIZE,
+    )
 
 
 urlpatterns = [

@@ -28,6 +28,7 @@ FILES_A_GLANCE = 6
 @page()
 def overview(request: HttpRequest, user: User) -> HttpResponse:
     library, term = _library(request), request.GET.get("q", "").strip()
+    found = list(_with_items(problems.files_named(term))[:MAX_LISTED]) if term else []
     groups = problems.groups_of(library)
     to_fix = [group for group in groups if not group.cause.is_harmless]
     totals: Counter[str] = Counter()
@@ -44,7 +45,8 @@ def overview(request: HttpRequest, user: User) -> HttpResponse:
         chosen=library,
         libraries=Library.objects.order_by("name"),
         term=term,
-        found=list(_with_items(problems.files_named(term))[:MAX_LISTED]) if term else [],
+        found=found,
+        is_cut_short=len(found) == MAX_LISTED,
         totals=totals,
         to_fix=to_fix,
         harmless=[group for group in groups if group.cause.is_harmless],
