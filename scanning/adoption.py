@@ -1,13 +1,15 @@
 """From a location that a user names to the directories that hold it."""
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ister.catalog import libraries
 from ister.catalog.kinds import LibraryType
 from ister.catalog.locations import Location, parse_location
 from ister.catalog.models import Directory, Library
 from ister.errors import IsterError
+from ister.logs import without_secrets
+from ister.media.formats import Medium, format_of
 from ister.storage.base import FOLDER_KINDS, Entry, EntryKind, Storage, StorageKind, describe
 from ister.storage.names import join, legible
 from ister.storage.source import open_storage
@@ -17,6 +19,7 @@ SAMPLE_FOLDERS = 150
 SAMPLE_PER_FOLDER = 12
 # A music library may have an artist called "Games"; a home for all media has mostly such names.
 MIN_TELLING_SHARE = 0.25
+_WORTH_A_NOTICE = (Medium.VIDEO, Medium.AUDIO, Medium.DOCUMENT, Medium.PLAYLIST)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,13 +34,15 @@ class Adopted:
     directory: Directory
     path: str = ""  # The location, if it lies inside the directory.
     is_new: bool = False
+    left_out: str = ""  # Says what lies beside it and is in no library.
 
     @property
     def announcement(self) -> str:
         library = self.directory.library
         assert library is not None
         place = legible(self.directory.shown_location)
-        return f"Added {place} to the {library.type} library {library}."
+        added = f"Added {place} to the {library.type} library {library}." if self.is_new else ""
+        return "\n".join(filter(None, (added, self.left_out)))
 
 
 def adopt(
@@ -59,6 +64,8 @@ def adopt(
         else:
             proposals = propose(location)
         adopted = [_add(proposal) for proposal in proposals]
+        if proposals and proposals[0].location != location:
+            adopted[-1] = replace(adopted[-1], left_out=_loose_files_notice(location))
     for found in adopted if dlna else ():
         assert found.directory.library is not None
         libraries.share_over_dlna(found.directory.library, True)
@@ -81,6 +88,25 @@ def propose(location: Location) -> list[Proposal]:
             places = inner
     types = {place: infer_type(place) for place in places}
     return [Proposal(_free_name(place.name, kind), place, kind) for place, kind in types.items()]
+
+
+def _loose_files_notice(split: Location) -> str:
+    added = {directory.location for directory in libraries.directories_inside(split)}
+    names = [
+        legible(entry.name)
+        for entry in _list(open_storage(split.spec), "", split)
+        if entry.kind is EntryKind.FILE
+        and format_of(entry.name).medium in _WORTH_A_NOTICE
+        and not entry.name.startswith(".")
+        and split.child(entry.name).text not in added
+    ]
+    if not names:
+        return ""
+    more = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
+    return (
+        f"Left out {names[0]!r}{more}: only the subfolders of {legible(split.name)} became "
+        "libraries. Move such a file into one, or name it as a location."
+    )
 
 
 def infer_type(location: Location) -> LibraryType:
@@ -116,7 +142,9 @@ def _list(storage: Storage, folder: str, location: Location) -> list[Entry]:
     except OSError as error:
         if folder:
             return []
-        raise IsterError(f"Cannot list {location.name}: {describe(error)}.") from error
+        place = legible(without_secrets(location.spec.location))
+        remedy = "Check the location, and that the account which runs Ister may read it."
+        raise IsterError(f"Cannot list {place}: {describe(error)}. {remedy}") from error
 
 
 def _is_scanned_folder(entry: Entry, path: str) -> bool:

@@ -71,7 +71,7 @@ def test_a_bucket_scans_as_its_folder_does(bucket, tmp_path):
 def test_an_unchanged_rescan_is_one_list_request(films, requests, monkeypatch):
     scan(films, "movie")
     requests.clear()
-    monkeypatch.setattr("ister.jobs.decoders._Decoder.borrow", pytest.fail)
+    monkeypatch.setattr("ister.jobs.run.Run.decode", lambda *_, **__: pytest.fail("It read"))
     scan(films, "movie")
     assert requests == ["ListObjectsV2"]
 

@@ -108,7 +108,7 @@ def test_a_disk_that_leaves_before_the_reading_fails_no_file(tmp_path):
     root = tmp_path / "films"
     film = write_video(root / "Up.mkv")
     directory = scan(root, "movie")
-    film.rename(root / "Up (2009).mkv")
+    film.rename(root / "Up (2009).webm")  # With another extension, it has to be read again.
     walk(directory)
     root.rename(tmp_path / "away")
     assert run_jobs(*SCAN) == []
@@ -131,11 +131,11 @@ def test_a_file_that_is_unreadable_for_a_while_loses_nothing(tmp_path, user, mon
     scan(tmp_path, "music")
     rated = Rating.objects.create(user=user, item=Item.objects.get(parent__name="Single"), value=8)
     streams = list(Stream.objects.order_by("pk").values())
-    song.rename(song.with_name("01.mp3"))
+    song.rename(song.with_name("01.m4a"))
     with monkeypatch.context() as patch:
         patch.setattr("ister.jobs.run.Run.decode", refuse_all)
         scan(tmp_path, "music")
-    assert files()["Ann/Single/01.mp3"]["state"] == "failed"
+    assert files()["Ann/Single/01.m4a"]["state"] == "failed"
     scan(tmp_path, "music")
     assert Rating.objects.get().item_id == rated.item_id
     assert list(Stream.objects.order_by("pk").values()) == streams

@@ -72,3 +72,11 @@ def test_a_refusal_names_its_cause_and_changes_nothing(root, arguments, cause):
     with pytest.raises(IsterError, match=cause):
         run(*(argument.format(root=root) for argument in arguments))
     assert libraries() == {"Films": "movie"}
+
+
+def test_media_beside_the_folders_that_became_libraries_is_named(root):
+    for name in ("Movies/Up (2009).mkv", "holiday.mkv", "wedding.mkv", "._wedding.mkv"):
+        write_video(root / name)
+    assert "Left out 'holiday.mkv' and 1 more" in run("scan", root, "--quick")
+    run("scan", root / "holiday.mkv", "--quick")
+    assert "Left out 'wedding.mkv':" in run("scan", root, "--quick")

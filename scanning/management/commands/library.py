@@ -50,7 +50,7 @@ class Command(IsterCommand):
             follow_symlinks=options["follow_symlinks"] or None,
             connection=options["connection"],
         )
-        self.stdout.write(Adopted(directory).announcement)
+        self.stdout.write(Adopted(directory, is_new=True).announcement)
 
     def _list(self, **options: Any) -> None:
         for library in Library.objects.order_by("name").prefetch_related("directories"):

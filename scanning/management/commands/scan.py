@@ -44,7 +44,7 @@ class Command(IsterCommand):
         decoders.start_for_scan()
         targets = _targets(locations, options["type"], options["library"])
         for target in targets:
-            if target.is_new:
+            if target.announcement:
                 (self.stderr if options["json"] else self.stdout).write(target.announcement)
             request_scan(target.directory, [target.path], confirmed_gone=options["confirm_gone"])
         directories = {target.directory.pk: target.directory for target in targets}
@@ -77,7 +77,8 @@ class Command(IsterCommand):
             self.stdout.write(f"{library['name']} ({library['type']}): {counts or 'no files'}")
         for problem in summary["problems"]:
             self.stderr.write(f"Unavailable: {problem['location']}: {problem['error']}")
-        self.stdout.write(f"Scanned {summary['files']:,} files in {summary['seconds']:.1f} s.")
+        files = "1 file" if summary["files"] == 1 else f"{summary['files']:,} files"
+        self.stdout.write(f"Scanned {files} in {summary['seconds']:.1f} s.")
         for state in (FileState.SKIPPED, FileState.FAILED):
             if summary[state]:
                 self.stdout.write(f"To see why: ister files --state {state}")

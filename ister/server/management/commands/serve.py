@@ -41,7 +41,7 @@ class Command(IsterCommand):
             locations, options["type"] = [str(playlist)], None
         for location in locations:
             for found in adopt(location, options["type"], dlna=options["dlna"]):
-                if found.is_new:
+                if found.announcement:
                     self.stdout.write(found.announcement)
         for directory in library_directories().filter(library__type__in=SCANNED_TYPES):
             request_scan(directory)
