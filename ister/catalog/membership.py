@@ -3,6 +3,7 @@
 import secrets
 import socket
 from contextlib import suppress
+from operator import attrgetter
 
 from django.db import connection, transaction
 
@@ -81,6 +82,7 @@ def _is_same_folder(location: Location, other: Directory) -> bool:
     samples = other.files.filter(state=FileState.OK).exclude(inode=0)[:_SAMPLED_FILES]
     with suppress(OSError):
         stat = open_storage(location.spec).stat
-        same = [stat(f.path)[2:5] == (f.size, f.mtime_ns, f.inode) for f in samples]
+        marks = attrgetter("size", "mtime_ns", "inode")
+        same = [marks(stat(file.path)) == marks(file) for file in samples]
         return bool(same) and all(same)
     return False
