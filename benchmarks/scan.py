@@ -4,6 +4,7 @@ import os
 import shutil
 import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -167,7 +168,15 @@ def slow_disk(folder: Path) -> None:
         row(f"{work}, {SLOW:,} files on a slow disk", [ours], "MiniDLNA", [theirs])
 
 
-MEASUREMENTS = by_name(first, rescan, growth, games, slow_disk)
+def start(folder: Path) -> None:
+    peer = [sys.executable, "-c", "import django.core.management"]
+    for command in (["--help"], ["scan", "--help"], ["library", "list"]):
+        ours = [run_ister(folder / "bare-ister", *command).seconds for _ in range(3 * RUNS)]
+        theirs = [run_process(peer).seconds for _ in range(3 * RUNS)]
+        row(f"`ister {' '.join(command)}`", ours, "Importing Django's commands", theirs)
+
+
+MEASUREMENTS = by_name(first, rescan, growth, games, slow_disk, start)
 
 
 def main() -> None:

@@ -1,7 +1,6 @@
 """What every process needs. Users' settings are read in `ister.config`."""
 
 import secrets
-from importlib.util import find_spec
 from typing import Any
 
 from ister import config
@@ -50,21 +49,17 @@ DATABASES = {"default": _database(_core.database_url)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 AUTH_USER_MODEL = "accounts.User"
 INSTALLED_APPS = [
-    app
-    for app in (
-        "ister.catalog",
-        "ister.accounts",
-        "ister.jobs",
-        "ister.playback",
-        "scanning",
-        "metadata",
-        "upload",
-        "dlna",
-        "ister.api",
-        "ister.console",
-        "ister.server",
-    )
-    if find_spec(app)
+    "ister.catalog",
+    "ister.accounts",
+    "ister.jobs",
+    "ister.playback",
+    "scanning",
+    "metadata",
+    "upload",
+    "dlna",
+    "ister.api",
+    "ister.console",
+    "ister.server",
 ]
 USE_I18N = False
 USE_TZ = True
