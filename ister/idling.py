@@ -14,6 +14,9 @@ QUIET_S = 5
 QUIET_SHARE_OF_CORE = 0.02
 WORTH_RELEASING_CPU_S = 0.5  # Less work than this cannot have gathered much.
 _THREADS_END_WITHIN_S = 0.2
+_LIBC = ctypes.CDLL(None)
+_IS_GLIBC = hasattr(_LIBC, "malloc_trim")
+_M_ARENA_MAX = -8
 Result = TypeVar("Result")
 
 
@@ -54,6 +57,9 @@ class Threads(Executor):
 
 def release_when_quiet() -> None:
     """Call it once the imports are done: what exists by then is never collected."""
+    if _IS_GLIBC:
+        # It cannot trim the ends of the further heaps that it would make for threads.
+        _LIBC.mallopt(_M_ARENA_MAX, 1)
     gc.collect()
     gc.freeze()
     threading.Thread(target=_watch, name="idling", daemon=True).start()
@@ -65,8 +71,8 @@ def release() -> None:
     time.sleep(_THREADS_END_WITHIN_S)
     gc.collect()
     # Left alone, glibc keeps whatever lies between blocks that are still in use.
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)
+    if _IS_GLIBC:
+        _LIBC.malloc_trim(0)
 
 
 def _watch() -> None:

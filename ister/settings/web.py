@@ -1,11 +1,16 @@
 """The lean settings, and what serving pages and signing users in needs."""
 
+import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from ister import config
 from ister.settings.lean import *  # noqa: F403
 from ister.settings.lean import INSTALLED_APPS as _LEAN_APPS
+
+# graphene-django and REST framework load these fields if they can. No model has one, and with
+# them would come PostgreSQL's driver: 10 MB that SQLite has no use for.
+sys.modules.setdefault("django.contrib.postgres.fields", None)  # type: ignore[arg-type]
 
 INSTALLED_APPS = [
     *_LEAN_APPS,
