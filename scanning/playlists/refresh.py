@@ -1,5 +1,7 @@
 """The playlists stage: every playlist file of a directory becomes a folder, or one line."""
 
+import logging
+
 from ister.catalog import bulk
 from ister.catalog.kinds import FileRole, FileState
 from ister.catalog.models import Directory, File, Folder, Library, Line
@@ -16,6 +18,7 @@ from scanning.playlists.local_files import LocalFiles, root_of
 from scanning.playlists.tree import Expansion, Values, new_folder, title_of
 from scanning.walk.compare import LISTING_FAILURES
 
+logger = logging.getLogger(__name__)
 VERSION = 1
 SHOWN_SKIPS = 3
 MAX_SHOWN_LENGTH = 200
@@ -93,6 +96,8 @@ def _refresh(run: Run, file: File, folder: Folder, loader: Loader, files: LocalF
         address = Address(address.target, directory.kind != StorageKind.LOCAL, source)
     loaded = loader.load(address)
     if isinstance(loaded, Problem):
+        if loaded.message != file.reason and not run.in_foreground:
+            logger.warning("The playlist %s failed: %s", legible(file.name), loaded.message)
         with run.commit():
             if folder.pk is not None:
                 writing.save_folder(folder, error=loaded.message, signature="")
