@@ -12,7 +12,8 @@ from pathlib import Path
 import pytest
 
 from tests.faults.rig import Rig, each_seed
-from tests.support.installation import wait_until
+from tests.support.client import Client
+from tests.support.installation import free_port, wait_until
 from tests.support.media import write_video
 
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "env"]
@@ -66,6 +67,32 @@ def test_a_mount_that_vanishes_before_and_during_a_scan(home, seed):
     rig.inside("umount", place)
     rig.recover("scan")
     assert rig.catalog() == home.expected
+
+
+def test_an_upload_to_a_disk_that_is_read_only_or_fills_up_says_so_and_resumes(rig):
+    root, film = rig.folder / "Movies", write_video(rig.folder / "Up (2009)/Up (2009).mkv")
+    film.write_bytes(film.read_bytes() + os.urandom(2**20))
+    root.mkdir()
+    rig.env["ISTER_UPLOAD_KEEP_FREE_MIB"] = "0"
+    rig.run("library", "add", "Films", root, "--type", "movie")
+    rig.run("user", "add", "owner", "--admin")
+    client = Client(free_port(), rig.run("user", "token", "owner").stdout.strip())
+    rig.unshare("--mount")
+    rig.inside("mount", "-t", "tmpfs", "-o", "ro,size=4m", "tmpfs", root)
+    fill = ["dd", "if=/dev/zero", f"of={root}/filler", "bs=4k"]
+    web = ("web", "--host", "127.0.0.1", "--port", client.port)
+    rig.process = rig.launch(*web, at='INSERT INTO "upload_uploadsession"', do=fill)
+    wait_until(lambda: rig.is_up(client))
+    upload = ("upload", film.parent, "--to", client.url, "--token", client.token)
+
+    assert "writ" in rig.run(*upload, check=False).stderr
+    rig.inside("mount", "-o", "remount,rw", root)
+    assert "Make room" in rig.run(*upload, check=False).stderr
+    rig.inside("test", "!", "-e", root / "Up (2009)" / film.name)
+    rig.inside("rm", root / "filler")
+    rig.run(*upload)
+    rig.inside("cmp", film, root / "Up (2009)" / film.name)
+    assert "Traceback" not in rig.log.read_text()
 
 
 @pytest.fixture
