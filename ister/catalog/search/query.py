@@ -1,7 +1,7 @@
 """Finds items. It asks the strictest question first and stops when it has enough answers,
 so a common word costs no more than a rare one."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -27,6 +27,7 @@ DEFAULT_SIZE = 20
 MAX_TERM_LENGTH = 1000
 MAX_WORDS = 32
 SPARE_CANDIDATES = 20
+MIN_RARE_LENGTH = 4  # A shorter prefix is costly to look up, and likely to draw a crowd.
 
 
 def search(
@@ -45,7 +46,12 @@ def search(
             pass
     with connection.cursor() as cursor:
         finder = _Finder(cursor, library_ids, kinds, size)
-        finder.ask(_as_typed(words), len(words))
+        strictest, *looser = _as_typed(words)
+        finder.ask([strictest], len(words))
+        # Likely a typo. The loosest question has the answers of all, unless it draws a crowd.
+        is_rare = not finder.found and len(words[-1]) >= MIN_RARE_LENGTH
+        if not (is_rare and finder.take_if_few(looser[-1])):
+            finder.ask(looser, len(words))
         first = set(finder.found)
         is_exact = any(closeness(text, words, ())[0] == 0 for _, text in finder.found.values())
         spellings: list[list[str]] = []
@@ -83,25 +89,35 @@ class _Finder:
                 LIMIT 1 OFFSET 0  -- Keeps PostgreSQL from hashing every credit beforehand.
             )) LIMIT {size + SPARE_CANDIDATES:d}"""
 
-    def ask(self, questions: Iterator[Groups], word_count: int) -> None:
+    def ask(self, questions: Iterable[Groups], word_count: int) -> None:
         sized = [f"{SIZE_MARK}{word_count}"]
-        for asked in questions:
-            groups = asked if self._wants_parts else [*asked, [WORK_MARK]]
+        for groups in questions:
+            if len(self.found) >= self._size:
+                return
             # In a crowd, look for the titles that say no more, and for a film among the songs.
             if self._is_crowded(groups):
                 if sized not in groups and self._is_crowded([*groups, sized]):
                     groups = [*groups, sized]
                 if self._wants_works and self._wants_parts:
                     self._is_crowded([*groups, [WORK_MARK]])
-            if len(self.found) >= self._size:
-                return
+
+    def take_if_few(self, groups: Groups) -> bool:
+        """Collect the matches only if they are all, and return whether they were."""
+        matches = self._matches(groups)
+        if are_all := len(matches) < self._size + SPARE_CANDIDATES:
+            self.found |= matches
+        return are_all
 
     def _is_crowded(self, groups: Groups) -> bool:
         """Collect some matches, and return whether there may be more."""
-        self._cursor.execute(self._statement, [self._sql.expression(groups)])
-        rows = self._cursor.fetchall()
-        self.found.update((pk, (kind, document)) for pk, kind, document in rows)
-        return len(rows) == self._size + SPARE_CANDIDATES
+        matches = self._matches(groups)
+        self.found |= matches
+        return len(matches) == self._size + SPARE_CANDIDATES
+
+    def _matches(self, groups: Groups) -> dict[int, tuple[str, str]]:
+        narrowed = groups if self._wants_parts else [*groups, [WORK_MARK]]
+        self._cursor.execute(self._statement, [self._sql.expression(narrowed)])
+        return {pk: (kind, document) for pk, kind, document in self._cursor.fetchall()}
 
 
 def _as_typed(words: Sequence[str]) -> Iterator[Groups]:
@@ -129,11 +145,14 @@ def _spellings(cursor: Any, words: Sequence[str]) -> list[list[str]]:
     shortest = 2 if len(words) > 1 else 3
     doubtful = [word for word in set(words) if len(word) >= shortest and not word.isdigit()]
     near: dict[str, set[str]] = {word: set() for word in words}
-    one = "SELECT {}, key FROM search_word WHERE key BETWEEN %s AND %s"
-    ranges = [(place, ends) for place, word in enumerate(doubtful) for ends in near_ranges(word)]
+    ranges = [(place, *ends) for place, word in enumerate(doubtful) for ends in near_ranges(word)]
     if ranges:
-        statement = " UNION ALL ".join(one.format(place) for place, _ in ranges)
-        cursor.execute(statement, [end for _, ends in ranges for end in ends])
+        slots = ", ".join(["(%s, %s, %s)"] * len(ranges))
+        cursor.execute(
+            f"""WITH ranges (place, low, high) AS (VALUES {slots})
+            SELECT place, key FROM ranges CROSS JOIN search_word WHERE key BETWEEN low AND high""",
+            [value for row in ranges for value in row],
+        )
         for place, key in cursor.fetchall():
             if is_one_typo_from(doubtful[place], other := word_of_key(key)):
                 near[doubtful[place]].add(other)
