@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from ister.accounts.users import add_user
+from ister.catalog import listing
 from ister.catalog.nodes import this_node
 from ister.catalog.stores import own_directory
 from tests.support import loopback
@@ -27,6 +28,7 @@ def data_dir(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("ISTER_DATA_DIR", str(folder))
     this_node.cache_clear()
     own_directory.cache_clear()
+    listing._remembered.clear()  # Ids and revisions start again in each test.
     return folder
 
 

@@ -43,7 +43,7 @@ class Selection:
         """`among` are items of the user's `libraries`, chosen without regard to user state."""
         rows = self._rows(user, among)
         version = self._version(user, libraries)
-        return listing.page_of(rows, request, version, searches=self.filter is not None)
+        return listing.page_of(rows, request, version, searches=self._searches)
 
     def ids(self, user: User, count: int | None = None) -> Sequence[int]:
         """Return the ids of all the items, or of the first few."""
@@ -51,7 +51,12 @@ class Selection:
             self._rows(user, visible_items(user)),
             self._version(user, visible_libraries(user)),
         )
-        return listing.ids_of(rows, version, count, searches=self.filter is not None)
+        return listing.ids_of(rows, version, count, searches=self._searches)
+
+    @property
+    def _searches(self) -> bool:
+        """Whether even a short list is costly. That of people goes through everyone's credits."""
+        return self.filter is not None or self.kind == ItemKind.PERSON
 
     def _rows(self, user: User, items: QuerySet[Item]) -> QuerySet[Item]:
         if self.filter is not None:

@@ -57,7 +57,6 @@ def test_a_long_list_is_remembered_until_a_library_changes(
     films, ask, ask_as, admin, monkeypatch, django_assert_num_queries
 ):
     monkeypatch.setattr(listing, "LONG_LIST", 2)
-    listing._remembered.clear()
     last = "page: 3, size: 1, sorting: NAME, sortingOrder: ASCENDING"
     assert names(ask, last) == ["c"]
     with django_assert_num_queries(3):  # The token, the libraries, the page.
@@ -72,7 +71,6 @@ def test_a_long_list_is_remembered_until_a_library_changes(
 def test_every_page_is_right_while_more_of_the_list_is_read(films, ask, monkeypatch):
     monkeypatch.setattr(listing, "LONG_LIST", 1)
     monkeypatch.setattr(listing, "FURTHER", 2)
-    listing._remembered.clear()
     for number, name in enumerate(["c", "Ä", "B 9", "b 10"]):
         page = ask(f"{{ movies(page: {number}, size: 1) {{ totalElements content {{ name }} }} }}")
         assert page == {"totalElements": 4, "content": [{"name": name}]}
@@ -82,7 +80,6 @@ def test_a_change_elsewhere_leaves_a_librarys_list_remembered(
     films, shelf, ask, monkeypatch, django_assert_num_queries
 ):
     monkeypatch.setattr(listing, "LONG_LIST", 2)
-    listing._remembered.clear()
     other, last = shelf("music", "/other"), f"libraryId: {films.library.pk}, page: 3, size: 1"
     assert names(ask, last) == ["b 10"]
     models.Library.mark_changed(other.library.pk)

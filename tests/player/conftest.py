@@ -5,7 +5,6 @@ import re
 import pytest
 
 from ister.accounts.users import add_user
-from ister.catalog import listing
 from tests.api.conftest import Caller, Shelf, catalog  # noqa: F401
 
 MINUTE = 60_000
@@ -108,12 +107,6 @@ def new_audiobook(shelf, name, chapters=3):
     for n, part in enumerate(parts):
         part.links.create(file=file, start_ms=n * 10 * MINUTE, duration_ms=10 * MINUTE)
     return book, parts
-
-
-@pytest.fixture(autouse=True)
-def nothing_remembered():
-    """Ids and revisions start again in each test."""
-    listing._remembered.clear()
 
 
 @pytest.fixture

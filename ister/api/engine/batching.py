@@ -5,7 +5,7 @@ it returns for them becomes peers in turn, so a query costs one call for each fi
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -121,11 +121,11 @@ def sliced(
 
 
 def paged(
-    rows: QuerySet[Row], by: str, parents: list[Any], request: PageRequest
+    rows: QuerySet[Row], by: str, parents: list[Any], request: PageRequest, version: Hashable
 ) -> dict[int, Page[Row]]:
-    """Like `grouped`, but with one page of each group."""
+    """Like `grouped`, but with one page of each group. `version` is as for `page_of`."""
     if len(parents) == 1:  # A window reads the whole group; this reads up to the page.
-        return {parents[0].id: page_of(rows.filter(**{by: parents[0].id}), request)}
+        return {parents[0].id: page_of(rows.filter(**{by: parents[0].id}), request, version)}
     totals: dict[int, int] = {}
     for chunk in chunked(parent.id for parent in parents):
         # By the bare column, SQLite would take any index that saves it the sorting, however wide.

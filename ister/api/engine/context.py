@@ -1,5 +1,6 @@
 """What a resolver knows about its caller."""
 
+from collections.abc import Hashable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from django.http import HttpRequest
 from ister.accounts.addresses import base_url
 from ister.accounts.models import User
 from ister.accounts.visibility import visible_items, visible_libraries
+from ister.catalog.listing import version_of
 from ister.catalog.models import Item, Library
 from ister.errors import UnauthorizedError
 
@@ -38,6 +40,11 @@ class Context:
     def libraries(self) -> dict[int, Library]:
         """The libraries that the user sees, by id."""
         return {library.pk: library for library in visible_libraries(self.user)}
+
+    @cached_property
+    def version(self) -> Hashable:
+        """Changes whenever the files or items that the user sees do."""
+        return version_of(self.libraries.values())
 
     @cached_property
     def items(self) -> QuerySet[Item]:

@@ -98,7 +98,7 @@ def _request(page: int | None = None, size: int | None = None) -> PageRequest:
 def subfolders(
     folders: list[models.Folder], context: Context, **paging: int | None
 ) -> dict[int, Page[models.Folder]]:
-    return paged(_visible(context), "parent_id", folders, _request(**paging))
+    return paged(_visible(context), "parent_id", folders, _request(**paging), context.version)
 
 
 @field(Folder, required(page_type(MediaFile)), **PAGING)
@@ -107,7 +107,9 @@ def files(
     folders: list[models.Folder], context: Context, **paging: int | None
 ) -> dict[int, Page[models.File]]:
     shown = visible_files(context.user).exclude(role__in=(FileRole.PLAYLIST, FileRole.IGNORED))
-    return paged(shown.order_by("sort_name", "pk"), "folder_id", folders, _request(**paging))
+    return paged(
+        shown.order_by("sort_name", "pk"), "folder_id", folders, _request(**paging), context.version
+    )
 
 
 @field(Folder, required(page_type(PlaylistLine)), **PAGING)
@@ -116,4 +118,4 @@ def lines(
     folders: list[models.Folder], context: Context, **paging: int | None
 ) -> dict[int, Page[models.Line]]:
     shown = visible_lines(context.user).order_by("position", "pk")
-    return paged(shown, "folder_id", folders, _request(**paging))
+    return paged(shown, "folder_id", folders, _request(**paging), context.version)

@@ -79,7 +79,7 @@ def _declare_library_pages(name: str, item_kind: ItemKind, ranks: Sequence[RankK
         if kind == RankKind.RECENTLY_ADDED:
             order = Sorting.DATE_CREATED, SortingOrder.DESCENDING
             newest = listing.listed(context.items, item_kind, None, *order)
-            return paged(newest, "library_id", libraries, request)
+            return paged(newest, "library_id", libraries, request, context.version)
         ids, ranked = [library.pk for library in libraries], {}
         if kind in ranks:
             ranked = ranked_in_libraries(context.user, item_kind, kind, libraries)
