@@ -18,6 +18,7 @@ from PIL import Image
 from benchmarks.command_line import print_head, print_row, read_options
 from benchmarks.libraries import words
 from benchmarks.measuring import run_ister
+from benchmarks.scan import minidlna_scan, warm
 from tests.support.media import write_audio, write_bytes, write_picture, write_video
 
 GROWTH = 4
@@ -137,13 +138,14 @@ def measure(folder: Path, name: str, file_count: int) -> None:
     if "ISTER_DATABASE_URL" not in os.environ:  # That database knows this folder as its node.
         shutil.rmtree(data, ignore_errors=True)
     run_ister(data, "library", "list")
-    for command in steps(library(folder, name, file_count), SHAPES[name].library_type):
+    for command in steps(warm(library(folder, name, file_count)), SHAPES[name].library_type):
         before_s = cpu_of_children_s()
         cost = run_ister(data, *command)
         cells.append(
             f"{cost.seconds:.1f}; {cpu_of_children_s() - before_s:.1f}; {cost.peak_mb:.0f}"
         )
-    print_row(name, f"{file_count:,}", *cells)
+    peer_s = minidlna_scan(folder, warm(library(folder, name, file_count)), fresh=True)
+    print_row(name, f"{file_count:,}", f"{peer_s:.1f}", *cells)
 
 
 def main() -> None:
@@ -151,7 +153,7 @@ def main() -> None:
     if not options.prepare:
         print("Seconds; CPU seconds of the command, without its decoders; its peak MB.")
         scans = ("First scan", "One new file", "Top folder renamed")
-        print_head("Shape", "Files", *scans, "`files --json`", "`library remove`")
+        print_head("Shape", "Files", "MiniDLNA", *scans, "`files --json`", "`library remove`")
     for name in options.only:
         largest = SHAPES[name].file_count * options.scale
         for file_count in largest // GROWTH, largest:
