@@ -128,7 +128,9 @@ def compare_frames(path: Path, output: Path) -> None:
 
 
 def compare_subtitles(path: Path, output: Path) -> None:
-    for place, is_local in ("", True), (", read as if remote", False):
+    """A Matroska file that is not local is read whole."""
+    places = {"": True} if path.name == MP4 else {"": True, ", read whole": False}
+    for place, is_local in places.items():
         compare(
             f"subtitles {path.name}{place}",
             partial(on_file, path, partial(extract_subtitles, seeks_are_cheap=is_local)),

@@ -49,7 +49,7 @@ def measure(data: Path, client: Client, server: psutil.Process) -> None:
     print_head("Process", "Peak memory, MiB")
     for process in (server, *server.children(recursive=True)):
         with suppress(psutil.Error, OSError, IndexError):  # It has ended meanwhile.
-            print_row(process.cmdline()[2], peak_mib(process.pid))
+            print_row(" ".join(process.cmdline()[2:4])[:45], peak_mib(process.pid))
 
 
 def main() -> None:

@@ -1,5 +1,7 @@
 """The BlurHash of a picture: a few cosine components that players show while it loads."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -35,6 +37,7 @@ def encode_pixels(pixels: NDArray[np.uint8]) -> str:
     )
 
 
+@cache
 def _cosines(count: int, length: int) -> NDArray[np.float64]:
     return np.cos(np.pi * np.outer(np.arange(count), np.arange(length)) / length) / length
 
