@@ -7,13 +7,12 @@ from django.db.models import Exists, OuterRef
 from ister.catalog import bulk
 from ister.catalog.handover import treasured
 from ister.catalog.identity import person_key, sort_key
-from ister.catalog.kinds import CreditType, ItemKind, Origin
+from ister.catalog.kinds import ACTING, ItemKind, Origin
 from ister.catalog.models import Credit, ExternalId, Item, Library
 from ister.catalog.retirement import settle_visibility
 from metadata import downloads
 from metadata.findings import Role
 
-ACTING = (CreditType.CAST, CreditType.GUEST_STAR)
 _COLUMNS = ("item_id", "person_id", "type", "position", "character")
 
 

@@ -3,9 +3,9 @@
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from ister.accounts.models import User
-from ister.accounts.visibility import parse_id, visible_libraries
-from ister.catalog.kinds import FileState, ItemKind
-from ister.catalog.models import Credit, Image, Item, Line, Metadata
+from ister.accounts.visibility import parse_id, visible_files, visible_libraries
+from ister.catalog.kinds import FileRole, FileState, ItemKind
+from ister.catalog.models import Credit, File, Image, Item, Line, Metadata
 from ister.catalog.pictures import shown_images
 from ister.errors import NotFoundError
 
@@ -50,6 +50,11 @@ def images_of_visible_items(user: User) -> QuerySet[Image]:
 def metadata_of_visible_items(user: User) -> QuerySet[Metadata]:
     """Return descriptions, the best first. The caller narrows them to items that the user sees."""
     return Metadata.objects.filter(_from_no_hidden_file(user)).order_by("origin", "pk")
+
+
+def files_in_folders(user: User) -> QuerySet[File]:
+    """Return the files that a folder shows. A playlist shows as a folder of its own."""
+    return visible_files(user).exclude(role__in=(FileRole.PLAYLIST, FileRole.IGNORED))
 
 
 def visible_lines(user: User) -> QuerySet[Line]:

@@ -93,6 +93,7 @@ class CreditType(StrEnum):
 
 
 PERFORMING = (CreditType.PRIMARY, CreditType.FEATURED)
+ACTING = (CreditType.CAST, CreditType.GUEST_STAR)
 
 
 class SegmentType(StrEnum):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from ister.accounts.models import User
 from ister.accounts.related_visibility import visible_people
@@ -16,6 +16,7 @@ from ister.catalog.models import Credit, Item, ItemFile, Segment
 from ister.console.cards import Card, cards_of
 from ister.console.pages import one_of
 from ister.playback.history import statuses_of
+from ister.playback.spans import LINK_ORDER
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +85,12 @@ def children_of(user: User, item: Item) -> QuerySet[Item]:
     return Item.objects.filter(parent=item, visible=True).order_by(*order)
 
 
+def item_of_file() -> Subquery:
+    """Return, for a query of files, the id of the first visible item that each holds."""
+    links = ItemFile.objects.filter(file=OuterRef("pk"), item__visible=True).order_by("start_ms")
+    return Subquery(links.values("item")[:1])
+
+
 def timelines_of(user: User, items: Sequence[Item]) -> dict[int, list[Timeline]]:
     """Return each item's present files in the order of playing, its extras last."""
     item_ids = id_list(item.pk for item in items)
@@ -91,10 +98,9 @@ def timelines_of(user: User, items: Sequence[Item]) -> dict[int, list[Timeline]]
     for mark in Segment.objects.filter(item__in=item_ids, removed=False).order_by("start_ms"):
         marks[mark.item_id, mark.file_id].append(mark)
     links = ItemFile.objects.filter(item__in=item_ids, file__state=FileState.OK)
-    order = ("is_extra", F("edition").asc(nulls_first=True), "part", "file__sort_name", "file")
     library_ids = set(visible_libraries(user).values_list("pk", flat=True))
     found = defaultdict(list)
-    for link in links.select_related("file__directory").order_by(*order):
+    for link in links.select_related("file__directory").order_by("is_extra", *LINK_ORDER):
         if link.file.directory.library_id in library_ids:
             found[link.item_id].append(Timeline(link, marks[link.item_id, link.file_id]))
     return found

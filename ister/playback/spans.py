@@ -14,6 +14,7 @@ from ister.catalog.models import ItemFile
 WATCHED_WITHIN_MS = 60_000
 _STORED_AFTER_MS: dict[str, int] = {ItemKind.CHAPTER: 5_000, ItemKind.TRACK: 30_000}
 _USUALLY_STORED_AFTER_MS = 60_000
+LINK_ORDER = (F("edition").asc(nulls_first=True), "part", "file__sort_name", "file")
 LINK_LENGTH_MS = Coalesce("duration_ms", F("file__duration_ms") - F("start_ms"))
 
 
@@ -51,9 +52,7 @@ def is_watched(span: Span, position_ms: int) -> bool:
 def spans_of(item_ids: Iterable[int]) -> dict[int, list[Span]]:
     """Return each item's spans in the order of its `mediaFile` list."""
     links = ItemFile.objects.filter(is_extra=False, file__state=FileState.OK)
-    ordered = links.annotate(length_ms=LINK_LENGTH_MS).order_by(
-        F("edition").asc(nulls_first=True), "part", "file__sort_name", "file"
-    )
+    ordered = links.annotate(length_ms=LINK_LENGTH_MS).order_by(*LINK_ORDER)
     columns = ("item_id", "edition", "part", "file_id", "start_ms", "length_ms")
     rows = bulk.select(ordered, "item", item_ids, *columns)
     last_parts = {(item_id, edition): part for item_id, edition, part, *_ in rows}

@@ -3,8 +3,8 @@
 from django.db.models import QuerySet
 from graphene import ID, Boolean, Float, Int, ObjectType, String
 
-from ister.accounts.related_visibility import visible_lines
-from ister.accounts.visibility import parse_id, visible_files
+from ister.accounts.related_visibility import files_in_folders, visible_lines
+from ister.accounts.visibility import parse_id
 from ister.api.engine.batching import batched, paged, referenced
 from ister.api.engine.context import Context
 from ister.api.engine.declare import field, list_of, query, required, value
@@ -13,7 +13,6 @@ from ister.api.schema.media_files import file_of_row
 from ister.api.schema.objects import Identified, MediaFile
 from ister.api.schema.pages import PAGING, page_type
 from ister.catalog import models
-from ister.catalog.kinds import FileRole
 from ister.catalog.listing import MAX_PAGE_SIZE, Page, PageRequest
 from ister.storage.names import legible
 
@@ -106,10 +105,8 @@ def subfolders(
 def files(
     folders: list[models.Folder], context: Context, **paging: int | None
 ) -> dict[int, Page[models.File]]:
-    shown = visible_files(context.user).exclude(role__in=(FileRole.PLAYLIST, FileRole.IGNORED))
-    return paged(
-        shown.order_by("sort_name", "pk"), "folder_id", folders, _request(**paging), context.version
-    )
+    shown = files_in_folders(context.user).order_by("sort_name", "pk")
+    return paged(shown, "folder_id", folders, _request(**paging), context.version)
 
 
 @field(Folder, required(page_type(PlaylistLine)), **PAGING)

@@ -24,6 +24,7 @@ from ister.catalog import models
 from ister.catalog.kinds import FileState, ItemKind, SegmentType
 from ister.catalog.models import File, Item, ItemFile, Segment, Stream
 from ister.media.formats import format_of
+from ister.playback.spans import LINK_ORDER
 from ister.playback.volumes import reader_format
 from ister.storage.names import legible
 
@@ -113,8 +114,7 @@ def media_file_parts(items: list[Item], context: Context) -> dict[int, list[Item
     links = ItemFile.objects.filter(
         is_extra=False, file__state=FileState.OK, file__directory__library__in=context.libraries
     ).annotate(file_duration_ms=F("file__duration_ms"))
-    in_order = links.order_by(F("edition").asc(nulls_first=True), "part", "file__sort_name", "file")
-    return grouped(in_order, "item_id", items)
+    return grouped(links.order_by(*LINK_ORDER), "item_id", items)
 
 
 @field(MediaFilePart, required(MediaFile), named="media_file")

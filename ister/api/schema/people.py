@@ -13,14 +13,13 @@ from ister.api.engine.declare import enum_of, field, list_of, query, required, v
 from ister.api.schema.objects import TYPES, Episode, Identified, Movie, Person, Show
 from ister.api.schema.pages import FILTERED_LISTING, PAGING, item_page, optional_id, page_type
 from ister.catalog import kinds, models
-from ister.catalog.kinds import ItemKind
+from ister.catalog.kinds import ACTING, ItemKind
 from ister.catalog.listing import Page, PageRequest, page_of
 from ister.catalog.models import Item
 from ister.errors import IsterError
 
-_ACTING = (kinds.CreditType.CAST, kinds.CreditType.GUEST_STAR)
 _WITH_CAST = (ItemKind.MOVIE, ItemKind.SHOW, ItemKind.EPISODE)
-CreditType = enum_of("CreditType", "How someone appears in a film or a show.", _ACTING)
+CreditType = enum_of("CreditType", "How someone appears in a film or a show.", ACTING)
 
 
 class Credit(Identified, ObjectType):
@@ -78,21 +77,21 @@ def cast(
     if len(given) != 1:
         raise IsterError("Give exactly one of showId, movieId and episodeId.")
     [(kind, item_id)] = given
-    credits = visible_credits(context, *_ACTING).filter(item=parse_id(item_id), item__kind=kind)
+    credits = visible_credits(context, *ACTING).filter(item=parse_id(item_id), item__kind=kind)
     return page_of(credits, PageRequest.clamped(page, size))
 
 
 @field((Movie, Show, Episode), list_of(Credit), named="cast")
 @batched
 def cast_of_work(works: list[Item], context: Context) -> dict[int, list[models.Credit]]:
-    return grouped(visible_credits(context, *_ACTING), "item_id", works)
+    return grouped(visible_credits(context, *ACTING), "item_id", works)
 
 
 @field(Person, list_of(Credit))
 @batched
 def credits(people: list[Item], context: Context) -> dict[int, list[models.Credit]]:
     """The newest work first."""
-    roles = visible_credits(context, *_ACTING).order_by("-item__year", "item", "pk")
+    roles = visible_credits(context, *ACTING).order_by("-item__year", "item", "pk")
     return grouped(roles, "person_id", people)
 
 

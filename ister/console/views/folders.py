@@ -2,18 +2,19 @@
 
 from typing import Any
 
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
 from ister.accounts.models import User
-from ister.accounts.related_visibility import visible_lines
-from ister.accounts.visibility import parse_id, visible_file, visible_files, visible_libraries
+from ister.accounts.related_visibility import files_in_folders, visible_lines
+from ister.accounts.visibility import parse_id, visible_file, visible_libraries
 from ister.catalog.instances import id_list
 from ister.catalog.kinds import FileRole, FileState
 from ister.catalog.listing import Page, PageRequest, page_of, version_of
-from ister.catalog.models import File, Folder, ItemFile, Library
+from ister.catalog.models import File, Folder, Library
 from ister.console import shelves
+from ister.console.contents import item_of_file
 from ister.console.pages import one_of, page, show
 from ister.media.formats import Medium
 from ister.net.responses import PayloadResponse
@@ -58,7 +59,7 @@ def _show_folder(request: HttpRequest, user: User, folder: Folder) -> HttpRespon
     assert library is not None
     files = File.objects.all()  # An admin also sees what was left out, and why.
     if not user.is_admin:
-        files = visible_files(user).exclude(role__in=(FileRole.PLAYLIST, FileRole.IGNORED))
+        files = files_in_folders(user)
     asked = PageRequest.clamped(parse_id(request.GET.get("page")) - 1, ROWS_A_PAGE)
     version = version_of([library])
     inner = page_of(
@@ -66,9 +67,8 @@ def _show_folder(request: HttpRequest, user: User, folder: Folder) -> HttpRespon
     )
     held = page_of(files.filter(folder=folder).order_by("sort_name", "pk"), asked, version)
     lines = page_of(visible_lines(user).filter(folder=folder).order_by("position"), asked, version)
-    links = ItemFile.objects.filter(file=OuterRef("pk"), item__visible=True).order_by("start_ms")
     shown = File.objects.filter(pk__in=id_list(file.pk for file in held.content))
-    item_ids = dict(shown.values_list("pk", Subquery(links.values("item")[:1])))
+    item_ids = dict(shown.values_list("pk", item_of_file()))
     photos = [f for f in held.content if f.role == FileRole.MEDIA and f.medium == Medium.IMAGE]
     photos = [photo for photo in photos if photo.state == FileState.OK]
     parts: list[Page[Any]] = [inner, held, lines]

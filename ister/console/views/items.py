@@ -9,7 +9,7 @@ from django.urls import path
 from ister.accounts.models import User
 from ister.accounts.related_visibility import images_of_visible_items, metadata_of_visible_items
 from ister.catalog.instances import id_list
-from ister.catalog.kinds import CreditType, ItemKind, Origin, StreamType
+from ister.catalog.kinds import ACTING, ItemKind, Origin, StreamType
 from ister.catalog.models import Credit, Item, Metadata, Stream
 from ister.console import contents, words
 from ister.console.cards import Card, Picture, cards_of, episode_code, platform_of
@@ -136,7 +136,7 @@ def _children(request: HttpRequest, user: User, item: Item) -> dict[str, Any]:
 
 
 def _cast(user: User, item: Item) -> list[Card]:
-    roles = Credit.objects.filter(item=item, type__in=(CreditType.CAST, CreditType.GUEST_STAR))
+    roles = Credit.objects.filter(item=item, type__in=ACTING)
     billed = list(roles.select_related("person").order_by("position", "pk")[:MAX_CAST])
     cards = cards_of(user, [credit.person for credit in billed])
     return [replace(card, caption=c.character or "") for card, c in zip(cards, billed, strict=True)]

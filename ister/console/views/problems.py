@@ -2,16 +2,17 @@
 
 from collections import Counter
 
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
 from ister.accounts.models import User
 from ister.accounts.visibility import parse_id
 from ister.catalog.kinds import FileState
-from ister.catalog.models import File, ItemFile, Library
+from ister.catalog.models import File, Library
 from ister.console import problems, words
 from ister.console.causes import cause_named
+from ister.console.contents import item_of_file
 from ister.console.pages import done, one_of, page, show
 from ister.console.paging import asked_page
 from ister.errors import NotFoundError
@@ -106,8 +107,7 @@ def _library(request: HttpRequest) -> Library | None:
 
 
 def _with_items(files: QuerySet[File]) -> QuerySet[File]:
-    links = ItemFile.objects.filter(file=OuterRef("pk"), item__visible=True).order_by("start_ms")
-    files = files.annotate(item_id=Subquery(links.values("item")[:1]))
+    files = files.annotate(item_id=item_of_file())
     return files.select_related("directory__library").order_by("-pk")
 
 
