@@ -147,7 +147,7 @@ def _compare(texts: list[str], relation: str, value: str) -> list[bool]:
     """No comparison is true of a property that an entry lacks."""
     whole, part = f"{_EDGE}{value}{_EDGE}", value or _EDGE
     if needle := {"=": whole, "contains": part, "startswith": _EDGE + value}.get(relation):
-        return [needle in text for text in texts]
+        return [needle in text for text in texts] if needle in "".join(texts) else []
     if needle := {"!=": whole, "doesnotcontain": part}.get(relation):
         return [bool(text) and needle not in text for text in texts]
     if relation == "derivedfrom":

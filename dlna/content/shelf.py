@@ -8,11 +8,11 @@ these mirrors take the positions after the stored entries, and each is made from
 import zlib
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from hashlib import blake2b
-from itertools import chain, compress, islice
+from itertools import chain, compress, count, islice
 
 import msgspec
 
@@ -24,13 +24,14 @@ from ister.media.formats import Medium
 BLOCK_ENTRIES = 64  # What is unpacked to reach one entry.
 SECTION_ENTRIES = 64 * BLOCK_ENTRIES  # What is searched at a time.
 KEPT_BLOCKS = 256  # About 16 MB.
-# The column of any other property, and any of mirrors, is made when a player first searches it.
+# The column of any other property is made when a player first searches by it.
 _OFTEN_SEARCHED = (
     *("upnp:class", "dc:title", "dc:creator", "upnp:artist", "upnp:album", "upnp:genre"),
     "@refID",
 )
 _BLOCK = msgspec.msgpack.Decoder(list[Entry])
 _COLUMN = msgspec.msgpack.Decoder(Column)
+_ALWAYS_PRESENT = Column(["present"], bytes(2 * SECTION_ENTRIES))
 
 # By search results' order: originals before mirrors, and of each the containers first.
 RANKS = range(4)
@@ -102,16 +103,21 @@ class Shelf:
 
     def matches(self, candidates: bytearray, criteria: Criteria) -> Iterator[int]:
         """`candidates` has a byte for each position. A mirror may be left out for its original."""
-        if 0 not in candidates[: self.stored - 1] and not tells_mirrors_apart(criteria):
-            candidates = candidates[: self.stored]
-        for section, start in enumerate(range(0, len(candidates), SECTION_ENTRIES)):
-            stop = start + SECTION_ENTRIES
-            mask = int.from_bytes(candidates[start:stop], "little")
-            if mask := select(criteria, partial(self._column, section), mask):
-                yield from compress(range(start, stop), mask.to_bytes(SECTION_ENTRIES, "little"))
+        if tells_mirrors_apart(criteria):
+            yield from _matches(candidates, criteria, self._column)
+            return
+        yield from _matches(candidates[: self.stored], criteria, self._column)
+        if 1 in (mirrors := candidates[self.stored :]) and 0 in candidates[: self.stored - 1]:
+            # The originals' columns are at hand, and differ only in @refID.
+            originals = bytearray(self.stored)
+            for position in compress(self.mirrored, mirrors):
+                originals[position] = 1
+            found = set(_matches(originals, criteria, self._column_as_mirrored))
+            both = zip(count(self.stored), self.mirrored)
+            yield from (own for own, original in compress(both, mirrors) if original in found)
 
     def add_section(self, entries: Sequence[Entry]) -> None:
-        self._add_columns(self.stored // SECTION_ENTRIES, entries, _OFTEN_SEARCHED)
+        self._add_columns(self.stored // SECTION_ENTRIES, entries)
         self._store(entries)
 
     def finish(self, entries: Sequence[Entry]) -> None:
@@ -119,7 +125,8 @@ class Shelf:
         self._store(entries)
         self.originals += array("Q", map(self.originals.__getitem__, self.mirrored))
         self.ranks += bytes([RANKS[-1]]) * len(self.mirrored)
-        self._column(self.stored // SECTION_ENTRIES, _OFTEN_SEARCHED[0])
+        section = self.stored // SECTION_ENTRIES
+        self._add_columns(section, list(self._section(section)))
 
     def _store(self, entries: Sequence[Entry]) -> None:
         self.stored += len(entries)
@@ -139,21 +146,35 @@ class Shelf:
                 return entry
         return None
 
+    def _section(self, section: int) -> Iterator[Entry]:
+        return self.entries(section * SECTION_ENTRIES, (section + 1) * SECTION_ENTRIES)
+
     def _column(self, section: int, name: str) -> Column:
         if (name, section) not in self.columns:
-            entries = list(self.entries(section * SECTION_ENTRIES, (section + 1) * SECTION_ENTRIES))
-            self._add_columns(section, entries, (name, *_OFTEN_SEARCHED))
+            self.columns[name, section] = _pack(make_column(name, self._section(section)))
         return _COLUMN.decode(zlib.decompress(self.columns[name, section]))
 
-    def _add_columns(self, section: int, entries: Sequence[Entry], names: Iterable[str]) -> None:
-        for name in names:
-            if (name, section) not in self.columns:
-                self.columns[name, section] = _pack(make_column(name, entries))
+    def _column_as_mirrored(self, section: int, name: str) -> Column:
+        return _ALWAYS_PRESENT if name == "@refID" else self._column(section, name)
+
+    def _add_columns(self, section: int, entries: Sequence[Entry]) -> None:
+        for name in _OFTEN_SEARCHED:
+            self.columns[name, section] = _pack(make_column(name, entries))
 
 
 def forget_blocks() -> None:
     _unpack.cache_clear()
     _unpack_and_keep.cache_clear()
+
+
+def _matches(
+    candidates: bytearray, criteria: Criteria, column_of: Callable[[int, str], Column]
+) -> Iterator[int]:
+    for section, start in enumerate(range(0, len(candidates), SECTION_ENTRIES)):
+        stop = start + SECTION_ENTRIES
+        mask = int.from_bytes(candidates[start:stop], "little")
+        if mask and (mask := select(criteria, cache(partial(column_of, section)), mask)):
+            yield from compress(range(start, stop), mask.to_bytes(SECTION_ENTRIES, "little"))
 
 
 def _pack(value: Column | Sequence[Entry]) -> bytes:
