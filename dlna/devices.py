@@ -4,6 +4,8 @@ import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from cachetools import LRUCache
+
 from dlna.models import Device
 from dlna.upnp.brands import GENERIC, Brand, recognize
 
@@ -25,7 +27,7 @@ class Sighting:
 
 class Devices:
     def __init__(self) -> None:
-        self._sightings: dict[str, Sighting] = {}
+        self._sightings: LRUCache[str, Sighting] = LRUCache(MAX_DEVICES)
         self._unsaved: dict[str, Device] = {}
 
     def see(self, address: str, names: str) -> Brand:
@@ -33,8 +35,6 @@ class Devices:
         now = time.time()
         sighting = self._sightings.get(address)
         if sighting is None:
-            if len(self._sightings) >= MAX_DEVICES:
-                del self._sightings[next(iter(self._sightings))]
             sighting = self._sightings[address] = Sighting()
         brand_before = sighting.brand
         if names != sighting.names:
