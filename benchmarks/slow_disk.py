@@ -20,7 +20,7 @@ def mounted_slowly(image: Path, mount_point: Path) -> Iterator[Path]:
     mount_point.mkdir(exist_ok=True)
     with ExitStack() as undo:
         subprocess.run(["mount", "-o", "loop,ro", image, mount_point], check=True)
-        undo.callback(subprocess.run, ["umount", "--lazy", mount_point], check=True)
+        undo.callback(subprocess.check_call, ["umount", "--lazy", mount_point])
         number = mount_point.stat().st_dev
         device = f"{os.major(number)}:{os.minor(number)}"
         if (root := _CGROUPS / "blkio").exists():  # Version 1 of control groups.

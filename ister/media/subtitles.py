@@ -2,9 +2,10 @@
 
 import html
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from ister.media.facts import UnreadableError
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 MAX_SUBTITLE_BYTES = 64 * MIB
 DEFAULT_FRAME_RATE = 24000 / 1001
+PIECE_LENGTH = 500_000
 
 _VOBSUB_MAGIC = b"\0\0\x01\xba"
 _STYLE_TAG = re.compile(r"(</?[ibu]>)")
@@ -26,6 +28,9 @@ _LOOSE_TIME = r"(?:(\d\d?): ?)?(\d\d?): ?(\d\d?)(?:[,.:] ?(\d{1,3}))?"
 _LOOSE_SPAN = re.compile(
     rf"^(?![\d:]{{8}},\d{{3}} --> [\d:]{{8}},\d) *{_LOOSE_TIME} *--?> *{_LOOSE_TIME}(?![\d:]).*",
     re.MULTILINE,
+)
+_BEFORE_CUE = re.compile(
+    r"\n(?=Dialogue: ?\w+(?:=0)?,\d)|\n\n(?=(?:\d{1,9}\n)?[\d:.,]{9,12} --> \d)"
 )
 _CAPITAL_TAG = re.compile(r"</?[IBU]>")
 _MAX_OVERRIDES = 50
@@ -60,25 +65,43 @@ def check_not_pictures(data: bytes) -> None:
 
 def parse_subtitles(data: bytes, *, frame_rate: float | None = None) -> Subtitles:
     """Read a sidecar by its content. `frame_rate` times a MicroDVD file that states none."""
-    from pysubs2 import SSAStyle
-
     check_size(len(data), MAX_SUBTITLE_BYTES, "The subtitle file")
     check_not_pictures(data)
     text = unix_lines(decode_text(data)).replace("\0", "").replace("\ufeff", "").lstrip()
     text = _BLANK_LINES.sub("\n\n", text)  # pysubs2 takes quadratic time over a run of them.
-    try:
-        parsed = _load(text, frame_rate or DEFAULT_FRAME_RATE)
-    except Exception as error:
-        raise UnreadableError(_NO_CUES) from error
-    cues = []
-    for event in sorted(parsed.events):
+    cues: list[Cue] = []
+    for piece in _pieces(text):
+        try:
+            parsed = _load(piece, frame_rate or DEFAULT_FRAME_RATE)
+        except Exception as error:
+            raise UnreadableError(_NO_CUES) from error
+        cues += _cues(parsed)
+    if not cues:
+        raise UnreadableError(_NO_CUES)
+    cues.sort(key=attrgetter("start_ms", "end_ms"))
+    return Subtitles(str(parsed.format), tuple(cues))
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Cut a long file between cues, as pysubs2 takes thirty times a text's size to hold it."""
+    first = _BEFORE_CUE.search(text)
+    head = text[: first.end()] if first and text.startswith("[") else ""
+    head = "WEBVTT\n\n" if text.startswith("WEBVTT") else head
+    start = 0
+    while cut := _BEFORE_CUE.search(text, max(start, len(head)) + PIECE_LENGTH):
+        yield (head if start else "") + text[start : cut.start()]
+        start = cut.end()
+    yield (head if start else "") + text[start:]
+
+
+def _cues(parsed: "SSAFile") -> Iterator[Cue]:
+    from pysubs2 import SSAStyle
+
+    for event in parsed.events:
         shown = shown_text(event, parsed.styles.get(event.style, SSAStyle.DEFAULT_STYLE))
         if shown and not event.is_comment:
             unescaped = html.unescape(shown) if parsed.format == "vtt" else shown
-            cues.append(Cue(event.start, event.end, unescaped))
-    if not cues:
-        raise UnreadableError(_NO_CUES)
-    return Subtitles(str(parsed.format), tuple(cues))
+            yield Cue(event.start, event.end, unescaped)
 
 
 def _load(text: str, frame_rate: float) -> "SSAFile":
@@ -127,7 +150,7 @@ def shown_text(event: "SSAEvent", style: "SSAStyle") -> str:
         text = _OVERRIDE.sub(lambda found: found[0] if _DRAWING.search(found[0]) else "", text)
         text = text if text.count("{") <= _MAX_OVERRIDES else ""
     parts = []
-    for fragment, look in parse_tags(text, style):
+    for fragment, look in parse_tags(text, style) if "{" in text else [(text, style)]:
         if look.drawing or not fragment:
             continue
         # A bold style is a choice of font, while bold within a line is emphasis.

@@ -4,6 +4,7 @@ import struct
 import pytest
 from PIL import Image
 
+from ister.media import subtitles
 from ister.media.facts import UnreadableError
 from ister.media.subtitles import Cue, parse_subtitles, to_srt, to_webvtt
 from ister.media.text import decode_text
@@ -151,3 +152,27 @@ def test_too_many_pixels(side):
     data = picture_bytes(format="BMP")
     with pytest.raises(UnreadableError, match="200 million"):
         facts_from(data[:18] + struct.pack("<ii", side, side) + data[26:], "a.bmp")
+
+
+LONG_FILES = {
+    "srt": ("", "{n}\n00:{n:02}:00,000 --> 00:{n:02}:01,000\n<i>Line</i>\n{n}\n\n"),
+    "vtt": ("WEBVTT\n\nNOTE x\n\n", "{n:02}:00.000 --> {n:02}:01.000\nA &amp; {n}\n\n"),
+    "ass": (
+        "[Script Info]\nScriptType: v4.00+\n\n[V4+ Styles]\n"
+        "Style: Soft,Arial,20,&H0,&H0,&H0,&H0,0,-1,0,0,100,100,0,0,1,2,2,2,10,10,10,1\n"
+        "\n[Events]\n",
+        "Dialogue: 0,0:{n:02}:00.00,0:{n:02}:01.00,Soft,,0,0,0,,Line {n}\n",
+    ),
+}
+
+
+@pytest.mark.parametrize(("head", "cue"), LONG_FILES.values(), ids=LONG_FILES)
+def test_a_long_file_is_read_in_pieces_with_the_same_cues(head, cue, monkeypatch):
+    data = (head + "".join(cue.format(n=n * 7 % 40) for n in range(40))).encode()
+    whole = parse_subtitles(data)
+    assert [cue.start_ms for cue in whole.cues] == [n * 60_000 for n in range(40)]
+    load, pieces = subtitles._load, []
+    monkeypatch.setattr(subtitles, "_load", lambda *given: pieces.append(given) or load(*given))
+    monkeypatch.setattr(subtitles, "PIECE_LENGTH", 100)
+    assert parse_subtitles(data) == whole
+    assert len(pieces) > 5
