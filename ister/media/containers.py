@@ -64,3 +64,13 @@ def open_container(
                 yield container
         except av.FFmpegError as error:
             raise UnreadableError(NOT_MEDIA) from error
+
+
+def origin_ms(container: InputContainer) -> int:
+    """Return the timestamp that players show as 0:00. Broadcast recordings start hours in."""
+    starts = [
+        stream.start_time * stream.time_base
+        for stream in (*container.streams.video, *container.streams.audio)
+        if stream.start_time is not None and stream.time_base
+    ]
+    return max(0, round(min(starts, default=0) * 1000))

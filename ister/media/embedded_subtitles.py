@@ -12,7 +12,7 @@ from av.stream import Discard
 from av.subtitles.codeccontext import SubtitleCodecContext
 from av.subtitles.subtitle import AssSubtitle
 
-from ister.media.containers import open_container
+from ister.media.containers import open_container, origin_ms
 from ister.media.facts import UnreadableError
 from ister.media.matroska import text_tracks_only
 from ister.media.streams import check_size, size_of
@@ -107,16 +107,6 @@ def cues_of(
     for packet in packets:
         track.add(packet, zero_ms)
     return _cues(track)
-
-
-def origin_ms(container: InputContainer) -> int:
-    """Return the timestamp that players show as 0:00. Broadcast recordings start hours in."""
-    starts = [
-        stream.start_time * stream.time_base
-        for stream in (*container.streams.video, *container.streams.audio)
-        if stream.start_time is not None and stream.time_base
-    ]
-    return max(0, round(min(starts, default=0) * 1000))
 
 
 def _text_track(stream: av.stream.Stream) -> _Track | None:

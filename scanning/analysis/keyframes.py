@@ -12,8 +12,7 @@ from av.container import InputContainer
 from av.stream import Discard, Disposition
 from av.video.reformatter import ColorRange
 
-from ister.media.containers import open_container
-from ister.media.embedded_subtitles import origin_ms
+from ister.media.containers import open_container, origin_ms
 from ister.media.facts import UnreadableError
 from scanning.analysis.bars import Profile, measure
 

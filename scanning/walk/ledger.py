@@ -4,6 +4,7 @@ What vanished, and new files that may be the same ones, wait for the end: only a
 can tell a move from a deletion, and a cancelled one must sweep nothing.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -43,6 +44,7 @@ class Ledger:
         self._last_old_id = File.objects.aggregate(last=Max("pk"))["last"] or 0
         # What a move keeps beside the size: the time, or on S3 the ETag that stands for the inode.
         self._kept = "inode" if self._directory.kind == StorageKind.S3 else "mtime_ns"
+        self.counts: Counter[str] = Counter()
         self._new: list[Placed] = []
         self._changed: list[int] = []
         self._restated: list[tuple[int, KnownFolder, Sighting]] = []
@@ -57,6 +59,7 @@ class Ledger:
         self._restated += [(pk, folder, seen) for pk, seen in found.changed + found.restated]
         self._changed += [file_id for file_id, _ in found.changed]
         self._gone_files.update(found.gone)
+        self.counts.update(new=len(found.new), changed=len(found.changed) + len(found.restated))
         for part in bulk.chunked(found.new, BATCH_FILES):
             if len(self._new) >= BATCH_FILES:
                 self._tree.change(folder, signature="")
@@ -86,6 +89,7 @@ class Ledger:
             self._tree.change(folder, signature=signature)
         with self._commit():
             rows.mark_missing(self._directory.pk, self._gone_files)
+        self.counts.update(gone=len(self._gone_files))
 
     def _arrivals_in_portions(self) -> Iterator[list[Placed]]:
         """Files that could be taken for one another are in one portion."""
@@ -116,6 +120,7 @@ class Ledger:
             for origin in origins:
                 todo.request("register", origin.pk)
         self._gone_files.difference_update(moved.values())
+        self.counts.update(new=-len(moved), moved=len(moved))
 
     def _take(self, sources: dict[int, _Source]) -> dict[int, int]:
         """Return the rows of the moved arrivals, but none that another walk has taken since."""

@@ -79,6 +79,9 @@ class _Walker:
         while pending:
             pending += reversed(self._visit(*pending.pop()))
         self._ledger.close()
+        if (counts := +self._ledger.counts) and not self._run.in_foreground:
+            found = ", ".join(f"{count:,} {what}" for what, count in counts.items())
+            logger.info("Files in %s: %s", self._directory.shown_location, found)
         if self._is_overtaken:
             request_scan(self._directory)
         if root.error != self._directory.error:

@@ -16,6 +16,7 @@ from ister.catalog.models import Directory, File, Folder, Item, Rating
 from ister.catalog.sources import source_of
 from ister.jobs import todo
 from ister.jobs.run import Run
+from ister.jobs.runner import take_turn
 from ister.storage import local
 from scanning import naming, read, second_chances
 from scanning.scans import request_scan
@@ -238,6 +239,17 @@ def test_a_folder_that_cannot_be_listed_keeps_its_files(films, monkeypatch):
         assert "Permission denied" in run("scan", "--quick", "--json")
     assert states() == {FARGO: "missing", HEAT: "ok"}
     assert "Permission denied" not in run("scan", "--quick", "--json")
+
+
+def test_a_worker_logs_what_a_walk_found_and_nothing_if_nothing(films, caplog):
+    (films / FARGO).unlink()
+    (films / HEAT).rename(films / "Heat (1995).mkv")
+    write_video(films / "Up (2009).mkv", seconds=3)
+    caplog.set_level("INFO", "scanning")
+    for _ in range(2):
+        request_scan(Directory.objects.get(location=films))
+        take_turn(todo.due_jobs().get(stage="walk").pk)
+    assert caplog.messages == [f"Files in {films}: 1 new, 1 moved, 1 gone"]
 
 
 def test_a_cancelled_scan_sweeps_nothing(films, monkeypatch):

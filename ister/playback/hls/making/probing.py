@@ -8,7 +8,7 @@ import av
 from av.container import InputContainer
 from av.stream import Disposition
 
-from ister.media.embedded_subtitles import origin_ms
+from ister.media.containers import origin_ms
 from ister.media.facts import UnreadableError
 from ister.media.streams import MIB
 from ister.playback.hls.making.reading import Reader, decode, format_of, main_video, undecodable

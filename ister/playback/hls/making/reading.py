@@ -8,7 +8,7 @@ import av
 from av.container import InputContainer
 from av.stream import Discard, Disposition
 
-from ister.media.embedded_subtitles import origin_ms
+from ister.media.containers import origin_ms
 from ister.media.facts import UnreadableError
 from ister.playback.hls.timeline import ROUNDING_S
 
