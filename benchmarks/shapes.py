@@ -19,9 +19,17 @@ from benchmarks.command_line import print_head, print_row, read_options
 from benchmarks.libraries import words
 from benchmarks.measuring import run_ister
 from benchmarks.scan import minidlna_scan, warm
-from tests.support.media import write_audio, write_bytes, write_picture, write_video
+from tests.support.media import (
+    write_audio,
+    write_bytes,
+    write_cbz,
+    write_epub,
+    write_picture,
+    write_video,
+)
 
 GROWTH = 4
+SIDECARS = (".srt", ".nfo", ".jpg")
 SUBTITLES = b"1\n00:00:00,000 --> 00:00:01,000\nHello\n"
 
 
@@ -80,6 +88,23 @@ def long_show(root: Path, count: int, rng: random.Random) -> None:
         write_with_sidecars(root / f"Harbour/Season 1/Harbour S01E{n:04}", "episodedetails", rng)
 
 
+def books(root: Path, count: int, rng: random.Random) -> None:
+    for n in range(count):
+        title, author = f"{words(rng)} {n}", f"Author {n // 20}"
+        series = {"series": f"Saga {n // 5}", "series_index": n % 5 + 1} if n // 5 % 2 else {}
+        write_epub(root / author / f"{title}.epub", title=title, author=author, **series)
+
+
+def comics(root: Path, count: int, rng: random.Random) -> None:
+    for n in range(count):
+        write_cbz(root / f"Saga {n // 500}/Saga {n // 500} v{n % 500 + 1:03}.cbz")
+
+
+def roms(root: Path, count: int, rng: random.Random) -> None:
+    for _ in range(count):
+        write_bytes(root / f"snes/{words(rng, 4)} (Europe).sfc", b"rom")
+
+
 @dataclass(frozen=True, slots=True)
 class Shape:
     write: Callable[[Path, int, random.Random], None]
@@ -96,6 +121,9 @@ SHAPES = {
         Shape(flat_films, "movie", 10_000),
         Shape(deep_tree, "music", 2_000),
         Shape(long_show, "show", 3_000),
+        Shape(books, "book", 4_000),
+        Shape(comics, "comic", 4_000),
+        Shape(roms, "game", 10_000),
     )
 }
 
@@ -113,13 +141,13 @@ def steps(root: Path, library_type: str) -> Iterator[tuple[object, ...]]:
     scan = ("scan", root, "--type", library_type, "--library", "Shape", "--quick")
     yield scan
     top = min(root.iterdir())
-    media = next(path for path in top.rglob("*") if path.suffix in (".mp3", ".flac", ".mkv"))
+    media = next(path for path in top.rglob("*.*") if path.suffix not in SIDECARS)
     added = Path(shutil.copy(media, media.with_stem("New S02E01")))
     try:
         yield scan
     finally:
         added.unlink()
-    renamed = top.rename(top.with_name("Renamed"))
+    renamed = top.rename(top.with_name("Super Nintendo"))
     try:
         yield scan
     finally:

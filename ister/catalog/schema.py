@@ -9,12 +9,15 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.backends.utils import CursorWrapper
 
 from ister.datafolder import locked
 from ister.discovery import is_own
 from ister.errors import IsterError
 
 MIN_FILES_FOR_STATISTICS = 1000
+MAX_ROWS_A_REFERENCE = 50
+_NARROW_REFERENCES = ("parent_id", "person_id", "item_id", "file_id", "folder_id")
 _MIGRATION_LOCK = 0x69737465  # Any number that no other program on the database uses.
 _LIBRARIES_LOCK = _MIGRATION_LOCK + 1
 
@@ -120,7 +123,27 @@ def refresh_statistics() -> None:
             "SELECT max(CAST(stat AS INTEGER)) FROM sqlite_stat1 WHERE tbl = 'catalog_file'"
         )
         if count > 1.5 * (cursor.fetchone()[0] or 0):
-            cursor.execute("ANALYZE")
+            _analyze_sqlite(cursor)
+
+
+@transaction.atomic
+def _analyze_sqlite(cursor: CursorWrapper) -> None:
+    """SQLite keeps only averages, and counts NULL as a value.
+
+    Where no film has a parent, it would take the index of parents to be useless, and read every
+    item for each lookup of children. So a reference is never said to find many rows.
+    """
+    cursor.execute("ANALYZE")
+    cursor.execute(
+        "SELECT idx, stat, name FROM sqlite_stat1, pragma_index_info(idx) WHERE seqno = 0"
+    )
+    for index, stat, column in cursor.fetchall():
+        if column in _NARROW_REFERENCES:
+            total, *averages = stat.split()
+            capped = [min(int(n), MAX_ROWS_A_REFERENCE) for n in averages if n.isdecimal()]
+            corrected = " ".join([total, *map(str, capped)])
+            cursor.execute("UPDATE sqlite_stat1 SET stat = %s WHERE idx = %s", [corrected, index])
+    cursor.execute("ANALYZE sqlite_schema")  # Loads them.
 
 
 def keep_statistics_in_step() -> None:

@@ -17,8 +17,6 @@ _GENERATIONS = (
     {ItemKind.SEASON, ItemKind.TRACK, ItemKind.BOOK},
     {ItemKind.EPISODE, ItemKind.CHAPTER},
 )
-# Files in other folders may have said more about these than the files at hand do.
-_SHARED_KINDS = (ItemKind.PERSON, ItemKind.SERIES, ItemKind.BOOK)
 
 
 class Row(NamedTuple):
@@ -69,8 +67,11 @@ class ItemWriter:
             ],
         )
         changed = []
+        shared = self._shared([item for item in items.values() if item.id in stored])
         for key, item in items.items():
-            if (old := stored.get(item.id)) and (row := self._merged(key, item, old)) != old:
+            if (old := stored.get(item.id)) and (
+                row := self._merged(key, item, old, shared)
+            ) != old:
                 changed.append((*_storable(row), item.id))
                 self.displaced.update(pk for pk in (old.parent_id, old.person_id) if pk)
         bulk.update(Item, Row._fields, changed)
@@ -116,11 +117,15 @@ class ItemWriter:
             key, self._library_id, item.name, parent_id, person_id, *place, item.details, True, None
         )
 
-    def _merged(self, key: str, item: PlannedItem, old: Row) -> Row:
+    def _shared(self, items: list[PlannedItem]) -> set[int]:
+        """Files in other folders may have said more about these than the files at hand do."""
+        books = [item.id for item in items if item.kind is ItemKind.BOOK]
+        always = {item.id for item in items if item.kind in (ItemKind.PERSON, ItemKind.SERIES)}
+        return always | lineage.still_needed(books, self._file_ids) if books else always
+
+    def _merged(self, key: str, item: PlannedItem, old: Row, shared: set[int]) -> Row:
         row = self._row(key, item)
-        if item.kind not in _SHARED_KINDS or key != old.key or not old.visible:
-            return row
-        if item.kind is ItemKind.BOOK and not lineage.still_needed([item.id], self._file_ids):
+        if item.id not in shared or key != old.key or not old.visible:
             return row
         return row._replace(
             name=old.name if item.kind is ItemKind.PERSON else row.name,  # As first spelt.

@@ -6,7 +6,7 @@ import pytest
 from django.db import connection
 
 from ister.catalog import bulk, schema
-from ister.catalog.models import Item
+from ister.catalog.models import Directory, File, Folder, Item
 
 COLUMNS = ("name", "number", "stated_year", "visible", "details", "added_at")
 MOMENT = datetime(2020, 2, 29, 23, 59, 58, 123456, UTC)
@@ -39,3 +39,17 @@ def test_postgresql_learns_of_a_table_that_grows_during_a_scan(transactional_db)
     make_items(3000)
     schema.keep_statistics_in_step()
     assert "rows=3000 " in Item.objects.explain()
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL knows about NULL")
+def test_children_are_found_by_index_where_no_item_has_a_parent(db, monkeypatch):
+    make_items(3000)
+    monkeypatch.setattr(schema, "MIN_FILES_FOR_STATISTICS", 0)
+    directory = Directory.objects.create(name="d", location="/d")
+    folder = Folder.objects.create(directory=directory)
+    File.objects.create(directory=directory, folder=folder)
+    schema.refresh_statistics()
+    assert "item_children" in Item.objects.filter(parent=1, visible=True).explain()
+    with connection.cursor() as cursor:  # The connection would keep them past the rollback.
+        cursor.execute("DELETE FROM sqlite_stat1")
+        cursor.execute("ANALYZE sqlite_schema")

@@ -2,6 +2,9 @@
 
 import shutil
 
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
 from ister.catalog.models import GameTree, Image, Item
 from scanning.walk import survey
 from tests.support.catalog import files, scan
@@ -91,6 +94,19 @@ def test_discs_group_by_tag_by_cue_and_by_list_in_a_flat_folder(root):
         ("Saga", "psx/Saga.m3u", 3),
         ("Saga", "snes/Saga (USA).sfc", 1),
     ]
+
+
+def test_the_queries_for_a_renamed_series_do_not_grow_with_its_volumes(db, tmp_path):
+    counts = []
+    for root, volumes in ((tmp_path / "few", 2), (tmp_path / "many", 20)):
+        for n in range(1, volumes + 1):
+            write_cbz(root / f"Saga/Saga v{n:02}.cbz")
+        scan(root, "comic")
+        (root / "Saga").rename(root / "Tale")
+        with CaptureQueriesContext(connection) as queries:
+            scan(root, "comic")
+        counts.append(len(queries))
+    assert counts[1] - counts[0] < 20 - 2
 
 
 def test_a_large_game_tree_is_sized_by_decoders_to_the_byte(root, monkeypatch):

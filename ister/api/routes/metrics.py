@@ -1,6 +1,6 @@
 """Prometheus metrics, for admins."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from django.db.models import Count, QuerySet, Sum
@@ -13,7 +13,8 @@ from prometheus_client.registry import Collector
 from ister.accounts.authentication import bearer_user
 from ister.accounts.models import User
 from ister.api.rest import route
-from ister.catalog.models import Directory, File, Item, Node
+from ister.catalog import listing
+from ister.catalog.models import Directory, File, Item, Library, Node
 from ister.errors import ForbiddenError
 from ister.jobs import todo
 from ister.jobs.models import Job
@@ -24,13 +25,13 @@ from ister.playback.hls.service import running_transcodes
 class _Catalog(Collector):
     def collect(self) -> Iterator[GaugeMetricFamily]:
         files = File.objects.values_list("directory__library__name", "state").order_by()
-        totals = list(files.annotate(Count("pk"), Sum("size")))
+        totals = _remembered("files", files.annotate(Count("pk"), Sum("size")))
         labels = ("library", "state")
         yield _gauge("files", "Files that scans saw", labels, (row[:3] for row in totals))
         yield _gauge("file_bytes", "Their size", labels, ((*row[:2], row[3]) for row in totals))
         items = Item.objects.filter(visible=True, library__isnull=False)
         counts = items.values_list("library__name", "kind").order_by().annotate(Count("pk"))
-        yield _gauge("items", "Visible items", ("library", "kind"), counts)
+        yield _gauge("items", "Visible items", ("library", "kind"), _remembered("items", counts))
         yield _by_stage("jobs_pending", "Jobs with work left", todo.pending_jobs())
         yield _by_stage("jobs_running", "Jobs being worked on", todo.running_jobs())
         yield _by_stage("jobs_given_up", "Jobs awaiting a replay", todo.dead_letters())
@@ -44,6 +45,12 @@ class _Catalog(Collector):
         yield _gauge(
             "transcodes", "Encoders running on this node", (), [(len(running_transcodes()),)]
         )
+
+
+def _remembered(name: str, rows: Iterable[Any]) -> Sequence[Any]:
+    """A scrape comes every few seconds, and these counts read the whole catalog."""
+    version = listing.version_of(Library.objects.all())
+    return listing.remembered(("metrics", name), version, lambda: list(rows))
 
 
 def _by_stage(name: str, meaning: str, jobs: QuerySet[Job]) -> GaugeMetricFamily:
