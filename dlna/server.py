@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from dlna.session import Situation
 
 POLL_INTERVAL_S = 0.5
+CALM_AFTER_POLLS = 20  # Without a change. It then looks half as often.
 
 logger = logging.getLogger(__name__)
 
@@ -50,8 +51,9 @@ async def _share(host: Address, port: int, first: "Situation", problems: _Proble
 
     async with Session() as session:
         await session.open(host, port, first)
+        last, calm_polls = first, 0
         while True:
-            await asyncio.sleep(POLL_INTERVAL_S)
+            await asyncio.sleep(POLL_INTERVAL_S * (2 if calm_polls > CALM_AFTER_POLLS else 1))
             try:
                 situation = await READS.run(_look_around, host)
             except DatabaseError as error:
@@ -59,6 +61,7 @@ async def _share(host: Address, port: int, first: "Situation", problems: _Proble
                 continue
             if situation is None:
                 return
+            last, calm_polls = situation, calm_polls + 1 if situation == last else 0
             await session.follow(situation)
             problems.last = None
 

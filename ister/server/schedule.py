@@ -18,6 +18,7 @@ from scanning.watch import Watcher
 
 logger = logging.getLogger(__name__)
 TICK_S = 2
+REPORT_ALONE_S = 16  # No other node waits for it.
 
 
 def run_schedule() -> None:
@@ -54,7 +55,8 @@ def _begin() -> None:
 
 def _keep_time() -> None:
     # On its own thread, as a dead disk or node would hold up the heartbeat and the sweep.
-    reports = {heartbeat.publish_report: heartbeat.BEAT_S}
+    is_alone = connection.vendor == "sqlite"
+    reports = {heartbeat.publish_report: REPORT_ALONE_S if is_alone else heartbeat.BEAT_S}
     reporter = threading.Timer(TICK_S, _repeat, [reports])  # By then the web port is open.
     reporter.daemon = True
     reporter.start()

@@ -82,7 +82,7 @@ def _main() -> None:
         while not signals:
             for child in children:
                 child.tend()
-            time.sleep(0.25)
+            time.sleep(0.5)
     finally:
         _stop([child.process for child in children if child.process is not None])
 
