@@ -3,7 +3,7 @@
 import asyncio
 from functools import lru_cache
 
-from aiohttp import HttpVersion11, web
+from aiohttp import web
 
 from dlna import streaming
 from dlna.control import Control, Question
@@ -16,6 +16,7 @@ from dlna.upnp.guards import Audience, authority, is_literal_host, parse_address
 from dlna.upnp.services import SERVICES, Service, describe_service
 from dlna.upnp.soap import MAX_BODY_BYTES
 from dlna.upnp.xmltext import CONTENT_TYPE
+from ister.net.expectations import invite_body
 
 BODY_TIMEOUT_S = 30
 
@@ -101,9 +102,8 @@ async def _read_body(request: web.BaseRequest) -> bytes:
     body = bytearray()
     try:
         async with asyncio.timeout(BODY_TIMEOUT_S):
-            if not too_large and "Expect" in request.headers and request.version >= HttpVersion11:
-                await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
-                request.writer.output_size = 0
+            if not too_large:
+                await invite_body(request)
             while not too_large and (chunk := await request.content.readany()):
                 body += chunk
                 too_large = len(body) > MAX_BODY_BYTES

@@ -17,6 +17,7 @@ from multidict import CIMultiDict
 
 from ister.api.websocket import Websockets
 from ister.idling import Threads
+from ister.net.expectations import invite_body
 from ister.net.payload import Payload
 from ister.net.responses import PayloadResponse
 from ister.net.sender import send
@@ -48,7 +49,7 @@ class _StreamedBody:
     async def _read(self, size: int) -> bytes:
         if not self.is_invited:
             self.is_invited = True
-            await _invite_body(self._request)
+            await invite_body(self._request)
         return await _read(self._request.content, size)
 
     def readline(self, size: int) -> bytes:
@@ -79,7 +80,7 @@ class Front:
         if (length or 0) > BUFFERED_BODY_BYTES or _UPLOAD_ROUTE.match(request.raw_path):
             environ["wsgi.input"] = streamed = _StreamedBody(request)
         else:
-            await _invite_body(request)
+            await invite_body(request)
             try:
                 body = await _read(request.content, BUFFERED_BODY_BYTES + 1)
             except OSError:
@@ -130,12 +131,6 @@ async def listen(front: Front, host: str, port: int) -> web.ServerRunner:
     await runner.setup()
     await web.TCPSite(runner, host, port, backlog=1024).start()
     return runner
-
-
-async def _invite_body(request: web.BaseRequest) -> None:
-    if request.headers.get("Expect", "").lower() == "100-continue":
-        await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
-        request.writer.output_size = 0
 
 
 async def _read(content: StreamReader, size: int) -> bytes:
