@@ -18,6 +18,8 @@ def prepare() -> None:
     """Migrate, then make the rows that the configuration describes."""
     config.refuse_unknown_keys()
     mark_in_use()
+    with locked("connect"):  # Of two that switch a new SQLite file to WAL, one fails at once.
+        connections[DEFAULT_DB_ALIAS].ensure_connection()
     migrate_if_needed()
     adopt_cluster_key()
     own_directory.cache_clear()
