@@ -39,7 +39,9 @@ def _database(url: str | None) -> dict[str, Any]:
             "PRAGMA journal_size_limit=67108864",
         }
     else:
-        database["OPTIONS"] = {"connect_timeout": 10, **database.get("OPTIONS", {})}
+        # Django turns prepared statements off. Only the search's cursor is able to use them.
+        defaults = {"connect_timeout": 10, "prepare_threshold": 5}
+        database["OPTIONS"] = defaults | database.get("OPTIONS", {})
         database["CONN_HEALTH_CHECKS"] = True
     return database | {"CONN_MAX_AGE": None}
 

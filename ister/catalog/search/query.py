@@ -116,8 +116,8 @@ class _Finder:
 
     def _matches(self, groups: Groups) -> dict[int, tuple[str, str]]:
         narrowed = groups if self._wants_parts else [*groups, [WORK_MARK]]
-        self._cursor.execute(self._statement, [self._sql.expression(narrowed)])
-        return {pk: (kind, document) for pk, kind, document in self._cursor.fetchall()}
+        rows = self._sql.ask(self._cursor, self._statement, narrowed)
+        return {pk: (kind, document) for pk, kind, document in rows}
 
 
 def _as_typed(words: Sequence[str]) -> Iterator[Groups]:

@@ -57,6 +57,9 @@ class Sqlite:
     matching = """SELECT i.id, i.kind, s.document FROM search_entry s
         CROSS JOIN catalog_item i ON i.id = s.rowid WHERE search_entry MATCH %s"""
 
+    def ask(self, cursor: Any, statement: str, groups: Groups) -> list[tuple[Any, ...]]:
+        return cursor.execute(statement, [self.expression(groups)]).fetchall()
+
     def listed(self, values: Sequence[Any]) -> Any:
         return msgspec.json.encode(values).decode()
 
@@ -133,6 +136,13 @@ class Postgres:
             SELECT id, document FROM search_entry WHERE tokens @@ (SELECT %s::tsquery))
         SELECT i.id, i.kind, s.document FROM s,
         LATERAL (SELECT * FROM catalog_item WHERE id = s.id OFFSET 0) i WHERE true"""
+
+    def ask(self, cursor: Any, statement: str, groups: Groups) -> list[tuple[Any, ...]]:
+        """Planning it costs more than running it, and Django's own cursors never prepare."""
+        from psycopg import Cursor
+
+        with cursor.db.wrap_database_errors, Cursor(cursor.connection) as preparing:
+            return preparing.execute(statement, [self.expression(groups)], prepare=True).fetchall()
 
     def listed(self, values: Sequence[Any]) -> Any:
         return list(values)
