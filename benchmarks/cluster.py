@@ -73,7 +73,7 @@ def downloads(owner: Installation, other: Installation, folder: Path) -> None:
 
 
 def main() -> None:
-    options = read_options(__doc__, files=20_000)
+    options = read_options(__doc__, files=200_000)
     media = make_library(options.folder / f"library-{options.files}", options.files)
     if options.prepare:
         return

@@ -129,7 +129,7 @@ def headers(folder: Path) -> None:
     """A static web server stands in for S3, whose test servers hold no object of this size."""
     app = web.Application()
     app.router.add_static(f"/{BUCKET}", folder)
-    _run((runner := web.AppRunner(app)).setup())
+    _run((runner := web.AppRunner(app, shutdown_timeout=1)).setup())
     _run(web.TCPSite(runner, "127.0.0.1", 0).start())
     relay = Relay(runner.addresses[0][1])
     os.environ["ISTER_DATA_DIR"] = str(folder)
@@ -143,6 +143,7 @@ def headers(folder: Path) -> None:
         work = f"Header of {name} ({size / 1e9:.1f} GB, {minutes:.0f} min)"
         print_row(work, f"{relay.received_bytes / 1e6:.2f} MB; {relay.requests.total()} other")
         (folder / name).unlink()
+    _run(runner.cleanup())
 
 
 MEASUREMENTS = by_name(first, one_at_a_time, headers)

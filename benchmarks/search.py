@@ -85,7 +85,7 @@ def measure() -> None:
         ours = [elapsed_ms(search, term, libraries, PAGE) for term in terms]
         like = median(elapsed_ms(scan, term) for term in terms[:10])
         usual = median(ours)
-        print_row(name, f"{usual:.2f}", f"{mean(ours):.2f}", f"{like:.1f}", f"{like / usual:.0f}")
+        print_row(name, f"{usual:.2f}", f"{mean(ours):.2f}", f"{like:.1f}", f"{like / usual:.1f}")
 
 
 def main() -> None:
