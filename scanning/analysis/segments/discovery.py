@@ -87,17 +87,31 @@ def discover(
     pairs: Pairs,
 ) -> list[Sighting]:
     """The anchor's theme in each episode that helped to find it, the anchor first; or nothing."""
-    for widened in (False, True):
-        # Heard even without a partner: one may come later, or be on another node.
-        for window in anchor.windows(kind)[: None if widened else 1]:
-            anchor.listen(window)
-        tried: list[Span] = []
-        for partner in partners:
-            candidates = _ranked(kind, list(_shared(kind, anchor, partner, widened=widened)))
-            for candidate in candidates[:MAX_CANDIDATES]:
-                if candidate.run.span in tried:
-                    continue
+    theme = next(_confirmed(kind, anchor, partners, witnesses, pairs, widened=False), None)
+    if theme is None or not theme.run.is_clean:
+        # Music under speech may be the score, with the theme itself still to come.
+        later = _confirmed(kind, anchor, partners, witnesses, pairs, widened=True)
+        theme = next((found for found in later if found.run.is_clean or theme is None), theme)
+    return [Sighting(voice, theme.run) for voice in theme.voices] if theme else []
+
+
+def _confirmed(
+    kind: SegmentType,
+    anchor: Episode,
+    partners: Sequence[Episode],
+    witnesses: Sequence[Episode],
+    pairs: Pairs,
+    *,
+    widened: bool,
+) -> Iterator[Theme]:
+    # Heard even without a partner: one may come later, or be on another node.
+    for window in anchor.windows(kind)[: None if widened else 1]:
+        anchor.listen(window)
+    tried: list[Span] = []
+    for partner in partners:
+        candidates = _ranked(kind, list(_shared(kind, anchor, partner, widened=widened)))
+        for candidate in candidates[:MAX_CANDIDATES]:
+            if candidate.run.span not in tried:
                 tried.append(candidate.run.span)
                 if theme := confirm(kind, candidate, witnesses, pairs):
-                    return [Sighting(voice, theme.run) for voice in theme.voices]
-    return []
+                    yield theme

@@ -49,6 +49,11 @@ SEASONS = {
     "lags between hashes": (INTRO, 120, [theme(at) for at in (3, 10.016, 21.008, 30.024, 7.5)]),
     "longest intro": (INTRO, 400, [theme(at, sound(5, 150)) for at in (3, 20, 41)]),
     "intro at minute 11": (INTRO, 2100, [theme(660), theme(671)]),
+    "talked-over score before an intro at minute 11": (
+        INTRO,
+        2100,
+        [beside((90 * n, talked_over(n)), theme(660 + n, OTHER)) for n in range(1, 4)],
+    ),
     "quiet, at differing loudness": (INTRO, 120, [theme(9 * n, THEME / 4**n) for n in range(4)]),
     "voice-over": (INTRO, 120, [theme(7 * n, talked_over(n)) for n in range(5)]),
     "theme changes": (INTRO, 120, [theme(4 * n, THEME if n < 3 else OTHER) for n in range(7)]),
