@@ -51,8 +51,8 @@ SEASONS = {
     "intro at minute 11": (INTRO, 2100, [theme(660), theme(671)]),
     "talked-over score before an intro at minute 11": (
         INTRO,
-        2100,
-        [beside((90 * n, talked_over(n)), theme(660 + n, OTHER)) for n in range(1, 4)],
+        1500,
+        [beside((7 * n, talked_over(n)), theme(660 + n, OTHER)) for n in range(5)],
     ),
     "quiet, at differing loudness": (INTRO, 120, [theme(9 * n, THEME / 4**n) for n in range(4)]),
     "voice-over": (INTRO, 120, [theme(7 * n, talked_over(n)) for n in range(5)]),
