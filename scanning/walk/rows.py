@@ -13,6 +13,7 @@ from ister.catalog.models import File, Folder, Image, Segment, Stream
 from ister.catalog.models.files import STAGE_STAMPS, decode_facts
 from ister.media.formats import extension_of, format_of
 from ister.storage.names import legible
+from scanning.models.walks import FullWalk
 from scanning.walk.compare import Sighting
 
 _COLUMNS = (*Sighting._fields, "sort_name", "medium", "registered", "folder_id", "directory_id")
@@ -76,6 +77,9 @@ def forget_listings_of(file_ids: Collection[int]) -> None:
 def mark_missing(directory_id: int, file_ids: Collection[int]) -> None:
     """Nobody waits for a skipped file to return, so its row just goes."""
     _flag_folders_of(file_ids)
+    # Under a clock that was set back, their days of grace would be over once it is put right.
+    last_walks = FullWalk.objects.filter(directory=directory_id)
+    since = max([timezone.now(), *last_walks.values_list("finished_at", flat=True)])
     for chunk in bulk.chunked(file_ids):
         # The walk of another directory may have found some of them there in the meantime.
         files = File.objects.filter(pk__in=chunk, directory=directory_id)
@@ -84,7 +88,7 @@ def mark_missing(directory_id: int, file_ids: Collection[int]) -> None:
             state=FileState.MISSING,
             cause="missing",
             reason="The file is no longer there. Its history is kept for its return.",
-            missing_since=timezone.now(),
+            missing_since=since,
             registered=False,
         )
 

@@ -187,6 +187,16 @@ def test_after_thirty_days_only_items_with_history_stay(films, user):
     assert Rating.objects.get().item.visible
 
 
+def test_a_file_that_goes_while_the_clock_is_set_back_keeps_its_thirty_days(films, monkeypatch):
+    (films / HEAT).unlink()
+    long_ago = timezone.now() - timedelta(days=400)
+    with monkeypatch.context() as set_back:
+        set_back.setattr(timezone, "now", lambda: long_ago)
+        scan(films, "movie")
+    scan(films, "movie")
+    assert states()[HEAT] == "missing"
+
+
 def empty(folder):
     for child in folder.iterdir():
         shutil.rmtree(child)
