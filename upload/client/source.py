@@ -9,7 +9,7 @@ import msgspec
 
 from ister.datafolder import subfolder, write_privately
 from ister.errors import IsterError
-from ister.storage.base import EntryKind, StorageKind, StorageSpec, describe
+from ister.storage.base import FOLDER_KINDS, EntryKind, StorageKind, StorageSpec, describe
 from ister.storage.local import LocalStorage
 from ister.storage.names import from_disk, join, legible
 
@@ -47,7 +47,7 @@ def read_source(location: Path) -> Source:
         subfolders = []
         for entry in entries:
             path = join(folder, entry.name)
-            if entry.kind in (EntryKind.FOLDER, EntryKind.MOUNT):
+            if entry.kind in FOLDER_KINDS:
                 subfolders.append(path)
             elif entry.kind is not EntryKind.FILE:
                 source.problems.append((path, entry.problem or "It is no regular file."))
