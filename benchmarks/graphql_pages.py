@@ -28,8 +28,9 @@ def fill(tracks: int) -> None:
     from django.db import connection, transaction
 
     from ister.accounts.users import add_user
-    from ister.catalog import bulk, models
+    from ister.catalog import models
     from ister.catalog.nodes import this_node
+    from ister.db import bulk
 
     library = models.Library.objects.create(name="Music", type="music")
     directory = models.Directory.objects.create(

@@ -17,9 +17,9 @@ import psutil
 from benchmarks.command_line import print_head, print_row, read_options
 from benchmarks.measuring import elapsed_s, ffmpeg
 from benchmarks.servers import fetch
-from ister.playback.hls.making.audio import ENCODER_OPTIONS
-from ister.playback.hls.making.video import encoder_options
-from ister.playback.hls.outline import VIDEO_QUALITIES
+from ister.streaming.hls.making.audio import ENCODER_OPTIONS
+from ister.streaming.hls.making.video import encoder_options
+from ister.streaming.hls.outline import VIDEO_QUALITIES
 from tests.support.client import Client
 from tests.support.installation import Installation, wait_until
 

@@ -18,7 +18,7 @@ def open_catalog(data_dir: Path, settings: str = "web") -> None:
     os.environ.update(environment(data_dir), DJANGO_SETTINGS_MODULE=f"ister.settings.{settings}")
     gc.set_threshold(50_000, 20, 100)  # As in every Ister process.
     django.setup()
-    from ister.catalog.startup import prepare
+    from ister.startup import prepare
 
     prepare()
 

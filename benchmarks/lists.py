@@ -31,9 +31,10 @@ def fill(size: int) -> None:
     from django.utils import timezone
 
     from ister.accounts.users import add_user
-    from ister.catalog import bulk, models
+    from ister.catalog import models
     from ister.catalog.identity import sort_key
     from ister.catalog.nodes import this_node
+    from ister.db import bulk
 
     chance, now, user = random.Random(1), timezone.now(), add_user("viewer")
     for name in ("music", "show", "movie"):

@@ -33,9 +33,9 @@ def fill(count: int) -> None:
     """Each artist has one album, and the rest of the family are its tracks."""
     from django.db import connection, transaction
 
-    from ister.catalog import bulk
     from ister.catalog.models import Item, Library
     from ister.catalog.search.index import index_pending
+    from ister.db import bulk
 
     library = Library.objects.create(name="Music", type="music")
     names = titles(count)

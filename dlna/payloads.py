@@ -14,8 +14,8 @@ from ister.catalog.sources import source_of
 from ister.media.formats import Medium
 from ister.media.subtitles import MAX_SUBTITLE_BYTES, parse_subtitles, to_srt
 from ister.net.payload import Payload
-from ister.playback.cutouts import Bounds
-from ister.playback.pictures import file_picture_payload, image_payload
+from ister.streaming.extract import Bounds
+from ister.streaming.pictures import file_picture_payload, image_payload
 from scanning.playlists import playback
 
 _THUMBNAIL = Bounds(THUMBNAIL_PX, THUMBNAIL_PX, jpeg=True)

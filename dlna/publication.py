@@ -11,11 +11,11 @@ from dataclasses import dataclass
 from hashlib import blake2b
 
 from dlna.config import DlnaConfig
-from dlna.content import keeping
+from dlna.content import index_cache
 from dlna.content.libraries import SharedLibrary
+from dlna.content.library_index import LibraryIndex, forget_blocks
 from dlna.content.loading import is_large, load_shelf
 from dlna.content.rebuilding import load_shelf_apart
-from dlna.content.shelf import Shelf, forget_blocks
 from dlna.content.tree import Tree
 from dlna.models import Bookmark
 from dlna.threads import READS, WRITES
@@ -33,7 +33,7 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Edition:
+class Snapshot:
     """Replaced on any change, so whatever was derived from one is valid as long as it is."""
 
     tree: Tree
@@ -43,7 +43,7 @@ class Edition:
 
 @dataclass(frozen=True, slots=True)
 class _Loaded:
-    shelf: Shelf
+    shelf: LibraryIndex
     library: SharedLibrary
     others: Sequence[SharedLibrary]
     settings: DlnaConfig
@@ -73,7 +73,7 @@ class Pace:
 
 class Publication:
     def __init__(self, on_update: Callable[[int], None]) -> None:
-        self.edition = Edition(Tree(()), 0, {})
+        self.edition = Snapshot(Tree(()), 0, {})
         self._on_update = on_update
         self._libraries: Sequence[SharedLibrary] = ()
         self._loaded: dict[int, _Loaded] = {}
@@ -88,11 +88,13 @@ class Publication:
         """Start with what can be had soon, so that the first request finds the last run's ids."""
         self._libraries = libraries
         bookmarks = Bookmark.objects.values_list("resource_id", "position_ms")
-        self.edition = Edition(Tree(()), 0, await READS.run(dict, bookmarks))
-        await asyncio.to_thread(keeping.forget_all_but, libraries)
+        self.edition = Snapshot(Tree(()), 0, await READS.run(dict, bookmarks))
+        await asyncio.to_thread(index_cache.forget_all_but, libraries)
         for library in libraries:
-            if kept := await asyncio.to_thread(keeping.recall, library, settings):
-                is_of_this_catalog = kept.census == await READS.run(keeping.census, library)
+            if kept := await asyncio.to_thread(index_cache.recall, library, settings):
+                is_of_this_catalog = kept.catalog_digest == await READS.run(
+                    index_cache.catalog_digest, library
+                )
                 then = library._replace(revision=kept.revision if is_of_this_catalog else -1)
                 self._loaded[library.pk] = _Loaded(kept.shelf, then, (), settings)
         await self.follow(libraries, settings)
@@ -125,7 +127,7 @@ class Publication:
             defaults={"position_ms": position_ms},
         )
         old = self.edition
-        self.edition = Edition(
+        self.edition = Snapshot(
             old.tree, old.update_id, {**old.bookmarks_ms, resource_id: position_ms}
         )
 
@@ -166,7 +168,7 @@ class Publication:
             content = [(x.library, x.settings, x.shelf.borrows and x.others) for x in shown]
             update_id = await asyncio.to_thread(_update_id_for, repr((__version__, content)))
             tree = Tree([loaded.shelf for loaded in shown])
-            self.edition = Edition(tree, update_id, self.edition.bookmarks_ms)
+            self.edition = Snapshot(tree, update_id, self.edition.bookmarks_ms)
             self._on_update(update_id)
 
 

@@ -5,9 +5,9 @@ from typing import Any
 from django.core.management.base import BaseCommand
 from django.db import DatabaseError
 
-from ister.catalog.startup import prepare
 from ister.errors import IsterError
 from ister.logs import one_line
+from ister.startup import prepare
 from ister.storage.names import legible
 
 _DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")

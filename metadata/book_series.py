@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
-from ister.catalog import bulk
 from ister.catalog.identity import item_key, sort_key, title_key
 from ister.catalog.kinds import ItemKind, Origin
 from ister.catalog.models import Item, Library, Metadata
-from ister.catalog.retirement import settle_visibility
+from ister.catalog.orphans import settle_visibility
 from ister.catalog.titles import refresh_titles
+from ister.db import bulk
 from metadata.models.lookups import Match
 from scanning.register.books import UNKNOWN_AUTHOR, series_key
 

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 
 from django.db.models import Exists, OuterRef
 
-from ister.catalog import bulk
-from ister.catalog.handover import treasured
 from ister.catalog.identity import person_key, sort_key
 from ister.catalog.kinds import ACTING, ItemKind, Origin
 from ister.catalog.models import Credit, ExternalId, Item, Library
-from ister.catalog.retirement import settle_visibility
+from ister.catalog.orphans import settle_visibility
+from ister.catalog.user_data import has_user_data
+from ister.db import bulk
 from metadata import downloads
 from metadata.findings import Role
 
@@ -46,7 +46,7 @@ def delete_unused_actors() -> None:
     actors = Item.objects.filter(library=None, visible=False)
     unused = actors.exclude(Exists(Credit.objects.filter(person=OuterRef("pk"))))
     ids = set(unused.values_list("pk", flat=True))
-    bulk.delete(Item, ids - treasured(ids) if ids else ())
+    bulk.delete(Item, ids - has_user_data(ids) if ids else ())
 
 
 def _people(roles: Mapping[str, Role]) -> dict[str, int]:

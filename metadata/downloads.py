@@ -6,11 +6,11 @@ from hashlib import blake2b
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from ister.catalog import bulk
 from ister.catalog.kinds import DirectoryPurpose, ImageType, Origin
 from ister.catalog.models import Image, Library
 from ister.catalog.sources import storage_of
 from ister.catalog.stores import own_directory, store
+from ister.db import bulk
 from ister.jobs import todo
 from ister.jobs.decoders import decode
 from ister.jobs.run import Run

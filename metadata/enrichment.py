@@ -24,7 +24,7 @@ from metadata.config import is_offline
 from metadata.models.lookups import Match, MatchState, WantedImage
 from metadata.providers import PROVIDERS
 from metadata.providers.base import Provider
-from metadata.scopes import BACKFILL, FOLLOW_UP, Reach, reach_of
+from metadata.scopes import BACKFILL, FOLLOW_UP, ItemScope, scope_of
 from metadata.subjects import PLACEHOLDERS, load_subjects
 from metadata.web import OutageError, Troubles, Web
 
@@ -45,8 +45,8 @@ class Place(msgspec.Struct):
 
 
 def enrich(run: Run) -> bool:
-    reach = reach_of(run.job)
-    if _has_company(run, reach):
+    reach = scope_of(run.job)
+    if _overlaps_running_job(run, reach):
         if not run.in_foreground:
             raise RetryLater(YIELD_S)
         time.sleep(0.2)
@@ -66,16 +66,16 @@ def enrich(run: Run) -> bool:
     return False
 
 
-def _has_company(run: Run, reach: Reach) -> bool:
+def _overlaps_running_job(run: Run, reach: ItemScope) -> bool:
     """Two passes over one library would each ask for everything, so the younger job waits."""
     older = todo.running_jobs().filter(stage__in=(FOLLOW_UP, BACKFILL), pk__lt=run.job.pk)
-    return any(reach.overlaps(reach_of(job)) for job in older.select_related("directory"))
+    return any(reach.overlaps(scope_of(job)) for job in older.select_related("directory"))
 
 
 @dataclass(slots=True)
 class _Pass:
     run: Run
-    reach: Reach
+    reach: ItemScope
     place: Place
     web: Web
 

@@ -65,7 +65,7 @@ def ask(provider: Provider, subject: Subject, match: Match | None) -> Answer:
     is_known = match is not None and is_same_item(match, question_of(provider, subject))
     former_id = match.external_id if match and is_known else None
     try:
-        with understanding(provider):
+        with provider_errors(provider):
             if former_id and match and not match.forced:
                 with suppress(AbsentError):
                     return _matched(provider, subject, Candidate(former_id, ()))
@@ -83,7 +83,7 @@ def ask(provider: Provider, subject: Subject, match: Match | None) -> Answer:
 
 
 @contextmanager
-def understanding(provider: Provider) -> Iterator[None]:
+def provider_errors(provider: Provider) -> Iterator[None]:
     """Turn a reply of an unexpected shape into the provider's failure."""
     try:
         yield

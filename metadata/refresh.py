@@ -6,7 +6,6 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from ister.catalog import bulk
 from ister.catalog.kinds import DirectoryPurpose, FileState, ItemKind
 from ister.catalog.libraries import SCANNED_TYPES
 from ister.catalog.models import (
@@ -19,6 +18,7 @@ from ister.catalog.models import (
     Library,
     Metadata,
 )
+from ister.db import bulk
 from ister.jobs import todo
 from ister.jobs.models import Job
 from ister.storage.names import parent_of

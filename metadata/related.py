@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable
 
-from ister.catalog import bulk
 from ister.catalog.identity import normalize
 from ister.catalog.kinds import CreditType
 from ister.catalog.models import Credit, Metadata
+from ister.db import bulk
 from metadata.models.lookups import Match
 
 WEIGHTS = {"recommended": 10, "keywords": 3, "cast": 2, "genre": 1, "networks": 1}

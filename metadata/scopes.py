@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
-from ister.catalog import bulk
 from ister.catalog.kinds import ItemKind
 from ister.catalog.models import Item, Library
+from ister.db import bulk
 from ister.jobs.models import Job
 
 FOLLOW_UP = "metadata"  # After a directory's scan.
@@ -16,7 +16,7 @@ ITEM_PREFIX = "item:"
 
 
 @dataclass(frozen=True, slots=True)
-class Reach:
+class ItemScope:
     library_id: int | None = None
     item_ids: list[int] | None = None
     is_requested: bool = False  # By an admin.
@@ -26,21 +26,21 @@ class Reach:
             Library.objects.filter(pk=self.library_id) if self.library_id else Library.objects.all()
         )
 
-    def overlaps(self, other: "Reach") -> bool:
+    def overlaps(self, other: "ItemScope") -> bool:
         """A job for one item is small and has someone waiting, so it counts as apart."""
         if self.item_ids is not None or other.item_ids is not None:
             return False
         return None in (self.library_id, other.library_id) or self.library_id == other.library_id
 
 
-def reach_of(job: Job) -> Reach:
+def scope_of(job: Job) -> ItemScope:
     if job.directory is not None:
-        return Reach(job.directory.library_id)
+        return ItemScope(job.directory.library_id)
     if job.subject.startswith(ITEM_PREFIX):
         item_id = int(job.subject.removeprefix(ITEM_PREFIX))
-        return Reach(item_ids=[*cascade(item_id), *holders(item_id)], is_requested=True)
+        return ItemScope(item_ids=[*cascade(item_id), *holders(item_id)], is_requested=True)
     library_id = int(job.subject) if job.subject.isdecimal() else None
-    return Reach(library_id, is_requested=bool(job.subject))
+    return ItemScope(library_id, is_requested=bool(job.subject))
 
 
 def cascade(item_id: int) -> list[int]:

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from ister.catalog import bulk
 from ister.catalog.identity import year_of
 from ister.catalog.kinds import ItemKind, LibraryType, Origin
 from ister.catalog.models import ExternalId, Item, Metadata
+from ister.db import bulk
 from metadata.findings import EpisodeSlot, Subject
 from metadata.matching import likeness_key
 from metadata.models.lookups import Match

@@ -6,10 +6,10 @@ from dataclasses import astuple, fields
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from ister.catalog import bulk
 from ister.catalog.kinds import ItemKind, Origin
 from ister.catalog.models import ExternalId, Image, Item, Library, Metadata
 from ister.catalog.titles import refresh_titles
+from ister.db import bulk
 from metadata import downloads
 from metadata.cast import write_cast
 from metadata.findings import Findings, Subject, Text

@@ -6,12 +6,12 @@ from itertools import chain
 
 from django.db.models import Q, QuerySet
 
-from ister.catalog import bulk
 from ister.catalog.kinds import FileRole, FileState, LibraryType
 from ister.catalog.models import Directory, File, Folder, Library, Stream
 from ister.catalog.models.files import READ_VERSION
-from ister.catalog.schema import keep_statistics_in_step
 from ister.catalog.sources import storage_of
+from ister.db import bulk
+from ister.db.schema import keep_statistics_in_step
 from ister.jobs.decoders import DecoderCrashError, Outcome, scan_process_count
 from ister.jobs.run import Run
 from ister.logs import one_line
@@ -19,9 +19,9 @@ from ister.media.facts import MissingToolError, UnreadableError
 from ister.storage.base import Storage, StorageKind, StorageSpec, describe
 from scanning import readers
 from scanning.read_task import STREAM_COLUMNS, Reading, ReadTask, prefetch, read_file
-from scanning.register.homes import register_next
+from scanning.register.groups import register_next
+from scanning.retry_after_upgrade import reopen_after_upgrade
 from scanning.scans import request_scan
-from scanning.second_chances import reopen_after_upgrade
 from scanning.walk.compare import LISTING_FAILURES
 
 FILE_TIMEOUT_S = 120

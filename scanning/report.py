@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from django.db.models import Count, QuerySet
 
-from ister.catalog import bulk
 from ister.catalog.kinds import FileRole, FileState, ItemKind, LibraryType, StreamType
 from ister.catalog.models import Credit, Directory, File, Folder, Item, ItemFile, Segment, Stream
 from ister.catalog.models.files import decode_facts
+from ister.db import bulk
 from ister.logs import without_secrets
 from ister.storage.names import ancestors, join, legible
 from scanning import naming

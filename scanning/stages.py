@@ -5,7 +5,7 @@ from ister.catalog.models import Directory
 from ister.jobs.stage import Lane, Stage
 from scanning.game_trees import size_game_trees
 from scanning.read import read
-from scanning.register.homes import register
+from scanning.register.groups import register
 from scanning.sidecars.attaching import attach_sidecars
 from scanning.tidy import tidy
 from scanning.walk.walker import walk

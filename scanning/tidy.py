@@ -4,11 +4,11 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from ister.catalog import bulk
 from ister.catalog.kinds import LibraryType
 from ister.catalog.models import Directory, File, Folder, Library
-from ister.catalog.retirement import delete_abandoned_items
-from ister.catalog.schema import refresh_statistics
+from ister.catalog.orphans import delete_abandoned_items
+from ister.db import bulk
+from ister.db.schema import refresh_statistics
 from ister.jobs.run import Run
 from ister.jobs.todo import pending_jobs
 from scanning.register.collaborations import settle_collaborations

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from ister.catalog import bulk
 from ister.catalog.kinds import FileState
 from ister.catalog.models import Directory, File, Folder
 from ister.catalog.nodes import can_reach
+from ister.db import bulk
 from ister.errors import IsterError
 from ister.storage.names import legible, parent_of
 from upload import destinations

@@ -8,13 +8,13 @@ from django.db import IntegrityError, transaction
 from django.db.models import F, QuerySet, Sum
 from django.utils import timezone
 
-from ister.catalog import bulk
 from ister.catalog.models import Directory, Node
 from ister.catalog.nodes import reachable_directories, this_node
+from ister.db import bulk
 from ister.errors import IsterError, NotFoundError
 from ister.jobs import todo
 from ister.storage.base import StorageKind
-from upload import destinations, endings
+from upload import destinations, finish
 from upload.errors import BusyError, ConflictError
 from upload.messages import Entry, Plan, Session, SessionFile
 from upload.models import UploadFile, UploadPart, UploadSession
@@ -32,7 +32,7 @@ _RENEWALS = 1000
 def start(plan: Plan) -> Session:
     directory = destinations.directory_with(plan.directory_id)
     staging = destinations.staging_here(directory)
-    endings.expire_idle()
+    finish.expire_idle()
     found = assess(directory, plan)
     if not staging.is_writable():
         raise ConflictError(f"{directory} is read-only. Let Ister write to it.")
@@ -57,7 +57,7 @@ def show(session_id: str) -> Session:
 def abort(session_id: str) -> Session:
     """Files that are complete stay. A session that has ended stays as it is."""
     session = session_with(session_id)
-    endings.end(session, destinations.staging_here(session.directory), SessionStatus.ABORTED)
+    finish.end(session, destinations.staging_here(session.directory), SessionStatus.ABORTED)
     return show(session_id)
 
 
@@ -75,7 +75,7 @@ def session_with(session_id: str) -> UploadSession:
 def keep_alive(session: UploadSession) -> None:
     now, idle_limit = timezone.now(), destinations.limits().idle_limit
     if abs(now - session.active_at) > idle_limit / _RENEWALS:
-        endings.renew(session)
+        finish.renew(session)
 
 
 def _sessions_here() -> QuerySet[UploadSession]:

@@ -7,7 +7,7 @@ from ister.jobs.stage import Lane, Scope, Stage
 
 
 def _clean_uploads(run: Run) -> bool:
-    from upload.endings import clean_up
+    from upload.finish import clean_up
 
     clean_up()
     return False

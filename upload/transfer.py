@@ -11,7 +11,7 @@ from django.db.models import F
 from ister.accounts.visibility import parse_id
 from ister.errors import IsterError, NotFoundError
 from scanning.scans import request_scan
-from upload import destinations, endings, sessions
+from upload import destinations, finish, sessions
 from upload.errors import BusyError, ConflictError, OutOfStepError
 from upload.messages import Ack
 from upload.models import UploadFile, UploadPart, UploadSession
@@ -64,7 +64,7 @@ def receive_chunk(session_id: str, file_id: str, offset: int, length: int, read:
             except (OSError, IsterError, BytesLostError):
                 if sessions.active_sessions().filter(pk=session.pk).exists():
                     raise
-                endings.sweep(session, staging)
+                finish.sweep(session, staging)
                 raise ConflictError("The upload session ended while the chunk arrived.") from None
         return _ack(file)
 
@@ -178,7 +178,7 @@ def _close(file: UploadFile, status: FileStatus, waits: bool = False) -> None:
 
 def _end_if_done(session: UploadSession, staging: Staging) -> bool:
     if is_done := not session.files.filter(status__in=OPEN).exists():
-        endings.end(session, staging, SessionStatus.COMPLETED)
+        finish.end(session, staging, SessionStatus.COMPLETED)
     return is_done
 
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from dlna.content import addresses
-from ister.catalog import bulk
 from ister.catalog.kinds import CreditType, ImageType, ItemKind
 from ister.catalog.models import Credit, Item, ItemFile, Metadata
 from ister.catalog.pictures import shown_images
+from ister.db import bulk
 
 RECENT_ITEMS = 50
 PLAYABLE_KINDS = (

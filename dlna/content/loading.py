@@ -11,9 +11,9 @@ from dlna.content.files import Files, load_files, shared_files
 from dlna.content.folders import FolderView, load_folders
 from dlna.content.items import load_items
 from dlna.content.libraries import SharedLibrary
+from dlna.content.library_index import LibraryIndex
 from dlna.content.lines import load_lines
 from dlna.content.packing import Packer
-from dlna.content.shelf import Shelf
 from dlna.content.views import MAIN_VIEWS, catalog_views
 from dlna.content.works import Works
 from dlna.upnp.objects import FOLDER
@@ -31,7 +31,7 @@ def is_large(library: SharedLibrary) -> bool:
     return files[MAX_SMALL_FILES:].exists() or lines[MAX_SMALL_LINES:].exists()
 
 
-def load_shelf(library: SharedLibrary, settings: DlnaConfig) -> Shelf:
+def load_shelf(library: SharedLibrary, settings: DlnaConfig) -> LibraryIndex:
     top_id, library_type = f"{addresses.LIBRARY}{library.pk}", LibraryType(library.type)
     exact_names = settings.dlna_file_names
     files, packer, views = Files(), Packer(), []

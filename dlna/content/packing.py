@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
-from dlna.content.shelf import SECTION_ENTRIES, Shelf
+from dlna.content.library_index import SECTION_ENTRIES, LibraryIndex
 from dlna.upnp.objects import NO_DETAILS, ROOT_ID, Details, Entry, Span, mirror
 
 
 class Packer:
     def __init__(self) -> None:
-        self._shelf = Shelf()
+        self._shelf = LibraryIndex()
         self._unpacked: list[Entry] = []
 
     def container(
@@ -34,7 +34,7 @@ class Packer:
         part.children = Span(self._count(), start, start + len(positions), of_mirrors=True)
         return part
 
-    def finish(self, top: Entry, *, borrows: bool = False) -> Shelf:
+    def finish(self, top: Entry, *, borrows: bool = False) -> LibraryIndex:
         self._add([top], ROOT_ID)
         self._shelf.finish(self._unpacked)
         self._shelf.borrows = borrows

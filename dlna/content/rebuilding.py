@@ -16,13 +16,13 @@ from dlna.config import DlnaConfig
 
 if TYPE_CHECKING:
     from dlna.content.libraries import SharedLibrary
-    from dlna.content.shelf import Shelf
+    from dlna.content.library_index import LibraryIndex
 
 NICENESS = 5
 
 
-async def load_shelf_apart(library: "SharedLibrary", settings: DlnaConfig) -> "Shelf":
-    from dlna.content.keeping import recall  # The child imports this module before any model.
+async def load_shelf_apart(library: "SharedLibrary", settings: DlnaConfig) -> "LibraryIndex":
+    from dlna.content.index_cache import recall  # The child imports this module before any model.
 
     with subprocess.Popen(
         [sys.executable, "-Pm", __name__],
@@ -40,7 +40,7 @@ async def load_shelf_apart(library: "SharedLibrary", settings: DlnaConfig) -> "S
             with process.stdin as request:
                 pickle.dump(connection.settings_dict, request)
                 pickle.dump((library, settings), request)
-            unkept: Shelf | None = await asyncio.to_thread(pickle.load, process.stdout)
+            unkept: LibraryIndex | None = await asyncio.to_thread(pickle.load, process.stdout)
         finally:
             process.kill()
     if unkept is not None:
@@ -55,7 +55,7 @@ def _main() -> None:
     gc.disable()  # It would look through millions of objects that form no cycle.
     django_settings.DATABASES["default"] = pickle.load(sys.stdin.buffer)
     django.setup()
-    from dlna.content.keeping import keep
+    from dlna.content.index_cache import keep
     from dlna.content.loading import load_shelf
 
     library, settings = pickle.load(sys.stdin.buffer)

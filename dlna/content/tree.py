@@ -7,8 +7,8 @@ from functools import lru_cache, partial
 from itertools import accumulate, compress
 from typing import NamedTuple
 
+from dlna.content.library_index import RANKS, LibraryIndex
 from dlna.content.properties import sort_positions
-from dlna.content.shelf import RANKS, Shelf
 from dlna.upnp import objects
 from dlna.upnp.criteria import Comparison, Criteria, SortKey
 from dlna.upnp.objects import CONTAINER, FOLDER, ROOT_ID, Entry, Span
@@ -34,7 +34,7 @@ _KEPT_FINDS = 64
 
 class _Found(NamedTuple):
     start: int  # Of the shelf.
-    shelf: Shelf
+    shelf: LibraryIndex
     entry: Entry
 
 
@@ -45,7 +45,7 @@ def is_search(object_id: str) -> bool:
 class Tree:
     """Positions run on from each shelf to the next."""
 
-    def __init__(self, shelves: Sequence[Shelf]) -> None:
+    def __init__(self, shelves: Sequence[LibraryIndex]) -> None:
         self._starts = [0, *accumulate(map(len, shelves))]
         self._shelves = list(zip(self._starts, shelves, strict=False))
         self._find_shelved = lru_cache(_KEPT_FINDS)(partial(_find, self._shelves))
@@ -89,7 +89,7 @@ class Tree:
             self._listings = dict([*self._listings.items(), (key, listing)][-_KEPT_LISTINGS:])
         return listing
 
-    def _shelf_at(self, position: int) -> tuple[int, Shelf]:
+    def _shelf_at(self, position: int) -> tuple[int, LibraryIndex]:
         return self._shelves[bisect_right(self._starts, position) - 1]
 
     def _children(self, container_id: str) -> Sequence[int]:
@@ -110,7 +110,7 @@ class Tree:
         """Return a byte for each entry of the tree: 1 for the container's descendants."""
         below = bytearray(self._starts[-1])
 
-        def mark(start: int, shelf: Shelf, entry: Entry) -> None:
+        def mark(start: int, shelf: LibraryIndex, entry: Entry) -> None:
             for part in shelf.descendants(entry.children) if entry.children else ():
                 below[start + part.start : start + part.stop] = b"\1" * len(part)
 
@@ -139,7 +139,7 @@ class Tree:
         return array("I", found.values())
 
 
-def _find(shelves: Sequence[tuple[int, Shelf]], object_id: str) -> _Found | None:
+def _find(shelves: Sequence[tuple[int, LibraryIndex]], object_id: str) -> _Found | None:
     for start, shelf in shelves:
         if entry := shelf.find(object_id):
             return _Found(start, shelf, entry)

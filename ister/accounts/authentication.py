@@ -19,7 +19,7 @@ def user_of_authorization(header: str) -> User | None:
 
 def _user_of_jwt(token: str) -> User | None:
     # Lean commands import this module, and can load none of these.
-    from ister.accounts.outside import user_of_outside_token
+    from ister.accounts.external_oidc import user_of_outside_token
     from ister.accounts.provider.access_tokens import user_of_access_token
     from ister.accounts.signatures import unverified
 

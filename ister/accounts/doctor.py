@@ -10,7 +10,7 @@ from ister.logs import one_line
 def check_sign_in() -> Iterator[Finding]:
     if (issuer := outside_issuer()) is None:
         return
-    from ister.accounts.outside import fetch_keys
+    from ister.accounts.external_oidc import fetch_keys
 
     try:
         fault = "" if fetch_keys(issuer) else "it has no signing key"

@@ -10,12 +10,12 @@ from django.utils import timezone
 from ister.api.models import NodeTranscodes
 from ister.catalog.models import File, Item, ItemFile, Node
 from ister.catalog.nodes import running_nodes, this_node
-from ister.jobs.heartbeat import NodeReport, QueueStat, queue_stats, report_of
+from ister.cluster.heartbeat import NodeReport, QueueStat, queue_stats, report_of
 from ister.jobs.models import Failure, Job
 from ister.jobs.todo import running_jobs
-from ister.playback.hls.encoders import Transcode
-from ister.playback.hls.service import running_transcodes
 from ister.storage.names import legible
+from ister.streaming.hls.encoders import Transcode
+from ister.streaming.hls.service import running_transcodes
 
 RECENT_FAILURES = 50
 

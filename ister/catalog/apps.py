@@ -29,6 +29,6 @@ def _switch_off_jit(connection: BaseDatabaseWrapper, **_: object) -> None:
 
 def _back_up(plan: Sequence[object] = (), **_: object) -> None:
     if plan:
-        from ister.catalog.backup.upgrades import back_up_before_migrating
+        from ister.db.backup.upgrades import back_up_before_migrating
 
         back_up_before_migrating()

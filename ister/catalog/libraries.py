@@ -1,22 +1,27 @@
 """Finding and adding libraries and directories. Nothing here touches media."""
 
 import os
+import socket
+from contextlib import suppress
+from operator import attrgetter
 
 from django.db import transaction
 
-from ister.catalog.kinds import DirectoryPurpose, LibraryType
+from ister.catalog.kinds import DirectoryPurpose, FileState, LibraryType
 from ister.catalog.locations import Location
-from ister.catalog.membership import refuse_claimed
 from ister.catalog.models import Directory, Library
 from ister.catalog.nodes import this_node
-from ister.catalog.schema import lock_libraries
+from ister.db.schema import lock_libraries
 from ister.errors import IsterError, NotFoundError
 from ister.storage.base import StorageKind, describe
 from ister.storage.config import connection_named
 from ister.storage.names import from_disk, to_disk
+from ister.storage.source import open_storage
 
 MAX_NAME_LENGTH = 200
 SCANNED_TYPES = tuple(kind.value for kind in LibraryType if kind is not LibraryType.PODCAST)
+
+_SAMPLED_FILES = 3
 
 
 def library_named(name: str) -> Library:
@@ -68,7 +73,7 @@ def add_directory(
     directory = directory_at(location)
     if directory is None:
         _refuse_overlap(location)
-        refuse_claimed(location, name)
+        _refuse_claimed(location, name)
         directory = Directory.objects.create(
             name=_free_directory_name(name or library.name),
             library=library,
@@ -168,3 +173,32 @@ def _free_directory_name(wanted: str) -> str:
     taken = set(Directory.objects.values_list("name", flat=True))
     names = (wanted if n == 1 else f"{wanted} {n}" for n in range(1, len(taken) + 2))
     return next(name for name in names if name not in taken)
+
+
+def _refuse_claimed(location: Location, name: str | None) -> None:
+    """Refuse a new folder that another node already scans, or whose name that node gave to one."""
+    theirs = Directory.objects.filter(kind=StorageKind.LOCAL, purpose=DirectoryPurpose.LIBRARY)
+    for other in theirs.exclude(node=this_node()).select_related("node"):
+        if other.name == name or _is_same_folder(location, other):
+            raise IsterError(
+                f"The node {other.node} already owns the directory {other} ({other.location}), "
+                "and a folder has one owner. This node serves its files all the same."
+            )
+
+
+def _is_same_folder(location: Location, other: Directory) -> bool:
+    if location.kind is not StorageKind.LOCAL or other.node is None:
+        return False
+    place = Location(StorageKind.LOCAL, other.location, other.single_file)
+    if other.node.info.get("hostname") == socket.gethostname() and (
+        location == place or location.contains(place) or place.contains(location)
+    ):
+        return True
+    # One share that is mounted on two machines shows the same inodes on both.
+    samples = other.files.filter(state=FileState.OK).exclude(inode=0)[:_SAMPLED_FILES]
+    with suppress(OSError):
+        stat = open_storage(location.spec).stat
+        marks = attrgetter("size", "mtime_ns", "inode")
+        same = [marks(stat(file.path)) == marks(file) for file in samples]
+        return bool(same) and all(same)
+    return False

@@ -12,9 +12,9 @@ from cachetools import LRUCache
 from django.core.exceptions import EmptyResultSet
 from django.db.models import F, Model, OuterRef, QuerySet, Subquery
 
-from ister.catalog.instances import id_list, instances
 from ister.catalog.kinds import ItemKind
 from ister.catalog.models import Item, Library, Metadata
+from ister.db.instances import id_list, instances
 
 MAX_PAGE_SIZE = 200
 DEFAULT_PAGE_SIZE = 20

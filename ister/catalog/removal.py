@@ -10,10 +10,10 @@ from collections.abc import Iterable, Iterator
 from django.db import connection, transaction
 
 from ister import config
-from ister.catalog import bulk
 from ister.catalog.models import Directory, File, ItemFile, Library, Line
-from ister.catalog.retirement import deleting_abandoned_items, settle_visibility
+from ister.catalog.orphans import deleting_abandoned_items, settle_visibility
 from ister.catalog.search.index import index_pending
+from ister.db import bulk
 from ister.errors import IsterError
 
 FILES_A_STEP = 2500

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from ister.catalog import bulk
 from ister.catalog.identity import sort_key, year_of
 from ister.catalog.kinds import ItemKind, Origin
 from ister.catalog.models import Item, Metadata
+from ister.db import bulk
 
 _COLUMNS = ("pk", "kind", "name", "stated_year", "title", "year")
 

@@ -7,11 +7,11 @@ from django.urls import reverse
 
 from ister.accounts.models import User
 from ister.accounts.related_visibility import images_of_visible_items
-from ister.catalog.instances import id_list
 from ister.catalog.kinds import ImageType, ItemKind
 from ister.catalog.models import Item
 from ister.catalog.platforms import PLATFORMS
 from ister.console.pages import address
+from ister.db.instances import id_list
 
 _SHAPES: dict[str, str] = {
     ItemKind.ALBUM: "square",

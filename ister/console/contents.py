@@ -9,12 +9,12 @@ from django.db.models import OuterRef, Q, QuerySet, Subquery
 from ister.accounts.models import User
 from ister.accounts.related_visibility import visible_people
 from ister.accounts.visibility import parse_id, visible_items, visible_libraries
-from ister.catalog.instances import id_list
 from ister.catalog.kinds import FileState, ItemKind
 from ister.catalog.listing import IN_PARENT
 from ister.catalog.models import Credit, Item, ItemFile, Segment
 from ister.console.cards import Card, cards_of
 from ister.console.pages import one_of
+from ister.db.instances import id_list
 from ister.playback.history import statuses_of
 from ister.playback.spans import LINK_ORDER
 

@@ -11,7 +11,7 @@ from ister.console.contents import Timeline, children_of
 from ister.console.pages import address
 from ister.errors import NotFoundError
 from ister.media.formats import Medium
-from ister.playback.continuing import continuations
+from ister.playback.continue_watching import continuations
 from ister.playback.history import statuses_of
 from ister.playback.queue_sources import QueueRequest
 from ister.playback.vocabulary import STREAMED_KINDS, SourceType

@@ -6,7 +6,7 @@ from ister.catalog.kinds import FileRole, LibraryType
 from ister.catalog.locations import Location
 from ister.console.words import noun_of
 from scanning import naming
-from scanning.adoption import sample_paths
+from scanning.add_location import sample_paths
 from scanning.naming.meanings import Ignored, Meaning
 
 SHOWN_RECOGNISED = 4

@@ -15,7 +15,7 @@ from contextlib import suppress
 from multiprocessing.connection import Pipe, wait
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from ister.catalog.bulk import chunked
+from ister.db.bulk import chunked
 from ister.media.facts import UnreadableError
 
 IDLE_LIFETIME_S = 20

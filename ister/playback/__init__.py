@@ -1,1 +1,1 @@
-"""Streams, queues and progress."""
+"""What users play and keep: history, ratings, playlists, queues and sessions."""

@@ -5,8 +5,8 @@ from typing import Any, TypeVar
 from django.db.models import Count, Max, QuerySet
 
 from ister.accounts.visibility import parse_id
-from ister.catalog import bulk
 from ister.catalog.models import PlaylistEntry, QueueEntry
+from ister.db import bulk
 from ister.errors import IsterError, NotFoundError
 
 MAX_ENTRIES = 10_000

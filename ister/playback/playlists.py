@@ -9,10 +9,10 @@ from django.db.models import QuerySet
 from ister.accounts.models import User
 from ister.accounts.related_visibility import images_of_visible_items
 from ister.accounts.visibility import parse_id, visible_libraries
-from ister.catalog import bulk
-from ister.catalog.instances import instances
 from ister.catalog.kinds import ImageType, ItemKind
 from ister.catalog.models import Image, Item, Playlist, PlaylistEntry
+from ister.db import bulk
+from ister.db.instances import instances
 from ister.errors import IsterError, NotFoundError
 from ister.playback import entries
 from ister.playback.profiles import find_item, find_library

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 import msgspec
 
 from ister.accounts.models import User
-from ister.catalog import bulk
 from ister.catalog.kinds import ItemKind
 from ister.catalog.listing import Sorting, SortingOrder
 from ister.catalog.models import ItemPreference, LibrarySorting, Profile, Rating
+from ister.db import bulk
 from ister.errors import IsterError
 from ister.playback.profiles import changing, find_item, find_library
 

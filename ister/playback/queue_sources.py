@@ -9,10 +9,10 @@ from django.db.models import QuerySet
 from ister.accounts.models import User
 from ister.accounts.related_visibility import visible_people
 from ister.accounts.visibility import parse_id, visible_items
-from ister.catalog import bulk
 from ister.catalog.kinds import ItemKind, LibraryType
 from ister.catalog.listing import IN_PARENT, Sorting, SortingOrder, ids_of, version_of
 from ister.catalog.models import Item, Playlist
+from ister.db import bulk
 from ister.errors import IsterError, NotFoundError
 from ister.playback.filters import PLAYABLE_KINDS, parse_filter
 from ister.playback.playlists import find_playlist, shown_entries

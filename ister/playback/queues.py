@@ -14,9 +14,9 @@ from django.utils import timezone
 
 from ister.accounts.models import User
 from ister.accounts.visibility import visible_items
-from ister.catalog import bulk
 from ister.catalog.kinds import ItemKind
 from ister.catalog.models import PlayQueue, QueueBacklog, QueueEntry
+from ister.db import bulk
 from ister.errors import IsterError, NotFoundError
 from ister.playback import entries
 from ister.playback.events import publish

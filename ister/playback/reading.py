@@ -11,11 +11,11 @@ from django.utils import timezone
 
 from ister.accounts.models import User
 from ister.accounts.visibility import parse_id, visible_files
-from ister.catalog import bulk
-from ister.catalog.instances import instances
 from ister.catalog.kinds import ItemKind
 from ister.catalog.listing import IN_PARENT
 from ister.catalog.models import Item, WatchStatus
+from ister.db import bulk
+from ister.db.instances import instances
 from ister.errors import IsterError, NotFoundError
 from ister.playback.history import statuses_of, store
 from ister.playback.profiles import changing, find_item

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from django.db.models import F
 from django.db.models.functions import Coalesce
 
-from ister.catalog import bulk
 from ister.catalog.kinds import FileState, ItemKind
 from ister.catalog.models import ItemFile
+from ister.db import bulk
 
 WATCHED_WITHIN_MS = 60_000
 _STORED_AFTER_MS: dict[str, int] = {ItemKind.CHAPTER: 5_000, ItemKind.TRACK: 30_000}

@@ -7,7 +7,7 @@ from ister.catalog.nodes import this_node
 from ister.catalog.sources import storage_of
 from ister.catalog.stores import own_directory
 from ister.checks import Finding, Level
-from ister.server.cluster import check_fit, check_nodes
+from ister.cluster.checks import check_fit, check_nodes
 from ister.storage.base import StorageKind, describe
 
 _PROBE = "doctor"

@@ -4,10 +4,10 @@ import shutil
 from datetime import timedelta
 from pathlib import Path
 
-from ister.catalog.backup.archive import restore_backup
-from ister.catalog.startup import prepare
 from ister.datafolder import mark_in_use, subfolder
+from ister.db.backup.archive import restore_backup
 from ister.jobs.models import Job
+from ister.startup import prepare
 from metadata.refresh import refresh_library
 from scanning.analysis.cache_cleanup import clean_cache
 

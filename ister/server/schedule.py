@@ -11,9 +11,10 @@ from contextlib import contextmanager, suppress
 from django.db import Error, connection
 
 from ister.catalog.nodes import own_url
-from ister.jobs import heartbeat, nudges, sweep
+from ister.cluster import heartbeat
+from ister.cluster.checks import refuse_misfit
+from ister.jobs import nudges, sweep
 from ister.jobs.run import stopping
-from ister.server.cluster import refuse_misfit
 from scanning.watch import Watcher
 
 logger = logging.getLogger(__name__)

@@ -15,10 +15,10 @@ from ister.console import first_run
 from ister.errors import IsterError
 from ister.idling import release_when_quiet
 from ister.jobs import nudges
-from ister.playback.hls.encoders import Transcode
-from ister.playback.hls.service import encoders, running_transcodes
 from ister.server.front import Front, listen
 from ister.server.ports import browser_url
+from ister.streaming.hls.encoders import Transcode
+from ister.streaming.hls.service import encoders, running_transcodes
 
 logger = logging.getLogger(__name__)
 SHARE_EVERY_S = 2

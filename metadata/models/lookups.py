@@ -30,7 +30,7 @@ class Match(models.Model):
     attempts = models.IntegerField(default=0)  # In a row, with this state.
     due_at = models.DateTimeField(null=True)
 
-    hand_over = {"item": NO_ROWS}
+    user_rows = {"item": NO_ROWS}
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "provider"], name="one_match")]
@@ -47,7 +47,7 @@ class WantedImage(models.Model):
     attempts = models.IntegerField(default=0)
     due_at = models.DateTimeField(default=timezone.now)
 
-    hand_over = {"item": NO_ROWS}
+    user_rows = {"item": NO_ROWS}
 
 
 class Pace(models.Model):

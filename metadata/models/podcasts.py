@@ -20,7 +20,7 @@ class Feed(models.Model):
     refreshed_at = models.DateTimeField(null=True)  # The last success.
     error = models.TextField(default="")
 
-    hand_over = {"item": NO_ROWS}
+    user_rows = {"item": NO_ROWS}
 
 
 class Enclosure(models.Model):
@@ -34,4 +34,4 @@ class Enclosure(models.Model):
     settled = models.BooleanField(default=False)
     error = models.TextField(default="")
 
-    hand_over = {"item": NO_ROWS}
+    user_rows = {"item": NO_ROWS}

@@ -8,12 +8,12 @@ from uuid import uuid4
 
 from django.utils.text import slugify
 
-from ister.catalog import bulk
 from ister.catalog.identity import sort_key
 from ister.catalog.kinds import FileRole
 from ister.catalog.models import Directory, File, Item, ItemFile, Library, Stream
 from ister.catalog.models.files import READ_VERSION
 from ister.catalog.sources import spec_of
+from ister.db import bulk
 from ister.jobs.run import Run
 from ister.logs import one_line
 from ister.media.facts import UnreadableError

@@ -8,11 +8,11 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
-from ister.catalog import bulk
 from ister.catalog.kinds import LibraryType
 from ister.catalog.models import File, Folder, Library, PlayQueue, WatchStatus
 from ister.catalog.nodes import this_node
 from ister.config import data_dir
+from ister.db import bulk
 from ister.storage.base import StorageKind, StorageSpec
 from ister.storage.names import from_disk
 from ister.storage.source import open_storage

@@ -6,11 +6,11 @@ from typing import Any
 
 from django.utils import timezone
 
-from ister.catalog import bulk
 from ister.catalog.identity import item_key, sort_key
 from ister.catalog.kinds import ItemKind, Origin
 from ister.catalog.models import Item, Library, Metadata
 from ister.catalog.titles import refresh_titles
+from ister.db import bulk
 from metadata.models.podcasts import Enclosure, Feed
 from metadata.podcasts.parsing import ParsedEpisode, ParsedFeed
 

@@ -2,12 +2,12 @@
 
 from django.db.models import OuterRef, QuerySet, Subquery
 
-from ister.catalog import bulk
 from ister.catalog.kinds import DirectoryPurpose, FileState
 from ister.catalog.models import File, Image, Library
 from ister.catalog.nodes import reachable_directories
+from ister.db import bulk
 from ister.media.formats import Medium
-from scanning.analysis.orders import BlurHashOrder
+from scanning.analysis.decoder_calls import BlurHashOrder
 from scanning.analysis.sweeps import Row, Sweep
 
 BLURHASH_VERSION = 1

@@ -10,11 +10,11 @@ from django.db import transaction
 from django.db.models import Min
 from django.utils import timezone
 
-from ister.catalog import bulk
 from ister.catalog.kinds import DirectoryPurpose
 from ister.catalog.models import Directory, File, Stream
 from ister.catalog.sources import storage_of
 from ister.catalog.stores import own_directory
+from ister.db import bulk
 from ister.jobs import todo
 from ister.storage.base import StorageKind
 from ister.storage.names import from_disk, to_disk

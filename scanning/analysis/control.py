@@ -13,7 +13,7 @@ from ister.errors import IsterError
 from ister.jobs import foreground, todo
 from ister.jobs.stage import stages
 from scanning.analysis.blurhash_sweeps import StoredPictureSweep
-from scanning.analysis.segments.orders import SEGMENTS_VERSION
+from scanning.analysis.segments.decoder_calls import SEGMENTS_VERSION
 from scanning.analysis.stages import SWEEPS
 
 HEAVY_STAGES = ("segments", "crop", "stills", "subtitles", "blurhash")

@@ -7,13 +7,13 @@ from typing import NamedTuple
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
-from ister.catalog import bulk
 from ister.catalog.kinds import FileState, ImageType, ItemKind, Origin, StreamType
 from ister.catalog.models import Directory, File, Image, ItemFile, Stream
 from ister.catalog.stores import derived_path, store
+from ister.db import bulk
 from ister.jobs import todo
 from ister.media.formats import Medium
-from scanning.analysis.orders import FramesFound, FramesOrder
+from scanning.analysis.decoder_calls import FramesFound, FramesOrder
 from scanning.analysis.sweeps import Sweep
 
 CROP_VERSION = 1

@@ -7,12 +7,12 @@ from functools import cached_property
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from ister.catalog import bulk
 from ister.catalog.kinds import StreamType
 from ister.catalog.models import File, Stream, WatchStatus
 from ister.catalog.stores import derived_path, store_beside
+from ister.db import bulk
 from ister.media.formats import Medium
-from scanning.analysis.orders import SubtitlesOrder
+from scanning.analysis.decoder_calls import SubtitlesOrder
 from scanning.analysis.sweeps import Sweep
 
 logger = logging.getLogger(__name__)

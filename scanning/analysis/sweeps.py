@@ -11,14 +11,14 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from django.db.models import Model, QuerySet
 
-from ister.catalog import bulk
 from ister.catalog.kinds import FileState
 from ister.catalog.models import Directory, File, Library
 from ister.catalog.sources import spec_of
+from ister.db import bulk
 from ister.jobs.decoders import core_count
 from ister.jobs.run import Run
 from ister.storage.source import Source
-from scanning.analysis.setbacks import end_pass, is_setback, note_setback
+from scanning.analysis.transient_errors import end_pass, is_setback, note_setback
 
 logger = logging.getLogger(__name__)
 PAGE_SIZE = 2000

@@ -24,7 +24,7 @@ class SeasonClaim(models.Model):
     season = models.OneToOneField(Item, models.CASCADE, related_name="+")
     job = models.OneToOneField(Job, models.CASCADE, related_name="+")
 
-    hand_over = {"season": NO_ROWS}
+    user_rows = {"season": NO_ROWS}
 
 
 class DetectionOptOut(models.Model):
@@ -32,4 +32,4 @@ class DetectionOptOut(models.Model):
 
     show = models.OneToOneField(Item, models.CASCADE, related_name="+")
 
-    hand_over = {"show": ALL_ROWS}
+    user_rows = {"show": ALL_ROWS}

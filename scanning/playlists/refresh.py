@@ -2,10 +2,10 @@
 
 import logging
 
-from ister.catalog import bulk
 from ister.catalog.kinds import FileRole, FileState
 from ister.catalog.models import Directory, File, Folder, Library, Line
 from ister.catalog.sources import storage_of
+from ister.db import bulk
 from ister.jobs.run import Run
 from ister.jobs.todo import request
 from ister.net import urls

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from django.db.models import Count
 
-from ister.catalog import bulk
 from ister.catalog.models import Library, Line
+from ister.db import bulk
 from ister.jobs.run import Run
 from ister.media.formats import UNKNOWN_FORMAT, Medium, format_of
 from ister.net import hls, urls

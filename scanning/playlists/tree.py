@@ -11,9 +11,9 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from hashlib import blake2b
 
-from ister.catalog import bulk
 from ister.catalog.kinds import FileState
 from ister.catalog.models import File, Folder, Library, Line
+from ister.db import bulk
 from ister.jobs.run import Run
 from ister.media.formats import extension_of
 from ister.media.text import clean_text

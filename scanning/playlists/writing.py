@@ -8,9 +8,9 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from ister.catalog import bulk
 from ister.catalog.identity import sort_key
 from ister.catalog.models import Folder, Line
+from ister.db import bulk
 from scanning.playlists.entries import Row
 
 # The other columns follow from the target, or were since learnt from its server.

@@ -5,11 +5,11 @@ It looks at the whole library after each scan, so the order of the files cannot 
 
 from django.db.models import Exists, OuterRef, Q
 
-from ister.catalog import bulk
 from ister.catalog.identity import person_key, sort_key
 from ister.catalog.kinds import CreditType, ItemKind
 from ister.catalog.models import Credit, Item
-from ister.catalog.retirement import settle_visibility
+from ister.catalog.orphans import settle_visibility
+from ister.db import bulk
 from scanning.register.artists import collaborators
 from scanning.register.credits import write_artists
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from ister.catalog import bulk
 from ister.catalog.kinds import CreditType
 from ister.catalog.models import Credit
+from ister.db import bulk
 
 _COLUMNS = ("item_id", "person_id", "type", "position")
 _PRIMARY, _FEATURED = CreditType.PRIMARY.value, CreditType.FEATURED.value

@@ -2,8 +2,8 @@
 
 from django.db import transaction
 
-from ister.catalog import bulk
 from ister.catalog.models import ItemFile, Library
+from ister.db import bulk
 from ister.errors import IsterError
 from ister.jobs import todo
 from scanning.models.cuts import Cuts

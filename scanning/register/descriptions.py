@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable
 
 from django.db.models import Q
 
-from ister.catalog import bulk
 from ister.catalog.kinds import Origin
 from ister.catalog.models import ExternalId, Metadata
+from ister.db import bulk
 from ister.media.facts import Description
 
 _METADATA = ("item_id", "file_id", "origin", "title", "description", "tagline", "released")

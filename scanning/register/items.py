@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from ister.catalog import bulk
 from ister.catalog.identity import item_key, sort_key
 from ister.catalog.kinds import ItemKind
 from ister.catalog.models import Item
+from ister.db import bulk
 from scanning.register import lineage
 from scanning.register.plan import Plan, PlannedItem
 

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from ister.catalog import bulk
 from ister.catalog.kinds import FileState
 from ister.catalog.models import Item, ItemFile
+from ister.db import bulk
 from scanning.register.plan import Plan, PlannedItem
 
 # Every way in which a link can depend on an item.

@@ -3,11 +3,11 @@
 from collections.abc import Collection
 from typing import Any
 
-from ister.catalog import bulk
 from ister.catalog.kinds import ImageType, ItemKind, Origin
 from ister.catalog.models import Directory, File, Image, ItemFile, Segment
-from ister.catalog.retirement import settle_visibility
+from ister.catalog.orphans import settle_visibility
 from ister.catalog.titles import refresh_titles
+from ister.db import bulk
 from scanning.register import lineage
 from scanning.register.credits import write_artists
 from scanning.register.descriptions import write_descriptions

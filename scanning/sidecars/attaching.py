@@ -4,11 +4,11 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from ister.catalog import bulk
 from ister.catalog.kinds import FileState, LibraryType, Origin, StreamType
 from ister.catalog.models import Directory, File, Folder, Image, ItemFile, Library, Stream
 from ister.catalog.models.files import decode_facts
 from ister.catalog.titles import refresh_titles
+from ister.db import bulk
 from ister.jobs.run import Run
 from ister.media.facts import Description, Facts
 from ister.storage.names import legible

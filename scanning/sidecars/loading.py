@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection
 from functools import partial
 
-from ister.catalog import bulk
 from ister.catalog.kinds import FileRole, FileState, LibraryType
 from ister.catalog.models import Directory, File, Folder, Item, ItemFile
+from ister.db import bulk
 from ister.media.formats import Medium
 from scanning.sidecars.matching import Home, MediaFile, Work
 

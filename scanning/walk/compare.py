@@ -23,7 +23,7 @@ _FAILURES = {
 LISTING_FAILURES = frozenset(cause for cause, _ in _FAILURES.values())
 
 
-class Sighting(NamedTuple):
+class ListedFile(NamedTuple):
     """A file as a listing shows it. The fields are File's."""
 
     path: str
@@ -38,9 +38,9 @@ class Sighting(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Differences:
-    new: list[Sighting]
-    changed: list[tuple[int, Sighting]]  # Other bytes.
-    restated: list[tuple[int, Sighting]]  # The same bytes: back again, or understood otherwise.
+    new: list[ListedFile]
+    changed: list[tuple[int, ListedFile]]  # Other bytes.
+    restated: list[tuple[int, ListedFile]]  # The same bytes: back again, or understood otherwise.
     gone: list[int]
 
 
@@ -57,10 +57,10 @@ def sight_files(
     library_type: LibraryType,
     folder: str,
     entries: list[Entry],
-    understood: dict[str, tuple[int, Sighting]],
+    understood: dict[str, tuple[int, ListedFile]],
     *,
     sizes_known: bool,
-) -> Iterator[Sighting]:
+) -> Iterator[ListedFile]:
     """A good file that is `understood` and unchanged needs no second thought."""
     prefix = join(folder, "")
     for entry in entries:
@@ -82,7 +82,7 @@ def sight_files(
             yield sight_skipped(path, entry, meaning)
             continue
         verdict = (_OK, "", "") if is_plain else _failure(entry)
-        yield Sighting(path, entry.size, entry.mtime_ns, entry.inode, str(meaning.role), *verdict)
+        yield ListedFile(path, entry.size, entry.mtime_ns, entry.inode, str(meaning.role), *verdict)
 
 
 def _is_link_to_no_file(entry: Entry) -> bool:
@@ -95,13 +95,13 @@ def _failure(entry: Entry) -> tuple[str, str, str]:
     return FileState.FAILED.value, cause, reason.format(entry.problem)
 
 
-def sight_skipped(path: str, entry: Entry, why: Ignored) -> Sighting:
+def sight_skipped(path: str, entry: Entry, why: Ignored) -> ListedFile:
     verdict = (FileRole.IGNORED.value, FileState.SKIPPED.value, why.cause, why.reason)
-    return Sighting(path, entry.size, entry.mtime_ns, entry.inode, *verdict)
+    return ListedFile(path, entry.size, entry.mtime_ns, entry.inode, *verdict)
 
 
 def compare(
-    sightings: Iterable[Sighting], stored: dict[str, tuple[int, Sighting]], *, reinterpret: bool
+    sightings: Iterable[ListedFile], stored: dict[str, tuple[int, ListedFile]], *, reinterpret: bool
 ) -> Differences:
     """`reinterpret` says that the naming rules changed, so every path may mean something new."""
     new, changed, restated = [], [], []
@@ -121,7 +121,7 @@ def compare(
     return Differences(new, changed, restated, gone)
 
 
-def _verdict(file: Sighting) -> tuple[str, str] | None:
+def _verdict(file: ListedFile) -> tuple[str, str] | None:
     """Return what a listing decides about a file; None if that is left to reading it."""
     listed = file.state in (FileState.SKIPPED, FileState.MISSING) or file.cause in LISTING_FAILURES
     return (file.state, file.reason) if listed else None

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ister.catalog import bulk
 from ister.catalog.identity import sort_key
 from ister.catalog.kinds import LibraryType
 from ister.catalog.models import Directory, Folder
+from ister.db import bulk
 from ister.storage.names import legible, parent_of
 from scanning import naming
 

@@ -6,31 +6,31 @@ from typing import Any
 from django.db.models import F
 from django.utils import timezone
 
-from ister.catalog import bulk
 from ister.catalog.identity import sort_key
 from ister.catalog.kinds import FileRole, FileState
 from ister.catalog.models import File, Folder, Image, Segment, Stream
 from ister.catalog.models.files import STAGE_STAMPS, decode_facts
+from ister.db import bulk
 from ister.media.formats import extension_of, format_of
 from ister.storage.names import legible
 from scanning.models.walks import FullWalk
-from scanning.walk.compare import Sighting
+from scanning.walk.compare import ListedFile
 
-_COLUMNS = (*Sighting._fields, "sort_name", "medium", "registered", "folder_id", "directory_id")
-
-
-def stored_files(folder_ids: Collection[int]) -> dict[str, tuple[int, Sighting]]:
-    rows = bulk.select(File.objects.all(), "folder", folder_ids, "pk", *Sighting._fields)
-    return {row[1]: (row[0], Sighting(*row[1:])) for row in rows}
+_COLUMNS = (*ListedFile._fields, "sort_name", "medium", "registered", "folder_id", "directory_id")
 
 
-def add(directory_id: int, files: Sequence[tuple[int, Sighting]]) -> None:
+def stored_files(folder_ids: Collection[int]) -> dict[str, tuple[int, ListedFile]]:
+    rows = bulk.select(File.objects.all(), "folder", folder_ids, "pk", *ListedFile._fields)
+    return {row[1]: (row[0], ListedFile(*row[1:])) for row in rows}
+
+
+def add(directory_id: int, files: Sequence[tuple[int, ListedFile]]) -> None:
     """Insert rows, each given with its folder's id."""
     bulk.insert(File, _COLUMNS, [_values(directory_id, *file) for file in files])
     _flag_folders({folder_id for folder_id, _ in files})
 
 
-def restate(directory_id: int, files: Sequence[tuple[int, int, Sighting]]) -> None:
+def restate(directory_id: int, files: Sequence[tuple[int, int, ListedFile]]) -> None:
     """Give rows a new place or verdict. Analysis results stay, and facts where they still hold."""
     for chunk in bulk.chunked(files):
         _flag_folders_of([file_id for file_id, _, _ in chunk])
@@ -46,7 +46,7 @@ def restate(directory_id: int, files: Sequence[tuple[int, int, Sighting]]) -> No
         _flag_folders({folder_id for _, folder_id, _ in chunk})
 
 
-def _read_versions_that_hold(files: dict[int, Sighting]) -> dict[int, int]:
+def _read_versions_that_hold(files: dict[int, ListedFile]) -> dict[int, int]:
     """Role and extension choose the reader. A warning is only put back by reading again."""
     read = File.objects.filter(facts_json__isnull=False)
     columns = ("pk", "path", "role", "facts_json", "read_version")
@@ -93,7 +93,7 @@ def mark_missing(directory_id: int, file_ids: Collection[int]) -> None:
         )
 
 
-def _values(directory_id: int, folder_id: int, file: Sighting) -> tuple[Any, ...]:
+def _values(directory_id: int, folder_id: int, file: ListedFile) -> tuple[Any, ...]:
     name = file.path.rpartition("/")[2]
     medium = str(format_of(name).medium)
     return (*file, sort_key(legible(name)), medium, False, folder_id, directory_id)

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from django.db.models import Q
 from django.utils import timezone
 
-from ister.catalog import bulk
 from ister.catalog.kinds import FileRole, FileState, LibraryType
 from ister.catalog.models import Directory, File
 from ister.catalog.sources import storage_of
+from ister.db import bulk
 from ister.jobs.run import Run
 from ister.logs import without_secrets
 from ister.storage.base import FOLDER_KINDS, Entry, EntryKind, StorageKind, describe
@@ -19,8 +19,8 @@ from scanning.models.walks import FullWalk, WalkRequest
 from scanning.naming.meanings import Ignored
 from scanning.scans import request_scan
 from scanning.walk import compare, listings, rows
+from scanning.walk.change_writer import ChangeWriter
 from scanning.walk.folders import FolderTree, KnownFolder
-from scanning.walk.ledger import Ledger
 from scanning.walk.survey import changed_folders
 
 logger = logging.getLogger(__name__)
@@ -64,7 +64,7 @@ class _Walker:
         self._type = LibraryType(self._directory.library.type)
         self._storage = storage_of(self._directory)
         self._tree = FolderTree(self._directory, self._type)
-        self._ledger = Ledger(run, self._tree)
+        self._ledger = ChangeWriter(run, self._tree)
         self._tree_lister: Callable[[str], list[Entry]] | None = None
         self._tree_prefix = ""
         self._is_overtaken = False
@@ -149,7 +149,7 @@ class _Walker:
 
     def _subfolders(
         self, folder: KnownFolder, entries: list[Entry]
-    ) -> tuple[dict[str, bool], list[compare.Sighting]]:
+    ) -> tuple[dict[str, bool], list[compare.ListedFile]]:
         """Return the subfolders to descend into (is each a mount?), and rows for the others."""
         subfolders, pruned = {}, []
         for entry in entries:
@@ -167,7 +167,7 @@ class _Walker:
         folder: KnownFolder,
         signature: str,
         entries: list[Entry],
-        pruned: list[compare.Sighting],
+        pruned: list[compare.ListedFile],
     ) -> None:
         stored = {} if folder.is_new else rows.stored_files([folder.id])
         reinterpret = compare.is_outdated(folder.signature)

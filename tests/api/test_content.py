@@ -11,7 +11,7 @@ from PIL import Image
 from ister.catalog import models
 from ister.catalog.stores import store
 from ister.media.facts import Facts, UnreadableError
-from ister.playback import on_demand
+from ister.streaming import on_demand
 from tests.support import media
 from tests.support.catalog import scan
 

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 import pytest
 from django.db import connection
 
-from ister.catalog import bulk, schema
 from ister.catalog.models import Directory, File, Folder, Item
+from ister.db import bulk, schema
 
 COLUMNS = ("name", "number", "stated_year", "visible", "details", "added_at")
 MOMENT = datetime(2020, 2, 29, 23, 59, 58, 123456, UTC)

@@ -6,18 +6,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ister.catalog import bulk
-from ister.catalog.handover import hand_over, item_relations
 from ister.catalog.identity import sort_key, title_key
 from ister.catalog.models import Item, Rating
+from ister.catalog.user_data import item_relations, transfer_user_data
+from ister.db import bulk
 from ister.storage.names import from_disk, to_disk
 
 
-def test_every_relation_to_an_item_has_a_hand_over_rule():
+def test_every_relation_to_an_item_says_which_rows_are_user_data():
     without = [
         f"{relation.related_model.__name__}.{relation.field.name}"
         for relation in item_relations()
-        if relation.field.name not in getattr(relation.related_model, "hand_over", {})
+        if relation.field.name not in getattr(relation.related_model, "user_rows", {})
     ]
     assert without == []
 
@@ -26,7 +26,7 @@ def test_an_heirs_own_rating_stands(admin, user):
     old, heir = (Item.objects.create(kind="person", key=key) for key in "ab")
     for who, item, value in ((user, old, 1), (user, heir, 2), (admin, old, 3)):
         Rating.objects.create(user=who, item=item, value=value)
-    hand_over(old.pk, heir.pk)
+    transfer_user_data(old.pk, heir.pk)
     assert set(Rating.objects.values_list("item", "value")) == {(heir.pk, 2), (heir.pk, 3)}
 
 

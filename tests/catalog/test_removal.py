@@ -5,7 +5,7 @@ from itertools import islice
 import pytest
 from django.db import connection
 
-from ister.catalog import removal, retirement
+from ister.catalog import orphans, removal
 from ister.catalog.models import File, Item, Library, Line, Rating
 from tests.support.catalog import files, run, scan
 from tests.support.media import write_audio, write_bytes, write_picture
@@ -14,7 +14,7 @@ from tests.support.media import write_audio, write_bytes, write_picture
 @pytest.fixture
 def music(db, tmp_path, user, monkeypatch):
     monkeypatch.setattr(removal, "FILES_A_STEP", 2)
-    monkeypatch.setattr(retirement, "ITEMS_A_STEP", 2)
+    monkeypatch.setattr(orphans, "ITEMS_A_STEP", 2)
     root = tmp_path / "Music"
     for album in ("Locks", "Weirs"):
         write_picture(root / f"Ann/{album}/cover.jpg")

@@ -4,9 +4,9 @@ import pytest
 
 from ister import config
 from ister.catalog.models import Directory, Library
-from ister.catalog.startup import prepare
 from ister.datafolder import kept_value
 from ister.errors import IsterError
+from ister.startup import prepare
 
 pytestmark = pytest.mark.django_db
 FILMS = '[[libraries]]\nname = "Films"\ntype = "movie"\ndirectories = ["/media/films"]\n'

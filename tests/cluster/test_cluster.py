@@ -9,7 +9,7 @@ import pytest
 
 from tests.analysis.segments.sounds import episode_sound, sound, write_episode
 from tests.cluster.rig import Cluster, Services
-from tests.hls.clips import pictures_of, segments_in
+from tests.streaming.hls.clips import pictures_of, segments_in
 from tests.support import media
 from tests.support.client import Client
 from tests.support.installation import wait_until
@@ -18,7 +18,7 @@ pytestmark = pytest.mark.xdist_group("cluster")
 THEME = sound(1, 12)
 STREAM_TOKEN = """
 from ister.accounts import models, tokens
-from ister.catalog.startup import prepare
+from ister.startup import prepare
 prepare()
 print(tokens.create_stream_token(models.User.objects.get())[0])
 """

@@ -13,11 +13,12 @@ from ister.catalog.nodes import running_nodes, serving_node, this_node
 from ister.catalog.shared_values import node_key
 from ister.catalog.sources import spec_of, storage_of
 from ister.catalog.stores import own_directory
+from ister.cluster import heartbeat
+from ister.cluster.checks import refuse_misfit
 from ister.errors import IsterError
-from ister.jobs import heartbeat, todo
+from ister.jobs import todo
 from ister.jobs.models import Job
 from ister.jobs.queues import own_jobs
-from ister.server.cluster import refuse_misfit
 from ister.storage import peer, peer_tokens
 from ister.storage.source import open_storage
 from tests.support import media

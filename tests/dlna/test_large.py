@@ -9,10 +9,10 @@ from dlna import publication
 from dlna.config import DlnaConfig
 from dlna.content import loading, works
 from dlna.content.libraries import shared_libraries
+from dlna.content.library_index import SECTION_ENTRIES
 from dlna.content.loading import load_shelf
 from dlna.content.packing import Packer
 from dlna.content.rebuilding import load_shelf_apart
-from dlna.content.shelf import SECTION_ENTRIES
 from dlna.content.tree import Tree
 from dlna.publication import Pace
 from dlna.upnp.criteria import SortKey, parse_search

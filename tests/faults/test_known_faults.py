@@ -13,9 +13,9 @@ from ister.jobs import todo
 from ister.jobs.run import Run
 from ister.jobs.todo import pending_jobs
 from ister.media.embedded_subtitles import extract_subtitles
-from ister.playback.hls.service import encoders
 from ister.storage import mounts
 from ister.storage.local import LocalStorage
+from ister.streaming.hls.service import encoders
 from scanning.doctor import check_directories
 from scanning.models.walks import FullWalk
 from scanning.watch import Watcher

@@ -17,7 +17,7 @@ from ister.storage.local import LocalStorage
 from scanning import report, watch
 from scanning.models.walks import FullWalk
 from scanning.scans import request_scan
-from scanning.walk.ledger import Ledger
+from scanning.walk.change_writer import ChangeWriter
 from tests.support.catalog import files, run_jobs, scan
 from tests.support.media import write_audio, write_video
 
@@ -62,7 +62,7 @@ def test_a_walk_does_not_mark_missing_what_another_has_just_found(disks, tmp_pat
     moved = write_video(tmp_path / "a/Up.mkv", seconds=4)
     scan(tmp_path / "a", "movie")
     moved = moved.rename(tmp_path / "b/Up.mkv")
-    once_before(monkeypatch, Ledger, "close", lambda: walk(b))
+    once_before(monkeypatch, ChangeWriter, "close", lambda: walk(b))
     walk(a)
     run_jobs(*SCAN)
     assert states() == present(*films, moved)
@@ -74,7 +74,9 @@ def test_two_walks_do_not_take_the_same_row(disks, tmp_path, monkeypatch):
     for copy in copies:
         shutil.copy2(films[0], copy)
     films[0].unlink()
-    once_before(monkeypatch, Ledger, "_commit", lambda: walk(c), lambda *given: len(given) > 1)
+    once_before(
+        monkeypatch, ChangeWriter, "_commit", lambda: walk(c), lambda *given: len(given) > 1
+    )
     walk(b)
     run_jobs(*SCAN)
     assert states() == present(*films[1:], *copies)

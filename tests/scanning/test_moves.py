@@ -20,7 +20,7 @@ from ister.catalog.models import (
     Rating,
     WatchStatus,
 )
-from scanning.walk import ledger
+from scanning.walk import change_writer
 from scanning.walk.moves import Trace, match_moves
 from tests.support.catalog import files, run, scan
 from tests.support.media import write_audio, write_bytes, write_picture, write_video
@@ -46,15 +46,15 @@ def test_a_large_move_that_is_stopped_half_way_keeps_every_id(root, monkeypatch)
     scan(root, "show")
     before = {row["path"][-10:]: (row["id"], row["item_id"]) for row in files().values()}
     move(root / "Harbor", root / "Harbour")
-    monkeypatch.setattr(ledger, "BATCH_FILES", 2)
-    settle = ledger.Ledger._settle
+    monkeypatch.setattr(change_writer, "BATCH_FILES", 2)
+    settle = change_writer.ChangeWriter._settle
 
     def settle_and_stop(self, portion):
         settle(self, portion)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as stopping, pytest.raises(KeyboardInterrupt):
-        stopping.setattr(ledger.Ledger, "_settle", settle_and_stop)
+        stopping.setattr(change_writer.ChangeWriter, "_settle", settle_and_stop)
         scan(root, "show")
     assert {path.partition("/")[0] for path in files()} == {"Harbor", "Harbour"}
     scan(root, "show")

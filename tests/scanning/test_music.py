@@ -6,7 +6,7 @@ import pytest
 
 from ister.catalog.identity import person_key
 from ister.catalog.models import Image, Item
-from scanning.register import homes
+from scanning.register import groups
 from tests.support.catalog import files, scan
 from tests.support.media import write_audio, write_bytes, write_picture
 
@@ -164,7 +164,7 @@ def test_covers_come_from_tags_and_from_folders(root):
 
 
 def test_a_huge_folder_is_registered_in_parts_with_the_same_albums(root, monkeypatch):
-    monkeypatch.setattr(homes, "FILES_AT_ONCE", 4)
+    monkeypatch.setattr(groups, "FILES_AT_ONCE", 4)
     for n in range(18):
         write_audio(
             root / f"{n}.mp3", title=f"T{n}", artist=f"A{n}", album=f"Mix {n % 3}", number=n + 1
@@ -174,7 +174,7 @@ def test_a_huge_folder_is_registered_in_parts_with_the_same_albums(root, monkeyp
 
 
 def test_a_change_in_a_huge_folder_gives_the_albums_of_a_fresh_scan(root, monkeypatch):
-    monkeypatch.setattr(homes, "FILES_AT_ONCE", 4)
+    monkeypatch.setattr(groups, "FILES_AT_ONCE", 4)
 
     def write(n, artist, album):
         write_audio(root / f"{n}.mp3", title=f"T{n}", artist=artist, album=album, number=n + 1)

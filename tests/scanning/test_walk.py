@@ -11,14 +11,14 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from ister.catalog import bulk
 from ister.catalog.models import Directory, File, Folder, Item, Rating
 from ister.catalog.sources import source_of
+from ister.db import bulk
 from ister.jobs import todo
 from ister.jobs.run import Run
 from ister.jobs.runner import take_turn
 from ister.storage import local
-from scanning import naming, read, second_chances
+from scanning import naming, read, retry_after_upgrade
 from scanning.scans import request_scan
 from scanning.walk import survey
 from tests.support.catalog import files, run, run_jobs, scan
@@ -121,7 +121,7 @@ def test_a_file_that_was_called_damaged_is_read_again_after_an_upgrade(films, mo
     File.objects.filter(path=HEAT).update(state="failed", cause="damaged", reason="Wrongly.")
     scan(films, "movie")
     assert states()[HEAT] == "failed"
-    monkeypatch.setattr(second_chances, "__version__", "99.0")
+    monkeypatch.setattr(retry_after_upgrade, "__version__", "99.0")
     scan(films, "movie")
     assert states()[HEAT] == "ok"
 

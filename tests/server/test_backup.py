@@ -9,8 +9,8 @@ import pytest
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
-from ister.catalog.backup import archive, databases, upgrades
 from ister.datafolder import subfolder
+from ister.db.backup import archive, databases, upgrades
 from ister.errors import IsterError
 from tests.faults.rig import Rig
 from tests.metadata.providers import Providers

@@ -11,10 +11,11 @@ from ister.api import websocket
 from ister.api.models import NodeTranscodes
 from ister.api.schema import activity
 from ister.catalog.models import Node
-from ister.jobs import heartbeat, todo
+from ister.cluster import heartbeat
+from ister.jobs import todo
 from ister.jobs.models import Job
 from ister.jobs.runner import record_failure
-from ister.playback.hls.encoders import Transcode
+from ister.streaming.hls.encoders import Transcode
 from tests.api.conftest import catalog  # noqa: F401
 from tests.support.websockets import connect
 

@@ -6,7 +6,7 @@ import pytest
 from joserfc import jwt
 from joserfc.jwk import ECKey, OctKey, RSAKey
 
-from ister.accounts import outside
+from ister.accounts import external_oidc
 from ister.accounts.doctor import check_sign_in
 from ister.accounts.models import User
 from tests.support.stand_ins import WebStandIn
@@ -34,7 +34,7 @@ class Issuer:
 
 @pytest.fixture
 def issuer(player, monkeypatch):
-    outside._keyring.cache_clear()
+    external_oidc._keyring.cache_clear()
     with WebStandIn() as site:
         made = Issuer(site)
         monkeypatch.setenv("ISTER_OIDC_ISSUER", made.url)
@@ -91,8 +91,8 @@ def test_roles_can_lie_in_another_claim(issuer, player, monkeypatch):
 def test_keys_are_kept_through_an_outage_and_follow_a_change(
     issuer, player, signing_key, monkeypatch
 ):
-    monkeypatch.setattr(outside, "KEYS_REST_S", 0)
-    monkeypatch.setattr(outside, "KEYS_FRESH_S", 0)
+    monkeypatch.setattr(external_oidc, "KEYS_REST_S", 0)
+    monkeypatch.setattr(external_oidc, "KEYS_FRESH_S", 0)
     assert player.me(old := issuer.token())
     assert [finding.level for finding in check_sign_in()] == ["ok"]
     issuer.site.routes["/keys"] = "<html>"

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from tests.support.catalog import files, run, run_jobs
-from upload import endings
+from upload import finish
 from upload.models import UploadFile
 from upload.staging import staging_of
 from upload.staging.s3 import S3Staging
@@ -70,7 +70,7 @@ def test_an_abort_during_an_outage_is_cleaned_up_later(films, bucket, monkeypatc
         assert upload.complete(B).status == 503
         assert upload.abort().json()["status"] == "ABORTED"
     assert len(unfinished(bucket)) == 1
-    endings.clean_up()
+    finish.clean_up()
     assert (unfinished(bucket), bucket.keys()) == ([], [])
 
 

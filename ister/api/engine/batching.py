@@ -13,9 +13,9 @@ from django.db.models import Count, F, Model, QuerySet, Window
 from django.db.models.functions import RowNumber
 
 from ister.api.engine.context import Context
-from ister.catalog.bulk import chunked
-from ister.catalog.instances import id_list, instances
 from ister.catalog.listing import Page, PageRequest, page_of
+from ister.db.bulk import chunked
+from ister.db.instances import id_list, instances
 
 Row = TypeVar("Row", bound=Model)
 

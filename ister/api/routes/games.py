@@ -15,7 +15,7 @@ from ister.catalog.models import Item
 from ister.catalog.platforms import PLATFORMS
 from ister.errors import NotFoundError
 from ister.net.payload import Payload
-from ister.playback import games
+from ister.streaming import games
 
 
 def visible_game(user: User, game_id: str) -> Item:

@@ -14,10 +14,10 @@ from ister.media.facts import UnreadableError
 from ister.media.formats import extension_of
 from ister.net.payload import Payload
 from ister.net.responses import PayloadResponse, problem
-from ister.playback.hls.errors import NotReadyError
-from ister.playback.hls.parts import CONTENT_TYPES
-from ister.playback.hls.playlists import Wishes
-from ister.playback.hls.service import parts_of
+from ister.streaming.hls.errors import NotReadyError
+from ister.streaming.hls.parts import CONTENT_TYPES
+from ister.streaming.hls.playlists import Wishes
+from ister.streaming.hls.service import parts_of
 
 RETRY_AFTER_S = 2
 

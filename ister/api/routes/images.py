@@ -6,8 +6,8 @@ from django.urls import path
 from ister.accounts.models import User
 from ister.accounts.related_visibility import visible_image
 from ister.api.rest import asked_width, content, route
-from ister.playback.cutouts import Bounds
-from ister.playback.pictures import image_payload
+from ister.streaming.extract import Bounds
+from ister.streaming.pictures import image_payload
 
 WIDTHS = (160, 240, 320, 480, 640, 960, 1280)
 

@@ -19,7 +19,7 @@ from ister.errors import ForbiddenError
 from ister.jobs import todo
 from ister.jobs.models import Job
 from ister.jobs.stage import stages
-from ister.playback.hls.service import running_transcodes
+from ister.streaming.hls.service import running_transcodes
 
 
 class _Catalog(Collector):

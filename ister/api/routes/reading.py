@@ -10,14 +10,14 @@ from ister.catalog.kinds import ItemKind
 from ister.catalog.models import File
 from ister.catalog.sources import source_of
 from ister.errors import NotFoundError
-from ister.playback import volumes
+from ister.streaming import book_pages
 
 PAGE_WIDTHS = (240, 480)
 
 
 def _volume(user: User, file_id: str) -> File:
     file = visible_file(user, file_id)
-    if volumes.reader_format(file) is None:
+    if book_pages.reader_format(file) is None:
         raise NotFoundError("The file is not a book or a comic.")
     return file
 
@@ -25,7 +25,7 @@ def _volume(user: User, file_id: str) -> File:
 @route()
 def epub_resource(request: HttpRequest, user: User, file_id: str, entry: str) -> HttpResponse:
     name = inner_path(entry)
-    return content(volumes.entry_payload(_volume(user, file_id), name))
+    return content(book_pages.entry_payload(_volume(user, file_id), name))
 
 
 @route()
@@ -35,9 +35,9 @@ def manifest(request: HttpRequest, user: User, file_id: str) -> HttpResponse:
     body = {
         "mediaFileId": str(file.pk),
         "bookId": book and str(book.pk),
-        "format": volumes.reader_format(file),
+        "format": book_pages.reader_format(file),
         "pageCount": file.facts.page_count,
-        "pages": volumes.pages(file),
+        "pages": book_pages.pages(file),
     }
     return JsonResponse(body)
 
@@ -47,7 +47,7 @@ def page(request: HttpRequest, user: User, file_id: str, index: int) -> HttpResp
     width = None
     if request.GET.get("width"):
         width = asked_width(request, PAGE_WIDTHS) or PAGE_WIDTHS[-1]
-    return content(volumes.page_payload(_volume(user, file_id), index, width))
+    return content(book_pages.page_payload(_volume(user, file_id), index, width))
 
 
 @route()

@@ -13,8 +13,8 @@ from ister.api.engine.declare import enum_of, list_of, query, required, subscrip
 from ister.api.engine.feeds import State
 from ister.api.instants import instant
 from ister.catalog.nodes import this_node
+from ister.cluster import heartbeat
 from ister.errors import ForbiddenError
-from ister.jobs import heartbeat
 from ister.jobs.models import Failure
 
 LOOK_EVERY_S = 2

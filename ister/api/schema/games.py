@@ -19,7 +19,7 @@ from ister.catalog.kinds import ItemKind
 from ister.catalog.listing import Page
 from ister.catalog.models import Item
 from ister.catalog.platforms import PLATFORMS, Platform
-from ister.playback.games import Layout, layout_of
+from ister.streaming.games import Layout, layout_of
 
 GamePlatform = graphene.Enum.from_enum(
     StrEnum("GamePlatform", {platform.api_name: platform.id for platform in PLATFORMS.values()}),

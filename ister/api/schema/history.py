@@ -14,9 +14,9 @@ from ister.api.schema.objects import Book, Chapter, Episode, Game, Movie, Podcas
 from ister.api.schema.pages import items_by_id, optional_id
 from ister.api.schema.user_objects import MediaType, RecentlyWatched, WatchStatus, milliseconds
 from ister.catalog import models
-from ister.catalog.instances import instances
 from ister.catalog.models import Item
-from ister.playback import continuing, history, reading
+from ister.db.instances import instances
+from ister.playback import continue_watching, history, reading
 from ister.playback.vocabulary import kind_of
 
 DEFAULT_HISTORY_SIZE = 100
@@ -81,9 +81,9 @@ def resume_chapter(books: list[Item], context: Context) -> dict[int, Item | None
 @query(list_of(RecentlyWatched), library_id=ID())
 def recently_watched(
     context: Context, library_id: str | None = None
-) -> list[continuing.Continuation]:
+) -> list[continue_watching.Continuation]:
     """What you are in the middle of, the most recent first."""
-    return continuing.continuations(context.user, optional_id(library_id))
+    return continue_watching.continuations(context.user, optional_id(library_id))
 
 
 @query(required(list_of(WatchStatus)), **_MEDIA)
@@ -120,7 +120,7 @@ def delete_watch_status(context: Context, id: str) -> bool:
 @mutation(required(Boolean), hidden=Boolean(required=True, default_value=True), **_MEDIA)
 def hide_recently_watched(context: Context, media_type: str, media_id: str, hidden: bool) -> bool:
     """Take an entry off `recentlyWatched` until you play on. Your progress stays."""
-    continuing.set_hidden(context.user, kind_of(media_type), media_id, hidden=hidden)
+    continue_watching.set_hidden(context.user, kind_of(media_type), media_id, hidden=hidden)
     return True
 
 

@@ -25,8 +25,8 @@ from ister.catalog.kinds import FileState, ItemKind, SegmentType
 from ister.catalog.models import File, Item, ItemFile, Segment, Stream
 from ister.media.formats import format_of
 from ister.playback.spans import LINK_ORDER
-from ister.playback.volumes import reader_format
 from ister.storage.names import legible
+from ister.streaming.book_pages import reader_format
 
 MAX_INT = 2**31 - 1  # GraphQL's: 24 days in milliseconds. Only a damaged header claims more.
 _PLAYABLE = (Movie, Episode, Track, Chapter, PodcastEpisode)

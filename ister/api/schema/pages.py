@@ -14,10 +14,10 @@ from ister.api.engine.declare import list_of, query, required
 from ister.api.schema.filters import MediaFilterInput
 from ister.api.schema.objects import TYPES, SortingEnum, SortingOrder
 from ister.catalog import listing
-from ister.catalog.instances import instances
 from ister.catalog.kinds import ItemKind
 from ister.catalog.listing import Page, PageRequest
 from ister.catalog.models import Item
+from ister.db.instances import instances
 from ister.playback.filters import parse_filter
 from ister.playback.selections import Selection
 

@@ -21,10 +21,11 @@ from ister.api.schema.pages import (
     page_type,
     parent,
 )
-from ister.catalog import bulk, listing
+from ister.catalog import listing
 from ister.catalog.kinds import ItemKind, LibraryType
 from ister.catalog.listing import Page, PageRequest
 from ister.catalog.models import Item
+from ister.db import bulk
 from ister.net.urls import redact
 from ister.playback.podcast_downloads import downloaded_links, request_download
 from ister.playback.preferences import episode_orders

@@ -10,9 +10,9 @@ from ister.api.engine.context import Context
 from ister.api.engine.declare import enum_of, field, list_of, mutation, query, required, value
 from ister.api.schema.objects import Episode, MetadataSource, Movie, Show
 from ister.api.targets import visible_item
-from ister.catalog import bulk
 from ister.catalog.kinds import ItemKind, Origin
 from ister.catalog.models import ExternalId, Item
+from ister.db import bulk
 from ister.errors import NotFoundError
 from ister.jobs import todo
 from metadata import attributions as credit

@@ -9,12 +9,12 @@ from ister.accounts.visibility import parse_id
 from ister.api.engine.context import Context
 from ister.api.engine.declare import list_of, mutation, query, required
 from ister.api.schema.objects import TYPES
-from ister.catalog import bulk
 from ister.catalog.kinds import ItemKind
 from ister.catalog.listing import PageRequest
 from ister.catalog.models import Item
 from ister.catalog.search import index
 from ister.catalog.search.query import DEFAULT_SIZE, search
+from ister.db import bulk
 from ister.jobs import todo
 from metadata.models.podcasts import Feed
 

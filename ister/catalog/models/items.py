@@ -1,6 +1,6 @@
 """What people watch, and what describes it.
 
-Every model that refers to an item has `hand_over`: for each such field, which of its rows
+Every model that refers to an item has `user_rows`: for each such field, which of its rows
 someone made and would miss. Those keep a vanished item alive and pass to its heir.
 """
 
@@ -47,7 +47,7 @@ class Item(models.Model):
         "self", models.SET_NULL, null=True, db_index=False, related_name="+"
     )
 
-    hand_over = {"parent": NO_ROWS, "person": NO_ROWS, "heir": NO_ROWS}
+    user_rows = {"parent": NO_ROWS, "person": NO_ROWS, "heir": NO_ROWS}
 
     class Meta:
         constraints = [
@@ -83,7 +83,7 @@ class ItemFile(models.Model):
     edition = models.TextField(null=True)
     is_extra = models.BooleanField(default=False)  # A trailer or the like, not the item itself.
 
-    hand_over = {"item": NO_ROWS}
+    user_rows = {"item": NO_ROWS}
 
 
 class Metadata(models.Model):
@@ -100,7 +100,7 @@ class Metadata(models.Model):
     genre = models.TextField(null=True)  # Several are joined with ", ".
     details = models.JSONField(null=True)
 
-    hand_over = {"item": _MANUAL}
+    user_rows = {"item": _MANUAL}
 
     class Meta:
         indexes = [sparse_index("file", "metadata_file")]
@@ -128,7 +128,7 @@ class Image(models.Model):
     blurhash = models.TextField(null=True)
     blurhash_version = models.SmallIntegerField(default=0)
 
-    hand_over = {"item": _MANUAL | Q(selected=True) | Q(dismissed=True)}
+    user_rows = {"item": _MANUAL | Q(selected=True) | Q(dismissed=True)}
 
 
 class Credit(models.Model):
@@ -138,7 +138,7 @@ class Credit(models.Model):
     position = models.IntegerField(default=0)
     character = models.TextField(null=True)
 
-    hand_over = {"item": NO_ROWS, "person": NO_ROWS}
+    user_rows = {"item": NO_ROWS, "person": NO_ROWS}
 
 
 class ExternalId(models.Model):
@@ -148,7 +148,7 @@ class ExternalId(models.Model):
     origin = models.SmallIntegerField()
     file = models.ForeignKey(File, models.CASCADE, null=True, db_index=False, related_name="+")
 
-    hand_over = {"item": _MANUAL}
+    user_rows = {"item": _MANUAL}
 
     class Meta:
         indexes = [sparse_index("file", "external_id_file")]
@@ -166,7 +166,7 @@ class Segment(models.Model):
     manual = models.BooleanField(default=False)
     removed = models.BooleanField(default=False)
 
-    hand_over = {"item": Q(manual=True)}
+    user_rows = {"item": Q(manual=True)}
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["file", "item", "type"], name="one_segment")]

@@ -38,7 +38,7 @@ class QueueEntry(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="queue_entries")
     position = models.FloatField()
 
-    hand_over = {"item": ALL_ROWS}
+    user_rows = {"item": ALL_ROWS}
 
     class Meta:
         indexes = [models.Index(fields=["queue", "position"], name="entry_in_queue")]

@@ -37,7 +37,7 @@ class WatchStatus(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
 
-    hand_over = {"item": ALL_ROWS}
+    user_rows = {"item": ALL_ROWS}
 
     class Meta:
         constraints = [
@@ -57,7 +57,7 @@ class Rating(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="ratings")
     value = models.SmallIntegerField()
 
-    hand_over = {"item": ALL_ROWS}
+    user_rows = {"item": ALL_ROWS}
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["user", "item"], name="one_rating")]
@@ -70,7 +70,7 @@ class ItemPreference(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="+")
     value = models.TextField()
 
-    hand_over = {"item": ALL_ROWS}
+    user_rows = {"item": ALL_ROWS}
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["user", "item"], name="one_preference")]
@@ -113,7 +113,7 @@ class PlaylistEntry(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="playlist_entries")
     position = models.FloatField()
 
-    hand_over = {"item": ALL_ROWS}
+    user_rows = {"item": ALL_ROWS}
 
     class Meta:
         indexes = [models.Index(fields=["playlist", "position"], name="entry_in_playlist")]

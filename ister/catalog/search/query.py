@@ -7,7 +7,6 @@ from typing import Any
 
 from django.db import OperationalError, connection
 
-from ister.catalog.instances import id_list, instances
 from ister.catalog.kinds import ItemKind
 from ister.catalog.models import Item
 from ister.catalog.search.index import PART_KINDS, index_pending
@@ -22,6 +21,7 @@ from ister.catalog.search.words import (
     word_of_key,
     words_of,
 )
+from ister.db.instances import id_list, instances
 
 DEFAULT_SIZE = 20
 MAX_TERM_LENGTH = 1000

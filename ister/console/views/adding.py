@@ -27,7 +27,7 @@ from ister.errors import IsterError, NotFoundError
 from ister.net import urls
 from ister.storage.base import describe
 from ister.storage.names import from_disk, to_disk
-from scanning.adoption import Proposal, propose
+from scanning.add_location import Proposal, propose
 from scanning.scans import request_scan
 
 MAX_SHOWN_FOLDERS = 500

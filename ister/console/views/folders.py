@@ -9,18 +9,18 @@ from django.urls import path
 from ister.accounts.models import User
 from ister.accounts.related_visibility import files_in_folders, visible_lines
 from ister.accounts.visibility import parse_id, visible_file, visible_libraries
-from ister.catalog.instances import id_list
 from ister.catalog.kinds import FileRole, FileState
 from ister.catalog.listing import Page, PageRequest, page_of, version_of
 from ister.catalog.models import File, Folder, Library
 from ister.console import shelves
 from ister.console.contents import item_of_file
 from ister.console.pages import one_of, page, show
+from ister.db.instances import id_list
 from ister.media.formats import Medium
 from ister.net.responses import PayloadResponse
-from ister.playback.cutouts import Bounds
-from ister.playback.pictures import file_picture_payload
 from ister.storage.names import ancestors
+from ister.streaming.extract import Bounds
+from ister.streaming.pictures import file_picture_payload
 
 ROWS_A_PAGE = 100
 THUMBNAIL = Bounds(320)

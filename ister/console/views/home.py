@@ -15,11 +15,12 @@ from ister.catalog.listing import PageRequest, page_of, version_of
 from ister.catalog.models import Directory, Item, Library, Node
 from ister.catalog.nodes import running_nodes
 from ister.checks import Level, run_checks
+from ister.cluster import heartbeat
 from ister.console import activity, problems, shelves, words
 from ister.console.cards import Card, cards_of
 from ister.console.pages import LivePart, done, one_of, page, show, show_changes
-from ister.jobs import heartbeat, todo
-from ister.playback.continuing import continuations
+from ister.jobs import todo
+from ister.playback.continue_watching import continuations
 from ister.playback.sessions.now_playing import Snapshot
 from scanning.scans import request_scan
 

@@ -8,7 +8,6 @@ from django.urls import path
 
 from ister.accounts.models import User
 from ister.accounts.related_visibility import images_of_visible_items, metadata_of_visible_items
-from ister.catalog.instances import id_list
 from ister.catalog.kinds import ACTING, ItemKind, Origin, StreamType
 from ister.catalog.models import Credit, Item, Metadata, Stream
 from ister.console import contents, words
@@ -16,9 +15,10 @@ from ister.console.cards import Card, Picture, cards_of, episode_code, platform_
 from ister.console.contents import Timeline
 from ister.console.pages import page, show
 from ister.console.paging import asked_page
+from ister.db.instances import id_list
 from ister.media.formats import Medium
 from ister.playback.vocabulary import STREAMED_KINDS
-from ister.playback.volumes import reader_format
+from ister.streaming.book_pages import reader_format
 from metadata.editing import FIELDS
 from metadata.models.podcasts import Enclosure, Feed
 from scanning.analysis.segments.editing import is_detection_on

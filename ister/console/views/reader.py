@@ -7,7 +7,7 @@ from ister.accounts.models import User
 from ister.accounts.visibility import parse_id, visible_file, visible_items
 from ister.console.pages import page, show
 from ister.errors import NotFoundError
-from ister.playback.volumes import reader_format
+from ister.streaming.book_pages import reader_format
 
 
 @page(admin=False)

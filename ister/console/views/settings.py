@@ -9,7 +9,7 @@ from ister.config import CoreConfig
 from ister.console.pages import data_of, done, page, show
 from ister.console.settings_form import Setting, SettingsForm
 from ister.jobs.config import JobsConfig
-from ister.playback.hls.config import StreamingConfig
+from ister.streaming.hls.config import StreamingConfig
 from metadata.attributions import attributions
 from metadata.config import MetadataConfig
 from metadata.providers.base import languages

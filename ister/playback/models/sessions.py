@@ -77,7 +77,7 @@ class Activity(models.Model):
     node_name = models.TextField()
     heartbeat_at = models.DateTimeField()
 
-    hand_over = {"item": NO_ROWS}
+    user_rows = {"item": NO_ROWS}
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["user", "session_id"], name="one_activity")]

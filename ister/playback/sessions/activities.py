@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from ister.accounts.models import User
 from ister.accounts.visibility import parse_id, visible_items
-from ister.catalog import bulk
 from ister.catalog.nodes import this_node
+from ister.db import bulk
 from ister.errors import IsterError
 from ister.playback.events import publish
 from ister.playback.models.sessions import Activity

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from ister.accounts.models import User
-from ister.catalog import bulk
+from ister.db import bulk
 from ister.playback.events import publish
 from ister.playback.models.sessions import Device
 from ister.playback.sessions.vocabulary import NOW_PLAYING_TOPIC, checked_text, live_since

@@ -7,10 +7,10 @@ from datetime import datetime
 
 from ister.accounts.models import User
 from ister.accounts.visibility import open_libraries, visible_libraries
-from ister.catalog import bulk
 from ister.catalog.kinds import FileState, ImageType, ItemKind
 from ister.catalog.models import Item, ItemFile, PlayQueue
 from ister.catalog.pictures import shown_images
+from ister.db import bulk
 from ister.playback.event_bus import EventBus
 from ister.playback.models.sessions import Activity
 from ister.playback.sessions.devices import devices_by_owner_and_id

@@ -12,12 +12,12 @@ import numpy as np
 from ister.catalog.kinds import SegmentType
 from ister.media.containers import open_container
 from ister.media.facts import UnreadableError
+from scanning.analysis.segments.decoder_calls import EpisodeFile, Findings, SeasonOrder
 from scanning.analysis.segments.decoding import TrackReader
 from scanning.analysis.segments.episodes import Episode, Recording, Span
 from scanning.analysis.segments.fingerprints import HOP_MS, UNHEARD, Fingerprint, Sound
 from scanning.analysis.segments.marks import Mark
 from scanning.analysis.segments.matching import PHASES, probes
-from scanning.analysis.segments.orders import EpisodeFile, Findings, SeasonOrder
 from scanning.analysis.segments.season import detect
 
 MAX_OPEN_FILES = 6

@@ -5,15 +5,15 @@ from typing import Any
 
 from django.db.models import Q
 
-from ister.catalog import bulk
 from ister.catalog.kinds import FileState, SegmentType
 from ister.catalog.models import File, Library, Segment
+from ister.db import bulk
 from scanning.analysis.segments.batches import Batch, contents_of, episode_links, is_opted_out
-from scanning.analysis.segments.marks import snap_to_chapter
-from scanning.analysis.segments.orders import (
+from scanning.analysis.segments.decoder_calls import (
     SEGMENTS_VERSION,
     Findings,
 )
+from scanning.analysis.segments.marks import snap_to_chapter
 from scanning.models.segments import StoredFingerprint
 
 

@@ -7,7 +7,7 @@ from ister.jobs.stage import Lane, Stage
 
 
 def _work(run: Run) -> bool:
-    from scanning.analysis.segments.turns import take_turn
+    from scanning.analysis.segments.run_stage import take_turn
 
     return take_turn(run)
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import msgspec
 
-from ister.catalog.bulk import chunked
 from ister.catalog.kinds import FileState
 from ister.catalog.libraries import library_named
 from ister.catalog.models import File
 from ister.command import IsterCommand, shown
+from ister.db.bulk import chunked
 from scanning.report import describe_files
 
 _LINES_PER_WRITE = 200

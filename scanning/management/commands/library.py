@@ -10,7 +10,7 @@ from ister.catalog.locations import parse_location
 from ister.catalog.models import Library
 from ister.command import IsterCommand, shown
 from ister.errors import NotFoundError
-from scanning.adoption import Adopted, infer_type
+from scanning.add_location import Adopted, infer_type
 
 
 class Command(IsterCommand):

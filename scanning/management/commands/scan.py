@@ -16,7 +16,7 @@ from ister.jobs import decoders
 from ister.jobs.foreground import drive
 from ister.jobs.stage import Lane, first_stage, stages
 from scanning import report
-from scanning.adoption import Adopted, adopt
+from scanning.add_location import Adopted, adopt
 from scanning.scans import request_scan
 
 

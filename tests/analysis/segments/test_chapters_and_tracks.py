@@ -4,8 +4,8 @@ import pytest
 
 from ister.catalog.kinds import SegmentType
 from ister.media.facts import ChapterMark, StreamFacts
+from scanning.analysis.segments.decoder_calls import choose_tracks
 from scanning.analysis.segments.marks import Mark, from_chapters
-from scanning.analysis.segments.orders import choose_tracks
 
 CHAPTERS = {
     "opening": ("intro", [(60, 150, "Opening")], 60),

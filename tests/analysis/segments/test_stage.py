@@ -160,7 +160,7 @@ def test_turns_without_any_time_still_reach_the_same_marks(tmp_path, monkeypatch
 
 def test_a_claimed_season_waits_until_its_holders_lease_ends(tmp_path, monkeypatch):
     monkeypatch.setitem(stages(), "segments", replace(stages()["segments"], chunk_s=0))
-    monkeypatch.setattr("scanning.analysis.segments.turns.CLAIM_RETRY_S", 0)
+    monkeypatch.setattr("scanning.analysis.segments.run_stage.CLAIM_RETRY_S", 0)
     directory = add(tmp_path, 1)
     job, other = (todo.job_for(stages()["segments"], directory.pk, name) for name in ("", "other"))
     SeasonClaim.objects.create(season=Item.objects.get(kind="season"), job=other)

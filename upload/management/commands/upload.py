@@ -34,8 +34,8 @@ class Command(IsterCommand):
 
     def handle(self, *, to: str, **options: Any) -> None:
         from ister.net.errors import RemoteError
-        from upload.client.errand import Errand, Wishes
         from upload.client.server import Server
+        from upload.client.uploader import Uploader, Wishes
 
         if not (token := (options["token"] or os.environ.get(TOKEN_VARIABLE, "")).strip()):
             raise IsterError(
@@ -45,13 +45,13 @@ class Command(IsterCommand):
             raise IsterError("--to must start with http:// or https://.")
         wishes = Wishes(**{name: options[name] for name in Wishes.__slots__})
         try:
-            errand = Errand(Server(to, token, _tell_retry), wishes, self._say)
+            uploader = Uploader(Server(to, token, _tell_retry), wishes, self._say)
             if options["preview"]:
-                errand.preview()
+                uploader.preview()
             elif options["abort"]:
-                errand.abort()
+                uploader.abort()
             else:
-                errand.upload()
+                uploader.upload()
         except RemoteError as error:
             raise IsterError(f"{error}. Check --to, and that the server runs.") from error
 

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from ister.accounts.models import User
-from ister.catalog.backup import archive
 from ister.catalog.models import Library
 from ister.command import IsterCommand
 from ister.config import data_dir
+from ister.db.backup import archive
 
 
 class Command(IsterCommand):

@@ -5,8 +5,9 @@ from typing import Any
 
 from django.db import DatabaseError
 
-from ister.catalog.relocation import move_to_postgresql
+from ister.catalog.nodes import running_nodes
 from ister.command import IsterCommand
+from ister.db.move_database import move_to_postgresql
 from ister.errors import IsterError
 from ister.logs import one_line
 
@@ -19,7 +20,7 @@ class Command(IsterCommand):
 
     def handle(self, *, url: str, **options: Any) -> None:
         try:
-            counts = move_to_postgresql(url)
+            counts = move_to_postgresql(url, running_nodes())
         except DatabaseError as error:
             cause = one_line(str(error))
             raise IsterError(f"Nothing was moved: {cause}. Check the URL and its user.") from error

@@ -10,9 +10,9 @@ from django.db import transaction
 from ister.catalog.kinds import DirectoryPurpose
 from ister.catalog.models import Image, Node
 from ister.catalog.nodes import running_nodes, this_node
+from ister.cluster.heartbeat import queue_stats, report_of
 from ister.command import IsterCommand, shown
 from ister.errors import IsterError, NotFoundError
-from ister.jobs.heartbeat import queue_stats, report_of
 from ister.server.node_removal import remove_node
 
 

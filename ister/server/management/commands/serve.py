@@ -8,14 +8,14 @@ from django.db import connection
 from ister.accounts.addresses import outside_issuer
 from ister.catalog.libraries import SCANNED_TYPES
 from ister.catalog.nodes import library_directories, own_url
+from ister.cluster import heartbeat
+from ister.cluster.checks import refuse_misfit
 from ister.command import IsterCommand
-from ister.jobs import heartbeat
 from ister.jobs.config import broker_url
-from ister.server.cluster import refuse_misfit
 from ister.server.forwarding import Forwarding
 from ister.server.ports import add_address_arguments, refuse_taken_port
 from ister.server.supervisor import supervise
-from scanning.adoption import adopt
+from scanning.add_location import adopt
 from scanning.playlists.config import default_playlist
 from scanning.scans import request_scan
 

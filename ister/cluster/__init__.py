@@ -1,0 +1,1 @@
+"""Nodes: joining, their heartbeat, and whether they fit together."""

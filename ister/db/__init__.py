@@ -1,0 +1,1 @@
+"""The database as such: bulk writes, migrations, backups and moving it. Knows no model."""

@@ -1,0 +1,1 @@
+"""From files to what a client plays or shows: HLS, thumbnails, book pages and game files."""

@@ -1,0 +1,95 @@
+"""The folder of made parts: one subfolder for each revision of a file, bounded in age and size."""
+
+import os
+import shutil
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from ister import config
+from ister.datafolder import subfolder
+from ister.drafts import replacing
+from ister.streaming.hls.config import StreamingConfig
+
+GIB = 1 << 30
+KEEP_S = 2 * 3600
+# A part that was just made or asked for may be on its way to a player.
+IN_USE_S = 30
+# Trimming goes this far below the limit, and runs again once the room is used up.
+TRIMMED_SHARE = 0.9
+
+_KEEP_UNTIL = "keep-until"
+
+
+def store(path: Path, data: bytes) -> None:
+    """Write a part so that it is either whole or absent."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as file:
+        file.write(data)
+
+
+def mark_used(path: Path) -> bool:
+    """Return whether a part exists, and make it the last to be trimmed."""
+    try:
+        os.utime(path)
+    except FileNotFoundError:
+        return False
+    return True
+
+
+class Cache:
+    def __init__(self, root: Path, max_bytes: int) -> None:
+        self.root, self._max_bytes = root, max_bytes
+        self._grown_bytes = 0
+        self._lock = threading.Lock()
+
+    def folder(self, key: str, *, keep_s: float = KEEP_S) -> Path:
+        """Return a file's folder, whose parts stay for at least `keep_s` unless room runs out."""
+        folder = self.root / key
+        marker, until = folder / _KEEP_UNTIL, time.time() + keep_s
+        if _modified(marker) < until:
+            folder.mkdir(parents=True, exist_ok=True)
+            marker.touch()
+            os.utime(marker, (until, until))
+        return folder
+
+    def note_growth(self, size: int) -> None:
+        """Sweep early when parts arrive fast, as in a download of a large film."""
+        with self._lock:
+            self._grown_bytes += size
+            if self._grown_bytes < self._max_bytes * (1 - TRIMMED_SHARE):
+                return
+            self._grown_bytes = 0
+        self.sweep()
+
+    def sweep(self, now: float | None = None) -> None:
+        """Delete the folders past their time, then the least recently used parts over the limit."""
+        now = time.time() if now is None else now
+        parts = []
+        for folder in self.root.glob("*/"):
+            if max(_modified(folder / _KEEP_UNTIL), _modified(folder) + IN_USE_S) < now:
+                shutil.rmtree(folder, ignore_errors=True)
+                continue
+            with suppress(FileNotFoundError):
+                for path in folder.iterdir():
+                    with suppress(FileNotFoundError):
+                        status = path.stat()
+                        parts.append((status.st_mtime, status.st_size, path))
+        excess = sum(size for _, size, _ in parts) - self._max_bytes * TRIMMED_SHARE
+        for used, size, path in sorted(parts):
+            if excess <= 0 or used > now - IN_USE_S:
+                break
+            path.unlink(missing_ok=True)
+            excess -= size
+
+
+def configured_cache() -> Cache:
+    return Cache(subfolder("streams"), round(config.read(StreamingConfig).stream_cache_gib * GIB))
+
+
+def _modified(path: Path) -> float:
+    try:
+        return path.stat().st_mtime
+    except FileNotFoundError:
+        return 0

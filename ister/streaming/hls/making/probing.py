@@ -1,0 +1,160 @@
+"""A file's outline, and the keyframes that its video can be cut at."""
+
+from fractions import Fraction
+from itertools import islice
+from typing import Any
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+
+from ister.media.containers import origin_ms
+from ister.media.facts import UnreadableError
+from ister.media.streams import MIB
+from ister.streaming.hls.making.reading import Reader, decode, format_of, main_video, undecodable
+from ister.streaming.hls.outline import AAC_CODEC_TAG, Outline, Picture, Sound
+from ister.streaming.hls.timeline import AUDIO_SEGMENT_S, Plan, keyframe_plan
+
+# How much of a file without an index is read before its playlist is answered.
+MAX_SCAN_BYTES = 128 * MIB
+MAX_DURATION_S = 200 * 3600
+MAX_PROBED_PACKETS = 600
+# Video that an edit list hides is decoded but not shown, which a transport stream cannot express.
+MAX_HIDDEN_LEAD_S = 0.1
+MAX_KEYFRAME_GAP_S = 60
+TAIL_S = 2
+
+_INDEXED_FORMATS = {"matroska", "mov"}
+# The others do not give every packet the time at which it is shown.
+_FORMATS_WITH_FRAME_TIMES = {*_INDEXED_FORMATS, "mpegts", "flv"}
+_COPYABLE_VIDEO = {"h264", "hevc", "mpeg2video"}
+_COPYABLE_AUDIO = {"mp3": "mp4a.40.34", "mp2": None, "ac3": "ac-3", "eac3": "ec-3", "dts": None}
+_COPYABLE_AAC = {"LC": AAC_CODEC_TAG, "HE-AAC": "mp4a.40.5", "HE-AACv2": "mp4a.40.29"}
+
+
+def read_outline(container: InputContainer) -> Outline:
+    video = main_video(container)
+    audios = [s for s in container.streams.audio if s.codec_context is not None and s.channels]
+    if video is None and not audios:
+        raise UnreadableError("The file holds neither video nor audio that can be decoded.")
+    picture = None if video is None else _picture(container, video.index)
+    ends_s = _ends(container, [stream.index for stream in (video, *audios) if stream is not None])
+    duration_s = max(ends_s.values(), default=(container.duration or 0) / av.time_base)
+    if not 0 < duration_s <= MAX_DURATION_S:
+        raise UnreadableError(
+            f"The file's length is unknown or over {MAX_DURATION_S // 3600} hours. Remux it."
+        )
+    sounds = tuple(_sound(stream, ends_s.get(stream.index, duration_s)) for stream in audios)
+    bit_rate = max(1, round((container.size or 0) * 8 / duration_s))
+    return Outline(duration_s, bool(ends_s), bit_rate, picture, sounds)
+
+
+def read_keyframe_plan(container: InputContainer, index: int, duration_s: float) -> Plan:
+    if (plan := plan_from_index(container, index, duration_s)) is not None:
+        return plan
+    reader = Reader(container, index)
+    reader.rewind()
+    times = []
+    for packet in reader.packets():
+        if packet.is_keyframe and (time := reader.time_of(packet)) is not None:
+            times.append(time)
+        if (packet.pos or 0) > MAX_SCAN_BYTES:
+            return keyframe_plan(times, duration_s, complete=False)
+    return keyframe_plan(times, duration_s, complete=True)
+
+
+def plan_from_index(container: InputContainer, index: int, duration_s: float) -> Plan | None:
+    if format_of(container) not in _INDEXED_FORMATS:
+        return None
+    reader = Reader(container, index)
+    # Matroska reads its index at the first seek, or else makes one on the way there.
+    is_small = (container.size or 0) <= MAX_SCAN_BYTES
+    reader.seek(duration_s if is_small else 0)
+    reader.rewind()
+    first = next(reader.packets(), None)
+    times = [reader.seconds(e.timestamp) for e in reader.stream.index_entries if e.is_keyframe]
+    if first is None or len(times) < 2 or times[-1] < duration_s - MAX_KEYFRAME_GAP_S:
+        return None
+    # MP4 lists when a frame is decoded, which is a little before it is shown.
+    delay_s = max(0, (reader.time_of(first) or 0) - times[0])
+    shown = [time + delay_s for time in times]
+    return keyframe_plan(shown, duration_s, complete=True, slack_s=delay_s)
+
+
+def _picture(container: InputContainer, index: int) -> Picture:
+    reader = Reader(container, index)
+    stream = reader.stream
+    packets = reader.packets()
+    first = next(packets, None)
+    frame = None if first is None else next(decode(stream, [first]), None)
+    if first is not None and frame is None:
+        # One packet is half a picture in some interlaced streams.
+        stream.codec_context.flush_buffers()
+        frame = next(decode(stream, islice(packets, MAX_PROBED_PACKETS)), None)
+    if first is None or frame is None:
+        raise undecodable(stream)
+    width = round(frame.width * (stream.sample_aspect_ratio or Fraction(1)))
+    size = (frame.height, width) if frame.rotation % 180 == 90 else (width, frame.height)
+    copyable = (
+        stream.codec_context.codec.canonical_name in _COPYABLE_VIDEO
+        and format_of(container) in _FORMATS_WITH_FRAME_TIMES
+        and frame.rotation == 0
+        and (reader.time_of(first) or 0) >= -MAX_HIDDEN_LEAD_S
+    )
+    rate = float(stream.guessed_rate or stream.average_rate or 25)
+    stored_size = (frame.width, frame.height)
+    return Picture(index, *size, stored_size, rate, copyable, _video_tag(stream.codec_context))
+
+
+def _video_tag(decoder: Any) -> str | None:
+    header = decoder.extradata or b""
+    if decoder.name == "h264" and header.startswith(b"\1"):
+        return f"avc1.{header[1:4].hex()}"
+    return None
+
+
+def _sound(stream: Any, end_s: float) -> Sound:
+    codec = stream.codec_context.codec.canonical_name
+    tags, key = (_COPYABLE_AAC, stream.profile) if codec == "aac" else (_COPYABLE_AUDIO, codec)
+    start_s = (stream.start_time or 0) * stream.time_base - origin_ms(stream.container) / 1000
+    return Sound(
+        index=stream.index,
+        channels=stream.channels,
+        end_s=end_s,
+        # Only an encoder can fill the first segment with silence.
+        copyable=key in tags and start_s < AUDIO_SEGMENT_S / 2,
+        codec_tag=tags.get(key),
+        language=stream.language,
+        title=stream.metadata.get("title"),
+        default=Disposition.default in stream.disposition,
+    )
+
+
+def _ends(container: InputContainer, indexes: list[int]) -> dict[int, float]:
+    """Return where each stream really ends: headers estimate, or count subtitles in."""
+    stated_s = (container.duration or 0) / av.time_base
+    if stated_s and not _seeks_cheaply(container, indexes[0], stated_s):
+        return {}
+    ends_s: dict[int, float] = {}
+    for index in indexes:
+        if index in ends_s:
+            continue
+        reader = Reader(container, index, others=indexes if index == indexes[0] else ())
+        if len(indexes) > 1 or reader.stream.type == "video":
+            reader.rewind()  # Something has been read already.
+        for packet in reader.packets((stated_s or MAX_DURATION_S) - TAIL_S):
+            if (timestamp := packet.dts if packet.pts is None else packet.pts) is not None:
+                end_s = (timestamp + (packet.duration or 0)) * packet.time_base - reader.origin_s
+                ends_s[packet.stream.index] = max(end_s, ends_s.get(packet.stream.index, 0))
+    return ends_s
+
+
+def _seeks_cheaply(container: InputContainer, index: int, duration_s: float) -> bool:
+    if (container.size or 0) <= MAX_SCAN_BYTES:
+        return True
+    if format_of(container) not in _INDEXED_FORMATS:
+        return False
+    container.seek(0)
+    stream = container.streams[index]
+    known = stream.index_entries
+    return len(known) > 0 and known[-1].timestamp * (stream.time_base or 0) > duration_s / 2

@@ -1,0 +1,116 @@
+"""Packets cut into segments, and each segment written as an MPEG transport stream."""
+
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import pairwise
+from typing import Any
+
+import av
+
+from ister.streaming.hls.making.h264 import with_parameter_sets
+from ister.streaming.hls.making.reading import Packet, Reader, undecodable
+from ister.streaming.hls.timeline import STREAM_OFFSET_MS, Plan
+
+CLOCK_HZ = 90_000
+CLOCK = Fraction(1, CLOCK_HZ)
+DEFAULT_FRAME_TICKS = CLOCK_HZ // 25
+# Sound that a decoder needs to warm up lies just before zero; more than that was edited out.
+MAX_AUDIO_LEAD_S = 0.1
+# FFmpeg, and so mpv, takes a shorter transport stream for another format.
+MIN_PACKETS = 24
+
+_NULL_PACKET = b"\x47\x1f\xff\x10".ljust(188, b"\xff")
+_MUXER_OPTIONS = {
+    "mpegts_copyts": "1",
+    "avoid_negative_ts": "disabled",
+    # Packet counters start again in every segment, which otherwise reads as packet loss.
+    "mpegts_flags": "initial_discontinuity",
+    # Lets audio frames share a PES packet, which saves a sixth of the bytes.
+    "max_delay": "500000",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Timed:
+    time_s: float
+    packet: Packet
+
+
+def copy_segments(reader: Reader, plan: Plan, first: int) -> Iterator[bytes]:
+    is_video = reader.stream.type == "video"
+    packets = _timed(reader, reader.packets(max(0, plan.cut_s(first))))
+    if not is_video:
+        packets = (one for one in packets if one.time_s >= -MAX_AUDIO_LEAD_S)
+    for segment in cut(packets, plan, first, at_keyframes=is_video):
+        if segment and reader.stream.codec_context.name == "h264":
+            segment[0] = _standalone(segment[0], reader.stream.codec_context.extradata or b"")
+        yield write_segment(reader.stream, segment)
+
+
+def cut(
+    packets: Iterable[Timed], plan: Plan, first: int, *, at_keyframes: bool = False
+) -> Iterator[list[Timed]]:
+    """Yield the packets of segment `first` and of each later one, until they run out.
+
+    Where a segment begins depends on the packets alone, so two runs cut at the same place.
+    """
+    number = first - 1
+    segment: list[Timed] = []
+    for one in packets:
+        while one.time_s >= plan.cut_s(number + 1) and (one.packet.is_keyframe or not at_keyframes):
+            if number >= first:
+                yield segment
+            number, segment = number + 1, []
+        segment.append(one)
+    if number >= first:
+        yield segment
+
+
+def write_segment(template: Any, segment: Sequence[Timed]) -> bytes:
+    shown = [round((one.time_s + STREAM_OFFSET_MS / 1000) * CLOCK_HZ) for one in segment]
+    depth = template.codec_context.reorder_depth if template.type == "video" else 0
+    buffer = io.BytesIO()
+    with av.open(buffer, "w", format="mpegts", container_options=_MUXER_OPTIONS) as output:
+        stream = output.add_stream_from_template(template, opaque=True)
+        output.start_encoding()
+        for one, pts, dts in zip(segment, shown, decode_times(shown, depth), strict=True):
+            packet = one.packet
+            packet.stream, packet.time_base = stream, CLOCK
+            packet.pts, packet.dts, packet.duration = max(pts, dts), dts, 0
+            output.mux_one(packet)
+    return buffer.getvalue() + _NULL_PACKET * (MIN_PACKETS - buffer.tell() // len(_NULL_PACKET))
+
+
+def decode_times(shown: Sequence[int], depth: int) -> list[int]:
+    """Return rising decode times for frames shown at these times: Matroska stores none."""
+    in_order = sorted(shown)
+    rank = {time: position for position, time in enumerate(in_order)}
+    depth = max([depth, *(position - rank[time] for position, time in enumerate(shown))])
+    gaps = (later - earlier for earlier, later in pairwise(in_order) if later > earlier)
+    step = min(gaps, default=DEFAULT_FRAME_TICKS)
+    times: list[int] = []
+    for position in range(-depth, len(shown) - depth):
+        time = in_order[position] if position >= 0 else in_order[0] + position * step
+        times.append(max(time, times[-1] + 1) if times else time)
+    return times
+
+
+def _standalone(keyframe: Timed, header: bytes) -> Timed:
+    packet: Packet = av.Packet(with_parameter_sets(bytes(keyframe.packet), header))
+    packet.is_keyframe = True
+    return Timed(keyframe.time_s, packet)
+
+
+def _timed(reader: Reader, packets: Iterable[Packet]) -> Iterator[Timed]:
+    expected_s = None
+    for packet in packets:
+        time_s = reader.time_of(packet)
+        if time_s is None:
+            time_s = expected_s
+        if time_s is not None:
+            expected_s = time_s + float((packet.duration or 0) * packet.time_base)
+            yield Timed(time_s, packet)
+    if expected_s is None:
+        raise undecodable(reader.stream)

@@ -1,0 +1,207 @@
+"""Answers each name under /hls/{file}/ with its content."""
+
+import re
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+from cachetools import LRUCache, cached
+
+from ister.errors import NotFoundError
+from ister.media.facts import UnreadableError
+from ister.media.subtitles import Cue, parse_subtitles
+from ister.streaming.hls import tasks, timeline
+from ister.streaming.hls.cues import webvtt_segment, whole_srt
+from ister.streaming.hls.encoders import Encoders, Job, Opener
+from ister.streaming.hls.outline import AUDIO_QUALITY, COPY, VIDEO_QUALITIES, Outline
+from ister.streaming.hls.playlists import TextChoice, Wishes, master_playlist, media_playlist
+from ister.streaming.hls.timeline import Plan, even_plan
+
+SPRITE_CODECS = {"hdmv_pgs_subtitle", "pgssub", "dvd_subtitle", "dvdsub"}
+BITMAP_CODECS = {*SPRITE_CODECS, "dvb_subtitle", "dvbsub", "dvb_teletext", "xsub", "arib_caption"}
+CONTENT_TYPES = {
+    "m3u8": "application/vnd.apple.mpegurl",
+    "ts": "video/mp2t",
+    "vtt": "text/vtt; charset=utf-8",
+    "srt": "application/x-subrip; charset=utf-8",
+    "json": "application/json",
+    "png": "image/png",
+}
+
+_NO_SUCH_PART = "The file has no such playlist, segment or subtitle."
+_DVD_SIZE = (720, 576)
+_NUMBER = r"([0-9]{1,9})"
+_VIDEO = f"video_({'|'.join(VIDEO_QUALITIES)})"
+_AUDIO = f"audio_{_NUMBER}_({COPY}|{AUDIO_QUALITY})"
+_ID = r"([0-9a-zA-Z-]{1,40})"
+
+
+@dataclass(frozen=True, slots=True)
+class Subtitle:
+    choice: TextChoice
+    codec: str
+    index: int
+    # Reads a sidecar, or the text that was extracted earlier. Without it the video is read.
+    read: Callable[[], bytes | None] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Parts:
+    """One viewer's access to one file. `query` follows every URI in a playlist."""
+
+    encoders: Encoders
+    file_id: str
+    opener: Opener
+    folder: Path
+    subtitles: Callable[[], Sequence[Subtitle]] = tuple
+    viewer: str = ""
+    wishes: Wishes = field(default_factory=Wishes)
+    query: str = ""
+
+    def get(self, name: str) -> bytes | Path:
+        for pattern, answer in _ANSWERS:
+            if match := re.fullmatch(pattern, name):
+                return answer(self, *match.groups())
+        raise NotFoundError(_NO_SUCH_PART)
+
+    def _master(self) -> bytes:
+        texts = [one.choice for one in self.subtitles() if one.codec not in BITMAP_CODECS]
+        return master_playlist(self._outline(), texts, self.wishes, self.query)
+
+    def _video_playlist(self, quality: str) -> bytes:
+        return self._playlist(self._video_track(quality))
+
+    def _video_segment(self, quality: str, number: str) -> Path:
+        return self._segment(self._video_track(quality), int(number))
+
+    def _audio_playlist(self, index: str, quality: str) -> bytes:
+        return self._playlist(self._audio_track(int(index), quality))
+
+    def _audio_segment(self, index: str, quality: str, number: str) -> Path:
+        return self._segment(self._audio_track(int(index), quality), int(number))
+
+    def _webvtt_playlist(self, stream_id: str) -> bytes:
+        return self._playlist(self._text_track(self._text(stream_id)))
+
+    def _webvtt_segment(self, stream_id: str, number: str) -> bytes | Path:
+        text = self._text(stream_id)
+        track = self._text_track(text)
+        cues = self._known_cues(text)
+        if cues is None or int(number) >= len(track.plan):
+            return self._segment(track, int(number))
+        return webvtt_segment(cues, track.plan, int(number))
+
+    def _srt_playlist(self, stream_id: str) -> bytes:
+        self._text(stream_id)
+        whole = Plan((0,), self._outline().duration_s)
+        return media_playlist(whole, [f"sub_{stream_id}.srt"], self.query)
+
+    def _srt(self, stream_id: str) -> bytes:
+        text = self._text(stream_id)
+        cues = self._known_cues(text)
+        if cues is None:
+            from ister.media.embedded_subtitles import ExtractedSubtitle
+
+            path = self._made(tasks.ExtractTexts(), tasks.extracted_name(text.index))
+            extracted = msgspec.json.decode(path.read_bytes(), type=ExtractedSubtitle)
+            if extracted.failure:
+                raise UnreadableError(extracted.failure)
+            cues = _parsed(extracted.srt, None)
+        return whole_srt(cues)
+
+    def _sprite_index(self, stream_id: str) -> Path:
+        return self._made(self._sprite_task(stream_id), f"bsub_{stream_id}.json")
+
+    def _sprite_sheet(self, stream_id: str, number: str) -> Path:
+        name = f"bsub_{stream_id}_{number}.png"
+        if name not in msgspec.json.decode(self._sprite_index(stream_id).read_bytes())["sheets"]:
+            raise NotFoundError(_NO_SUCH_PART)
+        return self._made(self._sprite_task(stream_id), name)
+
+    def _outline(self) -> Outline:
+        path = self._made(tasks.ReadOutline(), tasks.OUTLINE_NAME)
+        return msgspec.json.decode(path.read_bytes(), type=Outline)
+
+    def _video_track(self, quality: str) -> tasks.VideoTrack:
+        outline = self._outline()
+        if outline.picture is None:
+            raise NotFoundError("The file has no video.")
+        if quality == COPY and outline.picture.copyable:
+            task = tasks.PlanKeyframes(outline.picture.index, outline.duration_s)
+            stored = self._made(task, tasks.KEYFRAMES_NAME).read_bytes()
+            return tasks.VideoTrack(outline, quality, msgspec.json.decode(stored, type=Plan))
+        plan = even_plan(outline.duration_s, timeline.ENCODED_SEGMENT_S)
+        return tasks.VideoTrack(outline, quality, plan)
+
+    def _audio_track(self, index: int, quality: str) -> tasks.AudioTrack:
+        outline = self._outline()
+        for sound in outline.sounds:
+            if sound.index == index:
+                end_s = sound.end_s if sound.is_copied_in(quality) else outline.duration_s
+                plan = even_plan(end_s, timeline.AUDIO_SEGMENT_S)
+                return tasks.AudioTrack(outline, sound, quality, plan)
+        raise NotFoundError(f"The file has no audio stream {index}.")
+
+    def _text_track(self, text: Subtitle) -> tasks.TextTrack:
+        outline = self._outline()
+        plan = even_plan(outline.duration_s, timeline.SUBTITLE_SEGMENT_S)
+        clock = outline.picture or outline.sounds[0]
+        return tasks.TextTrack(clock.index, text.index, text.choice.id, plan)
+
+    def _text(self, stream_id: str) -> Subtitle:
+        for subtitle in self.subtitles():
+            if subtitle.choice.id == stream_id and subtitle.codec not in BITMAP_CODECS:
+                return subtitle
+        raise NotFoundError("The file has no such text subtitle.")
+
+    def _known_cues(self, text: Subtitle) -> Sequence[Cue] | None:
+        data = text.read() if text.read else None
+        if data is None:
+            return None
+        picture = self._outline().picture
+        return _parsed(data, picture.frame_rate if picture else None)
+
+    def _sprite_task(self, stream_id: str) -> tasks.DrawSprites:
+        for subtitle in self.subtitles():
+            if subtitle.choice.id == stream_id and subtitle.codec in SPRITE_CODECS:
+                picture = self._outline().picture
+                size = picture.stored_size if picture else _DVD_SIZE
+                return tasks.DrawSprites(subtitle.index, f"bsub_{stream_id}", size)
+        raise NotFoundError("The file has no such PGS or VobSub subtitle.")
+
+    def _playlist(self, track: tasks.Track) -> bytes:
+        names = map(track.segment_name, range(len(track.plan)))
+        return media_playlist(track.plan, names, self.query)
+
+    def _segment(self, track: tasks.Track, number: int) -> Path:
+        if number >= len(track.plan):
+            raise NotFoundError(f"The last segment is number {len(track.plan) - 1}.")
+        return self._made(track, track.segment_name(number), number)
+
+    def _made(self, task: tasks.Task, name: str, step: int = 0) -> Path:
+        job = Job(self.file_id, self.opener, self.folder, task, self.viewer)
+        return self.encoders.part(job, name, step)
+
+
+_ANSWERS: list[tuple[str, Callable[..., bytes | Path]]] = [
+    (rf"seg_{_VIDEO}_{_NUMBER}\.ts", Parts._video_segment),
+    (rf"seg_{_AUDIO}_{_NUMBER}\.ts", Parts._audio_segment),
+    (rf"seg_sub_{_ID}_{_NUMBER}\.vtt", Parts._webvtt_segment),
+    (r"master\.m3u8", Parts._master),
+    (rf"stream_{_VIDEO}\.m3u8", Parts._video_playlist),
+    (rf"stream_{_AUDIO}\.m3u8", Parts._audio_playlist),
+    (rf"stream_sub_{_ID}_webvtt\.m3u8", Parts._webvtt_playlist),
+    (rf"stream_sub_{_ID}_srt\.m3u8", Parts._srt_playlist),
+    (rf"sub_{_ID}\.srt", Parts._srt),
+    (rf"bsub_{_ID}\.json", Parts._sprite_index),
+    (rf"bsub_{_ID}_{_NUMBER}\.png", Parts._sprite_sheet),
+]
+
+
+# Every segment needs the whole text, and parsing a film's takes tens of milliseconds. Requests
+# for one text wait for a single parse, as one near the size limit takes a gigabyte meanwhile.
+@cached(LRUCache(8), condition=threading.Condition())
+def _parsed(data: bytes, frame_rate: float | None) -> Sequence[Cue]:
+    return parse_subtitles(data, frame_rate=frame_rate).cues if data else ()

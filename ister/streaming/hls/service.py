@@ -1,0 +1,89 @@
+"""Streams for the catalog's files, made by this process's encoders."""
+
+import threading
+from functools import cache, partial
+from pathlib import Path
+
+from ister import config
+from ister.catalog.kinds import StreamType
+from ister.catalog.models import Directory, File, Stream
+from ister.catalog.sources import source_of, source_of_text
+from ister.errors import NotFoundError
+from ister.jobs.decoders import core_count
+from ister.media.formats import Medium
+from ister.media.streams import read_whole
+from ister.media.subtitles import MAX_SUBTITLE_BYTES
+from ister.streaming.hls.cache import configured_cache
+from ister.streaming.hls.config import StreamingConfig
+from ister.streaming.hls.encoders import Encoders, Limits, Transcode, preload
+from ister.streaming.hls.parts import Parts, Subtitle
+from ister.streaming.hls.playlists import TextChoice, Wishes
+from ister.streaming.hls.tasks import Lane
+
+WHOLE_FILE_READERS = 2
+
+_starting = threading.Lock()
+
+
+def encoders() -> Encoders:
+    """Return this process's encoders. Calling it early spares the first viewer their set-up."""
+    with _starting:
+        return _encoders_in(config.data_dir())
+
+
+def running_transcodes() -> list[Transcode]:
+    """List the renditions that this web process is making."""
+    return encoders().running()
+
+
+def parts_of(file: File, *, viewer: str, wishes: Wishes, query: str) -> Parts:
+    if file.medium not in (Medium.VIDEO, Medium.AUDIO):
+        raise NotFoundError("The file is neither video nor audio.")
+    key = f"{file.pk}-{file.revision}-{file.size}-{file.mtime_ns}"
+    return Parts(
+        encoders=encoders(),
+        file_id=str(file.pk),
+        opener=source_of(file).open,
+        folder=encoders().cache.folder(key),
+        subtitles=partial(_subtitles_of, file),
+        viewer=viewer,
+        wishes=wishes,
+        query=query,
+    )
+
+
+@cache
+def _encoders_in(data_dir: Path) -> Encoders:
+    kinds = Directory.objects.values_list("kind", flat=True).distinct()
+    preload("ister.storage.source", *(f"ister.storage.{kind}" for kind in kinds))
+    working = {
+        Lane.VIDEO_ENCODING: config.read(StreamingConfig).video_encoders,
+        Lane.LIGHT: max(4, core_count()),
+        Lane.WHOLE_FILE: WHOLE_FILE_READERS,
+    }
+    return Encoders(configured_cache(), Limits(working))
+
+
+def _subtitles_of(file: File) -> list[Subtitle]:
+    streams = file.streams.filter(type=StreamType.SUBTITLE, sidecar__missing_since=None)
+    return [
+        Subtitle(
+            TextChoice(str(stream.pk), stream.language, stream.title, stream.forced),
+            stream.codec,
+            stream.index,
+            partial(_stored_text, stream),
+        )
+        for stream in streams.order_by("index")
+    ]
+
+
+def _stored_text(stream: Stream) -> bytes | None:
+    if (source := source_of_text(stream)) is None:
+        return None
+    try:
+        with source.open() as opened:
+            return read_whole(opened, MAX_SUBTITLE_BYTES, "The subtitle file")
+    except OSError:
+        if stream.sidecar_id is not None:
+            raise
+        return None  # Extracted text can be read from the video again.

@@ -1,0 +1,116 @@
+"""One turn of the `segments` stage: claim the next season that is due, search it, record it."""
+
+import logging
+import operator
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from django.db import IntegrityError, transaction
+from django.db.models import Q
+
+from ister.jobs import todo
+from ister.jobs.run import Run
+from ister.jobs.stage import RetryLater
+from scanning.analysis.segments import batches, records
+from scanning.analysis.segments.batches import Batch
+from scanning.analysis.segments.decoder_calls import Findings, SeasonOrder, SoloOrder
+from scanning.analysis.transient_errors import end_pass, is_setback, note_setback
+from scanning.models.segments import SeasonClaim
+
+logger = logging.getLogger(__name__)
+HOLD_RETRY_S = 60
+CLAIM_RETRY_S = 0.5
+# Beyond the time box, this long without an answer is a hang.
+HANG_S = 600
+
+
+def take_turn(run: Run) -> bool:
+    """Return True while more remains."""
+    due = batches.due_links(run.directory)
+    if run.cursor is None:
+        run.cursor = {"season": 0, "unreadable": []}
+        run.advance(-run.done, total=due.values("file").distinct().count())
+        if not run.total:
+            return False
+    while True:
+        waiting = due.filter(item__parent__gte=run.cursor["season"])
+        waiting = waiting.exclude(file__in=run.cursor["unreadable"]).order_by("item__parent")
+        season_id = waiting.values_list("item__parent", flat=True).first()
+        if season_id is None:
+            return end_pass(run)
+        if todo.is_held(run.directory.pk):
+            raise RetryLater(HOLD_RETRY_S, "Waiting for an upload to finish.")
+        if season_id != run.cursor["season"]:
+            run.cursor |= {"season": season_id, "unreadable": []}
+        with _claim(run, season_id) as claimed:
+            if claimed:
+                _work_on(run, batches.load(season_id, run.directory, run.cursor["unreadable"]))
+            else:
+                time.sleep(CLAIM_RETRY_S)
+        if run.out_of_time:
+            return True
+
+
+@contextmanager
+def _claim(run: Run, season_id: int) -> Iterator[bool]:
+    SeasonClaim.objects.filter(Q(job=run.job) | ~Q(job__in=todo.running_jobs())).delete()
+    try:
+        with transaction.atomic():
+            SeasonClaim.objects.create(season_id=season_id, job=run.job)
+        claimed = True
+    except IntegrityError:
+        claimed = False
+    try:
+        yield claimed
+    finally:
+        SeasonClaim.objects.filter(job=run.job).delete()
+
+
+def _work_on(run: Run, batch: Batch) -> None:
+    findings = _search(run, batch) if batch.needs_search else Findings(finished=True)
+    for file_id, error in findings.setbacks.items():
+        run.cursor["unreadable"].append(file_id)
+        if file_id in batch.due_ids:
+            note_setback(run, batch.rows[file_id].path, error)
+    with run.commit():
+        records.save(batch, findings, run.directory.library_id)
+    run.advance(len(batch.due_ids) if findings.finished else 0)
+
+
+def _search(run: Run, batch: Batch) -> Findings:
+    order = SeasonOrder(batch.files, batch.season_size, run.stage.chunk_s)
+    findings, error = _ask(run, order)
+    if findings is None:
+        logger.warning("The search of season %d broke off: %r", batch.season_id, error)
+    return findings or _search_without_the_culprit(run, batch, order)
+
+
+def _ask(run: Run, order: SeasonOrder) -> tuple[Findings | None, Exception | None]:
+    [(_, findings, error)] = run.decode(operator.call, [order], timeout_s=order.budget_s + HANG_S)
+    if isinstance(error, OSError):
+        raise error
+    return findings, error
+
+
+def _search_without_the_culprit(run: Run, batch: Batch, order: SeasonOrder) -> Findings:
+    """Decode each file alone, and then search what that gave without decoding anything."""
+    heard: dict[int, bytes] = {}
+    solos = [SoloOrder(file) for file in order.files if file.fresh]
+    for solo, data, error in run.decode(operator.call, solos, timeout_s=HANG_S):
+        if data is not None:
+            heard[solo.file.id] = data
+        elif is_setback(error):
+            return Findings(setbacks={solo.file.id: error})
+        else:
+            logger.warning("No segments for %s: %s", batch.rows[solo.file.id].path, error)
+    files = tuple(
+        replace(file, source=None, fingerprint=heard.get(file.id, file.fingerprint))
+        for file in order.files
+    )
+    findings, error = _ask(run, replace(order, files=files))
+    if findings is None:  # No media was decoded, so none is to blame.
+        assert error is not None
+        return Findings(setbacks=dict.fromkeys(batch.due_ids, error))
+    return replace(findings, fingerprints=heard | findings.fingerprints)
