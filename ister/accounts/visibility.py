@@ -5,6 +5,7 @@ from django.db.models import Q, QuerySet
 from ister.accounts.models import User
 from ister.catalog.kinds import FileState
 from ister.catalog.models import File, Item, Library, LibraryGrant
+from ister.catalog.queries.scope import Scope
 from ister.errors import NotFoundError
 
 _MAX_ID = 2**63 - 1
@@ -15,6 +16,11 @@ def visible_libraries(user: User) -> QuerySet[Library]:
         return Library.objects.all()
     granted = LibraryGrant.objects.filter(user=user).values("library_id")
     return Library.objects.filter(Q(visible_to_all=True) | Q(pk__in=granted))
+
+
+def scope_of(user: User) -> Scope:
+    """Return what the user sees now. It takes a query, so ask once and pass the scope on."""
+    return Scope.of(visible_libraries(user).only("revision"))
 
 
 def open_libraries() -> QuerySet[Library]:
