@@ -14,7 +14,7 @@ from django.db.models import F, Model, OuterRef, QuerySet, Subquery
 
 from ister.catalog.kinds import ItemKind
 from ister.catalog.models import Item, Library, Metadata
-from ister.db.instances import id_list, instances
+from ister.db.instances import instances
 
 MAX_PAGE_SIZE = 200
 DEFAULT_PAGE_SIZE = 20
@@ -124,7 +124,7 @@ def page_of(
     else:
         total, ids = _order_of(rows, request.start, request.stop, version, searches)
         wanted = list(ids[request.start : request.stop])
-        by_id = rows.model._base_manager.filter(pk__in=id_list(wanted))
+        by_id = rows.model._base_manager.filter(pk__among=wanted)
         found = {row.pk: row for row in instances(by_id)}
         content = [found[row_id] for row_id in wanted if row_id in found]
     return Page(content, total, request.number, request.size)

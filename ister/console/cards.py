@@ -11,7 +11,6 @@ from ister.catalog.kinds import ImageType, ItemKind
 from ister.catalog.models import Item
 from ister.catalog.platforms import PLATFORMS
 from ister.console.pages import address
-from ister.db.instances import id_list
 
 _SHAPES: dict[str, str] = {
     ItemKind.ALBUM: "square",
@@ -57,7 +56,7 @@ def cards_of(user: User, items: Sequence[Item]) -> list[Card]:
     if not items:
         return []
     related_ids = {pk for item in items for pk in (item.parent_id, item.person_id) if pk}
-    related = Item.objects.filter(pk__in=id_list(related_ids))
+    related = Item.objects.filter(pk__among=related_ids)
     titles = {
         pk: (title, above)
         for pk, title, above in related.values_list("pk", "title", "parent__title")
@@ -83,7 +82,7 @@ def episode_code(item: Item) -> str:
 
 
 def _pictures(user: User, item_ids: Collection[int]) -> dict[tuple[int, str], Picture]:
-    images = images_of_visible_items(user).filter(item__in=id_list(item_ids)).reverse()
+    images = images_of_visible_items(user).filter(item__among=item_ids).reverse()
     columns = images.values_list("item", "type", "pk", "blurhash")
     return {(item_id, kind): Picture(pk, blurhash) for item_id, kind, pk, blurhash in columns}
 

@@ -14,7 +14,6 @@ from ister.catalog.listing import IN_PARENT
 from ister.catalog.models import Credit, Item, ItemFile, Segment
 from ister.console.cards import Card, cards_of
 from ister.console.pages import one_of
-from ister.db.instances import id_list
 from ister.playback.history import statuses_of
 from ister.playback.spans import LINK_ORDER
 
@@ -79,7 +78,7 @@ def children_of(user: User, item: Item) -> QuerySet[Item]:
             .exclude(item__parent=None)
             .values_list("item__parent", flat=True),
         }
-        works = visible_items(user).filter(pk__in=id_list(sorted(work_ids)))
+        works = visible_items(user).filter(pk__among=sorted(work_ids))
         return works.order_by("-year", "sort_name", "pk")
     order = ("-added_at", "-pk") if item.kind == ItemKind.PODCAST else IN_PARENT
     return Item.objects.filter(parent=item, visible=True).order_by(*order)
@@ -93,11 +92,11 @@ def item_of_file() -> Subquery:
 
 def timelines_of(user: User, items: Sequence[Item]) -> dict[int, list[Timeline]]:
     """Return each item's present files in the order of playing, its extras last."""
-    item_ids = id_list(item.pk for item in items)
+    item_ids = [item.pk for item in items]
     marks = defaultdict(list)
-    for mark in Segment.objects.filter(item__in=item_ids, removed=False).order_by("start_ms"):
+    for mark in Segment.objects.filter(item__among=item_ids, removed=False).order_by("start_ms"):
         marks[mark.item_id, mark.file_id].append(mark)
-    links = ItemFile.objects.filter(item__in=item_ids, file__state=FileState.OK)
+    links = ItemFile.objects.filter(item__among=item_ids, file__state=FileState.OK)
     library_ids = set(visible_libraries(user).values_list("pk", flat=True))
     found = defaultdict(list)
     for link in links.select_related("file__directory").order_by("is_extra", *LINK_ORDER):
@@ -108,7 +107,7 @@ def timelines_of(user: User, items: Sequence[Item]) -> dict[int, list[Timeline]]
 
 def parts_of(user: User, items: Sequence[Item]) -> list[Part]:
     timelines = timelines_of(user, items)
-    finished = statuses_of(user).filter(item__in=id_list(i.pk for i in items), watched=True)
+    finished = statuses_of(user).filter(item__among=[i.pk for i in items], watched=True)
     watched = set(finished.values_list("item", flat=True))
     return [
         Part(card, next(iter(timelines[card.item.pk]), None), card.item.pk in watched)

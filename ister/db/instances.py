@@ -1,13 +1,11 @@
 """Model instances at a fraction of the ORM's price, for long lists that are only read."""
 
-from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, TypeVar
 
 from django.db import connection
 from django.db.models import DateTimeField, Model, QuerySet, TextField
 from django.db.models.base import ModelState
-from django.db.models.expressions import RawSQL
 from django.db.models.functions import Cast
 
 Row = TypeVar("Row", bound=Model)
@@ -34,8 +32,3 @@ def instances(rows: QuerySet[Row]) -> list[Row]:
                 members[name] = datetime.fromisoformat(f"{members[name]}Z")
         built.append(instance)
     return built
-
-
-def id_list(ids: Iterable[int]) -> RawSQL:
-    """Return ids for an `__in` lookup, which then need not prepare them one by one."""
-    return RawSQL(",".join([f"{row_id:d}" for row_id in ids]) or "NULL", ())

@@ -14,8 +14,7 @@ from django.db.models.functions import RowNumber
 
 from ister.api.engine.context import Context
 from ister.catalog.listing import Page, PageRequest, page_of
-from ister.db.bulk import chunked
-from ister.db.instances import id_list, instances
+from ister.db.instances import instances
 
 Row = TypeVar("Row", bound=Model)
 
@@ -89,35 +88,29 @@ def grouped(rows: QuerySet[Row], by: str, parents: Iterable[Any]) -> dict[int, l
     """Return the rows, in their order, by the id of the parent that their lookup `by` names."""
     groups: dict[int, list[Row]] = defaultdict(list)
     owned: QuerySet[Any] = rows.annotate(owner_id=F(by))
-    for chunk in chunked({parent.id for parent in parents}):
-        for row in instances(owned.filter(owner_id__in=id_list(chunk))):
-            groups[row.owner_id].append(row)
+    ids = _ids(parents)
+    for row in instances(owned.filter(owner_id__among=ids)) if ids else ():
+        groups[row.owner_id].append(row)
     return groups
 
 
 def referenced(rows: QuerySet[Row], by: str, parents: Iterable[Any]) -> dict[int, Row]:
     """Return the row whose id each parent holds in its attribute `by`, if it is among `rows`."""
     wanted = {parent.id: getattr(parent, by) for parent in parents}
-    found = {
-        row.pk: row
-        for chunk in chunked(set(wanted.values()) - {None})
-        for row in instances(rows.filter(pk__in=id_list(chunk)))
-    }
+    ids = set(wanted.values()) - {None}
+    found = {row.pk: row for row in instances(rows.filter(pk__among=ids))} if ids else {}
     return {parent_id: found[row_id] for parent_id, row_id in wanted.items() if row_id in found}
 
 
 def sliced(
-    rows: QuerySet[Row], by: str, parents: Iterable[Any], start: int, stop: int
+    rows: QuerySet[Row], by: str, parents: list[Any], start: int, stop: int
 ) -> dict[int, list[Row]]:
     """Like `grouped`, but with only a part of each group."""
     order: list[Any] = list(rows.query.order_by)
     place = Window(RowNumber(), partition_by=F(by), order_by=order)
-    groups: dict[int, list[Row]] = defaultdict(list)
-    for chunk in chunked(parents):
-        owned: QuerySet[Any] = rows.filter(**{f"{by}__in": [parent.id for parent in chunk]})
-        wanted = owned.annotate(place=place).filter(place__gt=start, place__lte=stop).order_by()
-        groups |= grouped(rows.filter(pk__in=wanted.values("pk")), by, chunk)
-    return groups
+    owned: QuerySet[Any] = rows.filter(**{f"{by}__among": _ids(parents)})
+    wanted = owned.annotate(place=place).filter(place__gt=start, place__lte=stop).order_by()
+    return grouped(rows.filter(pk__in=wanted.values("pk")), by, parents)
 
 
 def paged(
@@ -126,13 +119,15 @@ def paged(
     """Like `grouped`, but with one page of each group. `version` is as for `page_of`."""
     if len(parents) == 1:  # A window reads the whole group; this reads up to the page.
         return {parents[0].id: page_of(rows.filter(**{by: parents[0].id}), request, version)}
-    totals: dict[int, int] = {}
-    for chunk in chunked(parent.id for parent in parents):
-        # By the bare column, SQLite would take any index that saves it the sorting, however wide.
-        counted = rows.filter(**{f"{by}__in": chunk}).order_by().values_list(F(by) + 0)
-        totals.update(counted.annotate(Count("pk")))
+    # By the bare column, SQLite would take any index that saves it the sorting, however wide.
+    counted = rows.filter(**{f"{by}__among": _ids(parents)}).order_by().values_list(F(by) + 0)
+    totals: dict[int, int] = dict(counted.annotate(Count("pk")))
     groups = sliced(rows, by, parents, request.start, request.stop)
     return {
         parent.id: Page(groups[parent.id], totals.get(parent.id, 0), request.number, request.size)
         for parent in parents
     }
+
+
+def _ids(parents: Iterable[Any]) -> list[int]:
+    return [parent.id for parent in parents]

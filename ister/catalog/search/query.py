@@ -21,7 +21,7 @@ from ister.catalog.search.words import (
     word_of_key,
     words_of,
 )
-from ister.db.instances import id_list, instances
+from ister.db.instances import instances
 
 DEFAULT_SIZE = 20
 MAX_TERM_LENGTH = 1000
@@ -66,7 +66,7 @@ def search(
         return pk not in first, grade, kind in PART_KINDS, length, pk
 
     best = sorted(finder.found, key=rank)[:size]
-    items = instances(Item.objects.filter(pk__in=id_list(best))) if best else []
+    items = instances(Item.objects.filter(pk__among=best)) if best else []
     return sorted(items, key=lambda item: best.index(item.pk))
 
 

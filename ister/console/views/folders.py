@@ -15,7 +15,6 @@ from ister.catalog.models import File, Folder, Library
 from ister.console import shelves
 from ister.console.contents import item_of_file
 from ister.console.pages import one_of, page, show
-from ister.db.instances import id_list
 from ister.media.formats import Medium
 from ister.net.responses import PayloadResponse
 from ister.storage.names import ancestors
@@ -67,7 +66,7 @@ def _show_folder(request: HttpRequest, user: User, folder: Folder) -> HttpRespon
     )
     held = page_of(files.filter(folder=folder).order_by("sort_name", "pk"), asked, version)
     lines = page_of(visible_lines(user).filter(folder=folder).order_by("position"), asked, version)
-    shown = File.objects.filter(pk__in=id_list(file.pk for file in held.content))
+    shown = File.objects.filter(pk__among=[file.pk for file in held.content])
     item_ids = dict(shown.values_list("pk", item_of_file()))
     photos = [f for f in held.content if f.role == FileRole.MEDIA and f.medium == Medium.IMAGE]
     photos = [photo for photo in photos if photo.state == FileState.OK]

@@ -15,7 +15,6 @@ from ister.console.cards import Card, Picture, cards_of, episode_code, platform_
 from ister.console.contents import Timeline
 from ister.console.pages import page, show
 from ister.console.paging import asked_page
-from ister.db.instances import id_list
 from ister.media.formats import Medium
 from ister.playback.vocabulary import STREAMED_KINDS
 from ister.streaming.book_pages import reader_format
@@ -103,8 +102,8 @@ def _facts(item: Item, genre: Metadata | None, own: list[FileView]) -> list[str]
 
 def _files(user: User, item: Item) -> list[FileView]:
     timelines = contents.timelines_of(user, [item])[item.pk][:MAX_FILES]
-    file_ids = id_list(timeline.link.file_id for timeline in timelines)
-    streams = list(Stream.objects.filter(file__in=file_ids).order_by("index", "pk"))
+    file_ids = [timeline.link.file_id for timeline in timelines]
+    streams = list(Stream.objects.filter(file__among=file_ids).order_by("index", "pk"))
     images = images_of_visible_items(user).filter(item=item, origin=Origin.GUESS)
     stills = {file_id: Picture(pk, None) for file_id, pk in images.values_list("file", "pk")}
     return [
