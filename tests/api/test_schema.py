@@ -1,21 +1,37 @@
 """The schema as a whole, and the decorators that extend it."""
 
+from pathlib import Path
+
 import graphene
 import pytest
 from django.test import RequestFactory
 from graphene_django.settings import graphene_settings
+from graphql import build_schema, find_breaking_changes
 
 from ister.api.engine import declare
 from ister.api.engine.context import Context
 from ister.api.engine.execution import RefusedError, execute, prepare, subscribe
+from ister.api.schema import schema
 from ister.api.schema.objects import Album
 from scanning.models.walks import WalkRequest
 from tests.support.catalog import run
 
+ROOT = Path(__file__).parents[2]
+RELEASED = sorted(ROOT.glob("tests/formats/schema-*.graphql"))
 
-def test_the_schema_can_be_written(tmp_path):
-    run("graphql_schema", "--out", tmp_path / "ister.graphql")
-    assert "albumById(id: ID): Album" in (tmp_path / "ister.graphql").read_text()
+
+def test_the_committed_schema_is_the_live_one(tmp_path):
+    run("graphql_schema", "--out", tmp_path / "live.graphql")
+    assert (ROOT / "schema.graphql").read_text() == (tmp_path / "live.graphql").read_text(), (
+        "Write it again: python manage.py graphql_schema --out schema.graphql"
+    )
+
+
+def test_nothing_of_a_released_schema_breaks():
+    assert RELEASED
+    for path in RELEASED:
+        released, live = build_schema(path.read_text()), build_schema(str(schema))
+        assert [change.description for change in find_breaking_changes(released, live)] == []
 
 
 def test_only_an_admin_starts_a_scan_and_only_by_post(catalog, ask, ask_as, admin):
