@@ -5,10 +5,9 @@ from django.db.models import Q, QuerySet
 from ister.accounts.models import User
 from ister.catalog.kinds import FileState
 from ister.catalog.models import File, Item, Library, LibraryGrant
+from ister.catalog.queries.items import parse_id as parse_id
 from ister.catalog.queries.scope import Scope
 from ister.errors import NotFoundError
-
-_MAX_ID = 2**63 - 1
 
 
 def visible_libraries(user: User) -> QuerySet[Library]:
@@ -42,10 +41,3 @@ def visible_file(user: User, file_id: object) -> File:
         return visible_files(user).select_related("directory").get(pk=parse_id(file_id))
     except File.DoesNotExist:
         raise NotFoundError("No such file.") from None
-
-
-def parse_id(value: object) -> int:
-    """Return an id that a client sent; for any other text, 0, which no row has."""
-    text = str(value)
-    valid = text.isascii() and text.isdigit() and len(text) < 20 and int(text) <= _MAX_ID
-    return int(text) if valid else 0

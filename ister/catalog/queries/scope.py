@@ -54,13 +54,19 @@ class Scope:
         return Item.objects.filter(self.shows_item())
 
     def people(self) -> QuerySet[Item]:
-        """Return the visible people. One without a library is seen through visible works."""
         return Item.objects.filter(self.shows_person(), kind=ItemKind.PERSON)
 
-    def shows_person(self) -> Q:
-        credits = Credit.objects.filter(self.shows_item("item__"), person=OuterRef("pk"))
-        credited = Exists(credits) | Exists(self.items().filter(person=OuterRef("pk")))
-        return self.shows_item() | Q(credited, library=None)
+    def shows_person(self, path: str = "", *, of_visible_work: bool = False) -> Q:
+        """Match visible people. One without a library is seen through visible works.
+
+        `of_visible_work` skips the search for such a work, where the caller came from one.
+        """
+        free = Q((f"{path}library", None))
+        if not of_visible_work:
+            person = OuterRef(f"{path}pk")
+            credits = Credit.objects.filter(self.shows_item("item__"), person=person)
+            free &= Q(Exists(credits) | Exists(self.items().filter(person=person)))
+        return self.shows_item(path) | free
 
     def files(self) -> QuerySet[File]:
         return File.objects.filter(self.shows_file())

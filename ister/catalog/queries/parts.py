@@ -1,0 +1,58 @@
+"""An item's parts, in the one order that every interface shows and plays them in."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from django.db.models import F, QuerySet
+
+from ister.catalog.kinds import KINDS, PLAYABLE_KINDS, ItemKind, ancestors_of
+from ister.catalog.models import Item
+from ister.catalog.queries.items import grouped_by
+from ister.catalog.queries.scope import Scope
+from ister.db import bulk
+
+BY_NUMBER = ("disc", F("number").asc(nulls_last=True), "sort_name", "pk")
+_BY_AGE = ("-added_at", "-pk")
+
+
+def part_order(whole_kind: str) -> tuple[Any, ...]:
+    """Return the `order_by` arguments for whatever is below an item of this kind."""
+    return _BY_AGE if KINDS[whole_kind].newest_part_first else BY_NUMBER
+
+
+def path_up(kind: str, whole_kind: str) -> str:
+    """Return the lookup from an item to the one that holds it, such as "parent__parent"."""
+    steps = [kind, *ancestors_of(kind)].index(whole_kind)
+    return "__".join(["parent"] * steps) or "pk"
+
+
+def parts_of(scope: Scope, whole_id: int, whole_kind: str) -> QuerySet[Item]:
+    """Return one item's visible parts, to be paged."""
+    return scope.items().filter(parent=whole_id).order_by(*part_order(whole_kind))
+
+
+def parts_by_whole(
+    scope: Scope, whole_ids: Iterable[int], whole_kind: str, kind: str | None = None
+) -> dict[int, list[Item]]:
+    """Return each item's parts or, given a `kind`, what it holds of that kind at any depth."""
+    ids, path = list(whole_ids), path_up(kind, whole_kind) if kind else "parent"
+    parts = scope.items().order_by(*part_order(whole_kind))
+    if path != "parent":  # Otherwise it is an outer join, for which SQLite reads every item.
+        parts = parts.filter(**{f"{path}__among": ids})
+    return grouped_by(parts, path, ids)
+
+
+def playable_ids(scope: Scope, whole_ids: Iterable[int], whole_kind: str) -> dict[int, list[int]]:
+    """Return the ids of what each item plays, in order. A show's specials come last."""
+    found: dict[int, list[int]] = defaultdict(list)
+    for kind in PLAYABLE_KINDS:
+        if whole_kind in (kind, *ancestors_of(kind)):
+            path = path_up(kind, whole_kind)
+            leaves = scope.items().order_by(*part_order(whole_kind))
+            rows = bulk.select(leaves, path, whole_ids, path, "pk", "disc")
+            if kind == ItemKind.EPISODE:
+                rows.sort(key=lambda row: row[2] == 0)
+            for whole_id, pk, _ in rows:
+                found[whole_id].append(pk)
+    return found

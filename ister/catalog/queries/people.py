@@ -1,0 +1,82 @@
+"""People, their credits and their works."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from django.db.models import Q, QuerySet
+
+from ister.catalog.kinds import ACTING, CreditType, ItemKind
+from ister.catalog.models import Credit, Item
+from ister.catalog.queries.items import grouped_by
+from ister.catalog.queries.scope import Scope
+from ister.db import bulk
+from ister.db.instances import instances
+
+Types = Collection[CreditType]
+
+
+def people_by_id(scope: Scope, person_ids: Iterable[int | None]) -> dict[int, Item]:
+    """Return the visible ones of the people that visible works or credits name."""
+    wanted = list({pk for pk in person_ids if pk is not None})
+    people = Item.objects.filter(scope.shows_person(of_visible_work=True), pk__among=wanted)
+    return {person.pk: person for person in instances(people)} if wanted else {}
+
+
+def credits_by_item(scope: Scope, item_ids: Iterable[int], types: Types) -> dict[int, list[Credit]]:
+    """Return each item's credits, in their billing order."""
+    return grouped_by(_credits(scope, types), "item_id", item_ids)
+
+
+def credited_ids(scope: Scope, item_ids: Iterable[int], types: Types) -> dict[int, list[int]]:
+    """Like `credits_by_item`, but only the people's ids, for whole libraries at a time."""
+    found = defaultdict(list)
+    for pk, person_id in bulk.select(_credits(scope, types), "item", item_ids, "item", "person"):
+        found[pk].append(person_id)
+    return found
+
+
+def cast_of(scope: Scope, item_id: int, kind: str) -> QuerySet[Credit]:
+    """Return one item's cast in its billing order, to be paged."""
+    return _credits(scope, ACTING).filter(item=item_id, item__kind=kind)
+
+
+def roles_by_person(scope: Scope, person_ids: Iterable[int]) -> dict[int, list[Credit]]:
+    """Return each actor's credits, the newest work first."""
+    roles = _credits(scope, ACTING).order_by("-item__year", "item", "pk")
+    return grouped_by(roles, "person_id", person_ids)
+
+
+def works_of(scope: Scope, person_id: int, types: Types = ()) -> QuerySet[Item]:
+    """Return the visible items that are a person's own, or that credit them in these ways."""
+    person = scope.people().filter(pk=person_id).values("pk")
+    own = Item.objects.filter(person__in=person).values("pk")
+    credited = Credit.objects.filter(person__in=person, type__in=types).values("item_id")
+    return scope.items().filter(pk__in=own.union(credited) if types else own)
+
+
+def works_by_person(
+    scope: Scope, person_ids: Collection[int], kind: ItemKind, types: Types = ()
+) -> dict[int, list[Item]]:
+    """Like `works_of`, for many people and one kind. The oldest come first."""
+    works = scope.items().filter(kind=kind).order_by("year", "sort_name", "pk")
+    found = grouped_by(works, "person_id", person_ids)
+    if types:
+        shared = works.filter(credits__type__in=types)
+        for pk, more in grouped_by(shared, "credits__person_id", person_ids).items():
+            found[pk] = sorted({*found[pk], *more}, key=lambda w: (w.year, w.sort_name, w.pk))
+    return found
+
+
+def whole_works_of(scope: Scope, person_id: int) -> QuerySet[Item]:
+    """Return all that a person made or is in, the newest first. A track stands for its album."""
+    credits, of_track = Credit.objects.filter(person=person_id), Q(item__kind=ItemKind.TRACK)
+    own = Item.objects.filter(person=person_id).exclude(kind__in=(ItemKind.TRACK, ItemKind.CHAPTER))
+    work_ids = own.values("pk").union(
+        credits.exclude(of_track).values("item"), credits.filter(of_track).values("item__parent")
+    )
+    return scope.items().filter(pk__in=work_ids).order_by("-year", "sort_name", "pk")
+
+
+def _credits(scope: Scope, types: Types) -> QuerySet[Credit]:
+    seen = scope.shows_item("item__") & scope.shows_person("person__", of_visible_work=True)
+    return Credit.objects.filter(seen, type__in=types).order_by("position", "pk")
