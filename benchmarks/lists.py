@@ -14,6 +14,7 @@ from benchmarks.command_line import print_head, print_row
 from benchmarks.databases import Catalog, catalogs_to_measure
 from benchmarks.in_process import graphql_caller
 from benchmarks.measuring import elapsed_ms
+from ister.catalog.identity import genre_rows
 
 SIZES = (2000, 200_000)
 RUNS = 7
@@ -78,7 +79,11 @@ def fill(size: int) -> None:
         bulk.insert(models.File, ("id", "path", "sort_name", "duration_ms"), files, **alike)
         bulk.insert(models.ItemFile, ("item_id", "file_id"), [(pk, pk) for pk in leaves])
         genres = [(pk, chance.choice(GENRES)) for pk in leaves]
-        bulk.insert(models.Metadata, ("item_id", "genre"), genres, origin=2)
+        bulk.insert(
+            models.Metadata, ("item_id", "genres"), [(pk, [g]) for pk, g in genres], origin=2
+        )
+        rows = [(pk, *row) for pk, genre in genres for row in genre_rows([genre])]
+        bulk.insert(models.Genre, ("item_id", "name", "key", "position"), rows)
         credits = [(row[0], row[8]) for row in items if row[2] == "track"]
         bulk.insert(models.Credit, ("item_id", "person_id"), credits, type="primary")
         plays = [(chance.choice(known), chance.random() < 0.8, ago()) for _ in range(PLAYS)]

@@ -46,10 +46,13 @@ def edit_fields(item: Item, changes: Mapping[str, str | None]) -> None:
     """None or blank text clears the admin's value, so that the files' or a provider's shows."""
     cleaned = {name: _cleaned(name, value) for name, value in changes.items()}
     Library.mark_changed(item.library_id)
-    manual = Metadata.objects.filter(item=item, origin=Origin.MANUAL)
-    if not manual.update(source=USER_SOURCE, **cleaned):
-        Metadata.objects.create(item=item, origin=Origin.MANUAL, source=USER_SOURCE, **cleaned)
-    manual.filter(**dict.fromkeys(FIELDS)).delete()
+    manual = Metadata.objects.filter(item=item, origin=Origin.MANUAL).first()
+    manual = manual or Metadata(item=item, origin=Origin.MANUAL, source=USER_SOURCE)
+    for name, value in cleaned.items():
+        setattr(manual, name, value)
+    manual.save()
+    if not any(getattr(manual, name) for name in FIELDS):
+        manual.delete()
     refresh_titles([item.pk])
 
 

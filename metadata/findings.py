@@ -43,7 +43,7 @@ class Text:
     description: str | None = None
     tagline: str | None = None
     released: str | None = None
-    genre: str | None = None
+    genres: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True, slots=True)

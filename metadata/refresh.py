@@ -58,10 +58,10 @@ def refresh_item(item: Item) -> None:
     files = File.objects.filter(pk__among=list(file_ids))
     _read_again(files)
     places = defaultdict(set)
-    for directory_id, home in files.values_list("directory", "folder__home").distinct():
+    for directory_id, group in files.values_list("directory", "folder__group_folder").distinct():
         # A new poster or NFO of a show or an artist lies above the seasons or albums.
-        above = parent_of(home) if item.kind in (ItemKind.SHOW, ItemKind.PERSON) else ""
-        places[directory_id].add(above or home)
+        above = parent_of(group) if item.kind in (ItemKind.SHOW, ItemKind.PERSON) else ""
+        places[directory_id].add(above or group)
     for directory in Directory.objects.filter(pk__in=list(places)):
         request_scan(directory, places[directory.pk])
     request_lookup(item)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Hashable
 
 from ister.catalog.identity import normalize
 from ister.catalog.kinds import CreditType
-from ister.catalog.models import Credit, Metadata
+from ister.catalog.models import Credit, Genre
 from ister.db import bulk
 from metadata.models.lookups import Match
 
@@ -19,8 +19,8 @@ def related_shows(
     traits: dict[int, set[tuple[str, Hashable]]] = defaultdict(set)
     holders: dict[tuple[str, Hashable], list[int]] = defaultdict(list)
     recommended = {}
-    for pk, genre in bulk.select(Metadata.objects.all(), "item", among, "item", "genre"):
-        traits[pk].update(("genre", name) for name in _each(genre))
+    for pk, genre in bulk.select(Genre.objects.all(), "item", among, "item", "key"):
+        traits[pk].add(("genre", genre))
     cast = Credit.objects.filter(type=CreditType.CAST)
     for pk, person_id in bulk.select(cast, "item", among, "item", "person"):
         traits[pk].add(("cast", person_id))

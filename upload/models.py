@@ -6,9 +6,9 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from ister.catalog.fields import ExactText
+from ister.catalog.fields import Choice, ExactText
 from ister.catalog.models import Directory
-from upload.states import FileStatus, SessionStatus
+from upload.states import FileStatus, Kind, SessionStatus
 
 
 class UploadSession(models.Model):
@@ -30,7 +30,7 @@ class UploadFile(models.Model):
     directory = models.ForeignKey(Directory, models.CASCADE, db_index=False, related_name="+")
     relative_path = models.TextField()  # As the client spelt it.
     path = ExactText()  # Relative to the directory.
-    kind = models.TextField()  # A Kind.
+    kind = Choice(Kind)
     size = models.BigIntegerField()
     chunk_size = models.BigIntegerField()
     received_bytes = models.BigIntegerField(default=0)

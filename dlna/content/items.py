@@ -95,9 +95,14 @@ def load_particulars(item_ids: list[int]) -> Particulars:
 
     metadata = Metadata.objects.order_by("-origin", "-pk")  # The best comes last, and so stands.
     described = bulk.select(
-        metadata, "item", item_ids, "item_id", "description", "released", "genre"
+        metadata, "item", item_ids, "item_id", "description", "released", "genres"
     )
     descriptions, released, genres = (
-        {row[0]: str(row[column]) for row in described if row[column]} for column in (1, 2, 3)
+        {
+            row[0]: (", ".join(row[3]) if column == 3 else str(row[column]))
+            for row in described
+            if row[column]
+        }
+        for column in (1, 2, 3)
     )
     return Particulars(links, artist_ids, descriptions, released, genres)

@@ -8,6 +8,7 @@ from django.db.backends.signals import connection_created
 from django.db.models.signals import post_migrate, pre_migrate
 
 from ister.catalog.search.tables import create_search_tables
+from ister.db.sequences import note_sequences, restore_sequences
 
 
 class CatalogConfig(AppConfig):
@@ -18,6 +19,7 @@ class CatalogConfig(AppConfig):
         pre_migrate.connect(_back_up, sender=self)
         # After every migration, as SQLite drops a table's triggers when it alters the table.
         post_migrate.connect(create_search_tables, sender=self)
+        post_migrate.connect(restore_sequences, sender=self)
         connection_created.connect(_switch_off_jit)
 
 
@@ -27,8 +29,9 @@ def _switch_off_jit(connection: BaseDatabaseWrapper, **_: object) -> None:
         connection.connection.execute("SET jit = off")
 
 
-def _back_up(plan: Sequence[object] = (), **_: object) -> None:
+def _back_up(using: str, plan: Sequence[object] = (), **_: object) -> None:
     if plan:
         from ister.db.backup.upgrades import back_up_before_migrating
 
         back_up_before_migrating()
+        note_sequences(using)

@@ -1,5 +1,6 @@
 """Columns and indexes that the models share."""
 
+from enum import StrEnum
 from typing import Any
 
 from django.db import models
@@ -14,6 +15,21 @@ class ExactText(models.TextField):
         if connection.vendor == "postgresql":
             parameters["collation"] = "C"
         return parameters
+
+
+class Choice(models.TextField):
+    """One of an enum's values. Migrations see plain text, so a new value needs none."""
+
+    def __init__(self, enum: type[StrEnum] | None = None, **options: Any) -> None:
+        super().__init__(choices=[(each.value, each.name) for each in enum or ()], **options)
+
+    def deconstruct(self) -> Any:
+        name, _, arguments, options = super().deconstruct()
+        options.pop("choices", None)
+        return name, "django.db.models.TextField", arguments, options
+
+    def clone(self) -> Any:
+        return models.TextField(**self.deconstruct()[3])
 
 
 def sparse_index(field: str, name: str) -> models.Index:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 from hashlib import blake2b
 
@@ -9,6 +10,7 @@ from ister.storage.names import legible
 
 MAX_KEY_LENGTH = 400  # PostgreSQL indexes at most 2,700 bytes of a value.
 MAX_SORT_KEY_LENGTH = 200
+_GENRE_SEPARATORS = re.compile("[,;/]")
 _DIGITS = re.compile(r"[0-9]+")
 _LATIN_ACCENTS = re.compile("[\u0300-\u036f]")
 _DROPPED = re.compile("['’`]")
@@ -51,6 +53,15 @@ def item_key(*parts: object) -> str:
 
 def person_key(name: str) -> str:
     return item_key("person", normalize(name))
+
+
+def genre_rows(genres: Iterable[str]) -> list[tuple[str, str, int]]:
+    """Return the name, key and position of each genre, also of several that were typed as one."""
+    by_key: dict[str, str] = {}
+    for part in _GENRE_SEPARATORS.split(";".join(genres)):
+        if name := part.strip()[:MAX_SORT_KEY_LENGTH]:
+            by_key.setdefault(fold(name), name)
+    return [(name, key, position) for position, (key, name) in enumerate(by_key.items())]
 
 
 def year_of(date: str | None) -> int | None:

@@ -23,7 +23,7 @@ LONG_LIST = 1000
 FURTHER = 16  # Someone who scrolls on gets this many times as much, and only then the whole list.
 MAX_REMEMBERED_LISTS = 256
 MAX_REMEMBERED_ROWS = 3_000_000  # In all, at 8 bytes each.
-IN_PARENT = ("disc", F("number").asc(nulls_last=True), "sort_name", "pk")
+IN_PARENT = ("season", "disc", F("number").asc(nulls_last=True), "sort_name", "pk")
 Row = TypeVar("Row", bound=Model)
 
 

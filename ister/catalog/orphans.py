@@ -53,11 +53,11 @@ def delete_abandoned_items(library_id: int) -> int:
 
 def deleting_abandoned_items(library_id: int) -> Iterator[int]:
     """Do so in short transactions, and yield how many items each changed."""
-    for item_id, heir_id in _heirs(library_id).items():
+    for item_id, successor_id in _successors(library_id).items():
         with transaction.atomic():
             Library.lock(library_id)
-            transfer_user_data(item_id, heir_id)
-            refresh_titles([heir_id])
+            transfer_user_data(item_id, successor_id)
+            refresh_titles([successor_id])
         yield 1
     hidden = Item.objects.filter(_FROM_FILES, library=library_id, visible=False)
     unused = hidden.exclude(_REFERRED_TO).values_list("pk", flat=True)
@@ -74,11 +74,11 @@ def deleting_abandoned_items(library_id: int) -> Iterator[int]:
             yield len(abandoned)
 
 
-def _heirs(library_id: int) -> dict[int, int]:
-    """An item's heir took over its files; a track's is also the same song on another album."""
+def _successors(library_id: int) -> dict[int, int]:
+    """An item's successor took over its files; a track's is also the same song on another album."""
     hidden = Item.objects.filter(library=library_id, visible=False)
     holding = has_user_data(hidden.values_list("pk", flat=True))
-    columns = ("pk", "kind", "person_id", "name", "heir_id", "heir__visible")
+    columns = ("pk", "kind", "person_id", "name", "successor_id", "successor__visible")
     rows = bulk.select(hidden, "pk", holding, *columns)
     tracks = Item.objects.filter(library=library_id, kind=ItemKind.TRACK, visible=True)
     artists = {row[2] for row in rows if row[1] == ItemKind.TRACK}
@@ -91,11 +91,11 @@ def _heirs(library_id: int) -> dict[int, int]:
     # Its file is there, and may be read tomorrow.
     failed = ItemFile.objects.filter(file__state=FileState.FAILED)
     unreadable = {row[0] for row in bulk.select(failed, "item", holding, "item_id")}
-    heirs = {}
-    for pk, kind, person_id, name, heir_id, heir_visible in rows:
+    successors = {}
+    for pk, kind, person_id, name, successor_id, successor_visible in rows:
         song = (person_id, normalize(name))
-        if heir_visible:
-            heirs[pk] = heir_id
+        if successor_visible:
+            successors[pk] = successor_id
         elif kind == ItemKind.TRACK and pk not in unreadable and song in songs:
-            heirs[pk] = songs[song]
-    return heirs
+            successors[pk] = songs[song]
+    return successors

@@ -1,4 +1,4 @@
-"""What someone made never goes with its item: it passes to an heir, or keeps the item alive."""
+"""What someone made never goes with its item: it passes to a successor, or keeps the item alive."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -25,14 +25,14 @@ def has_user_data(item_ids: Iterable[int]) -> set[int]:
     }
 
 
-def transfer_user_data(item_id: int, heir_id: int) -> None:
-    """Pass an item's state on. Where only one row may exist, the heir's own stands."""
+def transfer_user_data(item_id: int, successor_id: int) -> None:
+    """Pass an item's state on. Where only one row may exist, the successor's own stands."""
     for rows, field in _precious_rows():
         for row_id in list(rows.filter(**{field: item_id}).values_list("pk", flat=True)):
             row = rows.model._base_manager.filter(pk=row_id)
             try:
                 with transaction.atomic():
-                    row.update(**{field: heir_id})
+                    row.update(**{field: successor_id})
             except IntegrityError:
                 row.delete()
 

@@ -78,7 +78,7 @@ def cards_of(user: User, items: Sequence[Item]) -> list[Card]:
 
 
 def episode_code(item: Item) -> str:
-    return f"S{item.disc} E{item.number:g}" if item.number is not None else f"S{item.disc}"
+    return f"S{item.season} E{item.number:g}" if item.number is not None else f"S{item.season}"
 
 
 def _pictures(user: User, item_ids: Collection[int]) -> dict[tuple[int, str], Picture]:

@@ -7,6 +7,7 @@ from django.urls import reverse
 from ister.accounts.models import User
 from ister.catalog.kinds import ItemKind
 from ister.catalog.models import File, Item
+from ister.catalog.models.queues import SourceType
 from ister.console.contents import Timeline, children_of
 from ister.console.pages import address
 from ister.errors import NotFoundError
@@ -14,7 +15,7 @@ from ister.media.formats import Medium
 from ister.playback.continue_watching import continuations
 from ister.playback.history import statuses_of
 from ister.playback.queue_sources import QueueRequest
-from ister.playback.vocabulary import STREAMED_KINDS, SourceType
+from ister.playback.vocabulary import STREAMED_KINDS
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """The one bulk writer: plain tuples, at several times the ORM's speed.
 
 Columns are attribute names (`item_id`). Values in rows must be ready for the database: text,
-numbers, booleans, None, or the result of `prepared`.
+numbers, booleans, None, what JSON can hold in a JSON column, or the result of `prepared`.
 """
 
 from collections import deque
@@ -44,8 +44,21 @@ def chunked(values: Iterable[T], size: int = IN_LIST_SIZE) -> Iterator[list[T]]:
 
 
 def prepared(model: type[models.Model], column: str, value: Any) -> Any:
-    """Return a date or a JSON value as the database wants it."""
+    """Return a date as the database wants it."""
     return _fields(model)[column].get_db_prep_save(value, connection)
+
+
+def _with_json_as_text(
+    model: type[models.Model], columns: Sequence[str], rows: Sequence[tuple[Any, ...]]
+) -> Sequence[tuple[Any, ...]]:
+    fields = _fields(model)
+    places = [n for n, name in enumerate(columns) if isinstance(fields[name], models.JSONField)]
+    if not places:
+        return rows
+    by_column: list[Any] = list(zip(*rows, strict=True))
+    for n in places:
+        by_column[n] = [v if v is None else msgspec.json.encode(v).decode() for v in by_column[n]]
+    return list(zip(*by_column, strict=True))
 
 
 def reserve_ids(model: type[models.Model], count: int) -> Sequence[int]:
@@ -79,6 +92,7 @@ def insert(
     """Insert rows. Other columns get `constants`, or else their defaults."""
     if not rows:
         return
+    rows = _with_json_as_text(model, columns, rows)
     fields = _fields(model)
     defaults = {name: f.get_default() for name, f in fields.items() if f.has_default()}
     shared = {
@@ -108,6 +122,7 @@ def update(
     """Update rows, each given as its new values followed by its id."""
     if not rows:
         return
+    rows = _with_json_as_text(model, columns, rows)
     fields = [_fields(model)[name] for name in columns]
 
     def statement(slots: Sequence[str], source: str = "") -> str:
@@ -126,12 +141,7 @@ def update(
         slots = [f"(given ->> {n})::{kind}" for n, kind in enumerate(types)]
         together = statement(slots, "FROM jsonb_array_elements(%s::jsonb) AS given")
         for chunk in chunked({row[-1]: row for row in rows}.values()):
-            cursor.execute(together, [msgspec.json.encode(chunk, enc_hook=_unwrapped).decode()])
-
-
-def _unwrapped(value: Any) -> int | str:
-    """Undo what `prepared` does for psycopg to a number or to JSON."""
-    return int(value) if isinstance(value, int) else msgspec.json.encode(value.obj).decode()
+            cursor.execute(together, [msgspec.json.encode(chunk, enc_hook=int).decode()])
 
 
 def delete(model: type[models.Model], ids: Iterable[int]) -> None:

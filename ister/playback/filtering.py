@@ -16,7 +16,15 @@ from ister.accounts.related_visibility import metadata_of_visible_items
 from ister.catalog import listing
 from ister.catalog.identity import fold
 from ister.catalog.kinds import PERFORMING, FileState, ItemKind
-from ister.catalog.models import Credit, Item, ItemFile, Library, Metadata, Rating, WatchStatus
+from ister.catalog.models import (
+    Credit,
+    Genre,
+    Item,
+    ItemFile,
+    Library,
+    Rating,
+    WatchStatus,
+)
 from ister.playback.filters import Condition, Field, Filter, Match, Operator, operand
 from ister.playback.spans import LINK_LENGTH_MS
 
@@ -39,7 +47,6 @@ _LOOKUPS = {
 _COUNT_TESTS = {Operator.EQUALS: eq, Operator.LESS_THAN: lt, Operator.GREATER_THAN: gt}
 _EVERYTHING = Q(pk__isnull=False)  # Unlike Q(), it can be negated and joined with "or".
 _NUMBERS = re.compile("([0-9]+)")
-_GENRE_SEPARATORS = re.compile("[,;/]")
 
 
 @dataclass(frozen=True)
@@ -84,7 +91,9 @@ class Filtering:
                 return Q(person__in=artists) | _named_by(credits, "item")
             case Field.GENRE:
                 return self._of_genre([] if value is None else [(operator, value)])
-            case Field.RELEASE_YEAR | Field.BIRTH_YEAR:
+            case Field.BIRTH_YEAR:
+                return Q(birth_year__gt=0) & _compared("birth_year", operator, value)
+            case Field.RELEASE_YEAR:
                 return Q(year__gt=0) & _compared("year", operator, value)
             case Field.DATE_ADDED:
                 return _compared("added_at", operator, value)
@@ -132,23 +141,20 @@ class Filtering:
 
     def _of_genre(self, tests: list[tuple[Operator, str]]) -> Q:
         """Match a genre that passes one of the tests; without any, every genre."""
-        described = Metadata.objects.filter(genre__gt="")
-        genres = described.values_list("genre", flat=True).distinct()
+        described = Genre.objects.all()
+        keys = described.values_list("key", flat=True).distinct()
         if self.kind == ItemKind.PERSON:
-            described = metadata_of_visible_items(self.user).filter(genre__gt="")
+            described = described.filter(
+                item__in=metadata_of_visible_items(self.user).values("item")
+            )
         if tests:
             folded_tests = [(operator, fold(text)) for operator, text in tests]
             matching = [
-                genre
-                for genre in self._remembered("genres", lambda: sorted(map(str, genres)))
-                for folded in [fold(genre)]
-                if any(
-                    _matches(operator, wanted, name.strip())
-                    for name in (folded, *_GENRE_SEPARATORS.split(folded))
-                    for operator, wanted in folded_tests
-                )
+                key
+                for key in self._remembered("genres", lambda: sorted(keys))
+                if any(_matches(operator, wanted, key) for operator, wanted in folded_tests)
             ]
-            described = described.filter(genre__among=matching)
+            described = described.filter(key__among=matching)
         test = _named_by(described, "item")
         match self.kind:
             case ItemKind.TRACK:

@@ -9,6 +9,7 @@ from django.utils import timezone
 from ister.accounts.models import User
 from ister.accounts.visibility import parse_id
 from ister.catalog.models import ItemFile, PlayQueue
+from ister.catalog.models.queues import PlayState, RepeatMode
 from ister.catalog.nodes import this_node
 from ister.errors import IsterError, NotFoundError
 from ister.playback.entries import find_entry
@@ -16,7 +17,6 @@ from ister.playback.history import record_progress
 from ister.playback.podcast_downloads import request_upcoming
 from ister.playback.queues import locked
 from ister.playback.sessions.following import listeners
-from ister.playback.vocabulary import PlayState, RepeatMode
 
 MAX_DEVICE_ID_LENGTH = 200
 

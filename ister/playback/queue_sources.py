@@ -12,6 +12,7 @@ from ister.accounts.visibility import parse_id, visible_items
 from ister.catalog.kinds import ItemKind, LibraryType
 from ister.catalog.listing import IN_PARENT, Sorting, SortingOrder, ids_of, version_of
 from ister.catalog.models import Item, Playlist
+from ister.catalog.models.queues import SourceType
 from ister.db import bulk
 from ister.errors import IsterError, NotFoundError
 from ister.playback.filters import PLAYABLE_KINDS, parse_filter
@@ -21,7 +22,7 @@ from ister.playback.profiles import find_item, find_library
 from ister.playback.rankings import ranked_tracks
 from ister.playback.saved_views import find_view
 from ister.playback.selections import Selection
-from ister.playback.vocabulary import LISTED_KINDS, STREAMED_KINDS, RankKind, SourceType
+from ister.playback.vocabulary import LISTED_KINDS, STREAMED_KINDS, RankKind
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,29 +16,6 @@ class MediaType(StrEnum):
     GAME = "game"
 
 
-class PlayState(StrEnum):
-    PLAYING = "playing"
-    PAUSED = "paused"
-
-
-class RepeatMode(StrEnum):
-    NONE = "none"
-    ALL = "all"
-    ONE = "one"
-
-
-class SourceType(StrEnum):
-    MOVIE = "movie"
-    SHOW = "show"
-    ALBUM = "album"
-    LIBRARY = "library"
-    BOOK = "book"
-    PODCAST = "podcast"
-    ARTIST = "artist"
-    FILTER = "filter"
-    PLAYLIST = "playlist"
-
-
 class RankKind(StrEnum):
     RECENTLY_PLAYED = "recently_played"
     MOST_PLAYED = "most_played"

@@ -5,6 +5,8 @@ from enum import StrEnum
 from django.db import models
 from django.utils import timezone
 
+from ister.catalog.fields import Choice
+from ister.catalog.kinds import ImageType
 from ister.catalog.models import Item
 from ister.catalog.models.items import NO_ROWS
 
@@ -23,7 +25,7 @@ class Match(models.Model):
     provider = models.TextField()
     question = models.TextField(default="")  # A digest of the name, year and ids that were asked.
     external_id = models.TextField(null=True)  # Whose data the item has; it outlasts a failure.
-    state = models.TextField()  # A MatchState.
+    state = Choice(MatchState)
     reason = models.TextField(default="")
     details = models.JSONField(default=dict)
     forced = models.BooleanField(default=False)
@@ -40,7 +42,7 @@ class WantedImage(models.Model):
     """A picture to download. It waits here, so that an image host's outage costs no text."""
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="+")
-    type = models.TextField()  # An ImageType.
+    type = Choice(ImageType)
     source = models.TextField()
     url = models.TextField()
     public_only = models.BooleanField(default=False)

@@ -47,7 +47,7 @@ class ParsedFeed:
     title: str
     author: str | None
     description: str | None
-    genre: str | None
+    genres: tuple[str, ...]
     cover_url: str | None
     episodes: tuple[ParsedEpisode, ...]  # In the feed's order.
 
@@ -80,7 +80,7 @@ def parse_feed(document: Document) -> ParsedFeed:
         _title(channel) or urls.split(document.url).host or "",
         _line(channel.get("author")),
         _description(channel),
-        ", ".join(distinct(_line(tag.get("term")) for tag in channel.get("tags", ()))) or None,
+        distinct(_line(tag.get("term")) for tag in channel.get("tags", ())),
         _web_url(channel.get("image", {}).get("href"), document.url),
         tuple(episodes.values()),
     )

@@ -15,8 +15,8 @@ from metadata.models.podcasts import Enclosure, Feed
 from metadata.podcasts.parsing import ParsedEpisode, ParsedFeed
 
 SOURCE = "PODCAST_FEED"
-_ITEM_COLUMNS = ("name", "disc", "number", "added_at", "details")
-_METADATA_COLUMNS = ("item_id", "title", "description", "released", "genre")
+_ITEM_COLUMNS = ("name", "season", "number", "added_at", "details")
+_METADATA_COLUMNS = ("item_id", "title", "description", "released", "genres")
 _ENCLOSURE_COLUMNS = ("url", "mime_type", "public_only")
 
 
@@ -28,7 +28,7 @@ def write_feed(feed: Feed, parsed: ParsedFeed) -> None:
     episodes = _write_episodes(podcast, parsed.episodes)
     _write_enclosures(episodes, feed.public_only)
     described: list[tuple[Any, ...]]
-    described = [(podcast.pk, parsed.title, parsed.description, None, parsed.genre)]
+    described = [(podcast.pk, parsed.title, parsed.description, None, list(parsed.genres) or None)]
     for pk, episode in episodes.items():
         released = episode.published_at and episode.published_at.date().isoformat()
         described.append((pk, episode.title, episode.description, released, None))
@@ -85,11 +85,12 @@ def _write_episodes(podcast: Item, episodes: Sequence[ParsedEpisode]) -> dict[in
 def _values(episode: ParsedEpisode, first_seen_at: datetime) -> tuple[Any, ...]:
     details = {"duration_ms": episode.duration_ms, "dated": episode.published_at is not None}
     added_at = episode.published_at or first_seen_at
-    return episode.title, episode.season or 0, episode.number, added_at, details
+    return episode.title, episode.season, episode.number, added_at, details
 
 
 def _prepared(values: tuple[Any, ...]) -> list[Any]:
-    return [bulk.prepared(Item, *pair) for pair in zip(_ITEM_COLUMNS, values, strict=True)]
+    *first, added_at, details = values
+    return [*first, bulk.prepared(Item, "added_at", added_at), details]
 
 
 def _write_enclosures(episodes: dict[int, ParsedEpisode], public_only: bool) -> None:

@@ -8,7 +8,7 @@ from ister.catalog.kinds import ImageType, ItemKind, LibraryType
 from ister.media.values import parse_date
 from metadata.findings import Candidate, Findings, RemotePicture, Subject, Text
 from metadata.matching import MIN_RENOWN, Verdict, choose
-from metadata.providers.base import Provider, at, joined, names, rows, text, url_of, whole
+from metadata.providers.base import Provider, at, names, rows, text, url_of, whole
 from metadata.web import Service
 
 SOURCE, COVER_SOURCE = "MUSICBRAINZ", "COVER_ART_ARCHIVE"
@@ -68,7 +68,7 @@ class MusicBrainz(Provider):
             url_of(_SITE, "artist", artist["id"]),
             title=text(artist.get("name")),
             released=parse_date(born),
-            genre=_genres(artist),
+            genres=_genres(artist),
         )
         ids = {"musicbrainz_artist": text(artist["id"])}
         return Findings([said], ids=ids, details={"wikidata": link and link[1]})
@@ -115,7 +115,7 @@ class MusicBrainz(Provider):
             url_of(_SITE, "release-group", group["id"]),
             title=text(group.get("title")),
             released=parse_date(text(group.get("first-release-date"))),
-            genre=_genres(group),
+            genres=_genres(group),
         )
         cover = url_of(self.settings.cover_art_url, "release-group", group["id"], "front-500")
         artists = {
@@ -140,7 +140,7 @@ def _phrase(name: str) -> str:
     return '"' + name.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
-def _genres(entity: dict[str, Any]) -> str | None:
+def _genres(entity: dict[str, Any]) -> tuple[str, ...] | None:
     voted = rows(entity, "genres") or rows(entity, "tags")
     ranked = sorted(voted, key=lambda row: -(whole(row.get("count")) or 0))
-    return joined(row.get("name") for row in ranked[:MAX_GENRES])
+    return names(row.get("name") for row in ranked[:MAX_GENRES]) or None

@@ -9,7 +9,6 @@ from metadata.matching import Verdict, choose
 from metadata.providers.base import (
     Provider,
     at,
-    joined,
     names,
     rows,
     text,
@@ -71,7 +70,7 @@ class OpenLibrary(Provider):
             title=text(record["title" if is_book else "name"]),
             description=text(about) or text(at(about, "value")),
             released=f"{year:04}" if year else parse_date(date),
-            genre=joined(values_at(record, "subjects")[:MAX_SUBJECTS]),
+            genres=names(values_at(record, "subjects")[:MAX_SUBJECTS]) or None,
         )
         authors = zip(values_at(found, "author_name"), values_at(found, "author_key"), strict=False)
         details = {

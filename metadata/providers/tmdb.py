@@ -244,7 +244,7 @@ def _text(row: dict[str, Any], language: Language, page: str) -> Text:
         text(row.get("overview") or row.get("biography")),
         text(row.get("tagline")),
         _released(row),
-        _names_of(rows(row, "genres")),
+        names(genre.get("name") for genre in rows(row, "genres")) or None,
     )
 
 

@@ -119,7 +119,7 @@ def _record_crops(file_ids: list[int], crops: dict[tuple[int, int], list[int]]) 
     """`crops` is keyed by the file's id and the stream's index."""
     videos = Stream.objects.filter(type=StreamType.VIDEO)
     rows = [
-        (bulk.prepared(Stream, "crop", crops[file_id, index]), pk)
+        (crops[file_id, index], pk)
         for file_id, index, pk in bulk.select(videos, "file", file_ids, "file", "index", "pk")
         if (file_id, index) in crops
     ]

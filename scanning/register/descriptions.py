@@ -10,7 +10,7 @@ from ister.db import bulk
 from ister.media.facts import Description
 
 _METADATA = ("item_id", "file_id", "origin", "title", "description", "tagline", "released")
-_METADATA_COLUMNS = (*_METADATA, "language", "genre")
+_METADATA_COLUMNS = (*_METADATA, "language", "genres")
 _ID_COLUMNS = ("item_id", "file_id", "scheme", "origin", "value")
 
 
@@ -26,8 +26,8 @@ def write_descriptions(
     for item_id, file_id, origin, said in descriptions:
         texts = (said.title, said.text, said.tagline, said.released)
         if any(texts) or said.genres or said.language:
-            genre = ", ".join(said.genres) or None
-            metadata.append((item_id, file_id, int(origin), *texts, said.language, genre))
+            genres = list(said.genres) or None
+            metadata.append((item_id, file_id, int(origin), *texts, said.language, genres))
         if said.ids:
             ids += [(item_id, file_id, scheme, origin.value, v) for scheme, v in said.ids.items()]
     from_files = ~Q(origin__in=(Origin.MANUAL.value, Origin.PROVIDER.value))

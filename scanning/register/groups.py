@@ -1,4 +1,4 @@
-"""The `register` stage. A folder and its satellites, such as discs, are planned as one home."""
+"""The `register` stage. A folder and its satellites, such as discs, are planned as one group."""
 
 import zlib
 from collections import defaultdict
@@ -31,7 +31,7 @@ _ROLES = {
     LibraryType.COMIC: {FileRole.VOLUME},
     LibraryType.GAME: {FileRole.GAME},
 }
-# In these, what a file is depends on its neighbours, so one change plans its whole home again.
+# In these, what a file is depends on its neighbours, so one change plans its whole group again.
 _PLANNED_TOGETHER = (LibraryType.MUSIC, LibraryType.BOOK, LibraryType.GAME)
 _OK, _TRACK, _CUE = FileState.OK.value, FileRole.TRACK.value, FileRole.CUE.value
 _UNREAD = Q(state=FileState.OK, read_version=0)
@@ -46,33 +46,35 @@ def register(run: Run) -> bool:
 
 
 def register_next(run: Run, after_folder_id: int = 0, last_folder_id: int = 0) -> int | None:
-    """Register some changed homes whose files are all read. Return the last folder looked at."""
+    """Register some changed groups whose files are all read. Return the last folder looked at."""
     directory = run.directory
     flagged = Folder.objects.filter(
         directory=directory, needs_register=True, pk__gt=after_folder_id
     )
     if last_folder_id:
         flagged = flagged.filter(pk__lte=last_folder_id)
-    changed = list(flagged.order_by("pk").values_list("pk", "home")[:FOLDERS_AT_ONCE])
+    changed = list(flagged.order_by("pk").values_list("pk", "group_folder")[:FOLDERS_AT_ONCE])
     if not changed:
         return None
     folders = Folder.objects.filter(directory=directory)
-    home_of = dict(bulk.select(folders, "home", {home for _, home in changed}, "pk", "home"))
-    waiting = bulk.select(File.objects.filter(_UNREAD).distinct(), "folder", home_of, "folder_id")
-    unready = {home_of[folder_id] for (folder_id,) in waiting}
-    home_of = {pk: home for pk, home in home_of.items() if home not in unready}
+    group_of = dict(
+        bulk.select(folders, "group_folder", {group for _, group in changed}, "pk", "group_folder")
+    )
+    waiting = bulk.select(File.objects.filter(_UNREAD).distinct(), "folder", group_of, "folder_id")
+    unready = {group_of[folder_id] for (folder_id,) in waiting}
+    group_of = {pk: group for pk, group in group_of.items() if group not in unready}
     files = File.objects.all()
     if _type_of(directory) not in _PLANNED_TOGETHER:
         files = files.filter(registered=False)
-    by_home: dict[str, list[int]] = {home: [] for home in home_of.values()}
-    for file_id, folder_id in bulk.select(files, "folder", home_of, "pk", "folder_id"):
-        by_home[home_of[folder_id]].append(file_id)
-    for file_ids in _portions(directory, by_home.values()):
+    by_group: dict[str, list[int]] = {group: [] for group in group_of.values()}
+    for file_id, folder_id in bulk.select(files, "folder", group_of, "pk", "folder_id"):
+        by_group[group_of[folder_id]].append(file_id)
+    for file_ids in _portions(directory, by_group.values()):
         with run.commit():
             Library.mark_changed(directory.library_id)
-            _register_files(directory, file_ids, home_of)
+            _register_files(directory, file_ids, group_of)
     with run.commit():
-        _clear_flags(directory, home_of)
+        _clear_flags(directory, group_of)
     return changed[-1][0]
 
 
@@ -81,12 +83,12 @@ def _type_of(directory: Directory) -> LibraryType:
     return LibraryType(directory.library.type)
 
 
-def _portions(directory: Directory, homes: Iterable[list[int]]) -> Iterator[list[int]]:
-    """Yield whole homes, few enough for one short transaction; or parts of a huge one."""
+def _portions(directory: Directory, groups: Iterable[list[int]]) -> Iterator[list[int]]:
+    """Yield whole groups, few enough for one short transaction; or parts of a huge one."""
     portion: list[int] = []
-    for file_ids in homes:
+    for file_ids in groups:
         if len(file_ids) > FILES_AT_ONCE:
-            yield from _parts_of_huge_home(directory, file_ids)
+            yield from _parts_of_huge_group(directory, file_ids)
             continue
         portion += file_ids
         if len(portion) >= FILES_AT_ONCE:
@@ -96,7 +98,7 @@ def _portions(directory: Directory, homes: Iterable[list[int]]) -> Iterator[list
         yield portion
 
 
-def _parts_of_huge_home(directory: Directory, file_ids: list[int]) -> Iterator[list[int]]:
+def _parts_of_huge_group(directory: Directory, file_ids: list[int]) -> Iterator[list[int]]:
     """Split it so that the files of one album or title stay together."""
     library_type = _type_of(directory)
     if library_type not in _PLANNED_TOGETHER:
@@ -136,7 +138,7 @@ def _hash_of(work: str) -> int:
 
 
 def _register_files(
-    directory: Directory, file_ids: Collection[int], home_of: dict[int, str]
+    directory: Directory, file_ids: Collection[int], group_of: dict[int, str]
 ) -> None:
     library_type = _type_of(directory)
     roles = _ROLES.get(library_type, set())
@@ -157,7 +159,7 @@ def _register_files(
     rows = bulk.select(File.objects.all(), "pk", file_ids, *columns)
     rows.sort(key=lambda row: row[1])
     for pk, path, folder_id, role, state, read_version, registered, facts_json in rows:
-        if folder_id not in home_of or (state == _OK and not read_version):
+        if folder_id not in group_of or (state == _OK and not read_version):
             continue  # A walk has just changed it, and flagged it again.
         if not registered:
             settled.append(pk)
@@ -166,7 +168,7 @@ def _register_files(
             meaning = naming.interpret(library_type, legible(path))
             if meaning.role == role:
                 files.append(
-                    KnownFile(pk, path, meaning, decode_facts(facts_json), home_of[folder_id])
+                    KnownFile(pk, path, meaning, decode_facts(facts_json), group_of[folder_id])
                 )
     write_plan(directory, _plan(library_type, files), present_ids, absent_ids)
     File.objects.filter(pk__among=settled).update(registered=True)
@@ -194,12 +196,12 @@ def _plan(library_type: LibraryType, files: list[KnownFile[Any]]) -> Plan:
     return plan
 
 
-def _clear_flags(directory: Directory, home_of: dict[int, str]) -> None:
-    """Hand the homes on to `sidecars`, with the folders above them, which hold a show's poster."""
+def _clear_flags(directory: Directory, group_of: dict[int, str]) -> None:
+    """Hand the groups on to `sidecars`, with the folders above them, which hold a show's poster."""
     Library.lock(directory.library_id)
     unsettled: QuerySet[File] = File.objects.filter(registered=False).distinct()
-    reopened = {row[0] for row in bulk.select(unsettled, "folder", home_of, "folder_id")}
-    bulk.update(Folder, ("needs_register",), [(False, pk) for pk in home_of.keys() - reopened])
-    paths = {path for home in set(home_of.values()) for path in (home, *ancestors(home))}
+    reopened = {row[0] for row in bulk.select(unsettled, "folder", group_of, "folder_id")}
+    bulk.update(Folder, ("needs_register",), [(False, pk) for pk in group_of.keys() - reopened])
+    paths = {path for group in set(group_of.values()) for path in (group, *ancestors(group))}
     for chunk in bulk.chunked(paths):
         Folder.objects.filter(directory=directory, path__in=chunk).update(needs_sidecars=True)

@@ -26,11 +26,12 @@ class Row(NamedTuple):
     parent_id: int | None
     person_id: int | None
     stated_year: int | None
+    season: int | None
     disc: int
     number: float | None
     details: Any
     visible: bool
-    heir_id: int | None
+    successor_id: int | None
 
 
 class ItemWriter:
@@ -60,9 +61,9 @@ class ItemWriter:
         self._made.update(new.values())
         bulk.insert(
             Item,
-            (*Row._fields, "id", "kind", "title", "sort_name", "year"),
+            (*Row._fields, "id", "kind", "title", "sort_name", "year", "birth_year"),
             [
-                (*_storable(self._row(key, item)), item.id, str(item.kind), *_shown(item))
+                (*self._row(key, item), item.id, str(item.kind), *_shown(item))
                 for key, item in new.items()
             ],
         )
@@ -72,11 +73,11 @@ class ItemWriter:
             if (old := stored.get(item.id)) and (
                 row := self._merged(key, item, old, shared)
             ) != old:
-                changed.append((*_storable(row), item.id))
+                changed.append((*row, item.id))
                 self.displaced.update(pk for pk in (old.parent_id, old.person_id) if pk)
         bulk.update(Item, Row._fields, changed)
         self.existed.update(stored)
-        self._name_heirs(items.values())
+        self._name_successors(items.values())
 
     def _stored(self, items: dict[str, PlannedItem]) -> dict[int, Row]:
         # No row can have a key that holds an id which was only just made.
@@ -97,22 +98,24 @@ class ItemWriter:
             free.discard(item.id)
         return _rows(Item.objects.all(), "pk", [item.id for item in items if item.id])
 
-    def _name_heirs(self, items: Collection[PlannedItem]) -> None:
+    def _name_successors(self, items: Collection[PlannedItem]) -> None:
         """Should a former item end up without files, its state follows them."""
         in_use = {item.id for item in items}
-        heirs = {
+        successors = {
             pk: item.id for item in items for pk in self._former.get(item, ()) if pk not in in_use
         }
-        if heirs:
-            for pk in lineage.still_needed(heirs, self._file_ids):
-                del heirs[pk]
-        bulk.update(Item, ("heir_id",), [(heir_id, pk) for pk, heir_id in heirs.items()])
-        self.displaced.update(heirs)
+        if successors:
+            for pk in lineage.still_needed(successors, self._file_ids):
+                del successors[pk]
+        bulk.update(
+            Item, ("successor_id",), [(successor_id, pk) for pk, successor_id in successors.items()]
+        )
+        self.displaced.update(successors)
 
     def _row(self, key: str, item: PlannedItem) -> Row:
         parent_id = item.parent.id if item.parent else None
         person_id = item.person.id if item.person else None
-        place = (item.year or 0, item.disc, item.number)
+        place = (item.year or 0, item.season, item.disc, item.number)
         return Row(
             key, self._library_id, item.name, parent_id, person_id, *place, item.details, True, None
         )
@@ -146,11 +149,6 @@ def _rows(items: Any, column: str, values: Collection[Any]) -> dict[int, Row]:
     return {row[0]: Row(*row[1:]) for row in bulk.select(items, column, values, "pk", *Row._fields)}
 
 
-def _storable(row: Row) -> Row:
-    if row.details is None:
-        return row
-    return row._replace(details=bulk.prepared(Item, "details", row.details))
-
-
-def _shown(item: PlannedItem) -> tuple[str, str, int]:
-    return item.name, sort_key(item.name), item.year or 0
+def _shown(item: PlannedItem) -> tuple[str, str, int, int | None]:
+    years = (0, item.year) if item.kind is ItemKind.PERSON else (item.year or 0, None)
+    return item.name, sort_key(item.name), *years

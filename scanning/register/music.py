@@ -16,8 +16,8 @@ UNKNOWN_ALBUM = "Unknown Album"
 
 
 def plan_music(plan: Plan, files: list[KnownFile[Any]]) -> None:
-    for in_home in _grouped(songs_in(files), lambda song: song.file.home):
-        for songs in _albums(in_home):
+    for in_group in _grouped(songs_in(files), lambda song: song.file.group_folder):
+        for songs in _albums(in_group):
             album = _plan_album(plan, songs)
             for song, key in zip(songs, _track_keys(songs), strict=True):
                 _plan_track(plan, album, song, key)
@@ -26,7 +26,7 @@ def plan_music(plan: Plan, files: list[KnownFile[Any]]) -> None:
 def _albums(songs: list[Song]) -> Iterable[list[Song]]:
     tagged = {title_key(song.album) for song in songs if song.album}
     # In an album's own folder, an untagged file is one of its tracks.
-    only = next(iter(tagged)) if len(tagged) == 1 and songs[0].file.home else None
+    only = next(iter(tagged)) if len(tagged) == 1 and songs[0].file.group_folder else None
 
     def album_key(song: Song) -> str:
         return title_key(song.album) if song.album else only or title_key(_album_name([song]))

@@ -17,7 +17,7 @@ class KnownFile(NamedTuple, Generic[MeaningT]):
     path: str
     meaning: MeaningT
     facts: Facts
-    home: str
+    group_folder: str
 
 
 @dataclass(slots=True, eq=False)
@@ -30,6 +30,7 @@ class PlannedItem:
     parent: "PlannedItem | None" = None
     person: "PlannedItem | None" = None
     year: int | None = None
+    season: int | None = None
     disc: int = 0
     number: float | None = None
     details: dict[str, Any] | None = None

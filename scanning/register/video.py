@@ -54,7 +54,7 @@ def _episodes(plan: Plan, season: PlannedItem, named: Episode) -> list[PlannedIt
             (date or number,),
             named.title or date or f"Episode {number}",
             parent=season,
-            disc=named.season,
+            season=named.season,
             number=number,
             details={"date": date} if date else None,
         )

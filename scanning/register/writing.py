@@ -48,7 +48,8 @@ def write_plan(
     retitled = {
         item.id
         for item, _, _, said in plan.descriptions
-        if item.kind in _RETITLED_KINDS and (said.released or said.title not in (None, item.name))
+        if said.genres
+        or (item.kind in _RETITLED_KINDS and (said.released or said.title not in (None, item.name)))
     }
     refresh_titles(items.existed | described | retitled)
     planned = {item.id for item in plan.items.values()}

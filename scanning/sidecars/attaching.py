@@ -15,10 +15,10 @@ from ister.storage.names import legible
 from scanning import naming
 from scanning.naming.meanings import Artwork, Extra, Meaning, Nfo, Subtitle
 from scanning.register.descriptions import write_descriptions
-from scanning.sidecars.loading import SIDECAR_ROLES, load_homes
-from scanning.sidecars.matching import Home
+from scanning.sidecars.loading import SIDECAR_ROLES, load_groups
+from scanning.sidecars.matching import FolderGroup
 
-HOMES_AT_ONCE = 300
+GROUPS_AT_ONCE = 300
 # Players keep one subtitle per index, so a sidecar's must be past any embedded stream's.
 FIRST_SIDECAR_INDEX = 1000
 UNATTACHED = "unattached"
@@ -37,11 +37,13 @@ class _Attachments:
     descriptions: list[tuple[int, int, Origin, Description]] = field(default_factory=list)
     _subtitle_counts: Counter[int] = field(default_factory=Counter)
 
-    def attach(self, home: Home, pk: int, path: str, meaning: Meaning, facts: Facts) -> bool:
+    def attach(
+        self, group: FolderGroup, pk: int, path: str, meaning: Meaning, facts: Facts
+    ) -> bool:
         """Return whether the sidecar found its place."""
         match meaning:
             case Subtitle():
-                videos = home.subtitled_by(path, meaning)
+                videos = group.subtitled_by(path, meaning)
                 codec = _CODECS.get(facts.format or "srt", facts.format)
                 for video in videos:
                     index = FIRST_SIDECAR_INDEX + self._subtitle_counts[video.id]
@@ -50,15 +52,15 @@ class _Attachments:
                     self.streams.append((video.id, pk, index, codec, *flags))
                 return bool(videos)
             case Artwork():
-                works = home.pictured_by(path, meaning)
+                works = group.pictured_by(path, meaning)
                 self.images += [(w.id, pk, meaning.image_type.value, meaning.rank) for w in works]
                 return bool(works)
             case Nfo():
-                pairs = home.described_by(path, meaning, facts.descriptions)
+                pairs = group.described_by(path, meaning, facts.descriptions)
                 self.descriptions += [(work.id, pk, Origin.SIDECAR, said) for work, said in pairs]
                 return bool(pairs) or not facts.descriptions
             case Extra():
-                owners = home.owner_of_extras()
+                owners = group.owner_of_extras()
                 self.extras += [(owner.id, pk, facts.duration_ms) for owner in owners]
                 return bool(owners)
         return True
@@ -71,32 +73,32 @@ def attach_sidecars(run: Run) -> bool:
             return False
         with run.commit():
             Library.lock(run.directory.library_id)
-            homes = dict(flagged.order_by("pk").values_list("pk", "home")[:HOMES_AT_ONCE])
-            _attach_in(run.directory, set(homes.values()))
-            bulk.update(Folder, ("needs_sidecars",), [(False, pk) for pk in homes])
+            groups = dict(flagged.order_by("pk").values_list("pk", "group_folder")[:GROUPS_AT_ONCE])
+            _attach_in(run.directory, set(groups.values()))
+            bulk.update(Folder, ("needs_sidecars",), [(False, pk) for pk in groups])
     return True
 
 
-def _attach_in(directory: Directory, home_paths: set[str]) -> None:
+def _attach_in(directory: Directory, group_paths: set[str]) -> None:
     assert directory.library is not None
     library_type = LibraryType(directory.library.type)
     folders = Folder.objects.filter(directory=directory)
-    home_of = dict(bulk.select(folders, "home", home_paths, "pk", "home"))
+    group_of = dict(bulk.select(folders, "group_folder", group_paths, "pk", "group_folder"))
     columns = ("path", "pk", "folder_id", "state", "cause", "facts_json")
     rows = sorted(
-        bulk.select(File.objects.filter(role__in=SIDECAR_ROLES), "folder", home_of, *columns)
+        bulk.select(File.objects.filter(role__in=SIDECAR_ROLES), "folder", group_of, *columns)
     )
     if not rows:
         return
-    with_sidecars = {home_of[row[2]] for row in rows}
-    relevant = {pk: home for pk, home in home_of.items() if home in with_sidecars}
-    homes = load_homes(directory, library_type, relevant)
+    with_sidecars = {group_of[row[2]] for row in rows}
+    relevant = {pk: group for pk, group in group_of.items() if group in with_sidecars}
+    groups = load_groups(directory, library_type, relevant)
     found, notes = _Attachments(), []
     for path, pk, folder_id, state, cause, facts_json in rows:
         if state == FileState.OK:
             meaning = naming.interpret(library_type, legible(path))
             placed = found.attach(
-                homes[home_of[folder_id]], pk, path, meaning, decode_facts(facts_json)
+                groups[group_of[folder_id]], pk, path, meaning, decode_facts(facts_json)
             )
             if cause == (UNATTACHED if placed else ""):
                 notes.append(("", "", pk) if placed else (UNATTACHED, _UNATTACHED_REASON, pk))

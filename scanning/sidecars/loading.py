@@ -1,4 +1,4 @@
-"""Loads the homes that sidecars are matched against."""
+"""Loads the groups that sidecars are matched against."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -8,39 +8,39 @@ from ister.catalog.kinds import FileRole, FileState, LibraryType
 from ister.catalog.models import Directory, File, Folder, Item, ItemFile
 from ister.db import bulk
 from ister.media.formats import Medium
-from scanning.sidecars.matching import Home, MediaFile, Work
+from scanning.sidecars.matching import FolderGroup, MediaFile, Work
 
 SIDECAR_ROLES = (FileRole.SUBTITLE, FileRole.ARTWORK, FileRole.NFO, FileRole.EXTRA)
 _NOT_MEDIA = (*SIDECAR_ROLES, FileRole.CUE, FileRole.PLAYLIST)
 _PRESENT_LINKS = ItemFile.objects.filter(is_extra=False, file__state=FileState.OK)
 
 
-def load_homes(
-    directory: Directory, library_type: LibraryType, home_of: dict[int, str]
-) -> dict[str, Home]:
+def load_groups(
+    directory: Directory, library_type: LibraryType, group_of: dict[int, str]
+) -> dict[str, FolderGroup]:
     media = File.objects.filter(state=FileState.OK).exclude(role__in=_NOT_MEDIA).order_by("path")
-    files = bulk.select(media, "folder", home_of, "pk", "path", "medium", "folder_id")
+    files = bulk.select(media, "folder", group_of, "pk", "path", "medium", "folder_id")
     in_order = ItemFile.objects.filter(is_extra=False).order_by("start_ms", "pk")
     links = bulk.select(in_order, "file", [file[0] for file in files], "file_id", "item_id")
     works = _works({item_id for _, item_id in links})
     works_of = defaultdict(list)
     for file_id, item_id in links:
         works_of[file_id].append(works[item_id])
-    by_home: dict[str, list[MediaFile]] = {home: [] for home in home_of.values()}
+    by_group: dict[str, list[MediaFile]] = {group: [] for group in group_of.values()}
     for pk, path, medium, folder_id in files:
         file = MediaFile(pk, path, medium == Medium.VIDEO, tuple(works_of[pk]))
-        by_home[home_of[folder_id]].append(file)
+        by_group[group_of[folder_id]].append(file)
     return {
-        home: Home(library_type, home, held, partial(_works_below, directory, home))
-        for home, held in by_home.items()
+        group: FolderGroup(library_type, group, held, partial(_works_below, directory, group))
+        for group, held in by_group.items()
     }
 
 
-def _works_below(directory: Directory, home: str) -> list[Work]:
+def _works_below(directory: Directory, group: str) -> list[Work]:
     """Return what holds the items under a folder: seasons and albums, or else the items."""
     below = Folder.objects.filter(directory=directory)
-    if home:
-        below = below.filter(path__range=(f"{home}/", f"{home}0"))
+    if group:
+        below = below.filter(path__range=(f"{group}/", f"{group}0"))
     links = _PRESENT_LINKS.filter(file__folder__in=below).values_list("item_id", "item__parent_id")
     item_ids = {parent_id or item_id for item_id, parent_id in links}
     works = _works(item_ids)

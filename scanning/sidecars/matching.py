@@ -50,7 +50,7 @@ class MediaFile:
     works: tuple[Work, ...]
 
 
-class Home:
+class FolderGroup:
     """A folder's media. `works_below` is only asked when the folder itself holds none."""
 
     def __init__(

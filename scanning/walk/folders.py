@@ -11,7 +11,7 @@ from ister.db import bulk
 from ister.storage.names import legible, parent_of
 from scanning import naming
 
-_STATE = ("signature", "is_mount", "missing", "error", "home")
+_STATE = ("signature", "is_mount", "missing", "error", "group_folder")
 
 
 @dataclass(slots=True, eq=False)
@@ -22,7 +22,7 @@ class KnownFolder:
     is_mount: bool = False
     missing: bool = False
     error: str = ""
-    home: str = ""
+    group_folder: str = ""
     is_new: bool = False  # No earlier walk saw it, so it has no files yet.
 
 
@@ -67,9 +67,9 @@ class FolderTree:
 
     def find_home(self, folder: KnownFolder) -> None:
         """Naming sees legible names, so take only the depth from its answer."""
-        home = naming.home_folder(self._library_type, legible(folder.path))
-        depth = home.count("/") + 1 if home else 0
-        self.change(folder, home="/".join(folder.path.split("/")[:depth]))
+        group = naming.home_folder(self._library_type, legible(folder.path))
+        depth = group.count("/") + 1 if group else 0
+        self.change(folder, group_folder="/".join(folder.path.split("/")[:depth]))
 
     def save(self) -> None:
         old = [folder for folder in self._unsaved if folder.id]

@@ -82,7 +82,7 @@ def catalog(db):
     show = shows.item("show", "Tides")
     season = shows.item("season", "Season 1", parent=show, number=1)
     first, second = (
-        shows.item("episode", f"E{n}", parent=season, disc=1, number=n) for n in (1, 2)
+        shows.item("episode", f"E{n}", parent=season, season=1, number=n) for n in (1, 2)
     )
     double = shows.file("s01e01e02.mkv", first, link={"duration_ms": 400}, duration_ms=1000)
     models.ItemFile.objects.create(item=second, file=double, start_ms=400)

@@ -26,7 +26,13 @@ def test_updates_keep_every_kind_of_value_and_the_last_word(db):
     ]
     ids = make_items(len(values))
     rows = [
-        (*(bulk.prepared(Item, *pair) for pair in zip(COLUMNS, row, strict=True)), pk)
+        (
+            *(
+                bulk.prepared(Item, c, v) if c == "added_at" else v
+                for c, v in zip(COLUMNS, row, strict=True)
+            ),
+            pk,
+        )
         for row, pk in [(values[2], ids[0]), *zip(values, ids, strict=True)]
     ]
     bulk.update(Item, COLUMNS, rows)

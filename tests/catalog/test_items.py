@@ -23,11 +23,14 @@ def test_every_relation_to_an_item_says_which_rows_are_user_data():
 
 
 def test_an_heirs_own_rating_stands(admin, user):
-    old, heir = (Item.objects.create(kind="person", key=key) for key in "ab")
-    for who, item, value in ((user, old, 1), (user, heir, 2), (admin, old, 3)):
+    old, successor = (Item.objects.create(kind="person", key=key) for key in "ab")
+    for who, item, value in ((user, old, 1), (user, successor, 2), (admin, old, 3)):
         Rating.objects.create(user=who, item=item, value=value)
-    transfer_user_data(old.pk, heir.pk)
-    assert set(Rating.objects.values_list("item", "value")) == {(heir.pk, 2), (heir.pk, 3)}
+    transfer_user_data(old.pk, successor.pk)
+    assert set(Rating.objects.values_list("item", "value")) == {
+        (successor.pk, 2),
+        (successor.pk, 3),
+    }
 
 
 def test_ids_are_never_reused(db):

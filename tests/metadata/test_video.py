@@ -209,7 +209,7 @@ def test_an_actor_is_looked_up_on_request(providers, enrich, admin):
     actor = Item.objects.get(kind="person", library=None, year=0)
     Caller(admin)(f"mutation {{ refreshPerson(personId: {actor.pk}) }}")
     run_jobs("metadata_backfill")
-    assert Item.objects.get(pk=actor.pk).year == 1960
+    assert Item.objects.get(pk=actor.pk).birth_year == 1960
 
 
 def test_who_may_refresh_what(providers, enrich, user, admin):

@@ -88,10 +88,12 @@ def playable(shelf, kind, name, minutes=30, **fields):
 
 def new_show(shelf, name, *episode_counts):
     show, episodes = shelf.item("show", name), []
-    for disc, count in enumerate(episode_counts, 1):
-        season = shelf.item("season", f"Season {disc}", parent=show, number=disc)
+    for number, count in enumerate(episode_counts, 1):
+        season = shelf.item("season", f"Season {number}", parent=show, number=number)
         episodes += [
-            playable(shelf, "episode", f"{name} {disc}x{n}", parent=season, disc=disc, number=n)
+            playable(
+                shelf, "episode", f"{name} {number}x{n}", parent=season, season=number, number=n
+            )
             for n in range(1, count + 1)
         ]
     return show, episodes

@@ -6,6 +6,7 @@ from itertools import combinations
 import pytest
 
 from ister.catalog.models import Item, Library
+from ister.catalog.titles import refresh_titles
 from ister.errors import IsterError
 from ister.playback.filters import parse_filter
 from tests.playback.conftest import literal, new_show, playable
@@ -73,8 +74,11 @@ def music(shelf, ann, bob):
     third = music.item("track", "100%")
     second.credits.create(person=artist, type="featured")
     first.metadata.create(origin=2, genre="Punk Rock")
+    refresh_titles([first.pk])
     album.metadata.create(origin=2, genre="Pop, ÉLECTRO")
+    refresh_titles([album.pk])
     second.metadata.create(origin=2, genre="Rock")
+    refresh_titles([second.pk])
     ann.played(first, 2)
     ann.played(second)
     ann.rate(first, 8)
@@ -104,6 +108,7 @@ def test_several_genres_give_what_each_does_alone(ann, music, match, join):
 def test_other_kinds(ann, music, shelf):
     show, episodes = new_show(shelf("show"), "S", 2)
     show.metadata.create(origin=3, genre="Drama")
+    refresh_titles([show.pk])
     ann.played(episodes[0])
     assert found(ann, "episodes", "GENRE EQUALS drama", "WATCHED EQUALS false") == {"S 1x2"}
     assert found(ann, "shows", "GENRE IS_SET") == {"S"}

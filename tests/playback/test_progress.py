@@ -131,14 +131,14 @@ def test_hiding_keeps_progress_and_ends_with_playing_on(ann, shelf):
 
 def test_an_heir_with_its_own_rows_keeps_the_newest_place(ann, shelf):
     books = shelf("book")
-    heir, old = books.item("book", "Heir"), books.item("book", "Old")
-    for book, progress in ((heir, 0.1), (old, 0.6)):
+    successor, old = books.item("book", "Heir"), books.item("book", "Old")
+    for book, progress in ((successor, 0.1), (old, 0.6)):
         ann.do("updateReadingProgress", "{ id }", bookId=book, location="x", progress=progress)
-    transfer_user_data(old.pk, heir.pk)
-    shown = ann(f"{{ bookById(id: {heir.pk}) {{ progress {{ progress }} }} }}")
+    transfer_user_data(old.pk, successor.pk)
+    shown = ann(f"{{ bookById(id: {successor.pk}) {{ progress {{ progress }} }} }}")
     assert (shown["progress"]["progress"], ann.continuing()) == (0.6, [("BOOK", "Heir")])
-    ann.played(heir)
-    assert ann.history(heir) == [(0, True)]
+    ann.played(successor)
+    assert ann.history(successor) == [(0, True)]
 
 
 def test_track_history(ann, catalog):

@@ -19,7 +19,7 @@ def test_a_feed_is_read_whole():
         <description><![CDATA[<p>One &amp; two</p><script>x()</script>]]></description>"""
     channel = '<itunes:image href="c.jpg"/><itunes:category text="News"/>'
     feed = parse(rss(item(2, more=more), more=channel))
-    assert (feed.title, feed.author, feed.genre) == ("Talk", "Ann", "News")
+    assert (feed.title, feed.author, feed.genres) == ("Talk", "Ann", ("News",))
     assert (feed.description, feed.cover_url) == (
         "About things",
         "http://ann:pw@feeds.test/a/c.jpg",

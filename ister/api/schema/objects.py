@@ -69,7 +69,7 @@ class Episode(_Part, ObjectType):
 class Person(_Named, ObjectType):
     """An artist, an author or an actor."""
 
-    birth_year = value(Int, lambda item: item.year or None)
+    birth_year = value(Int, "birth_year")
 
 
 class Album(_Work, ObjectType):
@@ -106,7 +106,7 @@ class Podcast(_Named, ObjectType):
 
 class PodcastEpisode(_Named, ObjectType):
     episode_number = value(Int, lambda item: None if item.number is None else int(item.number))
-    season_number = value(Int, lambda item: item.disc or None)
+    season_number = value(Int, lambda item: item.season or None)
 
 
 TYPES: dict[str, Any] = {

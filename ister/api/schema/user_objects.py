@@ -21,14 +21,14 @@ from ister.api.schema.objects import (
     Track,
 )
 from ister.catalog.kinds import ItemKind
-from ister.catalog.models import Item
+from ister.catalog.models import Item, queues
 from ister.playback import vocabulary
 
 MediaType = enum_of("MediaType", "What is played or read.", vocabulary.MediaType)
-PlayState = enum_of("PlayState", "Whether a player is playing.", vocabulary.PlayState)
-RepeatMode = enum_of("RepeatMode", "What a player repeats.", vocabulary.RepeatMode)
+PlayState = enum_of("PlayState", "Whether a player is playing.", queues.PlayState)
+RepeatMode = enum_of("RepeatMode", "What a player repeats.", queues.RepeatMode)
 RankKind = enum_of("RankKind", "What a ranking goes by.", vocabulary.RankKind)
-PlayQueueSourceType = enum_of("PlayQueueSourceType", "What fills a queue.", vocabulary.SourceType)
+PlayQueueSourceType = enum_of("PlayQueueSourceType", "What fills a queue.", queues.SourceType)
 
 
 def milliseconds(attribute: str, type_: Any = Int, description: str | None = None) -> Any:

@@ -4,13 +4,21 @@ from ister.catalog.models.files import File, Folder, GameTree, Line, Stream
 from ister.catalog.models.items import (
     Credit,
     ExternalId,
+    Genre,
     Image,
     Item,
     ItemFile,
     Metadata,
     Segment,
 )
-from ister.catalog.models.libraries import Directory, Library, LibraryGrant, Node, SharedValue
+from ister.catalog.models.libraries import (
+    ChangeRecord,
+    Directory,
+    Library,
+    LibraryGrant,
+    Node,
+    SharedValue,
+)
 from ister.catalog.models.queues import PlayQueue, QueueBacklog, QueueEntry
 from ister.catalog.models.user_state import (
     ItemPreference,
@@ -24,12 +32,14 @@ from ister.catalog.models.user_state import (
 )
 
 __all__ = [
+    "ChangeRecord",
     "Credit",
     "Directory",
     "ExternalId",
     "File",
     "Folder",
     "GameTree",
+    "Genre",
     "Image",
     "Item",
     "ItemFile",

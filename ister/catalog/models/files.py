@@ -5,10 +5,11 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from ister.catalog.fields import ExactText, sparse_index
-from ister.catalog.kinds import FileRole, FileState
+from ister.catalog.fields import Choice, ExactText, sparse_index
+from ister.catalog.kinds import FileRole, FileState, StreamType
 from ister.catalog.models.libraries import Directory
 from ister.media.facts import Facts
+from ister.media.formats import Medium
 
 # Raising it has every file read again. An index names it, so that takes a migration.
 READ_VERSION = 1
@@ -35,14 +36,14 @@ class Folder(models.Model):
     # A digest of the last listing, which spares an unchanged folder any other query.
     signature = models.TextField(default="")
     # The path of the folder that this one is registered with: a disc's album, a film for Subs.
-    home = ExactText(default="")
+    group_folder = ExactText(default="")
     needs_register = models.BooleanField(default=False)
     needs_sidecars = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["directory", "path"], name="one_folder")]
         indexes = [
-            models.Index(fields=["directory", "home"], name="folder_home"),
+            models.Index(fields=["directory", "group_folder"], name="folder_group"),
             models.Index(
                 fields=["directory", "id"], name="folder_register", condition=Q(needs_register=True)
             ),
@@ -57,13 +58,13 @@ class File(models.Model):
     folder = models.ForeignKey(Folder, models.CASCADE, db_index=False, related_name="files")
     path = ExactText()
     sort_name = ExactText()
-    role = models.TextField()  # A FileRole.
-    medium = models.TextField()  # A Medium.
+    role = Choice(FileRole)
+    medium = Choice(Medium)
     size = models.BigIntegerField(default=0)
     mtime_ns = models.BigIntegerField(default=0)
     inode = models.BigIntegerField(default=0)
     revision = models.IntegerField(default=1)  # Grows when the bytes change, not on a move.
-    state = models.TextField(default=FileState.OK.value)
+    state = Choice(FileState, default=FileState.OK.value)
     cause = models.TextField(default="")  # A short code to group reasons by.
     reason = models.TextField(default="")
     added_at = models.DateTimeField(default=timezone.now)
@@ -125,7 +126,7 @@ class Stream(models.Model):
 
     file = models.ForeignKey(File, models.CASCADE, related_name="streams")
     index = models.IntegerField()
-    type = models.TextField()  # A StreamType.
+    type = Choice(StreamType)
     codec = models.TextField()
     language = models.TextField(null=True)
     title = models.TextField(null=True)
@@ -170,7 +171,7 @@ class Line(models.Model):
     title = models.TextField()
     sort_name = ExactText()
     file = models.ForeignKey(File, models.CASCADE, null=True, db_index=False, related_name="lines")
-    medium = models.TextField()
+    medium = Choice(Medium)
     mime_type = models.TextField()
     is_hls = models.BooleanField(default=False)
     size = models.BigIntegerField(null=True)

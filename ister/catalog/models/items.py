@@ -1,20 +1,21 @@
 """What people watch, and what describes it.
 
-Every model that refers to an item has `user_rows`: for each such field, which of its rows
-someone made and would miss. Those keep a vanished item alive and pass to its heir.
+Every model that refers to an item has `user_rows`: for each such field, which of its rows a person
+made. An item with such rows is hidden, not deleted, when its file goes.
 """
 
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from ister.catalog.fields import ExactText, sparse_index
-from ister.catalog.kinds import LOCAL_SOURCE, Origin
+from ister.catalog.fields import Choice, ExactText, sparse_index
+from ister.catalog.kinds import LOCAL_SOURCE, CreditType, ImageType, ItemKind, Origin, SegmentType
 from ister.catalog.models.files import File
 from ister.catalog.models.libraries import Directory, Library
 
 ALL_ROWS = Q()
 NO_ROWS = None
+_ORIGINS = [(origin.value, origin.name) for origin in Origin]
 _MANUAL = Q(origin=Origin.MANUAL.value)
 
 
@@ -25,7 +26,7 @@ class Item(models.Model):
     library = models.ForeignKey(
         Library, models.CASCADE, null=True, db_index=False, related_name="items"
     )
-    kind = models.TextField()  # An ItemKind.
+    kind = Choice(ItemKind)
     key = ExactText()  # Rewritten when its files are renamed; the id stays.
     parent = models.ForeignKey(
         "self", models.SET_NULL, null=True, db_index=False, related_name="children"
@@ -34,20 +35,22 @@ class Item(models.Model):
         "self", models.SET_NULL, null=True, db_index=False, related_name="works"
     )
     name = models.TextField()  # As the files give it.
-    title = models.TextField()  # To show: see `titles`.
+    title = models.TextField()  # To show: see `changes`.
     sort_name = ExactText()
-    year = models.IntegerField(default=0)  # 0: unknown. A person's year of birth.
+    year = models.IntegerField(default=0)  # 0: unknown.
+    birth_year = models.IntegerField(null=True)  # Of a person.
     stated_year = models.IntegerField(null=True)  # As the files give it, before any metadata.
-    disc = models.IntegerField(default=0)
+    season = models.IntegerField(null=True)  # Of an episode, also of a podcast's.
+    disc = models.IntegerField(default=0)  # Of a track.
     number = models.FloatField(null=True)  # Whole, except for a book's place in its series.
     details = models.JSONField(null=True)  # What the files say besides; never filtered on.
     visible = models.BooleanField(default=True)  # False while none of its files is there.
     added_at = models.DateTimeField(default=timezone.now)
-    heir = models.ForeignKey(  # Where its files went.
+    successor = models.ForeignKey(  # Where its files went.
         "self", models.SET_NULL, null=True, db_index=False, related_name="+"
     )
 
-    user_rows = {"parent": NO_ROWS, "person": NO_ROWS, "heir": NO_ROWS}
+    user_rows = {"parent": NO_ROWS, "person": NO_ROWS, "successor": NO_ROWS}
 
     class Meta:
         constraints = [
@@ -61,7 +64,7 @@ class Item(models.Model):
             models.Index(fields=["kind", "added_at", "library", "visible"], name="item_by_age"),
             models.Index(fields=["parent", "disc", "number"], name="item_children"),
             sparse_index("person", "item_person"),
-            sparse_index("heir", "item_heir"),
+            sparse_index("successor", "item_successor"),
             models.Index(fields=["library"], name="item_hidden", condition=Q(visible=False)),
             models.Index(
                 fields=["library", "kind"], name="item_detailed", condition=Q(details__isnull=False)
@@ -88,7 +91,7 @@ class ItemFile(models.Model):
 
 class Metadata(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="metadata")
-    origin = models.SmallIntegerField()
+    origin = models.SmallIntegerField(choices=_ORIGINS)
     source = models.TextField(default=LOCAL_SOURCE)
     source_uri = models.TextField(null=True)
     file = models.ForeignKey(File, models.CASCADE, null=True, db_index=False, related_name="+")
@@ -97,13 +100,36 @@ class Metadata(models.Model):
     description = models.TextField(null=True)
     tagline = models.TextField(null=True)
     released = models.TextField(null=True)
-    genre = models.TextField(null=True)  # Several are joined with ", ".
+    genres = models.JSONField(null=True)  # Names, as this source gives them.
     details = models.JSONField(null=True)
 
     user_rows = {"item": _MANUAL}
 
     class Meta:
         indexes = [sparse_index("file", "metadata_file")]
+
+    @property
+    def genre(self) -> str | None:
+        """The genres as one text, which is how people see and type them."""
+        return ", ".join(self.genres or ()) or None
+
+    @genre.setter
+    def genre(self, text: str | None) -> None:
+        self.genres = text.split(", ") if text else None
+
+
+class Genre(models.Model):
+    """One of the genres that win for an item. `changes` keeps these in step with its metadata."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="genres")
+    name = models.TextField()
+    key = ExactText()  # The name without case and accents.
+    position = models.SmallIntegerField(default=0)
+
+    user_rows = {"item": NO_ROWS}
+
+    class Meta:
+        indexes = [models.Index(fields=["key", "item"], name="genre_by_key")]
 
 
 class Image(models.Model):
@@ -113,8 +139,8 @@ class Image(models.Model):
     """
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="images")
-    type = models.TextField()  # An ImageType.
-    origin = models.SmallIntegerField()
+    type = Choice(ImageType)
+    origin = models.SmallIntegerField(choices=_ORIGINS)
     rank = models.IntegerField(default=0)
     source = models.TextField(default=LOCAL_SOURCE)
     source_uri = models.TextField(null=True)
@@ -134,7 +160,7 @@ class Image(models.Model):
 class Credit(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="credits")
     person = models.ForeignKey(Item, models.CASCADE, related_name="appearances")
-    type = models.TextField()  # A CreditType.
+    type = Choice(CreditType)
     position = models.IntegerField(default=0)
     character = models.TextField(null=True)
 
@@ -145,7 +171,7 @@ class ExternalId(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="external_ids")
     scheme = models.TextField()  # tmdb, imdb, isbn, musicbrainz_release...
     value = models.TextField()
-    origin = models.SmallIntegerField()
+    origin = models.SmallIntegerField(choices=_ORIGINS)
     file = models.ForeignKey(File, models.CASCADE, null=True, db_index=False, related_name="+")
 
     user_rows = {"item": _MANUAL}
@@ -160,7 +186,7 @@ class Segment(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="segments")
     # A manual mark outlives its file's row, and is given to the episode's next file.
     file = models.ForeignKey(File, models.SET_NULL, null=True, related_name="segments")
-    type = models.TextField()  # A SegmentType.
+    type = Choice(SegmentType)
     start_ms = models.BigIntegerField()
     end_ms = models.BigIntegerField()
     manual = models.BooleanField(default=False)

@@ -6,7 +6,8 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from ister.catalog.kinds import DirectoryPurpose
+from ister.catalog.fields import Choice
+from ister.catalog.kinds import DirectoryPurpose, LibraryType
 from ister.storage.base import StorageKind
 
 
@@ -35,7 +36,7 @@ class PresentLibraries(models.Manager["Library"]):
 
 class Library(models.Model):
     name = models.TextField(unique=True)
-    type = models.TextField()  # A LibraryType.
+    type = Choice(LibraryType)
     visible_to_all = models.BooleanField(default=True)
     dlna = models.BooleanField(default=False)
     disabled_stages = models.JSONField(default=list)
@@ -63,6 +64,18 @@ class Library(models.Model):
         cls.with_removed.filter(pk=library_id or 0).update(revision=models.F("revision") + 1)
 
 
+class ChangeRecord(models.Model):
+    """What one revision of a library changed. A list is null if anything may have."""
+
+    library = models.ForeignKey(Library, models.CASCADE, db_index=False, related_name="changes")
+    revision = models.BigIntegerField()
+    item_ids = models.JSONField(null=True)
+    file_ids = models.JSONField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["library", "revision"], name="change_by_revision")]
+
+
 class LibraryGrant(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="grants")
     library = models.ForeignKey(Library, models.CASCADE, related_name="grants")
@@ -73,9 +86,9 @@ class LibraryGrant(models.Model):
 
 class Directory(models.Model):
     name = models.TextField(unique=True)
-    purpose = models.TextField(default=DirectoryPurpose.LIBRARY.value)
+    purpose = Choice(DirectoryPurpose, default=DirectoryPurpose.LIBRARY.value)
     library = models.ForeignKey(Library, models.CASCADE, null=True, related_name="directories")
-    kind = models.TextField(default=StorageKind.LOCAL.value)
+    kind = Choice(StorageKind, default=StorageKind.LOCAL.value)
     location = models.TextField()  # May hold credentials: show `shown_location`.
     single_file = models.BooleanField(default=False)
     follow_symlinks = models.BooleanField(default=False)

@@ -1,16 +1,41 @@
 """What users are playing."""
 
+from enum import StrEnum
+
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from ister.catalog.fields import sparse_index
+from ister.catalog.fields import Choice, sparse_index
 from ister.catalog.models.items import ALL_ROWS, Item
+
+
+class PlayState(StrEnum):
+    PLAYING = "playing"
+    PAUSED = "paused"
+
+
+class RepeatMode(StrEnum):
+    NONE = "none"
+    ALL = "all"
+    ONE = "one"
+
+
+class SourceType(StrEnum):
+    MOVIE = "movie"
+    SHOW = "show"
+    ALBUM = "album"
+    LIBRARY = "library"
+    BOOK = "book"
+    PODCAST = "podcast"
+    ARTIST = "artist"
+    FILTER = "filter"
+    PLAYLIST = "playlist"
 
 
 class PlayQueue(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
-    source_type = models.TextField(null=True)  # A SourceType.
+    source_type = Choice(SourceType, null=True)
     shuffle = models.BooleanField(default=False)
     source_exhausted = models.BooleanField(default=True)  # If not, it has a QueueBacklog.
     drawn = models.IntegerField(default=0)  # How much of that backlog is used up.
@@ -19,8 +44,8 @@ class PlayQueue(models.Model):
     # What the last heartbeat told.
     current = models.ForeignKey("QueueEntry", models.SET_NULL, null=True, related_name="+")
     progress_ms = models.BigIntegerField(default=0)
-    play_state = models.TextField(default="playing")  # A PlayState.
-    repeat_mode = models.TextField(null=True)  # A RepeatMode.
+    play_state = Choice(PlayState, default=PlayState.PLAYING.value)
+    repeat_mode = Choice(RepeatMode, null=True)
     device_id = models.TextField(null=True)
     anchor_position_ms = models.BigIntegerField(null=True)
     anchor_server_time_ms = models.FloatField(null=True)

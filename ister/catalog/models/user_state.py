@@ -5,7 +5,8 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from ister.catalog.fields import sparse_index
+from ister.catalog.fields import Choice, sparse_index
+from ister.catalog.kinds import ItemKind
 from ister.catalog.models.files import File
 from ister.catalog.models.items import ALL_ROWS, Item
 from ister.catalog.models.libraries import Library
@@ -19,7 +20,7 @@ class Profile(models.Model):
 
 
 class WatchStatus(models.Model):
-    """One play. A book or a chapter keeps one row, but as an heir it can get more: the newest
+    """One play. A book or a chapter keeps one row, but as a successor it can get more: the newest
     counts, and the next write removes the others.
     """
 
@@ -90,7 +91,7 @@ class NamedFilter(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     name = models.TextField()
     filter = models.JSONField(null=True)
-    filter_kind = models.TextField(null=True)  # An ItemKind.
+    filter_kind = Choice(ItemKind, null=True)
     sorting = models.TextField(null=True)
     sorting_order = models.TextField(null=True)
 

@@ -11,6 +11,7 @@ from ister.accounts.related_visibility import visible_lines
 from ister.accounts.visibility import parse_id, visible_file, visible_items
 from ister.catalog.kinds import ItemKind
 from ister.catalog.models import Item, QueueEntry
+from ister.catalog.models.queues import PlayState
 from ister.console import contents, playing
 from ister.console.cards import cards_of
 from ister.console.contents import Timeline
@@ -20,7 +21,7 @@ from ister.media.formats import Medium
 from ister.playback import queues
 from ister.playback.heartbeat import Heartbeat, beat
 from ister.playback.queue_sources import source_of
-from ister.playback.vocabulary import STREAMED_KINDS, PlayState
+from ister.playback.vocabulary import STREAMED_KINDS
 
 UP_NEXT = 12
 

@@ -4,9 +4,17 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from ister.catalog.fields import Choice
 from ister.catalog.models import Item, PlayQueue
 from ister.catalog.models.items import NO_ROWS
-from ister.playback.sessions.vocabulary import ControlScope, SharingScope, live_since
+from ister.catalog.models.queues import PlayState
+from ister.playback.sessions.vocabulary import (
+    ControlScope,
+    DevicePlatform,
+    SharingScope,
+    live_since,
+)
+from ister.playback.vocabulary import MediaType
 
 
 class Device(models.Model):
@@ -15,7 +23,7 @@ class Device(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     device_id = models.TextField()
     name = models.TextField()
-    platform = models.TextField()  # A DevicePlatform.
+    platform = Choice(DevicePlatform)
     created_at = models.DateTimeField(default=timezone.now)
     seen_at = models.DateTimeField(default=timezone.now)
 
@@ -31,8 +39,8 @@ class Sharing(models.Model):
     """Without a row, a user shares nothing."""
 
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
-    now_playing_scope = models.TextField(default=SharingScope.PRIVATE.value)
-    control_scope = models.TextField(default=ControlScope.PRIVATE.value)
+    now_playing_scope = Choice(SharingScope, default=SharingScope.PRIVATE.value)
+    control_scope = Choice(ControlScope, default=ControlScope.PRIVATE.value)
     viewer_ids = models.JSONField(default=list)
     controller_ids = models.JSONField(default=list)
 
@@ -41,7 +49,7 @@ class QueueSharing(models.Model):
     """Who may control one queue, whatever its owner's Sharing says."""
 
     queue = models.OneToOneField(PlayQueue, models.CASCADE, related_name="+")
-    control_scope = models.TextField()
+    control_scope = Choice(ControlScope)
     controller_ids = models.JSONField(default=list)
 
 
@@ -68,11 +76,11 @@ class Activity(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     session_id = models.TextField()  # The player makes it up.
     item = models.ForeignKey(Item, models.CASCADE, related_name="+")
-    media_type = models.TextField()
+    media_type = Choice(MediaType)
     media_file_id = models.BigIntegerField(null=True)
     progress_fraction = models.FloatField(null=True)
     progress_label = models.TextField(null=True)
-    play_state = models.TextField()
+    play_state = Choice(PlayState)
     device_id = models.TextField()
     node_name = models.TextField()
     heartbeat_at = models.DateTimeField()

@@ -152,7 +152,13 @@ class World:
         items = {}
         for kind, (library_type, parent, extension) in ITEMS.items():
             shelf = shelves[library_type]
-            fields = {"parent": items.get(parent), "number": 1, "disc": 1, "year": 2001}
+            fields = {
+                "parent": items.get(parent),
+                "number": 1,
+                "disc": 1,
+                "season": 1,
+                "year": 2001,
+            }
             if kind in ("album", "track", "series", "book", "chapter"):
                 fields["person"] = items["person"]
             if kind == "game":
