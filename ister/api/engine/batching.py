@@ -6,23 +6,17 @@ it returns for them becomes peers in turn, so a query costs one call for each fi
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from django.db.models import Count, F, Model, QuerySet, Window
 from django.db.models.functions import RowNumber
 
-from ister.api.engine.context import Context
+from ister.api.engine.context import Context, Peers
 from ister.catalog.listing import Page, PageRequest, page_of
 from ister.db.instances import instances
 
 Row = TypeVar("Row", bound=Model)
-
-
-@dataclass(slots=True)
-class Peers:
-    members: list[Any] = field(default_factory=list)
-    answers: dict[object, Mapping[Any, Any] | Exception] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

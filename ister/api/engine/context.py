@@ -1,8 +1,9 @@
 """What a resolver knows about its caller."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Any
 
 from django.db.models import QuerySet
 from django.http import HttpRequest
@@ -14,8 +15,13 @@ from ister.catalog.listing import version_of
 from ister.catalog.models import Item, Library
 from ister.errors import UnauthorizedError
 
-if TYPE_CHECKING:
-    from ister.api.engine.batching import Peers
+
+@dataclass(slots=True)
+class Peers:
+    """Objects whose fields are loaded together, and what has been loaded for them."""
+
+    members: list[Any] = field(default_factory=list)
+    answers: dict[object, Mapping[Any, Any] | Exception] = field(default_factory=dict)
 
 
 class Context:
