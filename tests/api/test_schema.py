@@ -46,6 +46,30 @@ def test_only_an_admin_starts_a_scan_and_only_by_post(catalog, ask, ask_as, admi
     assert WalkRequest.objects.values("directory").distinct().count() == 4
 
 
+@pytest.mark.parametrize("root", ["Query", "Mutation", "Subscription"])
+def test_a_field_that_ignores_its_caller_still_needs_a_login(root, user, admin, monkeypatch):
+    roots = {name: type(name, (graphene.ObjectType,), {}) for name in ("Query", root)}
+    for name, empty in roots.items():
+        monkeypatch.setattr(declare, name, empty)
+    monkeypatch.setattr(declare, "EVENT_SOURCES", {})
+    declare.query(graphene.Int, named="anyone", public=True)(lambda context: 1)
+    add = getattr(declare, root.lower())
+    add(graphene.Int, named="users")(lambda context: 1)
+    add(graphene.Int, named="admins", admin=True)(lambda context: 1)
+    small = graphene.Schema(**{name.lower(): type_ for name, type_ in roots.items()})
+    monkeypatch.setattr(graphene_settings, "SCHEMA", small)
+
+    def refusals(caller, text):
+        context = Context(caller, RequestFactory().get("/graphql"))
+        errors = execute(context, prepare(context, text, None, None)).get("errors", [])
+        return [error["extensions"]["classification"] for error in errors]
+
+    assert refusals(None, "{ anyone }") == []
+    for field, for_user in (("users", []), ("admins", ["FORBIDDEN"])):
+        answers = [refusals(who, f"{root.lower()} {{ {field} }}") for who in (None, user, admin)]
+        assert answers == [["UNAUTHORIZED"], for_user, []]
+
+
 def test_a_subscription_opens_once_and_shapes_each_event(catalog, user, monkeypatch):
     root = type("Subscription", (graphene.ObjectType,), {})
     monkeypatch.setattr(declare, "Subscription", root)

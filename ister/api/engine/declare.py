@@ -17,7 +17,7 @@ from graphql import GraphQLResolveInfo
 
 from ister.api.engine.batching import Batched
 from ister.api.engine.context import Context
-from ister.errors import ForbiddenError
+from ister.errors import ForbiddenError, UnauthorizedError
 
 Function = TypeVar("Function", bound=Callable[..., Any] | Batched)
 required = graphene.NonNull
@@ -123,7 +123,11 @@ def _root_field(
 ) -> Callable[[Function], Function]:
     def decorate(function: Any) -> Any:
         def check(context: Context) -> None:
-            if not public and not context.user.is_admin and admin:
+            if public:
+                return
+            if context.caller is None:
+                raise UnauthorizedError("Sign in, or send a bearer token.")
+            if admin and not context.caller.is_admin:
                 raise ForbiddenError("Only an admin may do this.")
 
         def call(context: Context, /, **given: Any) -> Any:
