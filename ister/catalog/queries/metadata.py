@@ -1,0 +1,76 @@
+"""Which metadata wins, field by field: an admin's, an NFO's, the file's own, a provider's."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
+
+from django.db.models import OuterRef, QuerySet, Subquery
+
+from ister.catalog.identity import year_of
+from ister.catalog.kinds import ItemKind, Origin
+from ister.catalog.models import Genre, Metadata
+from ister.catalog.queries.items import grouped_by
+from ister.catalog.queries.scope import Scope
+
+FIELDS = ("title", "description", "tagline", "released", "genre")
+BEST_FIRST = ("origin", "pk")
+Row = TypeVar("Row")  # `Metadata`, or a named tuple with some of its fields.
+
+
+def winner(rows: Iterable[Row], field: str) -> Row | None:
+    """Return the row whose `field` counts, among one item's rows in the order `BEST_FIRST`."""
+    return next((row for row in rows if getattr(row, field)), None)
+
+
+def shown_title(rows: Iterable[Any], kind: str, name: str) -> str:
+    """Return an item's title. Providers title only episodes, whose file names rarely do it well."""
+    row = winner(rows, "title")
+    return row.title if row and (row.origin < Origin.PROVIDER or kind == ItemKind.EPISODE) else name
+
+
+def shown_year(rows: Iterable[Any], stated_year: int | None) -> int | None:
+    """Return an item's year. Only an admin or an NFO overrules the one that its files state."""
+    row = winner(rows, "released")
+    if row is None or (stated_year and row.origin >= Origin.CONTENT):
+        return stated_year
+    return year_of(row.released) or stated_year
+
+
+def metadata_of(scope: Scope | None, item_ids: Iterable[int]) -> dict[int, list[Metadata]]:
+    """Return each item's rows, the best first. Without a scope, those of hidden files too."""
+    return grouped_by(_rows(scope), "item_id", item_ids)
+
+
+def with_edits(rows: Sequence[Metadata]) -> Sequence[Metadata]:
+    """Copy an admin's edits into an item's other rows, for players that pick one by language."""
+    for field in FIELDS:
+        if (edited := winner(rows, field)) and edited.origin == Origin.MANUAL:
+            for row in rows:
+                setattr(row, field, getattr(edited, field))
+    return rows
+
+
+def best_texts(scope: Scope, item_ids: Iterable[int], *fields: str) -> list[dict[int, str]]:
+    """Return, for each text field, the value that wins for each item, without whole rows."""
+    worst_first = _rows(scope).filter(item__among=tuple(item_ids)).reverse()
+    rows = list(worst_first.values_list("item", *fields))
+    return [{row[0]: row[n] for row in rows if row[n]} for n in range(1, len(fields) + 1)]
+
+
+def best_text(field: str) -> Subquery:
+    """Return, for a query of items, the value that wins for one text field."""
+    rows = _rows(None).filter((f"{field}__gt", ""), item=OuterRef("pk"))
+    return Subquery(rows.values(field)[:1])
+
+
+def genres_of(item_ids: Iterable[int]) -> dict[int, tuple[str, ...]]:
+    """Return the genres of each item that has any."""
+    found: dict[int, tuple[str, ...]] = {}
+    rows = Genre.objects.filter(item__among=tuple(item_ids)).order_by("position")
+    for item_id, name in rows.values_list("item", "name"):
+        found[item_id] = (*found.get(item_id, ()), name)
+    return found
+
+
+def _rows(scope: Scope | None) -> QuerySet[Metadata]:
+    rows = Metadata.objects.order_by(*BEST_FIRST)
+    return rows.filter(scope.from_no_hidden_file()) if scope else rows

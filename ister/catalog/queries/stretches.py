@@ -1,0 +1,96 @@
+"""An item's stretches of present files, in the order of playing."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from django.db.models import F, QuerySet
+from django.db.models.functions import Coalesce, Greatest
+
+from ister.catalog.kinds import FileState
+from ister.catalog.models import File, Item, ItemFile
+from ister.catalog.queries.items import grouped_by, parse_id
+from ister.catalog.queries.parts import BY_NUMBER
+from ister.catalog.queries.scope import Scope
+from ister.errors import NotFoundError
+
+
+class Stretch(NamedTuple):
+    """An item's part of a file. Times are in the file, and a length of 0 is unknown."""
+
+    id: int  # Of the link.
+    item_id: int
+    file_id: int
+    start_ms: int
+    length_ms: int
+    file_ms: int
+    part: int  # Of a film in several files; otherwise 0.
+    edition: str | None
+    is_extra: bool
+
+    @property
+    def end_ms(self) -> int:
+        return self.start_ms + self.length_ms
+
+
+def present_links(scope: Scope | None, *, extras: bool = False) -> QuerySet[ItemFile]:
+    """Return the links of present files, with `length_ms`. Without a scope, in any library."""
+    links = ItemFile.objects.all() if extras else ItemFile.objects.filter(is_extra=False)
+    links = links.filter(scope.shows_file("file__") if scope else ("file__state", FileState.OK))
+    rest_of_file_ms = F("file__duration_ms") - F("start_ms")
+    return links.annotate(length_ms=Greatest(Coalesce("duration_ms", rest_of_file_ms, 0), 0))
+
+
+def stretches_of(
+    scope: Scope | None, item_ids: Iterable[int], *, extras: bool = False
+) -> dict[int, list[Stretch]]:
+    """Return each item's stretches: edition by edition, part by part, and any `extras` last."""
+    links = present_links(scope, extras=extras).filter(item__among=tuple(item_ids))
+    links = links.annotate(file_ms=Coalesce("file__duration_ms", 0))
+    rows = links.order_by("item", *_order("", "file__")).values_list(*Stretch._fields)
+    found = defaultdict(list)
+    for stretch in map(Stretch._make, rows):
+        found[stretch.item_id].append(stretch)
+    return found
+
+
+def files_of(
+    scope: Scope, item_ids: Iterable[int], *, extras: bool = False
+) -> dict[int, list[File]]:
+    """Return each item's files in the order of its stretches; or else only its `extras`."""
+    files = scope.files().filter(links__is_extra=extras).order_by(*_order("links__", ""))
+    return grouped_by(files, "links__item_id", item_ids)
+
+
+def items_in(
+    scope: Scope, file_ids: Iterable[int], *, extras: bool = False
+) -> dict[int, list[Item]]:
+    """Return the items that each file holds, as they come in it. With `extras`, a trailer's too."""
+    held = scope.items().filter(links__is_extra__in={False, extras})
+    return grouped_by(held.order_by("links__start_ms", *BY_NUMBER), "links__file_id", file_ids)
+
+
+def find_link(scope: Scope, link_id: object) -> ItemFile:
+    """Return a stretch's row, to be edited."""
+    for link in present_links(scope).filter(scope.shows_item("item__"), pk=parse_id(link_id)):
+        return link
+    raise NotFoundError("There is no such file. It may have been removed.")
+
+
+def next_part(stretches: Sequence[Stretch], current: Stretch) -> Stretch | None:
+    """Return what follows in a film of several files."""
+    later = (each for each in stretches if each.part > current.part > 0 and not each.is_extra)
+    return next((each for each in later if each.edition == current.edition), None)
+
+
+def total_length_ms(stretches: Sequence[Stretch]) -> int:
+    """Return how long an item plays: its first stretch and the parts that follow that."""
+    total_ms, stretch = 0, stretches[0] if stretches and not stretches[0].is_extra else None
+    while stretch:
+        total_ms, stretch = total_ms + stretch.length_ms, next_part(stretches, stretch)
+    return total_ms
+
+
+def _order(link: str, file: str) -> list[Any]:
+    edition = F(f"{link}edition").asc(nulls_first=True)
+    return [f"{link}is_extra", edition, f"{link}part", f"{file}sort_name", f"{file}pk"]
