@@ -42,6 +42,7 @@ class CoreConfig(Config, frozen=True):
     server_name: str = "Ister"
     node_name: str | None = None
     node_url: str | None = None
+    trusted_proxies: tuple[str, ...] = ()  # Addresses and networks, besides loopback.
     offline: bool = False
     log_level: str = "INFO"
     libraries: tuple[LibraryConfig, ...] = ()

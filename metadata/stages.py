@@ -1,10 +1,9 @@
-"""The stages that follow a scan with the search index, book series and metadata."""
+"""The stages that follow a scan with book series and metadata."""
 
 from datetime import timedelta
 
 from ister.catalog.kinds import LibraryType
 from ister.catalog.models import Directory
-from ister.catalog.search.index import index_pending
 from ister.jobs.run import Run
 from ister.jobs.stage import Lane, Scope, Stage
 from metadata.config import is_offline
@@ -41,14 +40,6 @@ def _holds_books(directory: Directory) -> bool:
 
 STAGES = [
     Stage("book_series", _keep_book_series, Lane.SCAN, after="register", applies=_holds_books),
-    Stage(
-        "search",
-        lambda run: index_pending(),
-        Lane.ANALYSIS,  # A search catches up by itself, so a quick scan need not wait for this.
-        Scope.CLUSTER,
-        after="tidy",
-        every=timedelta(minutes=10),
-    ),
     Stage(FOLLOW_UP, _enrich, Lane.NETWORK, after="tidy", applies=_can_be_enriched),
     Stage(BACKFILL, _enrich, Lane.NETWORK, Scope.CLUSTER, every=timedelta(hours=1)),
 ]

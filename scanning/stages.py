@@ -1,8 +1,11 @@
-"""The stages of a scan, in order."""
+"""The stages of a scan, in order, and the update of the search index that follows."""
+
+from datetime import timedelta
 
 from ister.catalog.kinds import LibraryType
 from ister.catalog.models import Directory
-from ister.jobs.stage import Lane, Stage
+from ister.catalog.search.index import index_pending
+from ister.jobs.stage import Lane, Scope, Stage
 from scanning.game_trees import size_game_trees
 from scanning.read import read
 from scanning.register.groups import register
@@ -22,4 +25,12 @@ STAGES = [
     Stage("register", register, Lane.SCAN, after="game_trees"),
     Stage("sidecars", attach_sidecars, Lane.SCAN, after="register"),
     Stage("tidy", tidy, Lane.SCAN, after="sidecars"),
+    Stage(
+        "search",
+        lambda run: index_pending(),
+        Lane.ANALYSIS,  # A search catches up by itself, so a quick scan need not wait for this.
+        Scope.CLUSTER,
+        after="tidy",
+        every=timedelta(minutes=10),
+    ),
 ]

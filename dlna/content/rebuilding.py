@@ -1,4 +1,4 @@
-"""Reading a large library in a process of its own, which takes the time and the memory with it."""
+"""Indexes a large library in a child process, so that the server stays quick and small."""
 
 import asyncio
 import gc
@@ -13,6 +13,7 @@ from django.conf import settings as django_settings
 from django.db import connection
 
 from dlna.config import DlnaConfig
+from ister.children import describe_ending, start_module
 
 if TYPE_CHECKING:
     from dlna.content.libraries import SharedLibrary
@@ -24,27 +25,21 @@ NICENESS = 5
 async def load_shelf_apart(library: "SharedLibrary", settings: DlnaConfig) -> "LibraryIndex":
     from dlna.content.index_cache import recall  # The child imports this module before any model.
 
-    with subprocess.Popen(
-        [sys.executable, "-Pm", __name__],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        process_group=0,  # Keeps Ctrl-C away.
-        env=os.environ
-        | {
-            "PYTHONPATH": os.pathsep.join(sys.path),
-            "DJANGO_SETTINGS_MODULE": "ister.settings.lean",
-        },
-    ) as process:
+    env = {"DJANGO_SETTINGS_MODULE": "ister.settings.lean"}
+    with start_module(__name__, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         assert process.stdin is not None and process.stdout is not None
         try:
             with process.stdin as request:
                 pickle.dump(connection.settings_dict, request)
                 pickle.dump((library, settings), request)
-            unkept: LibraryIndex | None = await asyncio.to_thread(pickle.load, process.stdout)
+            unsaved: LibraryIndex | None = await asyncio.to_thread(pickle.load, process.stdout)
+        except (EOFError, BrokenPipeError) as error:
+            status = await asyncio.to_thread(process.wait)
+            raise OSError(f"The process that read it {describe_ending(status)}") from error
         finally:
             process.kill()
-    if unkept is not None:
-        return unkept
+    if unsaved is not None:
+        return unsaved
     if (recalled := await asyncio.to_thread(recall, library, settings)) is None:
         raise OSError("What was just written to the data folder cannot be read")
     return recalled.shelf

@@ -1,13 +1,11 @@
 """Runs pure functions in supervised processes, so that a bad file can only kill its decoder.
 
 When a decoder dies, all that it held is tried again one input at a time. Only an input that
-kills a decoder alone is blamed, and only by a supervisor that lived to see it.
+crashes or hangs a decoder alone is blamed, never one whose decoder was killed from outside.
 """
 
 import os
-import signal
 import subprocess
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
@@ -15,11 +13,13 @@ from contextlib import suppress
 from multiprocessing.connection import Pipe, wait
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from ister.children import Ending, describe_ending, ending_of, start_module
 from ister.db.bulk import chunked
 from ister.media.facts import UnreadableError
 
 IDLE_LIFETIME_S = 20
 SCAN_NICENESS = 5
+IDLE_NICENESS = 19
 _MAX_SCAN_PROCESSES = 8  # More would only wait for the one writer.
 _POLL_S = 0.25
 In = TypeVar("In")
@@ -54,6 +54,12 @@ def start_for_scan() -> None:
         decoder.give_back()
 
 
+def stop_idle() -> None:
+    """End the waiting processes, so that the next ones start with the current environment."""
+    for decoder in list(_Decoder._idle):
+        decoder.stop_if_idle()
+
+
 class _Decoder:
     _idle: list["_Decoder"] = []
     _idle_lock = threading.Lock()
@@ -63,19 +69,17 @@ class _Decoder:
         self.waits_for_disk = False
         self.held: deque[list[Any]] = deque()
         self.pipe, theirs = Pipe()
-        arguments = [str(theirs.fileno()), str(niceness)]
         with theirs:
-            self.process = subprocess.Popen(
-                [sys.executable, "-Pm", "ister.jobs.decoder_process", *arguments],
+            self.process = start_module(
+                "ister.jobs.decoder_process",
+                str(theirs.fileno()),
+                str(niceness),
+                env={"OPENBLAS_NUM_THREADS": "1"},
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
-                # Its own group keeps Ctrl-C away; its own session would undo the niceness.
-                process_group=0,
-                env=os.environ
-                | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
             )
-        self._retirement: threading.Timer | None = None
+        self._idle_timer: threading.Timer | None = None
 
     @classmethod
     def borrow(cls, niceness: int) -> "_Decoder":
@@ -83,8 +87,8 @@ class _Decoder:
             for decoder in cls._idle:
                 if decoder.niceness == niceness and decoder.process.poll() is None:
                     cls._idle.remove(decoder)
-                    assert decoder._retirement is not None
-                    decoder._retirement.cancel()
+                    assert decoder._idle_timer is not None
+                    decoder._idle_timer.cancel()
                     return decoder
         return cls(niceness)
 
@@ -93,13 +97,13 @@ class _Decoder:
         if self.held:
             self.stop()
             return
-        self._retirement = threading.Timer(IDLE_LIFETIME_S, self._retire)
-        self._retirement.daemon = True
+        self._idle_timer = threading.Timer(IDLE_LIFETIME_S, self.stop_if_idle)
+        self._idle_timer.daemon = True
         with self._idle_lock:
             self._idle.append(self)
-        self._retirement.start()
+        self._idle_timer.start()
 
-    def look_at(self) -> None:
+    def note_disk_wait(self) -> None:
         """Note whether it is stuck in the kernel, as on a dead share. No file is to blame then."""
         import psutil
 
@@ -114,7 +118,7 @@ class _Decoder:
         with suppress(subprocess.TimeoutExpired):  # A read from a dead mount cannot be killed.
             self.process.wait(2)
 
-    def _retire(self) -> None:
+    def stop_if_idle(self) -> None:
         with self._idle_lock:
             if self not in self._idle:
                 return
@@ -144,7 +148,7 @@ def decode(
     batches = chunked(inputs, batch_size)
     suspects: deque[In] = deque()
     decoders: list[_Decoder] = []
-    on_trial: _Decoder | None = None
+    isolated: _Decoder | None = None
 
     def assign(decoder: _Decoder, batch: list[In]) -> None:
         decoder.held.append(batch)
@@ -152,32 +156,32 @@ def decode(
             decoder.pipe.send((function, announce, batch, timeout_s, threads))
 
     def least_busy(limit: int) -> _Decoder | None:
-        ready = [d for d in decoders if d is not on_trial and len(d.held) < limit]
+        ready = [d for d in decoders if d is not isolated and len(d.held) < limit]
         return min(ready, key=lambda d: len(d.held), default=None)
 
-    def recruit() -> _Decoder:
+    def add_decoder() -> _Decoder:
         decoders.append(_Decoder.borrow(niceness))
         return decoders[-1]
 
     try:
         while True:
-            if suspects and on_trial is None:
-                on_trial = least_busy(1) or recruit()
-                assign(on_trial, [suspects.popleft()])
-            while on_trial is None and (len(decoders) < processes or least_busy(batches_ahead)):
+            if suspects and isolated is None:
+                isolated = least_busy(1) or add_decoder()
+                assign(isolated, [suspects.popleft()])
+            while isolated is None and (len(decoders) < processes or least_busy(batches_ahead)):
                 if (batch := next(batches, None)) is None:
                     break
-                idle = least_busy(1) or (recruit() if len(decoders) < processes else None)
+                idle = least_busy(1) or (add_decoder() if len(decoders) < processes else None)
                 assign(idle or min(decoders, key=lambda d: len(d.held)), batch)
             busy = {decoder.pipe: decoder for decoder in decoders if decoder.held}
             if not busy:
                 return
             on_wait()
-            if on_trial is not None:
-                on_trial.look_at()
+            if isolated is not None:
+                isolated.note_disk_wait()
             for pipe in wait(list(busy), _POLL_S):
                 decoder = busy[pipe]  # type: ignore[index]
-                alone, on_trial = (True, None) if decoder is on_trial else (False, on_trial)
+                alone, isolated = (True, None) if decoder is isolated else (False, isolated)
                 try:
                     results = decoder.pipe.recv()
                 except (EOFError, OSError):
@@ -185,7 +189,7 @@ def decode(
                     decoder.stop()
                     lost = [item for held in decoder.held for item in held]
                     if alone:
-                        yield Outcome(lost[0], None, _crash(decoder, timeout_s))
+                        yield Outcome(lost[0], None, _error_of_dead(decoder, timeout_s))
                     else:
                         suspects.extend(lost)
                     continue
@@ -196,12 +200,13 @@ def decode(
             decoder.give_back()
 
 
-def _crash(decoder: _Decoder, timeout_s: float) -> Exception:
+def _error_of_dead(decoder: _Decoder, timeout_s: float) -> Exception:
+    """Return a DecoderCrashError if its one input is to blame, and otherwise an OSError."""
     status = decoder.process.returncode
-    if status in (None, -signal.SIGALRM) and decoder.waits_for_disk:
+    ending = Ending.TIMED_OUT if status is None else ending_of(status)  # None: stuck in the kernel.
+    if ending is Ending.TIMED_OUT and decoder.waits_for_disk:
         return TimeoutError(f"The disk did not answer for {timeout_s:g} s")
-    if status is not None and (status > 0 or -status in (signal.SIGTERM, signal.SIGHUP)):
-        # Python itself gave up, or someone stopped it: neither is the file's doing.
-        return OSError(f"The decoder process ended with status {status}")
-    what = f"hung for {timeout_s:g} s" if status == -signal.SIGALRM else "crashed"
+    if ending in (Ending.KILLED, Ending.EXITED):
+        return OSError(f"The decoder {describe_ending(status)}")
+    what = f"hung for {timeout_s:g} s" if ending is Ending.TIMED_OUT else "crashed"
     return DecoderCrashError(f"The decoder {what} on this file. Remux or replace it.")

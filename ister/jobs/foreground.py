@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from django.db.models import Q
@@ -10,7 +10,7 @@ from django.db.models import Q
 from ister.jobs import leases
 from ister.jobs.models import Job
 from ister.jobs.queues import own_queues
-from ister.jobs.run import Run
+from ister.jobs.run import Run, Watcher
 from ister.jobs.runner import Turn, take_turn
 from ister.jobs.stage import depth, stages
 from ister.jobs.todo import due_jobs, pending_jobs
@@ -43,7 +43,7 @@ def drive(stage_names: Collection[str], directory_ids: Collection[int] | None = 
 
 
 @contextmanager
-def _progress_display() -> Iterator[Callable[[Run], None]]:
+def _progress_display() -> Iterator[Watcher]:
     if not sys.stderr.isatty():
         yield lambda run: None
         return
@@ -63,7 +63,7 @@ def _progress_display() -> Iterator[Callable[[Run], None]]:
             if run.job.pk not in tasks:
                 while tasks:
                     display.remove_task(tasks.popitem()[1])
-                label = f"{run.job.directory or 'All libraries'}: {run.stage.name}"
+                label = f"{run.job.directory or 'All libraries'}: {run.job.stage}"
                 tasks[run.job.pk] = display.add_task(label, total=run.total)
             display.update(tasks[run.job.pk], completed=run.done, total=run.total)
 

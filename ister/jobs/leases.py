@@ -1,4 +1,4 @@
-"""No lease, no work.
+"""Leases on jobs: only the process that holds one may work on its job.
 
 A lease expires unless it is renewed. On one machine nobody has to wait for that: each process
 holds a file lock for its lifetime, so a dead holder is recognised at once.
@@ -35,7 +35,7 @@ def claim(jobs: QuerySet[Job], seen: Job) -> str | None:
     free = Q(lease=None) | Q(lease_until__lt=Now())
     if holder_is_dead(seen):
         free |= Q(lease=seen.lease)
-    lease = f"{Path(_presence(subfolder('processes')).name).name}:{secrets.token_hex(4)}"
+    lease = f"{Path(_process_lock(subfolder('processes')).name).name}:{secrets.token_hex(4)}"
     taken = jobs.filter(free, pk=seen.pk).update(
         lease=lease, lease_until=Now() + LEASE, node_name=this_node().name, nudged_at=None
     )
@@ -49,7 +49,7 @@ def renew(job_id: int, lease: str, /, **changes: object) -> bool:
 
 
 def release(job_id: int, lease: str) -> None:
-    """If the database is away, keep trying: the job can then go on as soon as it is back."""
+    """Give the lease back. If the database is away, keep trying in the background."""
 
     def attempt() -> bool:
         try:
@@ -104,22 +104,22 @@ def kept_alive(job_id: int, lease: str) -> Iterator[None]:
 
 
 @cache
-def _presence(folder: Path) -> IO[str]:
+def _process_lock(folder: Path) -> IO[str]:
     while True:
         path = folder / secrets.token_hex(8)
         file = path.open("w")
         fcntl.flock(file, fcntl.LOCK_EX)
-        if path.exists():  # Before it was locked, a sweep may have taken it for a dead one's.
+        if path.exists():  # A sweep may have deleted it before it was locked.
             # The file stays: a full disk may have kept a lease from being given back.
             atexit.register(file.close)
             return file
         file.close()
 
 
-def _is_dead(presence: Path) -> bool:
-    """Without its file, a process may be on another machine: only its lease's expiry tells."""
+def _is_dead(process_lock: Path) -> bool:
+    """Return whether the file is there but unlocked. Without one, the process may be remote."""
     try:
-        with presence.open() as file:
+        with process_lock.open() as file:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except OSError:
         return False

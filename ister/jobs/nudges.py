@@ -26,10 +26,13 @@ def enable() -> None:
 
 
 def send(job: Job, *, to_this_node: bool = False) -> bool:
-    """A helper does not consume the queues of those it helps, so it nudges itself."""
+    """Send the job's chain, and return whether the broker took it.
+
+    `to_this_node` is for a helper, which does not consume the queues of the nodes that it helps.
+    """
     if not _broker.enabled or time.monotonic() < _broker.rest_until:
         return False
-    from ister.jobs.tasks import chain_from
+    from ister.jobs.celery_app import chain_from
 
     queue = node_queue() if to_this_node and job.stage in offloadable_stages() else job.queue
     try:

@@ -12,7 +12,6 @@ from ister.catalog.models import Directory
 from ister.jobs import decoders, leases
 from ister.jobs.decoders import In, Out, Outcome
 from ister.jobs.models import Job
-from ister.jobs.stage import Lane, Stage
 
 _REPORT_EVERY_S = 1.0
 # Set when the process is asked to stop: chunks then end at their next check.
@@ -23,25 +22,29 @@ class Interrupted(BaseException):
     """The lease was lost or the process is stopping. Not an Exception: nobody may swallow it."""
 
 
+Watcher = Callable[["Run"], None]  # Shows progress.
+
+
 class Run:
     def __init__(
-        self, stage: Stage, job: Job, lease: str, watcher: Callable[["Run"], None] | None = None
+        self, job: Job, lease: str, chunk_s: float, niceness: int, watcher: Watcher | None
     ) -> None:
-        self.stage = stage
         self.job = job
+        self.chunk_s = chunk_s
         self.subject = job.subject
         # Any JSON value; None at the start of a pass. Saved by each commit.
         self.cursor: Any = job.cursor
         self.done = job.progress_done
         self.total = job.progress_total
         self._lease = lease
+        self._niceness = niceness
         self._watcher = watcher
-        self._deadline = time.monotonic() + stage.chunk_s
+        self._deadline = time.monotonic() + chunk_s
         self._reported_at = time.monotonic()
 
     @property
     def directory(self) -> Directory:
-        assert self.job.directory is not None, f"{self.stage.name} has no directory"
+        assert self.job.directory is not None, f"{self.job.stage} has no directory"
         return self.job.directory
 
     @property
@@ -80,8 +83,9 @@ class Run:
         self, function: Callable[[In], Out], inputs: Iterable[In], **options: Any
     ) -> Generator[Outcome[In, Out], None, None]:
         """See `decoders.decode`."""
-        niceness = decoders.SCAN_NICENESS if self.stage.lane is Lane.SCAN else 19
-        return decoders.decode(function, inputs, niceness=niceness, on_wait=self.check, **options)
+        return decoders.decode(
+            function, inputs, niceness=self._niceness, on_wait=self.check, **options
+        )
 
     def _save(self, **changes: object) -> None:
         self._reported_at = time.monotonic()

@@ -1,7 +1,6 @@
 """The one runner: claim, work, commit, go again. Workers and commands both drive it."""
 
 import logging
-from collections.abc import Callable
 from datetime import timedelta
 from enum import Enum, auto
 
@@ -11,10 +10,10 @@ from django.utils import timezone
 
 from ister.catalog.nodes import this_node
 from ister.errors import IsterError
-from ister.jobs import leases
+from ister.jobs import decoders, leases
 from ister.jobs.models import Failure, Job
-from ister.jobs.run import Interrupted, Run
-from ister.jobs.stage import RetryLater, Stage, followers, stages
+from ister.jobs.run import Interrupted, Run, Watcher
+from ister.jobs.stage import Lane, RetryLater, Stage, followers, stages
 from ister.jobs.todo import due_jobs, request, started_in_the_future
 from ister.logs import one_line
 
@@ -33,7 +32,7 @@ class Turn(Enum):
     FAILED = auto()
 
 
-def take_turn(job_id: int, watcher: Callable[[Run], None] | None = None) -> Turn:
+def take_turn(job_id: int, watcher: Watcher | None = None) -> Turn:
     """Do one chunk of a job, if it is due and free."""
     seen = due_jobs().filter(pk=job_id).first()
     if seen is None or seen.stage not in stages():
@@ -48,7 +47,7 @@ def take_turn(job_id: int, watcher: Callable[[Run], None] | None = None) -> Turn
         leases.release(job_id, lease)
 
 
-def _work(stage: Stage, job_id: int, lease: str, watcher: Callable[[Run], None] | None) -> Turn:
+def _work(stage: Stage, job_id: int, lease: str, watcher: Watcher | None) -> Turn:
     Job.objects.filter(pk=job_id, lease=lease, serving=None).update(
         serving=F("wanted"), started_at=timezone.now(), progress_done=0, progress_total=None
     )
@@ -58,7 +57,8 @@ def _work(stage: Stage, job_id: int, lease: str, watcher: Callable[[Run], None] 
     Job.objects.filter(started_in_the_future(), pk=job_id).update(
         started_at=timezone.now(), not_before=None
     )
-    run = Run(stage, job, lease, watcher)
+    niceness = decoders.SCAN_NICENESS if stage.lane is Lane.SCAN else decoders.IDLE_NICENESS
+    run = Run(job, lease, stage.chunk_s, niceness, watcher)
     try:
         run.advance(0)
         if (job.directory is None or stage.is_on_for(job.directory)) and stage.work(run):
@@ -84,7 +84,7 @@ def _finish(run: Run, lease: str) -> Turn:
     with run.commit():
         finished = {"finished_at": timezone.now(), "attempts": 0, "error": ""}
         leases.renew(job.pk, lease, done=job.serving, serving=None, **finished)
-        for follower in followers(run.stage, job.directory):
+        for follower in followers(stages()[job.stage], job.directory):
             # The chain that brought this job here carries them, so they need no nudge.
             request(follower.name, job.directory_id, nudge=False)
     return Turn.MORE if due_jobs().filter(pk=job.pk).exists() else Turn.FINISHED

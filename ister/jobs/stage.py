@@ -5,17 +5,14 @@ from dataclasses import dataclass
 from datetime import timedelta
 from enum import IntEnum, StrEnum
 from functools import cache
-from typing import TYPE_CHECKING
 
 from ister.catalog.models import Directory
 from ister.discovery import modules_named
-
-if TYPE_CHECKING:
-    from ister.jobs.run import Run
+from ister.jobs.run import Run
 
 
 class Lane(IntEnum):
-    """Lanes have their own places in a worker, so slow work never holds up a scan."""
+    """Lanes have their own slots in a worker, so slow work never holds up a scan."""
 
     SCAN = 0  # What `scan --quick` runs.
     ANALYSIS = 1  # Heavy decoding: one job at a time on a node.
@@ -41,7 +38,7 @@ class RetryLater(Exception):
 class Stage:
     name: str
     # Does one chunk, and returns True while more remains.
-    work: Callable[["Run"], bool]
+    work: Callable[[Run], bool]
     lane: Lane
     scope: Scope = Scope.DIRECTORY
     after: str | None = None  # It is requested whenever that stage finishes.

@@ -18,7 +18,7 @@ NUDGES_PER_SWEEP = 20
 
 
 def request_periodic() -> None:
-    """Every node may call this: one conditional UPDATE lets only one of them ask."""
+    """Request the periodic stages that are due. Of several nodes, only one UPDATE succeeds."""
     now = timezone.now()
     directories = list(library_directories())
     for stage in stages().values():

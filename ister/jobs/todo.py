@@ -56,7 +56,7 @@ def due_jobs() -> QuerySet[Job]:
 
 
 def started_in_the_future() -> Q:
-    """The clock was set back since, which would prolong a job's wait by as much."""
+    """Select jobs that began before the clock was set back, so that they do not wait longer."""
     return Q(started_at__gt=timezone.now() + CLOCK_TOLERANCE)
 
 
@@ -76,7 +76,7 @@ def dead_letters() -> QuerySet[Job]:
 
 
 def replay_dead_letters() -> int:
-    """The sweep finds them within seconds, whichever node they belong to."""
+    """Request the jobs that were given up again. Each node's sweep finds its own."""
     return dead_letters().update(
         wanted=F("wanted") + 1, given_up=False, attempts=0, not_before=None, nudged_at=None
     )
@@ -89,7 +89,7 @@ def hold(directory_id: int, holder: str, duration: timedelta) -> None:
 
 
 def release_hold(holder: str) -> None:
-    """Also wakes the jobs that were waiting for it."""
+    """End a hold, and wake the jobs that were waiting for it."""
     held = Hold.objects.filter(holder=holder)
     waiting = pending_jobs().filter(directory__in=held.values("directory_id"), attempts=0)
     waiting.update(not_before=None, nudged_at=None)

@@ -11,7 +11,6 @@ from django.urls import is_valid_path
 from ister import config
 from ister.catalog.nodes import own_url
 from ister.errors import IsterError
-from ister.server.config import FrontConfig
 
 _PREFIX = re.compile(r"(/[\w.~-]+)+", re.ASCII)
 _DEFAULT_PORTS = {"http": "80", "https": "443"}
@@ -24,7 +23,7 @@ class Forwarding:
 
     @classmethod
     def configured(cls) -> Self:
-        named = config.read(FrontConfig).trusted_proxies
+        named = config.read(config.CoreConfig).trusted_proxies
         try:
             proxies = tuple(ip_network(network, strict=False) for network in named)
         except ValueError as error:

@@ -12,7 +12,7 @@ from django.db import Error, connection
 
 from ister.catalog.nodes import own_url
 from ister.cluster import heartbeat
-from ister.cluster.checks import refuse_misfit
+from ister.cluster.doctor import refuse_misfit
 from ister.jobs import nudges, sweep
 from ister.jobs.run import stopping
 from scanning.watch import Watcher
@@ -25,8 +25,8 @@ REPORT_ALONE_S = 16  # No other node waits for it.
 def run_schedule() -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stopping.set())
-    _begin()
-    _keep_time()
+    _announce_start()
+    _run_duties()
 
 
 @contextmanager
@@ -35,12 +35,12 @@ def schedule_alongside() -> Iterator[None]:
 
     def run() -> None:
         try:
-            _keep_time()
+            _run_duties()
         finally:
             if not stopping.is_set():
                 os.kill(os.getpid(), signal.SIGTERM)
 
-    _begin()
+    _announce_start()
     threading.Thread(target=run, name="schedule").start()
     try:
         yield
@@ -48,13 +48,13 @@ def schedule_alongside() -> Iterator[None]:
         stopping.set()
 
 
-def _begin() -> None:
+def _announce_start() -> None:
     nudges.enable()
     refuse_misfit(own_url())
     heartbeat.announce_start()
 
 
-def _keep_time() -> None:
+def _run_duties() -> None:
     # On its own thread, as a dead disk or node would hold up the heartbeat and the sweep.
     is_alone = connection.vendor == "sqlite"
     reports = {heartbeat.publish_report: REPORT_ALONE_S if is_alone else heartbeat.BEAT_S}

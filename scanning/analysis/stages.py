@@ -32,7 +32,7 @@ SWEEPS: dict[str, tuple[type[Sweep[Any]], ...]] = {
 
 
 def _sweep(run: Run) -> bool:
-    return work_through(run, *SWEEPS[run.stage.name])
+    return work_through(run, *SWEEPS[run.job.stage])
 
 
 def _after_tidy(name: str, **options: Any) -> Stage:

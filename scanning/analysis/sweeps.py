@@ -133,7 +133,7 @@ def _work_page(run: Run, sweep: Sweep[Row]) -> bool:
         elif is_setback(error):
             note_setback(run, _name_of(row), error)
         else:
-            logger.warning("No %s for %s: %s", run.stage.name, _name_of(row), error)
+            logger.warning("No %s for %s: %s", run.job.stage, _name_of(row), error)
             results.append((row, None))
         # Answers come in any order, and the cursor may pass only what is answered.
         answered.add(row.pk)

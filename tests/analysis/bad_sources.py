@@ -8,7 +8,7 @@ from pathlib import Path
 
 class Deadly:
     def open(self):
-        os.kill(os.getpid(), signal.SIGKILL)
+        os.kill(os.getpid(), signal.SIGSEGV)
 
 
 @dataclass

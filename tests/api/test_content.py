@@ -185,4 +185,4 @@ def test_damaged_content_names_its_cause(client, books, tmp_path):
 
 def test_a_crash_only_takes_its_decoder_down(db):
     with pytest.raises(UnreadableError, match="crashed"):
-        on_demand.derived("crash", partial(signal.raise_signal, signal.SIGKILL))
+        on_demand.derived("crash", partial(signal.raise_signal, signal.SIGSEGV))

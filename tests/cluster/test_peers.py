@@ -14,7 +14,7 @@ from ister.catalog.shared_values import node_key
 from ister.catalog.sources import spec_of, storage_of
 from ister.catalog.stores import own_directory
 from ister.cluster import heartbeat
-from ister.cluster.checks import refuse_misfit
+from ister.cluster.doctor import refuse_misfit
 from ister.errors import IsterError
 from ister.jobs import todo
 from ister.jobs.models import Job

@@ -88,7 +88,7 @@ def dlna(namespace, transactional_db, monkeypatch):
     monkeypatch.setattr(server, "POLL_INTERVAL_S", 0.02)
     # A pooled thread or decoder can reach only the namespace in which it was started.
     monkeypatch.setattr(sender, "_fetchers", ThreadPoolExecutor(4))
-    monkeypatch.setattr(decoders._Decoder, "_idle", [])
+    decoders.stop_idle()
     opened = set()
 
     def note(connection, **_):
@@ -100,8 +100,7 @@ def dlna(namespace, transactional_db, monkeypatch):
     with namespace.entered():
         yield running
         running.stop()
-    for decoder in list(decoders._Decoder._idle):
-        decoder._retire()
+    decoders.stop_idle()
     for connection in opened:
         connection.inc_thread_sharing()
         connection.close()

@@ -14,6 +14,8 @@ def decode(order):
         time.sleep(60)
     elif order == "outage":
         raise TimeoutError("The disk is away")
+    elif order == "killed":
+        os.kill(os.getpid(), signal.SIGKILL)
     elif isinstance(order, Path) and not order.exists():
         order.touch()
         os.kill(os.getpid(), signal.SIGKILL)

@@ -30,6 +30,11 @@ def test_a_decoder_that_is_killed_once_blames_nothing(tmp_path):
     assert outcomes([tmp_path / "killed"]) == {tmp_path / "killed": tmp_path / "killed"}
 
 
+def test_a_decoder_that_is_killed_every_time_is_an_outage():
+    error = outcomes(["killed"])["killed"]
+    assert type(error) is OSError and "memory" in str(error)
+
+
 def test_a_disk_that_hangs_is_an_outage(monkeypatch):
     monkeypatch.setattr("psutil.Process.status", lambda process: "disk-sleep")
     assert isinstance(outcomes(["hang"], timeout_s=0.3)["hang"], TimeoutError)

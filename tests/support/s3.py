@@ -74,5 +74,4 @@ def _start_moto():
     server.start()
     os.environ["AWS_ENDPOINT_URL"] = f"http://127.0.0.1:{server.get_host_and_port()[1]}"
     s3_client._client.cache_clear()
-    for decoder in list(decoders._Decoder._idle):
-        decoder._retire()
+    decoders.stop_idle()

@@ -6,7 +6,6 @@ limited number of encoders is shared fairly among any number of viewers.
 
 import logging
 import multiprocessing
-import signal
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -20,6 +19,7 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from ister.children import Ending, describe_ending, ending_of
 from ister.errors import NotFoundError
 from ister.media.facts import UnreadableError
 from ister.streaming.hls.cache import Cache, mark_used
@@ -32,7 +32,7 @@ Opener = Callable[[], AbstractContextManager[BinaryIO]]
 
 MAX_STEPS_AHEAD = 5
 # A run this few steps behind a segment gets there sooner than a new one, or about as soon.
-_REACH = {Lane.VIDEO_ENCODING: 1, Lane.LIGHT: 4, Lane.WHOLE_FILE: 0}
+_MAX_STEPS_BEHIND = {Lane.VIDEO_ENCODING: 1, Lane.LIGHT: 4, Lane.WHOLE_FILE: 0}
 _CHILD_MODULE = "ister.streaming.hls.making.child"
 _CONTEXT = multiprocessing.get_context("forkserver")
 
@@ -168,7 +168,8 @@ class Encoders:
         near = (
             run
             for run in self._runs
-            if 0 <= missing - run.step <= _REACH[run.lane] and _is_same_work(run.job, job)
+            if 0 <= missing - run.step <= _MAX_STEPS_BEHIND[run.lane]
+            and _is_same_work(run.job, job)
         )
         run = max(near, key=lambda run: run.step, default=None) or self._start(job, missing, asked)
         if run is not None:
@@ -240,7 +241,7 @@ class Encoders:
                 child.send(None)
         except (EOFError, ConnectionError):
             process.join()
-            return run.ending or _death(job, process.exitcode)
+            return run.ending or _error_of_dead(job, process.exitcode or 0)
         return run.ending or ending
 
     def _finish_step(self, run: _Run) -> None:
@@ -294,10 +295,10 @@ def _work(*arguments: Any) -> None:
     work(*arguments)
 
 
-def _death(job: Job, exit_code: int | None) -> Exception:
-    logger.warning("The encoder of file %s ended with code %s", job.file_id, exit_code)
-    if exit_code == -signal.SIGALRM:
+def _error_of_dead(job: Job, status: int) -> Exception:
+    logger.warning("The encoder of file %s %s", job.file_id, describe_ending(status))
+    if ending_of(status) is Ending.TIMED_OUT:
         return NotReadyError("The decoder or the storage stopped responding on this file.")
-    if exit_code in (-signal.SIGKILL, -signal.SIGTERM, -signal.SIGINT):
-        return NotReadyError("The system ended the encoder, perhaps for lack of memory.")
+    if ending_of(status) is Ending.KILLED:
+        return NotReadyError(f"The encoder {describe_ending(status)}.")
     return UnreadableError("The decoder crashed on this file. Remux or replace it.")

@@ -80,7 +80,7 @@ def _work_on(run: Run, batch: Batch) -> None:
 
 
 def _search(run: Run, batch: Batch) -> Findings:
-    order = SeasonOrder(batch.files, batch.season_size, run.stage.chunk_s)
+    order = SeasonOrder(batch.files, batch.season_size, run.chunk_s)
     findings, error = _ask(run, order)
     if findings is None:
         logger.warning("The search of season %d broke off: %r", batch.season_id, error)

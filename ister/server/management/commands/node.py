@@ -8,12 +8,15 @@ from typing import Any
 from django.db import transaction
 
 from ister.catalog.kinds import DirectoryPurpose
-from ister.catalog.models import Image, Node
+from ister.catalog.models import Image, Library, Node
 from ister.catalog.nodes import running_nodes, this_node
+from ister.catalog.removal import remove_directory
 from ister.cluster.heartbeat import queue_stats, report_of
 from ister.command import IsterCommand, shown
 from ister.errors import IsterError, NotFoundError
-from ister.server.node_removal import remove_node
+from ister.jobs.models import Job
+from ister.jobs.queues import node_queue
+from scanning.analysis.cache_cleanup import remake_all
 
 
 class Command(IsterCommand):
@@ -64,5 +67,18 @@ class Command(IsterCommand):
             raise IsterError(
                 f"{node} has directories or uploaded artwork. Add --force to forget them too."
             )
-        remove_node(node)
+        _forget(node)
         self.stdout.write(f"Removed the node {node}. No media was touched, and history is kept.")
+
+
+def _forget(node: Node) -> None:
+    """Delete a node. Items with history stay, hidden, and what its cache held is made again."""
+    for directory in node.directories.exclude(library=None):
+        remove_directory(directory)
+    for store in node.directories.all():
+        remake_all(store)
+        store.delete()
+    for library_id in Library.objects.order_by("pk").values_list("pk", flat=True):
+        Library.mark_changed(library_id)
+    Job.objects.filter(queue=node_queue(node)).delete()
+    Node.objects.filter(pk=node.pk).delete()

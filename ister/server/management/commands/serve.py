@@ -9,7 +9,7 @@ from ister.accounts.addresses import outside_issuer
 from ister.catalog.libraries import SCANNED_TYPES
 from ister.catalog.nodes import library_directories, own_url
 from ister.cluster import heartbeat
-from ister.cluster.checks import refuse_misfit
+from ister.cluster.doctor import refuse_misfit
 from ister.command import IsterCommand
 from ister.jobs.config import broker_url
 from ister.server.forwarding import Forwarding

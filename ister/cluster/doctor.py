@@ -1,4 +1,4 @@
-"""Whether this node fits the cluster: asked at start, and by `doctor`."""
+"""Checks the nodes, whether this one fits in with them, and the cache if it is on S3."""
 
 import logging
 from collections.abc import Iterator
@@ -6,19 +6,24 @@ from collections.abc import Iterator
 from django.db import connection
 
 from ister import __version__
+from ister.catalog.kinds import DirectoryPurpose
 from ister.catalog.models import Node
 from ister.catalog.nodes import running_nodes, this_node
+from ister.catalog.sources import storage_of
+from ister.catalog.stores import own_directory
 from ister.checks import Finding, Level
 from ister.cluster import heartbeat
 from ister.errors import IsterError
 from ister.jobs.config import broker_url
+from ister.storage.base import StorageKind, describe
 
 logger = logging.getLogger(__name__)
 CONNECTIONS_PER_NODE = 80
+_PROBE = "doctor"
 
 
 def refuse_misfit(url: str) -> None:
-    """Raise what must keep this node from starting with this URL, and log the rest."""
+    """Raise the first error of `check_fit`, and log its warnings. For a node's start."""
     for finding in check_fit(url):
         if finding.level is Level.ERROR:
             raise IsterError(finding.message)
@@ -78,3 +83,22 @@ def _max_connections() -> float:
     with connection.cursor() as cursor:
         cursor.execute("SHOW max_connections")
         return int(cursor.fetchone()[0])
+
+
+def check_cluster() -> Iterator[Finding]:
+    return check_fit(this_node().url)
+
+
+def check_cache() -> Iterator[Finding]:
+    cache = own_directory(DirectoryPurpose.CACHE)
+    if cache.kind == StorageKind.S3:
+        try:
+            storage_of(cache).write(_PROBE, b"")
+            storage_of(cache).delete(_PROBE)
+        except OSError as error:
+            yield Finding(Level.ERROR, "cache", f"{cache.shown_location}: {describe(error)}.")
+        else:
+            yield Finding(Level.OK, "cache", cache.shown_location)
+
+
+CHECKS = [check_cluster, check_nodes, check_cache]
