@@ -8,7 +8,7 @@ from dlna.content.tree import MEDIUM_IDS, Tree
 from dlna.upnp.brands import Brand
 from dlna.upnp.criteria import Criteria, parse_filter, parse_search, parse_sort
 from dlna.upnp.didl import OPTIONAL_PROPERTIES, DidlWriter
-from dlna.upnp.objects import Entry
+from dlna.upnp.objects import DidlEntry
 from dlna.upnp.profiles import SOURCE_PROTOCOLS
 from dlna.upnp.services import CONNECTION_MANAGER, CONTENT_DIRECTORY, REGISTRAR, Service
 from dlna.upnp.soap import Call, Fault, Outputs, UpnpError
@@ -105,14 +105,14 @@ def _connection_info(call: Call, context: Context) -> Outputs:
     }
 
 
-def _find(context: Context, object_id: str, fault: Fault) -> Entry:
+def _find(context: Context, object_id: str, fault: Fault) -> DidlEntry:
     entry = context.tree.find(object_id)
     if entry is None:
         raise UpnpError(fault, f"No such object: {object_id}")
     return entry
 
 
-def _page(call: Call, context: Context, container: Entry, criteria: Criteria | None) -> Outputs:
+def _page(call: Call, context: Context, container: DidlEntry, criteria: Criteria | None) -> Outputs:
     start, count = call.number("StartingIndex"), call.number("RequestedCount")
     order = () if context.brand.fixed_sort else parse_sort(call.optional("SortCriteria"), SORTABLE)
     positions = context.tree.select(container.id, criteria, order)
@@ -121,7 +121,11 @@ def _page(call: Call, context: Context, container: Entry, criteria: Criteria | N
 
 
 def _result(
-    call: Call, context: Context, entries: Iterable[Entry], total: int, parent_id: str | None = None
+    call: Call,
+    context: Context,
+    entries: Iterable[DidlEntry],
+    total: int,
+    parent_id: str | None = None,
 ) -> Outputs:
     wanted = parse_filter(call.optional("Filter"), OPTIONAL_PROPERTIES)
     writer = DidlWriter(context.base_url, context.brand, wanted, context.bookmarks_ms)

@@ -47,7 +47,7 @@ class _Reply(NamedTuple):
 class Control:
     def __init__(self, publication: Publication) -> None:
         self._publication = publication
-        self._edition = publication.edition
+        self._snapshot = publication.snapshot
         self._replies = _no_replies()
         self._writing_ahead: asyncio.Task[None] | None = None
 
@@ -68,7 +68,7 @@ class Control:
         """Write the next pages while the player reads this one."""
         for _ in range(_TURNS_TO_CLOSE):
             await asyncio.sleep(0)
-        if self._publication.edition is not self._edition:
+        if self._publication.snapshot is not self._snapshot:
             return  # Its listing would have to be searched again, and not on the loop.
         room = MAX_BYTES_AHEAD
         with suppress(UpnpError):
@@ -81,15 +81,15 @@ class Control:
 
     async def _answer(self, question: Question, *, is_listed: bool = False) -> _Reply:
         """`is_listed` says that the searching and sorting was done for the page before."""
-        edition = self._publication.edition
-        if self._edition is not edition:
-            self._edition, self._replies = edition, _no_replies()
+        snapshot = self._publication.snapshot
+        if self._snapshot is not snapshot:
+            self._snapshot, self._replies = snapshot, _no_replies()
         replies = self._replies
         if reply := replies.get(question):
             return reply
         service, soap_action, body, base_url, brand = question
         call = parse_call(service, soap_action, body)
-        context = Context(edition.tree, edition.update_id, edition.bookmarks_ms, base_url, brand)
+        context = Context(snapshot.tree, snapshot.update_id, snapshot.bookmarks_ms, base_url, brand)
         if call.action == "X_SetBookmark":
             await self._publication.set_bookmark(*read_bookmark(call, context))
             return _Reply(write_reply(service, call.action, {}), None)

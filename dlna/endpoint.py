@@ -66,7 +66,7 @@ class Endpoint:
         if path in ICONS:
             icon = await asyncio.to_thread(draw_icon, *ICONS[path])
             return web.Response(body=icon, content_type=ICONS[path][1])
-        return await streaming.serve(request, self._publication.edition.tree, base_url, brand)
+        return await streaming.serve(request, self._publication.snapshot.tree, base_url, brand)
 
     async def _call(
         self, request: web.BaseRequest, service: Service, base_url: str, brand: Brand

@@ -14,8 +14,8 @@ from dlna.config import DlnaConfig
 from dlna.content import index_cache
 from dlna.content.libraries import SharedLibrary
 from dlna.content.library_index import LibraryIndex, forget_blocks
-from dlna.content.loading import is_large, load_shelf
-from dlna.content.rebuilding import load_shelf_apart
+from dlna.content.loading import is_large, load_index
+from dlna.content.rebuilding import load_index_apart
 from dlna.content.tree import Tree
 from dlna.models import Bookmark
 from dlna.threads import READS, WRITES
@@ -43,7 +43,7 @@ class Snapshot:
 
 @dataclass(frozen=True, slots=True)
 class _Loaded:
-    shelf: LibraryIndex
+    index: LibraryIndex
     library: SharedLibrary
     others: Sequence[SharedLibrary]
     settings: DlnaConfig
@@ -73,7 +73,7 @@ class Pace:
 
 class Publication:
     def __init__(self, on_update: Callable[[int], None]) -> None:
-        self.edition = Snapshot(Tree(()), 0, {})
+        self.snapshot = Snapshot(Tree(()), 0, {})
         self._on_update = on_update
         self._libraries: Sequence[SharedLibrary] = ()
         self._loaded: dict[int, _Loaded] = {}
@@ -88,7 +88,7 @@ class Publication:
         """Start with what can be had soon, so that the first request finds the last run's ids."""
         self._libraries = libraries
         bookmarks = Bookmark.objects.values_list("resource_id", "position_ms")
-        self.edition = Snapshot(Tree(()), 0, await READS.run(dict, bookmarks))
+        self.snapshot = Snapshot(Tree(()), 0, await READS.run(dict, bookmarks))
         await asyncio.to_thread(index_cache.forget_all_but, libraries)
         for library in libraries:
             if kept := await asyncio.to_thread(index_cache.recall, library, settings):
@@ -96,7 +96,7 @@ class Publication:
                     index_cache.catalog_digest, library
                 )
                 then = library._replace(revision=kept.revision if is_of_this_catalog else -1)
-                self._loaded[library.pk] = _Loaded(kept.shelf, then, (), settings)
+                self._loaded[library.pk] = _Loaded(kept.index, then, (), settings)
         await self.follow(libraries, settings)
         if awaited := [task for pk, task in self._loading.items() if pk not in self._loaded]:
             await asyncio.wait(awaited, timeout=MAX_OPENING_WAIT_S)
@@ -126,8 +126,8 @@ class Publication:
             resource_id=resource_id,
             defaults={"position_ms": position_ms},
         )
-        old = self.edition
-        self.edition = Snapshot(
+        old = self.snapshot
+        self.snapshot = Snapshot(
             old.tree, old.update_id, {**old.bookmarks_ms, resource_id: position_ms}
         )
 
@@ -137,7 +137,7 @@ class Publication:
         loaded = self._loaded.get(library.pk)
         if loaded is None or (loaded.library, loaded.settings) != (library, settings):
             return True
-        return loaded.shelf.borrows and loaded.others != self._libraries
+        return loaded.index.borrows and loaded.others != self._libraries
 
     async def _renew(self, library: SharedLibrary, settings: DlnaConfig) -> None:
         await self._load(library, settings)
@@ -150,14 +150,14 @@ class Publication:
             if await READS.run(is_large, library):
                 async with self._loading_large:
                     began = time.monotonic()
-                    shelf = await load_shelf_apart(library, settings)
+                    index = await load_index_apart(library, settings)
             else:
-                shelf = await READS.run(load_shelf, library, settings)
+                index = await READS.run(load_index, library, settings)
         except Exception:  # The other libraries, and this one's last state, stay on view.
             logger.exception("DLNA cannot read the library %s", library.name)
             pace.read_s = REST_AFTER_FAILURE_S
         else:
-            self._loaded[library.pk] = _Loaded(shelf, library, others, settings)
+            self._loaded[library.pk] = _Loaded(index, library, others, settings)
             pace.read_s = time.monotonic() - began
         pace.read_at = time.monotonic()
 
@@ -165,10 +165,10 @@ class Publication:
         async with self._publishing:
             shown = [self._loaded[each.pk] for each in self._libraries if each.pk in self._loaded]
             self._loaded = {loaded.library.pk: loaded for loaded in shown}
-            content = [(x.library, x.settings, x.shelf.borrows and x.others) for x in shown]
+            content = [(x.library, x.settings, x.index.borrows and x.others) for x in shown]
             update_id = await asyncio.to_thread(_update_id_for, repr((__version__, content)))
-            tree = Tree([loaded.shelf for loaded in shown])
-            self.edition = Snapshot(tree, update_id, self.edition.bookmarks_ms)
+            tree = Tree([loaded.index for loaded in shown])
+            self.snapshot = Snapshot(tree, update_id, self.snapshot.bookmarks_ms)
             self._on_update(update_id)
 
 

@@ -47,9 +47,9 @@ class _Problems:
 
 async def _share(host: Address, port: int, first: "Situation", problems: _Problems) -> None:
     """Wrong settings end it too: they may have been meant to keep someone out."""
-    from dlna.session import Session
+    from dlna.session import SharingSession
 
-    async with Session() as session:
+    async with SharingSession() as session:
         await session.open(host, port, first)
         last, calm_polls = first, 0
         while True:

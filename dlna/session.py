@@ -45,7 +45,7 @@ class Situation:
     audience: Audience
 
 
-class Session(AsyncExitStack):
+class SharingSession(AsyncExitStack):
     async def follow(self, situation: Situation) -> None:
         self._endpoint.name = situation.settings.friendly_name
         self._endpoint.audience = situation.audience

@@ -12,7 +12,7 @@ import msgspec
 from django.db.models import Q, QuerySet
 
 from dlna.content import addresses
-from dlna.upnp.objects import ITEM_CLASSES, NO_DETAILS, Details, Entry, Format, Resource
+from dlna.upnp.objects import ITEM_CLASSES, NO_DETAILS, Details, DidlEntry, Format, Resource
 from dlna.upnp.profiles import true_profile
 from ister.catalog.kinds import FileRole, FileState
 from ister.catalog.models import File, Stream
@@ -54,7 +54,7 @@ class _Row(NamedTuple):
 class Files:
     """Each file's entry in the folder view, by file id. They are encoded to save memory."""
 
-    _decode = msgspec.msgpack.Decoder(Entry).decode
+    _decode = msgspec.msgpack.Decoder(DidlEntry).decode
 
     def __init__(self) -> None:
         self.by_folder: dict[int, array[int]] = defaultdict(lambda: array("q"))  # In name order.
@@ -64,10 +64,10 @@ class Files:
     def __contains__(self, file_id: int) -> bool:
         return file_id in self._encoded
 
-    def __getitem__(self, file_id: int) -> Entry:
+    def __getitem__(self, file_id: int) -> DidlEntry:
         return self._decode(self._encoded[file_id])
 
-    def __setitem__(self, file_id: int, entry: Entry) -> None:
+    def __setitem__(self, file_id: int, entry: DidlEntry) -> None:
         self._encoded[file_id] = msgspec.msgpack.encode(entry)
 
 
@@ -101,7 +101,7 @@ def load_files(loaded: Files, files: QuerySet[File], *, exact_names: bool) -> No
             title = legible(name if exact_names else f"{stem}.{extension}")
             details = _details(row, facts, _own_art_path(row, stem, facts, beside) or folder_art)
             upnp_class = ITEM_CLASSES[known.medium]
-            loaded[row.pk] = Entry(resource.id, title, upnp_class, details, resource)
+            loaded[row.pk] = DidlEntry(resource.id, title, upnp_class, details, resource)
             loaded.by_folder[folder_id].append(row.pk)
 
 

@@ -9,7 +9,7 @@ from dlna.content import addresses
 from dlna.content.files import Files
 from dlna.content.packing import Packer
 from dlna.upnp import objects
-from dlna.upnp.objects import NO_DETAILS, Details, Entry, mirror
+from dlna.upnp.objects import NO_DETAILS, Details, DidlEntry, mirror
 from ister.catalog.identity import sort_key
 from ister.catalog.locations import Location
 from ister.catalog.models import Directory, Folder
@@ -18,7 +18,7 @@ from ister.storage.base import StorageKind
 from ister.storage.names import legible
 
 # A file stays its id until it is packed, as a flat view lists all of a library's.
-_Child = Entry | int
+_Child = DidlEntry | int
 _T = TypeVar("_T")
 
 
@@ -42,7 +42,7 @@ class FolderView:
         self,
         folders: Sequence[FolderRow],
         files: Files,
-        lines: Mapping[int, list[Entry]],
+        lines: Mapping[int, list[DidlEntry]],
         settings: DlnaConfig,
         packer: Packer,
     ) -> None:
@@ -55,7 +55,7 @@ class FolderView:
         for folder in folders:
             self._subfolders[folder.parent_id].append(folder)
 
-    def top(self, view_id: str, directories: Sequence[Directory]) -> Iterator[Entry]:
+    def top(self, view_id: str, directories: Sequence[Directory]) -> Iterator[DidlEntry]:
         """Return what the view starts with. Only several folders need a level of their own."""
         children: list[_Child] = []
         for directory in directories:
@@ -87,7 +87,7 @@ class FolderView:
         children += self._lines.get(folder.pk, ())
         return children
 
-    def _container(self, folder: FolderRow, children: list[_Child]) -> Entry:
+    def _container(self, folder: FolderRow, children: list[_Child]) -> DidlEntry:
         art_path = self._files.folder_art.get(folder.pk)
         return self._packer.container(
             f"{addresses.FOLDER}{folder.pk}",
@@ -97,16 +97,16 @@ class FolderView:
             Details(art_path=art_path) if art_path else NO_DETAILS,
         )
 
-    def _entry(self, child: _Child) -> Entry:
+    def _entry(self, child: _Child) -> DidlEntry:
         return self._files[child] if isinstance(child, int) else child
 
-    def _ordered(self, children: list[_Child]) -> Iterator[Entry]:
+    def _ordered(self, children: list[_Child]) -> Iterator[DidlEntry]:
         if self._settings.dlna_sort_by_title:
             children.sort(key=lambda child: sort_key(self._entry(child).title))
         children.sort(key=lambda child: isinstance(child, int) or child.children is None)
         return map(self._entry, children)
 
-    def _artists(self, view_id: str, directories: Sequence[Directory]) -> Iterator[Entry]:
+    def _artists(self, view_id: str, directories: Sequence[Directory]) -> Iterator[DidlEntry]:
         """Mirror each .../Artist/Album/file at the top, unless it is there already."""
         local = {each.pk for each in directories if each.kind == StorageKind.LOCAL}
         least_depth = 2 if self._settings.dlna_flat_folders or len(directories) > 1 else 3

@@ -1,13 +1,14 @@
-"""A large library's last shelf on disk, where it takes little memory and outlasts a restart."""
+"""A large library's last index on disk, where it takes little memory and outlasts a restart."""
 
 import mmap
 import pickle
 from array import array
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.db.models import Count, Max, Sum
 
@@ -22,8 +23,9 @@ from ister.errors import IsterError
 _FOLDER = "dlna"
 
 
-class Kept(NamedTuple):
-    shelf: LibraryIndex
+@dataclass(frozen=True, slots=True)
+class CachedIndex:
+    index: LibraryIndex
     revision: int
     catalog_digest: str
 
@@ -36,13 +38,13 @@ def catalog_digest(library: SharedLibrary) -> str:
     )
 
 
-def keep(library: SharedLibrary, settings: DlnaConfig, shelf: LibraryIndex) -> bool:
+def keep(library: SharedLibrary, settings: DlnaConfig, index: LibraryIndex) -> bool:
     """Return whether it is kept."""
     with suppress(OSError, IsterError):  # On a full disk the next start is only slower.
         _path(library).unlink(missing_ok=True)  # Not overwritten: it may still be mapped.
-        if not shelf.borrows:  # What it borrows may not be shared by then.
+        if not index.borrows:  # What it borrows may not be shared by then.
             writer = _Writer(outline := BytesIO())
-            writer.dump(Kept(shelf, library.revision, catalog_digest(library)))
+            writer.dump(CachedIndex(index, library.revision, catalog_digest(library)))
             with _path(library).open("wb") as file:
                 pickle.dump((_label(library, settings), outline.getvalue(), writer.size), file)
                 file.writelines(writer.bulk)
@@ -50,14 +52,14 @@ def keep(library: SharedLibrary, settings: DlnaConfig, shelf: LibraryIndex) -> b
     return False
 
 
-def recall(library: SharedLibrary, settings: DlnaConfig) -> Kept | None:
-    """Return the last shelf, which may be out of date."""
+def recall(library: SharedLibrary, settings: DlnaConfig) -> CachedIndex | None:
+    """Return the last index, which may be out of date."""
     with suppress(Exception), _path(library).open("rb") as file:  # Absent, or cut short.
         label, outline, size = pickle.load(file)
         idling.holders.add(mapped := _Mapped(file.fileno(), 0, access=mmap.ACCESS_READ))
         bulk = memoryview(mapped)[file.tell() :]
         if (label, size) == (_label(library, settings), len(bulk)):
-            kept: Kept = _Reader(outline, bulk).load()
+            kept: CachedIndex = _Reader(outline, bulk).load()
             return kept if kept.revision <= library.revision else None
     return None
 
@@ -104,4 +106,4 @@ def _label(library: SharedLibrary, settings: DlnaConfig) -> str:
 
 
 def _path(library: SharedLibrary) -> Path:
-    return subfolder(_FOLDER) / f"{library.pk}.shelf"
+    return subfolder(_FOLDER) / f"{library.pk}.index"

@@ -18,7 +18,7 @@ import msgspec
 
 from dlna.content.properties import Column, make_column, select, tells_mirrors_apart
 from dlna.upnp.criteria import Criteria
-from dlna.upnp.objects import Entry, Span, mirror
+from dlna.upnp.objects import ChildRange, DidlEntry, mirror
 from ister.media.formats import Medium
 
 BLOCK_ENTRIES = 64  # What is unpacked to reach one entry.
@@ -29,7 +29,7 @@ _OFTEN_SEARCHED = (
     *("upnp:class", "dc:title", "dc:creator", "upnp:artist", "upnp:album", "upnp:genre"),
     "@refID",
 )
-_BLOCK = msgspec.msgpack.Decoder(list[Entry])
+_BLOCK = msgspec.msgpack.Decoder(list[DidlEntry])
 _COLUMN = msgspec.msgpack.Decoder(Column)
 _ALWAYS_PRESENT = Column(["present"], bytes(2 * SECTION_ENTRIES))
 
@@ -58,7 +58,7 @@ class LibraryIndex:
     def __len__(self) -> int:
         return len(self.ranks)
 
-    def __getitem__(self, position: int) -> Entry:
+    def __getitem__(self, position: int) -> DidlEntry:
         if position < self.stored:
             block, index = divmod(position, BLOCK_ENTRIES)
             return _unpack_and_keep(self.blocks[block])[index]
@@ -68,7 +68,7 @@ class LibraryIndex:
         entry.parent_id = parent.id
         return entry
 
-    def entries(self, start: int, stop: int) -> Iterator[Entry]:
+    def entries(self, start: int, stop: int) -> Iterator[DidlEntry]:
         mirrors = range(max(start, self.stored), min(stop, len(self)))
         start, stop = min(start, self.stored), min(stop, self.stored)
         blocks = self.blocks[start // BLOCK_ENTRIES : -(-stop // BLOCK_ENTRIES)]
@@ -79,11 +79,11 @@ class LibraryIndex:
     def is_container(self, position: int) -> bool:
         return self.ranks[position] % 2 == 0
 
-    def children(self, span: Span) -> range:
+    def children(self, span: ChildRange) -> range:
         offset = self.stored if span.of_mirrors else 0
         return range(offset + span.start, offset + span.stop)
 
-    def descendants(self, span: Span) -> list[range]:
+    def descendants(self, span: ChildRange) -> list[range]:
         if span.of_mirrors:
             return [self.children(span)]
         start, stop = (
@@ -92,7 +92,7 @@ class LibraryIndex:
         )
         return [range(span.first_descendant, span.stop), range(start, stop)]
 
-    def find(self, object_id: str) -> Entry | None:
+    def find(self, object_id: str) -> DidlEntry | None:
         view_id, _, original_id = object_id.rpartition(".")
         if (entry := self._find_stored(object_id)) or not view_id:
             return entry
@@ -116,11 +116,11 @@ class LibraryIndex:
             both = zip(count(self.stored), self.mirrored)
             yield from (own for own, original in compress(both, mirrors) if original in found)
 
-    def add_section(self, entries: Sequence[Entry]) -> None:
+    def add_section(self, entries: Sequence[DidlEntry]) -> None:
         self._add_columns(self.stored // SECTION_ENTRIES, entries)
         self._store(entries)
 
-    def finish(self, entries: Sequence[Entry]) -> None:
+    def finish(self, entries: Sequence[DidlEntry]) -> None:
         """Add the last entries, which share their section with the first mirrors."""
         self._store(entries)
         self.originals += array("Q", map(self.originals.__getitem__, self.mirrored))
@@ -128,7 +128,7 @@ class LibraryIndex:
         section = self.stored // SECTION_ENTRIES
         self._add_columns(section, list(self._section(section)))
 
-    def _store(self, entries: Sequence[Entry]) -> None:
+    def _store(self, entries: Sequence[DidlEntry]) -> None:
         self.stored += len(entries)
         self.blocks += [
             _pack(entries[start : start + BLOCK_ENTRIES])
@@ -139,14 +139,14 @@ class LibraryIndex:
         self.ranks.extend([2 * bool(each.ref_id) + (each.children is None) for each in entries])
         self.media |= {entry.resource.format.medium for entry in entries if entry.resource}
 
-    def _find_stored(self, object_id: str) -> Entry | None:
+    def _find_stored(self, object_id: str) -> DidlEntry | None:
         checksum, offset = _checksum(object_id), -1
         while (offset := self.id_checksums.find(checksum, offset + 1)) >= 0:
             if (entry := self[offset // len(checksum)]).id == object_id:
                 return entry
         return None
 
-    def _section(self, section: int) -> Iterator[Entry]:
+    def _section(self, section: int) -> Iterator[DidlEntry]:
         return self.entries(section * SECTION_ENTRIES, (section + 1) * SECTION_ENTRIES)
 
     def _column(self, section: int, name: str) -> Column:
@@ -157,7 +157,7 @@ class LibraryIndex:
     def _column_as_mirrored(self, section: int, name: str) -> Column:
         return _ALWAYS_PRESENT if name == "@refID" else self._column(section, name)
 
-    def _add_columns(self, section: int, entries: Sequence[Entry]) -> None:
+    def _add_columns(self, section: int, entries: Sequence[DidlEntry]) -> None:
         for name in _OFTEN_SEARCHED:
             self.columns[name, section] = _pack(make_column(name, entries))
 
@@ -177,12 +177,12 @@ def _matches(
             yield from compress(range(start, stop), mask.to_bytes(SECTION_ENTRIES, "little"))
 
 
-def _pack(value: Column | Sequence[Entry]) -> bytes:
+def _pack(value: Column | Sequence[DidlEntry]) -> bytes:
     return zlib.compress(msgspec.msgpack.encode(value), 1)
 
 
 @lru_cache(2)  # A page tends to start in the block where the last one ended.
-def _unpack(block: bytes | memoryview) -> list[Entry]:
+def _unpack(block: bytes | memoryview) -> list[DidlEntry]:
     return _BLOCK.decode(zlib.decompress(block))
 
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from dlna.content import addresses
 from dlna.content.files import Files
-from dlna.upnp.objects import ITEM_CLASSES, Entry, Format, Resource
+from dlna.upnp.objects import ITEM_CLASSES, DidlEntry, Format, Resource
 from ister.catalog.kinds import FileState
 from ister.catalog.models import Line
 from ister.media.formats import FORMATS, Medium
@@ -34,7 +34,7 @@ class _Row(NamedTuple):
 
 def load_lines(
     lines: QuerySet[Line], playable: Files, *, exact_names: bool
-) -> dict[int, list[Entry]]:
+) -> dict[int, list[DidlEntry]]:
     """Return each playlist's entries in order, by its folder's id."""
     targets = dict(lines.filter(file=None).values_list("pk", "target")) if exact_names else {}
     manifests = lines.filter(
@@ -58,7 +58,7 @@ def _subtitle_paths(row: _Row) -> tuple[str, ...]:
     return (addresses.subtitle_path(addresses.LINE, row.pk),) if row.subtitle else ()
 
 
-def _local_entry(row: _Row, file: Entry, exact_names: bool) -> Entry:
+def _local_entry(row: _Row, file: DidlEntry, exact_names: bool) -> DidlEntry:
     assert file.resource is not None
     resource = replace(
         file.resource,
@@ -66,12 +66,12 @@ def _local_entry(row: _Row, file: Entry, exact_names: bool) -> Entry:
         subtitle_paths=_subtitle_paths(row) or file.resource.subtitle_paths,
     )
     title = file.title if exact_names else row.title or file.title
-    return Entry(
+    return DidlEntry(
         resource.id, title, file.upnp_class, file.details, resource, ref_id=file.ref_id or file.id
     )
 
 
-def _stream_entry(row: _Row, target: str | None) -> Entry:
+def _stream_entry(row: _Row, target: str | None) -> DidlEntry:
     medium = Medium(row.medium)
     # What has neither a size nor a duration is live, as far as anyone can tell.
     seekable = not row.is_hls and bool(row.size or row.duration_ms)
@@ -83,4 +83,4 @@ def _stream_entry(row: _Row, target: str | None) -> Entry:
         subtitle_paths=_subtitle_paths(row),
     )
     name = target and urls.name_of(target)
-    return Entry(resource.id, name or row.title, ITEM_CLASSES[medium], resource=resource)
+    return DidlEntry(resource.id, name or row.title, ITEM_CLASSES[medium], resource=resource)

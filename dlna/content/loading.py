@@ -31,7 +31,7 @@ def is_large(library: SharedLibrary) -> bool:
     return files[MAX_SMALL_FILES:].exists() or lines[MAX_SMALL_LINES:].exists()
 
 
-def load_shelf(library: SharedLibrary, settings: DlnaConfig) -> LibraryIndex:
+def load_index(library: SharedLibrary, settings: DlnaConfig) -> LibraryIndex:
     top_id, library_type = f"{addresses.LIBRARY}{library.pk}", LibraryType(library.type)
     exact_names = settings.dlna_file_names
     files, packer, views = Files(), Packer(), []

@@ -9,24 +9,24 @@ from typing import NamedTuple
 
 from dlna.upnp.criteria import AllOf, AnyOf, Comparison, Criteria, Exists, SortKey
 from dlna.upnp.didl import format_duration
-from dlna.upnp.objects import Entry
+from dlna.upnp.objects import DidlEntry
 from ister.catalog.identity import fold, sort_key
 
 _Value = str | int | tuple[str, ...] | None
 
 
-def _duration(entry: Entry) -> str | None:
+def _duration(entry: DidlEntry) -> str | None:
     duration_ms = entry.resource.duration_ms if entry.resource else None
     return format_duration(duration_ms) if duration_ms else None
 
 
-def _artists(entry: Entry) -> tuple[str, ...]:
+def _artists(entry: DidlEntry) -> tuple[str, ...]:
     details = entry.details
     return (*details.artists, details.album_artist) if details.album_artist else details.artists
 
 
 _get = operator.attrgetter
-SORTABLE: dict[str, Callable[[Entry], _Value]] = {
+SORTABLE: dict[str, Callable[[DidlEntry], _Value]] = {
     "dc:title": _get("title"),
     "dc:creator": _get("details.artists"),
     "dc:date": _get("details.date"),
@@ -42,7 +42,7 @@ SORTABLE: dict[str, Callable[[Entry], _Value]] = {
     "res@size": lambda entry: entry.resource.size if entry.resource else None,
     "res@duration": _duration,
 }
-SEARCHABLE: dict[str, Callable[[Entry], _Value]] = {
+SEARCHABLE: dict[str, Callable[[DidlEntry], _Value]] = {
     **SORTABLE,
     "dc:description": _get("details.description"),
     "upnp:albumArtURI": _get("details.art_path"),
@@ -65,7 +65,7 @@ class Column(NamedTuple):
     codes: bytes  # For each entry, two bytes: the index of its text.
 
 
-def make_column(name: str, entries: Iterable[Entry]) -> Column:
+def make_column(name: str, entries: Iterable[DidlEntry]) -> Column:
     values = list(map(SEARCHABLE[name], entries))
     codes = {value: code for code, value in enumerate(dict.fromkeys(values))}
     return Column(list(map(_frame, codes)), array("H", map(codes.__getitem__, values)).tobytes())
@@ -74,7 +74,7 @@ def make_column(name: str, entries: Iterable[Entry]) -> Column:
 def sort_positions(
     positions: Sequence[int],
     keys: Sequence[SortKey],
-    entries_at: Callable[[Sequence[int]], Iterable[Entry]],
+    entries_at: Callable[[Sequence[int]], Iterable[DidlEntry]],
 ) -> Sequence[int]:
     """Entries that lack a property come last, and ties keep their order."""
     # In the order in which they are packed, so that each is unpacked once for a key.

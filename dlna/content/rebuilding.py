@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 NICENESS = 5
 
 
-async def load_shelf_apart(library: "SharedLibrary", settings: DlnaConfig) -> "LibraryIndex":
+async def load_index_apart(library: "SharedLibrary", settings: DlnaConfig) -> "LibraryIndex":
     from dlna.content.index_cache import recall  # The child imports this module before any model.
 
     env = {"DJANGO_SETTINGS_MODULE": "ister.settings.lean"}
@@ -42,7 +42,7 @@ async def load_shelf_apart(library: "SharedLibrary", settings: DlnaConfig) -> "L
         return unsaved
     if (recalled := await asyncio.to_thread(recall, library, settings)) is None:
         raise OSError("What was just written to the data folder cannot be read")
-    return recalled.shelf
+    return recalled.index
 
 
 def _main() -> None:
@@ -51,11 +51,11 @@ def _main() -> None:
     django_settings.DATABASES["default"] = pickle.load(sys.stdin.buffer)
     django.setup()
     from dlna.content.index_cache import keep
-    from dlna.content.loading import load_shelf
+    from dlna.content.loading import load_index
 
     library, settings = pickle.load(sys.stdin.buffer)
-    shelf = load_shelf(library, settings)
-    pickle.dump(None if keep(library, settings, shelf) else shelf, sys.stdout.buffer)
+    index = load_index(library, settings)
+    pickle.dump(None if keep(library, settings, index) else index, sys.stdout.buffer)
     sys.stdout.flush()
 
 

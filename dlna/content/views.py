@@ -7,7 +7,7 @@ from dlna.content import addresses
 from dlna.content.packing import Packer
 from dlna.content.works import Works
 from dlna.upnp import objects
-from dlna.upnp.objects import Details, Entry, mirror
+from dlna.upnp.objects import Details, DidlEntry, mirror
 from ister.catalog.identity import sort_key
 from ister.catalog.kinds import ItemKind, LibraryType
 
@@ -21,15 +21,15 @@ MAIN_VIEWS = {
 
 
 # Albums, each with the positions of those of its tracks that belong here.
-_Parts = dict[Entry, list[int]]
+_Parts = dict[DidlEntry, list[int]]
 
 
 def catalog_views(
     top_id: str, library_type: LibraryType, works: Works, packer: Packer
-) -> list[Entry]:
+) -> list[DidlEntry]:
     """Return the views that have something to show."""
 
-    def view(title: str, name: str, children: Iterable[Entry]) -> Entry:
+    def view(title: str, name: str, children: Iterable[DidlEntry]) -> DidlEntry:
         return packer.container(f"{top_id}.{name}", title, objects.CONTAINER, children)
 
     title, kind = MAIN_VIEWS[library_type]
@@ -59,7 +59,7 @@ def _group_tracks(works: Works, genres: "_Genres") -> dict[str, _Parts]:
     return by_artist
 
 
-def _artists(by_artist: dict[str, _Parts], works: Works, packer: Packer) -> Iterator[Entry]:
+def _artists(by_artist: dict[str, _Parts], works: Works, packer: Packer) -> Iterator[DidlEntry]:
     for person in works.items.rows.values():
         if person.kind == ItemKind.PERSON and person.title in by_artist:
             artist_id = f"{addresses.ITEM}{person.pk}"
@@ -68,7 +68,7 @@ def _artists(by_artist: dict[str, _Parts], works: Works, packer: Packer) -> Iter
             yield packer.container(artist_id, person.title, objects.ARTIST, albums, details)
 
 
-def _mirror_albums(parts: _Parts, view_id: str, packer: Packer) -> list[Entry]:
+def _mirror_albums(parts: _Parts, view_id: str, packer: Packer) -> list[DidlEntry]:
     return [packer.mirror_part(album, view_id, part) for album, part in parts.items()]
 
 
@@ -82,18 +82,18 @@ class _Genres:
         self._parts: dict[str, _Parts] = defaultdict(lambda: defaultdict(list))
         self._ids_by_names: dict[tuple[str, ...], set[str]] = {}
 
-    def add(self, work: Entry, names: tuple[str, ...], *positions: int) -> None:
+    def add(self, work: DidlEntry, names: tuple[str, ...], *positions: int) -> None:
         if names not in self._ids_by_names:
             self._ids_by_names[names] = set(map(self._id_of, names))
         for genre_id in self._ids_by_names[names]:
             self._parts[genre_id][work] += positions
 
-    def of_music(self) -> Iterator[Entry]:
+    def of_music(self) -> Iterator[DidlEntry]:
         for genre_id in self._in_order():
             albums = _mirror_albums(self._parts[genre_id], genre_id, self._packer)
             yield self._container(genre_id, objects.MUSIC_GENRE, albums)
 
-    def of_films(self) -> Iterator[Entry]:
+    def of_films(self) -> Iterator[DidlEntry]:
         for genre_id in self._in_order():
             films = [mirror(film, genre_id) for film in self._parts[genre_id]]
             yield self._container(genre_id, objects.FILM_GENRE, films)
@@ -106,6 +106,6 @@ class _Genres:
     def _in_order(self) -> list[str]:
         return sorted(self._names, key=lambda genre_id: sort_key(self._names[genre_id]))
 
-    def _container(self, genre_id: str, upnp_class: str, children: list[Entry]) -> Entry:
+    def _container(self, genre_id: str, upnp_class: str, children: list[DidlEntry]) -> DidlEntry:
         name = self._names[genre_id]
         return self._packer.container(genre_id, name, upnp_class, children, Details(genres=(name,)))

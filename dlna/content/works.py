@@ -20,7 +20,7 @@ from dlna.content.items import (
 )
 from dlna.content.packing import Packer
 from dlna.upnp import objects
-from dlna.upnp.objects import NO_DETAILS, Details, Entry
+from dlna.upnp.objects import NO_DETAILS, Details, DidlEntry
 from ister.catalog.kinds import ItemKind
 
 MAX_DESCRIPTION_CHARACTERS = 1000
@@ -29,10 +29,10 @@ ITEMS_AT_A_TIME = 4000
 _ALBUM_KINDS = (ItemKind.ALBUM, ItemKind.BOOK, ItemKind.PODCAST)
 
 
-class Run(NamedTuple):
+class TrackRun(NamedTuple):
     """Neighbours on an album that have the same artists and genres."""
 
-    album: Entry
+    album: DidlEntry
     artists: tuple[str, ...]
     genres: tuple[str, ...]
     positions: range
@@ -43,8 +43,8 @@ class Works:
 
     def __init__(self, items: Items, playable: Files, packer: Packer) -> None:
         self.items = items
-        self.recent: dict[int, list[Entry]] = {pk: [] for pk in items.recent_ids}
-        self.runs: list[Run] = []
+        self.recent: dict[int, list[DidlEntry]] = {pk: [] for pk in items.recent_ids}
+        self.runs: list[TrackRun] = []
         self._playable = playable
         self._packer = packer
         self._known = Particulars({}, {}, {}, {}, {})
@@ -52,7 +52,7 @@ class Works:
         for item in items.rows.values():
             self._children[item.parent_id].append(item)
 
-    def of_kind(self, kind: ItemKind) -> list[Entry]:
+    def of_kind(self, kind: ItemKind) -> list[DidlEntry]:
         rows = [item for item in self.items.rows.values() if item.kind == kind]
         namesakes = Counter(item.title for item in rows)
         if kind in (ItemKind.MOVIE, ItemKind.SHOW):
@@ -84,7 +84,7 @@ class Works:
         for child in self._children.get(item.pk, ()):
             yield from self._family(child)
 
-    def _entries(self, siblings: Sequence[ItemRow], inherited: Details) -> list[Entry]:
+    def _entries(self, siblings: Sequence[ItemRow], inherited: Details) -> list[DidlEntry]:
         entries = []
         # A player can only be given whole files, so items that share one become one entry.
         sharers: dict[int, list[tuple[ItemRow, LinkRow]]] = defaultdict(list)
@@ -110,7 +110,7 @@ class Works:
             links.sort(key=lambda link: (link.edition or "", link.part))
         return links
 
-    def _container(self, item: ItemRow, inherited: Details) -> Entry | None:
+    def _container(self, item: ItemRow, inherited: Details) -> DidlEntry | None:
         details = self._details(item, inherited)
         children = self._children.get(item.pk, [])
         if item.kind == ItemKind.PODCAST:
@@ -127,10 +127,10 @@ class Works:
             stop = container.children.start
             for alike, run in groupby(entries, attrgetter("details.artists", "details.genres")):
                 start, stop = stop, stop + len(list(run))
-                self.runs.append(Run(container, alike[0], alike[1], range(start, stop)))
+                self.runs.append(TrackRun(container, alike[0], alike[1], range(start, stop)))
         return container
 
-    def _leaf(self, item: ItemRow, link: LinkRow, title: str, inherited: Details) -> Entry:
+    def _leaf(self, item: ItemRow, link: LinkRow, title: str, inherited: Details) -> DidlEntry:
         file = self._playable[link.file_id]
         entry_id = f"{addresses.ITEM}{item.pk}"
         links = self._known.links[item.pk]
@@ -138,7 +138,7 @@ class Works:
             entry_id += file.id  # The oldest file keeps the plain id when versions are added.
         upnp_class = objects.FILM if item.kind == ItemKind.MOVIE else file.upnp_class
         details = self._details(item, inherited, file.details.art_path)
-        entry = Entry(entry_id, title, upnp_class, details, file.resource)
+        entry = DidlEntry(entry_id, title, upnp_class, details, file.resource)
         file.ref_id, file.details = entry_id, details
         self._playable[link.file_id] = file
         if item.pk in self.recent:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from dlna.upnp.brands import Brand
-from dlna.upnp.objects import FOLDER, Details, Entry, Format, Resource
+from dlna.upnp.objects import FOLDER, Details, DidlEntry, Format, Resource
 from dlna.upnp.profiles import THUMBNAIL_FEATURES, content_features, mime_type_for
 from dlna.upnp.xmltext import escape
 from ister.media.formats import Medium
@@ -50,7 +50,7 @@ class DidlWriter:
     wanted: frozenset[str]
     bookmarks_ms: Mapping[str, int]
 
-    def write(self, entries: Iterable[Entry], parent_id: str | None = None) -> tuple[str, int]:
+    def write(self, entries: Iterable[DidlEntry], parent_id: str | None = None) -> tuple[str, int]:
         """Return the document and the number of entries in it."""
         parts: list[str] = []
         characters = 0
@@ -71,7 +71,7 @@ class DidlWriter:
             document = document.replace("'", "&apos;")
         return document, len(parts)
 
-    def _container(self, entry: Entry, parent_id: str) -> str:
+    def _container(self, entry: DidlEntry, parent_id: str) -> str:
         wanted = self.wanted
         count = f' childCount="{len(entry.children or ())}"' if "@childCount" in wanted else ""
         searchable = ' searchable="1"' if "@searchable" in wanted else ""
@@ -82,7 +82,7 @@ class DidlWriter:
             f"{self._details(entry.details)}{used}</container>"
         )
 
-    def _item(self, entry: Entry, resource: Resource, parent_id: str) -> str:
+    def _item(self, entry: DidlEntry, resource: Resource, parent_id: str) -> str:
         title, details = escape(entry.title), entry.details
         if resource.subtitle_paths and self.brand.dot_in_subtitled_titles and "." not in title:
             title += "."
@@ -122,7 +122,7 @@ class DidlWriter:
             )
         return text
 
-    def _samsung_elements(self, entry: Entry, resource: Resource) -> str:
+    def _samsung_elements(self, entry: DidlEntry, resource: Resource) -> str:
         text = ""
         if resource.subtitle_paths and "sec:CaptionInfoEx" in self.wanted:
             url = self.base_url + resource.subtitle_paths[0]

@@ -63,19 +63,19 @@ class Details(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True
 NO_DETAILS = Details()
 
 
-class Span(Struct, frozen=True, gc=False, array_like=True):
-    """Where a container's children are on their shelf. Its other descendants lead up to them."""
+class ChildRange(Struct, frozen=True, gc=False, array_like=True):
+    """Where a container's children are in their index. Its other descendants lead up to them."""
 
     first_descendant: int
     start: int
     stop: int
-    of_mirrors: bool = False  # Then `start` and `stop` count among the shelf's mirrors.
+    of_mirrors: bool = False  # Then `start` and `stop` count among the index's mirrors.
 
     def __len__(self) -> int:
         return self.stop - self.start
 
 
-class Entry(Struct, gc=False, eq=False, array_like=True):
+class DidlEntry(Struct, gc=False, eq=False, array_like=True):
     """An item, which has a resource, or a container, which has children."""
 
     id: str
@@ -83,15 +83,15 @@ class Entry(Struct, gc=False, eq=False, array_like=True):
     upnp_class: str
     details: Details = NO_DETAILS
     resource: Resource | None = None
-    children: Span | None = None
+    children: ChildRange | None = None
     parent_id: str = "-1"
     # The id of the original, where this is the same thing seen in another view.
     ref_id: str | None = None
 
 
-def mirror(entry: Entry, view_id: str) -> Entry:
+def mirror(entry: DidlEntry, view_id: str) -> DidlEntry:
     """Return the entry, without its children, as another view shows it."""
-    return Entry(
+    return DidlEntry(
         f"{view_id}.{entry.id}",
         entry.title,
         entry.upnp_class,

@@ -7,7 +7,7 @@ from lxml import etree
 from dlna.actions import Context, answer
 from dlna.config import DlnaConfig
 from dlna.content.libraries import shared_libraries
-from dlna.content.loading import load_shelf
+from dlna.content.loading import load_index
 from dlna.content.tree import Tree
 from dlna.upnp.brands import GENERIC
 from dlna.upnp.services import CONTENT_DIRECTORY
@@ -78,8 +78,8 @@ class Direct(ControlPoint):
     """Sees the shared libraries as they are when it is made. Opens no socket."""
 
     def __init__(self, **settings):
-        shelves = [load_shelf(library, DlnaConfig(**settings)) for library in shared_libraries()]
-        self._context = Context(Tree(shelves), 1, {}, "http://h", GENERIC)
+        indexes = [load_index(library, DlnaConfig(**settings)) for library in shared_libraries()]
+        self._context = Context(Tree(indexes), 1, {}, "http://h", GENERIC)
 
     def post(self, service, action, body):
         try:

@@ -10,7 +10,7 @@ from dlna.content.tree import Tree
 from dlna.upnp import objects
 from dlna.upnp.criteria import parse_filter, parse_search, parse_sort
 from dlna.upnp.didl import OPTIONAL_PROPERTIES
-from dlna.upnp.objects import Details, Entry, Format, Resource
+from dlna.upnp.objects import Details, DidlEntry, Format, Resource
 from dlna.upnp.soap import UpnpError
 from ister.media.formats import Medium
 
@@ -18,12 +18,14 @@ SONG = Resource("f1", Format(Medium.AUDIO, "mp3", "audio/mpeg"))
 VIDEO = Resource("f2", Format(Medium.VIDEO, "mkv", "video/x"))
 TRACK = objects.ITEM_CLASSES[Medium.AUDIO]
 ENTRIES = [
-    Entry("a", "Été 10", TRACK, Details(("Ann", "Bo"), track_number=10, date="2001-01-01"), SONG),
-    Entry("b", "été 9", TRACK, Details(("Bo",), track_number=9, date="1999-01-01"), SONG),
-    Entry("c", 'Say "and" (50%) \\', TRACK, Details(("Cy",)), SONG),
-    Entry("d", "Harbour", objects.FILM, resource=VIDEO),
+    DidlEntry(
+        "a", "Été 10", TRACK, Details(("Ann", "Bo"), track_number=10, date="2001-01-01"), SONG
+    ),
+    DidlEntry("b", "été 9", TRACK, Details(("Bo",), track_number=9, date="1999-01-01"), SONG),
+    DidlEntry("c", 'Say "and" (50%) \\', TRACK, Details(("Cy",)), SONG),
+    DidlEntry("d", "Harbour", objects.FILM, resource=VIDEO),
 ]
-MIRROR = Entry("m", "01 summer.mp3", TRACK, ENTRIES[0].details, SONG, ref_id="a")
+MIRROR = DidlEntry("m", "01 summer.mp3", TRACK, ENTRIES[0].details, SONG, ref_id="a")
 
 
 def found(container_id, criteria=None, order=()):

@@ -9,7 +9,7 @@ from lxml import etree
 from dlna.upnp.brands import BRANDS, GENERIC, recognize
 from dlna.upnp.criteria import parse_filter
 from dlna.upnp.didl import OPTIONAL_PROPERTIES, DidlWriter
-from dlna.upnp.objects import FILM, Details, Entry, Format, Resource
+from dlna.upnp.objects import FILM, Details, DidlEntry, Format, Resource
 from dlna.upnp.profiles import true_profile
 from dlna.upnp.xmltext import embed
 from ister.media.facts import Facts, StreamFacts
@@ -26,7 +26,7 @@ def film(title="Café's", extension="mkv"):
     mime_type = format_of(f".{extension}").mime_type
     file_format = Format(Medium.VIDEO, extension, mime_type, width=1920, height=1080)
     resource = Resource("f7", file_format, 7_446_008, 3_723_004, ("/subtitles/8.srt",))
-    return Entry("i1", title, FILM, Details((title,), art_path="/art/9.jpg"), resource)
+    return DidlEntry("i1", title, FILM, Details((title,), art_path="/art/9.jpg"), resource)
 
 
 def write(entry, brand=GENERIC, wanted="*"):

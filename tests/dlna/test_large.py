@@ -10,13 +10,13 @@ from dlna.config import DlnaConfig
 from dlna.content import loading, works
 from dlna.content.libraries import shared_libraries
 from dlna.content.library_index import SECTION_ENTRIES
-from dlna.content.loading import load_shelf
+from dlna.content.loading import load_index
 from dlna.content.packing import Packer
-from dlna.content.rebuilding import load_shelf_apart
+from dlna.content.rebuilding import load_index_apart
 from dlna.content.tree import Tree
 from dlna.publication import Pace
 from dlna.upnp.criteria import SortKey, parse_search
-from dlna.upnp.objects import FOLDER, Details, Entry, Format, Resource
+from dlna.upnp.objects import FOLDER, Details, DidlEntry, Format, Resource
 from ister.catalog.models import File
 from ister.media.formats import Medium
 from tests.dlna.conftest import share
@@ -42,23 +42,26 @@ def test_pace(changes, expected):
     assert next(due) == expected
 
 
-def shelf_of(name, count):
+def index_of(name, count):
     packer = Packer()
     folders = [
         packer.container(
             f"{name}{half}",
             half,
             FOLDER,
-            (Entry(f"{name}{half}{n}", f"n{n}", "x", Details(date=f"{n}")) for n in range(count)),
+            (
+                DidlEntry(f"{name}{half}{n}", f"n{n}", "x", Details(date=f"{n}"))
+                for n in range(count)
+            ),
         )
         for half in "ab"
     ]
     return packer.finish(packer.container(name, name, FOLDER, folders))
 
 
-def test_listings_across_sections_and_shelves():
+def test_listings_across_sections_and_indexes():
     count = SECTION_ENTRIES - 96
-    tree = Tree([shelf_of("p", 3), shelf_of("q", count)])
+    tree = Tree([index_of("p", 3), index_of("q", count)])
 
     def ids(container_id, criteria=None, order=()):
         positions = tree.select(container_id, criteria and parse_search(criteria), order)
@@ -74,14 +77,14 @@ def test_listings_across_sections_and_shelves():
 
 def test_mirrors_are_found_and_searched_like_stored_entries():
     packer, count = Packer(), SECTION_ENTRIES - 9
-    tracks = (Entry(f"t{n}", f"n{n}", "x", resource=SONG) for n in range(count))
+    tracks = (DidlEntry(f"t{n}", f"n{n}", "x", resource=SONG) for n in range(count))
     album = packer.container("a", "a", FOLDER, tracks)
     artists = [
         packer.container(name, name, FOLDER, [packer.mirror_part(album, name, part)])
         for name, part in (("p", range(20)), ("q", range(10, count)))
     ]
     tree = Tree(
-        [shelf_of("s", 3), packer.finish(packer.container("L", "L", FOLDER, [album, *artists]))]
+        [index_of("s", 3), packer.finish(packer.container("L", "L", FOLDER, [album, *artists]))]
     )
 
     def ids(container_id, criteria=None):
@@ -107,10 +110,10 @@ def test_batches_and_another_process_read_the_same(transactional_db, tmp_path, m
         write_audio(tmp_path / f"{n // 2}/{n}.mp3", title=f"Song {n}", **tags)
     share(tmp_path, "music")
     [library] = shared_libraries()
-    apart = asyncio.run(load_shelf_apart(library, DlnaConfig()))
+    apart = asyncio.run(load_index_apart(library, DlnaConfig()))
     monkeypatch.setattr(works, "ITEMS_AT_A_TIME", 2)
     assert len(apart) > 30
-    assert apart.blocks == load_shelf(library, DlnaConfig()).blocks
+    assert apart.blocks == load_index(library, DlnaConfig()).blocks
 
 
 def test_a_restart_shows_the_last_state_until_the_new_one_is_read(dlna, tmp_path, monkeypatch):
@@ -119,10 +122,10 @@ def test_a_restart_shows_the_last_state_until_the_new_one_is_read(dlna, tmp_path
     async def load_when_allowed(library, settings):
         readings.append(library)
         await asyncio.to_thread(may_read.wait, 20)
-        return await load_shelf_apart(library, settings)
+        return await load_index_apart(library, settings)
 
     monkeypatch.setattr(loading, "MAX_SMALL_FILES", 0)
-    monkeypatch.setattr(publication, "load_shelf_apart", load_when_allowed)
+    monkeypatch.setattr(publication, "load_index_apart", load_when_allowed)
     write_audio(tmp_path / "Old.mp3")
     share(tmp_path, "folder")
     may_read.set()
