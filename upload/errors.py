@@ -24,12 +24,6 @@ class OutOfStepError(IsterError):
         self.ack = ack
 
 
-class LengthRequiredError(IsterError):
-    """A body's size has to be known before it is read."""
-
-    http_status = 411
-
-
 class WrongNodeError(IsterError):
     """Another node writes to that directory."""
 

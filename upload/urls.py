@@ -2,13 +2,10 @@
 
 from django.urls import path
 
-from upload.api.description import Description
+from upload.api.description import description
 from upload.api.routes import PREFIX, ROUTES
 
 urlpatterns = [
-    path(f"{PREFIX}/openapi.json", Description.as_view()),
-    *(
-        path(f"{PREFIX}/{route.path}", route.view.as_view(), name=f"upload-{route.name}")
-        for route in ROUTES
-    ),
+    path(f"{PREFIX}/openapi.json", description),
+    *(path(f"{PREFIX}/{route.path}", route.view, name=f"upload-{route.name}") for route in ROUTES),
 ]

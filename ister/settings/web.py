@@ -59,4 +59,5 @@ OAUTH2_PROVIDER = {
     "COMPLIANT_BCP_RFC9700_TOKEN_STORAGE": True,  # Only digests are stored.
 }
 STATIC_URL = "static/"
+REST_FRAMEWORK = {"EXCEPTION_HANDLER": "ister.rest.handle_error"}
 GRAPHENE = {"SCHEMA": "ister.api.schema.schema", "MIDDLEWARE": []}

@@ -9,8 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from ister import __version__
-from upload.api.base import UploadView
-from upload.api.routes import PREFIX, ROUTES, Route
+from upload.api.routes import PREFIX, ROUTES, Route, upload_route
 from upload.messages import Ack, Plan, Problem
 
 _REFUSALS = {
@@ -34,9 +33,9 @@ _QUERIES = {
 _IDS = {"session": "$response.body#/sessionId", "file": "$response.body#/files/0/fileId"}
 
 
-class Description(UploadView):
-    def get(self, request: Request) -> Response:
-        return Response(describe())
+@upload_route()
+def description(request: Request) -> Response:
+    return Response(describe())
 
 
 @cache
@@ -52,7 +51,7 @@ def describe() -> dict[str, Any]:
         "security": [{"token": []}],
         "paths": {
             f"/{PREFIX}/{route.path}".replace("<", "{").replace(">", "}"): {
-                "get" if hasattr(route.view, "get") else "post": _operation(route, schemas)
+                "get" if hasattr(route.view.cls, "get") else "post": _operation(route, schemas)
             }
             for route in ROUTES
         },

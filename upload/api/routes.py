@@ -1,35 +1,120 @@
-"""The table that both the URLs and the OpenAPI description are made from."""
+"""The routes under /library-upload. A view's docstring is its text in the OpenAPI description."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
-from upload.api import views
-from upload.api.base import UploadView
+import msgspec
+from rest_framework.permissions import BasePermission
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from ister import rest
+from ister.accounts.visibility import parse_id
+from ister.errors import IsterError
+from upload import destinations, errors, preview, sessions, transfer
 from upload.messages import Ack, Destination, Plan, Preview, Session
 
 PREFIX = "library-upload"
+MAX_PLAN_BYTES = 64 * 1024 * 1024
+_SESSION = "sessions/<session>"
+_FILE = f"{_SESSION}/files/<file>"
+_WRITING = (404, 409, 421, 429, 507)
+
+
+class _UploadsAreOn(BasePermission):
+    def has_permission(self, request: Request, view: APIView) -> bool:
+        if not destinations.limits().upload_enabled:
+            raise errors.UnavailableError("Uploads are switched off by ISTER_UPLOAD_ENABLED.")
+        return True
+
+
+class _PlanParser(rest.JsonParser):
+    decoder = msgspec.json.Decoder(Plan)
+    max_bytes = MAX_PLAN_BYTES
+    too_large = f"A plan may have {MAX_PLAN_BYTES // 2**20} MiB. Upload it in parts."
+    invalid = "The body is no plan"
+
+
+upload_route = partial(
+    rest.route,
+    authentication_classes=[rest.BearerToken, rest.SessionCookie],
+    permission_classes=[rest.IsAdmin, _UploadsAreOn],
+)
+
+
+@upload_route()
+def _directories(request: Request) -> Response:
+    """List the directories of all libraries but podcasts."""
+    own_url = f"{request.scheme}://{request.get_host()}"
+    return Response(destinations.list_destinations(own_url, request.GET.get("libraryId")))
+
+
+@upload_route("POST", parser_classes=[_PlanParser])
+def _preview(request: Request) -> Response:
+    """Say what would become of each file. Changes nothing."""
+    return Response(preview.preview(cast(Plan, request.data)))
+
+
+@upload_route("POST", parser_classes=[_PlanParser])
+def _start(request: Request) -> Response:
+    """Preview the plan again, and start a session for the files that it would send."""
+    return Response(sessions.start(cast(Plan, request.data)))
+
+
+@upload_route()
+def _session(request: Request, session: str) -> Response:
+    """Show how far each file is, for resuming."""
+    return Response(sessions.show(session))
+
+
+@upload_route("POST")
+def _chunk(request: Request, session: str, file: str) -> Response:
+    """Store the body at an offset of the file. Sending stored bytes again does no harm."""
+    length, text = rest.body_length(request), request.GET.get("offset", "")
+    if not (offset := parse_id(text)) and set(text) != {"0"}:
+        raise IsterError("offset must be a whole number of bytes, from 0.")
+    return _acknowledge(transfer.receive_chunk, session, file, offset, length, request.read)
+
+
+@upload_route("POST")
+def _complete(request: Request, session: str, file: str) -> Response:
+    """Put the file in its place. Repeatable. The last file completes the session."""
+    return _acknowledge(transfer.complete, session, file)
+
+
+@upload_route("POST")
+def _abort(request: Request, session: str) -> Response:
+    """End the session. Completed files stay, and open ones fail."""
+    return Response(sessions.abort(session))
+
+
+def _acknowledge(step: Callable[..., Ack], *arguments: object) -> Response:
+    try:
+        return Response(step(*arguments))
+    except errors.OutOfStepError as error:
+        return Response(error.ack, error.http_status)
 
 
 @dataclass(frozen=True, slots=True)
 class Route:
     name: str
     path: str
-    view: type[UploadView]
+    view: Any
     answer: Any
     refusals: tuple[int, ...] = ()
     body: type | None = None
     query: str | None = None
 
 
-_SESSION = "sessions/<session>"
-_FILE = f"{_SESSION}/files/<file>"
-_WRITING = (404, 409, 421, 429, 507)
 ROUTES = (
-    Route("directories", "directories", views.Directories, list[Destination], query="libraryId"),
-    Route("preview", "preview", views.Previews, Preview, (400, 404, 409, 411), Plan),
-    Route("start", "sessions", views.Sessions, Session, (400, 411, *_WRITING), Plan),
-    Route("session", _SESSION, views.OneSession, Session, (404,)),
-    Route("chunk", f"{_FILE}/chunk", views.Chunk, Ack, (400, 411, *_WRITING), bytes, "offset"),
-    Route("complete", f"{_FILE}/complete", views.Complete, Ack, _WRITING),
-    Route("abort", f"{_SESSION}/abort", views.Abort, Session, (404, 421)),
+    Route("directories", "directories", _directories, list[Destination], query="libraryId"),
+    Route("preview", "preview", _preview, Preview, (400, 404, 409, 411), Plan),
+    Route("start", "sessions", _start, Session, (400, 411, *_WRITING), Plan),
+    Route("session", _SESSION, _session, Session, (404,)),
+    Route("chunk", f"{_FILE}/chunk", _chunk, Ack, (400, 411, *_WRITING), bytes, "offset"),
+    Route("complete", f"{_FILE}/complete", _complete, Ack, _WRITING),
+    Route("abort", f"{_SESSION}/abort", _abort, Session, (404, 421)),
 )

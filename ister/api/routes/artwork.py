@@ -1,32 +1,28 @@
 """Uploading an item's picture."""
 
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpResponse
 from django.urls import path
+from rest_framework.response import Response
 
-from ister.accounts.authentication import bearer_user
-from ister.accounts.models import User
-from ister.accounts.visibility import parse_id
-from ister.api.rest import route
 from ister.api.targets import image_target
 from ister.catalog.kinds import ImageType
-from ister.errors import ForbiddenError, IsterError
+from ister.errors import IsterError
 from ister.net.responses import problem
+from ister.rest import BearerToken, IsAdmin, UserRequest, body_length, route
 from metadata.artwork import TOO_LARGE, upload_image
 from metadata.downloads import MAX_PICTURE_BYTES
 
 
-@route("POST", authenticate=bearer_user)
-def upload(request: HttpRequest, user: User) -> HttpResponse:
-    if not user.is_admin:
-        raise ForbiddenError("Only an admin may do this.")
+@route("POST", authentication_classes=[BearerToken], permission_classes=[IsAdmin])
+def upload(request: UserRequest) -> HttpResponse:
     image_type = request.GET.get("type", "").lower()
     if image_type not in tuple(ImageType):
         raise IsterError("type must be COVER or BACKGROUND.")
-    item = image_target(user, request.GET, "Id")
-    if parse_id(request.META.get("CONTENT_LENGTH")) > MAX_PICTURE_BYTES:
+    item = image_target(request.user, request.GET, "Id")
+    if body_length(request) > MAX_PICTURE_BYTES:
         return problem(413, TOO_LARGE)
     image = upload_image(item, ImageType(image_type), request.read())
-    return JsonResponse({"imageId": str(image.pk)})
+    return Response({"imageId": str(image.pk)})
 
 
 urlpatterns = [path("artwork/upload", upload)]

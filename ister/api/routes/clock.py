@@ -2,16 +2,20 @@
 
 import time
 
-from django.http import HttpRequest, JsonResponse
 from django.urls import path
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_safe
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from ister.rest import (
+    route,
+)
 
 
-@require_safe
 @never_cache
-def server_time(request: HttpRequest) -> JsonResponse:
-    return JsonResponse({"serverTimeMs": time.time_ns() // 1_000_000})
+@route(authentication_classes=[], permission_classes=[])
+def server_time(request: Request) -> Response:
+    return Response({"serverTimeMs": time.time_ns() // 1_000_000})
 
 
 urlpatterns = [path("time", server_time)]

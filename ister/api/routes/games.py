@@ -3,18 +3,22 @@
 from hashlib import blake2b
 
 import msgspec
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.urls import path
 
 from ister.accounts.models import User
 from ister.accounts.visibility import parse_id, visible_files, visible_items
+from ister.api.content import content, inner_path
 from ister.api.instants import instant
-from ister.api.rest import content, inner_path, route
 from ister.catalog.kinds import ItemKind
 from ister.catalog.models import Item
 from ister.catalog.platforms import PLATFORMS
 from ister.errors import NotFoundError
 from ister.net.payload import Payload
+from ister.rest import (
+    UserRequest,
+    route,
+)
 from ister.streaming import games
 
 
@@ -31,9 +35,9 @@ def _layout(user: User, game: Item) -> games.Layout:
 
 
 @route()
-def manifest(request: HttpRequest, user: User, game_id: str) -> HttpResponse:
-    game = visible_game(user, game_id)
-    details, layout = game.details or {}, _layout(user, game)
+def manifest(request: UserRequest, game_id: str) -> HttpResponse:
+    game = visible_game(request.user, game_id)
+    details, layout = game.details or {}, _layout(request.user, game)
     files = games.list_files(layout)
     newest_ns = max((file.mtime_ns for file in files), default=0)
     body = msgspec.json.encode(
@@ -65,8 +69,8 @@ def manifest(request: HttpRequest, user: User, game_id: str) -> HttpResponse:
 
 
 @route()
-def game_file(request: HttpRequest, user: User, game_id: str, inner: str) -> HttpResponse:
-    layout = _layout(user, visible_game(user, game_id))
+def game_file(request: UserRequest, game_id: str, inner: str) -> HttpResponse:
+    layout = _layout(request.user, visible_game(request.user, game_id))
     return content(games.file_payload(layout, inner_path(inner)), inner.rpartition("/")[2])
 
 

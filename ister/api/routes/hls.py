@@ -6,20 +6,21 @@ from urllib.parse import urlencode
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
-from ister.accounts.models import User
 from ister.accounts.visibility import visible_file
-from ister.api.rest import route
 from ister.errors import IsterError, NotFoundError
 from ister.media.facts import UnreadableError
 from ister.media.formats import extension_of
 from ister.net.payload import Payload
 from ister.net.responses import PayloadResponse, problem
+from ister.rest import (
+    RETRY_AFTER_S,
+    UserRequest,
+    route,
+)
 from ister.streaming.hls.errors import NotReadyError
 from ister.streaming.hls.parts import CONTENT_TYPES
 from ister.streaming.hls.playlists import Wishes
 from ister.streaming.hls.service import parts_of
-
-RETRY_AFTER_S = 2
 
 _SWITCH = {"true": True, "1": True, "false": False, "0": False}
 _SUBTITLE_FORMATS = ("webvtt", "srt")
@@ -28,12 +29,12 @@ _HEADERS = {"Cache-Control": "private, no-cache"}
 
 
 @route()
-def part(request: HttpRequest, user: User, file_id: str, name: str) -> HttpResponse:
-    file = visible_file(user, file_id)
+def part(request: UserRequest, file_id: str, name: str) -> HttpResponse:
+    file = visible_file(request.user, file_id)
     token = request.GET.get("token")
     parts = parts_of(
         file,
-        viewer=f"{user.pk} {token or ''}",
+        viewer=f"{request.user.pk} {token or ''}",
         wishes=_wishes(request),
         query=f"?{urlencode({'token': token}, safe=':')}" if token else "",
     )

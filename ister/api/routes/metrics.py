@@ -4,21 +4,23 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from django.db.models import Count, QuerySet, Sum
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.urls import path
 from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from ister.accounts.authentication import bearer_user
-from ister.accounts.models import User
-from ister.api.rest import route
 from ister.catalog import listing
 from ister.catalog.models import Directory, File, Item, Library, Node
-from ister.errors import ForbiddenError
 from ister.jobs import todo
 from ister.jobs.models import Job
 from ister.jobs.stage import stages
+from ister.rest import (
+    BearerToken,
+    IsAdmin,
+    UserRequest,
+    route,
+)
 from ister.streaming.hls.service import running_transcodes
 
 
@@ -68,10 +70,8 @@ def _gauge(
     return family
 
 
-@route(authenticate=bearer_user)
-def metrics(request: HttpRequest, user: User) -> HttpResponse:
-    if not user.is_admin:
-        raise ForbiddenError("Metrics are for admins.")
+@route(authentication_classes=[BearerToken], permission_classes=[IsAdmin])
+def metrics(request: UserRequest) -> HttpResponse:
     text = generate_latest(_Catalog()) + generate_latest(REGISTRY)
     return HttpResponse(text, content_type=CONTENT_TYPE_LATEST)
 

@@ -1,21 +1,27 @@
 """A reader's place in a book. These take a stream token, as a reader has no other."""
 
-from typing import Any
+from typing import Any, cast
 
 import msgspec
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpResponse
 from django.urls import path
+from rest_framework.response import Response
 
-from ister.accounts.models import User
 from ister.accounts.visibility import visible_files
 from ister.api.instants import instant
-from ister.api.rest import route
 from ister.catalog.kinds import ItemKind
 from ister.catalog.models import WatchStatus
 from ister.errors import IsterError
 from ister.media.formats import Medium
 from ister.playback import reading
 from ister.playback.profiles import find_item
+from ister.rest import (
+    BearerToken,
+    JsonParser,
+    StreamToken,
+    UserRequest,
+    route,
+)
 
 MAX_BODY_BYTES = 64 * 1024
 
@@ -29,21 +35,23 @@ class _Report(msgspec.Struct, rename="camel"):
     position_in_milliseconds: int | None = None
 
 
-@route("POST")
-def reading_progress(request: HttpRequest, user: User) -> HttpResponse:
-    body = request.read(MAX_BODY_BYTES + 1)
-    if len(body) > MAX_BODY_BYTES:
-        raise IsterError(f"The request passes the limit of {MAX_BODY_BYTES // 1024} KiB.")
+class _ReportParser(JsonParser):
+    decoder = msgspec.json.Decoder(_Report, strict=False)
+    max_bytes = MAX_BODY_BYTES
+    too_large = f"The request passes the limit of {MAX_BODY_BYTES // 1024} KiB."
+    invalid = "Send JSON with bookId, location and progress"
+
+
+@route("POST", authentication_classes=[BearerToken, StreamToken], parser_classes=[_ReportParser])
+def reading_progress(request: UserRequest) -> HttpResponse:
     # Another site can make a browser post a form with the token's cookie, but not JSON.
-    has_own_token = "HTTP_AUTHORIZATION" in request.META or request.GET.get("token")
-    if not has_own_token and request.content_type != "application/json":
+    is_bearer = isinstance(request.successful_authenticator, BearerToken)
+    is_json = request._request.content_type == "application/json"
+    if not (is_bearer or request.GET.get("token") or is_json):
         raise IsterError("With a cookie, send Content-Type: application/json.")
-    try:
-        report = msgspec.json.decode(body, type=_Report, strict=False)
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise IsterError(f"Send JSON with bookId, location and progress: {error}.") from None
+    report = cast(_Report, request.data)
     status = reading.record_reading(
-        user,
+        request.user,
         report.book_id,
         report.location,
         report.progress,
@@ -52,16 +60,16 @@ def reading_progress(request: HttpRequest, user: User) -> HttpResponse:
         chapter_offset_ms=report.position_in_milliseconds,
     )
     stored = {"location": status.reading_location, "progress": status.reading_progress}
-    return JsonResponse({"bookId": str(status.item_id), **stored, "finished": status.watched})
+    return Response({"bookId": str(status.item_id), **stored, "finished": status.watched})
 
 
 @route()
-def book_progress(request: HttpRequest, user: User) -> HttpResponse:
+def book_progress(request: UserRequest) -> HttpResponse:
     if not request.GET.get("bookId"):
         raise IsterError("Give a bookId.")
-    book = find_item(user, ItemKind.BOOK, request.GET["bookId"])
-    place = reading.place_in(user, book)
-    files = visible_files(user).filter(links__item=book, medium=Medium.DOCUMENT)
+    book = find_item(request.user, ItemKind.BOOK, request.GET["bookId"])
+    place = reading.place_in(request.user, book)
+    files = visible_files(request.user).filter(links__item=book, medium=Medium.DOCUMENT)
     body = {
         "bookId": str(book.pk),
         "reading": place.reading and _reading(place.reading),
@@ -71,7 +79,7 @@ def book_progress(request: HttpRequest, user: User) -> HttpResponse:
             for file in files.order_by("sort_name", "pk")
         ],
     }
-    return JsonResponse(body, headers={"Cache-Control": "no-store"})
+    return Response(body, headers={"Cache-Control": "no-store"})
 
 
 def _reading(status: WatchStatus) -> dict[str, Any]:

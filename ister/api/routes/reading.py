@@ -1,15 +1,17 @@
 """The content of books and comics."""
 
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpResponse
 from django.urls import path
+from rest_framework.response import Response
 
 from ister.accounts.models import User
 from ister.accounts.visibility import visible_file, visible_items
-from ister.api.rest import asked_width, content, inner_path, route
+from ister.api.content import asked_width, content, inner_path
 from ister.catalog.kinds import ItemKind
 from ister.catalog.models import File
 from ister.catalog.sources import source_of
 from ister.errors import NotFoundError
+from ister.rest import UserRequest, route
 from ister.streaming import book_pages
 
 PAGE_WIDTHS = (240, 480)
@@ -23,15 +25,15 @@ def _volume(user: User, file_id: str) -> File:
 
 
 @route()
-def epub_resource(request: HttpRequest, user: User, file_id: str, entry: str) -> HttpResponse:
+def epub_resource(request: UserRequest, file_id: str, entry: str) -> HttpResponse:
     name = inner_path(entry)
-    return content(book_pages.entry_payload(_volume(user, file_id), name))
+    return content(book_pages.entry_payload(_volume(request.user, file_id), name))
 
 
 @route()
-def manifest(request: HttpRequest, user: User, file_id: str) -> HttpResponse:
-    file = _volume(user, file_id)
-    book = visible_items(user).filter(links__file=file, kind=ItemKind.BOOK).first()
+def manifest(request: UserRequest, file_id: str) -> HttpResponse:
+    file = _volume(request.user, file_id)
+    book = visible_items(request.user).filter(links__file=file, kind=ItemKind.BOOK).first()
     body = {
         "mediaFileId": str(file.pk),
         "bookId": book and str(book.pk),
@@ -39,20 +41,20 @@ def manifest(request: HttpRequest, user: User, file_id: str) -> HttpResponse:
         "pageCount": file.facts.page_count,
         "pages": book_pages.pages(file),
     }
-    return JsonResponse(body)
+    return Response(body)
 
 
 @route()
-def page(request: HttpRequest, user: User, file_id: str, index: int) -> HttpResponse:
+def page(request: UserRequest, file_id: str, index: int) -> HttpResponse:
     width = None
     if request.GET.get("width"):
         width = asked_width(request, PAGE_WIDTHS) or PAGE_WIDTHS[-1]
-    return content(book_pages.page_payload(_volume(user, file_id), index, width))
+    return content(book_pages.page_payload(_volume(request.user, file_id), index, width))
 
 
 @route()
-def whole_file(request: HttpRequest, user: User, file_id: str) -> HttpResponse:
-    file = _volume(user, file_id)
+def whole_file(request: UserRequest, file_id: str) -> HttpResponse:
+    file = _volume(request.user, file_id)
     return content(source_of(file).payload(), file.name)
 
 
