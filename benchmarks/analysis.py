@@ -19,9 +19,9 @@ from PIL import Image
 from benchmarks.command_line import print_head, print_row, read_options
 from benchmarks.measuring import elapsed_s, ffmpeg, peak_mib
 from ister.media.embedded_subtitles import extract_subtitles
+from ister.media.pictures import BLURHASH_SIDE, blurhash_of
 from ister.media.subtitles import Cue, to_srt
 from scanning.analysis.bars import Crop
-from scanning.analysis.blurhashes import COMPONENTS_ACROSS, COMPONENTS_DOWN, MAX_SIDE, blurhash_of
 from scanning.analysis.frames import CROP_MOMENTS, Slice, examine_frames
 
 RUNS = 3
@@ -111,8 +111,8 @@ def ffmpeg_subtitles(path: Path, output: Path) -> None:
 
 def package_blurhash(data: bytes) -> str:
     image = Image.open(io.BytesIO(data)).convert("RGB")
-    image.thumbnail((MAX_SIDE, MAX_SIDE))
-    return blurhash.encode(np.asarray(image).tolist(), COMPONENTS_ACROSS, COMPONENTS_DOWN)
+    image.thumbnail((BLURHASH_SIDE, BLURHASH_SIDE))
+    return blurhash.encode(np.asarray(image).tolist(), 4, 3)
 
 
 def compare_frames(path: Path, output: Path) -> None:

@@ -12,12 +12,12 @@ from typing import BinaryIO, Literal
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from ister.media.facts import UnreadableError
-from ister.media.png import decode_plain_png
 from ister.media.streams import decoding
 
 MAX_PIXELS = 200_000_000
 JPEG_QUALITY = 85
 BACKGROUND = "white"
+BLURHASH_SIDE = 32  # The encoder is pure Python, and takes time for each pixel.
 
 # Pillow's own limit is lower than ours, and its warning would only repeat our refusal.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
@@ -92,8 +92,7 @@ def decode_picture(
     keep_alpha: bool = False,
 ) -> Image.Image:
     """Return upright sRGB pixels within the bounds: RGB, or RGBA where alpha is kept."""
-    with _opened(io.BytesIO(data), _FORMATS) as opened:
-        image = decode_plain_png(opened, data) or opened
+    with _opened(io.BytesIO(data), _FORMATS) as image:
         if image.format == "TIFF":
             image.load()  # Pillow turns a TIFF upright by itself while it loads.
         orientation = _orientation(image)
@@ -115,6 +114,15 @@ def decode_picture(
         pixels = pixels.transpose(_UPRIGHT_BY_ORIENTATION[orientation])
     pixels.info = {}
     return pixels
+
+
+def blurhash_of(data: bytes) -> str:
+    """Return the BlurHash, of 4 by 3 components, that players show while a picture loads."""
+    import blurhash
+
+    pixels = decode_picture(data, BLURHASH_SIDE, BLURHASH_SIDE)
+    rows = memoryview(pixels.tobytes()).cast("B", (pixels.height, pixels.width, 3)).tolist()
+    return blurhash.encode(rows, components_x=4, components_y=3)
 
 
 def fit_within(

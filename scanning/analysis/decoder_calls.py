@@ -58,7 +58,7 @@ class BlurHashOrder:
     embedded: bool = False
 
     def __call__(self) -> str | None:
-        from scanning.analysis.blurhashes import blurhash_of
+        from ister.media.pictures import blurhash_of
 
         with self.source.open() as stream:
             if self.embedded:

@@ -1,4 +1,4 @@
-"""BlurHashes agree with the `blurhash` package."""
+"""A BlurHash shows its picture's colours, upright."""
 
 import io
 
@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from scanning.analysis.blurhashes import blurhash_of, encode_pixels
+from ister.media.pictures import blurhash_of
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_the_same_hash_as_the_package(seed):
-    random = np.random.default_rng(seed)
-    blots = Image.fromarray(random.integers(0, 256, (3, 3, 3), "uint8") >> seed % 6)
-    pixels = np.asarray(blots.resize(random.integers(1, 24, 2).tolist()))
-    assert encode_pixels(pixels) == blurhash.encode(pixels.tolist(), 4, 3)
+@pytest.mark.parametrize("size", [(1, 1), (23, 7), (5, 32)])
+def test_a_small_picture_is_hashed_from_all_its_pixels(size):
+    pixels = np.random.default_rng(0).integers(0, 256, (*size, 3), "uint8")
+    output = io.BytesIO()
+    Image.fromarray(pixels).save(output, "PNG")
+    assert blurhash_of(output.getvalue()) == blurhash.encode(pixels.tolist(), 4, 3)
 
 
 def test_a_large_turned_cmyk_picture_hashes_to_its_colours():
@@ -25,7 +25,7 @@ def test_a_large_turned_cmyk_picture_hashes_to_its_colours():
     exif[274] = 6
     output = io.BytesIO()
     image.convert("CMYK").save(output, "JPEG", exif=exif)
-    upright = np.asarray(image.rotate(-90, expand=True).resize((64, 96)))
+    upright = np.asarray(image.rotate(-90, expand=True).resize((21, 32)))
     expected = blurhash.decode(blurhash.encode(upright.tolist(), 4, 3), 8, 8)
     decoded = blurhash.decode(blurhash_of(output.getvalue()), 8, 8)
     assert np.abs(np.subtract(decoded, expected)).mean() < 3

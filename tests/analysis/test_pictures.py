@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms, ImageOps
 
-from ister.media import png
 from ister.media.facts import UnreadableError
 from ister.media.pictures import check_picture, decode_picture, encode_picture
 
@@ -133,9 +132,9 @@ def test_only_web_formats_pass_the_check():
         check_picture(saved(plain(), "BMP"))
 
 
-def large_png(mode="RGB", **options):
+def large_png():
     noise = np.random.default_rng(0).integers(0, 256, (8, 8, 4), "uint8")
-    return saved(Image.fromarray(noise).resize((641, 400)).convert(mode), "PNG", **options)
+    return saved(Image.fromarray(noise).resize((641, 400)).convert("RGB"), "PNG")
 
 
 def turned_by_its_last_chunk(data):
@@ -146,29 +145,8 @@ def turned_by_its_last_chunk(data):
     return data[:-12] + framed + data[-12:]
 
 
-LARGE_PNGS = {
-    "rgb": (large_png(), True),
-    "alpha": (large_png("RGBA"), True),
-    "profile": (large_png(icc_profile=profile_with_red_and_blue_swapped()), True),
-    "colour key": (large_png(transparency=(0, 0, 0)), True),
-    "palette": (large_png("P"), False),
-    "exif after the pixels": (turned_by_its_last_chunk(large_png()), False),
-}
-
-
-@pytest.mark.parametrize(("data", "is_plain"), LARGE_PNGS.values(), ids=LARGE_PNGS)
-def test_a_large_png_has_the_pixels_that_pillow_finds(data, is_plain, monkeypatch):
-    assert bool(png.decode_plain_png(Image.open(io.BytesIO(data)), data)) == is_plain
-    pixels = decode_picture(data, keep_alpha=True)
-    monkeypatch.setattr(png, "MAX_PIXELS", 0)
-    assert pixels == decode_picture(data, keep_alpha=True)
-
-
-@pytest.mark.parametrize("rows_kept", [0, 399])
-def test_a_large_png_with_too_few_rows_is_left_to_pillow(rows_kept):
-    chunk = b"IDAT" + zlib.compress(bytes((1 + 641 * 3) * rows_kept))
-    data = large_png()[:33] + struct.pack(">I", len(chunk) - 4) + chunk + bytes(4)
-    assert png.decode_plain_png(Image.open(io.BytesIO(data)), data) is None
+def test_a_png_is_turned_by_exif_after_its_pixels():
+    assert decode_picture(turned_by_its_last_chunk(large_png())).size == (400, 641)
 
 
 def test_a_damaged_avif_is_refused():
