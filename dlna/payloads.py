@@ -12,7 +12,6 @@ from ister.catalog.models import File, Line
 from ister.catalog.pictures import shown_images
 from ister.catalog.sources import source_of
 from ister.media.formats import Medium
-from ister.media.subtitles import MAX_SUBTITLE_BYTES, parse_subtitles, to_srt
 from ister.net.payload import Payload
 from ister.streaming.extract import Bounds
 from ister.streaming.pictures import file_picture_payload, image_payload
@@ -36,9 +35,8 @@ def subtitles(prefix: str, row_id: int, mime_type: str) -> Payload:
     """Return SRT in UTF-8, the one form that every TV shows."""
     if prefix != addresses.FILE:
         return replace(playback.subtitle_payload_of(_line(prefix, row_id)), content_type=mime_type)
-    with source_of(_file(row_id, medium__in=SUBTITLE_MEDIA)).open() as stream:
-        cues = parse_subtitles(stream.read(MAX_SUBTITLE_BYTES + 1)).cues
-    return Payload.of_bytes(to_srt(cues), mime_type)
+    file = _file(row_id, medium__in=SUBTITLE_MEDIA)
+    return replace(playback.srt_payload_of(file), content_type=mime_type)
 
 
 def thumbnail(prefix: str, row_id: int) -> Payload:

@@ -63,11 +63,13 @@ def check_not_pictures(data: bytes) -> None:
         )
 
 
-def parse_subtitles(data: bytes, *, frame_rate: float | None = None) -> Subtitles:
+def parse_subtitles(
+    data: bytes, *, frame_rate: float | None = None, language: str | None = None
+) -> Subtitles:
     """Read a sidecar by its content. `frame_rate` times a MicroDVD file that states none."""
     check_size(len(data), MAX_SUBTITLE_BYTES, "The subtitle file")
     check_not_pictures(data)
-    text = unix_lines(decode_text(data)).replace("\0", "").replace("\ufeff", "").lstrip()
+    text = unix_lines(decode_text(data, language)).replace("\0", "").replace("\ufeff", "").lstrip()
     text = _BLANK_LINES.sub("\n\n", text)  # pysubs2 takes quadratic time over a run of them.
     cues: list[Cue] = []
     for piece in _pieces(text):

@@ -2,48 +2,62 @@
 
 import json
 import re
-import sys
 from collections.abc import Iterable
 from typing import BinaryIO
 from unicodedata import normalize
 
 from ister.media.facts import UnreadableError
+from ister.media.languages import language_code
 from ister.media.streams import MIB, read_whole
 
 MAX_METADATA_BYTES = 8 * MIB
 
-# The detector gives the web's names, which stand for more than Python's codecs of those names.
-_CODECS = {"Shift_JIS": "cp932", "EUC-KR": "cp949", "GBK": "gb18030", "Big5": "cp950"}
+_OLDER_ENCODINGS = ("iso8859-2", "iso8859-5", "iso8859-6", "iso8859-7", "cp866")
+# Added to Windows-1252's confidence: a word or two fit many encodings, and it is the commonest.
+_CP1252_BONUS = 0.025
 _NOT_TEXT = re.compile("[\x01-\x08\x0e-\x19\ue000-\uf8ff]")  # Control and private-use characters.
 _SAMPLE_LENGTH = 4096
 
 
-def decode_text(data: bytes) -> str:
-    """Return the text of a file in any common encoding, without its byte order mark."""
-    encoding = json.detect_encoding(data)  # UTF-8, UTF-16 or UTF-32.
+def decode_text(data: bytes, language: str | None = None) -> str:
+    """Return the text of a file in any common encoding, without its byte order mark.
+
+    `language` is an ISO 639-2/T code. It narrows the choice among the legacy encodings.
+    """
+    # chardet is not asked about Unicode: one stray byte makes it reject a whole UTF-8 file.
+    encoding = json.detect_encoding(data)
     text = data.decode(encoding, "replace")
-    # A stray byte among many good letters does not make it another encoding.
     faults = text.count("\ufffd") if encoding == "utf-8" else 0
     if faults and faults * 10 > len(text) - len(text.encode("ascii", "ignore")):
-        text = data.decode(_legacy_encoding(data), "replace")
+        text = data.decode(_legacy_encoding(data, language), "replace")
     sample = text[:_SAMPLE_LENGTH]
     if len(_NOT_TEXT.findall(sample)) > 4 + len(sample) // 50:
         raise UnreadableError("The content is not text. Save it as plain text in UTF-8.")
     return text
 
 
-def _legacy_encoding(data: bytes) -> str:
-    if sys.version_info >= (3, 14):  # See pyproject.toml.
-        from chardet import EncodingEra, detect
+def _legacy_encoding(data: bytes, language: str | None) -> str:
+    from chardet import EncodingEra, detect_all
+    from chardet.registry import REGISTRY
 
-        # Markup and English around a few foreign words would outvote them.
-        sample = b"\n".join(part for part in re.split(rb"[\0\n<>]", data) if not part.isascii())
-        eras = EncodingEra.MODERN_WEB | EncodingEra.LEGACY_ISO
-        return detect(sample, encoding_era=eras, prefer_superset=True)["encoding"] or "cp1252"
-    from chardetng_py import detect
-
-    encoding = detect(data, allow_utf8=True)
-    return _CODECS.get(encoding, encoding)
+    common = [
+        encoding
+        for encoding in REGISTRY.values()
+        if encoding.era == EncodingEra.MODERN_WEB or encoding.name in _OLDER_ENCODINGS
+    ]
+    hinted = [e for e in common if language and language in map(language_code, e.languages)]
+    # Markup and English around a few foreign words would outvote them.
+    parts = re.findall(rb"\A<\?xml[^<>]*>|[^\0\n<>]+", data)
+    guesses = detect_all(
+        b"\n".join(part for part in parts if part[:1] == b"<" or not part.isascii()),
+        ignore_threshold=True,
+        include_encodings=[encoding.name for encoding in hinted or common],
+        prefer_superset=True,
+        compat_names=False,
+        no_match_encoding=None,
+    )
+    best = max(guesses, key=lambda g: g["confidence"] + _CP1252_BONUS * (g["encoding"] == "cp1252"))
+    return best["encoding"] or "cp1252"
 
 
 def unix_lines(text: str) -> str:

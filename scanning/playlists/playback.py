@@ -57,16 +57,29 @@ def subtitle_payload_of(line: Line) -> Payload:
     """Return the subtitle that the playlist names for this line, as SRT in UTF-8."""
     if line.subtitle is None:
         raise FileNotFoundError("The playlist names no subtitle for this entry")
-    if line.subtitle.startswith(FILE_PREFIX):
-        with source_of(_file(line, line.subtitle)).open() as file:
-            data = file.read(MAX_SUBTITLE_BYTES + 1)
-    else:
+    try:
+        if line.subtitle.startswith(FILE_PREFIX):
+            return srt_payload_of(_file(line, line.subtitle))
         limit = MAX_SUBTITLE_BYTES
         data = client.fetch(line.subtitle, public_only=line.public_only, max_bytes=limit).body
-    try:
-        return Payload.of_bytes(to_srt(parse_subtitles(data).cues), FORMATS["srt"].mime_type)
+        return _as_srt(data, urls.name_of(line.subtitle))
     except UnreadableError as error:
         raise OSError(str(error)) from error
+
+
+def srt_payload_of(file: File) -> Payload:
+    """Return a subtitle file as SRT in UTF-8. Raises UnreadableError if it holds no cues."""
+    with source_of(file).open() as stream:
+        return _as_srt(stream.read(MAX_SUBTITLE_BYTES + 1), file.path)
+
+
+def _as_srt(data: bytes, path: str) -> Payload:
+    from scanning.naming.subtitles import interpret_subtitle
+
+    folder, _, name = path.rpartition("/")
+    language = interpret_subtitle(folder, name.rpartition(".")[0]).language
+    cues = parse_subtitles(data, language=language).cues
+    return Payload.of_bytes(to_srt(cues), FORMATS["srt"].mime_type)
 
 
 def _file(line: Line, reference: str, libraries: QuerySet[Library] | None = None) -> File:

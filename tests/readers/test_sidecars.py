@@ -102,8 +102,45 @@ def test_short_texts_in_legacy_encodings(encoding, words):
         assert decode_text(text.encode(encoding)) == text
 
 
+HINTED = [
+    ("ell", "cp1253", "ΤΕΛΟΣ"),
+    ("rus", "cp1251", "Мир"),
+    ("rus", "utf-8", "Мир"),
+    ("rus", "utf-16", "Мир"),
+    ("tur", "cp1254", "Işık"),
+    ("lit", "cp1257", "Ačiū"),
+    ("heb", "cp1255", "סוף"),
+    ("zho", "big5", "劇終"),
+    ("ita", "cp1252", "Lunedì"),
+    ("hin", "cp1252", "Café"),
+]
+
+
+@pytest.mark.parametrize(("language", "encoding", "words"), HINTED)
+def test_a_language_settles_a_one_line_subtitle(language, encoding, words):
+    data = f"1\n00:00:01,000 --> 00:00:02,000\n{words}\n".encode(encoding)
+    assert parse_subtitles(data, language=language).cues == (Cue(1000, 2000, words),)
+
+
+@pytest.mark.parametrize("title", ["Déjà Vu", "Amélie", "Cœur", "Giovedì", "Brazilië", "Björk"])
+def test_western_titles_need_no_language(title):
+    assert decode_text(title.encode("cp1252")) == title
+
+
+def test_xml_is_read_in_its_declared_encoding():
+    text = '<?xml version="1.0" encoding="windows-1251"?>\n<movie><title>Мир</title></movie>'
+    assert decode_text(text.encode("cp1251")) == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("plain", ["A word. ", "A line.\n"])
+def test_the_first_accent_may_come_late(encoding, plain):
+    text = plain * 40_000 + "Le café est fermé."
+    assert decode_text(text.encode(encoding)) == text
+
+
 def test_a_stray_byte_leaves_utf_8_whole():
-    assert decode_text("Καλημέρα κόσμε".encode() + b"\xe9") == "Καλημέρα κόσμε\ufffd"
+    assert decode_text("Καλημέρα κόσμε".encode() + b"\xe9 x") == "Καλημέρα κόσμε\ufffd x"
 
 
 DATES = {

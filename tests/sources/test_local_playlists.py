@@ -142,6 +142,13 @@ def test_named_subtitle(root):
     assert b"Hello" in content(subtitle_payload_of(Line.objects.get()))
 
 
+def test_a_named_subtitle_is_read_in_the_language_of_its_name(root):
+    (root / "x.el.srt").write_text("1\n00:00:01,000 --> 00:00:02,000\nΤΕΛΟΣ\n", "cp1253")
+    (root / "l.m3u").write_text(f"#EXTVLCOPT:sub-file=x.el.srt\n{SONG}")
+    scan()
+    assert "ΤΕΛΟΣ".encode() in content(subtitle_payload_of(Line.objects.get()))
+
+
 def test_default_playlist_is_on_when_it_exists(data_dir, monkeypatch):
     assert default_playlist() is None
     (data_dir / "default.m3u").write_text("#EXTM3U")

@@ -108,7 +108,7 @@ class Parts:
             extracted = msgspec.json.decode(path.read_bytes(), type=ExtractedSubtitle)
             if extracted.failure:
                 raise UnreadableError(extracted.failure)
-            cues = _parsed(extracted.srt, None)
+            cues = _parsed(extracted.srt, None, None)
         return whole_srt(cues)
 
     def _sprite_index(self, stream_id: str) -> Path:
@@ -161,7 +161,7 @@ class Parts:
         if data is None:
             return None
         picture = self._outline().picture
-        return _parsed(data, picture.frame_rate if picture else None)
+        return _parsed(data, picture.frame_rate if picture else None, text.choice.language)
 
     def _sprite_task(self, stream_id: str) -> tasks.DrawSprites:
         for subtitle in self.subtitles():
@@ -203,5 +203,5 @@ _ANSWERS: list[tuple[str, Callable[..., bytes | Path]]] = [
 # Every segment needs the whole text, and parsing a film's takes tens of milliseconds. Requests
 # for one text wait for a single parse, as one near the size limit takes a gigabyte meanwhile.
 @cached(LRUCache(8), condition=threading.Condition())
-def _parsed(data: bytes, frame_rate: float | None) -> Sequence[Cue]:
-    return parse_subtitles(data, frame_rate=frame_rate).cues if data else ()
+def _parsed(data: bytes, frame_rate: float | None, language: str | None) -> Sequence[Cue]:
+    return parse_subtitles(data, frame_rate=frame_rate, language=language).cues if data else ()

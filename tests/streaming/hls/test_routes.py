@@ -31,6 +31,15 @@ def test_every_address_in_the_playlists_answers_with_its_token(film):
         assert film.follow(segments[-1][1])
 
 
+def test_a_sidecar_is_read_in_its_language(serve, tmp_path):
+    write_bytes(tmp_path / "Z (1969).mkv", clip())
+    cue = "1\n00:00:01,000 --> 00:00:02,000\nΤΕΛΟΣ\n"
+    write_bytes(tmp_path / "Z (1969).el.srt", cue.encode("cp1253"))
+    film = serve("Z (1969).mkv", "movie")
+    [[sidecar]] = subtitle_ids(film)
+    assert "ΤΕΛΟΣ" in film.get(f"sub_{sidecar}.srt").body.decode()
+
+
 def test_subtitles_and_pictures_share_one_timeline(film):
     [embedded], [sidecar] = subtitle_ids(film)
     assert (pytest.approx(2, abs=0.03), 20) in pictures_of(film.get("seg_video_copy_00000.ts").body)
