@@ -7,7 +7,7 @@ from pathlib import Path
 from dlna.config import DlnaConfig
 from dlna.upnp.guards import choose_audience, list_links
 from ister import config
-from ister.catalog.kinds import LibraryType
+from ister.catalog.kinds import LIBRARIES
 from ister.catalog.models import Library
 from ister.checks import Finding, Level
 
@@ -42,7 +42,7 @@ def check_dlna() -> Iterator[Finding]:
         names, networks = ", ".join(map(str, shared)), ", ".join(map(str, audience.networks))
         yield Finding(Level.OK, "DLNA", f"{names} shared with {networks}.")
     for library in shared:
-        if library.type in (LibraryType.COMIC, LibraryType.GAME):
+        if (spec := LIBRARIES[library.type]).lists and not spec.playlist_kind:
             message = f"{library} is shared, but TVs play only video, audio and pictures."
             yield Finding(Level.WARNING, "DLNA", message)
 

@@ -9,16 +9,7 @@ from dlna.content.works import Works
 from dlna.upnp import objects
 from dlna.upnp.objects import Details, DidlEntry, mirror
 from ister.catalog.identity import sort_key
-from ister.catalog.kinds import ItemKind, LibraryType
-
-MAIN_VIEWS = {
-    LibraryType.MOVIE: ("Films", ItemKind.MOVIE),
-    LibraryType.SHOW: ("Shows", ItemKind.SHOW),
-    LibraryType.MUSIC: ("Albums", ItemKind.ALBUM),
-    LibraryType.BOOK: ("Audiobooks", ItemKind.BOOK),
-    LibraryType.PODCAST: ("Podcasts", ItemKind.PODCAST),
-}
-
+from ister.catalog.kinds import LIBRARIES, ItemKind, LibraryType
 
 # Albums, each with the positions of those of its tracks that belong here.
 _Parts = dict[DidlEntry, list[int]]
@@ -32,9 +23,9 @@ def catalog_views(
     def view(title: str, name: str, children: Iterable[DidlEntry]) -> DidlEntry:
         return packer.container(f"{top_id}.{name}", title, objects.CONTAINER, children)
 
-    title, kind = MAIN_VIEWS[library_type]
-    originals = works.of_kind(kind)
-    views = [view(title, "all", originals)]
+    title = LIBRARIES[library_type].lists[works.kind]
+    originals = works.entries()
+    views = [view("Audiobooks" if works.kind == ItemKind.BOOK else title, "all", originals)]
     genres = _Genres(f"{top_id}.genres", packer)
     if library_type == LibraryType.MUSIC:
         by_artist = _group_tracks(works, genres)
@@ -50,7 +41,7 @@ def catalog_views(
 
 
 def _group_tracks(works: Works, genres: "_Genres") -> dict[str, _Parts]:
-    """An artist has the albums that are theirs, and their tracks on those of others."""
+    """Return each artist's own albums and guest tracks, and sort the tracks into `genres`."""
     by_artist: dict[str, _Parts] = defaultdict(lambda: defaultdict(list))
     for album, artists, names, positions in works.runs:
         genres.add(album, names, *positions)
@@ -60,10 +51,10 @@ def _group_tracks(works: Works, genres: "_Genres") -> dict[str, _Parts]:
 
 
 def _artists(by_artist: dict[str, _Parts], works: Works, packer: Packer) -> Iterator[DidlEntry]:
-    for person in works.items.rows.values():
-        if person.kind == ItemKind.PERSON and person.title in by_artist:
+    for person in works.people.values():
+        if person.title in by_artist:
             artist_id = f"{addresses.ITEM}{person.pk}"
-            details = Details((person.title,), art_path=works.items.art_paths.get(person.pk))
+            details = Details((person.title,), art_path=works.art_paths.get(person.pk))
             albums = _mirror_albums(by_artist[person.title], artist_id, packer)
             yield packer.container(artist_id, person.title, objects.ARTIST, albums, details)
 

@@ -2,31 +2,45 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import groupby
 from operator import attrgetter
+from sys import intern
 from typing import NamedTuple
 
+from django.db.models import Case, Q, When
+from msgspec import Struct
 from msgspec.structs import replace
 
 from dlna.content import addresses
 from dlna.content.files import Files, full_date
-from dlna.content.items import (
-    PLAYABLE_KINDS,
-    ItemRow,
-    Items,
-    LinkRow,
-    Particulars,
-    load_particulars,
-)
 from dlna.content.packing import Packer
 from dlna.upnp import objects
 from dlna.upnp.objects import NO_DETAILS, Details, DidlEntry
-from ister.catalog.kinds import ItemKind
+from ister.catalog.kinds import PERFORMING, PLAYABLE_KINDS, ItemKind
+from ister.catalog.queries.metadata import best_texts, genres_of
+from ister.catalog.queries.parts import part_order
+from ister.catalog.queries.people import credited_ids
+from ister.catalog.queries.pictures import ImageRef, artwork_of
+from ister.catalog.queries.scope import Scope
+from ister.catalog.queries.stretches import Stretch, stretches_of
 
 MAX_DESCRIPTION_CHARACTERS = 1000
 ITEMS_AT_A_TIME = 4000
+RECENT_ITEMS = 50
 
 _ALBUM_KINDS = (ItemKind.ALBUM, ItemKind.BOOK, ItemKind.PODCAST)
+
+
+class ItemRow(Struct, frozen=True, gc=False):
+    pk: int
+    kind: str
+    parent_id: int | None
+    person_id: int | None
+    title: str
+    year: int
+    disc: int
+    number: float | None
 
 
 class TrackRun(NamedTuple):
@@ -41,21 +55,30 @@ class TrackRun(NamedTuple):
 class Works:
     """Builds each item's original entry, and points its file's folder entry at it."""
 
-    def __init__(self, items: Items, playable: Files, packer: Packer) -> None:
-        self.items = items
-        self.recent: dict[int, list[DidlEntry]] = {pk: [] for pk in items.recent_ids}
+    def __init__(self, scope: Scope, kind: ItemKind, playable: Files, packer: Packer) -> None:
+        self.kind = kind  # Of the works at the top.
         self.runs: list[TrackRun] = []
-        self._playable = playable
-        self._packer = packer
-        self._known = Particulars({}, {}, {}, {}, {})
+        self._scope, self._playable, self._packer = scope, playable, packer
+        items, is_top = scope.items(), Q(kind__in=(kind, ItemKind.PERSON))
+        tops_by_name = [Case(When(is_top, then=column)) for column in ("sort_name", "year")]
+        ordered = items.order_by(*tops_by_name, *part_order(kind))
+        columns = ordered.values_list(*ItemRow.__struct_fields__).iterator()
+        rows = [ItemRow(pk, intern(own_kind), *rest) for pk, own_kind, *rest in columns]
+        self.people = {item.pk: item for item in rows if item.kind == ItemKind.PERSON}
+        self._tops = [item for item in rows if item.kind == kind]
         self._children: dict[int | None, list[ItemRow]] = defaultdict(list)
-        for item in items.rows.values():
+        for item in rows:
             self._children[item.parent_id].append(item)
+        artwork, path_of = artwork_of(scope, rows).items(), cache(_art_path)
+        self.art_paths = {pk: path_of(art.picture) for pk, art in artwork if art.picture}
+        newest = items.filter(kind__in=PLAYABLE_KINDS).order_by("-added_at", "-pk")[:RECENT_ITEMS]
+        self.recent: dict[int, list[DidlEntry]] = {pk: [] for (pk,) in newest.values_list("pk")}
 
-    def of_kind(self, kind: ItemKind) -> list[DidlEntry]:
-        rows = [item for item in self.items.rows.values() if item.kind == kind]
+    def entries(self) -> list[DidlEntry]:
+        """Pack all the works, and return those at the top."""
+        rows = self._tops
         namesakes = Counter(item.title for item in rows)
-        if kind in (ItemKind.MOVIE, ItemKind.SHOW):
+        if self.kind in (ItemKind.MOVIE, ItemKind.SHOW):
             rows = [
                 replace(item, title=f"{item.title} ({item.year})")
                 if namesakes[item.title] > 1 and item.year
@@ -64,9 +87,17 @@ class Works:
             ]
         entries = []
         for batch, item_ids in self._batches(rows):
-            self._known = load_particulars(item_ids)
+            self._load(item_ids)
             entries += self._entries(batch, NO_DETAILS)
         return entries
+
+    def _load(self, item_ids: list[int]) -> None:
+        """Read what describes one batch. All at once, it would take too much memory."""
+        scope = self._scope
+        self._stretches = stretches_of(scope, item_ids)
+        self._artist_ids = credited_ids(scope, item_ids, PERFORMING)
+        self._descriptions, self._released = best_texts(scope, item_ids, "description", "released")
+        self._genres = genres_of(item_ids)
 
     def _batches(self, rows: Sequence[ItemRow]) -> Iterator[tuple[list[ItemRow], list[int]]]:
         """Yield some of the rows at a time, with their ids and those of all below them."""
@@ -87,37 +118,27 @@ class Works:
     def _entries(self, siblings: Sequence[ItemRow], inherited: Details) -> list[DidlEntry]:
         entries = []
         # A player can only be given whole files, so items that share one become one entry.
-        sharers: dict[int, list[tuple[ItemRow, LinkRow]]] = defaultdict(list)
+        sharers: dict[int, list[tuple[ItemRow, Stretch]]] = defaultdict(list)
         for item in siblings:
             if item.kind in PLAYABLE_KINDS:
-                for link in self._links(item):
-                    sharers[link.file_id].append((item, link))
+                for stretch in self._stretches_of(item):
+                    sharers[stretch.file_id].append((item, stretch))
             elif container := self._container(item, inherited):
                 entries.append(container)
         for group in sharers.values():
-            item, link = group[0]
+            item, stretch = group[0]
             title = self._title(group, inherited if len(sharers) == 1 else NO_DETAILS)
-            entries.append(self._leaf(item, link, title, inherited))
+            entries.append(self._leaf(item, stretch, title, inherited))
         return entries
 
-    def _links(self, item: ItemRow) -> list[LinkRow]:
-        links = [
-            each for each in self._known.links.get(item.pk, ()) if each.file_id in self._playable
-        ]
-        if item.kind == ItemKind.TRACK:
-            return links[:1]  # An album that is there in two formats must not play each song twice.
-        if len(links) > 1:
-            links.sort(key=lambda link: (link.edition or "", link.part))
-        return links
+    def _stretches_of(self, item: ItemRow) -> list[Stretch]:
+        own = [each for each in self._stretches.get(item.pk, ()) if each.file_id in self._playable]
+        # An album that is there in two formats must not play each song twice.
+        return own[:1] if item.kind == ItemKind.TRACK else own
 
     def _container(self, item: ItemRow, inherited: Details) -> DidlEntry | None:
         details = self._details(item, inherited)
         children = self._children.get(item.pk, [])
-        if item.kind == ItemKind.PODCAST:
-            released = self._known.released
-            children.sort(key=lambda child: (released.get(child.pk, ""), child.pk), reverse=True)
-        else:
-            children.sort(key=lambda child: (child.disc, child.number is None, child.number))
         if not (entries := self._entries(children, details)):
             return None
         upnp_class = objects.ALBUM if item.kind in _ALBUM_KINDS else objects.CONTAINER
@@ -130,53 +151,58 @@ class Works:
                 self.runs.append(TrackRun(container, alike[0], alike[1], range(start, stop)))
         return container
 
-    def _leaf(self, item: ItemRow, link: LinkRow, title: str, inherited: Details) -> DidlEntry:
-        file = self._playable[link.file_id]
+    def _leaf(self, item: ItemRow, stretch: Stretch, title: str, inherited: Details) -> DidlEntry:
+        file = self._playable[stretch.file_id]
         entry_id = f"{addresses.ITEM}{item.pk}"
-        links = self._known.links[item.pk]
-        if len(links) > 1 and link is not next(x for x in links if x.file_id in self._playable):
+        if len(self._stretches[item.pk]) > 1 and stretch.id != min(
+            each.id for each in self._stretches_of(item)
+        ):
             entry_id += file.id  # The oldest file keeps the plain id when versions are added.
         upnp_class = objects.FILM if item.kind == ItemKind.MOVIE else file.upnp_class
         details = self._details(item, inherited, file.details.art_path)
         entry = DidlEntry(entry_id, title, upnp_class, details, file.resource)
         file.ref_id, file.details = entry_id, details
-        self._playable[link.file_id] = file
+        self._playable[stretch.file_id] = file
         if item.pk in self.recent:
             self.recent[item.pk].append(entry)
         return entry
 
-    def _title(self, group: Sequence[tuple[ItemRow, LinkRow]], whole: Details) -> str:
-        item, link = group[0]
+    def _title(self, group: Sequence[tuple[ItemRow, Stretch]], whole: Details) -> str:
+        item, stretch = group[0]
         if len(group) > 1 and item.kind in (ItemKind.TRACK, ItemKind.CHAPTER):
             return whole.album or f"{item.title} – {group[-1][0].title}"
         title = " / ".join([each.title for each, _ in group])
-        if len(self._known.links[item.pk]) == 1 or len(links := self._links(item)) == 1:
+        if len(self._stretches[item.pk]) == 1 or len(own := self._stretches_of(item)) == 1:
             return title
-        alike = sum((each.edition, each.part) == (link.edition, link.part) for each in links)
-        name = self._playable[link.file_id].title if alike > 1 else None
+        alike = sum((each.edition, each.part) == (stretch.edition, stretch.part) for each in own)
+        name = self._playable[stretch.file_id].title if alike > 1 else None
         marks = ", ".join(
-            filter(None, (link.edition, f"part {link.part}" if link.part else None, name))
+            filter(None, (stretch.edition, f"part {stretch.part}" if stretch.part else None, name))
         )
         return f"{title} ({marks})" if marks else title
 
     def _details(self, item: ItemRow, inherited: Details, file_art: str | None = None) -> Details:
-        items, known, kind = self.items, self._known, item.kind
-        artist_ids = known.artist_ids.get(item.pk) or (item.person_id,)
-        artists = tuple([items.rows[pk].title for pk in artist_ids if pk in items.rows])
-        genres, description = known.genres.get(item.pk), known.descriptions.get(item.pk)
+        pk, kind, people = item.pk, item.kind, self.people
+        artist_ids = self._artist_ids.get(pk) or (item.person_id,)
+        artists = tuple([people[each].title for each in artist_ids if each in people])
+        description = self._descriptions.get(pk)
         number = None if item.number is None else int(item.number)
         is_album = kind in _ALBUM_KINDS
         return Details(
             artists=artists or inherited.artists,
             album_artist=artists[0] if is_album and artists else inherited.album_artist,
             album=item.title if is_album else inherited.album,
-            genres=tuple(genres.split(", ")) if genres else inherited.genres,
-            date=full_date(known.released.get(item.pk) or item.year),
+            genres=self._genres.get(pk, inherited.genres),
+            date=full_date(self._released.get(pk) or item.year),
             disc_number=item.disc or None if kind == ItemKind.TRACK else None,
             track_number=number if kind in (ItemKind.TRACK, ItemKind.CHAPTER) else None,
             series=item.title if kind == ItemKind.SHOW else inherited.series,
             season_number=number if kind == ItemKind.SEASON else inherited.season_number,
             episode_number=number if kind == ItemKind.EPISODE else None,
             description=description and description[:MAX_DESCRIPTION_CHARACTERS],
-            art_path=items.art_paths.get(item.pk) or inherited.art_path or file_art,
+            art_path=self.art_paths.get(pk) or file_art,
         )
+
+
+def _art_path(image: ImageRef) -> str:
+    return addresses.art_path(addresses.IMAGE, image.id, image.revision or 0)

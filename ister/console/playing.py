@@ -5,17 +5,18 @@ from dataclasses import dataclass, field
 from django.urls import reverse
 
 from ister.accounts.models import User
+from ister.accounts.visibility import scope_of
 from ister.catalog.kinds import ItemKind
 from ister.catalog.models import File, Item
 from ister.catalog.models.queues import SourceType
-from ister.console.contents import Timeline, children_of
+from ister.catalog.queries.parts import playable_ids
+from ister.console.contents import Timeline
 from ister.console.pages import address
 from ister.errors import NotFoundError
 from ister.media.formats import Medium
 from ister.playback.continue_watching import continuations
 from ister.playback.history import statuses_of
 from ister.playback.queue_sources import QueueRequest
-from ister.playback.vocabulary import STREAMED_KINDS
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,17 +43,16 @@ def cue_of_file(file: File) -> Cue:
 
 
 def cue_of(timeline: Timeline, start_ms: int | None = None, *, reports: bool = True) -> Cue:
-    link = timeline.link
-    whole = cue_of_file(link.file)
+    stretch, whole = timeline.stretch, cue_of_file(timeline.file)
     return Cue(
         whole.is_video,
         whole.direct,
         whole.hls,
-        link.file_id,
-        link.start_ms if start_ms is None else start_ms,
-        timeline.end_ms if timeline.end_ms < timeline.file_ms else None,
+        stretch.file_id,
+        stretch.start_ms if start_ms is None else start_ms,
+        stretch.end_ms if stretch.end_ms < stretch.file_ms else None,
         [{"type": m.type, "start_ms": m.start_ms, "end_ms": m.end_ms} for m in timeline.marks],
-        reverse("progress", args=[link.item_id]) if reports else None,
+        reverse("progress", args=[stretch.item_id]) if reports else None,
     )
 
 
@@ -62,13 +62,9 @@ def first_to_play(user: User, item: Item) -> Item:
         for begun in continuations(user, item.library_id):
             if begun.id == item.pk:
                 item = Item.objects.get(pk=begun.chapter_id or begun.item_id)
-    while item.kind not in STREAMED_KINDS:
-        parts = children_of(user, item)
-        regular = parts.exclude(kind=ItemKind.SEASON, number=0)
-        if (first := regular.first() or parts.first()) is None:
-            raise NotFoundError("There is nothing to play here.")
-        item = first
-    return item
+    for pk in playable_ids(scope_of(user), [item.pk], item.kind)[item.pk]:
+        return Item.objects.get(pk=pk)
+    raise NotFoundError("There is nothing to play here.")
 
 
 def resume_point(user: User, item: Item) -> tuple[int | None, int] | None:

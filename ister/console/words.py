@@ -1,18 +1,7 @@
 """What the pages call the catalog's codes."""
 
-from ister.catalog.kinds import LOCAL_SOURCE, USER_SOURCE, ItemKind, LibraryType, Origin
+from ister.catalog.kinds import KINDS, LOCAL_SOURCE, USER_SOURCE, Origin
 
-LIBRARY_TYPES: dict[str, str] = {
-    LibraryType.MOVIE: "Films",
-    LibraryType.SHOW: "Shows",
-    LibraryType.MUSIC: "Music",
-    LibraryType.BOOK: "Books and audiobooks",
-    LibraryType.COMIC: "Comics",
-    LibraryType.GAME: "Games",
-    LibraryType.PODCAST: "Podcasts",
-    LibraryType.FOLDER: "Plain folders",
-}
-_KINDS: dict[str, str] = {ItemKind.MOVIE: "film", ItemKind.PODCAST_EPISODE: "episode"}
 _PLURALS = {"series": "series", "person": "people", "library": "libraries"}
 ORIGINS: dict[int, str] = {
     Origin.MANUAL: "An admin",
@@ -54,7 +43,7 @@ STAGES = {
 
 
 def noun_of(kind: str) -> str:
-    return _KINDS.get(kind, kind)
+    return KINDS[kind].noun if kind in KINDS else kind
 
 
 def plural(noun: str) -> str:

@@ -12,6 +12,7 @@ from django.utils.timesince import timesince
 
 from ister import config
 from ister.accounts.visibility import visible_libraries
+from ister.catalog.kinds import LIBRARIES
 from ister.console import pages, words
 from ister.errors import IsterError
 from ister.logs import without_secrets
@@ -27,7 +28,7 @@ register.filter("clock", words.clock)
 register.filter("spoken", words.length)
 register.filter("stage", words.stage_label)
 register.filter("origin", lambda origin: words.ORIGINS[origin])
-register.filter("library_type", lambda kind: words.LIBRARY_TYPES[kind])
+register.filter("library_type", lambda kind: LIBRARIES[kind].label)
 register.filter("source", words.source_label)
 register.filter("legible", legible)
 register.filter("without_secrets", without_secrets)

@@ -16,10 +16,9 @@ from ister.accounts.models import User
 from ister.accounts.visibility import parse_id
 from ister.catalog import libraries
 from ister.catalog.identity import sort_key
-from ister.catalog.kinds import LibraryType
+from ister.catalog.kinds import LIBRARIES, LibraryType
 from ister.catalog.locations import Location, parse_location
 from ister.catalog.models import Library
-from ister.console import words
 from ister.console.forms import switch
 from ister.console.pages import data_of, done, errors_on, page, show
 from ister.console.previews import preview_of
@@ -47,7 +46,7 @@ class ProposalForm(forms.Form):
     include = switch("Add this library")
     name = forms.CharField(label="Name", max_length=libraries.MAX_NAME_LENGTH)
     type = forms.ChoiceField(
-        label="Holds", choices=[(t, words.LIBRARY_TYPES[t]) for t in libraries.SCANNED_TYPES]
+        label="Holds", choices=[(t, LIBRARIES[t].label) for t in libraries.SCANNED_TYPES]
     )
     dlna = switch("Share with TVs", "Anyone on your home network can then play it without a login.")
 

@@ -5,8 +5,10 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
 from ister.accounts.models import User
+from ister.accounts.visibility import scope_of
 from ister.catalog.kinds import ImageType
 from ister.catalog.models import Item
+from ister.catalog.queries.pictures import shown_images
 from ister.console.contents import find_item
 from ister.console.pages import done, one_of, page, show
 from ister.errors import IsterError, NotFoundError
@@ -20,10 +22,12 @@ _PREVIEW_KEPT_S = 3600
 
 @page("GET", "POST")
 def choose(request: HttpRequest, user: User, item_id: str, type_name: str) -> HttpResponse:
-    item, image_type, error = find_item(user, item_id), _type(type_name), ""
+    item, image_type, error = find_item(scope_of(user), item_id), _type(type_name), ""
     if request.method == "POST":
         try:
-            return done(request, _change(request, item, image_type), "artwork", item.pk, image_type)
+            return done(
+                request, _change(request, user, item, image_type), "artwork", item.pk, image_type
+            )
         except IsterError as refusal:
             error = str(refusal)
     images = artwork.current_images(item, image_type)
@@ -40,8 +44,8 @@ def choose(request: HttpRequest, user: User, item_id: str, type_name: str) -> Ht
 
 @page()
 def offers(request: HttpRequest, user: User, item_id: str, type_name: str) -> HttpResponse:
-    """Apart from the page, as it waits for the providers."""
-    found = artwork.remote_images(find_item(user, item_id), _type(type_name))[:MAX_OFFERS]
+    """List what the providers offer. It is slow, so the page asks for it separately."""
+    found = artwork.remote_images(find_item(scope_of(user), item_id), _type(type_name))[:MAX_OFFERS]
     signed = [
         (one, signing.dumps([one.preview_url or one.url, one.public_only], salt=_SALT))
         for one in found
@@ -51,7 +55,7 @@ def offers(request: HttpRequest, user: User, item_id: str, type_name: str) -> Ht
 
 @page()
 def preview(request: HttpRequest, user: User, ticket: str) -> HttpResponse:
-    """The browser contacts no provider. The signature limits this to what one has offered."""
+    """Relay an offered picture, so that the browser contacts no provider. Its URL is signed."""
     try:
         url, public_only = signing.loads(ticket, salt=_SALT, max_age=_PREVIEW_KEPT_S)
     except signing.BadSignature:
@@ -67,8 +71,8 @@ def _type(name: str) -> ImageType:
     return ImageType(name)
 
 
-def _change(request: HttpRequest, item: Item, image_type: ImageType) -> str:
-    sent, own = request.POST, item.images.filter(type=image_type)
+def _change(request: HttpRequest, user: User, item: Item, image_type: ImageType) -> str:
+    sent, own = request.POST, shown_images(scope_of(user)).filter(item=item, type=image_type)
     if "remove" in sent:
         artwork.delete_image(one_of(own, sent["remove"], "picture"))
         return "Removed. No file in the library was touched."

@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
 from ister.accounts.models import User
+from ister.accounts.visibility import scope_of
 from ister.catalog.kinds import Origin
 from ister.console import words
 from ister.console.contents import find_item
@@ -30,7 +31,7 @@ class IdForm(forms.Form):
 
 @page("GET", "POST")
 def edit(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
-    item = find_item(user, item_id)
+    item = find_item(scope_of(user), item_id)
     current = editing.current_fields(item)
     shown = {name: field.value for name, field in current.items()} | {"title": item.title}
     form = DetailsForm(data_of(request), initial=shown)
@@ -53,7 +54,7 @@ def edit(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
 
 @page("GET", "POST")
 def match(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
-    item = find_item(user, item_id)
+    item = find_item(scope_of(user), item_id)
     if "automatic" in request.POST:
         editing.clear_pick(item)
         return done(request, "It is matched by its files again.", "item", item.pk)
@@ -80,8 +81,8 @@ def match(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
 
 @page()
 def candidates(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
-    """Apart from the page, as it waits for the provider."""
-    item = find_item(user, item_id)
+    """List the provider's matches. It is slow, so the page asks for it separately."""
+    item = find_item(scope_of(user), item_id)
     try:
         found = editing.match_candidates(item, request.GET.get("q"))
     except IsterError as error:
@@ -92,7 +93,7 @@ def candidates(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
 
 @page("POST")
 def refresh(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
-    refresh_item(find_item(user, item_id))
+    refresh_item(find_item(scope_of(user), item_id))
     return done(
         request, "Its files are being read again, and its providers asked. Your edits stay."
     )

@@ -7,13 +7,12 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
 from ister.accounts.models import User
-from ister.accounts.related_visibility import files_in_folders, visible_lines
-from ister.accounts.visibility import parse_id, visible_file, visible_libraries
-from ister.catalog.kinds import FileRole, FileState
-from ister.catalog.listing import Page, PageRequest, page_of, version_of
+from ister.accounts.visibility import parse_id, scope_of, visible_file, visible_libraries
+from ister.catalog.kinds import LIBRARIES, FileRole, FileState
+from ister.catalog.listing import Page, PageRequest, page_of
 from ister.catalog.models import File, Folder, Library
-from ister.console import shelves
-from ister.console.contents import item_of_file
+from ister.catalog.queries.scope import Scope
+from ister.console.contents import first_item_ids
 from ister.console.pages import one_of, page, show
 from ister.media.formats import Medium
 from ister.net.responses import PayloadResponse
@@ -50,24 +49,23 @@ def _folders(user: User) -> QuerySet[Folder]:
 
 
 def _frame(library: Library) -> dict[str, object]:
-    return {"library": library, "lists": shelves.lists_of(library)}
+    return {"library": library, "lists": LIBRARIES[library.type].lists}
 
 
 def _show_folder(request: HttpRequest, user: User, folder: Folder) -> HttpResponse:
     library = folder.directory.library
     assert library is not None
-    files = File.objects.all()  # An admin also sees what was left out, and why.
-    if not user.is_admin:
-        files = files_in_folders(user)
+    scope = scope_of(user)
+    # An admin also sees what was left out, and why.
+    files = File.objects.all() if user.is_admin else scope.files_in_folders()
     asked = PageRequest.clamped(parse_id(request.GET.get("page")) - 1, ROWS_A_PAGE)
-    version = version_of([library])
+    version = Scope.of([library])
     inner = page_of(
         folder.children.filter(missing=False).order_by("sort_name", "pk"), asked, version
     )
     held = page_of(files.filter(folder=folder).order_by("sort_name", "pk"), asked, version)
-    lines = page_of(visible_lines(user).filter(folder=folder).order_by("position"), asked, version)
-    shown = File.objects.filter(pk__among=[file.pk for file in held.content])
-    item_ids = dict(shown.values_list("pk", item_of_file()))
+    lines = page_of(scope.lines().filter(folder=folder).order_by("position"), asked, version)
+    item_ids = first_item_ids(scope, held.content)
     photos = [f for f in held.content if f.role == FileRole.MEDIA and f.medium == Medium.IMAGE]
     photos = [photo for photo in photos if photo.state == FileState.OK]
     parts: list[Page[Any]] = [inner, held, lines]

@@ -10,13 +10,15 @@ from django.urls import path
 
 from ister.accounts.models import User
 from ister.accounts.visibility import visible_libraries
-from ister.catalog.kinds import DirectoryPurpose, LibraryType
-from ister.catalog.listing import PageRequest, page_of, version_of
+from ister.catalog.kinds import LIBRARIES, DirectoryPurpose, LibraryType, Sorting, SortingOrder
+from ister.catalog.listing import PageRequest, page_of
 from ister.catalog.models import Directory, Item, Library, Node
 from ister.catalog.nodes import running_nodes
+from ister.catalog.queries.items import items_by_id, listed
+from ister.catalog.queries.scope import Scope
 from ister.checks import Level, run_checks
 from ister.cluster import heartbeat
-from ister.console import activity, problems, shelves, words
+from ister.console import activity, problems, words
 from ister.console.cards import Card, cards_of
 from ister.console.pages import LivePart, done, one_of, page, show, show_changes
 from ister.jobs import todo
@@ -81,27 +83,30 @@ def cancel(request: HttpRequest, user: User, directory_id: str) -> HttpResponse:
 
 
 def _new_items(request: HttpRequest, user: User) -> LivePart:
-    return LivePart.of(request, "shelves", begun=_begun(user), shelves=_shelves(user))
+    libraries = list(visible_libraries(user).order_by("name"))
+    scope = Scope.of(libraries)
+    begun, shelves = _begun(user, scope), _shelves(scope, libraries)
+    return LivePart.of(request, "shelves", begun=begun, shelves=shelves)
 
 
-def _begun(user: User) -> list[Card]:
+def _begun(user: User, scope: Scope) -> list[Card]:
     item_ids = [begun.item_id for begun in continuations(user)[:SHELF_SIZE]]
-    items = Item.objects.in_bulk(item_ids)
-    return cards_of(user, [items[pk] for pk in item_ids if pk in items])
+    items = items_by_id(scope, item_ids)
+    return cards_of(scope, [items[pk] for pk in item_ids if pk in items])
 
 
-def _shelves(user: User) -> list[Shelf]:
+def _shelves(scope: Scope, by_name: list[Library]) -> list[Shelf]:
     newest: dict[Library, tuple[str, list[Item]]] = {}
-    by_name = visible_libraries(user).order_by("name")
     for library in sorted(by_name, key=lambda one: list(LibraryType).index(LibraryType(one.type))):
-        kind = next(iter(shelves.lists_of(library)), None)
+        kind = next(iter(LIBRARIES[library.type].lists), None)
         if kind is None:
             newest[library] = ("", [])
             continue
-        items = shelves.sorted_items(user, library, kind, shelves.ORDERS["added"])
-        found = page_of(items, PageRequest(0, SHELF_SIZE), version_of([library]))
+        own = scope.only(library.pk)
+        items = listed(own.items(), kind, library.pk, Sorting.DATE_CREATED, SortingOrder.DESCENDING)
+        found = page_of(items, PageRequest(0, SHELF_SIZE), own)
         newest[library] = (words.counted(found.total_elements, words.noun_of(kind)), found.content)
-    cards = iter(cards_of(user, [item for _, items in newest.values() for item in items]))
+    cards = iter(cards_of(scope, [item for _, items in newest.values() for item in items]))
     return [
         Shelf(library, count, list(islice(cards, len(items))))
         for library, (count, items) in newest.items()

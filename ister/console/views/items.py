@@ -7,41 +7,42 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
 from ister.accounts.models import User
-from ister.accounts.related_visibility import images_of_visible_items, metadata_of_visible_items
-from ister.catalog.kinds import ACTING, ItemKind, Origin, StreamType
-from ister.catalog.models import Credit, Item, Metadata, Stream
+from ister.accounts.visibility import scope_of
+from ister.catalog.kinds import KINDS, ItemKind, StreamType
+from ister.catalog.models import Item, Stream
+from ister.catalog.queries import metadata
+from ister.catalog.queries.items import grouped_by
+from ister.catalog.queries.parts import parts_of, playable_ids
+from ister.catalog.queries.people import cast_of, whole_works_of
+from ister.catalog.queries.pictures import stills_of
+from ister.catalog.queries.scope import Scope
+from ister.catalog.queries.stretches import Stretch, stretches_of, total_length_ms
 from ister.console import contents, words
-from ister.console.cards import Card, Picture, cards_of, episode_code, platform_of
+from ister.console.cards import Card, cards_of, episode_code, platform_of
 from ister.console.contents import Timeline
 from ister.console.pages import page, show
 from ister.console.paging import asked_page
 from ister.media.formats import Medium
-from ister.playback.vocabulary import STREAMED_KINDS
 from ister.streaming.book_pages import reader_format
-from metadata.editing import FIELDS
 from metadata.models.podcasts import Enclosure, Feed
 from scanning.analysis.segments.editing import is_detection_on
 
 MAX_CAST = 24
 MAX_FILES = 50
-# The heading of an item's children, and the template that shows them.
-_CHILDREN: dict[str, tuple[str, str]] = {
-    ItemKind.SHOW: ("Seasons", "cards"),
-    ItemKind.SEASON: ("Episodes", "episodes"),
-    ItemKind.ALBUM: ("Tracks", "tracks"),
-    ItemKind.BOOK: ("Chapters", "tracks"),
-    ItemKind.SERIES: ("Volumes", "cards"),
-    ItemKind.PERSON: ("Works", "cards"),
-    ItemKind.PODCAST: ("Episodes", "podcast_episodes"),
+# The template for an item's parts, where they are no cards.
+_LAYOUTS: dict[str, str] = {
+    ItemKind.SEASON: "episodes",
+    ItemKind.ALBUM: "tracks",
+    ItemKind.BOOK: "tracks",
+    ItemKind.PODCAST: "podcast_episodes",
 }
-_PLAYED_BY_PARTS = (ItemKind.SHOW, ItemKind.SEASON, ItemKind.ALBUM, ItemKind.BOOK)
 
 
 @dataclass(frozen=True, slots=True)
 class FileView:
     timeline: Timeline
     streams: list[Stream]
-    still: Picture | None
+    still_id: int | None
 
     @property
     def cropped(self) -> Stream | None:
@@ -49,84 +50,77 @@ class FileView:
 
     @property
     def has_pages(self) -> bool:
-        return reader_format(self.timeline.link.file) in ("CBZ", "PDF")
+        return reader_format(self.timeline.file) in ("CBZ", "PDF")
 
     @property
     def is_playable(self) -> bool:
-        return self.timeline.link.file.medium in (Medium.VIDEO, Medium.AUDIO)
+        return self.timeline.file.medium in (Medium.VIDEO, Medium.AUDIO)
 
 
 @page(admin=False)
 def item_page(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
-    item = contents.find_item(user, item_id)
-    sources = list(metadata_of_visible_items(user).filter(item=item))
-    described = {name: next((s for s in sources if getattr(s, name)), None) for name in FIELDS}
-    files = _files(user, item)
-    own = [view for view in files if not view.timeline.link.is_extra]
-    children = _children(request, user, item)
-    has_parts = bool(children) and item.kind in _PLAYED_BY_PARTS
+    scope = scope_of(user)
+    item = contents.find_item(scope, item_id)
+    sources = metadata.metadata_of(scope, [item.pk])[item.pk]
+    stretches = stretches_of(scope, [item.pk], extras=True)[item.pk]
+    files = _files(scope, item, stretches[:MAX_FILES])
+    main_file = next((view for view in files if not view.timeline.stretch.is_extra), None)
+    # A podcast's episodes play only once they are fetched.
+    is_playable = item.kind != ItemKind.PODCAST and playable_ids(scope, [item.pk], item.kind)
     return show(
         request,
         "item",
         item=item,
         library=item.library,
-        card=cards_of(user, [item])[0],
-        described=described,
-        facts=_facts(item, described["genre"], own),
+        card=cards_of(scope, [item])[0],
+        described={field: metadata.winner(sources, field) for field in metadata.FIELDS},
+        facts=_facts(item, total_length_ms(stretches), main_file),
         sources=sources,
         external_ids=item.external_ids.order_by("origin", "scheme"),
         files=files,
-        main_file=next(iter(own), None),
-        is_playable=has_parts or (bool(own) and item.kind in STREAMED_KINDS),
-        cast=_cast(user, item),
+        main_file=main_file,
+        is_playable=is_playable and (main_file or not KINDS[item.kind].playable),
+        cast=_cast(scope, item),
         detects_marks=item.kind == ItemKind.SHOW and is_detection_on(item),
         feed=Feed.objects.filter(item=item).first() if item.kind == ItemKind.PODCAST else None,
-        **children,
+        **_parts(request, user, scope, item),
     )
 
 
-def _facts(item: Item, genre: Metadata | None, own: list[FileView]) -> list[str]:
-    facts = [episode_code(item) if item.kind == ItemKind.EPISODE else "", platform_of(item)]
-    facts.append(str(item.year or ""))
-    if own:
-        first = own[0].timeline.link
-        same_cut = [view.timeline for view in own if view.timeline.link.edition == first.edition]
-        length_ms = sum({line.link.part: line.length_ms for line in same_cut}.values())
-        pages = first.file.facts.page_count
-        facts += [
-            words.length(length_ms) if length_ms else "",
-            words.counted(pages, "page") if pages else "",
-        ]
-    return [fact for fact in (*facts, genre.genre if genre else "") if fact]
+def _facts(item: Item, length_ms: int, main_file: FileView | None) -> list[str]:
+    pages = main_file and main_file.timeline.file.facts.page_count
+    facts = (
+        episode_code(item) if item.kind == ItemKind.EPISODE else "",
+        platform_of(item),
+        str(item.year or item.birth_year or ""),
+        words.length(length_ms) if length_ms else "",
+        words.counted(pages, "page") if pages else "",
+        ", ".join(metadata.genres_of([item.pk]).get(item.pk, ())),
+    )
+    return [fact for fact in facts if fact]
 
 
-def _files(user: User, item: Item) -> list[FileView]:
-    timelines = contents.timelines_of(user, [item])[item.pk][:MAX_FILES]
-    file_ids = [timeline.link.file_id for timeline in timelines]
-    streams = list(Stream.objects.filter(file__among=file_ids).order_by("index", "pk"))
-    images = images_of_visible_items(user).filter(item=item, origin=Origin.GUESS)
-    stills = {file_id: Picture(pk, None) for file_id, pk in images.values_list("file", "pk")}
-    return [
-        FileView(
-            timeline,
-            [stream for stream in streams if stream.file_id == timeline.link.file_id],
-            stills.get(timeline.link.file_id),
-        )
-        for timeline in timelines
-    ]
+def _files(scope: Scope, item: Item, stretches: list[Stretch]) -> list[FileView]:
+    file_ids = [stretch.file_id for stretch in stretches]
+    streams = grouped_by(Stream.objects.order_by("index", "pk"), "file_id", file_ids)
+    stills = stills_of(scope, item.pk)
+    timelines = contents.timelines_of(stretches)
+    return [FileView(t, streams[t.file.pk], stills.get(t.file.pk)) for t in timelines]
 
 
-def _children(request: HttpRequest, user: User, item: Item) -> dict[str, Any]:
-    if item.kind not in _CHILDREN:
+def _parts(request: HttpRequest, user: User, scope: Scope, item: Item) -> dict[str, Any]:
+    if not (heading := KINDS[item.kind].parts_label):
         return {}
-    found = asked_page(request, contents.children_of(user, item))
+    is_person = item.kind == ItemKind.PERSON
+    rows = whole_works_of(scope, item.pk) if is_person else parts_of(scope, item.pk, item.kind)
+    found = asked_page(request, rows)
     if not found.content:
         return {}
-    heading, layout = _CHILDREN[item.kind]
+    layout = _LAYOUTS.get(item.kind, "cards")
     shown = {"heading": heading, "layout_template": f"console/parts/{layout}.html", "page": found}
     if layout == "cards":
-        return shown | {"cards": cards_of(user, found.content)}
-    parts = contents.parts_of(user, found.content)
+        return shown | {"cards": cards_of(scope, found.content)}
+    parts = contents.part_rows(user, scope, found.content)
     if item.kind == ItemKind.PODCAST:
         failed = Enclosure.objects.filter(item__parent=item).exclude(error="")
         errors = dict(failed.values_list("item", "error"))
@@ -134,10 +128,9 @@ def _children(request: HttpRequest, user: User, item: Item) -> dict[str, Any]:
     return shown | {"parts": parts, "has_discs": any(child.disc > 1 for child in found.content)}
 
 
-def _cast(user: User, item: Item) -> list[Card]:
-    roles = Credit.objects.filter(item=item, type__in=ACTING)
-    billed = list(roles.select_related("person").order_by("position", "pk")[:MAX_CAST])
-    cards = cards_of(user, [credit.person for credit in billed])
+def _cast(scope: Scope, item: Item) -> list[Card]:
+    billed = list(cast_of(scope, item.pk, item.kind).select_related("person")[:MAX_CAST])
+    cards = cards_of(scope, [credit.person for credit in billed])
     return [replace(card, caption=c.character or "") for card, c in zip(cards, billed, strict=True)]
 
 

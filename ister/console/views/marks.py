@@ -9,11 +9,13 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
 from ister.accounts.models import User
-from ister.accounts.visibility import visible_items
-from ister.catalog.kinds import FileState, ItemKind, SegmentType
+from ister.accounts.visibility import scope_of
+from ister.catalog.kinds import ItemKind, SegmentType
 from ister.catalog.models import ItemFile
+from ister.catalog.queries.items import get_item
+from ister.catalog.queries.stretches import find_link, stretches_of
 from ister.console import contents, playing
-from ister.console.pages import data_of, done, errors_on, one_of, page, show
+from ister.console.pages import data_of, done, errors_on, page, show
 from ister.errors import IsterError
 from scanning.analysis.segments import editing
 from scanning.register.cutting import move_cut
@@ -66,10 +68,11 @@ class SliceForm(forms.Form):
 
 @page("GET", "POST")
 def marks(request: HttpRequest, user: User, link_id: str) -> HttpResponse:
-    links = ItemFile.objects.filter(item__kind=ItemKind.EPISODE, file__state=FileState.OK)
-    link = one_of(links.filter(is_extra=False), link_id, "episode")
-    item = contents.find_item(user, link.item_id)
-    timeline = next(t for t in contents.timelines_of(user, [item])[item.pk] if t.link == link)
+    scope = scope_of(user)
+    link = find_link(scope, link_id)
+    item = get_item(scope, link.item_id, ItemKind.EPISODE)
+    own = stretches_of(scope, [item.pk])[item.pk]
+    [timeline] = contents.timelines_of([stretch for stretch in own if stretch.id == link.pk])
     if "detect" in request.POST:
         for kind in SegmentType:
             editing.reset_mark(link, kind)
@@ -91,7 +94,7 @@ def marks(request: HttpRequest, user: User, link_id: str) -> HttpResponse:
 
 @page("POST")
 def switch_detection(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
-    show_item, on = one_of(visible_items(user), item_id, "show"), "on" in request.POST
+    show_item, on = get_item(scope_of(user), item_id, ItemKind.SHOW), "on" in request.POST
     editing.switch_detection(show_item, on=on)
     return done(request, f"Intros of {show_item} are {'being' if on else 'no longer'} looked for.")
 

@@ -5,10 +5,11 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
 from ister.accounts.models import User
-from ister.accounts.visibility import visible_items
+from ister.accounts.visibility import scope_of
 from ister.catalog.kinds import ItemKind
+from ister.catalog.queries.items import get_item
 from ister.console.cards import cards_of
-from ister.console.pages import data_of, done, errors_on, one_of, page, show
+from ister.console.pages import data_of, done, errors_on, page, show
 from ister.console.paging import asked_page
 from ister.errors import IsterError
 from ister.net import urls
@@ -40,7 +41,7 @@ def podcasts(request: HttpRequest, user: User) -> HttpResponse:
         error = str(refusal)
     feeds = subscribed_feeds()
     found = asked_page(request, feeds.order_by("item__sort_name", "pk"))
-    cards = cards_of(user, [feed.item for feed in found.content])
+    cards = cards_of(scope_of(user), [feed.item for feed in found.content])
     subscribed = list(zip(found.content, cards, strict=True))
     return show(
         request,
@@ -56,7 +57,7 @@ def podcasts(request: HttpRequest, user: User) -> HttpResponse:
 
 @page("POST")
 def unsubscribe(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
-    podcast = one_of(visible_items(user).filter(kind=ItemKind.PODCAST), item_id, "podcast")
+    podcast = get_item(scope_of(user), item_id, ItemKind.PODCAST)
     subscriptions.unsubscribe(podcast.pk)
     return done(request, f"Unsubscribed from {podcast}. What was played is remembered.", "podcasts")
 
@@ -69,7 +70,7 @@ def refresh(request: HttpRequest, user: User) -> HttpResponse:
 
 @page("POST", admin=False)
 def fetch_episode(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
-    episode = one_of(visible_items(user).filter(kind=ItemKind.PODCAST_EPISODE), item_id, "episode")
+    episode = get_item(scope_of(user), item_id, ItemKind.PODCAST_EPISODE)
     request_download(episode.pk)
     return done(request, f"{episode} is being fetched. Reload in a moment to play it.")
 

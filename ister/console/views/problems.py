@@ -2,17 +2,16 @@
 
 from collections import Counter
 
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
 from ister.accounts.models import User
-from ister.accounts.visibility import parse_id
+from ister.accounts.visibility import parse_id, scope_of
 from ister.catalog.kinds import FileState
-from ister.catalog.models import File, Library
+from ister.catalog.models import Library
 from ister.console import problems, words
 from ister.console.causes import cause_named
-from ister.console.contents import item_of_file
+from ister.console.contents import first_item_ids
 from ister.console.pages import done, one_of, page, show
 from ister.console.paging import asked_page
 from ister.errors import NotFoundError
@@ -29,7 +28,9 @@ FILES_A_GLANCE = 6
 @page()
 def overview(request: HttpRequest, user: User) -> HttpResponse:
     library, term = _library(request), request.GET.get("q", "").strip()
-    found = list(_with_items(problems.files_named(term))[:MAX_LISTED]) if term else []
+    named = problems.files_named(term).select_related("directory__library").order_by("-pk")
+    found = list(named[:MAX_LISTED]) if term else []
+    item_ids = first_item_ids(scope_of(user), found)
     groups = problems.groups_of(library)
     to_fix = [group for group in groups if not group.cause.is_harmless]
     totals: Counter[str] = Counter()
@@ -46,7 +47,7 @@ def overview(request: HttpRequest, user: User) -> HttpResponse:
         chosen=library,
         libraries=Library.objects.order_by("name"),
         term=term,
-        found=found,
+        found=[(file, item_ids.get(file.pk)) for file in found],
         is_cut_short=len(found) == MAX_LISTED,
         totals=totals,
         to_fix=to_fix,
@@ -104,11 +105,6 @@ def replay(request: HttpRequest, user: User) -> HttpResponse:
 
 def _library(request: HttpRequest) -> Library | None:
     return Library.objects.filter(pk=parse_id(request.GET.get("library"))).first()
-
-
-def _with_items(files: QuerySet[File]) -> QuerySet[File]:
-    files = files.annotate(item_id=item_of_file())
-    return files.select_related("directory__library").order_by("-pk")
 
 
 urlpatterns = [
