@@ -27,14 +27,17 @@ class Among(models.Lookup):
     lookup_name = "among"
     prepare_rhs = False
 
-    def as_sqlite(self, compiler: Any, connection: Any) -> Any:
+    def as_sql(self, compiler: Any, connection: Any) -> Any:
         column, parameters = self.process_lhs(compiler, connection)
-        values = msgspec.json.encode([*self.rhs]).decode()
-        return f"{column} IN (SELECT value FROM json_each(%s))", [*parameters, values]
+        condition, parameter = among(self.rhs, connection)
+        return f"{column} {condition}", [*parameters, parameter]
 
-    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
-        column, parameters = self.process_lhs(compiler, connection)
-        return f"{column} = ANY(%s)", [*parameters, [*self.rhs]]
+
+def among(values: Iterable[Any], database: Any = connection) -> tuple[str, Any]:
+    """Return the `among` lookup for raw SQL: what follows the column, and its one parameter."""
+    if database.vendor == "postgresql":
+        return "= ANY(%s)", [*values]
+    return "IN (SELECT value FROM json_each(%s))", msgspec.json.encode([*values]).decode()
 
 
 def chunked(values: Iterable[T], size: int = IN_LIST_SIZE) -> Iterator[list[T]]:

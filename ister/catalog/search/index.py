@@ -8,6 +8,7 @@ from django.db import connection
 from ister.catalog.kinds import ItemKind
 from ister.catalog.search.tables import NOTE_EVERY_ITEM, dialect
 from ister.catalog.search.words import WORK_MARK, context_part, titles_part, vocabulary_keys
+from ister.db.bulk import among
 
 BATCH_SIZE = 20_000
 PART_KINDS = frozenset(
@@ -38,28 +39,28 @@ def note_everything() -> None:
 
 
 def _documents(cursor: Any, ids: list[int], vocabulary: set[str]) -> list[tuple[int, str]]:
-    sql = dialect()
-    listed = [sql.listed(ids)]
+    is_among, listed = among(ids)
     other_titles = defaultdict(list)
     cursor.execute(
         f"""SELECT i.id, m.title FROM catalog_metadata m JOIN catalog_item i ON i.id = m.item_id
-        WHERE m.item_id {sql.among} AND m.title <> i.title""",
-        listed,
+        WHERE m.item_id {is_among} AND m.title <> i.title""",
+        [listed],
     )
     for pk, title in cursor.fetchall():
         other_titles[pk].append(title)
     cursor.execute(
         f"""SELECT id, kind, title, nullif(name, title), person_id, parent_id FROM catalog_item
-        WHERE id {sql.among} AND kind <> '{ItemKind.SEASON}' ORDER BY id""",
-        listed,
+        WHERE id {is_among} AND kind <> '{ItemKind.SEASON}' ORDER BY id""",
+        [listed],
     )
     rows = cursor.fetchall()
+    _, related = among({row[4] or 0 for row in rows} | {row[5] or 0 for row in rows})
     # A season stands for its show.
     cursor.execute(
         f"""SELECT i.id, coalesce(s.title, i.title) FROM catalog_item i
         LEFT JOIN catalog_item s ON s.id = i.parent_id AND i.kind = '{ItemKind.SEASON}'
-        WHERE i.id {sql.among}""",
-        [sql.listed(list({row[4] or 0 for row in rows} | {row[5] or 0 for row in rows}))],
+        WHERE i.id {is_among}""",
+        [related],
     )
     context = {pk: context_part(title, vocabulary) for pk, title in cursor.fetchall()}
     documents = []

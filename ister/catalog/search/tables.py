@@ -11,6 +11,8 @@ from typing import Any
 import msgspec
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
 
+from ister.db.bulk import among
+
 # An item matches if it has a token of each group. A token that ends with "*" is a prefix.
 Groups = Sequence[Sequence[str]]
 BRIEF_WAIT_MS = 1000
@@ -52,16 +54,12 @@ _ADDITIONS = (("item_new", "catalog_item", "id"), ("title_new", "catalog_metadat
 class Sqlite:
     has_pending = f"""SELECT EXISTS (SELECT 1 FROM search_pending)
         OR item < {_LAST_ITEM} OR title < {_LAST_TITLE} FROM search_seen"""
-    among = "IN (SELECT value FROM json_each(%s))"
     # CROSS JOIN makes the index the outer loop, which stops at the LIMIT.
     matching = """SELECT i.id, i.kind, s.document FROM search_entry s
         CROSS JOIN catalog_item i ON i.id = s.rowid WHERE search_entry MATCH %s"""
 
     def ask(self, cursor: Any, statement: str, groups: Groups) -> list[tuple[Any, ...]]:
         return cursor.execute(statement, [self.expression(groups)]).fetchall()
-
-    def listed(self, values: Sequence[Any]) -> Any:
-        return msgspec.json.encode(values).decode()
 
     def definitions(self) -> Iterator[str]:
         yield """CREATE VIRTUAL TABLE IF NOT EXISTS search_entry USING fts5(
@@ -120,17 +118,15 @@ class Sqlite:
     ) -> None:
         cursor.execute("SELECT rowid FROM search_entry ORDER BY rowid DESC LIMIT 1")
         [newest] = cursor.fetchone() or [0]
-        indexed = self.listed([pk for pk in ids if pk <= newest])
-        cursor.execute(f"DELETE FROM search_entry WHERE rowid {self.among}", [indexed])
+        is_among, indexed = among(pk for pk in ids if pk <= newest)
+        cursor.execute(f"DELETE FROM search_entry WHERE rowid {is_among}", [indexed])
         cursor.executemany("INSERT INTO search_entry (rowid, document) VALUES (%s, %s)", documents)
-        cursor.execute(
-            "INSERT OR IGNORE INTO search_word SELECT value FROM json_each(%s)", [self.listed(keys)]
-        )
+        words = msgspec.json.encode(keys).decode()
+        cursor.execute("INSERT OR IGNORE INTO search_word SELECT value FROM json_each(%s)", [words])
 
 
 class Postgres:
     has_pending = "SELECT min(id) IS NOT NULL FROM search_pending"
-    among = "= ANY(%s)"
     # The LIMIT, or a prefix among the tokens, would tempt the planner to read the whole table.
     matching = """WITH s AS MATERIALIZED (
             SELECT id, document FROM search_entry WHERE tokens @@ (SELECT %s::tsquery))
@@ -143,9 +139,6 @@ class Postgres:
 
         with cursor.db.wrap_database_errors, Cursor(cursor.connection) as preparing:
             return preparing.execute(statement, [self.expression(groups)], prepare=True).fetchall()
-
-    def listed(self, values: Sequence[Any]) -> Any:
-        return list(values)
 
     def definitions(self) -> Iterator[str]:
         yield """CREATE TABLE IF NOT EXISTS search_entry (id bigint PRIMARY KEY, document text,
@@ -191,7 +184,8 @@ class Postgres:
     def replace(
         self, cursor: Any, ids: list[int], documents: list[tuple[int, str]], keys: list[str]
     ) -> None:
-        cursor.execute(f"DELETE FROM search_entry WHERE id {self.among}", [ids])
+        is_among, listed = among(ids)
+        cursor.execute(f"DELETE FROM search_entry WHERE id {is_among}", [listed])
         with cursor.copy("COPY search_entry (id, document) FROM STDIN") as copy:
             for row in documents:
                 copy.write_row(row)
