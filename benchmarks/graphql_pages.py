@@ -118,6 +118,7 @@ def plain_view() -> Callable[..., Any]:
 
 def measure() -> None:
     from ister.catalog.models import Item, Library
+    from tests.support.catalog import mark_changed
 
     ister, plain = graphql_caller(), graphql_caller(plain_view())
     total = Item.objects.filter(kind="track").count()
@@ -134,7 +135,7 @@ def measure() -> None:
         for name, page in (("first", 0), ("last", total // 100 - 1)):
             arguments = f"page: {page}, size: 100, sorting: {sorting}, sortingOrder: DESCENDING"
             query = f"{{ tracks({arguments}) {{ totalElements content {{ id number }} }} }}"
-            Library.mark_changed(Library.objects.get().pk)
+            mark_changed(Library.objects.get().pk)
             cold, *warm = (elapsed_ms(ister, query) for _ in range(RUNS + 1))
             usual = statistics.median(warm)
             print_row(f"{sorting}, {name} page", f"{usual:.1f} ms", f"{cold:.1f} ms")

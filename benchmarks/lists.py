@@ -82,7 +82,7 @@ def fill(size: int) -> None:
         bulk.insert(
             models.Metadata, ("item_id", "genres"), [(pk, [g]) for pk, g in genres], origin=2
         )
-        rows = [(pk, *row) for pk, genre in genres for row in genre_rows([genre])]
+        rows = [(pk, *row) for pk, genre in genres for row in genre_rows((genre,))]
         bulk.insert(models.Genre, ("item_id", "name", "key", "position"), rows)
         credits = [(row[0], row[8]) for row in items if row[2] == "track"]
         bulk.insert(models.Credit, ("item_id", "person_id"), credits, type="primary")
@@ -138,14 +138,15 @@ def measure() -> dict[str, tuple[float, float, int]]:
     from django.db import connection
     from django.test.utils import CaptureQueriesContext
 
-    from ister.catalog.models import Item, Library
+    from ister.catalog.models import Item
+    from tests.support.catalog import mark_changed
 
     ask = graphql_caller()
 
     def timed(query: str) -> tuple[float, float, int]:
         ask(query)
         for library_id in (MUSIC, SHOWS, FILMS):
-            Library.mark_changed(library_id)
+            mark_changed(library_id)
         cold, *warm = (elapsed_ms(ask, query) for _ in range(RUNS + 1))
         with CaptureQueriesContext(connection) as queries:
             ask(query)

@@ -38,6 +38,7 @@ def measure() -> dict[str, tuple[float, float, int]]:
 
     from ister.accounts.models import User
     from ister.catalog.models import Folder, Item, Library
+    from tests.support.catalog import mark_changed
 
     client = Client()
     client.force_login(User.objects.get())
@@ -60,7 +61,7 @@ def measure() -> dict[str, tuple[float, float, int]]:
     found = {}
     for name, path in pages.items():
         assert client.get(path).status_code == 200, path
-        Library.mark_changed(library)
+        mark_changed(library)
         changed, *usual = (elapsed_ms(client.get, path) for _ in range(RUNS + 1))
         with CaptureQueriesContext(connection) as queries:
             client.get(path)

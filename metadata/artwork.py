@@ -2,10 +2,9 @@
 
 from contextlib import suppress
 
-from django.db import transaction
-
+from ister.catalog.changes import changing_item
 from ister.catalog.kinds import USER_SOURCE, DirectoryPurpose, ImageType, Origin
-from ister.catalog.models import Directory, Image, Item, Library
+from ister.catalog.models import Directory, Image, Item
 from ister.catalog.pictures import shown_images
 from ister.catalog.sources import source_of_image, storage_of
 from ister.catalog.stores import store
@@ -87,20 +86,18 @@ def upload_image(item: Item, image_type: ImageType, data: bytes) -> Image:
     return _select(image)
 
 
-@transaction.atomic
 def clear_selection(item: Item, image_type: ImageType) -> None:
     """Go back to the automatic choice. Uploads stay among the candidates."""
-    Library.mark_changed(item.library_id)
-    images = Image.objects.filter(item=item, type=image_type)
-    images.filter(origin=Origin.MANUAL).update(origin=Origin.PROVIDER, rank=UNCHOSEN_RANK)
-    images.update(selected=False)
+    with changing_item(item.pk):
+        images = Image.objects.filter(item=item, type=image_type)
+        images.filter(origin=Origin.MANUAL).update(origin=Origin.PROVIDER, rank=UNCHOSEN_RANK)
+        images.update(selected=False)
 
 
 def delete_image(image: Image) -> None:
     """An upload goes. Any other picture is hidden for good, and a library's file is not touched."""
     row = Image.objects.filter(pk=image.pk)
-    with transaction.atomic():
-        Library.mark_changed(image.item.library_id)
+    with changing_item(image.item_id):
         if image.source != USER_SOURCE:
             row.update(dismissed=True, selected=False)
             return
@@ -127,11 +124,10 @@ def _keep(picture: Picture) -> tuple[Directory, str]:
     return store(path, picture.data, DirectoryPurpose.KEPT), path
 
 
-@transaction.atomic
 def _select(image: Image) -> Image:
-    Library.mark_changed(image.item.library_id)
-    Image.objects.filter(item=image.item_id, type=image.type).update(selected=False)
-    image.selected, image.dismissed = True, False
-    image.save()
-    todo.request("cache_blurhash")
+    with changing_item(image.item_id):
+        Image.objects.filter(item=image.item_id, type=image.type).update(selected=False)
+        image.selected, image.dismissed = True, False
+        image.save()
+        todo.request("cache_blurhash")
     return image

@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
+from ister.catalog.changes import Change, changing
 from ister.catalog.identity import item_key, sort_key, title_key
 from ister.catalog.kinds import ItemKind, Origin
-from ister.catalog.models import Item, Library, Metadata
-from ister.catalog.orphans import settle_visibility
-from ister.catalog.titles import refresh_titles
+from ister.catalog.models import Item, Metadata
 from ister.db import bulk
 from metadata.models.lookups import Match
 from scanning.register.books import UNKNOWN_AUTHOR, series_key
@@ -38,16 +37,29 @@ class _Member(NamedTuple):
 
 
 def group_books(library_id: int, *, may_found: bool) -> None:
-    """Call it in a transaction. Without `may_found`, it only keeps up what it did before."""
+    """Put books into inferred series. Without `may_found`, only keep up what was done before."""
     own = Item.objects.filter(library=library_id)
     series = {item.key: item for item in own.filter(kind=ItemKind.SERIES)}
-    inferred = {item.pk for item in series.values() if item.details == _INFERRED}
     placed = Match.objects.filter(item__library=library_id, provider="wikidata")
     places = dict(placed.filter(details__has_key="series").values_list("item", "details"))
     ours = {*places, *_short_titles(library_id).values_list("item", flat=True)}
-    if not (may_found or inferred or ours):
+    if not (may_found or ours or any(item.details == _INFERRED for item in series.values())):
         return
-    Library.lock(library_id)
+    with changing(library_id) as change:
+        _regroup(change, library_id, series, places, ours, may_found=may_found)
+
+
+def _regroup(
+    change: Change,
+    library_id: int,
+    series: dict[str, Item],
+    places: dict[int, Any],
+    ours: set[int],
+    *,
+    may_found: bool,
+) -> None:
+    own = Item.objects.filter(library=library_id)
+    inferred = {item.pk for item in series.values() if item.details == _INFERRED}
     books = own.filter(kind=ItemKind.BOOK, visible=True).exclude(person__name=UNKNOWN_AUTHOR)
     stated = _stated_titles(library_id)
     groups = defaultdict(list)
@@ -71,7 +83,7 @@ def group_books(library_id: int, *, may_found: bool) -> None:
                 titles += [(book.pk, short_title)] if short_title else []
                 if book.parent_id != holder.pk or number not in (None, book.number):
                     moves.append((holder.pk, number, book.pk))
-    _write(library_id, moves, titles, inferred)
+    _write(change, library_id, moves, titles, inferred)
 
 
 def _member(book: Item, author: str, stated: tuple[int, str] | None, place: Any) -> _Member | None:
@@ -120,7 +132,11 @@ def _stated_titles(library_id: int) -> dict[int, tuple[int, str]]:
 
 
 def _write(
-    library_id: int, moves: list[Any], titles: list[tuple[int, str]], inferred: set[int]
+    change: Change,
+    library_id: int,
+    moves: list[Any],
+    titles: list[tuple[int, str]],
+    inferred: set[int],
 ) -> None:
     stored = list(_short_titles(library_id).values_list("item", "title", "pk"))
     changed = {row[:2] for row in stored} ^ set(titles)
@@ -128,6 +144,6 @@ def _write(
         return
     bulk.update(Item, ("parent_id", "number"), moves)
     bulk.reconcile(Metadata, ("item_id", "title"), stored, titles, 1, origin=Origin.SIDECAR.value)
-    refresh_titles({pk for pk, _ in changed})
-    settle_visibility([*inferred, *(move[0] for move in moves)])
-    Library.mark_changed(library_id)
+    change.described.update(pk for pk, _ in changed)
+    change.items.update(book_id for _, _, book_id in moves)
+    change.relinked.update(inferred, (series_id for series_id, _, _ in moves))

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from django.db.models import Exists, OuterRef
 
+from ister.catalog.changes import Change
 from ister.catalog.identity import person_key, sort_key
 from ister.catalog.kinds import ACTING, ItemKind, Origin
 from ister.catalog.models import Credit, ExternalId, Item, Library
-from ister.catalog.orphans import settle_visibility
 from ister.catalog.user_data import has_user_data
 from ister.db import bulk
 from metadata import downloads
@@ -16,7 +16,7 @@ from metadata.findings import Role
 _COLUMNS = ("item_id", "person_id", "type", "position", "character")
 
 
-def write_cast(casts: Mapping[int, Sequence[Role]]) -> None:
+def write_cast(change: Change, casts: Mapping[int, Sequence[Role]]) -> None:
     roles = {person_key(role.name): role for cast in casts.values() for role in cast}
     people = _people(roles)
     wanted = [
@@ -26,7 +26,7 @@ def write_cast(casts: Mapping[int, Sequence[Role]]) -> None:
     ]
     stored = bulk.select(Credit.objects.filter(type__in=ACTING), "item", casts, *_COLUMNS, "pk")
     bulk.reconcile(Credit, _COLUMNS, stored, wanted, key_length=2)
-    settle_visibility({*people.values(), *(row[1] for row in stored)})
+    change.relinked.update(people.values(), (person_id for _, person_id, *_ in stored))
     ids = ExternalId.objects.filter(scheme="tmdb")
     known = dict(bulk.select(ids, "item", people.values(), "item", "value"))
     new = {people[key]: role.external_id for key, role in roles.items() if people[key] not in known}

@@ -6,8 +6,9 @@ from hashlib import blake2b
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from ister.catalog.changes import changing_item
 from ister.catalog.kinds import DirectoryPurpose, ImageType, Origin
-from ister.catalog.models import Image, Library
+from ister.catalog.models import Image
 from ister.catalog.sources import storage_of
 from ister.catalog.stores import own_directory, store
 from ister.db import bulk
@@ -120,8 +121,7 @@ def download(run: Run, web: Web, wanted: WantedImage) -> str | None:
         return str(error)
     path = path_of(picture)
     directory = store(path, picture.data)
-    with run.commit():
-        Library.mark_changed(wanted.item.library_id)
+    with run.commit(), changing_item(wanted.item_id):
         if not row.delete()[0]:  # Its item went, or was matched anew.
             return None
         slot = {"item_id": wanted.item_id, "type": wanted.type, "source": wanted.source}

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from ister.catalog.changes import changing_item
 from ister.catalog.kinds import USER_SOURCE, ItemKind, Origin
 from ister.catalog.models import ExternalId, Item, Library, Metadata
-from ister.catalog.titles import refresh_titles
 from ister.errors import IsterError
 from ister.media.values import parse_date
 from metadata import lookup, writing
@@ -41,19 +41,18 @@ def current_fields(item: Item) -> dict[str, FieldValue]:
     }
 
 
-@transaction.atomic
 def edit_fields(item: Item, changes: Mapping[str, str | None]) -> None:
     """None or blank text clears the admin's value, so that the files' or a provider's shows."""
     cleaned = {name: _cleaned(name, value) for name, value in changes.items()}
-    Library.mark_changed(item.library_id)
-    manual = Metadata.objects.filter(item=item, origin=Origin.MANUAL).first()
-    manual = manual or Metadata(item=item, origin=Origin.MANUAL, source=USER_SOURCE)
-    for name, value in cleaned.items():
-        setattr(manual, name, value)
-    manual.save()
-    if not any(getattr(manual, name) for name in FIELDS):
-        manual.delete()
-    refresh_titles([item.pk])
+    with changing_item(item.pk) as change:
+        manual = Metadata.objects.filter(item=item, origin=Origin.MANUAL).first()
+        manual = manual or Metadata(item=item, origin=Origin.MANUAL, source=USER_SOURCE)
+        for name, value in cleaned.items():
+            setattr(manual, name, value)
+        manual.save()
+        if not any(getattr(manual, name) for name in FIELDS):
+            manual.delete()
+        change.described.add(item.pk)
 
 
 def unmatched(library: Library | None = None) -> QuerySet[Match]:

@@ -6,9 +6,9 @@ from dataclasses import astuple, fields
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from ister.catalog.changes import Change, changing_item
 from ister.catalog.kinds import ItemKind, Origin
-from ister.catalog.models import ExternalId, Image, Item, Library, Metadata
-from ister.catalog.titles import refresh_titles
+from ister.catalog.models import ExternalId, Image, Item, Metadata
 from ister.db import bulk
 from metadata import downloads
 from metadata.cast import write_cast
@@ -22,8 +22,14 @@ _PROVIDER = Origin.PROVIDER.value
 
 
 def record(provider: Provider, subject: Subject, question: str, answer: Answer) -> None:
-    """Call it in a transaction."""
-    Library.lock(subject.library_id)
+    with changing_item(subject.item_id) as change:
+        change.items.clear()  # A failure changes nothing that anyone sees.
+        _record(change, provider, subject, question, answer)
+
+
+def _record(
+    change: Change, provider: Provider, subject: Subject, question: str, answer: Answer
+) -> None:
     episode_ids = [slot.item_id for slot in subject.episodes]
     present = Item.objects.filter(pk__among=[subject.item_id, *episode_ids])
     item_ids = set(present.values_list("pk", flat=True))
@@ -42,18 +48,18 @@ def record(provider: Provider, subject: Subject, question: str, answer: Answer) 
         return
     keeps_data = answer.external_id == match.external_id if answer.findings else is_same
     if match.external_id is not None and not keeps_data:
-        _forget(provider, subject.item_id)
+        _forget(change, provider, subject.item_id)
         match.external_id, match.details = None, {}
     slots = {
         slot.item_id: f"{subject.leads['tmdb']}/{subject.number}/{slot.date or slot.number}"
         for slot in subject.episodes
         if slot.item_id in item_ids
     }
-    _forget_renumbered(provider, slots)
+    _forget_renumbered(change, provider, slots)
     delay = delay_after(attempts) if answer.state is MatchState.UNMATCHED else None
     if findings := answer.findings:
         episodes = {pk: found for pk, found in findings.episodes.items() if pk in item_ids}
-        _write(provider, {subject.item_id: findings, **episodes}, match.forced)
+        _write(change, provider, {subject.item_id: findings, **episodes}, match.forced)
         _note_episodes(provider, slots, episodes)
         match.external_id, match.details = answer.external_id, dict(findings.details)
         # An episode that has just aired may be missing there, or still without its text.
@@ -63,14 +69,14 @@ def record(provider: Provider, subject: Subject, question: str, answer: Answer) 
     match.question, match.forced = question, False
     match.due_at = None if delay is None else timezone.now() + delay
     match.save()
-    Library.mark_changed(subject.library_id)
+    change.items.add(subject.item_id)
 
 
 def _is_described(findings: Findings) -> bool:
     return any(said.title or said.description for said in findings.texts)
 
 
-def _write(provider: Provider, found: Mapping[int, Findings], forced: bool) -> None:
+def _write(change: Change, provider: Provider, found: Mapping[int, Findings], forced: bool) -> None:
     # Written anew, as the order of the rows is the order of the languages.
     Metadata.objects.filter(
         item__among=list(found), origin=_PROVIDER, source__in=provider.sources
@@ -83,15 +89,15 @@ def _write(provider: Provider, found: Mapping[int, Findings], forced: bool) -> N
     pictures = [(pk, picture) for pk, findings in found.items() for picture in findings.pictures]
     downloads.want(pictures, again=forced)
     if provider.gives_cast:
-        write_cast({pk: findings.cast for pk, findings in found.items()})
-    refresh_titles(found)
+        write_cast(change, {pk: findings.cast for pk, findings in found.items()})
+    change.described.update(found)
 
 
-def _forget_renumbered(provider: Provider, slots: Mapping[int, str]) -> None:
+def _forget_renumbered(change: Change, provider: Provider, slots: Mapping[int, str]) -> None:
     stored = Match.objects.filter(provider=provider.name)
     for pk, item_id, question in bulk.select(stored, "item", slots, "pk", "item", "question"):
         if question != slots[item_id]:
-            _forget(provider, item_id)
+            _forget(change, provider, item_id)
             stored.filter(pk=pk).delete()
 
 
@@ -114,7 +120,7 @@ def _note_episodes(
     Match.objects.bulk_create(rows)
 
 
-def _forget(provider: Provider, item_id: int) -> None:
+def _forget(change: Change, provider: Provider, item_id: int) -> None:
     """The item is not what it was taken for. Nor, if it is a show, are its episodes."""
     parts = Item.objects.filter(kind__in=(ItemKind.SEASON, ItemKind.EPISODE))
     children = list(parts.filter(parent=item_id).values_list("pk", flat=True))
@@ -127,8 +133,8 @@ def _forget(provider: Provider, item_id: int) -> None:
     _own_ids(provider, item_ids).delete()
     Match.objects.filter(item__among=below, provider=provider.name).delete()
     if provider.gives_cast:
-        write_cast(dict.fromkeys(item_ids, ()))
-    refresh_titles(item_ids)
+        write_cast(change, dict.fromkeys(item_ids, ()))
+    change.described.update(item_ids)
 
 
 def _own_ids(provider: Provider, item_ids: Collection[int]) -> QuerySet[ExternalId]:

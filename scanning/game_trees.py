@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from django.db.models import Q
 
+from ister.catalog.changes import changing
 from ister.catalog.kinds import FileRole, FileState, LibraryType
-from ister.catalog.models import File, Folder, GameTree, Library
+from ister.catalog.models import File, Folder, GameTree
 from ister.catalog.sources import storage_of
 from ister.jobs.run import Run
 from ister.storage.base import EntryKind, Storage, StorageKind, TreeSize
@@ -41,9 +42,9 @@ def size_game_trees(run: Run) -> bool:
         except OSError:
             continue  # An outage: the last size stands until the next scan.
         if tree != _stored(marker) or (tree is None) != (marker.cause == _INCOMPLETE):
-            with run.commit():
+            with run.commit(), changing(run.directory.library_id) as change:
                 _save(marker, tree)
-                Library.mark_changed(run.directory.library_id)
+                change.files.add(marker.pk)
         run.advance()
     return False
 

@@ -6,8 +6,9 @@ from itertools import chain
 
 from django.db.models import Q, QuerySet
 
+from ister.catalog.changes import changing
 from ister.catalog.kinds import FileRole, FileState, LibraryType
-from ister.catalog.models import Directory, File, Folder, Library, Stream
+from ister.catalog.models import Directory, File, Folder, Stream
 from ister.catalog.models.files import READ_VERSION
 from ister.catalog.sources import storage_of
 from ister.db import bulk
@@ -140,8 +141,7 @@ def _commit(run: Run, results: list[Result]) -> set[int]:
     """Return the folders in which something changed."""
     by_id = {result.input.file_id: result for result in results}
     columns = ("revision", "path", "role", "folder_id", "facts_json", "duration_ms")
-    with run.commit():
-        Library.lock(run.directory.library_id)
+    with run.commit(), changing(run.directory.library_id) as change:
         files, streams, read_before = [], [], []
         folder_ids: set[int] = set()
         for pk, revision, path, role, folder_id, facts_json, duration_ms, *old in bulk.select(
@@ -162,7 +162,7 @@ def _commit(run: Run, results: list[Result]) -> set[int]:
                 read_before.append(pk)
         if not files:
             return folder_ids
-        Library.mark_changed(run.directory.library_id)
+        change.files.update(row[-1] for row in files)
         found = ("facts_json", "duration_ms", "read_version", "state", "cause", "reason")
         bulk.update(File, (*found, "registered"), files)
         stream_columns = ("file_id", *STREAM_COLUMNS)

@@ -4,8 +4,9 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from ister.catalog.changes import Change, changing
 from ister.catalog.kinds import LibraryType
-from ister.catalog.models import Directory, File, Folder, Library
+from ister.catalog.models import Directory, File, Folder, Metadata
 from ister.catalog.orphans import delete_abandoned_items
 from ister.db import bulk
 from ister.db.schema import refresh_statistics
@@ -24,25 +25,27 @@ def tidy(run: Run) -> bool:
     refresh_statistics()
     # A file that left one directory may be about to turn up in another. Its tidy comes later.
     unsettled = pending_jobs().filter(directory__library=library, stage__in=_EARLIER_STAGES)
-    with run.commit():
-        Library.lock(library.pk)
+    with run.commit(), changing(library.pk) as change:
         if unsettled.exists():
             return False
-        changed = _forget_long_missing(directory)
+        _forget_long_missing(change, directory)
         if library.type == LibraryType.MUSIC:
-            changed |= settle_collaborations(library.pk)
-        if delete_abandoned_items(library.pk) or changed:
-            Library.mark_changed(library.pk)
+            settle_collaborations(change, library.pk)
+    for _ in delete_abandoned_items(library.pk):
+        run.check()
     return False
 
 
-def _forget_long_missing(directory: Directory) -> bool:
+def _forget_long_missing(change: Change, directory: Directory) -> None:
     long_missing = File.objects.filter(missing_since__lt=timezone.now() - MISSING_FILES_KEPT)
     file_ids = [
         pk for pk, owner in long_missing.values_list("pk", "directory") if owner == directory.pk
     ]
+    change.files.update(file_ids)
+    change.described.update(
+        Metadata.objects.filter(file__among=file_ids).values_list("item", flat=True)
+    )
     bulk.delete(File, file_ids)
     gone = Folder.objects.filter(directory=directory, missing=True, is_playlist=False)
     while folder_ids := list(gone.filter(files=None, children=None).values_list("pk", flat=True)):
         bulk.delete(Folder, folder_ids)
-    return bool(file_ids)

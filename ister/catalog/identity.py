@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
 from functools import lru_cache
 from hashlib import blake2b
 
@@ -55,7 +54,8 @@ def person_key(name: str) -> str:
     return item_key("person", normalize(name))
 
 
-def genre_rows(genres: Iterable[str]) -> list[tuple[str, str, int]]:
+@lru_cache(maxsize=1024)
+def genre_rows(genres: tuple[str, ...]) -> list[tuple[str, str, int]]:
     """Return the name, key and position of each genre, also of several that were typed as one."""
     by_key: dict[str, str] = {}
     for part in _GENRE_SEPARATORS.split(";".join(genres)):

@@ -7,6 +7,7 @@ from operator import attrgetter
 
 from django.db import transaction
 
+from ister.catalog.changes import changing
 from ister.catalog.kinds import DirectoryPurpose, FileState, LibraryType
 from ister.catalog.locations import Location
 from ister.catalog.models import Directory, Library
@@ -82,14 +83,15 @@ def add_directory(
             single_file=location.single_file,
             node=this_node() if location.kind is StorageKind.LOCAL else None,
         )
-        Library.mark_changed(library.pk)
+        with changing(library.pk) as change:
+            change.everything = True
     elif directory.library != library:
         raise IsterError(
             f"{directory.shown_location} already belongs to the library {directory.library}. "
             "Remove it there first."
         )
     attach(directory)
-    _change(directory, follow_symlinks=follow_symlinks, connection=connection)
+    _save(directory, follow_symlinks=follow_symlinks, connection=connection)
     if dlna is not None:
         share_over_dlna(library, dlna)
     directory.library = library
@@ -103,8 +105,8 @@ def attach(directory: Directory) -> None:
 
 
 def share_over_dlna(library: Library, shared: bool) -> None:
-    if _change(library, dlna=shared):
-        Library.mark_changed(library.pk)
+    with changing(library.pk) as change:
+        change.everything = _save(library, dlna=shared)
 
 
 def _library(name: str, library_type: str, location: Location) -> Library:
@@ -120,18 +122,18 @@ def _library(name: str, library_type: str, location: Location) -> Library:
                 f"The library {name} has the type {library.type}, not {library_type}. "
                 "Choose another name, or remove it first."
             )
-        _change(library, name=f"{name} (removed {library.pk})")
+        _save(library, name=f"{name} (removed {library.pk})")
         library = None
     if library is None:
         removed = Library.with_removed.filter(removed=True, type=library_type)
         library = next((old for old in removed if location.text in old.former_locations), None)
     if library is None:
         return Library.objects.create(name=name, type=library_type)
-    _change(library, name=name, removed=False)
+    _save(library, name=name, removed=False)
     return library
 
 
-def _change(row: Library | Directory, **values: object) -> bool:
+def _save(row: Library | Directory, **values: object) -> bool:
     """Save the values that are given and differ; say whether any did."""
     changed = {k: v for k, v in values.items() if v is not None and getattr(row, k) != v}
     for name, value in changed.items():

@@ -1,77 +1,46 @@
-"""Hiding items whose files are gone, and deleting those that nobody would miss."""
+"""Deleting the hidden items that nobody would miss."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from django.db import transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef
 
+from ister.catalog.changes import FROM_FILES, changing
 from ister.catalog.identity import normalize
 from ister.catalog.kinds import FileState, ItemKind
-from ister.catalog.models import Credit, Item, ItemFile, Library
-from ister.catalog.titles import refresh_titles
+from ister.catalog.models import Credit, Item, ItemFile
 from ister.catalog.user_data import has_user_data, transfer_user_data
 from ister.db import bulk
 
 ITEMS_A_STEP = 5000
 _THIS = OuterRef("pk")
-_IN_USE = (
-    Exists(ItemFile.objects.filter(item=_THIS, is_extra=False, file__state=FileState.OK))
-    | Exists(Item.objects.filter(parent=_THIS, visible=True))
-    | Exists(Item.objects.filter(person=_THIS, visible=True))
-    | Exists(Credit.objects.filter(person=_THIS, item__visible=True))
-)
 _REFERRED_TO = (
     Exists(ItemFile.objects.filter(item=_THIS, is_extra=False))
     | Exists(Item.objects.filter(parent=_THIS))
     | Exists(Item.objects.filter(person=_THIS))
     | Exists(Credit.objects.filter(person=_THIS))
 )
-# Podcasts exist by subscription, whether or not anything is downloaded.
-_FROM_FILES = ~Q(kind__in=(ItemKind.PODCAST, ItemKind.PODCAST_EPISODE))
 
 
-def settle_visibility(item_ids: Iterable[int]) -> None:
-    """Show or hide these items, and then their parents and people, by what still uses them."""
-    pending = set(item_ids)
-    while pending:
-        rows = bulk.select(
-            Item.objects.filter(_FROM_FILES).annotate(in_use=_IN_USE),
-            "pk",
-            pending,
-            *("pk", "visible", "in_use", "parent_id", "person_id"),
-        )
-        flipped = [row for row in rows if row[1] != row[2]]
-        bulk.update(Item, ("visible",), [(row[2], row[0]) for row in flipped])
-        credited = bulk.select(Credit.objects.all(), "item", [r[0] for r in flipped], "person_id")
-        pending = {row[0] for row in credited} | {pk for row in flipped for pk in row[3:] if pk}
-
-
-def delete_abandoned_items(library_id: int) -> int:
-    """Pass on what hidden items hold, delete the ones left empty, and return how many changed."""
-    return sum(deleting_abandoned_items(library_id))
-
-
-def deleting_abandoned_items(library_id: int) -> Iterator[int]:
-    """Do so in short transactions, and yield how many items each changed."""
+def delete_abandoned_items(library_id: int) -> Iterator[None]:
+    """Pass on what hidden items hold, and delete the empty ones. Yield after each transaction."""
     for item_id, successor_id in _successors(library_id).items():
-        with transaction.atomic():
-            Library.lock(library_id)
+        with changing(library_id) as change:
             transfer_user_data(item_id, successor_id)
-            refresh_titles([successor_id])
-        yield 1
-    hidden = Item.objects.filter(_FROM_FILES, library=library_id, visible=False)
+            change.described |= {item_id, successor_id}
+        yield
+    hidden = Item.objects.filter(FROM_FILES, library=library_id, visible=False)
     unused = hidden.exclude(_REFERRED_TO).values_list("pk", flat=True)
     seen: set[int] = set()
     # Deleting an item may leave its parent and its people unused.
     while candidates := set(unused.all()) - seen:
         seen |= candidates
         for item_ids in bulk.chunked(sorted(candidates), ITEMS_A_STEP):
-            with transaction.atomic():
-                Library.lock(library_id)
+            with changing(library_id) as change:
                 still_unused = set(unused.filter(pk__among=item_ids))
                 abandoned = still_unused - has_user_data(still_unused)
                 bulk.delete(Item, abandoned)
-            yield len(abandoned)
+                change.items |= abandoned
+            yield
 
 
 def _successors(library_id: int) -> dict[int, int]:

@@ -6,12 +6,14 @@ still listed: if the removal is killed, another one finishes it, and a scan undo
 
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
-from django.db import connection, transaction
+from django.db import connection
 
 from ister import config
+from ister.catalog.changes import Change, changing
 from ister.catalog.models import Directory, File, ItemFile, Library, Line
-from ister.catalog.orphans import deleting_abandoned_items, settle_visibility
+from ister.catalog.orphans import delete_abandoned_items
 from ister.catalog.search.index import index_pending
 from ister.db import bulk
 from ister.errors import IsterError
@@ -32,8 +34,8 @@ def remove_directory(directory: Directory) -> None:
 def remove_library(library: Library) -> int:
     """Return how many items stay, hidden, until the same name or location is added again."""
     _take_turns(_removing(library, library.directories.all()))
-    with transaction.atomic():
-        Library.mark_changed(library.pk)
+    with changing(library.pk) as change:
+        change.everything = True
         for directory in library.directories.all():  # Any added meanwhile.
             _delete_directory(directory, library)
         library.items.update(visible=False)
@@ -59,7 +61,7 @@ def _removing(library: Library, directories: Iterable[Directory]) -> Iterator[No
         yield from _emptying(directory)
         _delete_directory(directory, library)
         yield
-    for _ in deleting_abandoned_items(library.pk):
+    for _ in delete_abandoned_items(library.pk):
         yield
         index_pending()  # Or the next search would have to, for all of them at once.
         yield
@@ -68,33 +70,35 @@ def _removing(library: Library, directories: Iterable[Directory]) -> Iterator[No
 def _emptying(directory: Directory) -> Iterator[None]:
     lines = Line.objects.filter(folder__directory=directory).values_list("pk", flat=True)
     for line_ids in bulk.chunked(lines, LINES_A_STEP):
-        with transaction.atomic():
-            _mark_changed(directory)
+        with _changing(directory):
             bulk.delete(Line, line_ids)
         yield
     for file_ids in bulk.chunked(directory.files.values_list("pk", flat=True), FILES_A_STEP):
-        with transaction.atomic():
-            _mark_changed(directory)
-            _delete_files(file_ids)
+        with _changing(directory) as change:
+            _delete_files(change, file_ids)
         yield
 
 
-def _mark_changed(directory: Directory) -> None:
-    Library.mark_changed(directory.library_id)
-    # A scan would pass over the folders that look as they did.
-    directory.folders.exclude(signature="").update(signature="")
+@contextmanager
+def _changing(directory: Directory) -> Iterator[Change]:
+    with changing(directory.library_id) as change:
+        change.everything = True
+        # A scan would pass over the folders that look as they did.
+        directory.folders.exclude(signature="").update(signature="")
+        yield change
 
 
-def _delete_files(file_ids: list[int]) -> None:
-    linked = bulk.select(ItemFile.objects.all(), "file", file_ids, "item_id")
+def _delete_files(change: Change, file_ids: list[int]) -> None:
+    change.relinked.update(
+        ItemFile.objects.filter(file__among=file_ids).values_list("item", flat=True)
+    )
     bulk.delete(File, file_ids)
-    settle_visibility(item_id for (item_id,) in linked)
 
 
-@transaction.atomic
 def _delete_directory(directory: Directory, library: Library) -> None:
-    Library.mark_changed(library.pk)
-    library.former_locations = sorted({*library.former_locations, directory.location})
-    library.save(update_fields=["former_locations"])
-    _delete_files(list(directory.files.values_list("pk", flat=True)))  # Any scanned meanwhile.
-    bulk.delete(Directory, [directory.pk])
+    with _changing(directory) as change:
+        library.former_locations = sorted({*library.former_locations, directory.location})
+        library.save(update_fields=["former_locations"])
+        scanned_meanwhile = list(directory.files.values_list("pk", flat=True))
+        _delete_files(change, scanned_meanwhile)
+        bulk.delete(Directory, [directory.pk])

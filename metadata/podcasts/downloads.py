@@ -8,9 +8,10 @@ from uuid import uuid4
 
 from django.utils.text import slugify
 
+from ister.catalog.changes import changing_item
 from ister.catalog.identity import sort_key
 from ister.catalog.kinds import FileRole
-from ister.catalog.models import Directory, File, Item, ItemFile, Library, Stream
+from ister.catalog.models import Directory, File, Item, ItemFile, Stream
 from ister.catalog.models.files import READ_VERSION
 from ister.catalog.sources import spec_of
 from ister.db import bulk
@@ -118,21 +119,21 @@ def _is_final(error: Exception) -> bool:
 
 def _register(episode: Item, directory: Directory, path: str, reading: Reading) -> None:
     assert episode.parent is not None
-    Library.mark_changed(episode.library_id)
-    status = Path(to_disk(f"{directory.location}/{path}")).stat()
-    file = File.objects.create(
-        directory=directory,
-        folder=folder_of(episode.parent, directory),
-        path=path,
-        sort_name=sort_key(episode.added_at.isoformat()),
-        role=FileRole.MEDIA,
-        medium=format_of(path).medium,
-        size=status.st_size,
-        mtime_ns=status.st_mtime_ns,
-        facts_json=reading.facts_json,
-        duration_ms=reading.duration_ms,
-        read_version=READ_VERSION,
-        registered=True,
-    )
-    bulk.insert(Stream, STREAM_COLUMNS, reading.streams, file_id=file.pk)
-    ItemFile.objects.create(item=episode, file=file)
+    with changing_item(episode.pk):
+        status = Path(to_disk(f"{directory.location}/{path}")).stat()
+        file = File.objects.create(
+            directory=directory,
+            folder=folder_of(episode.parent, directory),
+            path=path,
+            sort_name=sort_key(episode.added_at.isoformat()),
+            role=FileRole.MEDIA,
+            medium=format_of(path).medium,
+            size=status.st_size,
+            mtime_ns=status.st_mtime_ns,
+            facts_json=reading.facts_json,
+            duration_ms=reading.duration_ms,
+            read_version=READ_VERSION,
+            registered=True,
+        )
+        bulk.insert(Stream, STREAM_COLUMNS, reading.streams, file_id=file.pk)
+        ItemFile.objects.create(item=episode, file=file)

@@ -4,10 +4,10 @@ import re
 from contextlib import suppress
 from datetime import timedelta
 
-from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
+from ister.catalog.changes import changing
 from ister.catalog.kinds import LibraryType
 from ister.catalog.models import File, Folder, Library, PlayQueue, WatchStatus
 from ister.catalog.nodes import this_node
@@ -45,9 +45,9 @@ def expire_downloads(*, dry_run: bool = False) -> list[str]:
     for path in deleted:
         storage.delete(path)
     if gone := [pk for path, pk in rows.items() if path in expired or path not in on_disk]:
-        with transaction.atomic():
-            for library in Library.objects.filter(type=LibraryType.PODCAST):
-                Library.mark_changed(library.pk)
+        for library in Library.objects.filter(type=LibraryType.PODCAST):
+            with changing(library.pk) as change:
+                change.everything = True
                 bulk.delete(File, gone)
                 folders = Folder.objects.filter(directory__library=library, files=None)
                 folders.exclude(parent=None).delete()

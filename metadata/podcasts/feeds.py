@@ -9,8 +9,9 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from ister.catalog.changes import changing_item
 from ister.catalog.kinds import ImageType, Origin
-from ister.catalog.models import Image, Library
+from ister.catalog.models import Image
 from ister.catalog.sources import source_of_image
 from ister.catalog.stores import store
 from ister.jobs.run import Run
@@ -123,8 +124,7 @@ def fetch_cover(feed: Feed) -> None:
     except (OSError, UnreadableError) as error:
         logger.warning("The cover %s failed: %s", redact(feed.cover_url), one_line(str(error)))
         return
-    with transaction.atomic():
-        Library.mark_changed(feed.item.library_id)
+    with changing_item(feed.item_id):
         if not covers.filter(source_uri=feed.cover_url).update(directory=directory, path=path):
             covers.filter(selected=False, dismissed=False).delete()
             Image.objects.create(

@@ -1,11 +1,11 @@
 """What admins do with podcasts. The caller checks that it is an admin who asks."""
 
-from django.db import transaction
 from django.db.models import Q
 
+from ister.catalog.changes import changing, changing_item
 from ister.catalog.identity import item_key, sort_key
 from ister.catalog.kinds import ItemKind
-from ister.catalog.models import Item, Library
+from ister.catalog.models import Item
 from ister.errors import IsterError
 from ister.jobs import todo
 from ister.media.facts import UnreadableError
@@ -30,9 +30,9 @@ def subscribe(typed_url: str) -> Item:
     assert parsed is not None
     # A podcast stays the same when its password changes.
     key = item_key(ItemKind.PODCAST, urls.split(url)._replace(login=None))
-    with transaction.atomic():
-        library = podcast_library()
-        Library.lock(library.pk)
+    library = podcast_library()
+    with changing(library.pk) as change:
+        change.everything = True
         same = Q(item__key=key) | Q(final_url=fetched.final_url)
         if known := Feed.objects.filter(same).order_by("pk").first():
             fetched.pk, fetched.item = known.pk, known.item
@@ -53,15 +53,14 @@ def subscribe(typed_url: str) -> Item:
     return Item.objects.get(pk=fetched.item_id)
 
 
-@transaction.atomic
 def unsubscribe(podcast_id: int) -> bool:
     """Its episodes and their history stay. Return False if there is no such podcast."""
     feed = Feed.objects.filter(item=podcast_id).select_related("item").first()
     if feed is None:
         return False
-    Library.mark_changed(feed.item.library_id)
-    Feed.objects.filter(pk=feed.pk).update(active=False)
-    todo.request("podcast_expiry")
+    with changing_item(podcast_id):
+        Feed.objects.filter(pk=feed.pk).update(active=False)
+        todo.request("podcast_expiry")
     return True
 
 

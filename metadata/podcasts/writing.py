@@ -6,10 +6,10 @@ from typing import Any
 
 from django.utils import timezone
 
+from ister.catalog.changes import changing
 from ister.catalog.identity import item_key, sort_key
 from ister.catalog.kinds import ItemKind, Origin
-from ister.catalog.models import Item, Library, Metadata
-from ister.catalog.titles import refresh_titles
+from ister.catalog.models import Item, Metadata
 from ister.db import bulk
 from metadata.models.podcasts import Enclosure, Feed
 from metadata.podcasts.parsing import ParsedEpisode, ParsedFeed
@@ -21,31 +21,34 @@ _ENCLOSURE_COLUMNS = ("url", "mime_type", "public_only")
 
 
 def write_feed(feed: Feed, parsed: ParsedFeed) -> None:
-    """Call it in a transaction."""
     podcast = feed.item
-    Library.mark_changed(podcast.library_id)
-    Item.objects.filter(pk=podcast.pk).update(name=parsed.title, details={"author": parsed.author})
-    episodes = _write_episodes(podcast, parsed.episodes)
-    _write_enclosures(episodes, feed.public_only)
-    described: list[tuple[Any, ...]]
-    described = [(podcast.pk, parsed.title, parsed.description, None, list(parsed.genres) or None)]
-    for pk, episode in episodes.items():
-        released = episode.published_at and episode.published_at.date().isoformat()
-        described.append((pk, episode.title, episode.description, released, None))
-    ids = [podcast.pk, *episodes]
-    own = Metadata.objects.filter(source=SOURCE)
-    stored = bulk.select(own, "item", ids, *_METADATA_COLUMNS, "pk")
-    # They get no language: a player shows only the few that it knows, and text without any.
-    bulk.reconcile(
-        Metadata,
-        _METADATA_COLUMNS,
-        stored,
-        described,
-        1,
-        origin=int(Origin.PROVIDER),
-        source=SOURCE,
-    )
-    refresh_titles(ids)
+    with changing(podcast.library_id) as change:
+        Item.objects.filter(pk=podcast.pk).update(
+            name=parsed.title, details={"author": parsed.author}
+        )
+        episodes = _write_episodes(podcast, parsed.episodes)
+        _write_enclosures(episodes, feed.public_only)
+        described: list[tuple[Any, ...]]
+        described = [
+            (podcast.pk, parsed.title, parsed.description, None, list(parsed.genres) or None)
+        ]
+        for pk, episode in episodes.items():
+            released = episode.published_at and episode.published_at.date().isoformat()
+            described.append((pk, episode.title, episode.description, released, None))
+        ids = [podcast.pk, *episodes]
+        own = Metadata.objects.filter(source=SOURCE)
+        stored = bulk.select(own, "item", ids, *_METADATA_COLUMNS, "pk")
+        # They get no language: a player shows only the few that it knows, and text without any.
+        bulk.reconcile(
+            Metadata,
+            _METADATA_COLUMNS,
+            stored,
+            described,
+            1,
+            origin=int(Origin.PROVIDER),
+            source=SOURCE,
+        )
+        change.described.update(ids)
 
 
 def _write_episodes(podcast: Item, episodes: Sequence[ParsedEpisode]) -> dict[int, ParsedEpisode]:

@@ -2,6 +2,7 @@
 
 from django.db.models import OuterRef, QuerySet, Subquery
 
+from ister.catalog.changes import changing
 from ister.catalog.kinds import DirectoryPurpose, FileState
 from ister.catalog.models import File, Image, Library
 from ister.catalog.nodes import reachable_directories
@@ -33,8 +34,9 @@ class PictureFileSweep(_HashSweep[File]):
     def begin_pass(self) -> None:
         hashed = self.rows().filter(blurhash_version__gte=self.version)
         late = Image.objects.filter(file__in=hashed.values("pk"), blurhash_version__lt=self.version)
-        if _copy_hashes(late) and self.directory:
-            Library.mark_changed(self.directory.library_id)
+        if self.directory and (item_ids := set(late.values_list("item", flat=True))):
+            with changing(self.directory.library_id) as change:
+                change.items |= item_ids if _copy_hashes(late) else set()
 
     def record(self, results: list[tuple[File, str | None]]) -> None:
         super().record(results)

@@ -6,6 +6,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
+from ister.catalog.changes import changing
 from ister.catalog.kinds import FileRole, FileState
 from ister.catalog.models import Directory, File, Library
 from ister.catalog.nodes import library_directories
@@ -34,18 +35,17 @@ class _Work:
     version: int
 
 
-@transaction.atomic
 def switch(library: Library, stage_name: str, *, on: bool) -> None:
     """Results stay when a stage goes off. When it goes on, it catches up."""
     _check(stage_name)
-    Library.mark_changed(library.pk)
-    library.refresh_from_db()
-    others = set(library.disabled_stages) - {stage_name}
-    library.disabled_stages = sorted(others if on else {*others, stage_name})
-    library.save(update_fields=["disabled_stages"])
-    if on:
-        for directory in library.directories.all():
-            todo.request(stage_name, directory.pk)
+    with changing(library.pk):
+        library.refresh_from_db()
+        others = set(library.disabled_stages) - {stage_name}
+        library.disabled_stages = sorted(others if on else {*others, stage_name})
+        library.save(update_fields=["disabled_stages"])
+        if on:
+            for directory in library.directories.all():
+                todo.request(stage_name, directory.pk)
 
 
 def analyze(stage_name: str, library: Library | None = None, *, force: bool = False) -> Report:

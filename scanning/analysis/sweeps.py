@@ -11,8 +11,9 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from django.db.models import Model, QuerySet
 
+from ister.catalog.changes import Change, changing
 from ister.catalog.kinds import FileState
-from ister.catalog.models import Directory, File, Library
+from ister.catalog.models import Directory, File
 from ister.catalog.sources import spec_of
 from ister.db import bulk
 from ister.jobs.decoders import core_count
@@ -152,14 +153,20 @@ def _commit(
 ) -> None:
     model = sweep.rows().model
     rows = model._base_manager.filter(pk__among=[row.pk for row, _ in results])
-    with run.commit():
-        libraries = set(rows.values_list(sweep.library_column, flat=True)) - {None}
-        for library_id in sorted(libraries):
-            Library.mark_changed(library_id)  # Its lock keeps a scan from changing them now.
+    with run.commit(), changing(*set(rows.values_list(sweep.library_column, flat=True))) as change:
         current = set(rows.values_list("pk", *sweep.content_columns))
         results = [(row, result) for row, result in results if contents[row.pk] in current]
         sweep.record(results)
+        for row, _ in results:
+            _note(change, row)
         bulk.update(model, [sweep.stamp], [(sweep.version, row.pk) for row, _ in results])
+
+
+def _note(change: Change, row: Any) -> None:
+    if isinstance(row, File):
+        change.files.add(row.pk)
+    else:
+        change.items.add(row.item_id)
 
 
 def _name_of(row: Any) -> str:

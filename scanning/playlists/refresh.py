@@ -2,8 +2,9 @@
 
 import logging
 
+from ister.catalog.changes import changing
 from ister.catalog.kinds import FileRole, FileState
-from ister.catalog.models import Directory, File, Folder, Library, Line
+from ister.catalog.models import Directory, File, Folder, Line
 from ister.catalog.sources import storage_of
 from ister.db import bulk
 from ister.jobs.run import Run
@@ -138,10 +139,10 @@ def _expand(
 def _publish_stream(run: Run, file: File, address: Address, loaded: Loaded) -> None:
     row = stream_row(address, legible(file.name), file.pk if address.source else None)
     stored = writing.stored_lines(Line.objects.filter(folder=file.folder_id, target=row.target))
-    with run.commit():
+    with run.commit(), changing(run.directory.library_id) as change:
         changed = writing.write_lines(file.folder_id, stored, [row.as_stream(loaded)])
         if writing.delete_trees(file.directory_id, [_key(file)]) or changed:
-            Library.mark_changed(run.directory.library_id)
+            change.everything = True
         _report(run.directory, file, FileState.OK, "", "")
 
 
@@ -183,8 +184,8 @@ def _retire(run: Run, playlists: list[File]) -> None:
     streams = Line.objects.filter(folder__directory=directory, folder__is_playlist=False)
     stale = [pk for pk, target in streams.values_list("pk", "target") if target not in targets]
     if to_hide or to_delete or stale:
-        with run.commit():
-            Library.mark_changed(directory.library_id)
+        with run.commit(), changing(run.directory.library_id) as change:
+            change.everything = True
             for key in to_hide:
                 writing.tree_at(directory.pk, key).update(missing=True, signature="")
             writing.delete_trees(directory.pk, to_delete)

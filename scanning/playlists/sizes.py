@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from django.db.models import Count
 
-from ister.catalog.models import Library, Line
+from ister.catalog.changes import changing
+from ister.catalog.models import Line
 from ister.db import bulk
 from ister.jobs.run import Run
 from ister.media.formats import UNKNOWN_FORMAT, Medium, format_of
@@ -43,8 +44,8 @@ def probe_sizes(run: Run) -> bool:
             run.cursor = batch[-1].pk if batch else None
             run.advance(len(batch))
     if changes:
-        with run.commit():
-            Library.mark_changed(run.directory.library_id)
+        with run.commit(), changing(run.directory.library_id) as change:
+            change.everything = True
             bulk.update(Line, _LEARNT, changes)
     return more_remain
 

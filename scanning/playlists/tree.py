@@ -11,8 +11,9 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from hashlib import blake2b
 
+from ister.catalog.changes import changing
 from ister.catalog.kinds import FileState
-from ister.catalog.models import File, Folder, Library, Line
+from ister.catalog.models import File, Folder, Line
 from ister.db import bulk
 from ister.jobs.run import Run
 from ister.media.formats import extension_of
@@ -84,10 +85,9 @@ class Expansion:
     @contextmanager
     def _commit(self) -> Iterator[None]:
         self._changed = False
-        with self._run.commit():
+        with self._run.commit(), changing(self._run.directory.library_id) as change:
             yield
-            if self._changed:
-                Library.mark_changed(self._run.directory.library_id)
+            change.everything = self._changed
 
     def _write_own_lines(self, node: _Node, values: Callable[[], Values]) -> None:
         entries = sort_entries(node.loaded, self._files)

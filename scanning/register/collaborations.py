@@ -5,10 +5,10 @@ It looks at the whole library after each scan, so the order of the files cannot 
 
 from django.db.models import Exists, OuterRef, Q
 
+from ister.catalog.changes import Change
 from ister.catalog.identity import person_key, sort_key
 from ister.catalog.kinds import CreditType, ItemKind
 from ister.catalog.models import Credit, Item
-from ister.catalog.orphans import settle_visibility
 from ister.db import bulk
 from scanning.register.artists import collaborators
 from scanning.register.credits import write_artists
@@ -22,7 +22,7 @@ _CREDITED_ALONE = Exists(
 )
 
 
-def settle_collaborations(library_id: int) -> bool:
+def settle_collaborations(change: Change, library_id: int) -> None:
     """Return whether any track's artists changed."""
     shared = Item.objects.filter(
         library=library_id, kind=ItemKind.TRACK, visible=True, details__isnull=False
@@ -50,8 +50,8 @@ def settle_collaborations(library_id: int) -> bool:
     artists = {pk: [people[name] for name in credited] for pk, credited in wrong.items()}
     credited_before = write_artists(artists, artists)
     bulk.update(Item, ("person_id",), [(ids[0], pk) for pk, ids in artists.items()])
-    settle_visibility(credited_before | set(people.values()))
-    return bool(wrong)
+    change.items.update(artists)
+    change.relinked.update(credited_before, people.values())
 
 
 def _splits(library_id: int, names: set[str]) -> dict[str, tuple[str, ...]]:

@@ -7,9 +7,10 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
+from ister.catalog.changes import Change, changing
 from ister.catalog.identity import title_key
 from ister.catalog.kinds import FileRole, FileState, LibraryType
-from ister.catalog.models import Directory, File, Folder, GameTree, ItemFile, Library
+from ister.catalog.models import Directory, File, Folder, GameTree, ItemFile
 from ister.catalog.models.files import decode_facts
 from ister.db import bulk
 from ister.jobs.run import Run
@@ -70,10 +71,9 @@ def register_next(run: Run, after_folder_id: int = 0, last_folder_id: int = 0) -
     for file_id, folder_id in bulk.select(files, "folder", group_of, "pk", "folder_id"):
         by_group[group_of[folder_id]].append(file_id)
     for file_ids in _portions(directory, by_group.values()):
-        with run.commit():
-            Library.mark_changed(directory.library_id)
-            _register_files(directory, file_ids, group_of)
-    with run.commit():
+        with run.commit(), changing(run.directory.library_id) as change:
+            _register_files(change, directory, file_ids, group_of)
+    with run.commit(), changing(directory.library_id):
         _clear_flags(directory, group_of)
     return changed[-1][0]
 
@@ -138,7 +138,7 @@ def _hash_of(work: str) -> int:
 
 
 def _register_files(
-    directory: Directory, file_ids: Collection[int], group_of: dict[int, str]
+    change: Change, directory: Directory, file_ids: Collection[int], group_of: dict[int, str]
 ) -> None:
     library_type = _type_of(directory)
     roles = _ROLES.get(library_type, set())
@@ -170,7 +170,7 @@ def _register_files(
                 files.append(
                     KnownFile(pk, path, meaning, decode_facts(facts_json), group_of[folder_id])
                 )
-    write_plan(directory, _plan(library_type, files), present_ids, absent_ids)
+    write_plan(change, directory, _plan(library_type, files), present_ids, absent_ids)
     File.objects.filter(pk__among=settled).update(registered=True)
 
 
@@ -198,7 +198,6 @@ def _plan(library_type: LibraryType, files: list[KnownFile[Any]]) -> Plan:
 
 def _clear_flags(directory: Directory, group_of: dict[int, str]) -> None:
     """Hand the groups on to `sidecars`, with the folders above them, which hold a show's poster."""
-    Library.lock(directory.library_id)
     unsettled: QuerySet[File] = File.objects.filter(registered=False).distinct()
     reopened = {row[0] for row in bulk.select(unsettled, "folder", group_of, "folder_id")}
     bulk.update(Folder, ("needs_register",), [(False, pk) for pk in group_of.keys() - reopened])

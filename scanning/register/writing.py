@@ -3,10 +3,9 @@
 from collections.abc import Collection
 from typing import Any
 
+from ister.catalog.changes import Change, write_genres
 from ister.catalog.kinds import ImageType, ItemKind, Origin
 from ister.catalog.models import Directory, File, Image, ItemFile, Segment
-from ister.catalog.orphans import settle_visibility
-from ister.catalog.titles import refresh_titles
 from ister.db import bulk
 from scanning.register import lineage
 from scanning.register.credits import write_artists
@@ -21,7 +20,7 @@ _RETITLED_KINDS = (ItemKind.BOOK, ItemKind.GAME, ItemKind.EPISODE)
 
 
 def write_plan(
-    directory: Directory, plan: Plan, present_ids: set[int], absent_ids: set[int]
+    change: Change, directory: Directory, plan: Plan, present_ids: set[int], absent_ids: set[int]
 ) -> None:
     """The plan is of the present files. Absent ones keep their links, for their return."""
     assert directory.library_id is not None
@@ -48,12 +47,20 @@ def write_plan(
     retitled = {
         item.id
         for item, _, _, said in plan.descriptions
-        if said.genres
-        or (item.kind in _RETITLED_KINDS and (said.released or said.title not in (None, item.name)))
+        if item.kind in _RETITLED_KINDS and (said.released or said.title not in (None, item.name))
     }
-    refresh_titles(items.existed | described | retitled)
+    change.described |= items.existed | described | retitled
+    write_genres(
+        {
+            item.id: said.genres
+            for item, _, _, said in reversed(plan.descriptions)
+            if said.genres and item.id not in change.described
+        }
+    )
     planned = {item.id for item in plan.items.values()}
-    settle_visibility(({link[0] for link in all_old} | items.displaced | credited) - planned)
+    change.items |= planned
+    change.files |= present_ids | absent_ids
+    change.relinked |= ({link[0] for link in all_old} | items.displaced | credited) - planned
 
 
 def _write_covers(directory: Directory, plan: Plan, linked_before: Collection[int]) -> None:

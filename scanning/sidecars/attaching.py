@@ -4,10 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from ister.catalog.changes import Change, changing
 from ister.catalog.kinds import FileState, LibraryType, Origin, StreamType
-from ister.catalog.models import Directory, File, Folder, Image, ItemFile, Library, Stream
+from ister.catalog.models import Directory, File, Folder, Image, ItemFile, Stream
 from ister.catalog.models.files import decode_facts
-from ister.catalog.titles import refresh_titles
 from ister.db import bulk
 from ister.jobs.run import Run
 from ister.media.facts import Description, Facts
@@ -71,15 +71,14 @@ def attach_sidecars(run: Run) -> bool:
     while not run.out_of_time:
         if not flagged.exists():
             return False
-        with run.commit():
-            Library.lock(run.directory.library_id)
+        with run.commit(), changing(run.directory.library_id) as change:
             groups = dict(flagged.order_by("pk").values_list("pk", "group_folder")[:GROUPS_AT_ONCE])
-            _attach_in(run.directory, set(groups.values()))
+            _attach_in(change, run.directory, set(groups.values()))
             bulk.update(Folder, ("needs_sidecars",), [(False, pk) for pk in groups])
     return True
 
 
-def _attach_in(directory: Directory, group_paths: set[str]) -> None:
+def _attach_in(change: Change, directory: Directory, group_paths: set[str]) -> None:
     assert directory.library is not None
     library_type = LibraryType(directory.library.type)
     folders = Folder.objects.filter(directory=directory)
@@ -103,21 +102,27 @@ def _attach_in(directory: Directory, group_paths: set[str]) -> None:
             if cause == (UNATTACHED if placed else ""):
                 notes.append(("", "", pk) if placed else (UNATTACHED, _UNATTACHED_REASON, pk))
     bulk.update(File, ("cause", "reason"), notes)
-    _write(found, [row[1] for row in rows], [row[1] for row in rows if row[3] == FileState.OK])
-    Library.mark_changed(directory.library_id)
+    _write(
+        change, found, [row[1] for row in rows], [row[1] for row in rows if row[3] == FileState.OK]
+    )
 
 
-def _write(found: _Attachments, file_ids: list[int], present_ids: list[int]) -> None:
+def _write(
+    change: Change, found: _Attachments, file_ids: list[int], present_ids: list[int]
+) -> None:
     stored = bulk.select(Stream.objects.all(), "sidecar", file_ids, *_STREAM_COLUMNS, "pk")
+    change.files.update(file_ids, (row[0] for row in (*stored, *found.streams)))
     subtitle = StreamType.SUBTITLE.value
     bulk.reconcile(Stream, _STREAM_COLUMNS, stored, found.streams, key_length=2, type=subtitle)
     # A missing picture's row is hidden and stays, as an admin may have selected it.
     artwork = Image.objects.filter(origin=Origin.SIDECAR)
     stored = bulk.select(artwork, "file", present_ids, *_IMAGE_COLUMNS, "pk")
+    change.items.update(row[0] for row in (*stored, *found.images))
     origin = Origin.SIDECAR.value
     bulk.reconcile(Image, _IMAGE_COLUMNS, stored, found.images, key_length=3, origin=origin)
     extras = ItemFile.objects.filter(is_extra=True)
     stored = bulk.select(extras, "file", file_ids, *_EXTRA_COLUMNS, "pk")
+    change.items.update(row[0] for row in (*stored, *found.extras))
     bulk.reconcile(ItemFile, _EXTRA_COLUMNS, stored, found.extras, key_length=2, is_extra=True)
     described = write_descriptions(file_ids, found.descriptions)
-    refresh_titles(described | {item_id for item_id, *_ in found.descriptions})
+    change.described.update(described | {item_id for item_id, *_ in found.descriptions})

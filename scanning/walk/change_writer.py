@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 
 from django.db.models import Max
 
+from ister.catalog.changes import changing
 from ister.catalog.kinds import FileRole, FileState
-from ister.catalog.models import Directory, File, Library
+from ister.catalog.models import Directory, File
 from ister.catalog.nodes import library_directories
 from ister.catalog.sources import storage_of
 from ister.db import bulk
@@ -87,7 +88,8 @@ class ChangeWriter:
             self._tree.change(folder, missing=True, signature="", error="", is_mount=False)
         for folder, signature in self._late_signatures.items():
             self._tree.change(folder, signature=signature)
-        with self._commit():
+        with self._commit() as changed:
+            changed |= self._gone_files
             rows.mark_missing(self._directory.pk, self._gone_files)
         self.counts.update(gone=len(self._gone_files))
 
@@ -112,11 +114,11 @@ class ChangeWriter:
         sources = self._find_moves(portion)
         origin_ids = {old.directory_id for old in sources.values()} - {self._directory.pk}
         origins = list(Directory.objects.filter(pk__in=origin_ids))
-        with self._commit(origins):
+        with self._commit(origins) as changed:
             moved = self._take(sources)
             arrivals = dict(enumerate((folder.id, seen) for folder, seen in portion))
             rows.restate(self._directory.pk, [(pk, *arrivals.pop(n)) for n, pk in moved.items()])
-            rows.add(self._directory.pk, list(arrivals.values()))
+            changed.update(moved.values(), rows.add(self._directory.pk, list(arrivals.values())))
             for origin in origins:
                 todo.request("register", origin.pk)
         self._gone_files.difference_update(moved.values())
@@ -149,8 +151,9 @@ class ChangeWriter:
         for folder in self._late_signatures:
             self._tree.change(folder, signature="")
         if new or self._restated or self._tree.has_unsaved:
-            with self._commit():
-                rows.add(self._directory.pk, [(folder.id, seen) for folder, seen in new])
+            with self._commit() as changed:
+                added = rows.add(self._directory.pk, [(folder.id, seen) for folder, seen in new])
+                changed.update(added, (pk for pk, _, _ in self._restated))
                 rows.restate(
                     self._directory.pk, [(pk, f.id, seen) for pk, f, seen in self._restated]
                 )
@@ -158,13 +161,14 @@ class ChangeWriter:
         self._new, self._changed, self._restated, self._signatures = [], [], [], {}
 
     @contextmanager
-    def _commit(self, others: Iterable[Directory] = ()) -> Iterator[None]:
-        with self._run.commit():
-            # Always in one order, or two walks could each wait for the other's library.
-            for library_id in sorted({d.library_id or 0 for d in (self._directory, *others)}):
-                Library.mark_changed(library_id)
+    def _commit(self, others: Iterable[Directory] = ()) -> Iterator[set[int]]:
+        """Yield the set in which to note the files that changed."""
+        library_ids = [directory.library_id for directory in (self._directory, *others)]
+        with self._run.commit(), changing(*library_ids) as change:
+            has_new_folders = self._tree.has_unsaved
             self._tree.save()
-            yield
+            yield change.files
+            change.everything = has_new_folders and not change.files
 
     def _old_files_like(self, arrivals: list[Placed], *columns: str) -> list[tuple[Any, ...]]:
         values = {getattr(seen, self._kept) for _, seen in arrivals if seen.size} - {0}

@@ -24,10 +24,13 @@ def stored_files(folder_ids: Collection[int]) -> dict[str, tuple[int, ListedFile
     return {row[1]: (row[0], ListedFile(*row[1:])) for row in rows}
 
 
-def add(directory_id: int, files: Sequence[tuple[int, ListedFile]]) -> None:
-    """Insert rows, each given with its folder's id."""
-    bulk.insert(File, _COLUMNS, [_values(directory_id, *file) for file in files])
+def add(directory_id: int, files: Sequence[tuple[int, ListedFile]]) -> Sequence[int]:
+    """Insert rows, each given with its folder's id, and return their ids."""
+    ids = bulk.reserve_ids(File, len(files))
+    rows = [(*_values(directory_id, *file), pk) for pk, file in zip(ids, files, strict=True)]
+    bulk.insert(File, (*_COLUMNS, "id"), rows)
     _flag_folders({folder_id for folder_id, _ in files})
+    return ids
 
 
 def restate(directory_id: int, files: Sequence[tuple[int, int, ListedFile]]) -> None:

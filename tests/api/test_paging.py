@@ -3,6 +3,7 @@
 import pytest
 
 from ister.catalog import listing, models
+from tests.support.catalog import mark_changed
 
 
 @pytest.fixture
@@ -62,7 +63,7 @@ def test_a_long_list_is_remembered_until_a_library_changes(
     with django_assert_num_queries(3):  # The token, the libraries, the page.
         assert names(ask, last) == ["c"]
     films.item("movie", "0")
-    models.Library.mark_changed(films.library.pk)
+    mark_changed(films.library.pk)
     assert names(ask, last) == ["b 10"]
     models.Library.objects.update(visible_to_all=False)
     assert (names(ask_as(admin), last), names(ask, last)) == (["b 10"], [])
@@ -82,7 +83,7 @@ def test_a_change_elsewhere_leaves_a_librarys_list_remembered(
     monkeypatch.setattr(listing, "LONG_LIST", 2)
     other, last = shelf("music", "/other"), f"libraryId: {films.library.pk}, page: 3, size: 1"
     assert names(ask, last) == ["b 10"]
-    models.Library.mark_changed(other.library.pk)
+    mark_changed(other.library.pk)
     with django_assert_num_queries(3):
         assert names(ask, last) == ["b 10"]
     models.Library.objects.filter(pk=films.library.pk).update(visible_to_all=False)

@@ -7,9 +7,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from dlna.upnp import gena
 from dlna.upnp.services import CONTENT_DIRECTORY
-from ister.catalog.models import Library
 from tests.dlna.conftest import empty_library
 from tests.dlna.soap import outputs
+from tests.support.catalog import mark_changed
 from tests.support.installation import wait_until
 
 EVENTS = CONTENT_DIRECTORY.events_path
@@ -61,7 +61,7 @@ def test_events(dlna, monkeypatch):
         before = update_id()
         # The changes that come while an event is under way make one further event.
         for step in 1, 2:
-            Library.mark_changed(library.pk)
+            mark_changed(library.pk)
             wait_until(lambda step=step: int(update_id()) == int(before) + step)
         answering.set()
         assert received.get(timeout=20) == (sid, "1", update_id())

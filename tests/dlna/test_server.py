@@ -8,10 +8,9 @@ from PIL import Image
 from dlna.models import Device
 from dlna.upnp.services import CONTENT_DIRECTORY
 from ister.catalog.libraries import share_over_dlna
-from ister.catalog.models import Library
 from tests.dlna.conftest import empty_library, is_listening, share
 from tests.dlna.soap import envelope, outputs, titles, value
-from tests.support.catalog import scan
+from tests.support.catalog import mark_changed, scan
 from tests.support.installation import wait_until
 from tests.support.media import picture_bytes, write_audio, write_bytes, write_picture, write_video
 
@@ -111,7 +110,7 @@ def test_identity_and_update_id_outlive_a_restart(dlna):
 
     udn, update_id = state()
     assert state() == (udn, update_id)
-    Library.mark_changed(library.pk)
+    mark_changed(library.pk)
     assert state() == (udn, update_id + 1)
 
 

@@ -5,11 +5,11 @@ from itertools import combinations
 
 import pytest
 
-from ister.catalog.models import Item, Library
-from ister.catalog.titles import refresh_titles
+from ister.catalog.models import Item
 from ister.errors import IsterError
 from ister.playback.filters import parse_filter
 from tests.playback.conftest import literal, new_show, playable
+from tests.support.catalog import mark_changed
 
 ALL = {"Étoile", "1984", "100%"}
 TRACKS = {
@@ -68,17 +68,19 @@ def found(player, query, *conditions, **more):
 def music(shelf, ann, bob):
     music = shelf("music")
     artist, album = music.item("person", "Кино"), music.item("album", "Straße")
-    first = playable(music, "track", "Étoile", 3, person=artist, parent=album, year=2001)
+    first = playable(
+        music, "track", "Étoile", 3, person=artist, parent=album, year=2001, stated_year=2001
+    )
     added = datetime(2020, 5, 5, 12, tzinfo=UTC)
-    second = playable(music, "track", "1984", 2, year=1984, added_at=added)
+    second = playable(music, "track", "1984", 2, year=1984, stated_year=1984, added_at=added)
     third = music.item("track", "100%")
     second.credits.create(person=artist, type="featured")
     first.metadata.create(origin=2, genre="Punk Rock")
-    refresh_titles([first.pk])
+    mark_changed(first.library_id, [first.pk])
     album.metadata.create(origin=2, genre="Pop, ÉLECTRO")
-    refresh_titles([album.pk])
+    mark_changed(album.library_id, [album.pk])
     second.metadata.create(origin=2, genre="Rock")
-    refresh_titles([second.pk])
+    mark_changed(second.library_id, [second.pk])
     ann.played(first, 2)
     ann.played(second)
     ann.rate(first, 8)
@@ -108,7 +110,7 @@ def test_several_genres_give_what_each_does_alone(ann, music, match, join):
 def test_other_kinds(ann, music, shelf):
     show, episodes = new_show(shelf("show"), "S", 2)
     show.metadata.create(origin=3, genre="Drama")
-    refresh_titles([show.pk])
+    mark_changed(show.library_id, [show.pk])
     ann.played(episodes[0])
     assert found(ann, "episodes", "GENRE EQUALS drama", "WATCHED EQUALS false") == {"S 1x2"}
     assert found(ann, "shows", "GENRE IS_SET") == {"S"}
@@ -123,7 +125,7 @@ def test_a_remembered_list_follows_the_user_and_the_library(ann, music):
     assert found(ann, "tracks", "RATING IS_SET") == {"Étoile", "1984"}
     assert found(ann, "tracks", "TITLE CONTAINS 19") == {"1984"}
     music.item("track", "1999")
-    Library.mark_changed(music.library.pk)
+    mark_changed(music.library.pk)
     assert found(ann, "tracks", "TITLE CONTAINS 19") == {"1984", "1999"}
 
 

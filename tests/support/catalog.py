@@ -5,6 +5,8 @@ import json
 
 from django.core.management import call_command
 
+from ister.catalog.changes import changing
+
 
 def run(*arguments):
     """Run an `ister` command, and return what it printed."""
@@ -34,3 +36,10 @@ def run_jobs(*stage_names):
     from ister.jobs.stage import stages
 
     return drive(stage_names or list(stages()))
+
+
+def mark_changed(library_id, described=()):
+    """Tell the catalog of rows that a test wrote by hand."""
+    with changing(library_id) as change:
+        change.everything = True
+        change.described.update(described)

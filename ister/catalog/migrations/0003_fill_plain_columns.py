@@ -16,7 +16,7 @@ def fill(apps, editor):
     rows = list(described.order_by("-origin", "-pk").values_list("pk", "item", "genre"))
     bulk.update(Metadata, ("genres",), [(genre.split(", "), pk) for pk, _, genre in rows])
     winning = {item_id: genre for _, item_id, genre in rows}
-    genres = [(pk, *row) for pk, genre in winning.items() for row in genre_rows([genre])]
+    genres = [(pk, *row) for pk, genre in winning.items() for row in genre_rows((genre,))]
     bulk.insert(Genre, ("item_id", "name", "key", "position"), genres)
 
 

@@ -52,17 +52,6 @@ class Library(models.Model):
     def __str__(self) -> str:
         return self.name
 
-    @classmethod
-    def lock(cls, library_id: int | None) -> None:
-        """Be the library's one writer until the transaction ends."""
-        rows = cls.with_removed.select_for_update(no_key=True).filter(pk=library_id or 0)
-        list(rows.values_list("pk"))
-
-    @classmethod
-    def mark_changed(cls, library_id: int | None) -> None:
-        """Takes the `lock` too."""
-        cls.with_removed.filter(pk=library_id or 0).update(revision=models.F("revision") + 1)
-
 
 class ChangeRecord(models.Model):
     """What one revision of a library changed. A list is null if anything may have."""

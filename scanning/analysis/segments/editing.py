@@ -3,8 +3,9 @@
 from django.db import transaction
 from django.db.models import QuerySet
 
+from ister.catalog.changes import changing_item
 from ister.catalog.kinds import ItemKind, SegmentType
-from ister.catalog.models import File, Item, ItemFile, Library, Segment
+from ister.catalog.models import File, Item, ItemFile, Segment
 from ister.errors import IsterError
 from ister.jobs import todo
 from scanning.models.segments import DetectionOptOut
@@ -21,47 +22,44 @@ def set_mark(link: ItemFile, kind: SegmentType, start_ms: int, end_ms: int) -> S
     return _decide(link, kind, start_ms=start_ms, end_ms=end_ms, removed=False)
 
 
-@transaction.atomic
 def remove_mark(link: ItemFile, kind: SegmentType) -> None:
     """Say that there is no such theme here. No detection brings it back."""
     _decide(link, kind, start_ms=0, end_ms=0, removed=True)
 
 
-@transaction.atomic
 def reset_mark(link: ItemFile, kind: SegmentType) -> None:
     """Forget what an admin said, and detect again."""
-    Library.mark_changed(link.item.library_id)
-    marks = Segment.objects.filter(item=link.item_id, type=kind, manual=True)
-    # Also those of the episode's former files, which this one would inherit.
-    others = link.item.links.filter(file__missing_since=None).exclude(pk=link.pk).values("file")
-    marks.exclude(file__in=others).delete()
-    _detect_again(File.objects.filter(pk=link.file_id))
+    with changing_item(link.item_id):
+        marks = Segment.objects.filter(item=link.item_id, type=kind, manual=True)
+        # Also those of the episode's former files, which this one would inherit.
+        others = link.item.links.filter(file__missing_since=None).exclude(pk=link.pk).values("file")
+        marks.exclude(file__in=others).delete()
+        _detect_again(File.objects.filter(pk=link.file_id))
 
 
 def is_detection_on(show: Item) -> bool:
     return not DetectionOptOut.objects.filter(show=show).exists()
 
 
-@transaction.atomic
 def switch_detection(show: Item, *, on: bool) -> None:
     """Off drops the show's detected marks and keeps an admin's. On searches it again."""
     if show.kind != ItemKind.SHOW:
         raise IsterError(f"{show} is no show. Detection is switched for a whole show.")
-    Library.mark_changed(show.library_id)
-    if not on:
-        DetectionOptOut.objects.get_or_create(show=show)
-        Segment.objects.filter(item__parent__parent=show, manual=False).delete()
-    elif DetectionOptOut.objects.filter(show=show).delete()[0]:
-        _detect_again(File.objects.filter(links__item__parent__parent=show))
+    with changing_item(show.pk):
+        if not on:
+            DetectionOptOut.objects.get_or_create(show=show)
+            Segment.objects.filter(item__parent__parent=show, manual=False).delete()
+        elif DetectionOptOut.objects.filter(show=show).delete()[0]:
+            _detect_again(File.objects.filter(links__item__parent__parent=show))
 
 
 def _decide(link: ItemFile, kind: SegmentType, **values: int) -> Segment:
     if link.item.kind != ItemKind.EPISODE or link.is_extra:
         raise IsterError(f"{link.file} is no episode. Only episodes have intros and outros.")
-    Library.mark_changed(link.item.library_id)
-    return Segment.objects.update_or_create(
-        {**values, "manual": True}, file_id=link.file_id, item_id=link.item_id, type=kind.value
-    )[0]
+    with changing_item(link.item_id):
+        return Segment.objects.update_or_create(
+            {**values, "manual": True}, file_id=link.file_id, item_id=link.item_id, type=kind.value
+        )[0]
 
 
 def _detect_again(files: QuerySet[File]) -> None:

@@ -5,8 +5,9 @@ from typing import Any
 
 from django.db.models import Q
 
+from ister.catalog.changes import Change
 from ister.catalog.kinds import FileState, SegmentType
-from ister.catalog.models import File, Library, Segment
+from ister.catalog.models import File, Segment
 from ister.db import bulk
 from scanning.analysis.segments.batches import Batch, contents_of, episode_links, is_opted_out
 from scanning.analysis.segments.decoder_calls import (
@@ -59,9 +60,8 @@ def _write_marks(batch: Batch, findings: Findings, current: set[int]) -> None:
     )
 
 
-def save(batch: Batch, findings: Findings, library_id: int | None) -> None:
-    """Call it in a transaction."""
-    Library.mark_changed(library_id)  # Its lock keeps scans and admins from changing them now.
+def save(batch: Batch, findings: Findings, change: Change) -> None:
+    change.files.update(batch.rows)
     now = contents_of(batch.rows)
     current = {file_id for file_id in now if now[file_id] == batch.contents[file_id]}
     for file_id in current & findings.fingerprints.keys():

@@ -10,6 +10,7 @@ from dataclasses import replace
 from django.db import IntegrityError, transaction
 from django.db.models import Q
 
+from ister.catalog.changes import changing
 from ister.jobs import todo
 from ister.jobs.run import Run
 from ister.jobs.stage import RetryLater
@@ -74,8 +75,8 @@ def _work_on(run: Run, batch: Batch) -> None:
         run.cursor["unreadable"].append(file_id)
         if file_id in batch.due_ids:
             note_setback(run, batch.rows[file_id].path, error)
-    with run.commit():
-        records.save(batch, findings, run.directory.library_id)
+    with run.commit(), changing(run.directory.library_id) as change:
+        records.save(batch, findings, change)
     run.advance(len(batch.due_ids) if findings.finished else 0)
 
 

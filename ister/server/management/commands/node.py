@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db import transaction
 
+from ister.catalog.changes import changing
 from ister.catalog.kinds import DirectoryPurpose
 from ister.catalog.models import Image, Library, Node
 from ister.catalog.nodes import running_nodes, this_node
@@ -78,7 +79,7 @@ def _forget(node: Node) -> None:
     for store in node.directories.all():
         remake_all(store)
         store.delete()
-    for library_id in Library.objects.order_by("pk").values_list("pk", flat=True):
-        Library.mark_changed(library_id)
+    with changing(*Library.objects.values_list("pk", flat=True)) as change:
+        change.everything = True
     Job.objects.filter(queue=node_queue(node)).delete()
     Node.objects.filter(pk=node.pk).delete()
