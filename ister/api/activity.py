@@ -8,8 +8,11 @@ from django.db.models import Q
 from django.utils import timezone
 
 from ister.api.models import NodeTranscodes
-from ister.catalog.models import File, Item, ItemFile, Node
+from ister.catalog.models import File, Item, Library, Node
 from ister.catalog.nodes import running_nodes, this_node
+from ister.catalog.queries.items import items_by_id
+from ister.catalog.queries.scope import Scope
+from ister.catalog.queries.stretches import items_in
 from ister.cluster.heartbeat import NodeReport, QueueStat, queue_stats, report_of
 from ister.jobs.models import Failure, Job
 from ister.jobs.todo import running_jobs
@@ -111,11 +114,10 @@ def _encodings(nodes: list[Node]) -> list[Encoding]:
     about: dict[str, tuple[str | None, Item | None]] = {
         str(pk): (legible(path.rpartition("/")[2]), None) for pk, path in files
     }
-    links = ItemFile.objects.filter(file__in=file_ids).select_related("item__parent")
-    about |= {
-        str(link.file_id): (link.item.title, link.item.parent)
-        for link in links.order_by("-start_ms")
-    }
+    scope = Scope.of(Library.objects.all())
+    held = {pk: items[0] for pk, items in items_in(scope, file_ids, extras=True).items()}
+    parents = items_by_id(scope, {item.parent_id for item in held.values() if item.parent_id})
+    about |= {str(pk): (item.title, parents.get(item.parent_id or 0)) for pk, item in held.items()}
     return [
         Encoding(name, transcode, *about.get(transcode.file_id, (None, None)))
         for name, running in by_node.items()

@@ -4,8 +4,7 @@ from django.http import HttpResponse
 from django.urls import path
 
 from ister.accounts.addresses import base_url
-from ister.accounts.related_visibility import visible_lines
-from ister.accounts.visibility import parse_id, visible_file, visible_libraries
+from ister.accounts.visibility import parse_id, scope_of, visible_file, visible_libraries
 from ister.api.content import content
 from ister.catalog.kinds import FileRole
 from ister.catalog.sources import source_of
@@ -24,7 +23,7 @@ def download(request: UserRequest, file_id: str) -> HttpResponse:
 
 @route()
 def download_line(request: UserRequest, line_id: str) -> HttpResponse:
-    line = visible_lines(request.user).filter(pk=parse_id(line_id)).first()
+    line = scope_of(request.user).lines().filter(pk=parse_id(line_id)).first()
     if line is None:
         raise NotFoundError("No such line.")
     own_url = f"{base_url(request)}{request.path_info}"

@@ -7,13 +7,14 @@ from django.http import HttpResponse
 from django.urls import path
 
 from ister.accounts.models import User
-from ister.accounts.visibility import parse_id, visible_files, visible_items
+from ister.accounts.visibility import scope_of
 from ister.api.content import content, inner_path
 from ister.api.instants import instant
 from ister.catalog.kinds import ItemKind
 from ister.catalog.models import Item
 from ister.catalog.platforms import PLATFORMS
-from ister.errors import NotFoundError
+from ister.catalog.queries.items import get_item
+from ister.catalog.queries.stretches import files_of
 from ister.net.payload import Payload
 from ister.rest import (
     UserRequest,
@@ -22,23 +23,16 @@ from ister.rest import (
 from ister.streaming import games
 
 
-def visible_game(user: User, game_id: str) -> Item:
-    game = visible_items(user).filter(kind=ItemKind.GAME, pk=parse_id(game_id)).first()
-    if game is None:
-        raise NotFoundError("No such game.")
-    return game
-
-
-def _layout(user: User, game: Item) -> games.Layout:
-    files = visible_files(user).filter(links__item=game).select_related("tree", "directory")
-    return games.layout_of(game, list(files.order_by("links__part", "sort_name", "pk")))
+def _game_and_layout(user: User, game_id: str) -> tuple[Item, games.Layout]:
+    scope = scope_of(user)
+    game = get_item(scope, game_id, ItemKind.GAME)
+    return game, games.layout_of(game, files_of(scope, [game.pk])[game.pk])
 
 
 @route()
 def manifest(request: UserRequest, game_id: str) -> HttpResponse:
-    game = visible_game(request.user, game_id)
-    details, layout = game.details or {}, _layout(request.user, game)
-    files = games.list_files(layout)
+    game, layout = _game_and_layout(request.user, game_id)
+    details, files = game.details or {}, games.list_files(layout)
     newest_ns = max((file.mtime_ns for file in files), default=0)
     body = msgspec.json.encode(
         {
@@ -70,7 +64,7 @@ def manifest(request: UserRequest, game_id: str) -> HttpResponse:
 
 @route()
 def game_file(request: UserRequest, game_id: str, inner: str) -> HttpResponse:
-    layout = _layout(request.user, visible_game(request.user, game_id))
+    _, layout = _game_and_layout(request.user, game_id)
     return content(games.file_payload(layout, inner_path(inner)), inner.rpartition("/")[2])
 
 

@@ -11,7 +11,8 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from ister.catalog import listing
-from ister.catalog.models import Directory, File, Item, Library, Node
+from ister.catalog.models import Directory, File, Library, Node
+from ister.catalog.queries.scope import Scope
 from ister.jobs import todo
 from ister.jobs.models import Job
 from ister.jobs.stage import stages
@@ -26,14 +27,15 @@ from ister.streaming.hls.service import running_transcodes
 
 class _Catalog(Collector):
     def collect(self) -> Iterator[GaugeMetricFamily]:
+        scope = Scope.of(Library.objects.all())
         files = File.objects.values_list("directory__library__name", "state").order_by()
-        totals = _remembered("files", files.annotate(Count("pk"), Sum("size")))
+        totals = _cached("files", scope, files.annotate(Count("pk"), Sum("size")))
         labels = ("library", "state")
         yield _gauge("files", "Files that scans saw", labels, (row[:3] for row in totals))
         yield _gauge("file_bytes", "Their size", labels, ((*row[:2], row[3]) for row in totals))
-        items = Item.objects.filter(visible=True, library__isnull=False)
+        items = scope.items()
         counts = items.values_list("library__name", "kind").order_by().annotate(Count("pk"))
-        yield _gauge("items", "Visible items", ("library", "kind"), _remembered("items", counts))
+        yield _gauge("items", "Visible items", ("library", "kind"), _cached("items", scope, counts))
         yield _by_stage("jobs_pending", "Jobs with work left", todo.pending_jobs())
         yield _by_stage("jobs_running", "Jobs being worked on", todo.running_jobs())
         yield _by_stage("jobs_given_up", "Jobs awaiting a replay", todo.dead_letters())
@@ -49,10 +51,9 @@ class _Catalog(Collector):
         )
 
 
-def _remembered(name: str, rows: Iterable[Any]) -> Sequence[Any]:
-    """A scrape comes every few seconds, and these counts read the whole catalog."""
-    version = listing.version_of(Library.objects.all())
-    return listing.remembered(("metrics", name), version, lambda: list(rows))
+def _cached(name: str, scope: Scope, rows: Iterable[Any]) -> Sequence[Any]:
+    """Keep counts until a library changes, since they read the whole catalog."""
+    return listing.remembered(("metrics", name), scope, lambda: list(rows))
 
 
 def _by_stage(name: str, meaning: str, jobs: QuerySet[Job]) -> GaugeMetricFamily:

@@ -7,14 +7,15 @@ from django.http import HttpResponse
 from django.urls import path
 from rest_framework.response import Response
 
-from ister.accounts.visibility import visible_files
+from ister.accounts.visibility import scope_of
 from ister.api.instants import instant
 from ister.catalog.kinds import ItemKind
 from ister.catalog.models import WatchStatus
+from ister.catalog.queries.items import get_item
+from ister.catalog.queries.stretches import files_of
 from ister.errors import IsterError
 from ister.media.formats import Medium
 from ister.playback import reading
-from ister.playback.profiles import find_item
 from ister.rest import (
     BearerToken,
     JsonParser,
@@ -67,16 +68,17 @@ def reading_progress(request: UserRequest) -> HttpResponse:
 def book_progress(request: UserRequest) -> HttpResponse:
     if not request.GET.get("bookId"):
         raise IsterError("Give a bookId.")
-    book = find_item(request.user, ItemKind.BOOK, request.GET["bookId"])
+    scope = scope_of(request.user)
+    book = get_item(scope, request.GET["bookId"], ItemKind.BOOK)
     place = reading.place_in(request.user, book)
-    files = visible_files(request.user).filter(links__item=book, medium=Medium.DOCUMENT)
     body = {
         "bookId": str(book.pk),
         "reading": place.reading and _reading(place.reading),
         "chapters": [_chapter(chapter) for chapter in place.chapters],
         "epubFiles": [
             {"id": str(file.pk), "mediaOverlays": bool(file.facts.media_overlays)}
-            for file in files.order_by("sort_name", "pk")
+            for file in files_of(scope, [book.pk])[book.pk]
+            if file.medium == Medium.DOCUMENT
         ],
     }
     return Response(body, headers={"Cache-Control": "no-store"})

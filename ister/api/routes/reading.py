@@ -5,10 +5,11 @@ from django.urls import path
 from rest_framework.response import Response
 
 from ister.accounts.models import User
-from ister.accounts.visibility import visible_file, visible_items
+from ister.accounts.visibility import scope_of, visible_file
 from ister.api.content import asked_width, content, inner_path
 from ister.catalog.kinds import ItemKind
 from ister.catalog.models import File
+from ister.catalog.queries.stretches import items_in
 from ister.catalog.sources import source_of
 from ister.errors import NotFoundError
 from ister.rest import UserRequest, route
@@ -33,10 +34,10 @@ def epub_resource(request: UserRequest, file_id: str, entry: str) -> HttpRespons
 @route()
 def manifest(request: UserRequest, file_id: str) -> HttpResponse:
     file = _volume(request.user, file_id)
-    book = visible_items(request.user).filter(links__file=file, kind=ItemKind.BOOK).first()
+    items = items_in(scope_of(request.user), [file.pk])[file.pk]
     body = {
         "mediaFileId": str(file.pk),
-        "bookId": book and str(book.pk),
+        "bookId": next((str(item.pk) for item in items if item.kind == ItemKind.BOOK), None),
         "format": book_pages.reader_format(file),
         "pageCount": file.facts.page_count,
         "pages": book_pages.pages(file),
