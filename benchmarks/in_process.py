@@ -35,9 +35,9 @@ def graphql_caller(view: Callable[..., Any] | None = None) -> Callable[[str], by
 
     from ister.accounts.models import User
     from ister.accounts.tokens import create_api_token
-    from ister.api.routes.graphql_endpoint import Endpoint
+    from ister.api.routes.graphql_endpoint import GraphQLEndpoint
 
-    token, answer = create_api_token(User.objects.get()), view or Endpoint.as_view()
+    token, answer = create_api_token(User.objects.get()), view or GraphQLEndpoint.as_view()
     requests = RequestFactory(headers={"Authorization": f"Bearer {token}"})
 
     def ask(query: str) -> bytes:

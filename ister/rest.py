@@ -37,7 +37,7 @@ class UserRequest(Request):
 
 
 class BearerToken(authentication.BaseAuthentication):
-    def authenticate(self, request: Request) -> tuple[User, None] | None:
+    def authenticate(self, request: HttpRequest) -> tuple[User, None] | None:
         if not request.META.get("HTTP_AUTHORIZATION", "").lower().startswith("bearer"):
             return None
         return _accepted(bearer_user(request))
@@ -52,8 +52,8 @@ class StreamToken(authentication.BaseAuthentication):
 
 
 class SessionCookie(authentication.SessionAuthentication):
-    def authenticate(self, request: Request) -> tuple[User, None] | None:
-        plain = request._request
+    def authenticate(self, request: HttpRequest) -> tuple[User, None] | None:
+        plain = request._request if isinstance(request, Request) else request
         if (user := session_user(plain)) is None:
             return None
         if request.method not in permissions.SAFE_METHODS:
