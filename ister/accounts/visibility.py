@@ -22,11 +22,6 @@ def scope_of(user: User) -> Scope:
     return Scope.of(visible_libraries(user).only("revision"))
 
 
-def open_libraries() -> QuerySet[Library]:
-    """Return those that every user sees."""
-    return Library.objects.filter(visible_to_all=True)
-
-
 def visible_items(user: User) -> QuerySet[Item]:
     """Leaves out people without a library: they are seen through the works that credit them."""
     return Item.objects.filter(visible=True, library__in=visible_libraries(user))

@@ -3,23 +3,11 @@
 from collections.abc import Mapping
 
 from ister.accounts.models import User
-from ister.accounts.related_visibility import visible_people
-from ister.accounts.visibility import parse_id, visible_items
-from ister.catalog.kinds import ItemKind
+from ister.accounts.visibility import scope_of
+from ister.catalog.kinds import PICTURED_KINDS
 from ister.catalog.models import Item
-from ister.errors import IsterError, NotFoundError
-
-PICTURED_KINDS = (
-    *(ItemKind.MOVIE, ItemKind.SHOW, ItemKind.EPISODE, ItemKind.ALBUM, ItemKind.PERSON),
-    *(ItemKind.BOOK, ItemKind.PODCAST, ItemKind.GAME, ItemKind.SERIES),
-)
-
-
-def visible_item(user: User, kind: str, item_id: object) -> Item:
-    items = visible_people(user) if kind == ItemKind.PERSON else visible_items(user)
-    if item := items.filter(kind=kind, pk=parse_id(item_id)).first():
-        return item
-    raise NotFoundError(f"No such {kind}.")
+from ister.catalog.queries.items import get_item
+from ister.errors import IsterError
 
 
 def image_target(user: User, ids: Mapping[str, object], suffix: str = "_id") -> Item:
@@ -27,4 +15,4 @@ def image_target(user: User, ids: Mapping[str, object], suffix: str = "_id") -> 
     given = [kind for kind in PICTURED_KINDS if ids.get(kind + suffix) is not None]
     if len(given) != 1:
         raise IsterError(f"Give exactly one of {', '.join(f'{k}Id' for k in PICTURED_KINDS)}.")
-    return visible_item(user, given[0], ids[given[0] + suffix])
+    return get_item(scope_of(user), ids[given[0] + suffix], given[0])

@@ -161,6 +161,7 @@ KINDS: dict[str, KindSpec] = {
     ItemKind.SERIES: KindSpec("series", parts_label="Volumes", rated=False),
 }
 PLAYABLE_KINDS = tuple(ItemKind(kind) for kind, spec in KINDS.items() if spec.playable)
+RATED_KINDS = tuple(ItemKind(kind) for kind, spec in KINDS.items() if spec.rated)
 PICTURED_KINDS = tuple(ItemKind(kind) for kind, spec in KINDS.items() if spec.pictured)
 
 

@@ -1,19 +1,19 @@
-"""Items of one kind, in an order and by pages."""
+"""Sorted lists by pages, with a cache of the order of long lists."""
 
 import threading
 from array import array
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from hashlib import blake2b
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from cachetools import LRUCache
 from django.core.exceptions import EmptyResultSet
-from django.db.models import F, Model, OuterRef, QuerySet, Subquery
+from django.db.models import F, Model, QuerySet
 
-from ister.catalog.kinds import ItemKind
-from ister.catalog.models import Item, Library, Metadata
+from ister.catalog.kinds import KINDS, ItemKind, Sorting, SortingOrder
+from ister.catalog.models import Item, Library
+from ister.catalog.queries.metadata import best_text
 from ister.db.instances import instances
 
 MAX_PAGE_SIZE = 200
@@ -23,27 +23,12 @@ LONG_LIST = 1000
 FURTHER = 16  # Someone who scrolls on gets this many times as much, and only then the whole list.
 MAX_REMEMBERED_LISTS = 256
 MAX_REMEMBERED_ROWS = 3_000_000  # In all, at 8 bytes each.
-IN_PARENT = ("season", "disc", F("number").asc(nulls_last=True), "sort_name", "pk")
-Row = TypeVar("Row", bound=Model)
-
-
-class Sorting(StrEnum):
-    DATE_CREATED = "date_created"
-    NAME = "name"
-    RELEASE_YEAR = "release_year"
-
-
-class SortingOrder(StrEnum):
-    DESCENDING = "descending"
-    ASCENDING = "ascending"
-
-
 _COLUMNS = {
     Sorting.DATE_CREATED: "added_at",
     Sorting.NAME: "sort_name",
     Sorting.RELEASE_YEAR: "year",
 }
-_NEWEST_FIRST = (ItemKind.MOVIE, ItemKind.EPISODE)
+Row = TypeVar("Row", bound=Model)
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,20 +71,16 @@ def listed(
     sorting: Sorting | None = None,
     order: SortingOrder | None = None,
 ) -> QuerySet[Item]:
-    """Narrow and sort the `items` that someone sees. Ties sort by id.
-
-    Films and episodes come newest first unless asked otherwise, and all else by name.
-    """
+    """Narrow and sort the `items` that someone sees. Ties sort by id."""
     items = items.filter(kind=kind)
     if library_id is not None:
         items = items.filter(library=library_id)
-    newest_first = kind in _NEWEST_FIRST
-    sorting = sorting or (Sorting.DATE_CREATED if newest_first else Sorting.NAME)
-    descending = order == SortingOrder.DESCENDING if order else newest_first
-    if sorting == Sorting.RELEASE_YEAR and kind == ItemKind.EPISODE:
-        dated = Metadata.objects.filter(item=OuterRef("pk"), released__gt="")
-        aired = Subquery(dated.order_by("origin", "pk").values("released")[:1])
-        by_date = aired.desc(nulls_last=True) if descending else aired.asc(nulls_first=True)
+    usual = KINDS[kind].sorting
+    sorting = sorting or usual
+    descending = order == SortingOrder.DESCENDING if order else usual == Sorting.DATE_CREATED
+    if sorting == Sorting.RELEASE_YEAR and kind in (ItemKind.EPISODE, ItemKind.PERSON):
+        date = best_text("released") if kind == ItemKind.EPISODE else F("birth_year")
+        by_date = date.desc(nulls_last=True) if descending else date.asc(nulls_first=True)
         return items.order_by(by_date, "pk")
     column = F(_COLUMNS[sorting])
     return items.order_by(column.desc() if descending else column.asc(), "pk")
@@ -116,7 +97,7 @@ def page_of(
     """Return a page of sorted rows.
 
     With a `version` that changes whenever the list may, a long list's order is remembered, and
-    its last page costs what its first does. So is that of a short one that `searches` many rows.
+    its last page costs what its first does. `searches` has a short but slow list remembered too.
     """
     if version is None:
         total = rows.count()

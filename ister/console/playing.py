@@ -5,16 +5,13 @@ from dataclasses import dataclass, field
 from django.urls import reverse
 
 from ister.accounts.models import User
-from ister.accounts.visibility import scope_of
 from ister.catalog.kinds import ItemKind
 from ister.catalog.models import File, Item
 from ister.catalog.models.queues import SourceType
-from ister.catalog.queries.parts import playable_ids
 from ister.console.contents import Timeline
 from ister.console.pages import address
 from ister.errors import NotFoundError
 from ister.media.formats import Medium
-from ister.playback.continue_watching import continuations
 from ister.playback.history import statuses_of
 from ister.playback.queue_sources import QueueRequest
 
@@ -54,17 +51,6 @@ def cue_of(timeline: Timeline, start_ms: int | None = None, *, reports: bool = T
         [{"type": m.type, "start_ms": m.start_ms, "end_ms": m.end_ms} for m in timeline.marks],
         reverse("progress", args=[stretch.item_id]) if reports else None,
     )
-
-
-def first_to_play(user: User, item: Item) -> Item:
-    """For a show or a book, where the user left off; else the first part, specials last."""
-    if item.kind in (ItemKind.SHOW, ItemKind.BOOK):
-        for begun in continuations(user, item.library_id):
-            if begun.id == item.pk:
-                item = Item.objects.get(pk=begun.chapter_id or begun.item_id)
-    for pk in playable_ids(scope_of(user), [item.pk], item.kind)[item.pk]:
-        return Item.objects.get(pk=pk)
-    raise NotFoundError("There is nothing to play here.")
 
 
 def resume_point(user: User, item: Item) -> tuple[int | None, int] | None:

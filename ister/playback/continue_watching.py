@@ -1,27 +1,29 @@
 """Continue watching: for each thing that a user is in the middle of, what to play next."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import NamedTuple
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from ister.accounts.models import User
-from ister.accounts.visibility import visible_libraries
+from ister.accounts.visibility import scope_of, visible_libraries
 from ister.catalog.kinds import ItemKind, LibraryType
-from ister.catalog.listing import IN_PARENT
 from ister.catalog.models import Item
+from ister.catalog.queries.items import get_item
+from ister.catalog.queries.parts import BY_NUMBER, playable_ids
+from ister.catalog.queries.scope import Scope
 from ister.db import bulk
 from ister.playback.history import statuses_of
-from ister.playback.profiles import changing, find_item
+from ister.playback.profiles import changing
 from ister.playback.reading import started_places
 from ister.playback.vocabulary import MediaType
 
 REMEMBERED_FOR = timedelta(days=150)
-_COLUMNS = ("pk", "kind", "library__type", "parent_id", "parent__parent_id", "visible")
+_COLUMNS = ("pk", "kind", "library__type", "parent_id", "parent__parent_id", "season")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +40,7 @@ class _Played(NamedTuple):
     library_type: str
     parent_id: int | None
     grandparent_id: int | None
-    visible: bool
+    season: int | None
     watched: bool = False
     dismissed: bool = False
 
@@ -47,6 +49,10 @@ class _Played(NamedTuple):
         if self.library_type == LibraryType.COMIC:
             return MediaType.COMIC
         return MediaType.BOOK if self.kind == ItemKind.CHAPTER else MediaType(self.kind)
+
+    @property
+    def is_special(self) -> bool:
+        return self.kind == ItemKind.EPISODE and self.season == 0
 
     @property
     def whole_id(self) -> int:
@@ -58,8 +64,41 @@ class _Played(NamedTuple):
 
 
 def continuations(user: User, library_id: int | None = None) -> list[Continuation]:
-    """Return the most recent first."""
-    latest = [played for played in _latest_plays(user, library_id) if not played.dismissed]
+    """Return what the user is in the middle of, the most recent first."""
+    libraries = visible_libraries(user).exclude(type=LibraryType.MUSIC)
+    if library_id is not None:
+        libraries = libraries.filter(pk=library_id)
+    recent = Q(updated_at__gte=timezone.now() - REMEMBERED_FOR, item__library__in=libraries)
+    return _continued(user, [played for played in _latest(user, recent) if not played.dismissed])
+
+
+def start_of(
+    user: User, scope: Scope, whole: Item, item_ids: Sequence[int] | None = None
+) -> int | None:
+    """Return the id of the part at which a show, season, album or book starts or goes on.
+
+    An album always starts over. Give `item_ids` if you have its `playable_ids` already.
+    """
+    if item_ids is None:
+        item_ids = playable_ids(scope, [whole.pk], whole.kind)[whole.pk]
+    if whole.kind in (ItemKind.SHOW, ItemKind.SEASON, ItemKind.BOOK):
+        whole_id = whole.parent_id if whole.kind == ItemKind.SEASON else whole.pk
+        for begun in _continued(user, _latest(user, Q(item__in=_family(whole_id or whole.pk)))):
+            if (item_id := begun.chapter_id or begun.item_id) in item_ids:
+                return item_id
+    return item_ids[0] if item_ids else None
+
+
+def set_hidden(user: User, kind: ItemKind, item_id: object, *, hidden: bool) -> None:
+    """Hide the entry that this item is part of, until the user plays on. No progress changes."""
+    item = Item.objects.filter(pk=get_item(scope_of(user), item_id, kind).pk)
+    whole_id = _Played(*item.values_list(*_COLUMNS).get()).whole_id
+    with changing(user):
+        statuses_of(user).filter(item__in=_family(whole_id)).update(dismissed=hidden)
+
+
+def _continued(user: User, latest: list[_Played]) -> list[Continuation]:
+    latest = _past_specials(user, latest)
     books = {played.whole_id for played in latest if played.media_type == MediaType.BOOK}
     places = started_places(user, books)
     successors = _successors(user, [played for played in latest if played.watched])
@@ -80,48 +119,50 @@ def continuations(user: User, library_id: int | None = None) -> list[Continuatio
     return [one for one in found if one.item_id in present]
 
 
-def set_hidden(user: User, kind: ItemKind, item_id: object, *, hidden: bool) -> None:
-    """Hide the entry that this item is part of, until the user plays on. No progress changes."""
-    item = Item.objects.filter(pk=find_item(user, kind, item_id).pk)
-    whole_id = _Played(*item.values_list(*_COLUMNS).get()).whole_id
+def _family(whole_id: int) -> QuerySet[Item]:
     children = Item.objects.filter(parent=whole_id)
-    parts = Item.objects.filter(Q(pk=whole_id) | Q(parent=whole_id) | Q(parent__in=children))
-    with changing(user):
-        statuses_of(user).filter(item__in=parts).update(dismissed=hidden)
+    return Item.objects.filter(Q(pk=whole_id) | Q(parent=whole_id) | Q(parent__in=children))
 
 
-def _latest_plays(user: User, library_id: int | None) -> Iterable[_Played]:
-    """An episode counts though its file is gone: people delete what they have watched."""
-    libraries = visible_libraries(user).exclude(type=LibraryType.MUSIC)
-    if library_id is not None:
-        libraries = libraries.filter(pk=library_id)
-    rows = statuses_of(user).filter(
-        updated_at__gte=timezone.now() - REMEMBERED_FOR, item__library__in=libraries
-    )
+def _latest(user: User, wanted: Q) -> list[_Played]:
+    """Return the last play of each show, book and so on.
+
+    An episode counts though its file is gone: people delete what they have watched.
+    """
+    rows = statuses_of(user).filter(wanted)
     latest: dict[int, _Played] = {}
     for row in rows.values_list(*(f"item__{name}" for name in _COLUMNS), "watched", "dismissed"):
         played = _Played(*row)
         latest.setdefault(played.whole_id, played)
-    return latest.values()
+    return list(latest.values())
+
+
+def _past_specials(user: User, latest: list[_Played]) -> list[_Played]:
+    """Replace each finished special by its show's last regular play, however long ago that was."""
+    show_ids = [played.whole_id for played in latest if played.is_special and played.watched]
+    if not show_ids:
+        return latest
+    regular = _latest(user, Q(item__parent__parent__among=show_ids) & ~Q(item__season=0))
+    by_show = {played.whole_id: played for played in regular}
+    return [by_show.get(played.whole_id, played) for played in latest]
 
 
 def _successors(user: User, finished: list[_Played]) -> dict[int, int]:
     """Return the next unwatched episode or volume, by the id of its show or series."""
     seen = Exists(statuses_of(user).filter(item=OuterRef("pk"), watched=True))
-    ordered = Item.objects.annotate(seen=seen).order_by(*IN_PARENT)
-    parts: dict[int, list[tuple[int, bool]]] = defaultdict(list)
+    ordered = Item.objects.annotate(seen=seen).order_by(*BY_NUMBER)
+    parts: dict[int, list[tuple[int, bool, bool]]] = defaultdict(list)
     for media_type, whole in ((MediaType.EPISODE, "parent__parent"), (MediaType.COMIC, "parent")):
         wholes = [played.whole_id for played in finished if played.media_type == media_type]
-        for whole_id, pk, visible, is_seen in bulk.select(
-            ordered, whole, wholes, whole, "pk", "visible", "seen"
+        for whole_id, pk, season, visible, is_seen in bulk.select(
+            ordered, whole, wholes, whole, "pk", "season", "visible", "seen"
         ):
-            parts[whole_id].append((pk, visible and not is_seen))
+            parts[whole_id].append((pk, season == 0, visible and not is_seen))
     successors = {}
     for played in finished:
-        passed = False
-        for pk, is_open in parts.get(played.whole_id, ()):
-            if passed and is_open:
-                successors[played.whole_id] = pk
-                break
-            passed = passed or pk == played.item_id
+        place = {pk: index for index, (pk, _, _) in enumerate(parts[played.whole_id])}
+        later = parts[played.whole_id][place.get(played.item_id, len(place)) + 1 :]
+        # Specials sort first, so only someone who has watched nothing else has any ahead.
+        if open_parts := [(is_special, pk) for pk, is_special, is_open in later if is_open]:
+            successors[played.whole_id] = min(open_parts, key=lambda part: part[0])[1]
     return successors

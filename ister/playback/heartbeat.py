@@ -8,9 +8,10 @@ from django.utils import timezone
 
 from ister.accounts.models import User
 from ister.accounts.visibility import parse_id
-from ister.catalog.models import ItemFile, PlayQueue
+from ister.catalog.models import PlayQueue
 from ister.catalog.models.queues import PlayState, RepeatMode
 from ister.catalog.nodes import this_node
+from ister.catalog.queries.stretches import present_links
 from ister.errors import IsterError, NotFoundError
 from ister.playback.entries import find_entry
 from ister.playback.history import record_progress
@@ -48,7 +49,7 @@ def beat(user: User, queue: PlayQueue, heartbeat: Heartbeat) -> None:
         if heartbeat.stream_settings is not None:
             queue.stream_settings = dict(heartbeat.stream_settings)
             if file_id := parse_id(queue.stream_settings.pop("media_file_id", None)):
-                links = ItemFile.objects.filter(item=entry.item_id, file=file_id, is_extra=False)
+                links = present_links(None).filter(item=entry.item_id, file=file_id)
                 queue.media_file_id = file_id if links.exists() else None
         queue.current = entry
         queue.progress_ms = max(heartbeat.progress_ms, 0)  # Decoders start a little below 0.

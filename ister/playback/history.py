@@ -1,19 +1,47 @@
 """What a user has played, and how far."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from ister.accounts.models import User
-from ister.accounts.visibility import parse_id, visible_items, visible_libraries
+from ister.accounts.visibility import parse_id, scope_of, visible_libraries
 from ister.catalog.kinds import PERFORMING, ItemKind
-from ister.catalog.models import Credit, QueueEntry, WatchStatus
+from ister.catalog.models import QueueEntry, WatchStatus
+from ister.catalog.queries.items import get_item
+from ister.catalog.queries.people import works_of
+from ister.catalog.queries.scope import Scope
+from ister.catalog.queries.stretches import Stretch, next_part, stretches_of
 from ister.errors import IsterError
-from ister.playback.profiles import changing, find_item
-from ister.playback.spans import is_watched, is_worth_storing, span_in, spans_of
+from ister.playback.profiles import changing
 
+WATCHED_WITHIN_MS = 60_000
+_STORED_AFTER_MS: dict[str, int] = {ItemKind.CHAPTER: 5_000, ItemKind.TRACK: 30_000}
+_USUALLY_STORED_AFTER_MS = 60_000
 _WITH_ONE_ROW = (ItemKind.BOOK, ItemKind.CHAPTER)
+_NO_STRETCH = Stretch(0, 0, 0, 0, 0, 0, 0, None, False)
+
+
+def stretch_in(stretches: Sequence[Stretch], file_id: int | None = None) -> Stretch:
+    """Return the stretch that is playing. A player that names no file plays the first."""
+    first = stretches[0] if stretches else _NO_STRETCH
+    return next((stretch for stretch in stretches if stretch.file_id == file_id), first)
+
+
+def is_worth_storing(kind: str, stretch: Stretch, position_ms: int) -> bool:
+    """Say whether enough was played, so that skipping through a queue leaves no history."""
+    needed_ms = _STORED_AFTER_MS.get(kind, _USUALLY_STORED_AFTER_MS)
+    # An item shorter than its threshold would otherwise never count as played.
+    if stretch.length_ms and (kind == ItemKind.TRACK or stretch.length_ms <= needed_ms):
+        needed_ms = min(needed_ms, stretch.length_ms // 2)
+    return position_ms - stretch.start_ms >= needed_ms
+
+
+def is_watched(stretches: Sequence[Stretch], current: Stretch, position_ms: int) -> bool:
+    ends_here = bool(current.length_ms) and next_part(stretches, current) is None
+    return ends_here and current.end_ms - position_ms < WATCHED_WITHIN_MS
 
 
 def statuses_of(user: User) -> QuerySet[WatchStatus]:
@@ -21,23 +49,22 @@ def statuses_of(user: User) -> QuerySet[WatchStatus]:
     return WatchStatus.objects.filter(user=user).order_by("-updated_at", "-pk")
 
 
-def history_of(user: User, kind: ItemKind, item_id: object) -> QuerySet[WatchStatus]:
-    """A book's history includes that of its chapters."""
+def history_of(user: User, scope: Scope, kind: ItemKind, item_id: object) -> QuerySet[WatchStatus]:
+    """Return an item's plays. A book's include those of its chapters."""
     pk = parse_id(item_id)
     wanted = Q(pk=pk, kind=kind)
     if kind == ItemKind.BOOK:
         wanted |= Q(parent=pk, kind=ItemKind.CHAPTER)
-    return statuses_of(user).filter(item__in=visible_items(user).filter(wanted))
+    return statuses_of(user).filter(item__in=scope.items().filter(wanted))
 
 
-def album_history(user: User, album_id: object) -> QuerySet[WatchStatus]:
-    tracks = visible_items(user).filter(kind=ItemKind.TRACK, parent=parse_id(album_id))
+def album_history(user: User, scope: Scope, album_id: object) -> QuerySet[WatchStatus]:
+    tracks = scope.items().filter(kind=ItemKind.TRACK, parent=parse_id(album_id))
     return statuses_of(user).filter(item__in=tracks)
 
 
-def artist_history(user: User, artist_id: object) -> QuerySet[WatchStatus]:
-    credits = Credit.objects.filter(person=parse_id(artist_id), type__in=PERFORMING)
-    tracks = visible_items(user).filter(pk__in=credits.values("item_id"))
+def artist_history(user: User, scope: Scope, artist_id: object) -> QuerySet[WatchStatus]:
+    tracks = works_of(scope, parse_id(artist_id), PERFORMING).filter(kind=ItemKind.TRACK)
     return statuses_of(user).filter(item__in=tracks)
 
 
@@ -45,11 +72,13 @@ def record_progress(
     user: User, entry: QueueEntry, progress_ms: int, file_id: int | None = None
 ) -> None:
     """Store a position in the file that is playing, if the user sees the entry's item."""
-    kind = visible_items(user).filter(pk=entry.item_id).values_list("kind", flat=True).first()
+    scope = scope_of(user)
+    kind = scope.items().filter(pk=entry.item_id).values_list("kind", flat=True).first()
     if kind is None:
         return
-    span = span_in(spans_of([entry.item_id])[entry.item_id], file_id)
-    if not is_worth_storing(kind, span, progress_ms):
+    stretches = stretches_of(scope, [entry.item_id])[entry.item_id]
+    stretch = stretch_in(stretches, file_id)
+    if not is_worth_storing(kind, stretch, progress_ms):
         return
     same = Q(item=entry.item_id) if kind in _WITH_ONE_ROW else Q(entry_id=entry.pk)
     with changing(user):
@@ -59,26 +88,26 @@ def record_progress(
             statuses_of(user).filter(same),
             entry_id=entry.pk,
             progress_ms=progress_ms,
-            watched=is_watched(span, progress_ms),
-            file_id=span.file_id,
+            watched=is_watched(stretches, stretch, progress_ms),
+            file_id=stretch.file_id or None,
         )
 
 
 def mark_played(user: User, kind: ItemKind, item_id: object) -> WatchStatus:
     """Add a finished play, or finish the one row of a book or a chapter."""
-    item = find_item(user, kind, item_id)
+    item = get_item(scope_of(user), item_id, kind)
     values: dict[str, Any] = {"watched": True}
     if kind == ItemKind.BOOK:
         values["reading_progress"] = 1.0
     elif kind != ItemKind.GAME:
-        values["progress_ms"] = span_in(spans_of([item.pk])[item.pk]).end_ms
+        values["progress_ms"] = stretch_in(stretches_of(None, [item.pk])[item.pk]).end_ms
     rows = statuses_of(user).filter(item=item)
     with changing(user):
         return store(user, item.pk, rows if kind in _WITH_ONE_ROW else rows.none(), **values)
 
 
 def record_game_played(user: User, game_id: object, duration_ms: int) -> WatchStatus:
-    game = find_item(user, ItemKind.GAME, game_id)
+    game = get_item(scope_of(user), game_id, ItemKind.GAME)
     if duration_ms < 0:
         raise IsterError("The time played cannot be negative.")
     with changing(user):

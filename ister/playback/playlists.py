@@ -1,29 +1,27 @@
 """A user's own playlists: picked by hand, or smart ones that a filter fills."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from django.db import transaction
 from django.db.models import QuerySet
 
 from ister.accounts.models import User
-from ister.accounts.related_visibility import images_of_visible_items
-from ister.accounts.visibility import parse_id, visible_libraries
-from ister.catalog.kinds import ImageType, ItemKind
-from ister.catalog.models import Image, Item, Playlist, PlaylistEntry
-from ister.db import bulk
-from ister.db.instances import instances
+from ister.accounts.visibility import parse_id, scope_of, visible_libraries
+from ister.catalog.kinds import LIBRARIES
+from ister.catalog.models import Image, Playlist, PlaylistEntry
+from ister.catalog.queries.items import get_item, items_by_id
+from ister.catalog.queries.pictures import artwork_of, images_by_id
+from ister.catalog.queries.scope import Scope
 from ister.errors import IsterError, NotFoundError
 from ister.playback import entries
-from ister.playback.profiles import find_item, find_library
+from ister.playback.profiles import find_library
 from ister.playback.saved_views import Definition
 from ister.playback.selections import Selection
-from ister.playback.vocabulary import LISTED_KINDS
 
 MAX_PLAYLISTS = 1000
 COVER_COUNT = 4
 COVERED_ENTRIES = 50  # Covers come from this many entries at the start.
-_COVERED_BY_PARENT = (ItemKind.TRACK, ItemKind.PODCAST_EPISODE)
 
 
 def playlists_of(user: User) -> QuerySet[Playlist]:
@@ -44,7 +42,7 @@ def find_playlist(user: User, playlist_id: object) -> Playlist:
 
 def create_playlist(user: User, definition: Definition, *, smart: bool) -> Playlist:
     library = find_library(user, definition.library_id)
-    if library.type not in LISTED_KINDS:
+    if LIBRARIES[library.type].playlist_kind is None:
         raise IsterError(f"A {library.type} library has no playlists.")
     if playlists_of(user).count() >= MAX_PLAYLISTS:
         raise IsterError(f"You can have at most {MAX_PLAYLISTS:,} playlists. Delete one first.")
@@ -67,7 +65,7 @@ def delete_playlist(user: User, playlist_id: object) -> None:
 
 def add_item(user: User, playlist_id: object, item_id: object, after_id: object = None) -> Playlist:
     with _editing(user, playlist_id) as playlist:
-        item = find_item(user, LISTED_KINDS[playlist.library.type], item_id)
+        item = get_item(scope_of(user), item_id, LIBRARIES[playlist.library.type].playlist_kind)
         if item.library_id != playlist.library_id:
             raise NotFoundError("The playlist's library has no such item.")
         position = entries.new_position(playlist.entries.all(), after_id)
@@ -87,41 +85,27 @@ def remove_entry(user: User, playlist_id: object, entry_id: object) -> Playlist:
     return playlist
 
 
-def opening_of_smart(user: User, playlist: Playlist) -> list[int]:
-    return list(Selection.stored_in(playlist).ids(user, COVERED_ENTRIES))
+def opening_of_smart(user: User, scope: Scope, playlist: Playlist) -> list[int]:
+    return list(Selection.stored_in(playlist).ids(user, scope, COVERED_ENTRIES))
 
 
-def covers(user: User, openings: Mapping[int, Sequence[int]]) -> dict[int, list[Image]]:
+def covers(scope: Scope, openings: Mapping[int, Sequence[int]]) -> dict[int, list[Image]]:
     """Return a few different pictures for each list of item ids."""
-    item_ids = {pk for opening in openings.values() for pk in opening}
-    columns = ("pk", "kind", "parent_id", "parent__parent_id")
-    holders = {
-        pk: (parent, pk) if kind in _COVERED_BY_PARENT else (pk, parent, grandparent)
-        for pk, kind, parent, grandparent in bulk.select(
-            Item.objects.all(), "pk", item_ids, *columns
-        )
-    }
-    best = _best_images(user, {pk for chain in holders.values() for pk in chain if pk})
-    images = {
-        pk: next((best[holder] for holder in chain if holder in best), None)
-        for pk, chain in holders.items()
-    }
-    return {
-        key: list(dict.fromkeys(filter(None, map(images.get, opening))))[:COVER_COUNT]
+    items = items_by_id(scope, {pk for opening in openings.values() for pk in opening})
+    artwork = artwork_of(scope, list(items.values()))
+    pictures = {pk: art.picture.id for pk, art in artwork.items() if art.picture}
+    chosen = {
+        key: list(dict.fromkeys(filter(None, map(pictures.get, opening))))[:COVER_COUNT]
         for key, opening in openings.items()
     }
-
-
-def _best_images(user: User, item_ids: Iterable[int]) -> dict[int, Image]:
-    images = instances(images_of_visible_items(user).filter(item__among=list(item_ids)))
-    images.sort(key=lambda image: image.type != ImageType.COVER)
-    return {image.item_id: image for image in reversed(images)}
+    images = images_by_id(pk for image_ids in chosen.values() for pk in image_ids)
+    return {key: [images[pk] for pk in ids if pk in images] for key, ids in chosen.items()}
 
 
 def _define(playlist: Playlist, definition: Definition, smart: bool) -> Playlist:
     if smart != (definition.filter is not None):
         raise IsterError("A smart playlist needs a filter, and a manual one takes none.")
-    if smart and definition.filter_kind != (kind := LISTED_KINDS[playlist.library.type]):
+    if smart and definition.filter_kind != (kind := LIBRARIES[playlist.library.type].playlist_kind):
         raise IsterError(f"A playlist of this library holds only items of the kind {kind}.")
     definition.write_to(playlist)
     return playlist

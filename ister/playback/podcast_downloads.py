@@ -2,21 +2,22 @@
 
 from django.db.models import QuerySet
 
-from ister.catalog.kinds import FileState, ItemKind
+from ister.catalog.kinds import ItemKind
 from ister.catalog.models import ItemFile, PlayQueue
+from ister.catalog.queries.stretches import present_links
 from ister.jobs import todo
 
 DOWNLOAD_STAGE = "podcast_download"
 
 
 def downloaded_links() -> QuerySet[ItemFile]:
-    return ItemFile.objects.filter(file__state=FileState.OK)
+    return present_links(None)
 
 
 def request_download(episode_id: int) -> None:
     """Have an episode fetched, unless it is there or on its way."""
     underway = todo.pending_jobs().filter(stage=DOWNLOAD_STAGE, subject=str(episode_id))
-    if not (downloaded_links().filter(item=episode_id).exists() or underway.exists()):
+    if not (present_links(None).filter(item=episode_id).exists() or underway.exists()):
         todo.request(DOWNLOAD_STAGE, subject=episode_id)
 
 

@@ -6,18 +6,15 @@ from typing import Annotated, Any
 import msgspec
 
 from ister.accounts.models import User
-from ister.catalog.kinds import ItemKind
-from ister.catalog.listing import Sorting, SortingOrder
+from ister.accounts.visibility import scope_of
+from ister.catalog.kinds import ItemKind, Sorting, SortingOrder
 from ister.catalog.models import ItemPreference, LibrarySorting, Profile, Rating
+from ister.catalog.queries.items import get_item
 from ister.db import bulk
 from ister.errors import IsterError
-from ister.playback.profiles import changing, find_item, find_library
+from ister.playback.profiles import changing, find_library
 
 RATINGS = range(1, 11)
-RATED_KINDS = (
-    *(ItemKind.MOVIE, ItemKind.SHOW, ItemKind.EPISODE, ItemKind.ALBUM, ItemKind.TRACK),
-    *(ItemKind.BOOK, ItemKind.PODCAST, ItemKind.GAME),
-)
 _Language = Annotated[str, msgspec.Meta(min_length=1, max_length=35)]
 _Languages = Annotated[tuple[_Language, ...], msgspec.Meta(max_length=100)]
 
@@ -53,7 +50,7 @@ def ratings_of(user: User, item_ids: Iterable[int]) -> dict[int, int]:
 
 
 def set_rating(user: User, kind: ItemKind, item_id: object, rating: int | None) -> None:
-    item = find_item(user, kind, item_id)
+    item = get_item(scope_of(user), item_id, kind)
     if rating is not None and rating not in RATINGS:
         raise IsterError(f"A rating is from {RATINGS[0]} to {RATINGS[-1]}, or null to clear it.")
     with changing(user):
@@ -86,7 +83,7 @@ def item_preferences(user: User, item_ids: Iterable[int]) -> dict[int, str]:
 
 
 def set_item_preference(user: User, kind: ItemKind, item_id: object, value: str | None) -> None:
-    item = find_item(user, kind, item_id)
+    item = get_item(scope_of(user), item_id, kind)
     if value is None:
         ItemPreference.objects.filter(user=user, item=item).delete()
     else:

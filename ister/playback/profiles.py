@@ -1,4 +1,4 @@
-"""What the services of user state share: finding an item, and changing one user's state."""
+"""What the services of user state share: finding a library, and changing one user's state."""
 
 import time
 from collections.abc import Iterator
@@ -7,19 +7,16 @@ from contextlib import contextmanager
 from django.db import transaction
 
 from ister.accounts.models import User
-from ister.accounts.visibility import parse_id, visible_items, visible_libraries
-from ister.catalog.kinds import ItemKind
+from ister.accounts.visibility import parse_id, scope_of, visible_libraries
 from ister.catalog.models import Item, Library, Profile
+from ister.catalog.queries.items import get_item
 from ister.errors import IsterError, NotFoundError
 
 MAX_NAME_LENGTH = 255
 
 
-def find_item(user: User, kind: ItemKind, item_id: object) -> Item:
-    item = visible_items(user).filter(kind=kind, pk=parse_id(item_id)).first()
-    if item is None:
-        raise NotFoundError(f"No such {kind.replace('_', ' ')}.")
-    return item
+def find_item(user: User, kind: str, item_id: object) -> Item:
+    return get_item(scope_of(user), item_id, kind)
 
 
 def find_library(user: User, library_id: object) -> Library:
@@ -38,7 +35,7 @@ def checked_name(name: str) -> str:
 
 @contextmanager
 def changing(user: User) -> Iterator[None]:
-    """Be the one writer of the user's history and ratings, and outdate what depends on them."""
+    """Lock the user's history and ratings for a change, and expire the lists that use them."""
     with transaction.atomic():
         changed = Profile(user=user, revision=time.time_ns())
         Profile.objects.bulk_create(

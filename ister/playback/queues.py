@@ -13,20 +13,21 @@ from django.db.models import Q
 from django.utils import timezone
 
 from ister.accounts.models import User
-from ister.accounts.visibility import visible_items
-from ister.catalog.kinds import ItemKind
+from ister.accounts.visibility import scope_of
+from ister.catalog.kinds import PLAYABLE_KINDS, ItemKind
 from ister.catalog.models import PlayQueue, QueueBacklog, QueueEntry
+from ister.catalog.queries.items import get_item
+from ister.catalog.queries.parts import playable_ids
+from ister.catalog.queries.scope import Scope
 from ister.db import bulk
 from ister.errors import IsterError, NotFoundError
 from ister.playback import entries
 from ister.playback.events import publish
 from ister.playback.podcast_downloads import request_upcoming
-from ister.playback.profiles import find_item
-from ister.playback.queue_sources import QueueRequest, parts_of, source_of
+from ister.playback.queue_sources import QueueRequest, source_of
 from ister.playback.sessions.commands import PlaybackCommand, announce
 from ister.playback.sessions.sharing import controlled_queue
 from ister.playback.sessions.vocabulary import NOW_PLAYING_TOPIC, PlaybackCommandType
-from ister.playback.vocabulary import STREAMED_KINDS
 
 BATCH_SIZE = 50
 BEFORE_START = 30
@@ -44,7 +45,8 @@ def find_queue(user: User, queue_id: object) -> PlayQueue:
 
 
 def create_queue(user: User, request: QueueRequest) -> PlayQueue:
-    source = source_of(user, request)
+    scope = scope_of(user)
+    source = source_of(user, scope, request)
     item_ids = array("q", source.item_ids)
     if not item_ids:
         raise IsterError("There is nothing to play there.")
@@ -65,7 +67,7 @@ def create_queue(user: User, request: QueueRequest) -> PlayQueue:
         queue = PlayQueue.objects.create(
             user=user, source_type=request.source_type, shuffle=request.shuffle
         )
-        _draw(queue, item_ids, seed)
+        _draw(queue, scope, item_ids, seed)
         if not queue.source_exhausted:
             QueueBacklog.objects.create(queue=queue, item_ids=_packed(item_ids), seed=seed)
         queue.current = queue.entries.order_by("position")[before:].first()
@@ -76,7 +78,7 @@ def create_queue(user: User, request: QueueRequest) -> PlayQueue:
 
 @contextmanager
 def locked(queue: PlayQueue) -> Iterator[None]:
-    """Be the queue's one writer; afterwards it grows if it should, and is saved."""
+    """Lock the queue for a change. Afterwards it grows if it should, and is saved."""
     with transaction.atomic():
         if not PlayQueue.objects.filter(pk=queue.pk).update(used_at=timezone.now()):
             raise NotFoundError("No such play queue.")
@@ -89,7 +91,7 @@ def locked(queue: PlayQueue) -> Iterator[None]:
 
 @contextmanager
 def editing(queue: PlayQueue) -> Iterator[None]:
-    """Around every change that someone makes to the entries."""
+    """Lock the queue to change its entries, and tell its players afterwards."""
     with locked(queue):
         yield
         request_upcoming(queue)
@@ -99,9 +101,9 @@ def editing(queue: PlayQueue) -> Iterator[None]:
 def add_item(
     user: User, queue: PlayQueue, kind: ItemKind, item_id: object, after_id: object = None
 ) -> None:
-    if kind not in STREAMED_KINDS:
+    if kind not in PLAYABLE_KINDS:
         raise IsterError(f"A {kind} is not played in a queue.")
-    item = find_item(user, kind, item_id)
+    item = get_item(scope_of(user), item_id, kind)
     with editing(queue):
         position = entries.new_position(queue.entries.all(), after_id)
         entry = queue.entries.create(item=item, position=position)
@@ -109,7 +111,9 @@ def add_item(
 
 
 def add_album(user: User, queue: PlayQueue, album_id: object) -> None:
-    track_ids = parts_of(user, ItemKind.ALBUM, album_id)
+    scope = scope_of(user)
+    album = get_item(scope, album_id, ItemKind.ALBUM)
+    track_ids = playable_ids(scope, [album.pk], album.kind)[album.pk]
     with editing(queue):
         entries.check_room(queue.entries.all(), len(track_ids))
         _append(queue, track_ids)
@@ -121,7 +125,7 @@ def move_entry(queue: PlayQueue, entry_id: object, after_id: object) -> None:
 
 
 def remove_entry(queue: PlayQueue, entry_id: object) -> None:
-    """If it is the current one, the next takes over, or else the one before."""
+    """Remove an entry. If it was current, the next takes over, or else the one before."""
     with editing(queue):
         entry = entries.find_entry(queue.entries.all(), entry_id)
         if entry.pk == queue.current_id:
@@ -162,16 +166,17 @@ def _grow(queue: PlayQueue) -> None:
         following = following.filter(position__gt=current.position)
     if following[:GROWS_BELOW].count() >= GROWS_BELOW:
         return
-    # While the library is withdrawn or away, drawing would use up the source for nothing.
-    if current and not visible_items(queue.user).filter(pk=current.item_id).exists():
+    scope = scope_of(queue.user)
+    # While the library is closed or offline, every item would be skipped and the queue would end.
+    if current and not scope.items().filter(pk=current.item_id).exists():
         return
     backlog = QueueBacklog.objects.get(queue=queue)
-    _draw(queue, _unpacked(bytes(backlog.item_ids)), backlog.seed)
+    _draw(queue, scope, _unpacked(bytes(backlog.item_ids)), backlog.seed)
     if queue.source_exhausted:
         backlog.delete()
 
 
-def _draw(queue: PlayQueue, item_ids: Sequence[int], seed: int | None) -> None:
+def _draw(queue: PlayQueue, scope: Scope, item_ids: Sequence[int], seed: int | None) -> None:
     """Append the next batch of what is still visible."""
     count = len(item_ids)
     places = range(count) if seed is None else shuffled_places(count, seed)
@@ -179,7 +184,7 @@ def _draw(queue: PlayQueue, item_ids: Sequence[int], seed: int | None) -> None:
     batch: list[int] = []
     window = BATCH_SIZE
     while len(batch) < BATCH_SIZE and (candidates := list(islice(upcoming, window))):
-        seen = {pk for (pk,) in bulk.select(visible_items(queue.user), "pk", candidates, "pk")}
+        seen = {pk for (pk,) in bulk.select(scope.items(), "pk", candidates, "pk")}
         for pk in candidates:
             if len(batch) < BATCH_SIZE:
                 queue.drawn += 1

@@ -1,66 +1,66 @@
 """What a user played last, played most and rated highest."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from django.db.models import Case, Count, F, Max, Q, QuerySet, When
 
 from ister.accounts.models import User
-from ister.accounts.visibility import visible_libraries
 from ister.catalog import listing
-from ister.catalog.kinds import PERFORMING, ItemKind
-from ister.catalog.models import Credit, Library, Rating, WatchStatus
+from ister.catalog.kinds import PERFORMING, PLAYABLE_KINDS, ItemKind, ancestors_of
+from ister.catalog.models import Credit, Rating, WatchStatus
+from ister.catalog.queries.parts import path_up
+from ister.catalog.queries.scope import Scope
 from ister.playback.profiles import revision_of
 from ister.playback.vocabulary import RankKind
 
-# For each ranked kind: the kinds whose plays count for it, and the way from a play to it.
-_PLAYS: dict[ItemKind, dict[ItemKind, str]] = {
-    ItemKind.MOVIE: {ItemKind.MOVIE: "item"},
-    ItemKind.TRACK: {ItemKind.TRACK: "item"},
-    ItemKind.SHOW: {ItemKind.EPISODE: "item__parent__parent"},
-    ItemKind.ALBUM: {ItemKind.TRACK: "item__parent"},
-    ItemKind.PODCAST: {ItemKind.PODCAST_EPISODE: "item__parent"},
-    ItemKind.BOOK: {ItemKind.BOOK: "item", ItemKind.CHAPTER: "item__parent"},
-    ItemKind.SERIES: {ItemKind.BOOK: "item__parent", ItemKind.CHAPTER: "item__parent__parent"},
-}
+_PLAYED_KINDS = (*PLAYABLE_KINDS, ItemKind.BOOK)
 
 
 def ranked_in_libraries(
-    user: User, kind: ItemKind, rank: RankKind, libraries: Collection[Library]
+    user: User, scope: Scope, kind: ItemKind, rank: RankKind
 ) -> dict[int, list[int]]:
-    """Return the ids of the items, the best first, by library. What was added is no user's."""
-    assert rank != RankKind.RECENTLY_ADDED
-    library_ids = sorted(library.pk for library in libraries)
+    """Return the ids of the items, the best first, by library."""
+    assert rank != RankKind.RECENTLY_ADDED  # That is the same for all users: see `listed`.
 
     def load() -> list[tuple[int, list[int]]]:
-        ranked = _ranked(user, kind, rank, Q(item__library__among=library_ids))
-        return list(_by_owner(ranked).items())
+        return list(_by_owner(_ranked(user, scope, kind, rank, Q())).items())
 
-    key = ("ranked", user.pk, kind, rank, *library_ids)
-    return dict(listing.remembered(key, (listing.version_of(libraries), revision_of(user)), load))
+    key = ("ranked", user.pk, kind, rank, scope.library_ids)
+    return dict(listing.remembered(key, (scope, revision_of(user)), load))
 
 
-def ranked_tracks(user: User, rank: RankKind, artist_ids: Iterable[int]) -> dict[int, list[int]]:
+def ranked_tracks(
+    user: User, scope: Scope, rank: RankKind, artist_ids: Iterable[int]
+) -> dict[int, list[int]]:
     """Return the ids of the tracks, the best first, by artist."""
     credits = Credit.objects.filter(person__among=list(artist_ids), type__in=PERFORMING)
     if rank == RankKind.RECENTLY_ADDED:
-        shown = credits.filter(item__visible=True, item__library__in=visible_libraries(user))
+        shown = credits.filter(scope.shows_item("item__"))
         newest = shown.order_by("-item__added_at", "item_id")
         return _by_owner(newest.values_list("person_id", "item_id"))
     # Joined with the credits, SQLite would try each of them for every play of the user.
     artists = _by_owner(credits.values_list("item_id", "person_id"))
-    best = _ranked(user, ItemKind.TRACK, rank, Q(item__among=list(artists)))
+    best = _ranked(user, scope, ItemKind.TRACK, rank, Q(item__among=list(artists)))
     return _by_owner((artist_id, pk) for _, pk in best for artist_id in artists[pk])
 
 
-def _ranked(user: User, kind: ItemKind, rank: RankKind, wanted: Q) -> Iterable[tuple[Any, ...]]:
+def _ranked(
+    user: User, scope: Scope, kind: ItemKind, rank: RankKind, wanted: Q
+) -> Iterable[tuple[Any, ...]]:
     """Return the library and the id of each item, the best first."""
-    wanted &= Q(user=user, item__library__in=visible_libraries(user))
+    wanted &= Q(user=user, item__library__among=scope.library_ids)
     if rank == RankKind.HIGHEST_RATED:
         ratings = Rating.objects.filter(wanted, item__kind=kind, item__visible=True)
         return ratings.order_by("-value", "item_id").values_list("item__library", "item_id")
-    ways, counted = _PLAYS[kind], Q()
+    # The lookup from a play to the ranked item, for each kind whose plays count for it.
+    ways = {
+        played: "item" if played == kind else f"item__{path_up(played, kind)}"
+        for played in _PLAYED_KINDS
+        if kind in (played, *ancestors_of(played))
+    }
+    counted = Q()
     for played, way in ways.items():
         counted |= Q(item__kind=played) & Q(**{f"{way}__visible": True})
     target = Case(*(When(item__kind=played, then=F(f"{way}__id")) for played, way in ways.items()))

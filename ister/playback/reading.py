@@ -10,16 +10,17 @@ from django.db.models import Q
 from django.utils import timezone
 
 from ister.accounts.models import User
-from ister.accounts.visibility import parse_id, visible_files
+from ister.accounts.visibility import parse_id, scope_of
 from ister.catalog.kinds import ItemKind
-from ister.catalog.listing import IN_PARENT
 from ister.catalog.models import Item, WatchStatus
+from ister.catalog.queries.items import get_item
+from ister.catalog.queries.parts import BY_NUMBER
+from ister.catalog.queries.stretches import Stretch, files_of, stretches_of
 from ister.db import bulk
 from ister.db.instances import instances
 from ister.errors import IsterError, NotFoundError
-from ister.playback.history import statuses_of, store
-from ister.playback.profiles import changing, find_item
-from ister.playback.spans import Span, span_in, spans_of
+from ister.playback.history import statuses_of, store, stretch_in
+from ister.playback.profiles import changing
 
 FINISHED_AT = 0.97
 MAX_LOCATION_LENGTH = 4096
@@ -34,8 +35,12 @@ class Mode(StrEnum):
 class ChapterPlace:
     id: int
     number: int
-    span: Span
+    stretch: Stretch
     status: WatchStatus | None
+
+    @property
+    def span(self) -> Stretch:
+        return self.stretch
 
     @property
     def watched(self) -> bool:
@@ -43,7 +48,11 @@ class ChapterPlace:
 
     @property
     def offset_ms(self) -> int:
-        return self.span.offset_ms(self.status.progress_ms) if self.status else 0
+        return (
+            _within(self.stretch, self.status.progress_ms - self.stretch.start_ms)
+            if self.status
+            else 0
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,14 +79,14 @@ class Place:
 
     @property
     def progress(self) -> Progress | None:
-        """The way that was used last counts."""
+        """The progress of reading or of listening, whichever the user did last."""
         last, reading = self._last_played(), self.reading
         if reading and (last is None or reading.updated_at >= last[0]):
             fraction = reading.reading_progress or 0
             return Progress(Mode.READING, fraction, reading.watched, reading.updated_at)
         if last is None:
             return None
-        lengths = [chapter.span.length_ms or 0 for chapter in self.chapters]
+        lengths = [chapter.stretch.length_ms for chapter in self.chapters]
         total_ms = sum(lengths)
         if (resume := self.resume_chapter) is None:
             return Progress(Mode.LISTENING, 1.0, True, last[0], total_ms, total_ms)
@@ -112,7 +121,8 @@ def record_reading(
     chapter_offset_ms: int | None = None,
 ) -> WatchStatus:
     """Store the place in the text and, if a chapter is given, move the audiobook there too."""
-    book = find_item(user, ItemKind.BOOK, book_id)
+    scope = scope_of(user)
+    book = get_item(scope, book_id, ItemKind.BOOK)
     # A reader that rounds may pass the end by a little; a percentage is a mistake.
     if not -0.01 <= progress <= 1.01:
         raise IsterError("progress must be from 0 to 1.")
@@ -120,7 +130,8 @@ def record_reading(
         raise IsterError(f"location must be text of up to {MAX_LOCATION_LENGTH} characters.")
     file = None
     if file_id is not None:
-        file = visible_files(user).filter(links__item=book, pk=parse_id(file_id)).first()
+        files = files_of(scope, [book.pk])[book.pk]
+        file = next((each for each in files if each.pk == parse_id(file_id)), None)
         if file is None:
             raise NotFoundError("The book has no such file.")
     with changing(user):
@@ -150,21 +161,25 @@ def _move_listening(user: User, book: Item, chapter_id: int, offset_ms: int, now
     rows = statuses_of(user)
     passed = [chapter for chapter in chapters[:index] if not chapter.watched]
     rows.filter(item__among=[chapter.id for chapter in passed]).delete()
-    # Of chapters with the same moment, the furthest is the one last played.
+    # They all get the same time. On a tie, the furthest chapter counts as played last.
     alike = {"user_id": user.pk, "watched": True, "created_at": now, "updated_at": now}
-    ends = [(chapter.id, chapter.span.end_ms) for chapter in passed]
+    ends = [(chapter.id, chapter.stretch.end_ms) for chapter in passed]
     bulk.insert(WatchStatus, ("item_id", "progress_ms"), ends, **alike)
     later = [chapter.id for chapter in chapters[index + 1 :]]
     rows.filter(item__among=later).update(watched=False, progress_ms=0)
-    span = chapters[index].span
+    stretch = chapters[index].stretch
     store(
         user,
         chapter_id,
         rows.filter(item=chapter_id),
-        progress_ms=span.start_ms + span.offset_ms(span.start_ms + offset_ms),
-        watched=span.length_ms is not None and offset_ms >= span.length_ms,
+        progress_ms=stretch.start_ms + _within(stretch, offset_ms),
+        watched=0 < stretch.length_ms <= offset_ms,
         updated_at=now,
     )
+
+
+def _within(stretch: Stretch, offset_ms: int) -> int:
+    return max(min(offset_ms, stretch.length_ms or offset_ms), 0)
 
 
 def _statuses(user: User, book_ids: list[int]) -> dict[int, WatchStatus]:
@@ -175,12 +190,12 @@ def _statuses(user: User, book_ids: list[int]) -> dict[int, WatchStatus]:
 
 
 def _places(statuses: dict[int, WatchStatus], book_ids: Iterable[int]) -> dict[int, Place]:
-    visible = Item.objects.filter(visible=True).order_by(*IN_PARENT)
+    visible = Item.objects.filter(visible=True).order_by(*BY_NUMBER)
     rows = bulk.select(visible, "parent", book_ids, "parent_id", "pk", "number")
-    spans = spans_of(row[1] for row in rows)
+    stretches = stretches_of(None, [pk for _, pk, _ in rows])
     chapters = defaultdict(list)
     for book_id, pk, number in rows:
         status = statuses.get(pk)
-        span = span_in(spans[pk], status.file_id if status else None)
-        chapters[book_id].append(ChapterPlace(pk, int(number or 0), span, status))
+        stretch = stretch_in(stretches[pk], status.file_id if status else None)
+        chapters[book_id].append(ChapterPlace(pk, int(number or 0), stretch, status))
     return {book_id: Place(statuses.get(book_id), chapters[book_id]) for book_id in book_ids}

@@ -9,10 +9,10 @@ from django.db.models import Q, QuerySet
 
 from ister.accounts.models import User
 from ister.accounts.visibility import parse_id, visible_libraries
-from ister.catalog.listing import Sorting, SortingOrder
+from ister.catalog.kinds import Sorting, SortingOrder
 from ister.catalog.models import Playlist, SavedView
+from ister.catalog.queries.filters import parse_filter
 from ister.errors import IsterError, NotFoundError
-from ister.playback.filters import parse_filter
 from ister.playback.profiles import checked_name, find_library
 
 MAX_VIEWS = 1000

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from ister.catalog.kinds import ItemKind, LibraryType
+from ister.catalog.kinds import ItemKind
 
 
 class MediaType(StrEnum):
@@ -21,23 +21,6 @@ class RankKind(StrEnum):
     MOST_PLAYED = "most_played"
     HIGHEST_RATED = "highest_rated"
     RECENTLY_ADDED = "recently_added"
-
-
-STREAMED_KINDS = (
-    ItemKind.MOVIE,
-    ItemKind.EPISODE,
-    ItemKind.TRACK,
-    ItemKind.CHAPTER,
-    ItemKind.PODCAST_EPISODE,
-)
-# What a playlist holds, in a library of each type that can have one.
-LISTED_KINDS: dict[str, ItemKind] = {
-    LibraryType.MOVIE: ItemKind.MOVIE,
-    LibraryType.SHOW: ItemKind.EPISODE,
-    LibraryType.MUSIC: ItemKind.TRACK,
-    LibraryType.BOOK: ItemKind.BOOK,
-    LibraryType.PODCAST: ItemKind.PODCAST_EPISODE,
-}
 
 
 def kind_of(media_type: str) -> ItemKind:

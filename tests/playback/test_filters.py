@@ -6,8 +6,8 @@ from itertools import combinations
 import pytest
 
 from ister.catalog.models import Item
+from ister.catalog.queries.filters import parse_filter
 from ister.errors import IsterError
-from ister.playback.filters import parse_filter
 from tests.playback.conftest import literal, new_show, playable
 from tests.support.catalog import mark_changed
 

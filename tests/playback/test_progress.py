@@ -6,12 +6,18 @@ import pytest
 from django.utils import timezone
 
 from ister.catalog.models import Item, PlayQueue, WatchStatus
+from ister.catalog.queries.stretches import Stretch
 from ister.catalog.user_data import transfer_user_data
-from ister.playback.spans import Span, is_watched, is_worth_storing
+from ister.playback.history import is_watched, is_worth_storing
 from tests.playback.conftest import MINUTE, new_show, playable
 
-HOUR = Span(1, 0, 60 * MINUTE)
-SLICE = Span(1, 20 * MINUTE, 20 * MINUTE)
+
+def stretch(start_ms, length_ms, part=0):
+    return Stretch(1, 1, 1, start_ms, length_ms, start_ms + length_ms, part, None, False)
+
+
+HOUR = stretch(0, 60 * MINUTE)
+SLICE = stretch(20 * MINUTE, 20 * MINUTE)
 RULES = {
     "a glimpse": ("movie", HOUR, 59_000, (False, False)),
     "after a minute": ("movie", HOUR, 61_000, (True, False)),
@@ -21,18 +27,19 @@ RULES = {
     "a slice ends before its file": ("episode", SLICE, 39 * MINUTE + 1, (True, True)),
     "a skipped track": ("track", HOUR, 29_000, (False, False)),
     "a track after 30 s": ("track", HOUR, 30_000, (True, False)),
-    "half of a short track": ("track", Span(1, 0, 20_000), 10_000, (True, True)),
+    "half of a short track": ("track", stretch(0, 20_000), 10_000, (True, True)),
     "a skipped cue track": ("track", SLICE, 20 * MINUTE + 29_000, (False, False)),
     "a chapter after 5 s": ("chapter", SLICE, 20 * MINUTE + 6000, (True, False)),
-    "a clip under the threshold": ("movie", Span(1, 0, 40_000), 30_000, (True, True)),
-    "unknown length": ("podcast_episode", Span(), 90_000, (True, False)),
-    "the first of two parts": ("movie", Span(1, 0, MINUTE * 9, False), MINUTE * 9, (True, False)),
+    "a clip under the threshold": ("movie", stretch(0, 40_000), 30_000, (True, True)),
+    "unknown length": ("podcast_episode", stretch(0, 0), 90_000, (True, False)),
+    "the first of two parts": ("movie", stretch(0, MINUTE * 9, 1), MINUTE * 9, (True, False)),
 }
 
 
-@pytest.mark.parametrize(("kind", "span", "position", "expected"), RULES.values(), ids=RULES)
-def test_stored_and_watched(kind, span, position, expected):
-    assert (is_worth_storing(kind, span, position), is_watched(span, position)) == expected
+@pytest.mark.parametrize(("kind", "played", "position", "expected"), RULES.values(), ids=RULES)
+def test_stored_and_watched(kind, played, position, expected):
+    watched = is_watched([played, stretch(0, MINUTE, 2)], played, position)
+    assert (is_worth_storing(kind, played, position), watched) == expected
 
 
 def test_each_queue_item_has_one_row(ann, shelf):

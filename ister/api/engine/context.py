@@ -1,6 +1,6 @@
 """What a resolver knows about its caller."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -10,9 +10,9 @@ from django.http import HttpRequest
 
 from ister.accounts.addresses import base_url
 from ister.accounts.models import User
-from ister.accounts.visibility import visible_items, visible_libraries
-from ister.catalog.listing import version_of
+from ister.accounts.visibility import visible_libraries
 from ister.catalog.models import Item, Library
+from ister.catalog.queries.scope import Scope
 from ister.errors import UnauthorizedError
 
 
@@ -48,11 +48,10 @@ class Context:
         return {library.pk: library for library in visible_libraries(self.user)}
 
     @cached_property
-    def version(self) -> Hashable:
-        """Changes whenever the files or items that the user sees do."""
-        return version_of(self.libraries.values())
+    def scope(self) -> Scope:
+        return Scope.of(self.libraries.values())
 
     @cached_property
     def items(self) -> QuerySet[Item]:
         """The items that the user sees. It is shared, so narrow it before reading it."""
-        return visible_items(self.user)
+        return self.scope.items()

@@ -5,12 +5,14 @@ from typing import Any, NamedTuple
 
 from graphene import ID, Argument, Boolean, Float, InputObjectType, Int, ObjectType, String
 
-from ister.accounts.related_visibility import visible_image
 from ister.api.engine.context import Context
 from ister.api.engine.declare import enum_of, field, list_of, mutation, query, required, value
 from ister.api.schema.objects import Image, MetadataSource
-from ister.api.targets import PICTURED_KINDS, image_target
+from ister.api.targets import image_target
 from ister.catalog import kinds, models
+from ister.catalog.kinds import PICTURED_KINDS
+from ister.catalog.queries.items import parse_id
+from ister.catalog.queries.pictures import find_image
 from metadata import artwork
 from metadata.findings import RemotePicture
 
@@ -63,7 +65,7 @@ def image_candidates(context: Context, **slot: Any) -> _Slot:
 
 @mutation(required(Image), admin=True, image_id=ID(required=True))
 def select_image(context: Context, image_id: str) -> models.Image:
-    return artwork.select_image(visible_image(context.user, image_id))
+    return artwork.select_image(find_image(context.scope, parse_id(image_id)))
 
 
 @mutation(required(Image), admin=True, source_uri=String(required=True), **SLOT)
@@ -81,5 +83,5 @@ def clear_selected_image(context: Context, **slot: Any) -> bool:
 @mutation(required(Boolean), admin=True, image_id=ID(required=True))
 def delete_image(context: Context, image_id: str) -> bool:
     """It does not come back with a scan or a refresh. A file in a library stays where it is."""
-    artwork.delete_image(visible_image(context.user, image_id))
+    artwork.delete_image(find_image(context.scope, parse_id(image_id)))
     return True

@@ -4,18 +4,18 @@ from copy import copy
 
 from graphene import String
 
-from ister.accounts.related_visibility import images_of_visible_items, metadata_of_visible_items
-from ister.api.engine.batching import batched, grouped, referenced
+from ister.api.engine.batching import batched, referenced
 from ister.api.engine.context import Context
 from ister.api.engine.declare import field, list_of, required
 from ister.api.schema.libraries import directories_of, full_path
 from ister.api.schema.objects import TYPES, Directory, Image, Metadata, Show
 from ister.catalog import models
-from ister.catalog.kinds import ItemKind, Origin
+from ister.catalog.kinds import ItemKind
 from ister.catalog.models import Item
+from ister.catalog.queries.metadata import metadata_of, with_edits
+from ister.catalog.queries.pictures import images_of
 
 _ITEM_TYPES = tuple(TYPES.values())
-_EDITABLE = ("title", "description", "tagline", "released", "genre")
 
 
 @field(_ITEM_TYPES, list_of(Metadata))
@@ -25,11 +25,9 @@ def metadata(items: list[Item], context: Context) -> dict[int, list[models.Metad
 
     An admin's edits show in every entry, since a player picks one by its language.
     """
-    described = grouped(metadata_of_visible_items(context.user), "item_id", items)
-    for first, *others in described.values():
-        for name in _EDITABLE if first.origin == Origin.MANUAL else ():
-            for row in others:
-                setattr(row, name, getattr(first, name) or getattr(row, name))
+    described = metadata_of(context.scope, [item.pk for item in items])
+    for rows in described.values():
+        with_edits(rows)
     return described
 
 
@@ -37,7 +35,7 @@ def metadata(items: list[Item], context: Context) -> dict[int, list[models.Metad
 @batched
 def images(items: list[Item], context: Context) -> dict[int, list[models.Image]]:
     """The best first."""
-    return grouped(images_of_visible_items(context.user), "item_id", items)
+    return images_of(context.scope, [item.pk for item in items])
 
 
 @field(Image, Show)

@@ -6,7 +6,7 @@ import graphene
 from graphene import InputField, InputObjectType, Int, ObjectType, String
 
 from ister.api.engine.declare import enum_of, list_of, required
-from ister.playback import filters
+from ister.catalog.queries import filters
 
 FilterKind = graphene.Enum.from_enum(filters.FilterKind, description="What a filter picks.")
 FilterMatch = enum_of("FilterMatch", "How many parts of a group must hold.", filters.Match)

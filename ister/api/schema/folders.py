@@ -3,7 +3,6 @@
 from django.db.models import QuerySet
 from graphene import ID, Boolean, Float, Int, ObjectType, String
 
-from ister.accounts.related_visibility import files_in_folders, visible_lines
 from ister.accounts.visibility import parse_id
 from ister.api.engine.batching import batched, paged, referenced
 from ister.api.engine.context import Context
@@ -97,7 +96,7 @@ def _request(page: int | None = None, size: int | None = None) -> PageRequest:
 def subfolders(
     folders: list[models.Folder], context: Context, **paging: int | None
 ) -> dict[int, Page[models.Folder]]:
-    return paged(_visible(context), "parent_id", folders, _request(**paging), context.version)
+    return paged(_visible(context), "parent_id", folders, _request(**paging), context.scope)
 
 
 @field(Folder, required(page_type(MediaFile)), **PAGING)
@@ -105,8 +104,8 @@ def subfolders(
 def files(
     folders: list[models.Folder], context: Context, **paging: int | None
 ) -> dict[int, Page[models.File]]:
-    shown = files_in_folders(context.user).order_by("sort_name", "pk")
-    return paged(shown, "folder_id", folders, _request(**paging), context.version)
+    shown = context.scope.files_in_folders().order_by("sort_name", "pk")
+    return paged(shown, "folder_id", folders, _request(**paging), context.scope)
 
 
 @field(Folder, required(page_type(PlaylistLine)), **PAGING)
@@ -114,5 +113,5 @@ def files(
 def lines(
     folders: list[models.Folder], context: Context, **paging: int | None
 ) -> dict[int, Page[models.Line]]:
-    shown = visible_lines(context.user).order_by("position", "pk")
-    return paged(shown, "folder_id", folders, _request(**paging), context.version)
+    shown = context.scope.lines().order_by("position", "pk")
+    return paged(shown, "folder_id", folders, _request(**paging), context.scope)

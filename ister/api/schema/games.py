@@ -7,11 +7,10 @@ from typing import Any
 import graphene
 from graphene import Float, Int, ObjectType, String
 
-from ister.api.engine.batching import batched, grouped
+from ister.api.engine.batching import batched
 from ister.api.engine.context import Context
 from ister.api.engine.declare import enum_of, field, list_of, query, required, value
 from ister.api.instants import instant
-from ister.api.schema.media_files import linked_files
 from ister.api.schema.objects import Game, Library
 from ister.api.schema.pages import LISTING, declare_by_id, item_page, page_type
 from ister.catalog import models, platforms
@@ -19,6 +18,7 @@ from ister.catalog.kinds import ItemKind
 from ister.catalog.listing import Page
 from ister.catalog.models import Item
 from ister.catalog.platforms import PLATFORMS, Platform
+from ister.catalog.queries.stretches import files_of
 from ister.streaming.games import Layout, layout_of
 
 GamePlatform = graphene.Enum.from_enum(
@@ -76,7 +76,7 @@ def _declare_measure(name: str, type_: Any, measure: Callable[[Layout], object])
     @field(Game, type_, named=name)
     @batched
     def measured(games: list[Item], context: Context) -> dict[int, object]:
-        files = grouped(linked_files(context).select_related("tree"), "links__item_id", games)
+        files = files_of(context.scope, [game.pk for game in games], related="tree")
         return {game.pk: measure(layout_of(game, files[game.pk])) for game in games}
 
 

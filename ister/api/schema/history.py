@@ -11,10 +11,11 @@ from ister.api.engine.context import Context
 from ister.api.engine.declare import enum_of, field, list_of, mutation, query, required, value
 from ister.api.instants import instant
 from ister.api.schema.objects import Book, Chapter, Episode, Game, Movie, PodcastEpisode, Track
-from ister.api.schema.pages import items_by_id, optional_id
+from ister.api.schema.pages import optional_id
 from ister.api.schema.user_objects import MediaType, RecentlyWatched, WatchStatus, milliseconds
 from ister.catalog import models
 from ister.catalog.models import Item
+from ister.catalog.queries.items import items_by_id
 from ister.db.instances import instances
 from ister.playback import continue_watching, history, reading
 from ister.playback.vocabulary import kind_of
@@ -74,7 +75,7 @@ def resume_chapter(books: list[Item], context: Context) -> dict[int, Item | None
     """Where you stopped listening. Null before you begin, and after the end."""
     places = reading.started_places(context.user, [book.pk for book in books])
     wanted = {key: found.id for key, place in places.items() if (found := place.resume_chapter)}
-    chapters = items_by_id(context, wanted.values())
+    chapters = items_by_id(context.scope, wanted.values())
     return {book_id: chapters.get(chapter_id) for book_id, chapter_id in wanted.items()}
 
 
@@ -91,7 +92,7 @@ def playback_history(
     context: Context, media_type: str, media_id: str
 ) -> Iterable[models.WatchStatus]:
     """The newest first. A book's includes that of its chapters."""
-    return instances(history.history_of(context.user, kind_of(media_type), media_id))
+    return instances(history.history_of(context.user, context.scope, kind_of(media_type), media_id))
 
 
 @query(
@@ -103,7 +104,7 @@ def track_playback_history(
     """The newest first."""
     count = DEFAULT_HISTORY_SIZE if limit is None else min(max(limit, 1), MAX_HISTORY_SIZE)
     plays = history.album_history if scope == "album" else history.artist_history
-    return instances(plays(context.user, id)[:count])
+    return instances(plays(context.user, context.scope, id)[:count])
 
 
 @mutation(required(WatchStatus), **_MEDIA)

@@ -1,14 +1,14 @@
-"""Libraries and their directories."""
+"""Libraries, their directories, and starting scans."""
 
 from collections.abc import Iterable
 from urllib.parse import urlsplit
 
-from graphene import ID, String
+from graphene import ID, Boolean, String
 
 from ister.accounts.visibility import parse_id
 from ister.api.engine.batching import batched, grouped, referenced
 from ister.api.engine.context import Context
-from ister.api.engine.declare import enum_of, field, list_of, query, required
+from ister.api.engine.declare import enum_of, field, list_of, mutation, query, required
 from ister.api.schema.objects import Directory, Library, Node
 from ister.catalog import kinds, models
 from ister.catalog.identity import sort_key
@@ -17,6 +17,7 @@ from ister.catalog.nodes import best_of
 from ister.errors import NotFoundError
 from ister.storage import base
 from ister.storage.names import legible
+from scanning.scans import request_scan
 
 _FOLDER = kinds.LibraryType.FOLDER
 LibraryType = enum_of(
@@ -121,3 +122,15 @@ def s3_connection(directory: models.Directory, context: Context) -> str | None:
 
 def _is_s3(directory: models.Directory) -> bool:
     return directory.kind == base.StorageKind.S3
+
+
+@mutation(required(Boolean), admin=True, library_id=ID())
+def scan_libraries(context: Context, library_id: str | None = None) -> bool:
+    """Scan one library, or all of them. It answers at once, before the scan has run."""
+    chosen = list(context.libraries) if library_id is None else [parse_id(library_id)]
+    if not context.libraries.keys() >= set(chosen):
+        raise NotFoundError("No such library.")
+    directories = models.Directory.objects.filter(purpose=DirectoryPurpose.LIBRARY)
+    for directory in directories.filter(library__in=chosen):
+        request_scan(directory)
+    return True

@@ -1,35 +1,31 @@
 """Files, their streams and segments, and the items that they hold."""
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Q
 from graphene import ID, Boolean, Float, Int, List, ObjectType, String
 
-from ister.accounts.visibility import visible_files
 from ister.api.engine.batching import batched, grouped, referenced
 from ister.api.engine.context import Context
 from ister.api.engine.declare import enum_of, field, list_of, required, value
 from ister.api.schema.libraries import directories_of, full_path
 from ister.api.schema.objects import (
-    Chapter,
+    TYPES,
     Directory,
     Episode,
     Identified,
     MediaFile,
     Movie,
-    PodcastEpisode,
     Show,
-    Track,
 )
-from ister.api.schema.pages import children
 from ister.catalog import models
-from ister.catalog.kinds import FileState, ItemKind, SegmentType
-from ister.catalog.models import File, Item, ItemFile, Segment, Stream
+from ister.catalog.kinds import PLAYABLE_KINDS, FileState, ItemKind, SegmentType
+from ister.catalog.models import File, Item, Segment, Stream
+from ister.catalog.queries.stretches import Stretch, files_of, items_in, stretches_of
 from ister.media.formats import format_of
-from ister.playback.spans import LINK_ORDER
 from ister.storage.names import legible
 from ister.streaming.book_pages import reader_format
 
 MAX_INT = 2**31 - 1  # GraphQL's: 24 days in milliseconds. Only a damaged header claims more.
-_PLAYABLE = (Movie, Episode, Track, Chapter, PodcastEpisode)
+_PLAYABLE = tuple(TYPES[kind] for kind in PLAYABLE_KINDS)
 MediaSegmentType = enum_of("MediaSegmentType", "What a segment marks.", SegmentType)
 
 
@@ -72,55 +68,39 @@ class MediaSegment(Identified, ObjectType):
     episode_id = value(ID, "item_id")
 
 
-def _part_duration_ms(link: ItemFile) -> int:
-    if link.duration_ms is not None:
-        return link.duration_ms
-    return max((link.file_duration_ms or 0) - link.start_ms, 0)  # type: ignore[attr-defined]
-
-
 class MediaFilePart(ObjectType):
     """An item's stretch of a file, which may hold several items."""
 
     start_in_milliseconds = value(required(Float), "start_ms")
-    duration_in_milliseconds = value(required(Float), _part_duration_ms)
+    duration_in_milliseconds = value(required(Float), "length_ms")
     part = Int(required=True, description="Of a film in several files; otherwise 0.")
     edition = String()
-
-
-def linked_files(context: Context, *, extras: bool = False) -> QuerySet[File]:
-    """Return visible files in their order of play, to be grouped by `links__item_id`."""
-    edition = F("links__edition").asc(nulls_first=True)
-    files = visible_files(context.user).filter(links__is_extra=extras)
-    return files.order_by(edition, "links__part", "sort_name", "pk")
 
 
 @field(_PLAYABLE, list_of(MediaFile))
 @batched
 def media_file(items: list[Item], context: Context) -> dict[int, list[File]]:
     """Every version and part."""
-    return grouped(linked_files(context), "links__item_id", items)
+    return files_of(context.scope, [item.pk for item in items])
 
 
 @field((Movie, Show), required(list_of(MediaFile)))
 @batched
 def extras(items: list[Item], context: Context) -> dict[int, list[File]]:
     """Trailers, featurettes and the like."""
-    return grouped(linked_files(context, extras=True), "links__item_id", items)
+    return files_of(context.scope, [item.pk for item in items], extras=True)
 
 
 @field(_PLAYABLE, list_of(MediaFilePart))
 @batched
-def media_file_parts(items: list[Item], context: Context) -> dict[int, list[ItemFile]]:
-    links = ItemFile.objects.filter(
-        is_extra=False, file__state=FileState.OK, file__directory__library__in=context.libraries
-    ).annotate(file_duration_ms=F("file__duration_ms"))
-    return grouped(links.order_by(*LINK_ORDER), "item_id", items)
+def media_file_parts(items: list[Item], context: Context) -> dict[int, list[Stretch]]:
+    return stretches_of(context.scope, [item.pk for item in items])
 
 
 @field(MediaFilePart, required(MediaFile), named="media_file")
 @batched
 def file_of_row(rows: list[object], context: Context) -> dict[int, File]:
-    return referenced(visible_files(context.user), "file_id", rows)
+    return referenced(context.scope.files(), "file_id", rows)
 
 
 @field(MediaFile, required(Directory))
@@ -171,8 +151,8 @@ def media_overlays(file: File, context: Context) -> bool | None:
 @field(MediaFile, list_of(Episode))
 @batched
 def episodes(files: list[File], context: Context) -> dict[int, list[Item]]:
-    held = children(context).filter(kind=ItemKind.EPISODE, links__is_extra=False)
-    return grouped(held, "links__file_id", files)
+    held = items_in(context.scope, [file.pk for file in files])
+    return {pk: [item for item in held[pk] if item.kind == ItemKind.EPISODE] for pk in held}
 
 
 @field(MediaFile, list_of(MediaSegment))

@@ -5,22 +5,23 @@ from typing import Any
 from graphene import ID, Int, ObjectType
 
 from ister.accounts.visibility import parse_id
-from ister.api.engine.batching import batched, grouped
+from ister.api.engine.batching import batched
 from ister.api.engine.context import Context
 from ister.api.engine.declare import enum_of, field, list_of, query, required, value
 from ister.api.schema.objects import Album, Identified, Person, Track
 from ister.api.schema.pages import (
     FILTERED_LISTING,
-    children,
     declare_by_id,
     item_page,
     page_type,
     parent,
+    parts,
 )
-from ister.api.schema.people import person_or_unknown, visible_credits, works_of
+from ister.api.schema.people import person_or_unknown
 from ister.catalog.kinds import PERFORMING, ItemKind
 from ister.catalog.listing import Page
 from ister.catalog.models import Credit, Item
+from ister.catalog.queries.people import credits_by_item, works_by_person, works_of
 
 TrackCreditType = enum_of("TrackCreditType", "How an artist takes part in a track.", PERFORMING)
 
@@ -34,6 +35,7 @@ declare_by_id(ItemKind.ALBUM, ItemKind.TRACK)
 field((Album, Track), required(Person), named="artist")(person_or_unknown)
 field(TrackCredit, required(Person), named="person")(person_or_unknown)
 field(Track, required(Album), named="album")(parent)
+field(Album, list_of(Track), named="tracks")(parts)
 
 
 @query(page_type(Album), artist_id=ID(), appears_on_artist_id=ID(), **FILTERED_LISTING)
@@ -44,35 +46,31 @@ def albums(
     **listing: Any,
 ) -> Page[Item]:
     """`appearsOnArtistId` gives the albums of others on which that artist has a track."""
-    items = context.items if artist_id is None else works_of(context, artist_id)
+    items = context.items if artist_id is None else works_of(context.scope, parse_id(artist_id))
     if appears_on_artist_id is not None:
-        performed = works_of(context, appears_on_artist_id, *PERFORMING).values("parent_id")
-        items = items.filter(pk__in=performed).exclude(person=parse_id(appears_on_artist_id))
+        guest_id = parse_id(appears_on_artist_id)
+        performed = works_of(context.scope, guest_id, PERFORMING).values("parent_id")
+        items = items.filter(pk__in=performed).exclude(person=guest_id)
     return item_page(context, ItemKind.ALBUM, items, **listing)
 
 
 @query(page_type(Track), artist_id=ID(), **FILTERED_LISTING)
 def tracks(context: Context, artist_id: str | None = None, **listing: Any) -> Page[Item]:
     """`artistId` includes the tracks on which that artist is a guest."""
-    items = context.items if artist_id is None else works_of(context, artist_id, *PERFORMING)
+    items = context.items
+    if artist_id is not None:
+        items = works_of(context.scope, parse_id(artist_id), PERFORMING)
     return item_page(context, ItemKind.TRACK, items, **listing)
-
-
-@field(Album, list_of(Track), named="tracks")
-@batched
-def tracks_of_album(albums: list[Item], context: Context) -> dict[int, list[Item]]:
-    return grouped(children(context), "parent_id", albums)
 
 
 @field(Track, required(list_of(TrackCredit)))
 @batched
 def artists(tracks: list[Item], context: Context) -> dict[int, list[Credit]]:
-    return grouped(visible_credits(context, *PERFORMING), "item_id", tracks)
+    return credits_by_item(context.scope, [track.pk for track in tracks], PERFORMING)
 
 
 @field(Person, list_of(Album), named="albums")
 @batched
 def albums_of_artist(people: list[Item], context: Context) -> dict[int, list[Item]]:
     """The oldest first."""
-    own = context.items.filter(kind=ItemKind.ALBUM).order_by("year", "sort_name", "pk")
-    return grouped(own, "person_id", people)
+    return works_by_person(context.scope, [person.pk for person in people], ItemKind.ALBUM)

@@ -20,7 +20,7 @@ from ister.api.instants import instant
 from ister.api.schema.activity import ServerActivitySnapshot
 from ister.api.schema.user_objects import MediaType, PlayState, RepeatMode, milliseconds
 from ister.playback.sessions import activities, vocabulary
-from ister.playback.sessions.now_playing import LOOK_EVERY_S, Session, SharedSnapshot, Snapshot
+from ister.playback.sessions.now_playing import LOOK_EVERY_S, LiveSession, SharedSnapshot, Snapshot
 
 _snapshots = SharedSnapshot()
 ActivityKind = enum_of("ActivityKind", "What a session is.", vocabulary.ActivityKind)
@@ -55,7 +55,7 @@ class PlaybackSession(ObjectType):
 
 
 @field(PlaybackSession, required(Boolean))
-def controllable(session: Session, context: Context) -> bool:
+def controllable(session: LiveSession, context: Context) -> bool:
     """By the caller."""
     return context.user.pk in session.controllers
 
@@ -73,7 +73,7 @@ def now_playing(context: Context) -> State:
 
 
 @field(ServerActivitySnapshot, required(list_of(PlaybackSession)), named="now_playing")
-def sessions_now(snapshot: object, context: Context) -> list[Session]:
+def sessions_now(snapshot: object, context: Context) -> list[LiveSession]:
     return Snapshot().seen_by(context.user)
 
 

@@ -6,12 +6,12 @@ from graphene import ID, Boolean, Float, Int, ObjectType, String
 
 from ister.api.engine.declare import enum_of, required, value
 from ister.api.instants import instant
-from ister.catalog import kinds, listing, models
+from ister.catalog import kinds, models
 from ister.catalog.kinds import ItemKind
 from ister.net.urls import redact
 
-SortingEnum = enum_of("SortingEnum", "What a list is sorted by.", listing.Sorting)
-SortingOrder = enum_of("SortingOrder", "The direction of a sorting.", listing.SortingOrder)
+SortingEnum = enum_of("SortingEnum", "What a list is sorted by.", kinds.Sorting)
+SortingOrder = enum_of("SortingOrder", "The direction of a sorting.", kinds.SortingOrder)
 MetadataSource = enum_of(
     "MetadataSource",
     "Where a description or a picture came from.",

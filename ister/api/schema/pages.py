@@ -1,6 +1,5 @@
 """What the kinds of item share: paged lists, look-ups by id, parents and children."""
 
-from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -13,12 +12,13 @@ from ister.api.engine.context import Context
 from ister.api.engine.declare import list_of, query, required
 from ister.api.schema.filters import MediaFilterInput
 from ister.api.schema.objects import TYPES, SortingEnum, SortingOrder
-from ister.catalog import listing
+from ister.catalog import kinds, listing
 from ister.catalog.kinds import ItemKind
 from ister.catalog.listing import Page, PageRequest
 from ister.catalog.models import Item
-from ister.db.instances import instances
-from ister.playback.filters import parse_filter
+from ister.catalog.queries.filters import parse_filter
+from ister.catalog.queries.items import find_item
+from ister.catalog.queries.parts import parts_by_whole
 from ister.playback.selections import Selection
 
 PAGING = {
@@ -54,8 +54,8 @@ def item_page(
     items: QuerySet[Item],
     page: int | None = None,
     size: int | None = None,
-    sorting: listing.Sorting | None = None,
-    sorting_order: listing.SortingOrder | None = None,
+    sorting: kinds.Sorting | None = None,
+    sorting_order: kinds.SortingOrder | None = None,
     library_id: str | None = None,
     filter: dict[str, Any] | None = None,
 ) -> Page[Item]:
@@ -63,17 +63,7 @@ def item_page(
     request = PageRequest.clamped(page, size, _SMALL_PAGES.get(kind, listing.DEFAULT_PAGE_SIZE))
     parsed = None if filter is None else parse_filter(filter, kind)
     selection = Selection(kind, parsed, optional_id(library_id), sorting, sorting_order)
-    return selection.page(context.user, context.libraries.values(), request, items)
-
-
-def items_by_id(context: Context, item_ids: Iterable[int]) -> dict[int, Item]:
-    wanted = list(item_ids)
-    return {i.pk: i for i in instances(context.items.filter(pk__among=wanted))} if wanted else {}
-
-
-def find(context: Context, kind: ItemKind, item_id: object) -> Item | None:
-    """Return the visible item of this kind that a client named."""
-    return context.items.filter(kind=kind, pk=parse_id(item_id)).first()
+    return selection.page(context.user, context.scope, request, items)
 
 
 def declare_by_id(*kinds: ItemKind) -> None:
@@ -81,14 +71,14 @@ def declare_by_id(*kinds: ItemKind) -> None:
     for kind in kinds:
 
         def by_id(context: Context, id: str | None = None, kind: ItemKind = kind) -> Item | None:
-            return find(context, kind, id)
+            return find_item(context.scope, id, kind)
 
         query(TYPES[kind], named=f"{kind}_by_id", id=ID())(by_id)
 
 
-def children(context: Context) -> QuerySet[Item]:
-    """Return visible items in the order in which their parent holds them."""
-    return context.items.order_by(*listing.IN_PARENT)
+@batched
+def parts(wholes: list[Item], context: Context) -> dict[int, list[Item]]:
+    return parts_by_whole(context.scope, [whole.pk for whole in wholes], wholes[0].kind)
 
 
 @batched

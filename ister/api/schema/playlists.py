@@ -149,8 +149,10 @@ def cover_images(rows: list[models.Playlist], context: Context) -> dict[int, lis
     first = sliced(playlists.shown_entries(), "playlist_id", rows, 0, playlists.COVERED_ENTRIES)
     openings = {key: [entry.item_id for entry in entries] for key, entries in first.items()}
     smart = [playlist for playlist in rows if playlist.filter is not None]
-    openings |= {one.pk: playlists.opening_of_smart(context.user, one) for one in smart}
-    return playlists.covers(context.user, openings)
+    openings |= {
+        one.pk: playlists.opening_of_smart(context.user, context.scope, one) for one in smart
+    }
+    return playlists.covers(context.scope, openings)
 
 
 @mutation(required(Playlist), input=Argument(required(PlaylistInput)))

@@ -16,18 +16,20 @@ from ister.api.schema.pages import (
     LISTING,
     PAGING,
     declare_by_id,
-    find,
     item_page,
     page_type,
     parent,
 )
-from ister.catalog import listing
+from ister.catalog import kinds, listing
 from ister.catalog.kinds import ItemKind, LibraryType
 from ister.catalog.listing import Page, PageRequest
 from ister.catalog.models import Item
+from ister.catalog.queries.items import find_item
+from ister.catalog.queries.parts import parts_of
+from ister.catalog.queries.stretches import stretches_of
 from ister.db import bulk
 from ister.net.urls import redact
-from ister.playback.podcast_downloads import downloaded_links, request_download
+from ister.playback.podcast_downloads import request_download
 from ister.playback.preferences import episode_orders
 from metadata.models.podcasts import Enclosure, Feed
 from metadata.podcasts import subscriptions
@@ -83,16 +85,15 @@ def podcast_episodes(
     """By date of publication; by default in the caller's `episodeOrder`."""
     pk = parse_id(podcast_id)
     order = sorting_order or episode_orders(context.user, [pk])[pk]
-    newest_first = order == listing.SortingOrder.DESCENDING
-    episodes = context.items.filter(parent=pk, parent__kind=ItemKind.PODCAST)
-    in_order = episodes.order_by(*(("-added_at", "-pk") if newest_first else ("added_at", "pk")))
+    episodes = parts_of(context.scope, pk, ItemKind.PODCAST).filter(parent__kind=ItemKind.PODCAST)
+    in_order = episodes if order == kinds.SortingOrder.DESCENDING else episodes.reverse()
     request = PageRequest.clamped(page, size, DEFAULT_EPISODE_PAGE_SIZE)
-    return listing.page_of(in_order, request, listing.version_of(context.libraries.values()))
+    return listing.page_of(in_order, request, context.scope)
 
 
 @field(Podcast, required(SortingOrder))
 @batched
-def episode_order(podcasts: list[Item], context: Context) -> dict[int, listing.SortingOrder]:
+def episode_order(podcasts: list[Item], context: Context) -> dict[int, kinds.SortingOrder]:
     """The caller's own."""
     return episode_orders(context.user, [podcast.pk for podcast in podcasts])
 
@@ -105,7 +106,7 @@ def published_at(episode: Item, context: Context) -> str | None:
 @field(PodcastEpisode, required(Boolean))
 @batched
 def downloaded(episodes: list[Item], context: Context) -> dict[int, bool]:
-    there = _file_durations_ms(episodes)
+    there = _file_durations_ms(episodes, context)
     return {episode.pk: episode.pk in there for episode in episodes}
 
 
@@ -113,7 +114,7 @@ def downloaded(episodes: list[Item], context: Context) -> dict[int, bool]:
 @batched
 def duration_in_milliseconds(episodes: list[Item], context: Context) -> dict[int, int]:
     """Of the download, or else as the feed gives it."""
-    measured = _file_durations_ms(episodes)
+    measured = _file_durations_ms(episodes, context)
     return {
         episode.pk: min(duration_ms, MAX_INT)
         for episode in episodes
@@ -121,9 +122,9 @@ def duration_in_milliseconds(episodes: list[Item], context: Context) -> dict[int
     }
 
 
-def _file_durations_ms(episodes: list[Item]) -> dict[int, int | None]:
-    ids = (episode.pk for episode in episodes)
-    return dict(bulk.select(downloaded_links(), "item", ids, "item", "file__duration_ms"))
+def _file_durations_ms(episodes: list[Item], context: Context) -> dict[int, int]:
+    downloads = stretches_of(context.scope, [episode.pk for episode in episodes])
+    return {pk: stretches[0].file_ms for pk, stretches in downloads.items()}
 
 
 @field(PodcastEpisode, String)
@@ -162,7 +163,7 @@ def refresh_podcasts(context: Context) -> bool:
 @mutation(required(Boolean), episode_id=ID(required=True))
 def download_podcast_episode(context: Context, episode_id: str) -> bool:
     """It answers at once; `downloaded` tells when the episode is there."""
-    episode = find(context, ItemKind.PODCAST_EPISODE, episode_id)
+    episode = find_item(context.scope, episode_id, ItemKind.PODCAST_EPISODE)
     if episode is not None:
         request_download(episode.pk)
     return episode is not None

@@ -18,12 +18,12 @@ from ister.api.engine.batching import batched
 from ister.api.engine.context import Context
 from ister.api.engine.declare import enum_of, field, list_of, mutation, query, required
 from ister.api.schema.objects import TYPES, Library, Series, SortingEnum, SortingOrder
-from ister.catalog import listing, models
-from ister.catalog.kinds import ItemKind
+from ister.catalog import kinds, models
+from ister.catalog.kinds import RATED_KINDS, ItemKind
 from ister.catalog.models import Item
 from ister.playback import preferences
 
-RatingMediaType = enum_of("RatingMediaType", "What can be rated.", preferences.RATED_KINDS)
+RatingMediaType = enum_of("RatingMediaType", "What can be rated.", RATED_KINDS)
 ReadingDirection = enum_of("ReadingDirection", "The way that pages turn.", ("ltr", "rtl"))
 _ID = ID(required=True)
 
@@ -58,7 +58,7 @@ def update_user_settings(context: Context, input: dict[str, Any]) -> preferences
     return preferences.save_settings(context.user, dict(input))
 
 
-@field(tuple(TYPES[kind] for kind in preferences.RATED_KINDS), Int)
+@field(tuple(TYPES[kind] for kind in RATED_KINDS), Int)
 @batched
 def rating(items: list[Item], context: Context) -> dict[int, int]:
     """Yours, from 1 to 10."""
@@ -95,7 +95,7 @@ def sorting_order(libraries: list[models.Library], context: Context) -> dict[int
     sorting_order=Argument(required(SortingOrder)),
 )
 def set_library_sorting(
-    context: Context, library_id: str, sorting: listing.Sorting, sorting_order: listing.SortingOrder
+    context: Context, library_id: str, sorting: kinds.Sorting, sorting_order: kinds.SortingOrder
 ) -> bool:
     preferences.set_library_sorting(context.user, library_id, sorting, sorting_order)
     return True

@@ -9,9 +9,9 @@ from ister.api.engine.batching import batched
 from ister.api.engine.context import Context
 from ister.api.engine.declare import enum_of, field, list_of, mutation, query, required, value
 from ister.api.schema.objects import Episode, MetadataSource, Movie, Show
-from ister.api.targets import visible_item
 from ister.catalog.kinds import ItemKind, Origin
 from ister.catalog.models import ExternalId, Item
+from ister.catalog.queries.items import get_item
 from ister.db import bulk
 from ister.errors import NotFoundError
 from ister.jobs import todo
@@ -135,7 +135,7 @@ def _declare_refresh(kind: ItemKind) -> None:
     )
     def refresh(context: Context, **ids: str) -> bool:
         """Read its files again and fetch its metadata anew, with that of its works and parts."""
-        refresh_item(visible_item(context.user, kind, *ids.values()))
+        refresh_item(get_item(context.scope, ids[f"{kind}_id"], kind))
         return True
 
 

@@ -5,7 +5,6 @@ from typing import Any
 from django.db.models import F, QuerySet
 from graphene import ID, Argument, Boolean, Float, InputField, InputObjectType, Int
 
-from ister.accounts.visibility import visible_files
 from ister.api.engine.batching import batched, grouped, referenced
 from ister.api.engine.context import Context
 from ister.api.engine.declare import enum_of, field, list_of, mutation, query, required
@@ -73,7 +72,7 @@ def current_item(rows: list[models.PlayQueue], context: Context) -> dict[int, Qu
 @field(PlayQueue, ID)
 @batched
 def current_media_file_id(rows: list[models.PlayQueue], context: Context) -> dict[int, int]:
-    files = referenced(visible_files(context.user), "media_file_id", rows)
+    files = referenced(context.scope.files(), "media_file_id", rows)
     return {queue_id: file.pk for queue_id, file in files.items()}
 
 

@@ -10,11 +10,12 @@ from ister.api.engine.context import Context
 from ister.api.engine.declare import field, list_of, required
 from ister.api.schema import user_objects
 from ister.api.schema.objects import TYPES, Library, Person, Track
-from ister.api.schema.pages import PAGING, items_by_id, page_type
-from ister.catalog import listing
-from ister.catalog.kinds import ItemKind
-from ister.catalog.listing import Page, PageRequest, Sorting, SortingOrder
+from ister.api.schema.pages import PAGING, page_type
+from ister.catalog.kinds import ItemKind, Sorting, SortingOrder
+from ister.catalog.listing import Page, PageRequest, listed
 from ister.catalog.models import Item
+from ister.catalog.queries.items import items_by_id
+from ister.catalog.queries.scope import Scope
 from ister.playback.rankings import ranked_in_libraries, ranked_tracks
 from ister.playback.vocabulary import RankKind
 
@@ -47,7 +48,7 @@ def _parts(
     context: Context, ranked: Mapping[int, Sequence[int]], request: PageRequest
 ) -> dict[int, list[Item]]:
     wanted = {owner_id: ids[request.start : request.stop] for owner_id, ids in ranked.items()}
-    items = items_by_id(context, (pk for ids in wanted.values() for pk in ids))
+    items = items_by_id(context.scope, (pk for ids in wanted.values() for pk in ids))
     return {key: [items[pk] for pk in ids if pk in items] for key, ids in wanted.items()}
 
 
@@ -59,7 +60,7 @@ def _declare_library_list(name: str, kind: ItemKind, rank: RankKind) -> None:
     @field(Library, required(list_of(TYPES[kind])), named=name, limit=Int())
     @batched
     def top(libraries: list[Any], context: Context, limit: int | None = None) -> dict[int, Any]:
-        ranked = ranked_in_libraries(context.user, kind, rank, libraries)
+        ranked = ranked_in_libraries(context.user, Scope.of(libraries), kind, rank)
         return _parts(context, ranked, _top(limit, LIBRARY_LIST_SIZE))
 
 
@@ -78,11 +79,11 @@ def _declare_library_pages(name: str, item_kind: ItemKind, ranks: Sequence[RankK
         request = PageRequest.clamped(page, size, LIBRARY_LIST_SIZE)
         if kind == RankKind.RECENTLY_ADDED:
             order = Sorting.DATE_CREATED, SortingOrder.DESCENDING
-            newest = listing.listed(context.items, item_kind, None, *order)
-            return paged(newest, "library_id", libraries, request, context.version)
+            newest = listed(context.items, item_kind, None, *order)
+            return paged(newest, "library_id", libraries, request, context.scope)
         ids, ranked = [library.pk for library in libraries], {}
         if kind in ranks:
-            ranked = ranked_in_libraries(context.user, item_kind, kind, libraries)
+            ranked = ranked_in_libraries(context.user, Scope.of(libraries), item_kind, kind)
         parts = _parts(context, ranked, request)
         return {
             pk: Page(parts.get(pk, []), len(ranked.get(pk, ())), request.number, request.size)
@@ -94,7 +95,7 @@ def _declare_track_list(name: str, rank: RankKind) -> None:
     @field(Person, required(list_of(Track)), named=name, limit=Int())
     @batched
     def top(people: list[Item], context: Context, limit: int | None = None) -> dict[int, Any]:
-        ranked = ranked_tracks(context.user, rank, [person.pk for person in people])
+        ranked = ranked_tracks(context.user, context.scope, rank, [person.pk for person in people])
         return _parts(context, ranked, _top(limit, TRACK_LIST_SIZE))
 
 

@@ -20,7 +20,7 @@ from ister.api.schema.objects import (
     PodcastEpisode,
     Track,
 )
-from ister.catalog.kinds import ItemKind
+from ister.catalog.kinds import PLAYABLE_KINDS, ItemKind
 from ister.catalog.models import Item, queues
 from ister.playback import vocabulary
 
@@ -90,7 +90,7 @@ def declare_media(kind: ItemKind, type_: Any, *owners: Any, by: str = "item_id")
 def _may_be(row: object, kind: ItemKind) -> bool:
     """An entry knows its kind, which spares a queue of tracks the search for films."""
     media_type = getattr(row, "media_type", None)
-    return media_type not in vocabulary.STREAMED_KINDS or media_type == kind
+    return media_type not in PLAYABLE_KINDS or media_type == kind
 
 
 declare_media(ItemKind.MOVIE, Movie, PlayQueueItem, PlaylistItem, WatchStatus, RecentlyWatched)

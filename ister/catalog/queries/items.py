@@ -1,24 +1,19 @@
-"""Finding items, and sorting lists of them."""
+"""Finding items by their ids."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
-from django.db.models import F, Model, OuterRef, Q, QuerySet, Subquery
+from django.db.models import F, Model, Q, QuerySet
 
-from ister.catalog.kinds import KINDS, ItemKind, Sorting, SortingOrder
-from ister.catalog.models import Item, Metadata
+from ister.catalog.kinds import ItemKind
+from ister.catalog.models import Item
 from ister.catalog.queries.scope import Scope
 from ister.db.instances import instances
 from ister.errors import NotFoundError
 
 Row = TypeVar("Row", bound=Model)
 _MAX_ID = 2**63 - 1
-_COLUMNS = {
-    Sorting.DATE_CREATED: "added_at",
-    Sorting.NAME: "sort_name",
-    Sorting.RELEASE_YEAR: "year",
-}
 
 
 def parse_id(value: object) -> int:
@@ -55,26 +50,3 @@ def grouped_by(rows: QuerySet[Row], by: str, ids: Iterable[int]) -> dict[int, li
         for row in instances(owned.filter(owner_id__among=wanted)):
             groups[row.owner_id].append(row)
     return groups
-
-
-def listed(
-    items: QuerySet[Item],
-    kind: ItemKind,
-    library_id: int | None = None,
-    sorting: Sorting | None = None,
-    order: SortingOrder | None = None,
-) -> QuerySet[Item]:
-    """Narrow and sort the `items` that someone sees. Ties sort by id."""
-    items = items.filter(kind=kind)
-    if library_id is not None:
-        items = items.filter(library=library_id)
-    usual = KINDS[kind].sorting
-    sorting = sorting or usual
-    descending = order == SortingOrder.DESCENDING if order else usual == Sorting.DATE_CREATED
-    if sorting == Sorting.RELEASE_YEAR and kind == ItemKind.EPISODE:
-        dated = Metadata.objects.filter(item=OuterRef("pk"), released__gt="")
-        aired = Subquery(dated.order_by("origin", "pk").values("released")[:1])
-        by_date = aired.desc(nulls_last=True) if descending else aired.asc(nulls_first=True)
-        return items.order_by(by_date, "pk")
-    column = F(_COLUMNS[sorting])
-    return items.order_by(column.desc() if descending else column.asc(), "pk")

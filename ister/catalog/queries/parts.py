@@ -12,7 +12,7 @@ from ister.catalog.queries.items import grouped_by
 from ister.catalog.queries.scope import Scope
 from ister.db import bulk
 
-BY_NUMBER = ("disc", F("number").asc(nulls_last=True), "sort_name", "pk")
+BY_NUMBER = ("season", "disc", F("number").asc(nulls_last=True), "sort_name", "pk")
 _BY_AGE = ("-added_at", "-pk")
 
 
@@ -50,7 +50,7 @@ def playable_ids(scope: Scope, whole_ids: Iterable[int], whole_kind: str) -> dic
         if whole_kind in (kind, *ancestors_of(kind)):
             path = path_up(kind, whole_kind)
             leaves = scope.items().order_by(*part_order(whole_kind))
-            rows = bulk.select(leaves, path, whole_ids, path, "pk", "disc")
+            rows = bulk.select(leaves, path, whole_ids, path, "pk", "season")
             if kind == ItemKind.EPISODE:
                 rows.sort(key=lambda row: row[2] == 0)
             for whole_id, pk, _ in rows:

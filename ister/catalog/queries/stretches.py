@@ -55,11 +55,13 @@ def stretches_of(
 
 
 def files_of(
-    scope: Scope, item_ids: Iterable[int], *, extras: bool = False
+    scope: Scope, item_ids: Iterable[int], *, extras: bool = False, related: str | None = None
 ) -> dict[int, list[File]]:
     """Return each item's files in the order of its stretches; or else only its `extras`."""
     files = scope.files().filter(links__is_extra=extras).order_by(*_order("links__", ""))
-    return grouped_by(files, "links__item_id", item_ids)
+    return grouped_by(
+        files.select_related(related) if related else files, "links__item_id", item_ids
+    )
 
 
 def items_in(

@@ -20,6 +20,7 @@ from ister.console.pages import address, one_of, page, show
 from ister.errors import NotFoundError
 from ister.media.formats import Medium
 from ister.playback import queues
+from ister.playback.continue_watching import start_of
 from ister.playback.heartbeat import Heartbeat, beat
 from ister.playback.queue_sources import source_of
 from ister.streaming.book_pages import reader_format
@@ -32,7 +33,9 @@ def play(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
     scope = scope_of(user)
     item = contents.find_item(scope, item_id)
     if not KINDS[item.kind].playable:
-        return redirect("play", playing.first_to_play(user, item).pk)
+        if (first_id := start_of(user, scope, item)) is None:
+            raise NotFoundError("There is nothing to play here.")
+        return redirect("play", first_id)
     if not (stretches := stretches_of(scope, [item.pk])[item.pk]):
         raise NotFoundError("It has no file to play. A podcast’s episode has to be fetched first.")
     resume = None if "restart" in request.GET else playing.resume_point(user, item)
@@ -115,7 +118,7 @@ def progress(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
 
 
 def _after(user: User, scope: Scope, item: Item) -> list[Item]:
-    item_ids = list(source_of(user, playing.queue_request(item)).item_ids)
+    item_ids = list(source_of(user, scope, playing.queue_request(item)).item_ids)
     wanted = item_ids[item_ids.index(item.pk) + 1 :][:UP_NEXT]
     found, stretches = items_by_id(scope, wanted), stretches_of(scope, wanted)
     return [found[pk] for pk in wanted if pk in found and stretches[pk]]

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from ister.accounts.models import User
-from ister.accounts.visibility import parse_id, visible_items
+from ister.accounts.visibility import parse_id, scope_of
 from ister.catalog.nodes import this_node
 from ister.db import bulk
 from ister.errors import IsterError
@@ -36,7 +36,7 @@ def report_activity(user: User, report: Report) -> bool:
     """Return False for an item that the user does not see."""
     if report.media_type not in _REPORTED_TYPES:
         raise IsterError("Report only books, comics and games. The rest has updatePlayQueue.")
-    items = visible_items(user).filter(kind=kind_of(report.media_type))
+    items = scope_of(user).items().filter(kind=kind_of(report.media_type))
     item = items.filter(pk=parse_id(report.media_id)).first()
     if item is None:
         return False

@@ -7,7 +7,7 @@ import msgspec
 from django.utils import timezone
 
 from ister.accounts.models import User
-from ister.accounts.visibility import parse_id, visible_items
+from ister.accounts.visibility import parse_id, scope_of
 from ister.errors import IsterError
 from ister.playback.events import publish
 from ister.playback.sessions.devices import is_online
@@ -94,7 +94,7 @@ def send_to_device(user: User, command: DeviceCommand) -> bool:
 def _can_be_done(user: User, command: DeviceCommand) -> bool:
     if command.command == DeviceCommandType.PLAY_MEDIA:
         named = {parse_id(pk) for pk in (command.media_id, command.start_id) if pk is not None}
-        return visible_items(user).filter(pk__in=named).count() == len(named)
+        return scope_of(user).items().filter(pk__in=named).count() == len(named)
     queue = controlled_session(user, command.play_queue_id)
     if queue is None or command.command == DeviceCommandType.START_FOLLOW:
         return queue is not None
@@ -102,10 +102,13 @@ def _can_be_done(user: User, command: DeviceCommand) -> bool:
         return False
     if command.command == DeviceCommandType.TAKEOVER_QUEUE:
         return True
-    heir = command.target_device_id
+    target = command.target_device_id
     is_its_player = queue.device_id in (None, command.device_id)
     return (
-        is_its_player and heir is not None and heir != command.device_id and is_online(user, heir)
+        is_its_player
+        and target is not None
+        and target != command.device_id
+        and is_online(user, target)
     )
 
 

@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from ister.accounts.models import User
-from ister.accounts.visibility import parse_id, visible_items
+from ister.accounts.visibility import parse_id, scope_of
 from ister.catalog.models import PlayQueue
 from ister.errors import IsterError
 from ister.playback.events import publish
@@ -52,7 +52,7 @@ def follow(user: User, queue_id: object, device_id: str, *, active: bool) -> Fol
     Follower.objects.filter(seen_at__lte=live_since()).delete()
     if queue is None or this.filter(removed=True).exists():
         return FollowResult.NOT_FOUND
-    if queue.current and not visible_items(user).filter(pk=queue.current.item_id).exists():
+    if queue.current and not scope_of(user).items().filter(pk=queue.current.item_id).exists():
         return FollowResult.NO_LIBRARY_ACCESS
     if not this.update(seen_at=timezone.now()):
         if own.count() >= MAX_FOLLOWING_DEVICES:

@@ -1,17 +1,20 @@
 """The sessions that are live on any node, and which of them someone may see."""
 
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 
 from ister.accounts.models import User
-from ister.accounts.visibility import open_libraries, visible_libraries
-from ister.catalog.kinds import FileState, ImageType, ItemKind
-from ister.catalog.models import Item, ItemFile, PlayQueue
-from ister.catalog.pictures import shown_images
+from ister.accounts.visibility import scope_of
+from ister.catalog.kinds import ItemKind
+from ister.catalog.models import Item, Library, PlayQueue
+from ister.catalog.queries.pictures import artwork_of
+from ister.catalog.queries.scope import Scope
+from ister.catalog.queries.stretches import stretches_of
 from ister.db import bulk
 from ister.playback.event_bus import EventBus
+from ister.playback.history import stretch_in
 from ister.playback.models.sessions import Activity
 from ister.playback.sessions.devices import devices_by_owner_and_id
 from ister.playback.sessions.following import live_followers
@@ -23,7 +26,7 @@ LOOK_EVERY_S = 5
 
 
 @dataclass(slots=True, kw_only=True)
-class Session:
+class LiveSession:
     play_queue_id: str  # Or the id that a player gave its activity.
     user: User
     item: Item
@@ -54,15 +57,16 @@ class Snapshot:
         self._sessions = [*_playing(), *_reading_or_gaming()]
         self._open_ids: set[int] = set()
         if self._sessions:
-            _describe(self._sessions)
-            self._open_ids.update(open_libraries().values_list("pk", flat=True))
+            libraries = list(Library.objects.all())
+            _describe(self._sessions, Scope.of(libraries))
+            self._open_ids.update(library.pk for library in libraries if library.visible_to_all)
 
-    def seen_by(self, user: User) -> list[Session]:
-        """Leaves out what is not shared with them, and what is in a library that they lack."""
+    def seen_by(self, user: User) -> list[LiveSession]:
+        """Return the sessions that are shared with a user, in libraries that they see."""
         shared = [session for session in self._sessions if user.pk in session.viewers]
         if all(session.item.library_id in self._open_ids for session in shared):
             return shared
-        library_ids = set(visible_libraries(user).values_list("pk", flat=True))
+        library_ids = scope_of(user).library_ids
         return [session for session in shared if session.item.library_id in library_ids]
 
 
@@ -81,9 +85,9 @@ class SharedSnapshot:
         return latest[2]
 
 
-def _playing() -> list[Session]:
+def _playing() -> list[LiveSession]:
     live = PlayQueue.objects.filter(heartbeat_at__gt=live_since(), current__item__visible=True)
-    queues = sorted(live.select_related("user", "current__item__parent"), key=lambda q: q.pk)
+    queues = sorted(live.select_related("user", "current__item"), key=lambda q: q.pk)
     if not queues:
         return []
     sharing, overrides = sharing_of({queue.user_id for queue in queues}), overrides_of(queues)
@@ -94,7 +98,7 @@ def _playing() -> list[Session]:
     following = bulk.select(live_followers(), "queue", controllers, "queue", "user")
     follower_counts = Counter(pk for pk, user_id in following if user_id in controllers[pk])
     return [
-        Session(
+        LiveSession(
             play_queue_id=str(queue.pk),
             user=queue.user,
             item=queue.current.item,
@@ -119,12 +123,12 @@ def _playing() -> list[Session]:
     ]
 
 
-def _reading_or_gaming() -> list[Session]:
+def _reading_or_gaming() -> list[LiveSession]:
     live = Activity.objects.filter(heartbeat_at__gt=live_since(), item__visible=True)
-    activities = list(live.select_related("user", "item__parent").order_by("pk"))
+    activities = list(live.select_related("user", "item").order_by("pk"))
     sharing = sharing_of({each.user_id for each in activities}) if activities else {}
     return [
-        Session(
+        LiveSession(
             play_queue_id=each.session_id,
             user=each.user,
             item=each.item,
@@ -145,42 +149,16 @@ def _reading_or_gaming() -> list[Session]:
     ]
 
 
-def _describe(sessions: list[Session]) -> None:
+def _describe(sessions: list[LiveSession], scope: Scope) -> None:
     devices = devices_by_owner_and_id({session.user.pk for session in sessions})
-    covers = _covers({pk for session in sessions for pk in _lineage(session.item)})
-    lengths_ms = _file_lengths_ms({session.item.pk for session in sessions})
+    artwork = artwork_of(scope, [session.item for session in sessions])
+    stretches = stretches_of(scope, {session.item.pk for session in sessions})
     for session in sessions:
         device = devices.get((session.user.pk, session.device_id or ""))
         session.device_name = device.name if device else None
-        own = (covers[pk] for pk in _lineage(session.item) if pk in covers)
-        session.artwork_image_id = next(own, None)
-        if session.activity_kind is ActivityKind.PLAYBACK and (
-            files := lengths_ms[session.item.pk]
-        ):
-            if session.media_file_id not in files:
-                session.media_file_id = next(iter(files))
-            session.duration_ms = files[session.media_file_id]
-
-
-def _lineage(item: Item) -> list[int]:
-    """An episode is shown with its season's or show's cover, a track with its album's."""
-    ids = (item.pk, item.parent_id, item.parent.parent_id if item.parent else None)
-    return [pk for pk in ids if pk is not None]
-
-
-def _covers(item_ids: set[int]) -> dict[int, int]:
-    best_first = bulk.select(
-        shown_images().filter(type=ImageType.COVER), "item", item_ids, "item", "pk"
-    )
-    return dict(reversed(best_first))
-
-
-def _file_lengths_ms(item_ids: set[int]) -> dict[int, dict[int | None, int | None]]:
-    """By item and file. Progress is in the file's time, also where items share a file."""
-    links = ItemFile.objects.filter(is_extra=False, file__state=FileState.OK).order_by("part", "pk")
-    lengths: dict[int, dict[int | None, int | None]] = defaultdict(dict)
-    for pk, file_id, ms in bulk.select(
-        links, "item", item_ids, "item", "file", "file__duration_ms"
-    ):
-        lengths[pk][file_id] = ms
-    return lengths
+        cover = artwork[session.item.pk].cover
+        session.artwork_image_id = cover.id if cover else None
+        if session.activity_kind is ActivityKind.PLAYBACK and (own := stretches[session.item.pk]):
+            # Progress is in the file's time, also where items share a file.
+            stretch = stretch_in(own, session.media_file_id)
+            session.media_file_id, session.duration_ms = stretch.file_id, stretch.file_ms or None
