@@ -5,7 +5,7 @@ from django.test import Client
 from graphql import get_introspection_query
 
 from ister.api.engine import executor
-from ister.api.schema import music
+from ister.api.schema import pages
 
 ME = {"query": "{ me { name } }"}
 
@@ -55,7 +55,7 @@ def test_an_unknown_field_reads_as_an_older_server(ask):
 
 def test_a_bug_is_logged_and_not_shown(catalog, ask, monkeypatch, caplog):
     calls = []
-    monkeypatch.setattr(music, "grouped", lambda *_: calls.append(1) or {}["secret"])
+    monkeypatch.setattr(pages, "parts_by_whole", lambda *_: calls.append(1) or {}["secret"])
     catalog.music.album("Red", catalog.artist)
     reply = ask.reply("{ albums { content { name tracks { id } } } }")
     assert reply["data"]["albums"]["content"] == [
