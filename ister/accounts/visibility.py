@@ -1,10 +1,9 @@
-"""Who sees which library. Every query, search, image and stream goes through here."""
+"""Who sees which library. Every `Scope` of a user is made from this."""
 
 from django.db.models import Q, QuerySet
 
 from ister.accounts.models import User
-from ister.catalog.kinds import FileState
-from ister.catalog.models import File, Item, Library, LibraryGrant
+from ister.catalog.models import File, Library, LibraryGrant
 from ister.catalog.queries.items import parse_id as parse_id
 from ister.catalog.queries.scope import Scope
 from ister.errors import NotFoundError
@@ -22,17 +21,8 @@ def scope_of(user: User) -> Scope:
     return Scope.of(visible_libraries(user).only("revision"))
 
 
-def visible_items(user: User) -> QuerySet[Item]:
-    """Leaves out people without a library: they are seen through the works that credit them."""
-    return Item.objects.filter(visible=True, library__in=visible_libraries(user))
-
-
-def visible_files(user: User) -> QuerySet[File]:
-    return File.objects.filter(state=FileState.OK, directory__library__in=visible_libraries(user))
-
-
 def visible_file(user: User, file_id: object) -> File:
     try:
-        return visible_files(user).select_related("directory").get(pk=parse_id(file_id))
+        return scope_of(user).files().select_related("directory").get(pk=parse_id(file_id))
     except File.DoesNotExist:
         raise NotFoundError("No such file.") from None

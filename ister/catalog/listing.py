@@ -2,7 +2,7 @@
 
 import threading
 from array import array
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any, Generic, NamedTuple, Self, TypeVar
@@ -12,7 +12,7 @@ from django.core.exceptions import EmptyResultSet
 from django.db.models import F, Model, QuerySet
 
 from ister.catalog.kinds import KINDS, ItemKind, Sorting, SortingOrder
-from ister.catalog.models import Item, Library
+from ister.catalog.models import Item
 from ister.catalog.queries.metadata import best_text
 from ister.db.instances import instances
 
@@ -84,11 +84,6 @@ def listed(
         return items.order_by(by_date, "pk")
     column = F(_COLUMNS[sorting])
     return items.order_by(column.desc() if descending else column.asc(), "pk")
-
-
-def version_of(libraries: Iterable[Library]) -> Hashable:
-    """Return a value that changes whenever the files or items of these libraries do."""
-    return frozenset((library.pk, library.revision) for library in libraries)
 
 
 def page_of(

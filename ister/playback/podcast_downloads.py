@@ -1,17 +1,11 @@
 """Asking for podcast episodes, which must be downloaded before they can play."""
 
-from django.db.models import QuerySet
-
 from ister.catalog.kinds import ItemKind
-from ister.catalog.models import ItemFile, PlayQueue
+from ister.catalog.models import PlayQueue
 from ister.catalog.queries.stretches import present_links
 from ister.jobs import todo
 
 DOWNLOAD_STAGE = "podcast_download"
-
-
-def downloaded_links() -> QuerySet[ItemFile]:
-    return present_links(None)
 
 
 def request_download(episode_id: int) -> None:

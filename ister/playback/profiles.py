@@ -7,16 +7,11 @@ from contextlib import contextmanager
 from django.db import transaction
 
 from ister.accounts.models import User
-from ister.accounts.visibility import parse_id, scope_of, visible_libraries
-from ister.catalog.models import Item, Library, Profile
-from ister.catalog.queries.items import get_item
+from ister.accounts.visibility import parse_id, visible_libraries
+from ister.catalog.models import Library, Profile
 from ister.errors import IsterError, NotFoundError
 
 MAX_NAME_LENGTH = 255
-
-
-def find_item(user: User, kind: str, item_id: object) -> Item:
-    return get_item(scope_of(user), item_id, kind)
 
 
 def find_library(user: User, library_id: object) -> Library:

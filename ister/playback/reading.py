@@ -39,10 +39,6 @@ class ChapterPlace:
     status: WatchStatus | None
 
     @property
-    def span(self) -> Stretch:
-        return self.stretch
-
-    @property
     def watched(self) -> bool:
         return self.status is not None and self.status.watched
 

@@ -13,6 +13,7 @@ from ister.catalog.identity import sort_key
 from ister.catalog.kinds import FileRole
 from ister.catalog.models import Directory, File, Item, ItemFile, Stream
 from ister.catalog.models.files import READ_VERSION
+from ister.catalog.queries.stretches import present_links
 from ister.catalog.sources import spec_of
 from ister.db import bulk
 from ister.jobs.run import Run
@@ -22,7 +23,7 @@ from ister.media.formats import FORMATS, Medium, extension_of, format_of
 from ister.net import client, urls
 from ister.net.errors import RefusedError, StatusError, TooLargeError
 from ister.net.transfer import Request
-from ister.playback.podcast_downloads import downloaded_links, request_download
+from ister.playback.podcast_downloads import request_download
 from ister.storage.names import to_disk
 from metadata.models.podcasts import Enclosure
 from metadata.podcasts.decoding import decode_one
@@ -55,7 +56,7 @@ def download(run: Run) -> bool:
     """The stage; its subject is an episode's id. Only an outage is tried again."""
     rows = Enclosure.objects.filter(item=int(run.subject), item__visible=True)
     enclosure = rows.select_related("item__parent").first()
-    if enclosure is None or downloaded_links().filter(item=enclosure.item).exists():
+    if enclosure is None or present_links(None).filter(item=enclosure.item).exists():
         return False
     episode = enclosure.item
     assert episode.library_id is not None

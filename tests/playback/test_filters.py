@@ -8,6 +8,7 @@ import pytest
 from ister.catalog.models import Item
 from ister.catalog.queries.filters import parse_filter
 from ister.errors import IsterError
+from metadata.editing import edit_fields
 from tests.playback.conftest import literal, new_show, playable
 from tests.support.catalog import mark_changed
 
@@ -27,6 +28,8 @@ TRACKS = {
     "ALBUM_NAME CONTAINS strasse": {"Étoile"},
     "ALBUM_NAME NOT_CONTAINS strasse": {"1984", "100%"},
     "GENRE EQUALS électro": {"Étoile"},
+    "GENRE EQUALS pop/électro": {"Étoile"},
+    "GENRE NOT_EQUALS pop, rock": ALL,
     "GENRE EQUALS rock": {"1984"},
     "GENRE CONTAINS rock": {"Étoile", "1984"},
     "GENRE NOT_EQUALS rock": {"Étoile", "100%"},
@@ -117,6 +120,26 @@ def test_other_kinds(ann, music, shelf):
     assert found(ann, "albums", "GENRE CONTAINS punk") == {"Straße"}
     assert found(ann, "persons", "GENRE CONTAINS punk", "BIRTH_YEAR IS_NOT_SET") == {"Кино"}
     assert found(ann, "movies", "TITLE IS_SET") == set()
+
+
+def test_only_the_genre_that_is_shown_matches(ann, shelf):
+    film = shelf("movie").item("movie", "Heat")
+    film.metadata.create(origin=3, genre="Horror")
+    mark_changed(film.library_id, [film.pk])
+    assert found(ann, "movies", "GENRE EQUALS Horror") == {"Heat"}
+    edit_fields(film, {"genre": "Crime"})
+    assert found(ann, "movies", "GENRE EQUALS Horror") == set()
+    assert found(ann, "movies", "GENRE EQUALS Crime", "GENRE NOT_CONTAINS Horror") == {"Heat"}
+    edit_fields(film, {"genre": None})
+    assert found(ann, "movies", "GENRE EQUALS Horror") == {"Heat"}
+
+
+def test_an_artist_has_no_genre_from_a_closed_library(ann, music, shelf):
+    closed = shelf("music", "/closed", visible_to_all=False)
+    track = closed.item("track", "Secret", person=music.library.items.get(kind="person"))
+    track.metadata.create(origin=2, genre="Polka")
+    mark_changed(track.library_id, [track.pk])
+    assert found(ann, "persons", "GENRE EQUALS polka") == set()
 
 
 def test_a_remembered_list_follows_the_user_and_the_library(ann, music):

@@ -97,7 +97,7 @@ def _chapter(chapter: reading.ChapterPlace) -> dict[str, Any]:
     return {
         "id": str(chapter.id),
         "number": chapter.number,
-        "durationInMilliseconds": chapter.span.length_ms,
+        "durationInMilliseconds": chapter.stretch.length_ms or None,
         "progressInMilliseconds": chapter.offset_ms,
         "watched": chapter.watched,
         "updatedAt": chapter.status and instant(chapter.status.updated_at),

@@ -261,7 +261,7 @@ class Filtering:
                 return Q(person__in=artists) | _named_by(credits, "item")
             case Field.GENRE:
                 # "Hip-Hop/Rap" is stored as two genres, and matches an item that has both.
-                names = [name for name, _, _ in genre_rows([value or ""])]
+                names = [name for name, _, _ in genre_rows((value or "",))]
                 tests = [self._of_genre([(operator, name)]) for name in names or [value] if name]
                 return reduce(and_, tests) if tests else self._of_genre([])
             case Field.BIRTH_YEAR:
@@ -355,7 +355,7 @@ class Filtering:
 
 def _is_one_genre(condition: Condition) -> bool:
     value = (condition.value or "").strip()
-    return condition.field == Field.GENRE and [row[0] for row in genre_rows([value])] == [value]
+    return condition.field == Field.GENRE and [row[0] for row in genre_rows((value,))] == [value]
 
 
 def _named_by(rows: QuerySet[Any], column: str, own: str = "pk") -> Q:
