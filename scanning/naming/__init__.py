@@ -1,8 +1,8 @@
 """What a path means, from its text alone: no disk, no database."""
 
-from scanning.naming.decision import interpret, skip_folder
-from scanning.naming.folders import home_folder
-from scanning.naming.library_types import infer_type, type_for_folder_name
+from scanning.naming.decision import home_folder, interpret, skip_folder
+from scanning.naming.folders import type_for_folder_name
+from scanning.naming.library_types import infer_type
 from scanning.naming.shapes import as_json
 
 # Raising it makes the next scan interpret every path again.

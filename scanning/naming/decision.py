@@ -6,6 +6,7 @@ from importlib import import_module
 
 from ister.catalog.kinds import LibraryType
 from scanning.naming import litter
+from scanning.naming.folders import title_folder
 from scanning.naming.meanings import Ignored, Meaning
 from scanning.naming.text import CACHED_FOLDERS, clean
 
@@ -44,6 +45,15 @@ def skip_folder(library_type: LibraryType, path: str) -> Ignored | None:
     if len(path) > litter.MAX_PATH_CHARS:
         return litter.TOO_LONG
     return _skip_folder(library_type, path)
+
+
+def home_folder(library_type: LibraryType, folder: str) -> str:
+    """Return the folder whose files are registered together with this one's, such as an album's."""
+    if library_type == LibraryType.GAME:
+        from scanning.naming.games import game_place
+
+        return game_place(folder).home
+    return title_folder(library_type, folder)
 
 
 @lru_cache(CACHED_FOLDERS)

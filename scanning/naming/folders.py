@@ -1,10 +1,9 @@
-"""Folders that name no title: satellites of the folder above, and shelves that only sort."""
+"""Folders that name no title: those for discs, extras or pictures, and those that only sort."""
 
 import re
 from functools import lru_cache
 
 from ister.catalog.kinds import LibraryType
-from scanning.naming.library_types import type_for_folder_name
 from scanning.naming.numerals import CARDINAL, number_in
 from scanning.naming.text import CACHED_FOLDERS, clean, squeezed, word_set
 
@@ -42,6 +41,29 @@ _SHELVES = word_set(
     "folk hiphop jazz metal pop punk rap reggae rock soul soundtrack soundtracks compilations "
     "artists authors seasons toread unread"
 )
+_FOLDER_NAMES = {
+    LibraryType.MOVIE: "movies movie films film filme filmer filmy filmes filmek películas "
+    "peliculas pelis cinema elokuvat animemovies фильмы 电影 電影 映画 영화",
+    LibraryType.SHOW: "tv tvshows tvshow tvseries television shows series serien serie serier "
+    "séries serietv sériestv seriale seriály sarjat fernsehen anime cartoons сериалы 电视剧 電視劇 "
+    "ドラマ アニメ 드라마",
+    LibraryType.MUSIC: "music musik musique muziek musica música muzyka musiikki musikk hudba "
+    "albums songs itunes музыка 音乐 音樂 音楽 음악",
+    LibraryType.BOOK: "books ebooks audiobooks calibre calibrelibrary bücher buecher hörbücher "
+    "hoerbuecher boeken luisterboeken livres livresaudio libros audiolibros libri audiolibri "
+    "livros böcker ljudböcker książki книги аудиокниги 书籍 電子書籍 책",
+    LibraryType.COMIC: "comics comic comicbooks graphicnovels manga mangas manhwa manhua bd "
+    "bandesdessinées strips fumetti cómics quadrinhos komiksy комиксы манга 漫画 マンガ 만화",
+    LibraryType.GAME: "games videogames retrogames roms emulation spiele spellen jeux juegos "
+    "giochi jogos spel gry игры 游戏 ゲーム 게임",
+    LibraryType.FOLDER: "photos photo pictures images fotos foto bilder afbeeldingen dcim camera "
+    "cameraroll homevideos homemovies familyvideos musicvideos recordings playlists iptv "
+    "podcasts фото 照片 写真 사진",
+}
+_TYPES_BY_NAME = {name: type for type, names in _FOLDER_NAMES.items() for name in names.split()}
+_QUALIFIERS = re.compile(
+    r"\b(?:my|our|all|the|new|old|kids?'?s?|4k|uhd|hd|3d|1080p|2160p|library|collection|\d\d?)\b"
+)
 
 DISC_WORD = r"(?:cd|dis[ckq]|disco|disque|dvd|digital media|vinyl|lp)"
 _DISC_FOLDER = re.compile(
@@ -52,6 +74,11 @@ _DISC_FOLDER = re.compile(
 )
 _HAS_YEAR = re.compile(r"[(\[ .](?:19|20)\d\d(?:[)\].]|$)")
 _ENDS_IN_NUMBER = re.compile(r"\d\)?$")
+
+
+def type_for_folder_name(name: str) -> LibraryType | None:
+    """Return the type that a name such as "Movies", "TV Shows" or "Hörbücher" tells."""
+    return _TYPES_BY_NAME.get(squeezed(_QUALIFIERS.sub("", clean(name).lower().replace("_", " "))))
 
 
 def disc_number(name: str) -> int | None:
@@ -87,12 +114,8 @@ def innermost_disc(folder: str) -> int | None:
 
 
 @lru_cache(CACHED_FOLDERS)
-def home_folder(library_type: LibraryType, folder: str) -> str:
-    """Return the folder without its satellites. Files of one home are registered together."""
-    if library_type == LibraryType.GAME:
-        from scanning.naming.games import game_folder
-
-        return game_folder(folder)
+def title_folder(library_type: LibraryType, folder: str) -> str:
+    """Return the path without its last folders of discs, extras, subtitles or pictures."""
     parts = folder.split("/")
     holds_video = library_type in (LibraryType.MOVIE, LibraryType.SHOW)
     if holds_video or library_type == LibraryType.FOLDER:
@@ -100,7 +123,7 @@ def home_folder(library_type: LibraryType, folder: str) -> str:
     if holds_video:
         parts = parts[: extras_depth(parts)]
     if library_type != LibraryType.FOLDER:
-        while len(parts) > 1 and _is_satellite(library_type, parts):
+        while len(parts) > 1 and _belongs_to_parent(library_type, parts):
             parts.pop()
     return "/".join(parts)
 
@@ -129,7 +152,7 @@ def _subtitles_depth(parts: list[str]) -> int | None:
     return next((index for index in nearest if parts[index].lower() in SUBTITLE_FOLDERS), None)
 
 
-def _is_satellite(library_type: LibraryType, parts: list[str]) -> bool:
+def _belongs_to_parent(library_type: LibraryType, parts: list[str]) -> bool:
     name = squeezed(parts[-1])
     if library_type in (LibraryType.MOVIE, LibraryType.SHOW) and name in _VIDEO_DISC_FOLDERS:
         return True

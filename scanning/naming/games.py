@@ -57,10 +57,6 @@ class GamePlace(NamedTuple):
     inside: tuple[str, ...] = ()
 
 
-def game_folder(folder: str) -> str:
-    return game_place(folder).home
-
-
 def skip_game_folder(folder: str) -> Ignored | None:
     platform, _, _, inside = game_place(folder)
     if not inside:

@@ -1,4 +1,4 @@
-"""Guessing a library's type from its folder's name or from the names of its files."""
+"""Guessing a library's type from the names of its files."""
 
 import re
 from collections import Counter
@@ -8,31 +8,7 @@ from ister.catalog.kinds import LibraryType
 from ister.media.formats import Medium, extension_of, format_of
 from scanning.naming.decision import interpret
 from scanning.naming.meanings import Book, Chapter, Episode, Game, Ignored, Movie, Volume
-from scanning.naming.text import clean, squeezed
 
-_FOLDER_NAMES = {
-    LibraryType.MOVIE: "movies movie films film filme filmer filmy filmes filmek películas "
-    "peliculas pelis cinema elokuvat animemovies фильмы 电影 電影 映画 영화",
-    LibraryType.SHOW: "tv tvshows tvshow tvseries television shows series serien serie serier "
-    "séries serietv sériestv seriale seriály sarjat fernsehen anime cartoons сериалы 电视剧 電視劇 "
-    "ドラマ アニメ 드라마",
-    LibraryType.MUSIC: "music musik musique muziek musica música muzyka musiikki musikk hudba "
-    "albums songs itunes музыка 音乐 音樂 音楽 음악",
-    LibraryType.BOOK: "books ebooks audiobooks calibre calibrelibrary bücher buecher hörbücher "
-    "hoerbuecher boeken luisterboeken livres livresaudio libros audiolibros libri audiolibri "
-    "livros böcker ljudböcker książki книги аудиокниги 书籍 電子書籍 책",
-    LibraryType.COMIC: "comics comic comicbooks graphicnovels manga mangas manhwa manhua bd "
-    "bandesdessinées strips fumetti cómics quadrinhos komiksy комиксы манга 漫画 マンガ 만화",
-    LibraryType.GAME: "games videogames retrogames roms emulation spiele spellen jeux juegos "
-    "giochi jogos spel gry игры 游戏 ゲーム 게임",
-    LibraryType.FOLDER: "photos photo pictures images fotos foto bilder afbeeldingen dcim camera "
-    "cameraroll homevideos homemovies familyvideos musicvideos recordings playlists iptv "
-    "podcasts фото 照片 写真 사진",
-}
-_TYPES_BY_NAME = {name: type for type, names in _FOLDER_NAMES.items() for name in names.split()}
-_QUALIFIERS = re.compile(
-    r"\b(?:my|our|all|the|new|old|kids?'?s?|4k|uhd|hd|3d|1080p|2160p|library|collection|\d\d?)\b"
-)
 _CAMERA_NAME = re.compile(
     r"(?:^|/)(?:(?:img|vid|mvi|mov|dsc[fn]?|pxl|dji|gopr|g[hx]\d\d|mah)[_-]?\d{3}|\d{5}\."
     r"|(?:19|20)\d\d-?\d\d-?\d\d|whatsapp|screen ?record)[^/]*$",
@@ -42,11 +18,6 @@ _SERIAL_NAME = re.compile(r"\d[ex]\d|season|episode|\] ?.+ - \d|\d{4}\D\d\d\D\d\
 _SPOKEN_NAME = re.compile(r"chapter|kapitel|hoofdstuk|chapitre|audiobook|\.m4b$", re.IGNORECASE)
 # An album or film brings a handful of pictures; beyond that they are the content.
 _PICTURES_PER_TITLE = 12
-
-
-def type_for_folder_name(name: str) -> LibraryType | None:
-    """Return the type that a name such as "Movies", "TV Shows" or "Hörbücher" tells."""
-    return _TYPES_BY_NAME.get(squeezed(_QUALIFIERS.sub("", clean(name).lower().replace("_", " "))))
 
 
 def infer_type(paths: Sequence[str]) -> LibraryType:

@@ -8,10 +8,10 @@ from ister.media.formats import Medium
 from scanning.naming.extras import extras_category, in_sample_folder, interpret_side_video
 from scanning.naming.folders import (
     AMBIGUOUS_EXTRA_FOLDERS,
-    home_folder,
     innermost_disc,
     is_shelf,
     names_of,
+    title_folder,
 )
 from scanning.naming.meanings import Extra, Meaning, Movie
 from scanning.naming.releases import EDITION, Release, parse_release
@@ -63,7 +63,7 @@ def interpret_file(folder: str, stem: str, extension: str) -> Meaning:
 @lru_cache(CACHED_FOLDERS)
 def _home(folder: str) -> tuple[Release | None, int | None]:
     """Return what the film's folder says, and the number of a disc folder inside it."""
-    names = names_of(home_folder(LibraryType.MOVIE, folder))
+    names = names_of(title_folder(LibraryType.MOVIE, folder))
     if not names:
         return None, None
     release, part = _take_part(parse_release(names[-1]), None)

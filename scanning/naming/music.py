@@ -6,8 +6,13 @@ from typing import NamedTuple
 
 from ister.catalog.kinds import LibraryType
 from ister.media.formats import Medium
-from scanning.naming.folders import DISC_WORD, innermost_disc, is_shelf, names_above_discs
-from scanning.naming.library_types import type_for_folder_name
+from scanning.naming.folders import (
+    DISC_WORD,
+    innermost_disc,
+    is_shelf,
+    names_above_discs,
+    type_for_folder_name,
+)
 from scanning.naming.meanings import Meaning, Track
 from scanning.naming.sidecars import extensions_of, interpret_sidecar
 from scanning.naming.text import CACHED_FOLDERS, hyphenated, squeezed, unscored, word_set

@@ -12,7 +12,7 @@ from scanning.naming.episode_numbers import (
     find_episode_marker,
     find_full_marker,
 )
-from scanning.naming.folders import home_folder, is_shelf, names_of
+from scanning.naming.folders import is_shelf, names_of, title_folder
 from scanning.naming.numerals import CARDINAL, CHINESE, ORDINAL, ROMAN, number_in
 from scanning.naming.releases import Release, parse_release
 from scanning.naming.text import (
@@ -56,7 +56,7 @@ class ShowPlace(NamedTuple):
 
 @lru_cache(CACHED_FOLDERS)
 def show_place(folder: str) -> ShowPlace:
-    names = names_of(home_folder(LibraryType.SHOW, folder))
+    names = names_of(title_folder(LibraryType.SHOW, folder))
     shows: list[Release] = []
     season = marker = None
     is_certain = False

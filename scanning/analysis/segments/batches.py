@@ -14,13 +14,15 @@ from ister.catalog.nodes import reachable_directories
 from ister.catalog.sources import spec_of
 from ister.media.facts import Facts
 from ister.storage.source import Source
-from scanning.analysis.segments.decoder_calls import (
-    SEGMENTS_VERSION,
+from scanning.analysis.segments.decoder_calls import SEGMENTS_VERSION, choose_tracks
+from scanning.analysis.segments.marks import (
+    MIN_MS,
     EpisodeFile,
+    Mark,
+    MarkKey,
     Slice,
-    choose_tracks,
+    from_chapters,
 )
-from scanning.analysis.segments.marks import MIN_MS, Mark, MarkKey, from_chapters
 from scanning.models.segments import DetectionOptOut, StoredFingerprint
 
 # A daily show is searched in batches, each beside the nearest episodes that are done.

@@ -3,43 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from ister.catalog.kinds import SegmentType, StreamType
+from ister.catalog.kinds import StreamType
 from ister.media.facts import StreamFacts
-from ister.storage.source import Source
-from scanning.analysis.segments.marks import Mark, MarkKey
+from scanning.analysis.segments.marks import EpisodeFile, Findings
 
 # Raise it to have every season searched again, from new fingerprints.
 SEGMENTS_VERSION = 1
 _TALKED_OVER = re.compile("[ck]omment|descri|deskri", re.IGNORECASE)
-
-
-@dataclass(frozen=True, slots=True)
-class Slice:
-    item_id: int
-    position: int  # In the season.
-    bounds: Mark
-    settled: dict[SegmentType, Mark]
-
-
-@dataclass(frozen=True, slots=True)
-class EpisodeFile:
-    id: int
-    duration_ms: int
-    slices: tuple[Slice, ...]
-    fresh: bool
-    source: Source | None  # None if this node cannot read it.
-    stream_index: int
-    fingerprint: bytes | None
-
-
-@dataclass(slots=True)
-class Findings:
-    finished: bool = False
-    marks: dict[MarkKey, Mark] = field(default_factory=dict)
-    fingerprints: dict[int, bytes] = field(default_factory=dict)  # Those that changed.
-    setbacks: dict[int, Exception] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +23,7 @@ class SeasonOrder:
     def __call__(self) -> Findings:
         from scanning.analysis.segments.listening import search_season
 
-        return search_season(self)
+        return search_season(self.files, self.season_size, self.budget_s)
 
 
 @dataclass(frozen=True, slots=True)

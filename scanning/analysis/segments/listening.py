@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -12,11 +12,10 @@ import numpy as np
 from ister.catalog.kinds import SegmentType
 from ister.media.containers import open_container
 from ister.media.facts import UnreadableError
-from scanning.analysis.segments.decoder_calls import EpisodeFile, Findings, SeasonOrder
 from scanning.analysis.segments.decoding import TrackReader
 from scanning.analysis.segments.episodes import Episode, Recording, Span
 from scanning.analysis.segments.fingerprints import HOP_MS, UNHEARD, Fingerprint, Sound
-from scanning.analysis.segments.marks import Mark
+from scanning.analysis.segments.marks import EpisodeFile, Findings, Mark
 from scanning.analysis.segments.matching import PHASES, probes
 from scanning.analysis.segments.season import detect
 
@@ -121,9 +120,9 @@ def _thin_out(
     levels[~kept] = UNHEARD
 
 
-def _search(order: SeasonOrder) -> Findings:
-    files, findings = _OpenFiles(order.budget_s), Findings()
-    by_file = [(file, _episodes(file, files)) for file in order.files]
+def _search(episode_files: Sequence[EpisodeFile], season_size: int, budget_s: float) -> Findings:
+    files, findings = _OpenFiles(budget_s), Findings()
+    by_file = [(file, _episodes(file, files)) for file in episode_files]
     season = sorted((e for _, own in by_file for e in own), key=lambda e: e.position)
     try:
         with suppress(_OutOfTime):
@@ -133,7 +132,7 @@ def _search(order: SeasonOrder) -> Findings:
         files.close()
     for file, episodes in by_file:
         if findings.finished:
-            _thin_out(episodes, found, order.season_size <= MAX_SEASON_KEPT_WHOLE)
+            _thin_out(episodes, found, season_size <= MAX_SEASON_KEPT_WHOLE)
             findings.marks |= {
                 (file.id, part.item_id, kind): Mark(
                     span.start * HOP_MS, min(span.stop * HOP_MS, file.duration_ms)
@@ -147,10 +146,12 @@ def _search(order: SeasonOrder) -> Findings:
     return findings
 
 
-def search_season(order: SeasonOrder) -> Findings:
+def search_season(
+    episode_files: Sequence[EpisodeFile], season_size: int, budget_s: float
+) -> Findings:
     """Stop at an outage, with nothing else to report: what was heard near it is in doubt."""
     try:
-        return _search(order)
+        return _search(episode_files, season_size, budget_s)
     except _Outage as outage:
         return Findings(setbacks={outage.file_id: outage.error})
 

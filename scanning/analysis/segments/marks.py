@@ -1,11 +1,12 @@
-"""What a mark is, and what chapters say about it."""
+"""Marks, the plain values that a search takes and gives, and the marks that chapters name."""
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ister.catalog.kinds import SegmentType
 from ister.media.facts import ChapterMark
+from ister.storage.source import Source
 
 MIN_MS = 10_000
 MAX_MS = {SegmentType.INTRO: 150_000, SegmentType.OUTRO: 300_000}
@@ -31,6 +32,33 @@ MarkKey = tuple[int, int, SegmentType]  # With the ids of the file and the episo
 class Mark:
     start_ms: int
     end_ms: int
+
+
+@dataclass(frozen=True, slots=True)
+class Slice:
+    item_id: int
+    position: int  # In the season.
+    bounds: Mark
+    settled: dict[SegmentType, Mark]
+
+
+@dataclass(frozen=True, slots=True)
+class EpisodeFile:
+    id: int
+    duration_ms: int
+    slices: tuple[Slice, ...]
+    fresh: bool
+    source: Source | None  # None if this node cannot read it.
+    stream_index: int
+    fingerprint: bytes | None
+
+
+@dataclass(slots=True)
+class Findings:
+    finished: bool = False
+    marks: dict[MarkKey, Mark] = field(default_factory=dict)
+    fingerprints: dict[int, bytes] = field(default_factory=dict)  # Those that changed.
+    setbacks: dict[int, Exception] = field(default_factory=dict)
 
 
 def is_plausible(kind: SegmentType, length_ms: int) -> bool:

@@ -10,11 +10,8 @@ from ister.catalog.kinds import FileState, SegmentType
 from ister.catalog.models import File, Segment
 from ister.db import bulk
 from scanning.analysis.segments.batches import Batch, contents_of, episode_links, is_opted_out
-from scanning.analysis.segments.decoder_calls import (
-    SEGMENTS_VERSION,
-    Findings,
-)
-from scanning.analysis.segments.marks import snap_to_chapter
+from scanning.analysis.segments.decoder_calls import SEGMENTS_VERSION
+from scanning.analysis.segments.marks import Findings, snap_to_chapter
 from scanning.models.segments import StoredFingerprint
 
 

@@ -16,7 +16,8 @@ from ister.jobs.run import Run
 from ister.jobs.stage import RetryLater
 from scanning.analysis.segments import batches, records
 from scanning.analysis.segments.batches import Batch
-from scanning.analysis.segments.decoder_calls import Findings, SeasonOrder, SoloOrder
+from scanning.analysis.segments.decoder_calls import SeasonOrder, SoloOrder
+from scanning.analysis.segments.marks import Findings
 from scanning.analysis.transient_errors import end_pass, is_setback, note_setback
 from scanning.models.segments import SeasonClaim
 
