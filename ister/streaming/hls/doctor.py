@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Iterator
 
 from ister.checks import Finding, Level
-from ister.streaming.hls.cache import GIB, configured_cache
+from ister.streaming.cache import GIB, configured_cache
 
 _ENCODERS = ("libx264", "aac")
 _FILTERS = ("scale", "yadif", "transpose", "lut3d")

@@ -22,7 +22,7 @@ from typing import Any, BinaryIO
 from ister.children import Ending, describe_ending, ending_of
 from ister.errors import NotFoundError
 from ister.media.facts import UnreadableError
-from ister.streaming.hls.cache import Cache, mark_used
+from ister.streaming.cache import Cache, mark_used
 from ister.streaming.hls.errors import NotReadyError
 from ister.streaming.hls.tasks import Lane, Task, Track, lane_of
 

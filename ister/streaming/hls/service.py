@@ -13,7 +13,7 @@ from ister.jobs.decoders import core_count
 from ister.media.formats import Medium
 from ister.media.streams import read_whole
 from ister.media.subtitles import MAX_SUBTITLE_BYTES
-from ister.streaming.hls.cache import configured_cache
+from ister.streaming.cache import configured_cache
 from ister.streaming.hls.config import StreamingConfig
 from ister.streaming.hls.encoders import Encoders, Limits, Transcode, preload
 from ister.streaming.hls.parts import Parts, Subtitle

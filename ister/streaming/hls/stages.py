@@ -6,7 +6,7 @@ from ister.jobs.stage import Lane, Scope, Stage
 
 
 def _sweep(run: object) -> bool:
-    from ister.streaming.hls.cache import configured_cache
+    from ister.streaming.cache import configured_cache
 
     configured_cache().sweep()
     return False

@@ -4,7 +4,7 @@ import os
 import time
 
 from ister.jobs.stage import stages
-from ister.streaming.hls.cache import KEEP_S, Cache, configured_cache, mark_used, store
+from ister.streaming.cache import KEEP_S, Cache, configured_cache, mark_used, store
 
 
 def part(folder, name, age_s, size=100):

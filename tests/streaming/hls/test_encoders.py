@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from ister.media.facts import UnreadableError
-from ister.streaming.hls.cache import Cache
+from ister.streaming.cache import Cache
 from ister.streaming.hls.encoders import Encoders, Limits, preload
 from ister.streaming.hls.errors import NotReadyError
 from ister.streaming.hls.parts import Parts

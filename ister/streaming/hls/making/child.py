@@ -16,8 +16,8 @@ from ister.media.embedded_subtitles import extract_subtitles
 from ister.media.facts import UnreadableError
 from ister.media.streams import WatchedStream
 from ister.storage.base import describe
+from ister.streaming.cache import store
 from ister.streaming.hls import tasks
-from ister.streaming.hls.cache import store
 from ister.streaming.hls.errors import NotReadyError
 from ister.streaming.hls.making.audio import encode_audio
 from ister.streaming.hls.making.bitmaps import BitmapDecoder, StoredPacket, read_packets
