@@ -117,6 +117,10 @@ class Storage(ABC):
         """Create or replace a file in one step. For Ister's own files, never for media."""
         raise PermissionError(f"A {self.spec.kind} storage cannot be written to")
 
+    def touch(self, path: str) -> None:
+        """Set the mtime of one of Ister's own files to now."""
+        raise PermissionError(f"A {self.spec.kind} storage cannot be written to")
+
     def delete(self, path: str) -> None:
         raise PermissionError(f"A {self.spec.kind} storage cannot be written to")
 

@@ -116,6 +116,9 @@ class LocalStorage(Storage):
         with replacing(Path(full), 0o600) as file:
             file.write(data)
 
+    def touch(self, path: str) -> None:
+        os.utime(self.full_path(path))
+
     def delete(self, path: str) -> None:
         with suppress(FileNotFoundError):
             os.unlink(self.full_path(path))

@@ -109,6 +109,12 @@ class S3Storage(Storage):
         with s3_errors():
             self._own_files().save(self.key_of(path), io.BytesIO(data))
 
+    def touch(self, path: str) -> None:
+        # S3 copies an object onto itself only if its metadata is replaced.
+        address = {"Bucket": self.bucket, "Key": self.key_of(path)}
+        with s3_errors():
+            self.client.copy_object(**address, CopySource=address, MetadataDirective="REPLACE")
+
     def delete(self, path: str) -> None:
         with s3_errors():
             self._own_files().delete(self.key_of(path))

@@ -1,4 +1,8 @@
-"""The folder of made parts: one subfolder for each revision of a file, bounded in age and size."""
+"""The rule for all that is made on demand: a file's mtime is its last use, and unused files go.
+
+HLS parts are in a local folder that `Cache` bounds in age and size. Thumbnails and book pages are
+in the cache directory, which may be on S3, and whose daily clean-up deletes by mtime.
+"""
 
 import os
 import shutil
@@ -10,6 +14,7 @@ from pathlib import Path
 from ister import config
 from ister.datafolder import subfolder
 from ister.drafts import replacing
+from ister.storage.source import Source, open_storage
 from ister.streaming.hls.config import StreamingConfig
 
 GIB = 1 << 30
@@ -18,6 +23,8 @@ KEEP_S = 2 * 3600
 IN_USE_S = 30
 # Trimming goes this far below the limit, and runs again once the room is used up.
 TRIMMED_SHARE = 0.9
+# On S3, marking a use copies the object, so it is done at most this often.
+MARK_EVERY_S = 3600
 
 _KEEP_UNTIL = "keep-until"
 
@@ -38,7 +45,20 @@ def mark_used(path: Path) -> bool:
     return True
 
 
+def mark_stored_used(source: Source) -> bool:
+    """Return whether a file of the cache directory exists, and keep it from the next clean-up."""
+    storage = open_storage(source.spec)
+    try:
+        if storage.stat(source.path).mtime_ns / 1e9 < time.time() - MARK_EVERY_S:
+            storage.touch(source.path)
+    except FileNotFoundError:
+        return False
+    return True
+
+
 class Cache:
+    """The folder of HLS parts, with a subfolder for each revision of a file."""
+
     def __init__(self, root: Path, max_bytes: int) -> None:
         self.root, self._max_bytes = root, max_bytes
         self._grown_bytes = 0

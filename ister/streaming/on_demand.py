@@ -13,8 +13,9 @@ from ister.errors import IsterError
 from ister.jobs.decoders import core_count, decode
 from ister.media.facts import UnreadableError
 from ister.net.payload import Payload
-from ister.storage.source import Source, open_storage
+from ister.storage.source import Source
 from ister.streaming import extract
+from ister.streaming.cache import mark_stored_used
 
 logger = logging.getLogger(__name__)
 TIMEOUT_S = 30
@@ -25,15 +26,15 @@ _decoder_slots = threading.BoundedSemaphore(min(core_count() + 1, 8))
 def derived(path: str, make: Callable[[], bytes]) -> Source:
     """Return the file at `path` in the cache. If it is not there, a decoder process runs `make`.
 
-    `make` must be picklable, such as a partial of a function of `cutouts`.
+    `make` must be picklable, such as a partial of a function of `extract`.
     """
     target = Source(spec_of(own_directory(DirectoryPurpose.CACHE)), path)
-    if _exists(target):
+    if mark_stored_used(target):
         return target
     if not _decoder_slots.acquire(timeout=TIMEOUT_S):
         raise OSError(errno.EBUSY, "every decoder is busy")
     try:
-        if _exists(target):  # Another request made it meanwhile.
+        if mark_stored_used(target):  # Another request made it meanwhile.
             return target
         [outcome] = decode(extract.write, [(make, target)], timeout_s=TIMEOUT_S, niceness=0)
     finally:
@@ -52,11 +53,3 @@ def payload_of(target: Source, content_type: str | None = None) -> Payload:
         with target.open() as stream:
             content_type = extract.picture_type(stream.read(extract.SIGNATURE_BYTES))
     return replace(target.payload(content_type), etag=target.path.replace("/", "-"))
-
-
-def _exists(target: Source) -> bool:
-    try:
-        open_storage(target.spec).stat(target.path)
-    except FileNotFoundError:
-        return False
-    return True

@@ -1,6 +1,7 @@
 """Files, pictures, books and comics through the real HTTP front."""
 
 import io
+import os
 import signal
 import time
 from functools import partial
@@ -13,7 +14,7 @@ from ister.catalog.stores import store
 from ister.media.facts import Facts, UnreadableError
 from ister.streaming import on_demand
 from tests.support import media
-from tests.support.catalog import scan
+from tests.support.catalog import run, scan
 
 BYTES = bytes(range(256)) * 4
 
@@ -94,6 +95,20 @@ def test_image_widths(client, books, tmp_path):
     media.write_picture(tmp_path / "cover.jpg", size=(100, 100))
     models.File.objects.update(revision=2)
     assert shown(client.get(f"{url}?width=160")) == ("JPEG", 100, 100)
+
+
+def test_the_clean_up_keeps_a_thumbnail_that_is_in_use(client, books, tmp_path, data_dir):
+    media.write_picture(tmp_path / "cover.jpg", size=(1400, 700))
+    url = f"/images/{books.image(books.item('book', 'One'), books.file('cover.jpg')).pk}/download"
+    client.get(f"{url}?width=160")
+    [used] = (data_dir / "cache").rglob("*-160x*")
+    client.get(f"{url}?width=240")
+    [unused] = (data_dir / "cache").rglob("*-240x*")
+    for path in used, unused:
+        os.utime(path, (time.time() - 2 * 86400,) * 2)
+    assert client.get(f"{url}?width=160").status == 200
+    run("clean_cache")
+    assert (used.exists(), unused.exists()) == (True, False)
 
 
 def test_embedded_and_stored_images(client, books, tmp_path):

@@ -1,5 +1,7 @@
 """Libraries on S3: scans, moves, outages, serving, and the cache."""
 
+import time
+
 import pytest
 from botocore.client import BaseClient
 from botocore.exceptions import EndpointConnectionError
@@ -11,8 +13,10 @@ from ister.catalog.models import Directory, File, GameTree, Image, Stream
 from ister.catalog.stores import own_directory
 from ister.errors import IsterError
 from ister.storage import s3, s3_listing
+from ister.storage.base import StorageKind, StorageSpec
 from ister.storage.local_copies import open_copy
-from ister.storage.source import Source
+from ister.storage.source import Source, open_storage
+from ister.streaming import cache as streaming_cache
 from scanning.analysis import cache_cleanup
 from tests.support import media
 from tests.support.catalog import files, run, scan
@@ -141,6 +145,19 @@ def test_media_and_a_cache_on_s3_are_served(bucket, tmp_path, data_dir, server, 
     bucket.put(f"{cache.location.rpartition('/')[2]}/stale")
     assert "stale" in cache_cleanup.clean_cache(dry_run=False).paths
     assert bucket.get(f"films/{FILMS[0]}") == film
+
+
+def test_a_use_renews_a_cached_file_on_s3(bucket, monkeypatch):
+    bucket.put("thumbnail", b"pixels")
+    source = Source(StorageSpec(StorageKind.S3, bucket.url), "thumbnail")
+    storage = open_storage(source.spec)
+    written_ns = storage.stat(source.path).mtime_ns
+    time.sleep(1)  # S3 counts whole seconds.
+    monkeypatch.setattr(streaming_cache, "MARK_EVERY_S", -1)
+    assert streaming_cache.mark_stored_used(source)
+    assert storage.stat(source.path).mtime_ns > written_ns
+    assert bucket.get("thumbnail") == b"pixels"
+    assert not streaming_cache.mark_stored_used(source._replace(path="absent"))
 
 
 def test_local_copies_stay_within_their_room(bucket, data_dir, requests):
