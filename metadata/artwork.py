@@ -15,7 +15,6 @@ from ister.media.pictures import Picture
 from ister.storage.base import describe
 from metadata import downloads
 from metadata.findings import RemotePicture
-from metadata.lookup import provider_errors
 from metadata.models.lookups import Match
 from metadata.providers import usable_providers
 from metadata.subjects import load_subjects
@@ -38,7 +37,7 @@ def remote_images(item: Item, image_type: ImageType) -> list[RemotePicture]:
     for subject in load_subjects([item.pk]):
         for provider in usable_providers(Web()):
             if external_id := external_ids.get(provider.name):
-                with suppress(ProviderError), provider_errors(provider):
+                with suppress(ProviderError):
                     offered = provider.pictures(subject, external_id)
                     found |= {one.url: one for one in offered if one.type == image_type}
     return sorted(found.values(), key=lambda picture: -(picture.score or 0))

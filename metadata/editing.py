@@ -76,8 +76,7 @@ def match_candidates(item: Item, term: str | None = None) -> list[Candidate]:
     provider, subject = _provider_of(item)
     if term and term.strip():
         subject = replace(subject, names=(term.strip()[:MAX_NAME_LENGTH],), creator=None)
-    with lookup.provider_errors(provider):
-        found = provider.search(replace(subject, year=None), subject.names[0])
+    found = provider.search(replace(subject, year=None), subject.names[0])
     return list({candidate.external_id: candidate for candidate in found}.values())
 
 

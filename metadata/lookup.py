@@ -1,7 +1,6 @@
 """Asks one provider about one item, and decides when to ask again."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from hashlib import blake2b
@@ -61,35 +60,24 @@ def delay_after_failure(attempts: int) -> timedelta:
 
 
 def ask(provider: Provider, subject: Subject, match: Match | None) -> Answer:
-    """Raises OutageError if the provider could not even be asked."""
+    """Return the provider's answer about an item. Raises OutageError if it cannot be asked."""
     is_known = match is not None and is_same_item(match, question_of(provider, subject))
     former_id = match.external_id if match and is_known else None
     try:
-        with provider_errors(provider):
-            if former_id and match and not match.forced:
-                with suppress(AbsentError):
-                    return _matched(provider, subject, Candidate(former_id, ()))
-            answer = _identify(provider, subject)
-            if answer.state is MatchState.UNMATCHED and former_id and match and match.forced:
-                with suppress(AbsentError):  # A namesake that appeared since casts no doubt.
-                    return _matched(provider, subject, Candidate(former_id, ()))
-            return answer
+        if former_id and match and not match.forced:
+            with suppress(AbsentError):
+                return _matched(provider, subject, Candidate(former_id, ()))
+        answer = _identify(provider, subject)
+        if answer.state is MatchState.UNMATCHED and former_id and match and match.forced:
+            with suppress(AbsentError):  # A namesake that appeared since casts no doubt.
+                return _matched(provider, subject, Candidate(former_id, ()))
+        return answer
     except OutageError:
         raise
     except AbsentError as error:
         return Answer(MatchState.UNMATCHED, f"{error}.")
     except ProviderError as error:
         return Answer(MatchState.FAILED, str(error))
-
-
-@contextmanager
-def provider_errors(provider: Provider) -> Iterator[None]:
-    """Turn a reply of an unexpected shape into the provider's failure."""
-    try:
-        yield
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
-        message = f"{provider.service.name} failed: its reply is not as documented ({error!r:.200})"
-        raise ProviderError(message) from error
 
 
 def _identify(provider: Provider, subject: Subject) -> Answer:

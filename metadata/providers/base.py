@@ -11,7 +11,7 @@ from ister.media.languages import language_code
 from metadata.config import MetadataConfig
 from metadata.findings import Candidate, Findings, RemotePicture, Subject
 from metadata.matching import Verdict, choose
-from metadata.web import Service, Web
+from metadata.web import ProviderError, Service, Web
 
 MAX_TEXT_LENGTH = 20_000
 MAX_NAME_LENGTH = 500
@@ -64,6 +64,15 @@ class Provider(ABC):
     def pictures(self, subject: Subject, external_id: str) -> list[RemotePicture]:
         """Return all that an admin can choose from."""
         return list(self.fetch(subject, external_id).pictures)
+
+    def bad_reply(self, fault: str) -> ProviderError:
+        return ProviderError(f"{self.service.name} failed: its reply is not as documented: {fault}")
+
+    def required(self, record: object, member: str) -> str:
+        """Return a text that the reply must hold."""
+        if (value := text(at(record, member))) is None:
+            raise self.bad_reply(f"it has no {member}")
+        return value
 
 
 def languages(settings: MetadataConfig) -> list[Language]:

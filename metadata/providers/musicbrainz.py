@@ -60,17 +60,18 @@ class MusicBrainz(Provider):
             group = self._get("release-group", external_id, inc="artist-credits genres")
             return self._album_findings(group)
         artist = self._get("artist", external_id, inc="url-rels genres")
+        artist_id = self.required(artist, "id")
         links = " ".join(names(at(row, "url", "resource") for row in rows(artist, "relations")))
         link = _WIKIDATA_LINK.search(links)
         born = text(at(artist, "life-span", "begin")) if artist.get("type") == "Person" else None
         said = Text(
             SOURCE,
-            url_of(_SITE, "artist", artist["id"]),
+            url_of(_SITE, "artist", artist_id),
             title=text(artist.get("name")),
             released=parse_date(born),
             genres=_genres(artist),
         )
-        ids = {"musicbrainz_artist": text(artist["id"])}
+        ids = {"musicbrainz_artist": artist_id}
         return Findings([said], ids=ids, details={"wikidata": link and link[1]})
 
     def pictures(self, subject: Subject, external_id: str) -> list[RemotePicture]:
@@ -110,14 +111,15 @@ class MusicBrainz(Provider):
         )
 
     def _album_findings(self, group: dict[str, Any]) -> Findings:
+        group_id = self.required(group, "id")
         said = Text(
             SOURCE,
-            url_of(_SITE, "release-group", group["id"]),
+            url_of(_SITE, "release-group", group_id),
             title=text(group.get("title")),
             released=parse_date(text(group.get("first-release-date"))),
             genres=_genres(group),
         )
-        cover = url_of(self.settings.cover_art_url, "release-group", group["id"], "front-500")
+        cover = url_of(self.settings.cover_art_url, "release-group", group_id, "front-500")
         artists = {
             name: text(at(credit, "artist", "id"))
             for credit in rows(group, "artist-credit")
@@ -126,7 +128,7 @@ class MusicBrainz(Provider):
         return Findings(
             [said],
             [RemotePicture(ImageType.COVER, COVER_SOURCE, cover)],
-            ids={"musicbrainz_release_group": text(group["id"])},
+            ids={"musicbrainz_release_group": group_id},
             details={"creators": {"musicbrainz_artist": artists}},
         )
 

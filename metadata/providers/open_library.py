@@ -67,7 +67,7 @@ class OpenLibrary(Provider):
         said = Text(
             SOURCE,
             url_of(_SITE, *path),
-            title=text(record["title" if is_book else "name"]),
+            title=self.required(record, "title" if is_book else "name"),
             description=text(about) or text(at(about, "value")),
             released=f"{year:04}" if year else parse_date(date),
             genres=names(values_at(record, "subjects")[:MAX_SUBJECTS]) or None,

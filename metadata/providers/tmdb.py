@@ -107,7 +107,7 @@ class Tmdb(Provider):
         replies = self._in_each_language(path, external_id, appended=_APPENDED[path])
         reply = replies[0][1]
         if not text(reply.get("title") or reply.get("name")):
-            raise ValueError("it has no title")
+            raise self.bad_reply("it has no title")
         billed = rows(reply, "aggregate_credits", "cast") or rows(reply, "credits", "cast")
         imdb_id = text(reply.get("imdb_id") or at(reply, "external_ids", "imdb_id"))
         return Findings(
@@ -120,6 +120,8 @@ class Tmdb(Provider):
 
     def pictures(self, subject: Subject, external_id: str) -> list[RemotePicture]:
         """An episode's id is its show's, its season and its number, as in "1399/1/2"."""
+        if subject.kind == ItemKind.SEASON:
+            return []
         if subject.kind == ItemKind.EPISODE:
             show, season, number = external_id.rsplit("/", 2)
             reply = self._get("tv", show, "season", season, "episode", number, "images")
@@ -143,7 +145,7 @@ class Tmdb(Provider):
         for number in dict.fromkeys(numbers):
             replies = self._in_each_language("tv", show_id, "season", number)
             if any("episodes" not in reply for _, reply in replies):
-                raise ValueError("it lists no episodes")
+                raise self.bad_reply("it lists no episodes")
             page = url_of(_SITE, "tv", show_id, "season", number)
             if number == subject.number:
                 texts = [_text(reply, language, page) for language, reply in replies]

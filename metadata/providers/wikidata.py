@@ -10,7 +10,17 @@ from ister.catalog.kinds import ImageType, ItemKind, LibraryType
 from ister.media.values import parse_date, parse_decimal
 from metadata.findings import Candidate, Findings, RemotePicture, Subject, Text
 from metadata.matching import likeness_key, namesakes
-from metadata.providers.base import Language, Provider, at, languages, names, rows, text, url_of
+from metadata.providers.base import (
+    Language,
+    Provider,
+    at,
+    languages,
+    names,
+    rows,
+    text,
+    url_of,
+    whole,
+)
 from metadata.web import AbsentError, Service
 
 SOURCE, ARTICLE_SOURCE, PICTURE_SOURCE = "WIKIDATA", "WIKIPEDIA", "WIKIMEDIA_COMMONS"
@@ -54,9 +64,9 @@ class Wikidata(Provider):
             query: Any = {"action": "wbsearchentities", "format": "json", "limit": 20}
             reply = self.web.json(self.service, url, search=name, language=language, **query)
             if "error" in reply:
-                raise ValueError(text(at(reply, "error", "info")))
+                raise self.bad_reply(text(at(reply, "error", "info")) or "it is an error")
             hits = [
-                Candidate(row["id"], titles, note=text(row.get("description")))
+                Candidate(self.required(row, "id"), titles, note=text(row.get("description")))
                 for row in rows(reply, "search")
                 if (titles := names([row.get("label"), at(row, "match", "text")]))
             ]
@@ -127,7 +137,10 @@ class Wikidata(Provider):
                 self.settings.wikidata_url, "wiki", "Special:EntityData", f"{entity_id}.json"
             )
             # One that was merged answers under its new id.
-            [known[entity_id]] = self.web.json(self.service, url)["entities"].values()
+            entities = _members(self.web.json(self.service, url), "entities")
+            if len(entities) != 1:
+                raise self.bad_reply(f"it does not hold the entity {entity_id}")
+            known[entity_id] = entities[0]
         return known[entity_id]
 
     def _label_languages(self) -> list[str]:
@@ -159,14 +172,20 @@ def _linked(entity: Entity, property_id: str) -> set[str]:
     return set(names(at(value, "id") for value in _values(entity, property_id)))
 
 
+def _members(record: Entity, key: str) -> list[Entity]:
+    """Return the values of a member that maps ids or languages to objects."""
+    found = record.get(key)
+    return rows(list(found.values())) if isinstance(found, dict) else []
+
+
 def _labels(entity: Entity) -> tuple[str, ...]:
-    return names(at(label, "value") for label in (entity.get("labels") or {}).values())
+    return names(at(label, "value") for label in _members(entity, "labels"))
 
 
 def _date(entity: Entity) -> str | None:
     """A time is "+1948-04-28T00:00:00Z", with a precision of 9 for a year and 11 for a day."""
     for value in (value for property_id in _DATES for value in _values(entity, property_id)):
-        length = {9: 4, 10: 7, 11: 10}.get(at(value, "precision") or 11)
+        length = {9: 4, 10: 7, 11: 10}.get(whole(at(value, "precision")) or 11)
         if length and (time := text(at(value, "time"))) and time.startswith("+"):
             return parse_date(time[1 : 1 + length].replace("-00", ""))
     return None
