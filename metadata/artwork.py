@@ -15,7 +15,7 @@ from ister.media.pictures import Picture
 from ister.storage.base import describe
 from metadata import downloads
 from metadata.findings import RemotePicture
-from metadata.models.lookups import Match
+from metadata.models import Match
 from metadata.providers import usable_providers
 from metadata.subjects import load_subjects
 from metadata.web import ProviderError, Web
@@ -55,7 +55,7 @@ def select_image(image: Image) -> Image:
 
 
 def select_remote_image(item: Item, image_type: ImageType, url: str) -> Image:
-    """Only what a provider offers, or its image host holds, can be fetched this way."""
+    """Fetch and select a picture that a provider offers. No other URL is fetched."""
     web = Web()
     if source := downloads.source_of_url(url, web.settings):
         offer: RemotePicture | None = RemotePicture(image_type, source, url)
@@ -94,7 +94,7 @@ def clear_selection(item: Item, image_type: ImageType) -> None:
 
 
 def delete_image(image: Image) -> None:
-    """An upload goes. Any other picture is hidden for good, and a library's file is not touched."""
+    """Delete an upload, or hide any other picture for good. A library's file is not touched."""
     row = Image.objects.filter(pk=image.pk)
     with changing_item(image.item_id):
         if image.source != USER_SOURCE:

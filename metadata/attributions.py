@@ -51,7 +51,7 @@ _KEYLESS = (
 
 
 def attributions() -> list[Attribution]:
-    """TMDB is named while it has a token, or any of its text is left."""
+    """Return the providers to credit. TMDB is one while it has a token or any text left."""
     has_token = config.read(MetadataConfig).tmdb_token
     uses_tmdb = has_token or Metadata.objects.filter(source=_TMDB.source).exists()
     return [_TMDB, *_KEYLESS] if uses_tmdb else list(_KEYLESS)

@@ -11,7 +11,7 @@ from ister.catalog.identity import item_key, sort_key, title_key
 from ister.catalog.kinds import ItemKind, Origin
 from ister.catalog.models import Item, Metadata
 from ister.db import bulk
-from metadata.models.lookups import Match
+from metadata.models import Match
 from scanning.register.books import UNKNOWN_AUTHOR, series_key
 
 MIN_BOOKS = 2
@@ -113,7 +113,7 @@ def _found(library_id: int, key: str, first: _Member) -> Item:
 
 
 def _short_titles(library_id: int) -> QuerySet[Metadata]:
-    """They are rows without a file, ranked as an NFO so that they beat the book's own title."""
+    """Return the shortened titles: rows without a file, ranked as an NFO to beat the book's."""
     return Metadata.objects.filter(
         item__library=library_id, item__kind=ItemKind.BOOK, origin=Origin.SIDECAR, file=None
     )

@@ -16,6 +16,7 @@ class MetadataConfig(config.Config, frozen=True):
     open_library_covers_url: str = "https://covers.openlibrary.org"
     wikidata_url: str = "https://www.wikidata.org"
     wikipedia_url: str = "https://{language}.wikipedia.org"
+    podcast_directory_url: str = "https://itunes.apple.com"
     steam_url: str = "https://cdn.cloudflare.steamstatic.com"
 
 

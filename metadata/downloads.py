@@ -21,7 +21,7 @@ from ister.net import urls
 from metadata.config import MetadataConfig
 from metadata.findings import RemotePicture
 from metadata.lookup import delay_after, delay_after_failure
-from metadata.models.lookups import WantedImage
+from metadata.models import WantedImage
 from metadata.providers import PROVIDERS
 from metadata.web import AbsentError, OutageError, ProviderError, Service, Web
 
@@ -92,7 +92,7 @@ def fetch_picture(web: Web, url: str, *, public_only: bool) -> Picture:
 
 
 def checked(data: bytes) -> Picture:
-    """Raises UnreadableError unless the bytes are a whole JPEG, PNG or WebP."""
+    """Return the picture, or raise UnreadableError unless it is a whole JPEG, PNG or WebP."""
     [outcome] = decode(check_picture, [data], timeout_s=CHECK_TIMEOUT_S)
     if outcome.value is None:
         raise UnreadableError(str(outcome.error))
@@ -100,7 +100,7 @@ def checked(data: bytes) -> Picture:
 
 
 def path_of(picture: Picture) -> str:
-    """Named by its content, so that writing it never changes another row's picture."""
+    """Name a picture by its content, so that writing it never changes another row's."""
     digest = blake2b(picture.data, digest_size=16).hexdigest()
     return f"artwork/{digest[:2]}/{digest}.{picture.extension}"
 

@@ -13,7 +13,7 @@ from ister.errors import IsterError
 from ister.media.values import parse_date
 from metadata import lookup, writing
 from metadata.findings import Candidate, Subject
-from metadata.models.lookups import Match, MatchState
+from metadata.models import Match, MatchState
 from metadata.providers import PROVIDERS
 from metadata.providers.base import MAX_NAME_LENGTH, MAX_TEXT_LENGTH, Provider
 from metadata.providers.tmdb import HOW_TO_GET_A_TOKEN
@@ -42,7 +42,7 @@ def current_fields(item: Item) -> dict[str, FieldValue]:
 
 
 def edit_fields(item: Item, changes: Mapping[str, str | None]) -> None:
-    """None or blank text clears the admin's value, so that the files' or a provider's shows."""
+    """Store an admin's values. None or blank text lets the files' or a provider's show again."""
     cleaned = {name: _cleaned(name, value) for name, value in changes.items()}
     with changing_item(item.pk) as change:
         manual = Metadata.objects.filter(item=item, origin=Origin.MANUAL).first()

@@ -21,7 +21,7 @@ from metadata import downloads, lookup, writing
 from metadata.book_series import group_books
 from metadata.cast import delete_unused_actors
 from metadata.config import is_offline
-from metadata.models.lookups import Match, MatchState, WantedImage
+from metadata.models import Match, MatchState, WantedImage
 from metadata.providers import PROVIDERS
 from metadata.providers.base import Provider
 from metadata.scopes import BACKFILL, FOLLOW_UP, ItemScope, scope_of
@@ -67,7 +67,7 @@ def enrich(run: Run) -> bool:
 
 
 def _overlaps_running_job(run: Run, reach: ItemScope) -> bool:
-    """Two passes over one library would each ask for everything, so the younger job waits."""
+    """Say whether an older job covers the same items, so that this one should wait."""
     older = todo.running_jobs().filter(stage__in=(FOLLOW_UP, BACKFILL), pk__lt=run.job.pk)
     return any(reach.overlaps(scope_of(job)) for job in older.select_related("directory"))
 
@@ -106,7 +106,7 @@ class _Pass:
         return True
 
     def end(self) -> None:
-        """What failed is still due, so the runner's retry is a new pass."""
+        """End the pass. What failed is still due, so a retry starts a new one."""
         self._group_books()
         self.run.cursor = None
         with self.run.commit():

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from metadata.findings import Candidate, Findings, Subject
 from metadata.matching import without_qualifier
-from metadata.models.lookups import Match, MatchState
+from metadata.models import Match, MatchState
 from metadata.providers.base import Provider
 from metadata.web import AbsentError, OutageError, ProviderError
 

@@ -22,14 +22,14 @@ from ister.db import bulk
 from ister.jobs import todo
 from ister.jobs.models import Job
 from ister.storage.names import parent_of
-from metadata.models.lookups import Match, MatchState, WantedImage
+from metadata.models import Match, MatchState, WantedImage
 from metadata.scopes import BACKFILL, EVERYTHING, ITEM_PREFIX, cascade, holders
 from scanning.scans import request_scan
 
 
 @transaction.atomic
 def refresh_library(library: Library | None = None, *, force: bool = False) -> Job:
-    """Without a library, it is for all of them."""
+    """Ask for the metadata of one library, or of all."""
     own = Q(item__library=library) if library else Q()
     directories = directories_of(library)
     Match.objects.filter(own, state=MatchState.FAILED).update(due_at=timezone.now())
@@ -46,7 +46,7 @@ def refresh_library(library: Library | None = None, *, force: bool = False) -> J
 
 @transaction.atomic
 def refresh_item(item: Item) -> None:
-    """Force it with its works and parts: a show with its episodes, an artist with their albums."""
+    """Force a refresh of an item with its parts and works, such as an artist's albums."""
     item_ids = cascade(item.pk)
     season = holders(item.pk)[:1] if item.kind == ItemKind.EPISODE else []
     _force(Q(item__among=item_ids + season))
@@ -84,5 +84,5 @@ def _force(own: Q) -> None:
 
 
 def _read_again(files: QuerySet[File]) -> None:
-    """The scan's walk comes first, so a disk that is offline is left as it is."""
+    """Have files read again. The walk comes first, so an offline disk is left as it is."""
     files.filter(state__in=(FileState.OK, FileState.FAILED)).update(read_version=0)

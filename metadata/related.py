@@ -7,7 +7,7 @@ from ister.catalog.identity import normalize
 from ister.catalog.kinds import CreditType
 from ister.catalog.models import Credit, Genre
 from ister.db import bulk
-from metadata.models.lookups import Match
+from metadata.models import Match
 
 WEIGHTS = {"recommended": 10, "keywords": 3, "cast": 2, "genre": 1, "networks": 1}
 

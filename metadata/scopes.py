@@ -27,7 +27,7 @@ class ItemScope:
         )
 
     def overlaps(self, other: "ItemScope") -> bool:
-        """A job for one item is small and has someone waiting, so it counts as apart."""
+        """Say whether two scopes share items. A job for one item is small, so it never waits."""
         if self.item_ids is not None or other.item_ids is not None:
             return False
         return None in (self.library_id, other.library_id) or self.library_id == other.library_id

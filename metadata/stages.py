@@ -21,7 +21,7 @@ def _enrich(run: Run) -> bool:
 
 
 def _keep_book_series(run: Run) -> bool:
-    """Registering a book takes it out of an inferred series, which `tidy` would then delete."""
+    """Put books back into their inferred series after registering, before `tidy` deletes it."""
     from metadata.book_series import group_books
 
     with run.commit():

@@ -10,7 +10,7 @@ from ister.catalog.models import ExternalId, Item, Metadata
 from ister.db import bulk
 from metadata.findings import EpisodeSlot, Subject
 from metadata.matching import likeness_key
-from metadata.models.lookups import Match
+from metadata.models import Match
 from scanning.register.artists import UNKNOWN_ARTIST, VARIOUS_ARTISTS
 from scanning.register.books import UNKNOWN_AUTHOR
 
@@ -36,7 +36,7 @@ class _Row(NamedTuple):
 
 
 def load_subjects(item_ids: Collection[int]) -> list[Subject]:
-    """An admin's title is left out: renaming something for fun must not cost it its match."""
+    """Load what to ask providers. An admin's title is left out, so that renaming keeps a match."""
     chosen = Item.objects.filter(pk__among=list(item_ids)).order_by("pk")
     items = list(map(_Row._make, chosen.values_list(*_Row._fields)))
     titles: dict[int, list[str]] = defaultdict(list)

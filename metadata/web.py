@@ -18,7 +18,7 @@ from ister.net import client
 from ister.net.errors import RefusedError, RemoteError, StatusError, TooLargeError
 from ister.net.transfer import Request
 from metadata.config import MetadataConfig, is_offline
-from metadata.models.lookups import Pace
+from metadata.models import Pace
 
 OFFLINE = "ISTER_OFFLINE is set, so no provider was asked. Unset it to fetch metadata."
 MAX_REPLY_BYTES = 16 * 1024 * 1024
@@ -117,7 +117,7 @@ class Web:
         raise self._failure(service, cause, is_outage=True)
 
     def _await_turn(self, service: Service) -> None:
-        """The database's clock decides, as the nodes' clocks may differ."""
+        """Wait until the service may be called, by the database's clock, which all nodes share."""
         if outage := self.troubles.outages.get(service.name):
             raise OutageError(outage)
         pace = Pace.objects.filter(service=service.name)

@@ -14,7 +14,7 @@ from metadata import downloads
 from metadata.cast import write_cast
 from metadata.findings import Findings, Subject, Text
 from metadata.lookup import Answer, delay_after, delay_after_failure, is_same_item
-from metadata.models.lookups import Match, MatchState, WantedImage
+from metadata.models import Match, MatchState, WantedImage
 from metadata.providers.base import Provider
 
 _TEXT_COLUMNS = ("item_id", *(field.name for field in fields(Text)))
@@ -104,7 +104,7 @@ def _forget_renumbered(change: Change, provider: Provider, slots: Mapping[int, s
 def _note_episodes(
     provider: Provider, slots: Mapping[int, str], found: Mapping[int, Findings]
 ) -> None:
-    """Episodes are asked for with their season, so their rows only tell how that went."""
+    """Record which episodes were found when their season was asked for."""
     stored = Match.objects.filter(item__among=list(slots), provider=provider.name)
     stored.filter(item__among=list(found)).delete()
     rows = []
@@ -121,7 +121,7 @@ def _note_episodes(
 
 
 def _forget(change: Change, provider: Provider, item_id: int) -> None:
-    """The item is not what it was taken for. Nor, if it is a show, are its episodes."""
+    """Delete what a provider said about a wrongly matched item, and about a show's episodes."""
     parts = Item.objects.filter(kind__in=(ItemKind.SEASON, ItemKind.EPISODE))
     children = list(parts.filter(parent=item_id).values_list("pk", flat=True))
     below = children + [pk for (pk,) in bulk.select(parts, "parent", children, "pk")]

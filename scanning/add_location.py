@@ -45,7 +45,7 @@ class Adopted:
         return "\n".join(filter(None, (added, self.left_out)))
 
 
-def adopt(
+def add_location(
     typed: str, library_type: str | None = None, name: str | None = None, *, dlna: bool = False
 ) -> list[Adopted]:
     """Find the directories at a location, adding what is not in a library yet."""

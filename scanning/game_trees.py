@@ -75,7 +75,7 @@ def _size_of(run: Run, storage: Storage, top: str) -> TreeSize:
 
 
 def _find(storage: Storage, folder: str, name: str, kind: EntryKind) -> str | None:
-    """Only a listed name is accepted, so a manifest cannot point outside its folder."""
+    """Find the name in a listing, so that a manifest cannot point outside its folder."""
     entries = sorted(storage.list(folder), key=lambda entry: entry.name != name)
     found = (e.name for e in entries if e.kind is kind and e.name.casefold() == name.casefold())
     return next((join(folder, listed) for listed in found), None)

@@ -3,13 +3,18 @@
 import time
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from pathlib import Path
 
+import django
+from django.db import transaction
 from django.db.models import Q, QuerySet
 
+from ister import __version__
 from ister.catalog.changes import changing
 from ister.catalog.kinds import FileRole, FileState, LibraryType
-from ister.catalog.models import Directory, File, Folder, Stream
+from ister.catalog.models import Directory, File, Folder, SharedValue, Stream
 from ister.catalog.models.files import READ_VERSION
+from ister.catalog.nodes import this_node
 from ister.catalog.sources import storage_of
 from ister.db import bulk
 from ister.db.schema import keep_statistics_in_step
@@ -21,7 +26,6 @@ from ister.storage.base import Storage, StorageKind, StorageSpec, describe
 from scanning import readers
 from scanning.read_task import STREAM_COLUMNS, Reading, ReadTask, prefetch, read_file
 from scanning.register.groups import register_next
-from scanning.retry_after_upgrade import reopen_after_upgrade
 from scanning.scans import request_scan
 from scanning.walk.compare import LISTING_FAILURES
 
@@ -37,7 +41,7 @@ def read(run: Run) -> bool:
     if run.directory.error:
         return False
     if run.cursor is None:
-        reopen_after_upgrade(run.directory)
+        _retry_after_upgrade(run.directory)
         run.advance(0, total=_unread(run.directory).count())
     if not run.total:
         return False
@@ -70,7 +74,7 @@ def read(run: Run) -> bool:
 
 
 def _has_left(storage: Storage, result: Result) -> bool:
-    """Only on a local disk is a file that cannot be looked at sure to be in no listing either."""
+    """Say whether a file is gone: a failed stat, on a local disk. Elsewhere it may be an outage."""
     if isinstance(result.error, OSError) and storage.spec.kind == StorageKind.LOCAL:
         try:
             storage.stat(result.input.path)
@@ -119,7 +123,7 @@ def _unread(directory: Directory) -> QuerySet[File]:
 
 
 def _is_worth_opening(directory: Directory) -> bool:
-    """A URL may be an endless stream, and an FTP site that is only browsed needs no tags."""
+    """Say whether to read its files. A URL may never end, and a browsed FTP site needs no tags."""
     assert directory.library is not None
     browsed = directory.kind == StorageKind.FTP and directory.library.type == LibraryType.FOLDER
     return not browsed and directory.kind != StorageKind.WEB
@@ -189,3 +193,21 @@ def _verdict(reading: Reading | None, error: Exception | None) -> tuple[int, str
         return READ_VERSION, failed, cause, one_line(str(error))
     reason = f"Ister's reader failed ({type(error).__name__}: {error}). Run `ister doctor`."
     return 0, failed, "reader-fault", one_line(reason)
+
+
+_BLAMED_ON_CONTENT = ("damaged", "crash")
+
+
+def _retry_after_upgrade(directory: Directory) -> None:
+    """Have failed files read again, as a faulty library raises what bad content does."""
+    name, software = f"readers/{this_node().pk}/{directory.pk}", _software()
+    if not SharedValue.objects.filter(name=name, value=software).exists():
+        with transaction.atomic():
+            blamed = directory.files.filter(cause__gt="", cause__in=_BLAMED_ON_CONTENT)
+            blamed.update(read_version=0)
+            SharedValue.objects.update_or_create(name=name, defaults={"value": software})
+
+
+def _software() -> str:
+    """Return a text that any upgrade changes. Asking the packages for their versions is slow."""
+    return f"{__version__} {Path(django.__file__).parents[1].stat().st_mtime_ns}"

@@ -32,7 +32,7 @@ class Reading(msgspec.Struct, frozen=True):
 
 
 def prefetch(task: ReadTask) -> None:
-    """A disk serves many requests at once much faster than one after another."""
+    """Ask for the files ahead, since a disk serves many requests at once much faster."""
     open_storage(task.spec).prefetch(task.path)
 
 

@@ -52,7 +52,7 @@ class _Link(NamedTuple):
 
 
 def count_states(directory: Directory) -> Counter[str]:
-    """Every state but `ok` has a cause, and those rows have an index."""
+    """Count the files in each state. All but `ok` have a cause, which is indexed."""
     troubled = directory.files.filter(cause__gt="").exclude(state=FileState.OK)
     counts = Counter(dict(troubled.values_list("state").annotate(count=Count("*")).order_by()))
     counts[FileState.OK.value] = directory.files.count() - counts.total()

@@ -7,7 +7,7 @@ from django.db import transaction
 from ister.catalog.kinds import LibraryType
 from ister.catalog.models import Directory
 from ister.jobs import todo
-from scanning.models.walks import WalkRequest
+from scanning.models import WalkRequest
 
 
 @transaction.atomic

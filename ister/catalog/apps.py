@@ -24,7 +24,7 @@ class CatalogConfig(AppConfig):
 
 
 def _switch_off_jit(connection: BaseDatabaseWrapper, **_: object) -> None:
-    """PostgreSQL would compile a filter for up to seconds, to save a few milliseconds."""
+    """Switch off JIT, with which PostgreSQL spends seconds to save milliseconds on a filter."""
     if connection.vendor == "postgresql":
         connection.connection.execute("SET jit = off")
 

@@ -28,12 +28,12 @@ PAUSE_S = 0.11
 def remove_directory(directory: Directory) -> None:
     """Forget its files. Items with someone's history stay, hidden, for their return."""
     assert directory.library is not None
-    _take_turns(_removing(directory.library, [directory]))
+    _take_turns(removal_steps(directory.library, [directory]))
 
 
 def remove_library(library: Library) -> int:
     """Return how many items stay, hidden, until the same name or location is added again."""
-    _take_turns(_removing(library, library.directories.all()))
+    _take_turns(removal_steps(library, library.directories.all()))
     with changing(library.pk) as change:
         change.everything = True
         for directory in library.directories.all():  # Any added meanwhile.
@@ -53,8 +53,8 @@ def _take_turns(steps: Iterator[None]) -> None:
             began = time.monotonic()
 
 
-def _removing(library: Library, directories: Iterable[Directory]) -> Iterator[None]:
-    """Yield after each transaction."""
+def removal_steps(library: Library, directories: Iterable[Directory]) -> Iterator[None]:
+    """Remove the directories, and yield after each transaction."""
     if any(entry.name == library.name for entry in config.read(config.CoreConfig).libraries):
         raise IsterError(f"{config.config_path()} declares {library}. Remove it there first.")
     for directory in list(directories):

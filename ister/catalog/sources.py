@@ -9,7 +9,7 @@ from ister.storage.source import Source, open_storage
 
 
 def spec_of(directory: Directory) -> StorageSpec:
-    """Mostly costs a query, so ask once for many files. Another node's is read through that."""
+    """Return how to open a directory, through its node if need be. It usually costs a query."""
     # The location of an FTP or web directory is all that any node needs.
     needs_a_node = directory.kind in (StorageKind.LOCAL, StorageKind.S3)
     if needs_a_node and (node := serving_node(directory)) != this_node():

@@ -22,7 +22,7 @@ from ister.storage.names import from_disk
 
 @cache
 def own_directory(purpose: DirectoryPurpose) -> Directory:
-    """The cache may be on S3, so reach it through `storage_of`."""
+    """Return this node's cache or kept files. The cache may be on S3, so use `storage_of`."""
     storages = config.read(StorageConfig)
     if purpose == DirectoryPurpose.CACHE and storages.cache_location:
         return _cache_on_s3(storages.cache_location, storages.cache_connection)

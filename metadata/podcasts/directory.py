@@ -13,14 +13,14 @@ from ister import config
 from ister.errors import IsterError
 from ister.media.text import clean_text
 from ister.net import client, urls
-from metadata.podcasts.config import PodcastConfig
+from metadata.config import MetadataConfig
 
 MAX_TERM_LENGTH = 200
 MAX_RESULTS = 50
 MAX_SEARCHES_A_MINUTE = 20  # The directory's own limit.
 REMEMBERED_S = 600
 TIMEOUT_S = 10
-_asked_at: deque[float] = deque(maxlen=MAX_SEARCHES_A_MINUTE)
+recent_searches: deque[float] = deque(maxlen=MAX_SEARCHES_A_MINUTE)
 _asked_lock = threading.Lock()
 
 
@@ -50,7 +50,7 @@ def search_directory(term: str) -> tuple[Listing, ...]:
         raise IsterError(f"Search for at most {MAX_TERM_LENGTH} characters.")
     if not (words := " ".join(term.split())):
         return ()
-    base_url = config.read(PodcastConfig).podcast_directory_url.rstrip("/")
+    base_url = config.read(MetadataConfig).podcast_directory_url.rstrip("/")
     query = urlencode({"media": "podcast", "term": words, "limit": MAX_RESULTS}, errors="replace")
     return _search(f"{base_url}/search?{query}", int(time.monotonic() / REMEMBERED_S))
 
@@ -58,9 +58,12 @@ def search_directory(term: str) -> tuple[Listing, ...]:
 @lru_cache(maxsize=128)
 def _search(url: str, period: int) -> tuple[Listing, ...]:
     with _asked_lock:
-        if len(_asked_at) == MAX_SEARCHES_A_MINUTE and time.monotonic() - _asked_at[0] < 60:
+        if (
+            len(recent_searches) == MAX_SEARCHES_A_MINUTE
+            and time.monotonic() - recent_searches[0] < 60
+        ):
             raise IsterError("The podcast directory was asked too often. Try again in a minute.")
-        _asked_at.append(time.monotonic())
+        recent_searches.append(time.monotonic())
     try:
         reply = msgspec.json.decode(client.fetch(url, timeout_s=TIMEOUT_S).body, type=_Reply)
     except (OSError, ValueError, msgspec.DecodeError) as error:

@@ -25,7 +25,7 @@ from ister.net.errors import RefusedError, StatusError, TooLargeError
 from ister.net.transfer import Request
 from ister.playback.podcast_downloads import request_download
 from ister.storage.names import to_disk
-from metadata.models.podcasts import Enclosure
+from metadata.models import Enclosure
 from metadata.podcasts.decoding import decode_one
 from metadata.podcasts.places import downloads_directory, folder_of
 from scanning.read_task import STREAM_COLUMNS, Reading, ReadTask, read_file

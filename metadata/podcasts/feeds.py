@@ -19,7 +19,7 @@ from ister.logs import one_line
 from ister.media.facts import UnreadableError
 from ister.net import client
 from ister.net.urls import redact
-from metadata.models.podcasts import Feed
+from metadata.models import Feed
 from metadata.podcasts.decoding import decode_one
 from metadata.podcasts.downloads import request_newest
 from metadata.podcasts.parsing import Document, ParsedFeed, parse_feed
@@ -59,7 +59,7 @@ def refresh_feeds(run: Run) -> bool:
 def refresh(
     feed: Feed, commit: Callable[[], AbstractContextManager[None]] = transaction.atomic
 ) -> None:
-    """A feed that fails keeps all that it had, and gets an `error`."""
+    """Fetch a feed. One that fails keeps all that it had, and gets an `error`."""
     try:
         parsed = fetch(feed)
     except (OSError, UnreadableError) as error:

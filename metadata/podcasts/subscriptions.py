@@ -10,7 +10,7 @@ from ister.errors import IsterError
 from ister.jobs import todo
 from ister.media.facts import UnreadableError
 from ister.net import urls
-from metadata.models.podcasts import Enclosure, Feed
+from metadata.models import Enclosure, Feed
 from metadata.podcasts import feeds
 from metadata.podcasts.places import podcast_library
 
@@ -54,7 +54,7 @@ def subscribe(typed_url: str) -> Item:
 
 
 def unsubscribe(podcast_id: int) -> bool:
-    """Its episodes and their history stay. Return False if there is no such podcast."""
+    """Stop fetching a podcast, keeping its history. Return False if there is no such podcast."""
     feed = Feed.objects.filter(item=podcast_id).select_related("item").first()
     if feed is None:
         return False

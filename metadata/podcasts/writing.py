@@ -11,7 +11,7 @@ from ister.catalog.identity import item_key, sort_key
 from ister.catalog.kinds import ItemKind, Origin
 from ister.catalog.models import Item, Metadata
 from ister.db import bulk
-from metadata.models.podcasts import Enclosure, Feed
+from metadata.models import Enclosure, Feed
 from metadata.podcasts.parsing import ParsedEpisode, ParsedFeed
 
 SOURCE = "PODCAST_FEED"

@@ -85,7 +85,7 @@ def _number(file: KnownFile[Chapter]) -> int | None:
 
 
 def _plan_chapters(plan: Plan, book: PlannedItem, files: list[KnownFile[Chapter]]) -> None:
-    """Chapters are keyed by their file's place, so that a late part renumbers but loses none."""
+    """Plan a book's chapters, keyed by file, so that a part that comes late loses no history."""
     places = [_listening_order(file)[:3] for file in files]
     distinct = len(set(places)) == len(files) and not any(place[1] for place in places)
     one_each = all(len(file.facts.chapters) < 2 for file in files)

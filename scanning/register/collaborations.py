@@ -11,7 +11,7 @@ from ister.catalog.kinds import CreditType, ItemKind
 from ister.catalog.models import Credit, Item
 from ister.db import bulk
 from scanning.register.artists import collaborators
-from scanning.register.credits import write_artists
+from scanning.register.descriptions import write_artists
 
 _OWNS_ALBUM = Exists(Item.objects.filter(person=OuterRef("pk"), kind=ItemKind.ALBUM, visible=True))
 # A credit on a shared track may itself come from a split, so it proves nothing.

@@ -5,7 +5,7 @@ from ister.catalog.models import ItemFile
 from ister.db import bulk
 from ister.errors import IsterError
 from ister.jobs import todo
-from scanning.models.cuts import Cuts
+from scanning.models import Cuts
 from scanning.register.slices import slices_between
 from scanning.register.writing import reopen_analysis
 

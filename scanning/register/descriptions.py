@@ -1,11 +1,11 @@
-"""Keeps the metadata and ids that files gave their items."""
+"""Keeps the metadata, ids and artists that files gave their items."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from django.db.models import Q
 
-from ister.catalog.kinds import Origin
-from ister.catalog.models import ExternalId, Metadata
+from ister.catalog.kinds import CreditType, Origin
+from ister.catalog.models import Credit, ExternalId, Metadata
 from ister.db import bulk
 from ister.media.facts import Description
 
@@ -40,3 +40,21 @@ def write_descriptions(
     )
     bulk.reconcile(ExternalId, _ID_COLUMNS, stored_ids, ids, key_length=3)
     return {row[0] for row in stored}
+
+
+_CREDIT_COLUMNS = ("item_id", "person_id", "type", "position")
+_PRIMARY, _FEATURED = CreditType.PRIMARY.value, CreditType.FEATURED.value
+
+
+def write_artists(
+    artists: Mapping[int, Sequence[int]], credited_before: Collection[int]
+) -> set[int]:
+    """Credit each track with its people, the primary first. Return who was credited before."""
+    wanted = [
+        (track_id, person_id, _FEATURED if position else _PRIMARY, position)
+        for track_id, person_ids in artists.items()
+        for position, person_id in enumerate(dict.fromkeys(person_ids))
+    ]
+    stored = bulk.select(Credit.objects.all(), "item", credited_before, *_CREDIT_COLUMNS, "pk")
+    bulk.reconcile(Credit, _CREDIT_COLUMNS, stored, wanted, key_length=2)
+    return {row[1] for row in stored}

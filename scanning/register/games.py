@@ -17,7 +17,7 @@ GameFile = KnownFile[Game]
 
 
 def plan_games(plan: Plan, files: list[GameFile], tree_covers: Mapping[int, str | None]) -> None:
-    """`tree_covers` has every marker whose tree was found, with its cover's path."""
+    """Plan games. `tree_covers` has each marker whose tree was found, with its cover's path."""
     referrers = _referrers(files)
     games = defaultdict(list)
     for file in files:

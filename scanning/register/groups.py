@@ -1,4 +1,4 @@
-"""The `register` stage. A folder and its satellites, such as discs, are planned as one group."""
+"""The `register` stage. Turns changed files into items. Disc folders go with their album's."""
 
 import zlib
 from collections import defaultdict
@@ -16,7 +16,7 @@ from ister.db import bulk
 from ister.jobs.run import Run
 from ister.storage.names import ancestors, legible
 from scanning import naming
-from scanning.models.cuts import Cuts
+from scanning.models import Cuts
 from scanning.register import books, games, music, video
 from scanning.register.plan import KnownFile, Plan
 from scanning.register.songs import album_and_disc

@@ -99,7 +99,7 @@ class ItemWriter:
         return _rows(Item.objects.all(), "pk", [item.id for item in items if item.id])
 
     def _name_successors(self, items: Collection[PlannedItem]) -> None:
-        """Should a former item end up without files, its state follows them."""
+        """Note where each former item's files went, so that its user data can follow."""
         in_use = {item.id for item in items}
         successors = {
             pk: item.id for item in items for pk in self._former.get(item, ()) if pk not in in_use
@@ -121,7 +121,7 @@ class ItemWriter:
         )
 
     def _shared(self, items: list[PlannedItem]) -> set[int]:
-        """Files in other folders may have said more about these than the files at hand do."""
+        """Return the items that files in other folders describe too."""
         books = [item.id for item in items if item.kind is ItemKind.BOOK]
         always = {item.id for item in items if item.kind in (ItemKind.PERSON, ItemKind.SERIES)}
         return always | lineage.still_needed(books, self._file_ids) if books else always

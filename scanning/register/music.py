@@ -109,7 +109,7 @@ def _spelling_in(credit: str, wanted: str) -> str | None:
 
 
 def _track_keys(songs: list[Song]) -> list[tuple[Hashable, ...]]:
-    """One song in two formats is one track. In one format, equal tags are a tagger's mistake."""
+    """Key the songs. Equal tags in two formats are one track; in one format they are a mistake."""
     keys = [(s.disc, s.number, normalize(s.title), *map(normalize, s.artists)) for s in songs]
     if len(set(keys)) == len(keys):
         return list(keys)

@@ -8,8 +8,7 @@ from ister.catalog.kinds import ImageType, ItemKind, Origin
 from ister.catalog.models import Directory, File, Image, ItemFile, Segment
 from ister.db import bulk
 from scanning.register import lineage
-from scanning.register.credits import write_artists
-from scanning.register.descriptions import write_descriptions
+from scanning.register.descriptions import write_artists, write_descriptions
 from scanning.register.items import ItemWriter
 from scanning.register.plan import Plan
 
@@ -22,7 +21,7 @@ _RETITLED_KINDS = (ItemKind.BOOK, ItemKind.GAME, ItemKind.EPISODE)
 def write_plan(
     change: Change, directory: Directory, plan: Plan, present_ids: set[int], absent_ids: set[int]
 ) -> None:
-    """The plan is of the present files. Absent ones keep their links, for their return."""
+    """Write the plan of the present files. Absent files keep their links for their return."""
     assert directory.library_id is not None
     links = ItemFile.objects.filter(is_extra=False).order_by("start_ms", "pk")
     all_old = bulk.select(links, "file", present_ids | absent_ids, *_LINK_COLUMNS, "pk")
@@ -82,7 +81,7 @@ def _resliced(old_links: list[tuple[Any, ...]], new_links: list[tuple[Any, ...]]
 
 
 def reopen_analysis(file_ids: Collection[int]) -> None:
-    """Stills and intros belong to a file's slices, so they go when those change."""
+    """Drop the stills and detected marks of files whose slices have changed."""
     for chunk in bulk.chunked(file_ids):
         File.objects.filter(pk__in=chunk).update(stills_version=0, segments_version=0)
         Segment.objects.filter(file__in=chunk, manual=False).delete()

@@ -94,7 +94,7 @@ class ChangeWriter:
         self.counts.update(gone=len(self._gone_files))
 
     def _arrivals_in_portions(self) -> Iterator[list[Placed]]:
-        """Files that could be taken for one another are in one portion."""
+        """Yield the possible moves in batches, with look-alikes in the same batch."""
 
         def contents(arrival: Placed) -> tuple[int, int]:
             return getattr(arrival[1], self._kept), arrival[1].size

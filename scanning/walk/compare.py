@@ -53,7 +53,7 @@ def is_outdated(stored_signature: str) -> bool:
     return stored_signature.partition(":")[0] not in ("", str(naming.NAMING_VERSION))
 
 
-def sight_files(
+def listed_files(
     library_type: LibraryType,
     folder: str,
     entries: list[Entry],
@@ -61,7 +61,7 @@ def sight_files(
     *,
     sizes_known: bool,
 ) -> Iterator[ListedFile]:
-    """A good file that is `understood` and unchanged needs no second thought."""
+    """Interpret a listing, but for good files that are `understood` and unchanged."""
     prefix = join(folder, "")
     for entry in entries:
         path = prefix + entry.name
@@ -103,7 +103,7 @@ def sight_skipped(path: str, entry: Entry, why: Ignored) -> ListedFile:
 def compare(
     sightings: Iterable[ListedFile], stored: dict[str, tuple[int, ListedFile]], *, reinterpret: bool
 ) -> Differences:
-    """`reinterpret` says that the naming rules changed, so every path may mean something new."""
+    """Compare a listing with its rows. `reinterpret` says that the naming rules have changed."""
     new, changed, restated = [], [], []
     unseen = dict(stored)
     for seen in sightings:

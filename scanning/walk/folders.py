@@ -65,8 +65,8 @@ class FolderTree:
                 setattr(folder, name, value)
                 self._unsaved[folder] = None
 
-    def find_home(self, folder: KnownFolder) -> None:
-        """Naming sees legible names, so take only the depth from its answer."""
+    def find_group_folder(self, folder: KnownFolder) -> None:
+        """Set the folder's group. Naming sees legible names, so only the depth is taken from it."""
         group = naming.home_folder(self._library_type, legible(folder.path))
         depth = group.count("/") + 1 if group else 0
         self.change(folder, group_folder="/".join(folder.path.split("/")[:depth]))

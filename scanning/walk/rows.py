@@ -13,7 +13,7 @@ from ister.catalog.models.files import STAGE_STAMPS, decode_facts
 from ister.db import bulk
 from ister.media.formats import extension_of, format_of
 from ister.storage.names import legible
-from scanning.models.walks import FullWalk
+from scanning.models import FullWalk
 from scanning.walk.compare import ListedFile
 
 _COLUMNS = (*ListedFile._fields, "sort_name", "medium", "registered", "folder_id", "directory_id")
@@ -50,7 +50,7 @@ def restate(directory_id: int, files: Sequence[tuple[int, int, ListedFile]]) -> 
 
 
 def _read_versions_that_hold(files: dict[int, ListedFile]) -> dict[int, int]:
-    """Role and extension choose the reader. A warning is only put back by reading again."""
+    """Return the stamps of files that keep their reader and had no warning to restore."""
     read = File.objects.filter(facts_json__isnull=False)
     columns = ("pk", "path", "role", "facts_json", "read_version")
     return {
@@ -78,7 +78,7 @@ def forget_listings_of(file_ids: Collection[int]) -> None:
 
 
 def mark_missing(directory_id: int, file_ids: Collection[int]) -> None:
-    """Nobody waits for a skipped file to return, so its row just goes."""
+    """Mark files as missing. A skipped file's row is deleted, as nothing hangs on it."""
     _flag_folders_of(file_ids)
     # Under a clock that was set back, their days of grace would be over once it is put right.
     last_walks = FullWalk.objects.filter(directory=directory_id)

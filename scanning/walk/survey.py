@@ -17,7 +17,7 @@ _MAX_FOLDERS_AT_ONCE = 250
 
 
 def changed_folders(run: Run, spec: StorageSpec) -> list[str]:
-    """A listing names its subfolders, so whatever is new lies in or below one of these."""
+    """Return the known folders whose listing changed. Whatever is new lies in or below them."""
     known = Folder.objects.filter(directory=run.directory, is_playlist=False, missing=False)
     rows = known.values_list("path", "signature", "error")
     signatures = {"": ""} | {path: "" if error else signature for path, signature, error in rows}

@@ -15,7 +15,7 @@ from ister.logs import without_secrets
 from ister.storage.base import FOLDER_KINDS, Entry, EntryKind, StorageKind, describe
 from ister.storage.names import STAGING_FOLDER, ancestors, join, legible
 from scanning import naming
-from scanning.models.walks import FullWalk, WalkRequest
+from scanning.models import FullWalk, WalkRequest
 from scanning.naming.meanings import Ignored
 from scanning.scans import request_scan
 from scanning.walk import compare, listings, rows
@@ -171,7 +171,7 @@ class _Walker:
     ) -> None:
         stored = {} if folder.is_new else rows.stored_files([folder.id])
         reinterpret = compare.is_outdated(folder.signature)
-        sightings = compare.sight_files(
+        sightings = compare.listed_files(
             self._type,
             folder.path,
             entries,
@@ -179,11 +179,11 @@ class _Walker:
             sizes_known=self._directory.kind in (StorageKind.LOCAL, StorageKind.S3),
         )
         found = compare.compare([*sightings, *pruned], stored, reinterpret=reinterpret)
-        self._tree.find_home(folder)
+        self._tree.find_group_folder(folder)
         self._ledger.note(folder, signature, found)
 
     def _lose(self, folder: KnownFolder, siblings: list[Entry]) -> None:
-        """A mount point that was removed, or a link that dangles, is a disk that is away."""
+        """Handle a folder that is gone. A lost mount point or dangling link is an offline disk."""
         name = folder.path.rpartition("/")[2]
         dangles = any(entry.name == name and entry.kind is EntryKind.BROKEN for entry in siblings)
         held_mount = any(inner.is_mount for inner in self._tree.subtree(folder))
@@ -211,5 +211,5 @@ class _Walker:
 
 
 def _is_bare(entries: list[Entry]) -> bool:
-    """An unmounted mount point often still holds a desktop's litter."""
+    """Say whether it holds only litter, as an unmounted mount point often does."""
     return all(entry.name.startswith(".") or entry.name in _LITTER for entry in entries)

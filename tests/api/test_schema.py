@@ -13,7 +13,7 @@ from ister.api.engine.context import Context
 from ister.api.engine.execution import RefusedError, execute, prepare, subscribe
 from ister.api.schema import schema
 from ister.api.schema.objects import Album
-from scanning.models.walks import WalkRequest
+from scanning.models import WalkRequest
 from tests.support.catalog import run
 
 ROOT = Path(__file__).parents[2]

@@ -27,7 +27,7 @@ def music(db, tmp_path, user, monkeypatch):
 
 def killed_after(steps):
     library = Library.objects.get()
-    list(islice(removal._removing(library, library.directories.all()), steps))
+    list(islice(removal.removal_steps(library, library.directories.all()), steps))
 
 
 def shown():

@@ -17,7 +17,7 @@ from ister.storage import mounts
 from ister.storage.local import LocalStorage
 from ister.streaming.hls.service import encoders
 from scanning.doctor import check_directories
-from scanning.models.walks import FullWalk
+from scanning.models import FullWalk
 from scanning.watch import Watcher
 from tests.support.catalog import files, run_jobs, scan
 from tests.support.films import subtitled

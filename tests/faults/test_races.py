@@ -15,7 +15,7 @@ from ister.jobs.runner import take_turn
 from ister.jobs.stage import Lane, RetryLater, Scope, Stage, stages
 from ister.storage.local import LocalStorage
 from scanning import report, watch
-from scanning.models.walks import FullWalk
+from scanning.models import FullWalk
 from scanning.scans import request_scan
 from scanning.walk.change_writer import ChangeWriter
 from tests.support.catalog import files, run_jobs, scan
@@ -161,7 +161,7 @@ def test_a_date_that_no_column_holds_stops_no_scan(tmp_path):
 
 @pytest.mark.parametrize("ending", ["given up", "cancelled"])
 def test_the_poll_goes_on_after_a_walk_that_never_finished(tmp_path, monkeypatch, ending):
-    monkeypatch.setattr(watch._Watch, "_run", lambda self: None)
+    monkeypatch.setattr(watch, "is_on_network", lambda path: True)
     directory = scan(write_video(tmp_path / "Up.mkv").parent, "movie")
     long_ago = timezone.now() - timedelta(hours=1)
     FullWalk.objects.update(finished_at=long_ago)

@@ -6,7 +6,7 @@ import pytest
 
 from metadata import lookup
 from metadata.findings import EpisodeSlot, Subject
-from metadata.models.lookups import MatchState
+from metadata.models import MatchState
 from metadata.providers import MusicBrainz, OpenLibrary, Tmdb, Wikidata
 from metadata.web import Web
 

@@ -16,7 +16,7 @@ from ister.jobs.models import Job
 from metadata import downloads, web
 from metadata.doctor import check_metadata
 from metadata.editing import unmatched
-from metadata.models.lookups import Pace, WantedImage
+from metadata.models import Pace, WantedImage
 from tests.api.conftest import Caller
 from tests.metadata.providers import PICTURE
 from tests.support.catalog import run, run_jobs

@@ -8,7 +8,7 @@ from django.utils import timezone
 from ister.catalog.models import Image, Item, Metadata
 from ister.errors import IsterError
 from metadata import editing
-from metadata.models.lookups import Match
+from metadata.models import Match
 from tests.api.conftest import Caller
 from tests.metadata.conftest import fields
 from tests.support.catalog import run, run_jobs

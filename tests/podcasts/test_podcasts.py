@@ -306,7 +306,7 @@ def test_the_directory(ask, monkeypatch):
         causes = [ask.error(search, term=str(n))[1] for n in range(20)]
         assert "directory failed" in causes[0]
         assert "too often" in causes[-1]
-    directory._asked_at.clear()
+    directory.recent_searches.clear()
 
 
 def test_expiry_deletes_only_what_a_download_can_have_left(db, data_dir):

@@ -47,14 +47,16 @@ def test_a_large_move_that_is_stopped_half_way_keeps_every_id(root, monkeypatch)
     before = {row["path"][-10:]: (row["id"], row["item_id"]) for row in files().values()}
     move(root / "Harbor", root / "Harbour")
     monkeypatch.setattr(change_writer, "BATCH_FILES", 2)
-    settle = change_writer.ChangeWriter._settle
+    portions = []
 
-    def settle_and_stop(self, portion):
-        settle(self, portion)
-        raise KeyboardInterrupt
+    def match_once(*traces):
+        portions.append(traces)
+        if len(portions) > 1:
+            raise KeyboardInterrupt
+        return match_moves(*traces)
 
     with monkeypatch.context() as stopping, pytest.raises(KeyboardInterrupt):
-        stopping.setattr(change_writer.ChangeWriter, "_settle", settle_and_stop)
+        stopping.setattr(change_writer, "match_moves", match_once)
         scan(root, "show")
     assert {path.partition("/")[0] for path in files()} == {"Harbor", "Harbour"}
     scan(root, "show")

@@ -18,7 +18,7 @@ from ister.jobs import todo
 from ister.jobs.run import Run
 from ister.jobs.runner import take_turn
 from ister.storage import local
-from scanning import naming, read, retry_after_upgrade
+from scanning import naming, read
 from scanning.scans import request_scan
 from scanning.walk import survey
 from tests.support.catalog import files, run, run_jobs, scan
@@ -121,7 +121,7 @@ def test_a_file_that_was_called_damaged_is_read_again_after_an_upgrade(films, mo
     File.objects.filter(path=HEAT).update(state="failed", cause="damaged", reason="Wrongly.")
     scan(films, "movie")
     assert states()[HEAT] == "failed"
-    monkeypatch.setattr(retry_after_upgrade, "__version__", "99.0")
+    monkeypatch.setattr("scanning.read.__version__", "99.0")
     scan(films, "movie")
     assert states()[HEAT] == "ok"
 

@@ -11,7 +11,7 @@ from ister.catalog.kinds import Origin
 from ister.catalog.models import Credit, Item, Library, Metadata
 from ister.catalog.search import index, words
 from ister.catalog.search.query import search
-from metadata.models.podcasts import Feed
+from metadata.models import Feed
 from tests.api.conftest import Caller
 from tests.support.catalog import run_jobs, scan
 from tests.support.media import write_audio

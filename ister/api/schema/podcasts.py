@@ -31,7 +31,7 @@ from ister.db import bulk
 from ister.net.urls import redact
 from ister.playback.podcast_downloads import request_download
 from ister.playback.preferences import episode_orders
-from metadata.models.podcasts import Enclosure, Feed
+from metadata.models import Enclosure, Feed
 from metadata.podcasts import subscriptions
 from metadata.podcasts.directory import Listing, search_directory
 

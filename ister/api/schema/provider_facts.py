@@ -16,7 +16,7 @@ from ister.db import bulk
 from ister.errors import NotFoundError
 from ister.jobs import todo
 from metadata import attributions as credit
-from metadata.models.lookups import Match
+from metadata.models import Match
 from metadata.refresh import refresh_item, refresh_library
 from metadata.related import related_shows
 

@@ -16,7 +16,7 @@ from ister.catalog.search import index
 from ister.catalog.search.query import DEFAULT_SIZE, search
 from ister.db import bulk
 from ister.jobs import todo
-from metadata.models.podcasts import Feed
+from metadata.models import Feed
 
 # These are found through their show, book, series or podcast.
 _NO_RESULTS = (ItemKind.SEASON, ItemKind.CHAPTER, ItemKind.SERIES, ItemKind.PODCAST_EPISODE)

@@ -104,7 +104,7 @@ class SavedView(NamedFilter):
 
 
 class Playlist(NamedFilter):
-    """A smart one has a filter, and a manual one has entries."""
+    """A user's playlist: a smart one has a filter, and a manual one has entries."""
 
     library = models.ForeignKey(Library, models.CASCADE, related_name="playlists")
 

@@ -27,7 +27,7 @@ DEFAULT_SIZE = 20
 MAX_TERM_LENGTH = 1000
 MAX_WORDS = 32
 SPARE_CANDIDATES = 20
-MIN_RARE_LENGTH = 4  # A shorter prefix is costly to look up, and likely to draw a crowd.
+MIN_RARE_LENGTH = 4  # A shorter prefix is costly to look up, and matches too much.
 
 
 def search(
@@ -48,7 +48,7 @@ def search(
         finder = _Finder(cursor, library_ids, kinds, size)
         strictest, *looser = _as_typed(words)
         finder.ask([strictest], len(words))
-        # Likely a typo. The loosest question has the answers of all, unless it draws a crowd.
+        # Likely a typo. The loosest query finds what all the others do, unless it overflows.
         is_rare = not finder.found and len(words[-1]) >= MIN_RARE_LENGTH
         if not (is_rare and finder.take_if_few(looser[-1])):
             finder.ask(looser, len(words))
@@ -94,7 +94,7 @@ class _Finder:
         for groups in questions:
             if len(self.found) >= self._size:
                 return
-            # In a crowd, look for the titles that say no more, and for a film among the songs.
+            # Among too many matches, look for exact titles, and for whole works before their parts.
             if self._is_crowded(groups):
                 if sized not in groups and self._is_crowded([*groups, sized]):
                     groups = [*groups, sized]
@@ -141,7 +141,7 @@ def _anywhere(tokens: list[str]) -> list[str]:
 
 def _spellings(cursor: Any, words: Sequence[str]) -> list[list[str]]:
     """Return each word, followed by the indexed words that are one typo from it."""
-    # Two letters alone are one typo from too much, and another number is no typo.
+    # Short words are one typo from too many others, and another number is no typo.
     shortest = 2 if len(words) > 1 else 3
     doubtful = [word for word in set(words) if len(word) >= shortest and not word.isdigit()]
     near: dict[str, set[str]] = {word: set() for word in words}

@@ -134,7 +134,7 @@ class Postgres:
         LATERAL (SELECT * FROM catalog_item WHERE id = s.id OFFSET 0) i WHERE true"""
 
     def ask(self, cursor: Any, statement: str, groups: Groups) -> list[tuple[Any, ...]]:
-        """Planning it costs more than running it, and Django's own cursors never prepare."""
+        """Run it prepared, which Django's cursors never do: planning costs more than running."""
         from psycopg import Cursor
 
         with cursor.db.wrap_database_errors, Cursor(cursor.connection) as preparing:
@@ -203,7 +203,7 @@ def dialect(using: str = DEFAULT_DB_ALIAS) -> Sqlite | Postgres:
 
 
 def create_search_tables(using: str = DEFAULT_DB_ALIAS, **_: Any) -> None:
-    """Safe to call again. A catalog that has no index yet is queued for one."""
+    """Create the tables and triggers if needed, and queue every item if the index is new."""
     connection = connections[using]
     with transaction.atomic(using), connection.cursor() as cursor:
         tables = connection.introspection.table_names(cursor)

@@ -24,7 +24,7 @@ from ister.console.pages import page, show
 from ister.console.paging import asked_page
 from ister.media.formats import Medium
 from ister.streaming.book_pages import reader_format
-from metadata.models.podcasts import Enclosure, Feed
+from metadata.models import Enclosure, Feed
 from scanning.analysis.segments.editing import is_detection_on
 
 MAX_CAST = 24

@@ -16,7 +16,7 @@ from ister.jobs.models import Job
 from ister.jobs.stage import Lane, stages
 from metadata.config import MetadataConfig, is_offline
 from metadata.editing import unmatched
-from metadata.models.lookups import Match
+from metadata.models import Match
 from metadata.providers.tmdb import HOW_TO_GET_A_TOKEN
 from metadata.refresh import directories_of, refresh_library
 from metadata.scopes import BACKFILL

@@ -23,7 +23,7 @@ from scanning.analysis.segments.marks import (
     Slice,
     from_chapters,
 )
-from scanning.models.segments import DetectionOptOut, StoredFingerprint
+from scanning.models import DetectionOptOut, StoredFingerprint
 
 # A daily show is searched in batches, each beside the nearest episodes that are done.
 MAX_DUE_FILES = MAX_NEIGHBOURS = 30

@@ -8,7 +8,7 @@ from ister.catalog.kinds import ItemKind, SegmentType
 from ister.catalog.models import File, Item, ItemFile, Segment
 from ister.errors import IsterError
 from ister.jobs import todo
-from scanning.models.segments import DetectionOptOut
+from scanning.models import DetectionOptOut
 
 
 @transaction.atomic

@@ -12,7 +12,7 @@ from ister.db import bulk
 from scanning.analysis.segments.batches import Batch, contents_of, episode_links, is_opted_out
 from scanning.analysis.segments.decoder_calls import SEGMENTS_VERSION
 from scanning.analysis.segments.marks import Findings, snap_to_chapter
-from scanning.models.segments import StoredFingerprint
+from scanning.models import StoredFingerprint
 
 
 def _inherit_manual_marks(file_ids: Collection[int]) -> None:

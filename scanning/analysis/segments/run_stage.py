@@ -19,7 +19,7 @@ from scanning.analysis.segments.batches import Batch
 from scanning.analysis.segments.decoder_calls import SeasonOrder, SoloOrder
 from scanning.analysis.segments.marks import Findings
 from scanning.analysis.transient_errors import end_pass, is_setback, note_setback
-from scanning.models.segments import SeasonClaim
+from scanning.models import SeasonClaim
 
 logger = logging.getLogger(__name__)
 HOLD_RETRY_S = 60

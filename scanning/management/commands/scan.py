@@ -16,7 +16,7 @@ from ister.jobs import decoders
 from ister.jobs.foreground import drive
 from ister.jobs.stage import Lane, first_stage, stages
 from scanning import report
-from scanning.add_location import Adopted, adopt
+from scanning.add_location import Adopted, add_location
 from scanning.scans import request_scan
 
 
@@ -86,7 +86,7 @@ class Command(IsterCommand):
 
 def _targets(locations: list[str], library_type: str | None, name: str | None) -> list[Adopted]:
     if locations:
-        return [found for typed in locations for found in adopt(typed, library_type, name)]
+        return [found for typed in locations for found in add_location(typed, library_type, name)]
     directories = library_directories().filter(library__type__in=SCANNED_TYPES)
     if name:
         directories = directories.filter(library=library_named(name))

@@ -14,7 +14,7 @@ from ister.jobs import todo
 from ister.jobs.runner import Turn, take_turn
 from ister.jobs.stage import stages
 from scanning.analysis.segments import batches
-from scanning.models.segments import SeasonClaim, StoredFingerprint
+from scanning.models import SeasonClaim, StoredFingerprint
 from tests.analysis.bad_sources import Deadly, Faulty, replace_source
 from tests.analysis.segments.sounds import episode_sound, sound, write_episode
 from tests.support.catalog import files, run, run_jobs, scan

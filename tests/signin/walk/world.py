@@ -20,7 +20,7 @@ from ister.catalog import models as catalog
 from ister.catalog.kinds import ItemKind, LibraryType, Origin
 from ister.catalog.nodes import this_node
 from ister.catalog.search.index import index_pending
-from metadata.models.podcasts import Enclosure, Feed
+from metadata.models import Enclosure, Feed
 from tests.api.conftest import Shelf
 from tests.support.media import picture_bytes
 

@@ -15,7 +15,7 @@ from ister.jobs.config import broker_url
 from ister.server.forwarding import Forwarding
 from ister.server.ports import add_address_arguments, refuse_taken_port
 from ister.server.supervisor import supervise
-from scanning.add_location import adopt
+from scanning.add_location import add_location
 from scanning.playlists.config import default_playlist
 from scanning.scans import request_scan
 
@@ -40,7 +40,7 @@ class Command(IsterCommand):
         if not locations and (playlist := default_playlist()):
             locations, options["type"] = [str(playlist)], None
         for location in locations:
-            for found in adopt(location, options["type"], dlna=options["dlna"]):
+            for found in add_location(location, options["type"], dlna=options["dlna"]):
                 if found.announcement:
                     self.stdout.write(found.announcement)
         for directory in library_directories().filter(library__type__in=SCANNED_TYPES):

@@ -1,10 +1,29 @@
-"""What intro and outro detection keeps beside the marks themselves."""
+"""The scan's own bookkeeping: walks that are due, cuts, and what intro detection keeps."""
 
 from django.db import models
 
-from ister.catalog.models import File, Item
+from ister.catalog.models import Directory, File, Item
 from ister.catalog.models.items import ALL_ROWS, NO_ROWS
 from ister.jobs.models import Job
+
+
+class FullWalk(models.Model):
+    """When a directory was last walked whole. Walks of single paths do not put off the poll."""
+
+    directory = models.OneToOneField(Directory, models.CASCADE, related_name="+")
+    finished_at = models.DateTimeField()
+
+
+class WalkRequest(models.Model):
+    directory = models.ForeignKey(Directory, models.CASCADE, related_name="+")
+    path = models.TextField()  # A file or folder that changed; "" for everything.
+    # An admin has said that what looks like an absent disk at `path` really is gone.
+    confirmed_gone = models.BooleanField(default=False)
+
+
+class Cuts(models.Model):
+    file = models.OneToOneField(File, models.CASCADE, related_name="+")
+    starts_ms = models.JSONField()  # One for each episode; the first is 0.
 
 
 class StoredFingerprint(models.Model):
