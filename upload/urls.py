@@ -2,8 +2,8 @@
 
 from django.urls import path
 
-from upload.api.description import description
-from upload.api.routes import PREFIX, ROUTES
+from upload.openapi import description
+from upload.routes import PREFIX, ROUTES
 
 urlpatterns = [
     path(f"{PREFIX}/openapi.json", description),

@@ -4,15 +4,15 @@ from django.urls import path
 
 from ister.accounts import login
 from ister.accounts.addresses import DISCOVERY_PATH
-from ister.accounts.provider import approval, documents, endpoints
+from ister.accounts.provider import approval, endpoints
 
 urlpatterns = [
     path("login", login.login, name="login"),
     path("logout", login.logout, name="logout"),
     path("device", approval.device, name="device"),
-    path(".well-known/ister", documents.server_card),
-    path(DISCOVERY_PATH.lstrip("/"), documents.discovery),
-    path("oauth/jwks", documents.key_set),
+    path(".well-known/ister", endpoints.server_card),
+    path(DISCOVERY_PATH.lstrip("/"), endpoints.discovery),
+    path("oauth/jwks", endpoints.key_set),
     path("oauth/authorize", approval.authorize),
     path("oauth/token", endpoints.token),
     path("oauth/device", endpoints.device_authorization),

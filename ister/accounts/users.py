@@ -1,4 +1,4 @@
-"""Making and finding users."""
+"""Adding, finding, changing and removing users."""
 
 from django.db import IntegrityError, transaction
 
@@ -23,12 +23,10 @@ def add_user(name: str, *, password: str | None = None, is_admin: bool = False) 
 
 def set_password(user: User, password: str) -> None:
     """It also signs the user out of every browser and player, and ends their stream tokens."""
-    from ister.accounts.provider.access_tokens import end_sign_ins
-
     _give_password(user, password)
     with transaction.atomic():
         user.save(update_fields=["password"])
-        end_sign_ins(user)
+        _end_sign_ins(user)
 
 
 def user_named(name: str) -> User:
@@ -36,6 +34,37 @@ def user_named(name: str) -> User:
     if user is None:
         raise NotFoundError(f"No user is named {name!r}. Make one with `ister user add`.")
     return user
+
+
+@transaction.atomic
+def set_role(user: User, *, is_admin: bool, is_active: bool) -> None:
+    if not (is_admin and is_active):
+        _refuse_if_last_admin(user)
+    user.is_admin, user.is_active = is_admin, is_active
+    user.save(update_fields=["is_admin", "is_active"])
+    if not is_active:
+        _end_sign_ins(user)
+
+
+@transaction.atomic
+def remove_user(user: User) -> None:
+    """Their history, ratings, playlists and tokens go with them."""
+    _refuse_if_last_admin(user)
+    user.delete()
+
+
+def _refuse_if_last_admin(user: User) -> None:
+    # The lock keeps two admins from demoting each other at the same moment.
+    admins = User.objects.select_for_update().filter(is_admin=True, is_active=True).order_by("pk")
+    if list(admins) == [user]:
+        raise IsterError(f"{user} is the only admin. Make someone else an admin first.")
+
+
+def _end_sign_ins(user: User) -> None:
+    # Commands with the lean settings import this module, and cannot load the provider.
+    from ister.accounts.provider.access_tokens import end_sign_ins
+
+    end_sign_ins(user)
 
 
 def _give_password(user: User, password: str | None) -> None:

@@ -24,7 +24,7 @@ RECENT_FAILURES = 50
 
 
 @dataclass(frozen=True, slots=True)
-class Work:
+class RunningJob:
     queue: str
     stage: str
     started_at: datetime | None
@@ -48,13 +48,13 @@ class NodeActivity:
     name: str
     started_at: datetime | None
     report: NodeReport
-    work: list[Work]
+    work: list[RunningJob]
     finished_jobs: int
     failures: int
 
 
 @dataclass(frozen=True, slots=True)
-class Activity:
+class ClusterActivity:
     taken_at: datetime
     nodes: list[NodeActivity]
     queues: list[QueueStat]
@@ -62,11 +62,11 @@ class Activity:
     encodings: list[Encoding]
 
 
-def current_activity() -> Activity:
+def current_activity() -> ClusterActivity:
     shown = Q(pk__in=running_nodes()) | Q(pk=this_node().pk)
     nodes = list(Node.objects.filter(shown).order_by("name"))
     jobs = list(running_jobs().select_related("directory__library").order_by("pk"))
-    return Activity(
+    return ClusterActivity(
         timezone.now(),
         [_node_activity(node, jobs) for node in nodes],
         queue_stats(),
@@ -93,7 +93,7 @@ def _node_activity(node: Node, running: list[Job]) -> NodeActivity:
     )
 
 
-def _work(job: Job) -> Work:
+def _work(job: Job) -> RunningJob:
     directory = job.directory.name if job.directory else None
     library = job.directory.library.name if job.directory and job.directory.library else None
     step = f"{job.progress_done:,} done" if job.progress_done else None
@@ -101,7 +101,9 @@ def _work(job: Job) -> Work:
         step = f"{job.progress_done:,} of {job.progress_total:,}"
     subject = directory or job.subject or None
     library_id = job.directory.library_id if job.directory else None
-    return Work(job.queue, job.stage, job.started_at, subject, step, directory, library, library_id)
+    return RunningJob(
+        job.queue, job.stage, job.started_at, subject, step, directory, library, library_id
+    )
 
 
 def _encodings(nodes: list[Node]) -> list[Encoding]:

@@ -5,8 +5,9 @@ An open subscription is a task on the event loop. It borrows a thread for each e
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable, Coroutine
-from concurrent.futures import Executor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import suppress
 from enum import IntEnum
 from functools import partial
@@ -20,10 +21,9 @@ from graphql import OperationType
 
 from ister.accounts.authentication import user_of_authorization
 from ister.api.engine.context import Context
-from ister.api.engine.execution import Operation, RefusedError, execute, prepare, subscribe
+from ister.api.engine.execution import Operation, QueryRefusedError, execute, prepare, subscribe
 from ister.api.engine.feeds import Messages, State
 from ister.api.engine.limits import MAX_BODY_BYTES
-from ister.api.resting_thread import RestingThread
 from ister.errors import IsterError
 from ister.playback.event_bus import EventBus, MessagesLostError
 
@@ -35,7 +35,29 @@ SEND_STALL_S = 30
 CLOSE_WAIT_S = 0.5
 STATE_REST_S = 0.5
 MAX_OPERATIONS = 100
+REST_PER_WORK = 3
+MAX_REST_S = 0.05
 Result = TypeVar("Result")
+
+
+class _RestingThread(ThreadPoolExecutor):
+    """Rests after each task, since a busy thread takes the interpreter from all the others."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(1, name)
+        self._rested_at = 0.0
+
+    def submit(self, task: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
+        return super().submit(self._run, partial(task, *args, **kwargs))
+
+    def _run(self, task: Callable[[], Result]) -> Result:
+        time.sleep(max(self._rested_at - time.monotonic(), 0))
+        began_s = time.thread_time()
+        try:
+            return task()
+        finally:
+            rest_s = REST_PER_WORK * (time.thread_time() - began_s)
+            self._rested_at = time.monotonic() + min(rest_s, MAX_REST_S)
 
 
 class Close(IntEnum):
@@ -61,7 +83,7 @@ class _Message(msgspec.Struct, omit_defaults=True):
     payload: Any = None
 
 
-class _Request(msgspec.Struct, rename="camel"):
+class _SubscribePayload(msgspec.Struct, rename="camel"):
     query: str
     variables: dict[str, Any] | None = None
     operation_name: str | None = None
@@ -74,7 +96,7 @@ class Websockets:
         self.bus = EventBus()
         self.threads = threads
         # One change can make hundreds of subscriptions read again, and requests must not wait.
-        self.state_thread = RestingThread("state")
+        self.state_thread = _RestingThread("state")
         self._open: dict[_Connection, asyncio.Future[None]] = {}  # Each is done once closed.
 
     async def serve(self, request: web.BaseRequest, seen_as: HttpRequest) -> web.StreamResponse:
@@ -202,7 +224,7 @@ class _Connection:
         if name in self._operations:
             raise _ClosingError(Close.SUBSCRIBER_ALREADY_EXISTS)
         try:
-            request = msgspec.convert(message.payload, _Request)
+            request = msgspec.convert(message.payload, _SubscribePayload)
         except msgspec.ValidationError:
             raise _ClosingError(Close.INVALID_MESSAGE) from None
         # Waiting here keeps a client's messages in order: once a later ping has its pong, the
@@ -218,7 +240,9 @@ class _Connection:
             await self._as_user(lambda context: None)
             await self._send("ping")
 
-    async def _operate(self, name: str, request: _Request, started: Callable[[], None]) -> None:
+    async def _operate(
+        self, name: str, request: _SubscribePayload, started: Callable[[], None]
+    ) -> None:
         try:
             if len(self._operations) > MAX_OPERATIONS:
                 raise IsterError(f"A websocket carries at most {MAX_OPERATIONS} operations.")
@@ -230,10 +254,10 @@ class _Connection:
             else:
                 await self._follow_messages(name, operation, feed, started)
             last = _Message("complete", name)
-        except RefusedError as refusal:
+        except QueryRefusedError as refusal:
             last = _Message("error", name, refusal.reply["errors"])
         except IsterError as error:
-            last = _Message("error", name, RefusedError(error).reply["errors"])
+            last = _Message("error", name, QueryRefusedError(error).reply["errors"])
         del self._operations[name]
         await self._send(last.type, name, last.payload)
 
@@ -289,7 +313,9 @@ class _Connection:
             await self._socket.send_frame(text, WSMsgType.TEXT)
 
 
-def _open(request: _Request, context: Context) -> tuple[Operation, Messages | State | None]:
+def _open(
+    request: _SubscribePayload, context: Context
+) -> tuple[Operation, Messages | State | None]:
     operation = prepare(context, request.query, request.variables, request.operation_name or None)
     is_subscription = operation.type is OperationType.SUBSCRIPTION
     return operation, subscribe(context, operation) if is_subscription else None

@@ -10,7 +10,7 @@ from graphql import build_schema, find_breaking_changes
 
 from ister.api.engine import declare
 from ister.api.engine.context import Context
-from ister.api.engine.execution import RefusedError, execute, prepare, subscribe
+from ister.api.engine.execution import QueryRefusedError, execute, prepare, subscribe
 from ister.api.schema import schema
 from ister.api.schema.objects import Album
 from scanning.models import WalkRequest
@@ -87,6 +87,6 @@ def test_a_subscription_opens_once_and_shapes_each_event(catalog, user, monkeypa
     assert [execute(Context(user, request), operation, event) for event in events] == [
         {"data": {"newAlbums": {"artist": {"name": "Band"}}}}
     ] * 2
-    with pytest.raises(RefusedError) as refusal:
+    with pytest.raises(QueryRefusedError) as refusal:
         subscribe(Context(None, request), operation)
     assert refusal.value.reply["errors"][0]["extensions"] == {"classification": "UNAUTHORIZED"}

@@ -1,26 +1,68 @@
-"""What a player calls by itself, with no cookie and no page."""
+"""What a player calls without a cookie or a page: discovery, tokens and user info."""
 
 from collections.abc import Callable
 from functools import wraps
 from http import HTTPStatus
 
+import msgspec
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from oauth2_provider.models import clear_expired
+from oauth2_provider.settings import oauth2_settings
 from oauthlib.oauth2 import DeviceApplicationServer, OAuth2Error, UnsupportedGrantTypeError
 
-from ister.accounts.addresses import base_url
+from ister import config
+from ister.accounts.addresses import base_url, discovery_url
 from ister.accounts.authentication import bearer_user
 from ister.accounts.provider import device_codes
-from ister.accounts.provider.access_tokens import CLIENT_ID, claims_about
+from ister.accounts.provider.access_tokens import ALGORITHM, CLIENT_ID, claims_about, public_jwk
 from ister.accounts.provider.rules import FORM_HEADERS, GRANT_TYPES, Rules, known_parameters
 from ister.accounts.throttle import Throttle, ThrottledError
 
 View = Callable[[HttpRequest], HttpResponse]
 _JSON = "application/json"
 device_requests = Throttle("device codes", per_minute=30)
+
+
+@require_safe
+def server_card(request: HttpRequest) -> HttpResponse:
+    """The player wants exactly three lines, none of them empty."""
+    name = " ".join(config.read(config.CoreConfig).server_name.split()) or "Ister"
+    lines = (name, discovery_url(request), base_url(request))
+    return HttpResponse("\n".join(lines), "text/plain; charset=utf-8")
+
+
+@require_safe
+def discovery(request: HttpRequest) -> HttpResponse:
+    issuer = base_url(request)
+    return JsonResponse(
+        {
+            "issuer": issuer,
+            "authorization_endpoint": f"{issuer}/oauth/authorize",
+            "token_endpoint": f"{issuer}/oauth/token",
+            "device_authorization_endpoint": f"{issuer}/oauth/device",
+            "revocation_endpoint": f"{issuer}/oauth/revoke",
+            "userinfo_endpoint": f"{issuer}/oauth/userinfo",
+            "jwks_uri": f"{issuer}/oauth/jwks",
+            "scopes_supported": list(oauth2_settings.SCOPES),
+            "response_types_supported": ["code"],
+            "grant_types_supported": GRANT_TYPES,
+            "subject_types_supported": ["public"],
+            "id_token_signing_alg_values_supported": [ALGORITHM],
+            "token_endpoint_auth_methods_supported": ["none"],
+            "revocation_endpoint_auth_methods_supported": ["none"],
+            "code_challenge_methods_supported": ["S256"],
+            "claims_supported": ["sub", "name", "preferred_username", "email", "roles"],
+            "request_uri_parameter_supported": False,
+        }
+    )
+
+
+@require_safe
+def key_set(request: HttpRequest) -> HttpResponse:
+    return JsonResponse({"keys": [msgspec.json.decode(public_jwk())]})
 
 
 def _endpoint(view: View) -> View:

@@ -40,7 +40,7 @@ _CLASSIFICATIONS = {
 Reply = dict[str, Any]
 
 
-class RefusedError(Exception):
+class QueryRefusedError(Exception):
     """The operation did not start. `reply` says why."""
 
     def __init__(self, *errors: Exception) -> None:
@@ -64,16 +64,20 @@ class _Checked(NamedTuple):
 def prepare(
     context: Context, text: str, variables: Mapping[str, Any] | None, name: str | None
 ) -> Operation:
-    """Parse and check a request, or raise RefusedError."""
+    """Parse and check a request, or raise QueryRefusedError."""
     check = _check_cached if len(text) <= _MAX_CACHED_QUERY_LENGTH else _check
     document, introspects = check(text)
     operation = get_operation_ast(document, name)
     if operation is None:
-        raise RefusedError(IsterError("operationName must name one operation of the query."))
+        raise QueryRefusedError(IsterError("operationName must name one operation of the query."))
     if introspects and context.caller is None:
-        raise RefusedError(UnauthorizedError("Sign in, or send a bearer token, to see the schema."))
+        raise QueryRefusedError(
+            UnauthorizedError("Sign in, or send a bearer token, to see the schema.")
+        )
     if _holds_unstorable_text(variables):
-        raise RefusedError(IsterError("A variable holds a NUL character or half of a surrogate."))
+        raise QueryRefusedError(
+            IsterError("A variable holds a NUL character or half of a surrogate.")
+        )
     return Operation(document, name, operation.operation, dict(variables or {}))
 
 
@@ -100,7 +104,7 @@ def execute(context: Context, operation: Operation, event: object = None) -> Rep
 
 
 def subscribe(context: Context, operation: Operation) -> Any:
-    """Return what a subscription's function does: its events. It blocks, or raises RefusedError.
+    """Start a subscription and return its feed, or raise QueryRefusedError. It blocks.
 
     Give each event to `execute`, with a new context.
     """
@@ -108,7 +112,7 @@ def subscribe(context: Context, operation: Operation) -> Any:
     document, name, _, variables = operation
     run = Executor.build(schema, document, None, context, variables, name)
     if isinstance(run, list):
-        raise RefusedError(*run)
+        raise QueryRefusedError(*run)
     root = schema.subscription_type
     try:
         if root is None:
@@ -121,7 +125,7 @@ def subscribe(context: Context, operation: Operation) -> Any:
         arguments = get_argument_values(root.fields[node.name.value], node, run.variable_values)
         return EVENT_SOURCES[node.name.value](context, **arguments)
     except Exception as error:
-        raise RefusedError(error) from error
+        raise QueryRefusedError(error) from error
 
 
 def _schema() -> GraphQLSchema:
@@ -134,15 +138,15 @@ def _check(text: str) -> _Checked:
         check_shape(document)
         errors = validate(_schema(), document, specified_rules, MAX_ERRORS)
     except RecursionError:
-        raise RefusedError(IsterError("The query is nested too deeply.")) from None
+        raise QueryRefusedError(IsterError("The query is nested too deeply.")) from None
     except (GraphQLError, IsterError) as error:
-        raise RefusedError(error) from None
+        raise QueryRefusedError(error) from None
     if errors:
         # The player takes this word to mean that the server lacks a feature, and hides it.
         described = (GraphQLError(f"Query validation failed: {e.message}", e.nodes) for e in errors)
-        raise RefusedError(*described)
+        raise QueryRefusedError(*described)
     if _holds_unstorable_text(_literals(document)):
-        raise RefusedError(IsterError("The query holds a NUL character."))
+        raise QueryRefusedError(IsterError("The query holds a NUL character."))
     introspects = "__" in text and validate(_schema(), document, [NoSchemaIntrospectionCustomRule])
     return _Checked(document, bool(introspects))
 

@@ -11,7 +11,7 @@ from graphene_django.views import GraphQLView
 from graphql import OperationType
 
 from ister.api.engine.context import Context
-from ister.api.engine.execution import RefusedError, Reply, execute, prepare
+from ister.api.engine.execution import QueryRefusedError, Reply, execute, prepare
 from ister.api.engine.limits import MAX_BODY_BYTES
 from ister.errors import IsterError
 from ister.net.assets import Assets
@@ -64,8 +64,8 @@ class GraphQLEndpoint(GraphQLView):
                 raise _MethodError("Send a mutation with POST.")
             return _response(execute(context, operation))
         except IsterError as error:
-            return _response(RefusedError(error).reply, error.http_status)
-        except RefusedError as error:
+            return _response(QueryRefusedError(error).reply, error.http_status)
+        except QueryRefusedError as error:
             return _response(error.reply)
 
 

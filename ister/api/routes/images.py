@@ -1,14 +1,21 @@
-"""Covers and backgrounds."""
+"""Downloading covers and backgrounds, and uploading one."""
 
 from django.http import HttpResponse
 from django.urls import path
+from rest_framework.response import Response
 
 from ister.accounts.visibility import scope_of
 from ister.api.content import asked_width, content
+from ister.api.targets import image_target
+from ister.catalog.kinds import ImageType
 from ister.catalog.queries.pictures import find_image
-from ister.rest import UserRequest, route
+from ister.errors import IsterError
+from ister.net.responses import problem
+from ister.rest import BearerToken, IsAdmin, UserRequest, body_length, route
 from ister.streaming.extract import Bounds
 from ister.streaming.pictures import image_payload
+from metadata.artwork import TOO_LARGE, upload_image
+from metadata.downloads import MAX_PICTURE_BYTES
 
 WIDTHS = (160, 240, 320, 480, 640, 960, 1280)
 
@@ -19,4 +26,16 @@ def download(request: UserRequest, image_id: str) -> HttpResponse:
     return content(image_payload(find_image(scope_of(request.user), image_id), bounds))
 
 
-urlpatterns = [path("images/<image_id>/download", download)]
+@route("POST", authentication_classes=[BearerToken], permission_classes=[IsAdmin])
+def upload(request: UserRequest) -> HttpResponse:
+    image_type = request.GET.get("type", "").lower()
+    if image_type not in tuple(ImageType):
+        raise IsterError("type must be COVER or BACKGROUND.")
+    item = image_target(request.user, request.GET, "Id")
+    if body_length(request) > MAX_PICTURE_BYTES:
+        return problem(413, TOO_LARGE)
+    image = upload_image(item, ImageType(image_type), request.read())
+    return Response({"imageId": str(image.pk)})
+
+
+urlpatterns = [path("images/<image_id>/download", download), path("artwork/upload", upload)]

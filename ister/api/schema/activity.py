@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from django.utils import timezone
 from graphene import ID, Boolean, Float, Int, ObjectType, String
 
-from ister.api.activity import Activity, Encoding, NodeActivity, current_activity
+from ister.api.activity import ClusterActivity, Encoding, NodeActivity, current_activity
 from ister.api.engine.context import Context
 from ister.api.engine.declare import enum_of, list_of, query, required, subscription, value
 from ister.api.engine.feeds import State
@@ -131,8 +131,10 @@ class ServerActivitySnapshot(ObjectType):
 
 
 @query(required(ServerActivitySnapshot))
-def server_activity_snapshot(context: Context) -> Activity:
-    return current_activity() if context.user.is_admin else Activity(timezone.now(), [], [], [], [])
+def server_activity_snapshot(context: Context) -> ClusterActivity:
+    if context.user.is_admin:
+        return current_activity()
+    return ClusterActivity(timezone.now(), [], [], [], [])
 
 
 @subscription(required(ServerActivityEvent), admin=True)
@@ -144,7 +146,7 @@ def server_activity(context: Context) -> State:
 class _Watcher:
     """One subscriber's."""
 
-    _shared: Activity  # Many subscribers cost the queries of one.
+    _shared: ClusterActivity  # Many subscribers cost the queries of one.
 
     def __init__(self) -> None:
         self._told: list[_Event] = []
@@ -171,11 +173,11 @@ class _Watcher:
         return changed + failures
 
 
-def _node_events(now: Activity) -> Iterator[_Event]:
+def _node_events(now: ClusterActivity) -> Iterator[_Event]:
     return (_Event("node_activity", node.name, now.taken_at, node=node) for node in now.nodes)
 
 
-def _transcode_events(now: Activity) -> Iterator[_Event]:
+def _transcode_events(now: ClusterActivity) -> Iterator[_Event]:
     for node in now.nodes:
         own = [encoding for encoding in now.encodings if encoding.node_name == node.name]
         yield _Event("transcode_activity", node.name, now.taken_at, encodings=own)

@@ -5,7 +5,7 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
-from ister.accounts import grants, roles, users
+from ister.accounts import grants, users
 from ister.accounts.models import User
 from ister.catalog.models import Library
 from ister.console.forms import new_password, switch
@@ -59,7 +59,7 @@ def user_page(request: HttpRequest, user: User, user_id: str) -> HttpResponse:
     if form.is_valid():
         with errors_on(form), transaction.atomic():
             values = form.cleaned_data
-            roles.set_standing(subject, is_admin=values["is_admin"], is_active=values["is_active"])
+            users.set_role(subject, is_admin=values["is_admin"], is_active=values["is_active"])
             for library_id in granted ^ {library.pk for library in values["libraries"]}:
                 grants.set_access(subject.pk, library_id, granted=library_id not in granted)
             if values.get("password"):
@@ -76,7 +76,7 @@ def remove(request: HttpRequest, user: User, user_id: str) -> HttpResponse:
     subject = one_of(User.objects.all(), user_id, "user")
     if subject == user:
         raise IsterError("You cannot remove yourself. Ask another admin.")
-    roles.remove_user(subject)
+    users.remove_user(subject)
     return done(request, f"Removed {subject}.", "users")
 
 

@@ -9,7 +9,7 @@ from graphene_django.settings import graphene_settings
 from graphql import OperationType
 
 from ister.api.engine.context import Context
-from ister.api.engine.execution import Operation, RefusedError, execute, subscribe
+from ister.api.engine.execution import Operation, QueryRefusedError, execute, subscribe
 from ister.api.engine.feeds import State
 from ister.catalog.models import QueueEntry
 from tests.signin.walk.inspector import Inspector, difference
@@ -25,7 +25,7 @@ def answer(user, kind, document, variables):
         return execute(Context(user, request), operation)
     try:
         feed = subscribe(Context(user, request), operation)
-    except RefusedError as refusal:
+    except QueryRefusedError as refusal:
         return refusal.reply
     events = feed.read(Context(user, request)) if isinstance(feed, State) else ()
     return {"data": [execute(Context(user, request), operation, event) for event in events]}

@@ -1,14 +1,18 @@
-"""Prometheus metrics, for admins."""
+"""The server's time, by which players keep in step, and Prometheus metrics for admins."""
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from django.db.models import Count, QuerySet, Sum
 from django.http import HttpResponse
 from django.urls import path
+from django.views.decorators.cache import never_cache
 from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from ister.catalog import listing
 from ister.catalog.models import Directory, File, Library, Node
@@ -77,4 +81,10 @@ def metrics(request: UserRequest) -> HttpResponse:
     return HttpResponse(text, content_type=CONTENT_TYPE_LATEST)
 
 
-urlpatterns = [path("metrics", metrics)]
+@never_cache
+@route(authentication_classes=[], permission_classes=[])
+def server_time(request: Request) -> Response:
+    return Response({"serverTimeMs": time.time_ns() // 1_000_000})
+
+
+urlpatterns = [path("metrics", metrics), path("time", server_time)]

@@ -9,8 +9,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from ister import __version__
-from upload.api.routes import PREFIX, ROUTES, Route, upload_route
 from upload.messages import Ack, Plan, Problem
+from upload.routes import PREFIX, ROUTES, Route, upload_route
 
 _REFUSALS = {
     400: "An empty or oversized plan, nothing to send, a bad parent or root, a podcast directory, "

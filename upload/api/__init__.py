@@ -1,1 +1,0 @@
-"""The routes under /library-upload, and their description."""
