@@ -20,7 +20,8 @@ from tests.support.media import write_bytes, write_sfo
 from tests.support.namespaces import INTERFACE, Host
 
 RUNS = 3
-SMALL, LARGE, HUGE = 20_000, 100_000, 200_000
+LIBRARY_TYPES = {"Music": "music", "TV": "show", "Movies": "movie", "Games": "game"}
+TINY, SMALL, LARGE, HUGE = 2000, 20_000, 100_000, 200_000
 SLOW, PADDED_BYTES = 1_000, 2_000_000
 
 
@@ -45,11 +46,15 @@ def evict(media: Path) -> None:
 
 
 def ister_scan(folder: Path, media: Path, *, fresh: bool) -> Cost:
-    """A fresh scan starts without a data folder, so it also creates the database."""
+    """Time a scan. A fresh one is the first after `library add` has made the database."""
     data = folder / f"{media.name}-ister"
     if fresh:
         shutil.rmtree(data, ignore_errors=True)
-    return run_ister(data, "scan", media, "--quick")
+    if not data.exists():
+        for name, library_type in LIBRARY_TYPES.items():
+            if (location := media if media.name == name else media / name).exists():
+                run_ister(data, "library", "add", name, location, "--type", library_type)
+    return run_ister(data, "scan", "--quick")
 
 
 def minidlna_scan(folder: Path, media: Path, *, fresh: bool) -> float:
@@ -101,6 +106,10 @@ def first(folder: Path) -> None:
     media = library(folder, SMALL)
     beside_minidlna(f"First scan, {SMALL:,} files", folder, media, warm, fresh=True)
     beside_minidlna("The same, not in the page cache", folder, media, evict, fresh=True)
+
+
+def tiny(folder: Path) -> None:
+    beside_minidlna(f"First scan, {TINY:,} files", folder, library(folder, TINY), warm, fresh=True)
 
 
 def rescan(folder: Path) -> None:
@@ -176,13 +185,13 @@ def start(folder: Path) -> None:
         row(f"`ister {' '.join(command)}`", ours, "Importing Django's commands", theirs)
 
 
-MEASUREMENTS = by_name(first, rescan, growth, games, slow_disk, start)
+MEASUREMENTS = by_name(first, tiny, rescan, growth, games, slow_disk, start)
 
 
 def main() -> None:
     options = read_options(__doc__, MEASUREMENTS)
     if options.prepare:
-        for file_count in (SMALL, LARGE, HUGE):
+        for file_count in (TINY, SMALL, LARGE, HUGE):
             library(options.folder, file_count)
         game_tree(options.folder)
         slow_image(options.folder)
