@@ -8,8 +8,9 @@ from django.db.models import Model, QuerySet
 from dlna.content import addresses
 from dlna.content.files import SUBTITLE_MEDIA, shared_files
 from dlna.upnp.profiles import THUMBNAIL_PX
-from ister.catalog.models import File, Line
-from ister.catalog.pictures import shown_images
+from ister.catalog.models import File, Library, Line
+from ister.catalog.queries.pictures import find_image
+from ister.catalog.queries.scope import Scope
 from ister.catalog.sources import source_of
 from ister.media.formats import Medium
 from ister.net.payload import Payload
@@ -41,7 +42,7 @@ def subtitles(prefix: str, row_id: int, mime_type: str) -> Payload:
 
 def thumbnail(prefix: str, row_id: int) -> Payload:
     if prefix == addresses.IMAGE:
-        image = _one(shown_images().filter(item__library__dlna=True), row_id)
+        image = find_image(Scope.of(Library.objects.filter(dlna=True)), row_id)
         return image_payload(image, _THUMBNAIL)
     file = _file(row_id) if prefix == addresses.FILE else None
     if file is None or not (file.medium == Medium.IMAGE or file.facts.has_cover):

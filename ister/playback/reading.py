@@ -101,7 +101,9 @@ def place_in(user: User, book: Item) -> Place:
 
 def started_places(user: User, book_ids: Iterable[int]) -> dict[int, Place]:
     """Return the place in each of these visible books that the user has begun."""
-    statuses = _statuses(user, list(book_ids))
+    wanted = list(book_ids)
+    if not (statuses := _statuses(user, wanted) if wanted else {}):
+        return {}
     items = bulk.select(Item.objects.all(), "pk", statuses, "pk", "kind", "parent_id")
     return _places(statuses, {pk if kind == ItemKind.BOOK else up for pk, kind, up in items})
 

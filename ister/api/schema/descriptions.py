@@ -27,7 +27,8 @@ def metadata(items: list[Item], context: Context) -> dict[int, list[models.Metad
     """
     described = metadata_of(context.scope, [item.pk for item in items])
     for rows in described.values():
-        with_edits(rows)
+        if len(rows) > 1:
+            with_edits(rows)
     return described
 
 

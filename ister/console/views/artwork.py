@@ -7,10 +7,11 @@ from django.urls import path
 from ister.accounts.models import User
 from ister.accounts.visibility import scope_of
 from ister.catalog.kinds import ImageType
-from ister.catalog.models import Item
-from ister.catalog.queries.pictures import shown_images
+from ister.catalog.models import Image, Item
+from ister.catalog.queries.items import parse_id
+from ister.catalog.queries.pictures import find_image
 from ister.console.contents import find_item
-from ister.console.pages import done, one_of, page, show
+from ister.console.pages import done, page, show
 from ister.errors import IsterError, NotFoundError
 from metadata import artwork, downloads
 from metadata.web import Web
@@ -72,15 +73,21 @@ def _type(name: str) -> ImageType:
 
 
 def _change(request: HttpRequest, user: User, item: Item, image_type: ImageType) -> str:
-    sent, own = request.POST, shown_images(scope_of(user)).filter(item=item, type=image_type)
+    def own(image_id: str) -> Image:
+        image = find_image(scope_of(user), parse_id(image_id))
+        if (image.item_id, image.type) != (item.pk, image_type):
+            raise NotFoundError("There is no such picture. It may have been removed.")
+        return image
+
+    sent = request.POST
     if "remove" in sent:
-        artwork.delete_image(one_of(own, sent["remove"], "picture"))
+        artwork.delete_image(own(sent["remove"]))
         return "Removed. No file in the library was touched."
     if "automatic" in sent:
         artwork.clear_selection(item, image_type)
         return "Ister chooses again."
     if "use" in sent:
-        artwork.select_image(one_of(own, sent["use"], "picture"))
+        artwork.select_image(own(sent["use"]))
     elif "fetch" in sent:
         artwork.select_remote_image(item, image_type, sent["fetch"])
     elif uploads := request.FILES.getlist("picture"):
