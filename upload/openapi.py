@@ -1,4 +1,4 @@
-"""The OpenAPI description. Its schemas are those that msgspec reads and writes by."""
+"""The OpenAPI description. Its schemas are generated from the msgspec messages."""
 
 import re
 from functools import cache

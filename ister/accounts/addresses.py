@@ -17,7 +17,7 @@ def base_url(request: HttpRequest) -> str:
 
 
 def outside_issuer() -> str | None:
-    """Return it without a trailing slash, also if the setting names its discovery document."""
+    """Return the outside provider's URL. The setting may also name its discovery document."""
     named = config.read(SignInConfig).oidc_issuer
     return named and named.rstrip("/").removesuffix(DISCOVERY_PATH)
 

@@ -16,7 +16,7 @@ def user_of_authorization(header: str) -> User | None:
 
 
 def _user_of_jwt(token: str) -> User | None:
-    # Lean commands import this module, and can load none of these.
+    # Commands with the lean settings import this module, and cannot load these.
     from ister.accounts.external_oidc import user_of_outside_token
     from ister.accounts.provider.access_tokens import user_of_access_token
     from ister.accounts.signatures import unverified
@@ -34,5 +34,5 @@ def bearer_user(request: HttpRequest) -> User | None:
 
 
 def session_user(request: HttpRequest) -> User | None:
-    """A browser sends its cookie unasked, so a view that writes must also check for CSRF."""
+    """Return the user of the session cookie. A view that writes must also check for CSRF."""
     return request.user if isinstance(request.user, User) and request.user.is_active else None

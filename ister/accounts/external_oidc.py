@@ -19,7 +19,7 @@ from ister.net.client import fetch
 
 logger = logging.getLogger(__name__)
 KEYS_FRESH_S = 600
-KEYS_REST_S = 5  # Between two downloads, however many tokens name an unknown key.
+KEYS_REST_S = 5  # The least time between downloads, however many tokens name unknown keys.
 FETCH_TIMEOUT_S = 5
 MAX_DOCUMENT_BYTES = 1024 * 1024
 CLOCK_SKEW_S = 30
@@ -52,7 +52,7 @@ def fetch_keys(issuer: str) -> dict[str, str]:
 
 
 class _Keyring:
-    """Through an outage of the issuer, the keys that it gave last stay in use."""
+    """Caches an issuer's keys. While the issuer is down, the last ones stay in use."""
 
     def __init__(self, issuer: str) -> None:
         self._issuer = issuer
@@ -84,11 +84,11 @@ class _Keyring:
         self._fresh_until = time.monotonic() + KEYS_FRESH_S
 
 
-_keyring = cache(_Keyring)
+keyring_of = cache(_Keyring)
 
 
 def user_of_outside_token(issuer: str, token: str, header: Claims, claims: Claims) -> User | None:
-    keys = _keyring(issuer).candidates(header.get("kid"))
+    keys = keyring_of(issuer).candidates(header.get("kid"))
     if not any(is_valid(token, claims, key, leeway_s=CLOCK_SKEW_S) for key in keys):
         return None
     settings = config.read(SignInConfig)
@@ -108,7 +108,7 @@ def user_of_outside_token(issuer: str, token: str, header: Claims, claims: Claim
 
 
 def _account(identity: str, claims: Claims, *, is_admin: bool) -> User:
-    """Only the identity finds an account. A name or an address could be anybody's."""
+    """Find or create the account by issuer and subject, since anybody can claim a name."""
     current = {"is_admin": is_admin, "email": _text(claims.get("email")) or None}
     known = User.objects.filter(outside_identity=identity)
     attempts = itertools.count(1)

@@ -7,13 +7,13 @@ from ister.errors import NotFoundError
 
 
 def set_visible_to_all(library_id: object, *, visible: bool) -> None:
-    """Grants stay, and count again when the library is closed."""
+    """Open a library to everyone, or close it. Its grants stay, and apply while it is closed."""
     if not Library.objects.filter(pk=parse_id(library_id)).update(visible_to_all=visible):
         raise NotFoundError("No such library.")
 
 
 def set_access(user_id: object, library_id: object, *, granted: bool) -> None:
-    """Withdrawing hides what the user did there, and deletes none of it."""
+    """Grant or withdraw access. Withdrawing hides the user's history there, and keeps it."""
     user = User.objects.filter(pk=parse_id(user_id)).first()
     library = Library.objects.filter(pk=parse_id(library_id)).first()
     if user is None or library is None:

@@ -24,7 +24,7 @@ PAGE_HEADERS = {
     "frame-ancestors 'none'",
     "X-Frame-Options": "DENY",
     "Cache-Control": "no-store",
-    # The web player opens these pages in a window that it has to keep hold of.
+    # The web player opens these pages in a pop-up, and needs its handle on that window.
     "Cross-Origin-Opener-Policy": "unsafe-none",
 }
 page_methods = require_http_methods(["GET", "HEAD", "POST"])
@@ -57,7 +57,7 @@ def redirect_to_login(request: HttpRequest) -> HttpResponse:
 
 
 def has_just_signed_in(request: HttpRequest) -> bool:
-    """Say whether the password was typed to reach this very address. It holds once."""
+    """Say whether the user has just signed in to reach this address. True only once."""
     return request.session.pop(_SIGNED_IN_FOR, None) == request.get_full_path()
 
 

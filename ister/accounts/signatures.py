@@ -9,13 +9,13 @@ from jwcrypto import jwk, jws
 from jwcrypto.common import JWException, base64url_decode
 
 MAX_TOKEN_LENGTH = 16 * 1024
-# With a symmetric one, anybody could sign with the public key.
+# No symmetric algorithm: anybody could then sign with the public key.
 _ALGORITHMS = [f"{kind}{bits}" for kind in ("RS", "PS", "ES") for bits in (256, 384, 512)]
 Claims = dict[str, Any]
 
 
 def unverified(token: str) -> tuple[Claims, Claims] | None:
-    """Return the header and the claims, which say whose key to check with and no more."""
+    """Return the header and the claims unchecked. Trust them only to choose the key."""
     if len(token) > MAX_TOKEN_LENGTH or token.count(".") != 2:
         return None
     try:

@@ -24,7 +24,7 @@ class ThrottledError(IsterError):
 
 
 class Throttle:
-    """A try counts from its start, so that many at once gain nothing."""
+    """Counts each try before it is checked, so that parallel tries cannot pass the limit."""
 
     def __init__(self, what: str, per_minute: int) -> None:
         self._what = what
@@ -48,9 +48,13 @@ class Throttle:
             if tries := self._tries.get(_address(request)):
                 tries.pop()
 
+    def reset(self) -> None:
+        with self._lock:
+            self._tries.clear()
+
 
 def _address(request: HttpRequest) -> str:
-    """One IPv6 subscriber has a whole /64."""
+    """Return the caller's address; for IPv6 its /64, which one subscriber holds whole."""
     address = request.META.get("REMOTE_ADDR", "")
     return str(ipaddress.ip_network((address, 64), strict=False)) if ":" in address else address
 

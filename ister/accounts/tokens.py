@@ -43,7 +43,7 @@ def user_of_stream_token(token: str) -> User | None:
 
 
 def _password_stamp(user: User) -> str:
-    """It changes with the password, and differs for whoever gets the id after a restore."""
+    """Return a value that ends old tokens when the password changes or the id is reused."""
     return user.get_session_auth_hash()[:12]
 
 

@@ -7,7 +7,7 @@ from ister.errors import IsterError, NotFoundError
 
 
 def add_user(name: str, *, password: str | None = None, is_admin: bool = False) -> User:
-    """Without a password the user cannot sign in, but can be given a token."""
+    """Create a user. One without a password cannot sign in, but can be given a token."""
     name = User.normalize_username(name).strip()
     if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
         raise IsterError(f"A user's name must be 1 to {MAX_NAME_LENGTH} printable characters.")
@@ -22,7 +22,7 @@ def add_user(name: str, *, password: str | None = None, is_admin: bool = False) 
 
 
 def set_password(user: User, password: str) -> None:
-    """It also signs the user out of every browser and player, and ends their stream tokens."""
+    """Change the password, which also ends the user's sessions, sign-ins and stream tokens."""
     _give_password(user, password)
     with transaction.atomic():
         user.save(update_fields=["password"])
@@ -48,7 +48,7 @@ def set_role(user: User, *, is_admin: bool, is_active: bool) -> None:
 
 @transaction.atomic
 def remove_user(user: User) -> None:
-    """Their history, ratings, playlists and tokens go with them."""
+    """Delete the user, with their history, ratings, playlists and tokens."""
     _refuse_if_last_admin(user)
     user.delete()
 

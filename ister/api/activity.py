@@ -76,9 +76,9 @@ def current_activity() -> ClusterActivity:
 
 
 def share_transcodes(running: list[Transcode]) -> None:
-    """Tell the other nodes what this web process is making."""
-    told = {"running": msgspec.to_builtins(running)}
-    NodeTranscodes.objects.update_or_create(node=this_node(), defaults=told)
+    """Store this node's running transcodes for the other nodes to show."""
+    stored = {"running": msgspec.to_builtins(running)}
+    NodeTranscodes.objects.update_or_create(node=this_node(), defaults=stored)
 
 
 def _node_activity(node: Node, running: list[Job]) -> NodeActivity:
@@ -109,8 +109,8 @@ def _work(job: Job) -> RunningJob:
 def _encodings(nodes: list[Node]) -> list[Encoding]:
     by_node = {this_node().name: running_transcodes()}
     if others := [node for node in nodes if node != this_node()]:
-        told = NodeTranscodes.objects.filter(node__in=others).values_list("node__name", "running")
-        by_node |= {name: msgspec.convert(running, list[Transcode]) for name, running in told}
+        stored = NodeTranscodes.objects.filter(node__in=others).values_list("node__name", "running")
+        by_node |= {name: msgspec.convert(running, list[Transcode]) for name, running in stored}
     file_ids = {int(transcode.file_id) for running in by_node.values() for transcode in running}
     files = File.objects.filter(pk__in=file_ids).values_list("pk", "path")
     about: dict[str, tuple[str | None, Item | None]] = {

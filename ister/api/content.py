@@ -18,7 +18,7 @@ _CONTENT_POLICY = (
 
 
 def content(payload: Payload, file_name: str | None = None) -> PayloadResponse:
-    """Answer with bytes that came from media. A browser runs no script of theirs."""
+    """Answer with media, under headers that keep a browser from running scripts in it."""
     headers = {
         "Content-Security-Policy": _CONTENT_POLICY,
         "X-Content-Type-Options": "nosniff",
@@ -41,7 +41,7 @@ def asked_width(request: HttpRequest, widths: Sequence[int]) -> int | None:
 
 
 def inner_path(path: str) -> str:
-    """Return a path that a client gave for something inside a book or a game, if it stays there."""
+    """Return a client's path inside a book or a game, or refuse one that leads outside."""
     if "\0" in path or path.startswith("/") or ".." in path.replace("\\", "/").split("/"):
         raise IsterError('The path must be relative, without "..".')
     return path

@@ -1,4 +1,4 @@
-"""What a web process knows and those of the other nodes want to show."""
+"""The running transcodes of each node, stored so that the other nodes can show them."""
 
 from django.db import models
 

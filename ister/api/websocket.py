@@ -41,7 +41,7 @@ Result = TypeVar("Result")
 
 
 class _RestingThread(ThreadPoolExecutor):
-    """Rests after each task, since a busy thread takes the interpreter from all the others."""
+    """One thread that sleeps after each task, so that requests get the GIL in between."""
 
     def __init__(self, name: str) -> None:
         super().__init__(1, name)
@@ -90,7 +90,7 @@ class _SubscribePayload(msgspec.Struct, rename="camel"):
 
 
 class Websockets:
-    """Those of one web process."""
+    """Serves all the websockets of one web process."""
 
     def __init__(self, threads: Executor) -> None:
         self.bus = EventBus()
@@ -140,7 +140,7 @@ class _Connection:
         self._ended: asyncio.Future[Close | None] = asyncio.get_running_loop().create_future()
 
     async def run(self) -> None:
-        """Raises TimeoutError if the client does not even take the closing frame."""
+        """Serve until the end. Raise TimeoutError if the closing frame cannot be sent."""
         self._spawn(self._converse())
         try:
             code = await self._ended
@@ -148,7 +148,7 @@ class _Connection:
             for task in self._tasks:
                 task.cancel()
             await asyncio.gather(*self._tasks, return_exceptions=True)
-            # Their tracebacks lead back here, and a cycle would stay until a rare full collection.
+            # The tasks' tracebacks refer to this object. Break the cycle, to free it now.
             self._operations.clear()
         if code is not None:
             reason = code.name.replace("_", " ").capitalize()

@@ -15,7 +15,7 @@ SQLITE_BUSY_TIMEOUT_S = 60
 def _database(url: str | None) -> dict[str, Any]:
     database: dict[str, Any]
     if not url:
-        # It holds sessions and the passwords of sources, and SQLite would let everyone read it.
+        # Created with mode 0600 first, because it holds sessions and the passwords of sources.
         path = private_file("ister.sqlite3")
         database = {"ENGINE": "django.db.backends.sqlite3", "NAME": str(path)}
     else:

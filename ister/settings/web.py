@@ -43,9 +43,9 @@ TEMPLATES = [
     }
 ]
 LOGIN_URL = "login"
-# Cookies ignore ports, and a home server shares its host with other programs.
+# Cookies ignore ports, so Django's default name could clash with another program on the host.
 SESSION_COOKIE_NAME = "ister_session"
-# A proxy that passes on neither the host nor the scheme would make every form look foreign.
+# Without this, a proxy that forwards neither host nor scheme would fail every CSRF check.
 _node_url = urlsplit(config.read(config.CoreConfig).node_url or "")
 CSRF_TRUSTED_ORIGINS = [f"{_node_url.scheme}://{_node_url.netloc}"] if _node_url.netloc else []
 OAUTH2_PROVIDER = {

@@ -7,10 +7,11 @@ import pytest
 import requests
 from authlib.integrations.requests_client import OAuth2Session
 from joserfc import jwt
-from joserfc.jwk import KeySet
+from joserfc.jwk import KeySet, RSAKey
 
-from ister.accounts.provider import access_tokens, endpoints
+from ister.accounts.provider import endpoints
 from ister.accounts.throttle import failed_logins
+from ister.datafolder import kept_value
 
 APP = "app.ister.player:/oauth2redirect"
 
@@ -103,15 +104,15 @@ class Player:
 
 @pytest.fixture(scope="session")
 def signing_key():
-    return access_tokens._new_key()
+    return RSAKey.generate_key(2048).as_pem(private=True).decode()
 
 
 @pytest.fixture(autouse=True)
 def fresh_provider(signing_key, monkeypatch):
-    monkeypatch.setattr(access_tokens, "_new_key", lambda: signing_key)
+    kept_value("signing_key.pem", lambda: signing_key)  # Making one for each test would be slow.
     monkeypatch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
     for throttle in (failed_logins, endpoints.device_requests):
-        monkeypatch.setattr(throttle, "_tries", {})
+        throttle.reset()
 
 
 @pytest.fixture

@@ -34,7 +34,7 @@ class Issuer:
 
 @pytest.fixture
 def issuer(player, monkeypatch):
-    external_oidc._keyring.cache_clear()
+    external_oidc.keyring_of.cache_clear()
     with WebStandIn() as site:
         made = Issuer(site)
         monkeypatch.setenv("ISTER_OIDC_ISSUER", made.url)

@@ -1,7 +1,7 @@
 """The provider's signing key, and the access tokens that it signs.
 
-A token names its sign-in, the family of refresh tokens that it came with. So it outlives a
-refresh, as requests under way need, and still ends at once with that sign-in.
+A token holds the id of its sign-in, which is a family of refresh tokens. So it stays valid after a
+refresh, for requests under way, and becomes invalid as soon as the sign-in is revoked.
 """
 
 import secrets
@@ -51,7 +51,7 @@ def sign_access_token(user: User, sign_in: UUID, issuer: str, scope: str, lifeti
 
 
 def user_of_access_token(token: str, claims: Claims) -> User | None:
-    """The issuer is not compared: one server has as many names as it has addresses."""
+    """Return a valid token's user. Its issuer is not checked, as a server has many addresses."""
     if "sid" not in claims or not is_valid(token, claims, public_jwk()):
         return None
     signed_in = User.objects.filter(

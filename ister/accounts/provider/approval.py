@@ -38,8 +38,8 @@ def _authorize(request: HttpRequest) -> HttpResponse:
         is_fresh = login.has_just_signed_in(request)
         if not is_fresh and ("login" in asked.get("prompt", ()) or "max_age" in request.GET):
             return login.redirect_to_login(request)
-        # Any site can call itself the web player, so its user must see which one asks. And any
-        # program can open a browser that is still signed in.
+        # Ask for consent: any site can claim to be the web player, and any program can open a
+        # browser that is still signed in.
         if receiver.site or not is_fresh:
             other = login.login_url(request)
             return login.page(request, "authorize", site=receiver.site, other_account_url=other)
@@ -52,7 +52,7 @@ def _authorize(request: HttpRequest) -> HttpResponse:
 
 
 def _back_to_player(location: str) -> HttpResponse:
-    """Django's own redirect refuses the scheme of the app."""
+    """Redirect to the player. HttpResponseRedirect would refuse the app's URL scheme."""
     headers = login.PAGE_HEADERS | {"Location": location}
     return HttpResponse(status=HTTPStatus.FOUND, headers=headers)
 

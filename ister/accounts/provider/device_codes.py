@@ -25,7 +25,7 @@ def normalised(typed: str) -> str:
 
 def remember(client_id: str, device_code: str, user_code: str, scope: str) -> None:
     lifetime = timedelta(seconds=LIFETIME_S)
-    # An expired one stays a while, so that its device is told why.
+    # Expired codes are kept for a while, so that a polling device gets `expired_token`.
     DeviceGrant.objects.filter(expires__lt=timezone.now() - lifetime).delete()
     DeviceGrant.objects.create(
         client_id=client_id,
@@ -37,7 +37,7 @@ def remember(client_id: str, device_code: str, user_code: str, scope: str) -> No
 
 
 def decide(typed: str, user: User, *, allow: bool) -> bool:
-    """Return whether a device was waiting with this code."""
+    """Allow or deny the device that waits with this code, and return whether there is one."""
     status = DeviceGrant.AUTHORIZED if allow else DeviceGrant.DENIED
     waiting = DeviceGrant.objects.filter(
         user_code=normalised(typed),

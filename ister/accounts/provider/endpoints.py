@@ -28,7 +28,7 @@ device_requests = Throttle("device codes", per_minute=30)
 
 @require_safe
 def server_card(request: HttpRequest) -> HttpResponse:
-    """The player wants exactly three lines, none of them empty."""
+    """Answer with the name, the discovery URL and the base URL. The player needs all three."""
     name = " ".join(config.read(config.CoreConfig).server_name.split()) or "Ister"
     lines = (name, discovery_url(request), base_url(request))
     return HttpResponse("\n".join(lines), "text/plain; charset=utf-8")

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 APP_REDIRECT = "app.ister.player:/oauth2redirect"
-# Patterns and not a URL parser, which could find another host in a text than a browser does.
+# Strict patterns, because a URL parser and a browser can disagree about a URL's host.
 _LOOPBACK = re.compile(
     r"(?P<origin>http://(localhost|127\.0\.0\.1|\[::1\])(:\d{1,5})?)(?P<path>/[\w./~-]*)?", re.ASCII
 )

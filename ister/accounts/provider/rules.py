@@ -38,7 +38,7 @@ _PARAMETERS = frozenset(
 
 
 class Rules(OAuth2Validator):
-    """For one request."""
+    """Validates one request. Make a new instance for each."""
 
     oidc_claim_scope = None  # The player asks for "openid" alone, and needs every claim.
 
@@ -79,7 +79,7 @@ class Rules(OAuth2Validator):
     @transaction.atomic
     def save_bearer_token(self, token: Claims, request: Request, *args: Any, **named: Any) -> None:
         if request.grant_type == DEVICE_GRANT:
-            # The toolkit neither uses a device code up nor gives it an ID token.
+            # The toolkit would let a device code be used again, and give no ID token for it.
             if not request.device_grant.delete()[0]:
                 raise InvalidGrantError(request=request)
             first_claims = {"aud": CLIENT_ID, "iat": int(time.time())}
@@ -102,7 +102,7 @@ class Rules(OAuth2Validator):
 
 
 def known_parameters(given: QueryDict) -> str:
-    """Return those that this provider acts on, URL-encoded. Any other is to be ignored."""
+    """Return the parameters that this provider knows, URL-encoded. OAuth ignores others."""
     pairs = [(name, text) for name in given if name in _PARAMETERS for text in given.getlist(name)]
     for name, text in pairs:
         limit = _COLUMN_LENGTHS.get(name, MAX_PARAMETER_LENGTH)

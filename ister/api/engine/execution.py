@@ -142,7 +142,7 @@ def _check(text: str) -> _Checked:
     except (GraphQLError, IsterError) as error:
         raise QueryRefusedError(error) from None
     if errors:
-        # The player takes this word to mean that the server lacks a feature, and hides it.
+        # On reading "validation", the player assumes an older server and hides the feature.
         described = (GraphQLError(f"Query validation failed: {e.message}", e.nodes) for e in errors)
         raise QueryRefusedError(*described)
     if _holds_unstorable_text(_literals(document)):
@@ -164,7 +164,7 @@ def _literals(document: DocumentNode) -> list[str | None]:
 
 
 def _holds_unstorable_text(value: object) -> bool:
-    """PostgreSQL refuses NUL, and neither database takes what is not Unicode."""
+    """Say whether it holds NUL or a lone surrogate, which the databases refuse."""
     pending = [value]
     while pending:
         current = pending.pop()
@@ -185,7 +185,7 @@ def _formatted(errors: Iterable[Exception]) -> list[dict[str, Any]]:
         cause = (located.original_error or error) if located.path else error
         entry: dict[str, Any] = dict(located.formatted)
         known = (name for kind, name in _CLASSIFICATIONS.items() if isinstance(cause, kind))
-        # Once a field runs, only a wrong argument is graphql-core's to report.
+        # Inside a field, a GraphQLError is the client's fault only if it points at the query.
         is_request_error = isinstance(cause, GraphQLError) and (not located.path or cause.nodes)
         classification = next(known, "BAD_REQUEST" if is_request_error else None)
         if classification is None:

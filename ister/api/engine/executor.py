@@ -31,7 +31,7 @@ _BYTES_AROUND_A_NAME = 8  # Quotes, punctuation and a short value.
 
 
 class ReplyTooLarge(BaseException):
-    """Not an Exception, which would only null one field and let the others run on."""
+    """Aborts the operation. An Exception would only null one field, and the rest would run."""
 
 
 class _Step(NamedTuple):
@@ -41,8 +41,8 @@ class _Step(NamedTuple):
     nodes: list[FieldNode]
     type: Any = None
     resolver: Resolver | None = None
-    serialize: Callable[[Any], Any] | None = None  # Of a scalar; or else:
-    complete: Callable[[Any, Path], Any] | None = None
+    serialize: Callable[[Any], Any] | None = None  # For a scalar.
+    complete: Callable[[Any, Path], Any] | None = None  # For an object or a list.
 
 
 class Executor(ExecutionContext):
@@ -63,13 +63,13 @@ class Executor(ExecutionContext):
     ) -> Any:
         if path is None:
             return super().execute_fields(parent_type, source_value, path, fields)
-        # graphql-core keeps each `fields` for the whole operation, so its id() is its own.
+        # graphql-core keeps each `fields` alive for the whole operation, so id() is a safe key.
         steps, size = self._plans.get(id(fields)) or self._plan(parent_type, fields)
         self._objects += 1
         self._values += len(steps)
         self._bytes += size
         context, owner = self.context_value, parent_type.name
-        # Each level is loaded for all peers before the first leaf is counted. Not all of it shows.
+        # Batches load objects before they are counted, and some never reach the reply.
         if self._objects > MAX_OBJECTS or len(context.peers) > 2 * MAX_OBJECTS:
             raise ReplyTooLarge(f"{MAX_OBJECTS:,} objects")
         if self._values > MAX_VALUES:
@@ -103,7 +103,7 @@ class Executor(ExecutionContext):
     def execute_field(
         self, parent_type: GraphQLObjectType, source: Any, field_nodes: list[FieldNode], path: Path
     ) -> Any:
-        if path.prev is None:  # The rows of the last root field are of no more use.
+        if path.prev is None:  # Free the rows of the previous root field.
             self.context_value.peers.clear()
         return super().execute_field(parent_type, source, field_nodes, path)
 
@@ -135,7 +135,7 @@ class Executor(ExecutionContext):
             quick = {GraphQLString: self._text, GraphQLID: _id, GraphQLInt: _int}
             serialize = quick.get(inner, inner.serialize)
             return _Step(name, nodes, field.type, resolver, serialize)
-        # A null element stops at its list unless it is required, as the shortcut assumes.
+        # The shortcut takes only lists of required elements, where one error nulls the list.
         is_list = isinstance(inner, GraphQLList) and isinstance(inner.of_type, GraphQLNonNull)
         element = inner.of_type.of_type if is_list else inner
         if not isinstance(element, GraphQLObjectType):

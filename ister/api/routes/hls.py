@@ -24,7 +24,7 @@ from ister.streaming.hls.service import parts_of
 
 _SWITCH = {"true": True, "1": True, "false": False, "0": False}
 _SUBTITLE_FORMATS = ("webvtt", "srt")
-# A name stays the same when its file is replaced.
+# Always revalidated, because a part keeps its URL when the file is replaced.
 _HEADERS = {"Cache-Control": "private, no-cache"}
 
 
@@ -52,7 +52,7 @@ def part(request: UserRequest, file_id: str, name: str) -> HttpResponse:
     content_type = CONTENT_TYPES[extension_of(name)]
     if isinstance(content, bytes):
         return HttpResponse(content, content_type=content_type, headers=_HEADERS)
-    # The cache keeps the time of last use as the time of change, so that is no version.
+    # No ETag: it would come from the mtime, which the cache updates on every use.
     payload = replace(Payload.of_file(content.open("rb"), content_type), etag=None)
     return PayloadResponse(payload, _HEADERS)
 

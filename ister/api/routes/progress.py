@@ -1,4 +1,4 @@
-"""A reader's place in a book. These take a stream token, as a reader has no other."""
+"""A reader's place in a book. The routes take a stream token, which is all that a reader has."""
 
 from typing import Any, cast
 

@@ -61,7 +61,7 @@ def _cached(name: str, scope: Scope, rows: Iterable[Any]) -> Sequence[Any]:
 
 
 def _by_stage(name: str, meaning: str, jobs: QuerySet[Job]) -> GaugeMetricFamily:
-    """Zeros too: an alert cannot compare with a series that is absent."""
+    """Count the jobs of each stage. Zeros are included, as alerts ignore absent series."""
     counts = dict(jobs.values_list("stage").order_by().annotate(Count("pk")))
     return _gauge(name, meaning, ("stage",), (dict.fromkeys(stages(), 0) | counts).items())
 
