@@ -5,6 +5,7 @@ import os
 import sys
 
 from ister import __version__
+from ister.discovery import is_own
 from ister.errors import IsterError
 
 # These never sign anyone in, so they start without the web apps and their imports.
@@ -12,6 +13,7 @@ _LEAN_COMMANDS = frozenset(
     {"scan", "explain", "files", "library", "analyze", "refresh"}
     | {"clean_cache", "upload", "serve", "worker", "schedule"}
 )
+_LISTED_FIRST = ("serve", "scan", "library", "files", "explain", "user", "doctor")
 
 
 def main() -> None:
@@ -22,11 +24,17 @@ def main() -> None:
     if arguments[0] in ("--version", "version"):
         print(__version__)
         return
-    if arguments in (["help"], ["--help"], ["-h"]):
-        from ister.overview import overview
+    if arguments[0] == "help" or {"--help", "-h"} & set(arguments):
+        from tempfile import TemporaryDirectory
 
-        print(overview())
-        return
+        # Django's settings make the data folder, which reading the help must not.
+        with TemporaryDirectory() as os.environ["ISTER_DATA_DIR"]:
+            _run(arguments)
+    else:
+        _run(arguments)
+
+
+def _run(arguments: list[str]) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = (
         "ister.settings.lean" if arguments[0] in _LEAN_COMMANDS else "ister.settings.web"
     )
@@ -37,7 +45,10 @@ def main() -> None:
 
     try:
         settings.INSTALLED_APPS  # noqa: B018 - reads the configuration, so its errors land here
-        execute_from_command_line(["ister", *arguments])
+        if arguments in (["help"], ["--help"], ["-h"]):
+            _print_commands()
+        else:
+            execute_from_command_line(["ister", *arguments])
     except IsterError as error:
         sys.exit(f"Error: {error}")
     except KeyboardInterrupt:
@@ -46,4 +57,19 @@ def main() -> None:
         # The reader, such as `head`, has had enough. Python would complain again on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
-    gc.freeze()  # Spares the collection of everything that the interpreter makes on its way out.
+    gc.freeze()  # Skips the interpreter's last garbage collection, which is slow.
+
+
+def _print_commands() -> None:
+    """List Ister's commands with their summaries. Django's list has bare names, and its own too."""
+    import django
+    from django.core.management import get_commands, load_command_class
+
+    django.setup()
+    apps = {name: app for name, app in get_commands().items() if is_own(app)}
+    print("usage: ister COMMAND [OPTIONS]\n")
+    for name in dict.fromkeys([*_LISTED_FIRST, *sorted(apps)]):
+        print(f"  {name:{max(map(len, apps))}}  {load_command_class(apps[name], name).help}")
+    print("\nTo begin: ister serve ~/Media")
+    print("For a command's options: ister COMMAND --help")
+    print("For Django's own commands and graphql_schema: ister help --commands")

@@ -68,5 +68,5 @@ def bucket():
 @pytest.fixture
 def ister(tmp_path_factory):
     """An installation of its own, used through real `ister` processes."""
-    with Installation(tmp_path_factory.mktemp("installation")) as installation:
+    with Installation(tmp_path_factory.mktemp("installation"), migrated=True) as installation:
         yield installation

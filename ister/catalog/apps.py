@@ -1,14 +1,17 @@
 """What goes with every connection, and with every migration: a backup, and the search's tables."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from django.apps import AppConfig
+from django.db import connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
 from django.db.models.signals import post_migrate, pre_migrate
 
 from ister.catalog.search.tables import create_search_tables
-from ister.db.sequences import note_sequences, restore_sequences
+from ister.db.schema import is_upgrade
+from ister.db.sequences import restore_sequences
 
 
 class CatalogConfig(AppConfig):
@@ -29,9 +32,8 @@ def _switch_off_jit(connection: BaseDatabaseWrapper, **_: object) -> None:
         connection.connection.execute("SET jit = off")
 
 
-def _back_up(using: str, plan: Sequence[object] = (), **_: object) -> None:
-    if plan:
-        from ister.db.backup.upgrades import back_up_before_migrating
+def _back_up(using: str, plan: Sequence[tuple[Any, bool]], **_: object) -> None:
+    if is_upgrade(connections[using], {migration.app_label for migration, _ in plan}):
+        from ister.db.backup.archive import back_up_before_migrating
 
         back_up_before_migrating()
-        note_sequences(using)

@@ -1,7 +1,7 @@
-"""Brings the database's tables up to date, at next to no cost when they are."""
+"""Keeps the database's tables and its planner's statistics up to date."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from django.apps import AppConfig, apps
@@ -26,57 +26,47 @@ def migrate_if_needed(alias: str = DEFAULT_DB_ALIAS) -> None:
     connection = connections[alias]
     if not _outdated_apps(connection):
         return
-    with locked("migrate"), locked_for_other_nodes(connection):
-        outdated = _outdated_apps(connection)
-        if all(outdated.values()):
-            _create_tables(connection, list(outdated))
-            return
+    with locked("migrate"), locked_for_other_nodes(connection), ExitStack() as stack:
+        if not (outdated := _outdated_apps(connection)):
+            return  # Another process did it meanwhile.
+        if not is_upgrade(connection, outdated):
+            # Django records a migration after committing it. A kill in between would leave
+            # tables that no later start can get past, and new ones have no backup.
+            stack.enter_context(connection.constraint_checks_disabled())
+            stack.enter_context(transaction.atomic(alias))
         call_command("migrate", database=alias, verbosity=0, skip_checks=True)
 
 
-def _outdated_apps(connection: BaseDatabaseWrapper) -> dict[AppConfig, bool]:
-    """Return the apps that lack a migration, and whether each has no tables yet.
+def is_upgrade(connection: BaseDatabaseWrapper, app_labels: set[str]) -> bool:
+    """Return whether migrating these apps changes existing tables, and not only adds new ones."""
+    return any(label in app_labels for label, _ in _applied_migrations(connection))
+
+
+def _outdated_apps(connection: BaseDatabaseWrapper) -> set[str]:
+    """Return the labels of the apps that lack a migration.
 
     It compares names only: loading Django's migration graph would double a command's start.
     """
-    tables = set(connection.introspection.table_names())
-    applied: set[tuple[str, str]] = set()
-    if "django_migrations" in tables:
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT app, name FROM django_migrations")
-            applied.update(cursor.fetchall())
-    outdated = {}
+    applied = _applied_migrations(connection)
+    outdated = set()
     for app in apps.get_app_configs():
-        own_tables = {model._meta.db_table for model in app.get_models()}
-        is_new = bool(own_tables) and tables.isdisjoint(own_tables)
         known = set(_migrations(app))
         if is_own(app.name) and any(label == app.label for label, _ in applied - known):
             raise IsterError(
                 "A newer version of Ister has upgraded this database. Use that version, or "
                 "restore the backup that it made in the data folder with `ister restore`."
             )
-        if is_new or not applied >= known:
-            outdated[app] = is_new
+        if not applied >= known:
+            outdated.add(app.label)
     return outdated
 
 
-def _create_tables(connection: BaseDatabaseWrapper, new_apps: list[AppConfig]) -> None:
-    """Go straight to the latest tables, which is several times faster than replaying history."""
-    if not new_apps:
-        return
-    from django.core.management.sql import emit_post_migrate_signal
-    from django.db.migrations.recorder import MigrationRecorder
-
-    recorder = MigrationRecorder(connection)
-    recorder.ensure_schema()
-    with connection.schema_editor() as editor:
-        for app in new_apps:
-            for model in app.get_models():
-                if model._meta.managed and not model._meta.proxy:
-                    editor.create_model(model)
-            for label, name in _migrations(app):
-                recorder.record_applied(label, name)
-    emit_post_migrate_signal(verbosity=0, interactive=False, db=connection.alias)
+def _applied_migrations(connection: BaseDatabaseWrapper) -> set[tuple[str, str]]:
+    if "django_migrations" not in connection.introspection.table_names():
+        return set()
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT app, name FROM django_migrations")
+        return set(cursor.fetchall())
 
 
 def _migrations(app: AppConfig) -> list[tuple[str, str]]:
@@ -100,7 +90,7 @@ def locked_for_other_nodes(connection: BaseDatabaseWrapper) -> Iterator[None]:
 
 
 def lock_libraries() -> None:
-    """Be alone in adding libraries until the transaction ends, as one always is on SQLite."""
+    """Keep others from adding libraries until the transaction ends. SQLite does so by itself."""
     connection = connections[DEFAULT_DB_ALIAS]
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
@@ -128,10 +118,10 @@ def refresh_statistics() -> None:
 
 @transaction.atomic
 def _analyze_sqlite(cursor: CursorWrapper) -> None:
-    """SQLite keeps only averages, and counts NULL as a value.
+    """Gather statistics, and cap the number of rows that a reference is expected to find.
 
-    Where no film has a parent, it would take the index of parents to be useless, and read every
-    item for each lookup of children. So a reference is never said to find many rows.
+    SQLite keeps only averages, and counts NULL as a value. Where no film has a parent, it would
+    take the index of parents to be useless, and read every item for each lookup of children.
     """
     cursor.execute("ANALYZE")
     cursor.execute(
@@ -147,7 +137,7 @@ def _analyze_sqlite(cursor: CursorWrapper) -> None:
 
 
 def keep_statistics_in_step() -> None:
-    """During a scan. Without them PostgreSQL reads whole tables, where SQLite trusts an index."""
+    """Analyze the tables that a running scan has grown, or PostgreSQL would read them whole."""
     connection = connections[DEFAULT_DB_ALIAS]
     if connection.vendor == "postgresql":
         _analyze_grown_tables(connection, factor=4, min_pages=10)

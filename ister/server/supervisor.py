@@ -8,57 +8,103 @@ import subprocess
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from subprocess import PIPE
 from types import FrameType
-from typing import NoReturn
+from typing import BinaryIO, NoReturn
 
-from ister.logs import LineFormatter
+from ister.children import Ending, describe_ending, ending_of, start_module
+from ister.logs import LineFormatter, one_line
 
 logger = logging.getLogger("ister.server.supervisor")
 GRACE_S = 8
 MAX_RESTART_DELAY_S = 30
 STEADY_AFTER_S = 30
+CRASH_LOOP_DEATHS = 3
+CRASH_LOOP_WITHIN_S = 600
+_STDERR = 2
 _SUPERVISED = "ISTER_SUPERVISED"
 _COMMANDS = "ISTER_SUPERVISED_COMMANDS"
 
 
 @dataclass(slots=True)
-class _Child:
+class Child:
+    """An `ister` command that is restarted when it ends. If it keeps dying, `note` says why."""
+
     name: str
     arguments: Sequence[str]
+    note: Path
     process: subprocess.Popen[bytes] | None = None
     start_at: float = 0
     delay_s: float = 0
+    deaths: deque[float] = field(default_factory=lambda: deque(maxlen=CRASH_LOOP_DEATHS))
+    last_line: str = ""
+    relay: threading.Thread | None = None
 
     def tend(self) -> None:
         now = time.monotonic()
-        if self.process is not None and (status := self.process.poll()) is not None:
-            steady = now - self.start_at > STEADY_AFTER_S
+        steady = now - self.start_at > STEADY_AFTER_S
+        if self.process is None:
+            if now >= self.start_at:
+                self._start()
+        elif (status := self.process.poll()) is not None:
+            self.finish()
+            self._report_death(status)
             self.delay_s = 0 if steady else min(self.delay_s * 2 or 0.5, MAX_RESTART_DELAY_S)
-            logger.error("%s ended with status %s; starting it again", self.name, status)
-            self.close_pipe()
-            self.process, self.start_at = None, now + self.delay_s
-        if self.process is None and now >= self.start_at:
-            self.start_at = now
-            self.process = subprocess.Popen(
-                [sys.executable, "-Pm", "ister", self.name, *self.arguments],
-                stdin=subprocess.PIPE,
-                process_group=0,  # Ctrl-C reaches only us, and we stop them once.
-                env=os.environ | {_SUPERVISED: "1"},
-            )
+            self.start_at = now + self.delay_s
+        elif steady and self.deaths:
+            self.clear_note()
 
-    def close_pipe(self) -> None:
-        if self.process is not None and self.process.stdin is not None:
+    def clear_note(self) -> None:
+        with suppress(OSError):
+            self.note.unlink()
+
+    def finish(self) -> None:
+        """Pass on the last output of a process that has ended."""
+        if self.process and self.process.stdin and self.relay:
             self.process.stdin.close()
+            self.relay.join(1)  # Its own children may hold the pipe open for longer.
+        self.process = None
+
+    def _start(self) -> None:
+        self.start_at, self.last_line = time.monotonic(), ""
+        self.process = start_module(
+            "ister", self.name, *self.arguments, env={_SUPERVISED: "1"}, stdin=PIPE, stderr=PIPE
+        )
+        self.relay = threading.Thread(target=self._relay, args=[self.process.stderr], daemon=True)
+        self.relay.start()
+
+    def _relay(self, output: BinaryIO) -> None:
+        with output:
+            for line in output:
+                self.last_line = one_line(line.decode(errors="replace")) or self.last_line
+                with suppress(OSError):
+                    while line:
+                        line = line[os.write(_STDERR, line) :]
+
+    def _report_death(self, status: int) -> None:
+        logger.error("%s %s; starting it again", self.name, describe_ending(status))
+        self.deaths.append(now := time.monotonic())
+        if len(self.deaths) == CRASH_LOOP_DEATHS and now - self.deaths[0] < CRASH_LOOP_WITHIN_S:
+            # Before a signal, the last line is about something else.
+            said = self.last_line[:500] if ending_of(status) is Ending.EXITED else ""
+            cause = f"It {describe_ending(status)}" + (f": {said.rstrip('.')}." if said else ".")
+            with suppress(OSError):  # A full disk must not end the supervisor too.
+                self.note.parent.mkdir(exist_ok=True)
+                self.note.write_text(cause)
 
 
-def supervise(commands: Mapping[str, Sequence[str]]) -> NoReturn:
+def supervise(commands: Mapping[str, Sequence[str]], notes_folder: Path) -> NoReturn:
     """Run these `ister` commands until SIGTERM, SIGINT or SIGHUP.
 
-    This process starts afresh for it, and so holds no Django.
+    The process replaces itself for this, so that it holds no Django in memory.
     """
-    environment = {_COMMANDS: json.dumps(commands), "PYTHONPATH": os.pathsep.join(sys.path)}
+    plan = json.dumps([commands, str(notes_folder)])
+    environment = {_COMMANDS: plan, "PYTHONPATH": os.pathsep.join(sys.path)}
     # The arguments are repeated only so that `ps` still shows them.
     os.execve(
         sys.executable, [sys.executable, "-Pm", __name__, *sys.argv], os.environ | environment
@@ -66,7 +112,7 @@ def supervise(commands: Mapping[str, Sequence[str]]) -> NoReturn:
 
 
 def _main() -> None:
-    commands = json.loads(os.environ.pop(_COMMANDS))
+    commands, notes_folder = json.loads(os.environ.pop(_COMMANDS))
     logger.addHandler(handler := logging.StreamHandler())
     handler.setFormatter(LineFormatter())
     signals: list[int] = []
@@ -77,7 +123,9 @@ def _main() -> None:
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN or number != signal.SIGHUP:  # nohup
             signal.signal(number, note)
-    children = [_Child(name, arguments) for name, arguments in commands.items()]
+    children = [Child(name, more, Path(notes_folder, name)) for name, more in commands.items()]
+    for child in children:
+        child.clear_note()
     try:
         while not signals:
             for child in children:
@@ -85,6 +133,8 @@ def _main() -> None:
             time.sleep(0.5)
     finally:
         _stop([child.process for child in children if child.process is not None])
+        for child in children:
+            child.finish()
 
 
 def stop_with_supervisor() -> None:

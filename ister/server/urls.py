@@ -6,6 +6,7 @@ from django.urls import path
 
 from ister.accounts import urls as accounts
 from ister.api import urls as api
+from ister.checks import current_alerts
 from ister.console import urls as console
 from upload import urls as upload
 
@@ -16,7 +17,11 @@ def health(request: HttpRequest) -> JsonResponse:
             cursor.execute("SELECT 1")
     except Error:
         return JsonResponse({"status": "The database cannot be reached"}, status=503)
-    return JsonResponse({"status": "ok"})
+    # Still 200: a restart of the container would not help, and what is scanned still plays.
+    problems = [{"code": alert.code, "summary": alert.summary} for alert in current_alerts()]
+    return JsonResponse(
+        {"status": "degraded", "problems": problems} if problems else {"status": "ok"}
+    )
 
 
 urlpatterns = [

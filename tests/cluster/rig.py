@@ -102,7 +102,7 @@ class Node(Installation):
                 process.kill()
         self.process.wait()
 
-    def _new_database(self, url):
+    def _new_database(self, url, migrated):
         return ""
 
 

@@ -51,9 +51,9 @@ for item in Item.objects.filter(kind__in=("movie", "episode", "track")):
 
 
 class Rig(Installation):
-    def __init__(self, folder):
-        super().__init__(folder / "data")
-        self.data_dir.mkdir()
+    def __init__(self, folder, *, migrated=True):
+        super().__init__(folder / "data", migrated=migrated)
+        self.data_dir.mkdir(exist_ok=True)
         self.folder = folder
         self.log = folder / "serve.log"
         self.python = sys.executable

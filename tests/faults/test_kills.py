@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from tests.faults import household
-from tests.faults.rig import SEEDS, each_seed
+from tests.faults.rig import SEEDS, Rig, each_seed
 from tests.metadata.providers import Providers
 from tests.support.installation import free_port, wait_until
 from tests.support.live import Client
@@ -38,6 +38,15 @@ def survives_kills(rig, *arguments):
 def test_a_first_scan_and_its_analysis(rig):
     catalog = survives_kills(rig, "scan", household.furnish(rig.folder / "Media"))
     assert "title=Up!" in catalog and "stills_version=1" in catalog
+
+
+@pytest.mark.parametrize("at", ['INSERT INTO "django_migrations"', 'CREATE TABLE "jobs_job"'])
+def test_the_making_of_the_database(tmp_path, at):
+    with Rig(tmp_path, migrated=False) as rig:
+        killed = rig.run("library", "list", at=at, do="kill", check=False)
+        assert killed.returncode == -signal.SIGKILL
+        rig.run("library", "list")
+        assert not any(rig.data_dir.glob("backups/*"))
 
 
 def test_an_undisturbed_rescan_keeps_all_history_and_ids(home):

@@ -50,7 +50,9 @@ def test_a_released_data_folder_opens_whole(embedded, version):
 
 
 def test_migrations_follow_the_models_and_an_upgrade_is_backed_up_first(embedded):
-    embedded.run("user", "add", "ann")
+    embedded.run("library", "list")
+    embedded.run("user", "add", "ann")  # Adds the tables for signing in.
+    assert not any(embedded.data_dir.glob("backups/*"))
     embedded.run("makemigrations", "--check", "--dry-run")
     assert "first saved to" in embedded.run("migrate", "oauth2_provider", "0001").stderr
     assert "first saved to" in embedded.run("user", "list").stderr

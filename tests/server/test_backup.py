@@ -10,7 +10,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
 from ister.datafolder import subfolder
-from ister.db.backup import archive, databases, upgrades
+from ister.db.backup import archive, databases
 from ister.errors import IsterError
 from tests.faults.rig import Rig
 from tests.metadata.providers import Providers
@@ -103,7 +103,7 @@ def test_a_newer_versions_backup_is_refused_untouched(applied, data_dir, tmp_pat
 
 def test_retries_of_a_failing_upgrade_keep_its_first_backup(applied, monkeypatch):
     def back_up():
-        upgrades.back_up_before_migrating()
+        archive.back_up_before_migrating()
         return sorted(path.name for path in subfolder("backups").iterdir())
 
     seconds = itertools.count()

@@ -76,3 +76,12 @@ def test_explain_answers_each_line_of_its_input(ister):
         "ignored",
         "ignored",
     ]
+
+
+def test_help_lists_the_commands_and_makes_no_data_folder(ister, tmp_path):
+    ister.env |= {"ISTER_DATA_DIR": str(tmp_path / "new")}
+    ister.env |= {"ISTER_DATABASE_URL": "postgresql://127.0.0.1:1/ister"}
+    listing = ister.run("--help").stdout
+    assert "Runs everything" in listing and "podcast" in listing and "runserver" not in listing
+    assert "--quick" in ister.run("scan", "--help").stdout
+    assert not (tmp_path / "new").exists()

@@ -1,13 +1,17 @@
 """An installation used as a user would: through `ister` processes."""
 
+import atexit
 import json
 import os
 import secrets
+import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -32,16 +36,23 @@ def free_port():
 
 
 class Installation(ExitStack):
-    """Uses PostgreSQL and Redis if ISTER_TEST_DATABASE_URL and ISTER_TEST_BROKER_URL are set."""
+    """Uses PostgreSQL and Redis if ISTER_TEST_DATABASE_URL and ISTER_TEST_BROKER_URL are set.
 
-    def __init__(self, data_dir):
+    With `migrated` it starts from a copy of empty tables, which saves seconds of migrations.
+    """
+
+    def __init__(self, data_dir, program=MANAGE, *, migrated=False):
         super().__init__()
+        self.program = program
         self.data_dir = data_dir
         self.log = data_dir / "serve.log"
         self.env = {k: v for k, v in os.environ.items() if not k.startswith("ISTER_")}
         self.env |= {"ISTER_DATA_DIR": str(data_dir), "ISTER_OFFLINE": "1"}
         if url := os.environ.get("ISTER_TEST_DATABASE_URL"):
-            self.env["ISTER_DATABASE_URL"] = self._new_database(url)
+            self.env["ISTER_DATABASE_URL"] = self._new_database(url, migrated)
+        elif migrated:
+            data_dir.mkdir(exist_ok=True)
+            shutil.copy(_template().data_dir / "ister.sqlite3", data_dir)
         if url := os.environ.get("ISTER_TEST_BROKER_URL"):
             # One Redis database for each pytest-xdist worker.
             number = os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw")
@@ -49,7 +60,7 @@ class Installation(ExitStack):
 
     def run(self, *arguments, stdin="", check=True):
         result = subprocess.run(
-            [*MANAGE, *map(str, arguments)],
+            [*self.program, *map(str, arguments)],
             env=self.env,
             input=stdin,
             capture_output=True,
@@ -66,7 +77,7 @@ class Installation(ExitStack):
         """Start a command that is stopped when the test ends. It writes to `log`."""
         with self.log.open("a") as log:
             process = subprocess.Popen(
-                [*MANAGE, *map(str, arguments)],
+                [*self.program, *map(str, arguments)],
                 env=self.env,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
@@ -92,14 +103,24 @@ class Installation(ExitStack):
         except OSError:
             return False
 
-    def _new_database(self, url):
+    def _new_database(self, url, migrated):
         import psycopg
 
         def execute(statement):
             with psycopg.connect(url, autocommit=True) as connection:
                 connection.execute(statement)
 
-        name = f"ister_{secrets.token_hex(6)}"
-        execute(f"CREATE DATABASE {name}")
+        self.database_name = name = f"ister_{secrets.token_hex(6)}"
+        source = _template().database_name if migrated else "DEFAULT"
+        execute(f"CREATE DATABASE {name} TEMPLATE {source}")
         self.callback(execute, f"DROP DATABASE {name} WITH (FORCE)")
         return urlsplit(url)._replace(path=f"/{name}").geturl()
+
+
+@cache
+def _template():
+    template = Installation(Path(tempfile.mkdtemp(prefix="ister-template-")))
+    template.callback(shutil.rmtree, template.data_dir)
+    atexit.register(template.close)
+    template.run("migrate")  # Django's own, which adds no node.
+    return template

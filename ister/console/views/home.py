@@ -16,7 +16,7 @@ from ister.catalog.models import Directory, Item, Library, Node
 from ister.catalog.nodes import running_nodes
 from ister.catalog.queries.items import items_by_id
 from ister.catalog.queries.scope import Scope
-from ister.checks import Level, run_checks
+from ister.checks import Level, current_alerts, run_checks
 from ister.cluster import heartbeat
 from ister.console import activity, problems, words
 from ister.console.cards import Card, cards_of
@@ -117,6 +117,7 @@ def _status(user: User) -> dict[str, Any]:
     running = set(running_nodes().values_list("pk", flat=True))
     reports = {node: heartbeat.report_of(node) for node in Node.objects.order_by("name")}
     return {
+        "alerts": current_alerts(),
         "work": activity.current_work(),
         "sessions": Snapshot().seen_by(user),
         "urgent": problems.count_urgent(),

@@ -1,5 +1,6 @@
 """Writes and restores the zip file: `database`, the rest under `files/`, and `manifest.json`."""
 
+import logging
 import os
 import shutil
 import socket
@@ -24,6 +25,9 @@ from ister.discovery import is_own
 from ister.errors import IsterError
 from ister.storage.base import describe
 
+logger = logging.getLogger(__name__)
+KEPT_UPGRADE_BACKUPS = 3
+_UPGRADE_LABEL = "before-upgrade"
 FORMAT = 1
 _MAX_KEY_BYTES = 1024 * 1024  # Whatever larger lies in the data folder is not Ister's.
 # RuntimeError is zipfile's word for encryption and for unknown methods.
@@ -42,7 +46,7 @@ def default_path(label: str = "ister") -> Path:
 
 
 def write_backup(target: Path) -> None:
-    """Safe while the server runs. Only its owner can read the file, which holds the keys."""
+    """Write a backup, also while the server runs. It holds keys, so only its owner reads it."""
     try:
         with locked("backup"), _scratch_in(target.parent) as scratch:
             if target.exists():
@@ -51,6 +55,25 @@ def write_backup(target: Path) -> None:
             (scratch / "draft.zip").rename(target)
     except OSError as error:
         raise IsterError(f"Cannot write {target}: {describe(error)}.") from error
+
+
+def back_up_before_migrating() -> None:
+    """Write a backup, and keep one for each of the last few states of the tables.
+
+    An upgrade that fails halfway is tried again at every start, and those tries must not push
+    out the backup that the older version can open.
+    """
+    state = len(MigrationRecorder(connection).applied_migrations())
+    dated = default_path(_UPGRADE_LABEL)
+    target = dated.with_stem(f"{dated.stem}-tables{state}")
+    if not target.exists():
+        write_backup(target)
+    logger.info("Upgrading the database; it was first saved to %s", target)
+    # The new one need not sort last, as the clock may have been set back.
+    earlier = sorted(set(target.parent.glob(f"{_UPGRADE_LABEL}-*.zip")) - {target}, reverse=True)
+    other_states = [path for path in earlier if not path.stem.endswith(f"-tables{state}")]
+    for path in set(earlier) - set(other_states[: KEPT_UPGRADE_BACKUPS - 1]):
+        path.unlink()
 
 
 def restore_backup(source: Path) -> Path:
@@ -75,7 +98,7 @@ def restore_backup(source: Path) -> Path:
 
 @contextmanager
 def _scratch_in(parent: Path) -> Iterator[Path]:
-    """Its name is this installation's own, so each run clears what a killed one left."""
+    """Yield an empty folder. Its name is fixed, so each run clears what a killed one left."""
     owner = zlib.crc32(os.fsencode(f"{socket.gethostname()}:{config.data_dir()}"))
     folder = parent / f".ister-scratch-{owner:08x}"
     shutil.rmtree(folder, ignore_errors=True)

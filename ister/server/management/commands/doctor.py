@@ -1,9 +1,10 @@
 """`ister doctor`."""
 
 from collections import Counter
+from itertools import chain
 from typing import Any
 
-from ister.checks import Level, run_checks
+from ister.checks import Finding, Level, current_alerts, run_checks
 from ister.command import IsterCommand
 from ister.errors import IsterError
 
@@ -13,7 +14,8 @@ class Command(IsterCommand):
 
     def handle(self, **options: Any) -> None:
         levels: Counter[Level] = Counter()
-        for finding in run_checks():
+        alerts = [Finding(Level.ERROR, alert.summary, alert.detail) for alert in current_alerts()]
+        for finding in chain(alerts, run_checks()):
             levels[finding.level] += 1
             self.stdout.write(f"{finding.level:8}{finding.subject}: {finding.message}")
         if levels[Level.ERROR]:

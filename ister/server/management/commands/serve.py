@@ -8,6 +8,7 @@ from django.db import connection
 from ister.accounts.addresses import outside_issuer
 from ister.catalog.libraries import SCANNED_TYPES
 from ister.catalog.nodes import library_directories, own_url
+from ister.checks import crash_notes_folder
 from ister.cluster import heartbeat
 from ister.cluster.doctor import refuse_misfit
 from ister.command import IsterCommand
@@ -49,4 +50,4 @@ class Command(IsterCommand):
         heartbeat.announce_start()
         address = ["--host", host, "--port", str(port), "--dlna-port", str(options["dlna_port"])]
         connection.close()
-        supervise({"web": address, "worker": ["--schedule"]})
+        supervise({"web": address, "worker": ["--schedule"]}, crash_notes_folder())
