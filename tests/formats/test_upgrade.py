@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import installation
+from tests.support.installation import Installation
 from tests.support.media import write_audio, write_epub, write_video
 
 RELEASE = "da9104f"
@@ -57,6 +57,14 @@ def released(tmp_path_factory):
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as sources:
         sources.extractall(folder, filter="data")
     return [sys.executable, str(folder / "manage.py")]
+
+
+@pytest.fixture
+def ister(tmp_path):
+    """Without tables, which the released version makes."""
+    with Installation(tmp_path / "data") as installation:
+        installation.data_dir.mkdir()
+        yield installation
 
 
 def live_in(ister, media):
@@ -114,7 +122,7 @@ def test_an_installation_and_its_backup_open_whole_after_killed_upgrades(
     released, ister, tmp_path, monkeypatch
 ):
     with monkeypatch.context() as formerly:
-        formerly.setattr(installation, "MANAGE", released)
+        formerly.setattr(ister, "program", released)
         token, state = live_in(ister, tmp_path / "media")
         files = ister.files()
         ister.run("backup", tmp_path / "backup.zip")
