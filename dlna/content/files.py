@@ -28,8 +28,9 @@ FOLDER_ART_NAMES = ("folder.jpg", "cover.jpg", "album.jpg", "thumb.jpg", "thumb.
 # OTHER stands for .txt, the only such file that is shared.
 SUBTITLE_MEDIA = (Medium.SUBTITLE, Medium.OTHER)
 
+_UNLISTED_ROLES = (FileRole.ARTWORK, FileRole.GAME)
 _SIDECAR_MEDIA = (Medium.IMAGE, *SUBTITLE_MEDIA)
-# What the catalog has no place for, such as a video in a music library, still plays.
+# Files that became no item, such as a video in a music library, still play.
 _PLACELESS = Q(
     medium__in=(Medium.VIDEO, Medium.AUDIO),
     cause__in=("library-type", "no-episode-number", "no-show"),
@@ -86,17 +87,18 @@ def load_files(loaded: Files, files: QuerySet[File], *, exact_names: bool) -> No
             loaded.folder_art[folder_id] = _art_path(pictures[0])
         folder_art = loaded.folder_art.get(folder_id)
         for row in rows:
-            if row.medium not in ITEM_CLASSES or row.role in (FileRole.ARTWORK, FileRole.GAME):
+            if row.medium not in ITEM_CLASSES or row.role in _UNLISTED_ROLES:
                 continue
             stem, _, extension = (name := _name(row)).rpartition(".")
             extension = extension.lower()
             if (known := FORMATS.get(extension)) is None:
                 continue
             facts = decode_facts(row.facts_json)
-            subtitles: list[int] = []
+            subtitles: tuple[str, ...] = ()
             if known.medium == Medium.VIDEO:
-                subtitles = [each.pk for each in _named_like(stem, SUBTITLE_EXTENSIONS, beside)]
-                subtitles += linked_subtitles.get(row.pk, ())
+                named = [each.pk for each in _named_like(stem, SUBTITLE_EXTENSIONS, beside)]
+                ids = dict.fromkeys([*named, *linked_subtitles.get(row.pk, ())])
+                subtitles = tuple([addresses.subtitle_path(addresses.FILE, pk) for pk in ids])
             resource = _resource(row, extension, facts, subtitles)
             title = legible(name if exact_names else f"{stem}.{extension}")
             details = _details(row, facts, _own_art_path(row, stem, facts, beside) or folder_art)
@@ -116,7 +118,7 @@ def _name(row: _Row) -> str:
 
 
 def full_date(partial: str | int | None) -> str | None:
-    """Players reject a bare year or month."""
+    """Pad a date to a day, as players reject a bare year or month."""
     return f"{partial}-01-01"[:10] if partial else None
 
 
@@ -147,10 +149,10 @@ def _own_art_path(row: _Row, stem: str, facts: Facts, beside: dict[str, _Row]) -
     return _art_path(row) if row.medium == Medium.IMAGE or facts.has_cover else None
 
 
-def _resource(row: _Row, extension: str, facts: Facts, subtitles: list[int]) -> Resource:
+def _resource(row: _Row, extension: str, facts: Facts, subtitles: tuple[str, ...]) -> Resource:
     known = FORMATS[extension]
     width, height, channels, rate = facts.width, facts.height, None, None
-    for stream in reversed(facts.streams):  # So that the first of each type stands.
+    for stream in reversed(facts.streams):  # The first stream of each type wins.
         if stream.width:
             width, height = stream.width, stream.height
         elif stream.channels:
@@ -159,8 +161,9 @@ def _resource(row: _Row, extension: str, facts: Facts, subtitles: list[int]) -> 
     file_format = Format(
         known.medium, extension, known.mime_type, profile, True, width, height, channels, rate
     )
-    paths = tuple([addresses.subtitle_path(addresses.FILE, pk) for pk in dict.fromkeys(subtitles)])
-    return Resource(f"{addresses.FILE}{row.pk}", file_format, row.size, facts.duration_ms, paths)
+    return Resource(
+        f"{addresses.FILE}{row.pk}", file_format, row.size, facts.duration_ms, subtitles
+    )
 
 
 def _details(row: _Row, facts: Facts, art_path: str | None) -> Details:

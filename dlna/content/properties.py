@@ -138,9 +138,10 @@ def _natural(value: _Value) -> str:
 
 
 def _frame(value: _Value) -> str:
-    if value is None or value == ():
-        return ""
-    return _EDGE + fold(_EDGE.join(value) if isinstance(value, tuple) else str(value)) + _EDGE
+    """Return a value as it is searched: folded, with an edge around each of its texts."""
+    if isinstance(value, tuple):
+        value = _EDGE.join(value) if value else None
+    return "" if value is None else f"{_EDGE}{fold(str(value))}{_EDGE}"
 
 
 def _compare(texts: list[str], relation: str, value: str) -> list[bool]:

@@ -30,6 +30,7 @@ ITEMS_AT_A_TIME = 4000
 RECENT_ITEMS = 50
 
 _ALBUM_KINDS = (ItemKind.ALBUM, ItemKind.BOOK, ItemKind.PODCAST)
+_TRACK_KINDS = (ItemKind.TRACK, ItemKind.CHAPTER)
 
 
 class ItemRow(Struct, frozen=True, gc=False):
@@ -95,7 +96,7 @@ class Works:
         """Read what describes one batch. All at once, it would take too much memory."""
         scope = self._scope
         self._stretches = stretches_of(scope, item_ids)
-        self._artist_ids = credited_ids(scope, item_ids, PERFORMING)
+        self._artist_ids = credited_ids(scope, item_ids if self.people else (), PERFORMING)
         self._descriptions, self._released = best_texts(scope, item_ids, "description", "released")
         self._genres = genres_of(item_ids)
 
@@ -110,10 +111,12 @@ class Works:
                 yield batch, item_ids
                 batch, item_ids = [], []
 
-    def _family(self, item: ItemRow) -> Iterator[int]:
-        yield item.pk
+    def _family(self, item: ItemRow) -> list[int]:
+        """Return the ids of an item and of all below it."""
+        item_ids = [item.pk]
         for child in self._children.get(item.pk, ()):
-            yield from self._family(child)
+            item_ids += self._family(child) if child.pk in self._children else (child.pk,)
+        return item_ids
 
     def _entries(self, siblings: Sequence[ItemRow], inherited: Details) -> list[DidlEntry]:
         entries = []
@@ -134,7 +137,7 @@ class Works:
     def _stretches_of(self, item: ItemRow) -> list[Stretch]:
         own = [each for each in self._stretches.get(item.pk, ()) if each.file_id in self._playable]
         # An album that is there in two formats must not play each song twice.
-        return own[:1] if item.kind == ItemKind.TRACK else own
+        return own[:1] if len(own) > 1 and item.kind == ItemKind.TRACK else own
 
     def _container(self, item: ItemRow, inherited: Details) -> DidlEntry | None:
         details = self._details(item, inherited)
@@ -154,9 +157,8 @@ class Works:
     def _leaf(self, item: ItemRow, stretch: Stretch, title: str, inherited: Details) -> DidlEntry:
         file = self._playable[stretch.file_id]
         entry_id = f"{addresses.ITEM}{item.pk}"
-        if len(self._stretches[item.pk]) > 1 and stretch.id != min(
-            each.id for each in self._stretches_of(item)
-        ):
+        has_others = len(self._stretches[item.pk]) > 1
+        if has_others and any(each.id < stretch.id for each in self._stretches_of(item)):
             entry_id += file.id  # The oldest file keeps the plain id when versions are added.
         upnp_class = objects.FILM if item.kind == ItemKind.MOVIE else file.upnp_class
         details = self._details(item, inherited, file.details.art_path)
@@ -169,9 +171,9 @@ class Works:
 
     def _title(self, group: Sequence[tuple[ItemRow, Stretch]], whole: Details) -> str:
         item, stretch = group[0]
-        if len(group) > 1 and item.kind in (ItemKind.TRACK, ItemKind.CHAPTER):
+        if len(group) > 1 and item.kind in _TRACK_KINDS:
             return whole.album or f"{item.title} – {group[-1][0].title}"
-        title = " / ".join([each.title for each, _ in group])
+        title = " / ".join([each.title for each, _ in group]) if len(group) > 1 else item.title
         if len(self._stretches[item.pk]) == 1 or len(own := self._stretches_of(item)) == 1:
             return title
         alike = sum((each.edition, each.part) == (stretch.edition, stretch.part) for each in own)
@@ -194,8 +196,8 @@ class Works:
             album=item.title if is_album else inherited.album,
             genres=self._genres.get(pk, inherited.genres),
             date=full_date(self._released.get(pk) or item.year),
-            disc_number=item.disc or None if kind == ItemKind.TRACK else None,
-            track_number=number if kind in (ItemKind.TRACK, ItemKind.CHAPTER) else None,
+            disc_number=item.disc or None,
+            track_number=number if kind in _TRACK_KINDS else None,
             series=item.title if kind == ItemKind.SHOW else inherited.series,
             season_number=number if kind == ItemKind.SEASON else inherited.season_number,
             episode_number=number if kind == ItemKind.EPISODE else None,

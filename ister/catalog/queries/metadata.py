@@ -10,6 +10,7 @@ from ister.catalog.kinds import ItemKind, Origin
 from ister.catalog.models import Genre, Metadata
 from ister.catalog.queries.items import grouped_by
 from ister.catalog.queries.scope import Scope
+from ister.db import bulk
 
 FIELDS = ("title", "description", "tagline", "released", "genre")
 BEST_FIRST = ("origin", "pk")
@@ -51,8 +52,7 @@ def with_edits(rows: Sequence[Metadata]) -> Sequence[Metadata]:
 
 def best_texts(scope: Scope, item_ids: Iterable[int], *fields: str) -> list[dict[int, str]]:
     """Return, for each text field, the value that wins for each item, without whole rows."""
-    worst_first = _rows(scope).filter(item__among=tuple(item_ids)).reverse()
-    rows = list(worst_first.values_list("item", *fields))
+    rows = bulk.select(_rows(scope).reverse(), "item", item_ids, "item", *fields)  # The best last.
     return [{row[0]: row[n] for row in rows if row[n]} for n in range(1, len(fields) + 1)]
 
 
@@ -65,8 +65,8 @@ def best_text(field: str) -> Subquery:
 def genres_of(item_ids: Iterable[int]) -> dict[int, tuple[str, ...]]:
     """Return the genres of each item that has any."""
     found: dict[int, tuple[str, ...]] = {}
-    rows = Genre.objects.filter(item__among=tuple(item_ids)).order_by("position")
-    for item_id, name in rows.values_list("item", "name"):
+    rows = Genre.objects.order_by("item", "position")
+    for item_id, name in bulk.select(rows, "item", item_ids, "item", "name"):
         found[item_id] = (*found.get(item_id, ()), name)
     return found
 

@@ -1,6 +1,7 @@
 """An item's pictures, and the one that stands for it."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import NamedTuple, Protocol
 
 from django.db.models import OuterRef, Q, QuerySet, Subquery
@@ -10,6 +11,7 @@ from ister.catalog.models import Image, Item
 from ister.catalog.queries.items import grouped_by, parse_id
 from ister.catalog.queries.parts import BY_NUMBER
 from ister.catalog.queries.scope import Scope
+from ister.db import bulk
 from ister.db.instances import instances
 from ister.errors import NotFoundError
 
@@ -92,24 +94,27 @@ def artwork_of(scope: Scope, items: Sequence[Pictured]) -> dict[int, Artwork]:
     item_ids = {*parent_ids, *parent_ids.values()} - {None}
     covers: dict[int | None, ImageRef] = {}
     backgrounds: dict[int | None, ImageRef] = {}
-    images = shown_images(scope).filter(item__among=item_ids).reverse()  # The best is stored last.
-    for item_id, image_type, *image in images.values_list("item", "type", *_COLUMNS):
+    best_last = shown_images(scope).reverse()
+    for item_id, image_type, *image in bulk.select(
+        best_last, "item", item_ids, "item", "type", *_COLUMNS
+    ):
         (covers if image_type == ImageType.COVER else backgrounds)[item_id] = ImageRef(*image)
     bare = [item.pk for item in items if item.kind == ItemKind.SERIES and item.pk not in covers]
     lent = _first_covers(scope, bare) if bare else {}
+    pictured = {*covers, *backgrounds, *lent}
 
-    found = {}
-    for item in items:
-        pk, parent, top = item.pk, item.parent_id, parent_ids.get(item.parent_id)
-        own = covers.get(pk)
+    @cache  # An album's tracks, having no pictures of their own, share one answer.
+    def choose(pk: int | None, parent: int | None, kind: str) -> Artwork:
+        own, top = covers.get(pk), parent_ids.get(parent)
         cover = own or covers.get(parent) or covers.get(top) or lent.get(pk)
         background = backgrounds.get(pk) or backgrounds.get(parent) or backgrounds.get(top)
-        preferred = own if KINDS[item.kind].shape == "wide" else cover
-        found[pk] = Artwork(preferred or background or cover, cover, background)
-    return found
+        preferred = own if KINDS[kind].shape == "wide" else cover
+        return Artwork(preferred or background or cover, cover, background)
+
+    return {i.pk: choose(i.pk if i.pk in pictured else None, i.parent_id, i.kind) for i in items}
 
 
-def _first_covers(scope: Scope, parent_ids: list[int]) -> dict[int, ImageRef]:
+def _first_covers(scope: Scope, parent_ids: list[int]) -> dict[int | None, ImageRef]:
     """Return for each item the cover of its first part that has one."""
     covers = shown_images(scope).filter(item=OuterRef("pk"), type=ImageType.COVER)
     parts = scope.items().filter(parent__among=parent_ids).order_by(*BY_NUMBER).reverse()

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from django.db.models import F, QuerySet
+from django.db.models import F, Field, QuerySet
 from django.db.models.functions import Coalesce, Greatest
 
 from ister.catalog.kinds import FileState
@@ -12,7 +12,11 @@ from ister.catalog.models import File, Item, ItemFile
 from ister.catalog.queries.items import grouped_by, parse_id
 from ister.catalog.queries.parts import BY_NUMBER
 from ister.catalog.queries.scope import Scope
+from ister.db import bulk
 from ister.errors import NotFoundError
+
+# With an integer field, Django would convert every value again, in Python.
+_AS_IT_IS: "Field[int, int]" = Field()
 
 
 class Stretch(NamedTuple):
@@ -37,17 +41,17 @@ def present_links(scope: Scope | None, *, extras: bool = False) -> QuerySet[Item
     """Return the links of present files, with `length_ms`. Without a scope, in any library."""
     links = ItemFile.objects.all() if extras else ItemFile.objects.filter(is_extra=False)
     links = links.filter(scope.shows_file("file__") if scope else ("file__state", FileState.OK))
-    rest_of_file_ms = F("file__duration_ms") - F("start_ms")
-    return links.annotate(length_ms=Greatest(Coalesce("duration_ms", rest_of_file_ms, 0), 0))
+    length_ms = Coalesce("duration_ms", F("file__duration_ms") - F("start_ms"), 0)
+    return links.annotate(length_ms=Greatest(length_ms, 0, output_field=_AS_IT_IS))
 
 
 def stretches_of(
     scope: Scope | None, item_ids: Iterable[int], *, extras: bool = False
 ) -> dict[int, list[Stretch]]:
     """Return each item's stretches: edition by edition, part by part, and any `extras` last."""
-    links = present_links(scope, extras=extras).filter(item__among=tuple(item_ids))
-    links = links.annotate(file_ms=Coalesce("file__duration_ms", 0))
-    rows = links.order_by("item", *_order("", "file__")).values_list(*Stretch._fields)
+    links = present_links(scope, extras=extras).order_by("item", *_order("", "file__"))
+    links = links.annotate(file_ms=Coalesce("file__duration_ms", 0, output_field=_AS_IT_IS))
+    rows = bulk.select(links, "item", item_ids, *Stretch._fields)
     found = defaultdict(list)
     for stretch in map(Stretch._make, rows):
         found[stretch.item_id].append(stretch)
