@@ -17,12 +17,12 @@ from dlna.upnp.services import Service
 from dlna.upnp.soap import Call, Fault, Outputs, UpnpError, parse_call, write_fault, write_reply
 
 KEPT_REPLY_BYTES = 2 * 1024 * 1024
-# A page up to this long is written in less time than it takes to reach a thread and come back.
+# A page up to this size is written on the event loop: handing it to a thread takes longer.
 MAX_COUNT_ON_LOOP = 500
 # Pages that are written in a row take a fifth less time each.
 MAX_PAGES_AHEAD = 8
 MAX_BYTES_AHEAD = KEPT_REPLY_BYTES // 3
-# Of the event loop, until aiohttp has closed a connection. A player may wait for that.
+# Turns of the event loop until aiohttp has closed a connection, which a player may wait for.
 _TURNS_TO_CLOSE = 2
 
 _STARTING_INDEX = re.compile(rb"(?<=[<:]StartingIndex)([^<>]{0,200}>)[0-9]+")
@@ -41,7 +41,7 @@ class Question(NamedTuple):
 class _Reply(NamedTuple):
     envelope: bytes
     next_page: Question | None
-    weight: int = 0  # The bytes that it takes to keep, with both questions.
+    weight: int = 0  # Its size in the cache, in bytes.
 
 
 class Control:
@@ -69,7 +69,7 @@ class Control:
         for _ in range(_TURNS_TO_CLOSE):
             await asyncio.sleep(0)
         if self._publication.snapshot is not self._snapshot:
-            return  # Its listing would have to be searched again, and not on the loop.
+            return  # It would need a new search, which is too slow for the event loop.
         room = MAX_BYTES_AHEAD
         with suppress(UpnpError):
             for _ in range(MAX_PAGES_AHEAD):

@@ -34,7 +34,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Snapshot:
-    """Replaced on any change, so whatever was derived from one is valid as long as it is."""
+    """What players see at one moment. A change makes a new one, so replies can be cached by it."""
 
     tree: Tree
     update_id: int
@@ -85,18 +85,18 @@ class Publication:
         idling.holders.add(self)
 
     async def open(self, libraries: Sequence[SharedLibrary], settings: DlnaConfig) -> None:
-        """Start with what can be had soon, so that the first request finds the last run's ids."""
+        """Publish the cached and the quickly read libraries, so that a player's old ids work."""
         self._libraries = libraries
         bookmarks = Bookmark.objects.values_list("resource_id", "position_ms")
         self.snapshot = Snapshot(Tree(()), 0, await READS.run(dict, bookmarks))
         await asyncio.to_thread(index_cache.forget_all_but, libraries)
         for library in libraries:
-            if kept := await asyncio.to_thread(index_cache.recall, library, settings):
-                is_of_this_catalog = kept.catalog_digest == await READS.run(
+            if cached := await asyncio.to_thread(index_cache.recall, library, settings):
+                is_of_this_catalog = cached.catalog_digest == await READS.run(
                     index_cache.catalog_digest, library
                 )
-                then = library._replace(revision=kept.revision if is_of_this_catalog else -1)
-                self._loaded[library.pk] = _Loaded(kept.index, then, (), settings)
+                then = library._replace(revision=cached.revision if is_of_this_catalog else -1)
+                self._loaded[library.pk] = _Loaded(cached.index, then, (), settings)
         await self.follow(libraries, settings)
         if awaited := [task for pk, task in self._loading.items() if pk not in self._loaded]:
             await asyncio.wait(awaited, timeout=MAX_OPENING_WAIT_S)

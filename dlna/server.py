@@ -46,7 +46,7 @@ class _Problems:
 
 
 async def _share(host: Address, port: int, first: "Situation", problems: _Problems) -> None:
-    """Wrong settings end it too: they may have been meant to keep someone out."""
+    """Serve until nothing is shared, or the settings are invalid: they may limit who gets in."""
     from dlna.session import SharingSession
 
     async with SharingSession() as session:

@@ -1,4 +1,4 @@
-"""All that exists only while a library is shared: the port, the beacons and the tree."""
+"""The port, the SSDP announcements and the tree, which exist only while a library is shared."""
 
 import asyncio
 import logging

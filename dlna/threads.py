@@ -29,7 +29,7 @@ class Pool:
         return await asyncio.get_running_loop().run_in_executor(self._executor, work)
 
 
-# Apart, so that a locked database or a stalled source holds up only work of its own kind.
+# Separate pools, so that a locked database or a stalled source holds up only work of its own kind.
 READS = Pool(2, "read")
 WRITES = Pool(1, "write")
 SOURCES = Pool(16, "source")

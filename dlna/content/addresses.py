@@ -18,7 +18,7 @@ def named_id(parent_id: str, name: str) -> str:
 
 
 def art_path(prefix: str, row_id: int, revision: int) -> str:
-    """The revision only makes a TV fetch a changed picture again."""
+    """Return a picture's path. The revision makes a TV fetch a changed picture again."""
     return f"/art/{prefix}{row_id}.{revision}.jpg"
 
 

@@ -17,7 +17,7 @@ from ister.media.formats import Medium
 from ister.storage.base import StorageKind
 from ister.storage.names import legible
 
-# A file stays its id until it is packed, as a flat view lists all of a library's.
+# A file is held as its id until it is packed: a flat view lists a whole library at once.
 _Child = DidlEntry | int
 _T = TypeVar("_T")
 
@@ -56,7 +56,7 @@ class FolderView:
             self._subfolders[folder.parent_id].append(folder)
 
     def top(self, view_id: str, directories: Sequence[Directory]) -> Iterator[DidlEntry]:
-        """Return what the view starts with. Only several folders need a level of their own."""
+        """Return the view's top entries: the library's folders or, with only one, its content."""
         children: list[_Child] = []
         for directory in directories:
             for root in self._subfolders[None]:

@@ -1,4 +1,4 @@
-"""A large library's last index on disk, where it takes little memory and outlasts a restart."""
+"""Caches a large library's index on disk, where it takes little memory and outlasts a restart."""
 
 import mmap
 import pickle
@@ -39,10 +39,10 @@ def catalog_digest(library: SharedLibrary) -> str:
 
 
 def keep(library: SharedLibrary, settings: DlnaConfig, index: LibraryIndex) -> bool:
-    """Return whether it is kept."""
+    """Write an index to the cache, and return whether that was done."""
     with suppress(OSError, IsterError):  # On a full disk the next start is only slower.
         _path(library).unlink(missing_ok=True)  # Not overwritten: it may still be mapped.
-        if not index.borrows:  # What it borrows may not be shared by then.
+        if not index.borrows:  # The other libraries' files may no longer be shared next time.
             writer = _Writer(outline := BytesIO())
             writer.dump(CachedIndex(index, library.revision, catalog_digest(library)))
             with _path(library).open("wb") as file:
@@ -59,13 +59,13 @@ def recall(library: SharedLibrary, settings: DlnaConfig) -> CachedIndex | None:
         idling.holders.add(mapped := _Mapped(file.fileno(), 0, access=mmap.ACCESS_READ))
         bulk = memoryview(mapped)[file.tell() :]
         if (label, size) == (_label(library, settings), len(bulk)):
-            kept: CachedIndex = _Reader(outline, bulk).load()
-            return kept if kept.revision <= library.revision else None
+            cached: CachedIndex = _Reader(outline, bulk).load()
+            return cached if cached.revision <= library.revision else None
     return None
 
 
 class _Writer(pickle.Pickler):
-    """Sets bytes and arrays apart, so that they can be read where they lie."""
+    """Stores bytes and arrays outside the pickle, so that they can be memory-mapped."""
 
     def __init__(self, outline: BytesIO) -> None:
         super().__init__(outline, pickle.HIGHEST_PROTOCOL)

@@ -73,7 +73,7 @@ def _local_entry(row: _Row, file: DidlEntry, exact_names: bool) -> DidlEntry:
 
 def _stream_entry(row: _Row, target: str | None) -> DidlEntry:
     medium = Medium(row.medium)
-    # What has neither a size nor a duration is live, as far as anyone can tell.
+    # An entry without a size and a duration counts as a live stream.
     seekable = not row.is_hls and bool(row.size or row.duration_ms)
     resource = Resource(
         f"{addresses.LINE}{row.pk}",

@@ -1,4 +1,4 @@
-"""Filling an index, depth first: a container is made before anything that is not below it."""
+"""Fills an index depth first, so that all below a container is one range of positions."""
 
 from collections.abc import Iterable, Sequence
 
@@ -19,7 +19,7 @@ class Packer:
         children: Iterable[DidlEntry],
         details: Details = NO_DETAILS,
     ) -> DidlEntry:
-        """Pack the children, of which only items may be made as they are drawn."""
+        """Pack the children and return their container. A lazy `children` may make only items."""
         span = self._add(children, object_id)
         return DidlEntry(object_id, title, upnp_class, details, children=span)
 

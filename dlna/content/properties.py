@@ -76,8 +76,8 @@ def sort_positions(
     keys: Sequence[SortKey],
     entries_at: Callable[[Sequence[int]], Iterable[DidlEntry]],
 ) -> Sequence[int]:
-    """Entries that lack a property come last, and ties keep their order."""
-    # In the order in which they are packed, so that each is unpacked once for a key.
+    """Sort by the keys. Entries that lack a property come last, and ties keep their order."""
+    # Read in stored order, so that each block is unpacked once for a key.
     packed = positions if isinstance(positions, range) or not keys else sorted(positions)
     for key in reversed(keys):
         values = map(SORTABLE[key.property], entries_at(packed))
@@ -94,7 +94,7 @@ def select(criteria: Criteria, column_of: Callable[[str], Column], candidates: i
         return 0
     match criteria:
         case AllOf(terms):
-            # Nearly everything is of the wanted class, so that test saves least.
+            # The class is tested last, as it rules out the fewest entries.
             for term in sorted(terms, key=_is_about_class):
                 candidates = select(term, column_of, candidates)
             return candidates
@@ -145,7 +145,7 @@ def _frame(value: _Value) -> str:
 
 
 def _compare(texts: list[str], relation: str, value: str) -> list[bool]:
-    """No comparison is true of a property that an entry lacks."""
+    """Return which texts match. A property that an entry lacks never does."""
     whole, part = f"{_EDGE}{value}{_EDGE}", value or _EDGE
     if needle := {"=": whole, "contains": part, "startswith": _EDGE + value}.get(relation):
         return [needle in text for text in texts] if needle in "".join(texts) else []

@@ -18,7 +18,7 @@ class Brand:
     # sec:ProductCap in the description, which TVs need and Blu-ray players choke on.
     samsung_capabilities: bool = False
     bookmark_unit_ms: int = 1000
-    # The Content-Length to claim for a live stream, where none is refused.
+    # The Content-Length to claim for a live stream, for players that insist on one.
     assumed_length: int | None = None
     subtitle_attributes: bool = False
     dot_in_subtitled_titles: bool = False

@@ -83,7 +83,7 @@ def authority(address: Address, port: int) -> str:
 
 
 def is_literal_host(header: str) -> bool:
-    """A name in Host may be a web page's own, pointed at us to read the replies."""
+    """Check the Host header against DNS rebinding, by which a web page could read our replies."""
     if match := _HOST.fullmatch(header):
         with suppress(ValueError):
             return bool(ip_address(match["v4"] or match["v6"] or "::1"))

@@ -149,7 +149,7 @@ class _Beacon:
                 stack.enter_context(socket.socket(family, socket.SOCK_DGRAM)) for _ in range(2)
             )
             _bind(link, self._own, listener)
-            # Players then forget what they kept of a run that crashed or had another address.
+            # This makes players forget an earlier run, which may have had another address.
             for message in advertisement.byebye():
                 self._own.sendto(message, self._group)
             for receiver in self._own, listener:

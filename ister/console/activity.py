@@ -12,7 +12,7 @@ from ister.jobs import todo
 from ister.jobs.models import Job
 
 MAX_JOBS = 200
-MIN_MEASURED_S = 2  # A rate from less says little.
+MIN_MEASURED_S = 2  # A rate over a shorter time is unreliable.
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +46,7 @@ class Work:
 
 
 def current_work() -> list[Work]:
-    """Leaves out what is merely planned for later."""
+    """Return the jobs that run, are due or have failed, by directory."""
     jobs = todo.due_jobs() | todo.pending_jobs().exclude(error="")
     ordered = jobs.select_related("directory").order_by("directory", "pk")[:MAX_JOBS]
     now, found = timezone.now(), []

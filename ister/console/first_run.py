@@ -41,6 +41,6 @@ def check(token: str) -> None:
 @transaction.atomic
 def make_first_admin(token: str, name: str, password: str) -> User:
     check(token)
-    if not SharedValue.objects.filter(name=_NAME).delete()[0]:  # Of two at once, one deletes it.
+    if not SharedValue.objects.filter(name=_NAME).delete()[0]:  # Only one request wins.
         raise NotFoundError(_SPENT)
     return add_user(name, password=password, is_admin=True)

@@ -1,6 +1,6 @@
 """What the pages share: who may open one, its headers, and how errors and notices show."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import wraps
@@ -19,6 +19,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from ister.accounts.authentication import session_user
 from ister.accounts.login import redirect_to_login
 from ister.accounts.visibility import parse_id
+from ister.catalog.listing import Page, PageRequest, page_of
 from ister.console import first_run
 from ister.errors import ForbiddenError, IsterError, NotFoundError
 from ister.media.facts import UnreadableError
@@ -37,6 +38,7 @@ _HEADINGS = {404: "Not found", 403: "Not allowed", 503: "Not available"}
 
 View = Callable[..., HttpResponse]
 Row = TypeVar("Row", bound=Model)
+PAGE_SIZE = 60
 
 
 def open_page(*methods: str) -> Callable[[View], View]:
@@ -134,6 +136,17 @@ def one_of(rows: QuerySet[Row], row_id: object, noun: str) -> Row:
     if row is None:
         raise NotFoundError(f"There is no such {noun}. It may have been removed.")
     return row
+
+
+def asked_page(
+    request: HttpRequest, rows: QuerySet[Row], version: Hashable = None, size: int = PAGE_SIZE
+) -> Page[Row]:
+    """Return the page that `?page=` names, from 1; past the end, the last one."""
+    number = parse_id(request.GET.get("page")) - 1
+    found = page_of(rows, PageRequest.clamped(number, size), version)
+    if found.number >= found.total_pages > 0:
+        return page_of(rows, PageRequest(found.total_pages - 1, size), version)
+    return found
 
 
 def address(path: str) -> str:

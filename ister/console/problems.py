@@ -39,7 +39,7 @@ def groups_of(library: Library | None) -> list[Group]:
 
 
 def unavailable_folders(library: Library | None = None) -> QuerySet[Folder]:
-    """A playlist's error is listed with its file."""
+    """Return the folders that cannot be listed. A playlist's error is shown with its file."""
     folders = Folder.objects.filter(missing=False, is_playlist=False).exclude(error="")
     return folders.filter(directory__library=library) if library else folders
 

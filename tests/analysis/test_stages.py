@@ -9,7 +9,7 @@ from PIL import Image as Pixels
 
 from ister.catalog.kinds import Origin
 from ister.catalog.models import Image, Stream
-from ister.catalog.pictures import shown_images
+from ister.catalog.queries.pictures import shown_images
 from ister.catalog.sources import source_of_image, source_of_text
 from ister.errors import IsterError
 from ister.jobs import todo

@@ -4,7 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from ister.catalog.models import Metadata, PlayQueue, Segment, WatchStatus
-from ister.catalog.pictures import shown_images
+from ister.catalog.queries.pictures import shown_images
 from tests.console.conftest import item
 from tests.metadata.conftest import providers  # noqa: F401
 from tests.podcasts import feeds

@@ -16,23 +16,29 @@ from ister.accounts.models import User
 from ister.accounts.visibility import parse_id
 from ister.catalog import libraries
 from ister.catalog.identity import sort_key
-from ister.catalog.kinds import LIBRARIES, LibraryType
+from ister.catalog.kinds import LIBRARIES, FileRole, LibraryType
 from ister.catalog.locations import Location, parse_location
 from ister.catalog.models import Library
 from ister.console.forms import switch
 from ister.console.pages import data_of, done, errors_on, page, show
-from ister.console.previews import preview_of
+from ister.console.words import noun_of
 from ister.errors import IsterError, NotFoundError
 from ister.net import urls
 from ister.storage.base import describe
 from ister.storage.names import from_disk, to_disk
-from scanning.add_location import Proposal, propose
+from scanning import naming
+from scanning.add_location import Proposal, propose, sample_paths
+from scanning.naming.meanings import Ignored, Meaning
 from scanning.scans import request_scan
 
 MAX_SHOWN_FOLDERS = 500
 _USUAL_PLACES = ("/media", "/mnt", "/srv", "/data", "/Volumes")
 # A location may hold a password, so it waits in the session and not in the page or its address.
 _PROPOSALS = "proposals"
+SHOWN_RECOGNISED = 4
+SHOWN_SKIPPED = 2
+_BESIDE_MEDIA = (FileRole.ARTWORK, FileRole.NFO, FileRole.SUBTITLE, FileRole.CUE)
+_NAMES = ("show", "series", "artist", "author", "album", "title", "year", "platform")
 
 
 class LocationForm(forms.Form):
@@ -160,6 +166,31 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
         return entry.is_dir()
     except OSError:  # A link into a place that is closed to us.
         return False
+
+
+@dataclass(frozen=True, slots=True)
+class Preview:
+    sampled: int
+    recognised: int
+    examples: list[tuple[str, str]]  # Path and meaning.
+    skipped: list[tuple[str, str]]  # Path and reason.
+
+
+def preview_of(location: Location, library_type: LibraryType) -> Preview:
+    meanings = [(path, naming.interpret(library_type, path)) for path in sample_paths(location)]
+    skipped = [(path, m.reason) for path, m in meanings if isinstance(m, Ignored)]
+    media = [(p, m) for p, m in meanings if m.role not in (*_BESIDE_MEDIA, FileRole.IGNORED)]
+    spread = sorted(media, key=lambda pair: pair[0])[:: max(len(media) // SHOWN_RECOGNISED, 1)]
+    examples = [(path, in_words(meaning)) for path, meaning in spread[:SHOWN_RECOGNISED]]
+    return Preview(len(meanings), len(meanings) - len(skipped), examples, skipped[:SHOWN_SKIPPED])
+
+
+def in_words(meaning: Meaning) -> str:
+    shape = naming.as_json(meaning)
+    parts = [str(shape[name]) for name in _NAMES if name in shape]
+    if "episodes" in shape:
+        parts.append(f"S{shape['season']} E{', '.join(map(str, shape['episodes']))}")
+    return f"{noun_of(shape['type']).capitalize()}: {' · '.join(parts)}"
 
 
 urlpatterns = [

@@ -14,8 +14,7 @@ from ister.catalog.queries.scope import Scope
 from ister.catalog.search.query import search
 from ister.console import words
 from ister.console.cards import Card, cards_of
-from ister.console.pages import one_of, page, show
-from ister.console.paging import PAGE_SIZE, asked_page
+from ister.console.pages import PAGE_SIZE, asked_page, one_of, page, show
 
 
 @dataclass(frozen=True, slots=True)

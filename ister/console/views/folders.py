@@ -84,7 +84,7 @@ def _show_folder(request: HttpRequest, user: User, folder: Folder) -> HttpRespon
 
 
 def _above(folder: Folder) -> list[Folder]:
-    if folder.is_playlist:  # Its path is no place on disk.
+    if folder.is_playlist:  # Its path is not a path on disk.
         return [*_above(folder.parent), folder.parent] if folder.parent else []
     return list(folder.directory.folders.filter(path__in=ancestors(folder.path)).order_by("path"))
 

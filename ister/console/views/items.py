@@ -20,8 +20,7 @@ from ister.catalog.queries.stretches import Stretch, stretches_of, total_length_
 from ister.console import contents, words
 from ister.console.cards import Card, cards_of, episode_code, platform_of
 from ister.console.contents import Timeline
-from ister.console.pages import page, show
-from ister.console.paging import asked_page
+from ister.console.pages import asked_page, page, show
 from ister.media.formats import Medium
 from ister.streaming.book_pages import reader_format
 from metadata.models import Enclosure, Feed

@@ -9,8 +9,7 @@ from ister.accounts.visibility import scope_of
 from ister.catalog.kinds import ItemKind
 from ister.catalog.queries.items import get_item
 from ister.console.cards import cards_of
-from ister.console.pages import data_of, done, errors_on, page, show
-from ister.console.paging import asked_page
+from ister.console.pages import asked_page, data_of, done, errors_on, page, show
 from ister.errors import IsterError
 from ister.net import urls
 from ister.playback.podcast_downloads import request_download

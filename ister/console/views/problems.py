@@ -12,8 +12,7 @@ from ister.catalog.models import Library
 from ister.console import problems, words
 from ister.console.causes import cause_named
 from ister.console.contents import first_item_ids
-from ister.console.pages import done, one_of, page, show
-from ister.console.paging import asked_page
+from ister.console.pages import asked_page, done, one_of, page, show
 from ister.errors import NotFoundError
 from ister.jobs import todo
 from metadata.editing import unmatched

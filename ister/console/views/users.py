@@ -9,8 +9,7 @@ from ister.accounts import grants, users
 from ister.accounts.models import User
 from ister.catalog.models import Library
 from ister.console.forms import new_password, switch
-from ister.console.pages import data_of, done, errors_on, one_of, page, show
-from ister.console.paging import asked_page
+from ister.console.pages import asked_page, data_of, done, errors_on, one_of, page, show
 from ister.errors import IsterError
 
 _ADMIN_HELP = "Sees every library, and can change everything."
