@@ -5,7 +5,7 @@ from contextlib import suppress
 from ister.catalog.changes import changing_item
 from ister.catalog.kinds import USER_SOURCE, DirectoryPurpose, ImageType, Origin
 from ister.catalog.models import Directory, Image, Item
-from ister.catalog.pictures import shown_images
+from ister.catalog.queries.pictures import shown_images
 from ister.catalog.sources import source_of_image, storage_of
 from ister.catalog.stores import store
 from ister.errors import IsterError
