@@ -41,7 +41,7 @@ _creating = threading.Lock()
 def client_for(connection: S3Connection) -> Any:
     """Return the connection's client, which threads may share."""
     with _creating, s3_errors():
-        return client_for(connection)
+        return cached_client(connection)
 
 
 @contextmanager
@@ -99,7 +99,7 @@ def client_options(connection: S3Connection) -> Config:
 
 
 @lru_cache(maxsize=32)
-def client_for(connection: S3Connection) -> Any:
+def cached_client(connection: S3Connection) -> Any:
     session, options = new_session(connection), client_options(connection)
     try:
         return session.client(

@@ -18,9 +18,9 @@ def bucket_inside(dlna, monkeypatch):
     server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
     server.start()
     monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{server.get_host_and_port()[1]}")
-    s3_client.client_for.cache_clear()
+    s3_client.cached_client.cache_clear()
     yield Bucket()
-    s3_client.client_for.cache_clear()
+    s3_client.cached_client.cache_clear()
     server.stop()
 
 

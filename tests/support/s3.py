@@ -73,5 +73,5 @@ def _start_moto():
     server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
     server.start()
     os.environ["AWS_ENDPOINT_URL"] = f"http://127.0.0.1:{server.get_host_and_port()[1]}"
-    s3_client.client_for.cache_clear()
+    s3_client.cached_client.cache_clear()
     decoders.stop_idle()
