@@ -16,7 +16,7 @@ from dlna.upnp.guards import Audience, authority, is_literal_host, parse_address
 from dlna.upnp.services import SERVICES, Service, describe_service
 from dlna.upnp.soap import MAX_BODY_BYTES
 from dlna.upnp.xmltext import CONTENT_TYPE
-from ister.net.expectations import invite_body
+from ister.net.sender import invite_body
 
 BODY_TIMEOUT_S = 30
 

@@ -2,19 +2,20 @@
 
 import asyncio
 import logging
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import BinaryIO
 
-from aiohttp import web
+from aiohttp import HttpVersion11, web
 
 from ister.net.payload import Payload
-from ister.net.ranges import requested_range
 
 logger = logging.getLogger(__name__)
 # Apart from the views' threads, so that stalled sources hold up no other request.
 _fetchers = ThreadPoolExecutor(64, "fetch")
+_ONE_RANGE = re.compile(r"\s*bytes\s*=\s*([0-9]{0,40})\s*-\s*([0-9]{0,40})\s*", re.IGNORECASE)
 
 
 async def send(
@@ -110,3 +111,28 @@ async def _send_chunks(
             _fetchers.submit(chunks.close)  # type: ignore[attr-defined]
     if sent < (response.content_length or 0):
         raise OSError("The source ended early")
+
+
+def requested_range(header: str | None, size: int) -> range | None:
+    """Return the bytes asked for: None for all of them, an empty range if none exists.
+
+    A header that is malformed or names several ranges is ignored, as RFC 9110 allows.
+    """
+    match = _ONE_RANGE.fullmatch(header or "")
+    if match is None or not (match[1] or match[2]):
+        return None
+    if not match[1]:
+        return range(max(size - int(match[2]), 0), size)
+    first = int(match[1])
+    if not match[2]:
+        return range(first, size)
+    last = int(match[2])
+    return range(first, min(last + 1, size)) if first <= last else None
+
+
+async def invite_body(request: web.BaseRequest) -> None:
+    """Answer `Expect: 100-continue`, which aiohttp leaves to us. Call it before reading a body."""
+    is_waiting = request.headers.get("Expect", "").lower() == "100-continue"
+    if is_waiting and request.version >= HttpVersion11:
+        await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+        request.writer.output_size = 0

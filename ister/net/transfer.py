@@ -7,12 +7,13 @@ from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
+from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
 from typing import Any
 from urllib.parse import unquote_to_bytes
 
 import pycurl
 
-from ister.net import addresses, urls
+from ister.net import urls
 from ister.net.errors import BrokenReplyError, RefusedError, RemoteError, StatusError, TooLargeError
 
 USER_AGENT = "Ister/1.0"
@@ -29,6 +30,7 @@ _FTP_REFUSALS = {
     pycurl.E_FTP_COULDNT_RETR_FILE: (403, "the server refused to send it"),
     pycurl.E_BAD_DOWNLOAD_RESUME: (416, "the file is shorter than expected"),
 }
+_NAT64 = IPv6Network("64:ff9b::/96")
 
 
 @dataclass(frozen=True, slots=True)
@@ -195,13 +197,13 @@ class Transfer:
         return options
 
     def _open_public_socket(self, purpose: int, address: Any) -> socket.socket | int:
-        if addresses.is_public(address.addr[0]):
+        if is_public(address.addr[0]):
             return socket.socket(address.family, address.socktype, address.protocol)
         self._refused_address = True
         return pycurl.SOCKET_BAD
 
     def _note_peer(self, address: str, *_: object) -> int:
-        self.public = addresses.is_public(address)
+        self.public = is_public(address)
         self._refused_address = False
         return pycurl.PREREQFUNC_OK
 
@@ -266,3 +268,23 @@ class Transfer:
         if code in (pycurl.E_GOT_NOTHING, pycurl.E_RECV_ERROR, pycurl.E_UNSUPPORTED_PROTOCOL):
             return BrokenReplyError(self.explain(message))
         return RemoteError(self.explain(message))
+
+
+def is_public(address: str) -> bool:
+    """Tell whether an IP address is outside this machine and every private network."""
+    try:
+        ip = ip_address(address)
+    except ValueError:
+        return False
+    if isinstance(ip, IPv6Address):
+        if carried := _carried_ipv4(ip):
+            return is_public(str(carried))
+        if ip.is_site_local:
+            return False
+    return ip.is_global and not ip.is_multicast and not ip.is_reserved
+
+
+def _carried_ipv4(ip: IPv6Address) -> IPv4Address | None:
+    if ip in _NAT64:
+        return IPv4Address(ip.packed[-4:])
+    return ip.ipv4_mapped or ip.sixtofour

@@ -17,10 +17,9 @@ from multidict import CIMultiDict
 
 from ister.api.websocket import Websockets
 from ister.idling import Threads
-from ister.net.expectations import invite_body
 from ister.net.payload import Payload
 from ister.net.responses import PayloadResponse
-from ister.net.sender import send
+from ister.net.sender import invite_body, send
 from ister.server.forwarding import Forwarding
 
 VIEW_THREADS = 24

@@ -6,6 +6,7 @@ import os
 import stat
 import sys
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -14,10 +15,9 @@ from typing import BinaryIO
 from ister.drafts import replacing
 from ister.media.formats import format_of
 from ister.net.payload import Payload
-from ister.storage.base import Entry, EntryKind, Storage, StorageSpec, describe
-from ister.storage.listing_ahead import ListingAhead
+from ister.storage.base import FOLDER_KINDS, Entry, EntryKind, Storage, StorageSpec, describe
 from ister.storage.mounts import is_on_network, mount_points
-from ister.storage.names import from_disk, to_disk
+from ister.storage.names import from_disk, join, to_disk
 
 # Folders that link to each other multiply the paths to one file; this bounds them.
 MAX_LINKS_IN_PATH = 3
@@ -27,6 +27,7 @@ PARALLEL_NETWORK_READS = 8
 _BLOCK_BYTES = 32 * 1024
 _FILE = EntryKind.FILE  # Python 3.11 is slow to look a member up.
 _HAS_PROC = sys.platform == "linux" and os.path.isdir("/proc/self/fd")
+MAX_LISTINGS_AHEAD = 256
 
 
 class LocalStorage(Storage):
@@ -198,3 +199,35 @@ def _file_entry(name: str, status: os.stat_result) -> Entry:
 
 def _problem(name: str, kind: EntryKind, problem: str) -> Entry:
     return Entry(from_disk(name), kind, problem=problem)
+
+
+class ListingAhead:
+    """Lists the next folders of a depth-first walk on threads. Any other order is only slower."""
+
+    def __init__(
+        self,
+        list_folder: Callable[[str], list[Entry]],
+        is_pruned: Callable[[str], bool],
+        at_once: int,
+    ) -> None:
+        self._list_folder = list_folder
+        self._is_pruned = is_pruned
+        self._at_once = at_once
+        self._pool = ThreadPoolExecutor(at_once, "listing")  # Its threads end when it is dropped.
+        self._coming: list[str] = []  # The next one is last.
+        self._begun: dict[str, Future[list[Entry]]] = {}
+
+    def list(self, folder: str) -> list[Entry]:
+        if self._coming[-1:] == [folder]:
+            self._coming.pop()
+        begun = self._begun.pop(folder, None)
+        entries = begun.result() if begun else self._list_folder(folder)
+        self._coming += self._subfolders(folder, entries)
+        for path in reversed(self._coming[-2 * self._at_once :]):
+            if path not in self._begun and len(self._begun) < MAX_LISTINGS_AHEAD:
+                self._begun[path] = self._pool.submit(self._list_folder, path)
+        return entries
+
+    def _subfolders(self, folder: str, entries: builtins.list[Entry]) -> builtins.list[str]:
+        paths = [join(folder, entry.name) for entry in entries if entry.kind in FOLDER_KINDS]
+        return sorted((path for path in paths if not self._is_pruned(path)), reverse=True)

@@ -2,15 +2,17 @@
 so that the process that has the database never imports a decoding library.
 """
 
+import io
+import time
 from dataclasses import astuple, dataclass
 from typing import BinaryIO, cast
 
 from ister.media.streams import MIB, read_whole
 from ister.storage.base import StorageKind
 from ister.storage.source import Source
-from scanning.analysis.pacing import PacedStream
 
 MAX_PICTURE_BYTES = 256 * MIB
+MIN_PAUSE_S = 0.05
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,3 +70,27 @@ class BlurHashOrder:
             else:
                 data = read_whole(stream, MAX_PICTURE_BYTES, "The picture")
         return blurhash_of(data) if data else None
+
+
+class PacedStream(io.RawIOBase):
+    """Spends only `share` of its time reading. A busy link is slow, so it then rests longer."""
+
+    def __init__(self, stream: BinaryIO, share: float) -> None:
+        self._stream = stream
+        self._pause_per_second = 1 / share - 1
+        self._owed_s = 0.0
+
+    def tell(self) -> int:
+        return self._stream.tell()
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        return self._stream.seek(offset, whence)
+
+    def read(self, size: int = -1) -> bytes:
+        started = time.monotonic()
+        data = self._stream.read(size)
+        self._owed_s += (time.monotonic() - started) * self._pause_per_second
+        if self._owed_s >= MIN_PAUSE_S:
+            time.sleep(self._owed_s)
+            self._owed_s = 0.0
+        return data

@@ -3,7 +3,7 @@
 from scanning.naming.decision import home_folder, interpret, skip_folder
 from scanning.naming.folders import type_for_folder_name
 from scanning.naming.library_types import infer_type
-from scanning.naming.shapes import as_json
+from scanning.naming.meanings import as_json
 
 # Raising it makes the next scan interpret every path again.
 NAMING_VERSION = 2

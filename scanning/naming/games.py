@@ -9,10 +9,19 @@ from ister.catalog.platforms import PLATFORMS, GameForm, Platform
 from ister.media.formats import Medium
 from scanning.naming.artwork import interpret_artwork
 from scanning.naming.folders import PICTURE_FOLDERS, disc_number, is_shelf
-from scanning.naming.game_titles import parse_game_name
 from scanning.naming.meanings import Game, Ignored, Meaning
 from scanning.naming.sidecars import extensions_of
-from scanning.naming.text import CACHED_FOLDERS, clean, squeezed, without_trailing_tags, word_set
+from scanning.naming.text import (
+    CACHED_FOLDERS,
+    YEAR,
+    article_first,
+    clean,
+    squeezed,
+    unscored,
+    without_group,
+    without_trailing_tags,
+    word_set,
+)
 
 _PICTURES = extensions_of(Medium.IMAGE)
 _PLATFORMS_BY_FOLDER = {
@@ -46,6 +55,15 @@ _PS3_LAYOUT = Ignored(
     'A PS3 game is found by "ps3/Title/PS3_GAME/PARAM.SFO", in those capitals. '
     "Unpack or rename it to that.",
 )
+_FIRST_TAG = re.compile(r"(?<=.)[(\[]")
+_YEAR_TAG = re.compile(rf"[(\[]({YEAR})(?:-[\dx]{{2}}){{0,2}}[)\]]")
+_REGION_TAG = re.compile(
+    r"\((?:USA|Europe|Japan|World|Asia|Korea|Australia|Germany|France|Spain|Italy|Brazil|PAL|NTSC"
+    r"|US|EU|JP|[UEJW]{1,3})[,)-]|\[!\]"
+)
+_DISC = re.compile(r"(?:^|[ _(\[-]+)(?:dis[ck]|cd)[ _]?(\d\d?|[A-D])(?![^\W_])", re.IGNORECASE)
+_SUFFIX = re.compile(r"(?:[ _-]+track ?\d+| v\d+\.\d[\w.]*|\.nkit)$", re.IGNORECASE)
+_RELEASE_NUMBER = re.compile(rf"^(?!{YEAR})\d{{4}} - |^[A-Z]{{4}}[_-]?\d{{3}}\.?\d\d(?:\.| - |-)")
 
 
 class GamePlace(NamedTuple):
@@ -162,3 +180,31 @@ def _platform(name: str) -> Platform | None:
     folded = _COLLECTION_SUFFIX.sub("", squeezed(without_trailing_tags(name)))
     spellings = (folded, *(folded.removeprefix(maker) for maker in _MAKERS))
     return next(filter(None, map(_PLATFORMS_BY_FOLDER.get, spellings)), None)
+
+
+class GameName(NamedTuple):
+    title: str
+    year: int | None
+    disc: int | None
+    # A region tag proves that the name is a game's full name.
+    is_dump: bool
+
+
+@lru_cache(CACHED_FOLDERS)
+def parse_game_name(name: str) -> GameName:
+    """Split a title from the tags of No-Intro, Redump, GoodTools and TOSEC."""
+    title = without_group(_RELEASE_NUMBER.sub("", name))
+    disc = _DISC.search(title)
+    ends = [match.start() for match in (disc, _FIRST_TAG.search(title)) if match]
+    title = _SUFFIX.sub("", unscored(title[: min(ends, default=None)])).strip(" -")
+    year = _YEAR_TAG.search(name)
+    return GameName(
+        article_first(title) or name,
+        int(year[1]) if year else None,
+        _disc_number(disc[1]) if disc else None,
+        _REGION_TAG.search(name) is not None,
+    )
+
+
+def _disc_number(label: str) -> int:
+    return int(label) if label.isdecimal() else ord(label.upper()) - ord("A") + 1

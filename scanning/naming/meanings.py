@@ -3,7 +3,7 @@
 These are structs and not dataclasses because a scan makes one for every file.
 """
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from msgspec import Struct
 
@@ -179,3 +179,22 @@ Meaning = (
     | Nfo
     | Ignored
 )
+
+
+def as_json(meaning: Meaning) -> dict[str, Any]:
+    """Return the JSON that `explain` and `files` print."""
+    shape: dict[str, Any] = {"type": meaning.role.value}
+    for field in meaning.__struct_fields__:
+        value = getattr(meaning, field)
+        if value is None or value == ():
+            continue
+        if type(value) is tuple:
+            value = list(value)
+        elif type(value) is float and value.is_integer():
+            value = int(value)
+        shape[field] = value
+    if isinstance(meaning, Artwork):
+        shape["role"] = shape.pop("image_type").value
+    elif isinstance(meaning, Subtitle):
+        shape["language"] = meaning.language
+    return shape

@@ -18,7 +18,7 @@ from ister.catalog.kinds import FileRole, LibraryType
 from ister.media import matroska
 from ister.media.facts import Facts, UnreadableError
 from ister.media.text import decode_text
-from ister.net.ranges import requested_range
+from ister.net.sender import requested_range
 from ister.storage.ftp_listing import parse_listing
 from ister.storage.names import from_disk, legible
 from scanning import naming, readers

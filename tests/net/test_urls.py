@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ister.net import urls
-from ister.net.addresses import is_public
+from ister.net.transfer import is_public
 
 BASE = "http://u:p@tv.test/a/b/list.m3u?old=1"
 RESOLVED = {

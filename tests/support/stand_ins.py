@@ -17,7 +17,7 @@ PUBLIC_HOST = "127.0.0.2"
 
 def pretend_public(monkeypatch):
     """Make the address rules take PUBLIC_HOST, and nothing else, for the public internet."""
-    monkeypatch.setattr("ister.net.addresses.is_public", lambda address: address == PUBLIC_HOST)
+    monkeypatch.setattr("ister.net.transfer.is_public", lambda address: address == PUBLIC_HOST)
 
 
 @dataclass(frozen=True)

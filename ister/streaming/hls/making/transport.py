@@ -9,7 +9,6 @@ from typing import Any
 
 import av
 
-from ister.streaming.hls.making.h264 import with_parameter_sets
 from ister.streaming.hls.making.reading import Packet, Reader, undecodable
 from ister.streaming.hls.timeline import STREAM_OFFSET_MS, Plan
 
@@ -30,6 +29,7 @@ _MUXER_OPTIONS = {
     # Lets audio frames share a PES packet, which saves a sixth of the bytes.
     "max_delay": "500000",
 }
+_IDR, _SPS, _DELIMITER = 5, 7, 9
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,3 +114,40 @@ def _timed(reader: Reader, packets: Iterable[Packet]) -> Iterator[Timed]:
             yield Timed(time_s, packet)
     if expected_s is None:
         raise undecodable(reader.stream)
+
+
+def with_parameter_sets(frame: bytes, header: bytes) -> bytes:
+    """Return an H.264 keyframe with the parameter sets that a decoder needs to start on it.
+
+    FFmpeg repeats them only before IDR pictures, which discs and broadcasts often lack. `header`
+    is the stream's AVCDecoderConfigurationRecord; any other leaves `frame` as it is.
+    """
+    if len(header) < 7 or header[0] != 1:
+        return frame
+    width = (header[4] & 3) + 1
+    units = list(_units(frame, width))
+    if any(unit[0] & 31 in (_IDR, _SPS) for unit in units):
+        return frame
+    at = 1 if units and units[0][0] & 31 == _DELIMITER else 0
+    units[at:at] = _parameter_sets(header)
+    return b"".join(len(unit).to_bytes(width) + unit for unit in units)
+
+
+def _units(data: bytes, width: int) -> Iterator[bytes]:
+    position = 0
+    while position + width < len(data):
+        start = position + width
+        position = start + int.from_bytes(data[position:start])
+        if position > start:
+            yield data[start:position]
+
+
+def _parameter_sets(header: bytes) -> Iterator[bytes]:
+    position = 5
+    for count_mask in (31, 255):  # Sequence sets, then picture sets.
+        count = int.from_bytes(header[position : position + 1]) & count_mask
+        position += 1
+        for _ in range(count):
+            start = position + 2
+            position = start + int.from_bytes(header[position:start])
+            yield header[start:position]
