@@ -25,7 +25,7 @@ _BLOCK_BYTES = 16 * 1024
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class ArchiveEntry:
     name: str  # With "/" as the separator.
     size: int
     position: int  # Among all that the archive lists, folders too.
@@ -43,15 +43,15 @@ class Archive:
         self._zip = _open_zip(stream) if self.kind == "zip" else None
         self.entries = {entry.name: entry for entry in self._list()}
 
-    def find(self, name: str) -> Entry | None:
+    def find(self, name: str) -> ArchiveEntry | None:
         """Books made on Windows and macOS are loose about letter case and accents in links."""
         return self.entries.get(name) or self._by_folded_name.get(_folded(name))
 
     @cached_property
-    def _by_folded_name(self) -> dict[str, Entry]:
+    def _by_folded_name(self) -> dict[str, ArchiveEntry]:
         return {_folded(name): entry for name, entry in self.entries.items()}
 
-    def read(self, entry: Entry, limit: int = MAX_ENTRY_BYTES) -> bytes:
+    def read(self, entry: ArchiveEntry, limit: int = MAX_ENTRY_BYTES) -> bytes:
         check_size(entry.size, limit, f"{entry.name} in the archive")
         data = bytearray()
         for block in self._blocks(entry):
@@ -62,21 +62,21 @@ class Archive:
             raise UnreadableError(DAMAGED)
         return bytes(data)
 
-    def _list(self) -> Iterator[Entry]:
+    def _list(self) -> Iterator[ArchiveEntry]:
         if self._zip:
             for position, info in enumerate(self._zip.filelist):
                 if info.flag_bits & 1:
                     raise UnreadableError(_ENCRYPTED)
                 if not info.is_dir():
-                    yield Entry(_entry_name(info.filename), info.file_size, position)
+                    yield ArchiveEntry(_entry_name(info.filename), info.file_size, position)
             return
         with _libarchive_members(self._stream, self.kind) as members:
             for position, member in enumerate(members):
                 _check_count(position + 1)
                 if member.isreg:
-                    yield Entry(_entry_name(member.pathname), member.size or 0, position)
+                    yield ArchiveEntry(_entry_name(member.pathname), member.size or 0, position)
 
-    def _blocks(self, entry: Entry) -> Iterator[bytes]:
+    def _blocks(self, entry: ArchiveEntry) -> Iterator[bytes]:
         if self._zip:
             info = self._zip.filelist[entry.position]
             if _is_plain(info):

@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 from natsort import natsort_keygen, ns
 
-from ister.media.archives import Archive, Entry, open_archive
+from ister.media.archives import Archive, ArchiveEntry, open_archive
 from ister.media.facts import Description, MissingToolError, UnreadableError
 from ister.media.formats import Medium, extension_of, format_of
 from ister.media.languages import language_code
@@ -27,7 +27,7 @@ class ComicInfo:
     warning: str | None = None
 
 
-def list_pages(stream: BinaryIO) -> list[Entry]:
+def list_pages(stream: BinaryIO) -> list[ArchiveEntry]:
     """Return the name and size of each page, in reading order."""
     with open_archive(stream) as archive:
         return pages_of(archive)
@@ -40,7 +40,7 @@ def read_page(stream: BinaryIO, index: int) -> tuple[str, bytes] | None:
         return (pages[index].name, archive.read(pages[index])) if 0 <= index < len(pages) else None
 
 
-def pages_of(archive: Archive) -> list[Entry]:
+def pages_of(archive: Archive) -> list[ArchiveEntry]:
     pages = [
         entry
         for name, entry in archive.entries.items()
@@ -55,13 +55,13 @@ def _is_litter(name: str) -> bool:
     return any(part.startswith("._") or part in ("__MACOSX", "@eaDir") for part in name.split("/"))
 
 
-def _page_order(entry: Entry) -> list[object]:
+def _page_order(entry: ArchiveEntry) -> list[object]:
     # "~" sorts after every separator and letter, so that all of chapter 3 comes before 3.5.
     stem = _DECIMAL_POINT.sub("~", entry.name.rpartition(".")[0])
     return [_natural(segment) for segment in stem.split("/")]
 
 
-def cover_of(archive: Archive) -> Entry | None:
+def cover_of(archive: Archive) -> ArchiveEntry | None:
     pages, index = pages_of(archive), read_comic_info(archive).cover_index
     return pages[index if index < len(pages) else 0] if pages else None
 

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 import ebooklib
 from ebooklib.epub import NAMESPACES, EpubReader
 
-from ister.media.archives import Archive, Entry
+from ister.media.archives import Archive, ArchiveEntry
 from ister.media.facts import Description, UnreadableError
 from ister.media.formats import Medium, format_of
 from ister.media.languages import language_code
@@ -29,7 +29,7 @@ Field = tuple[str, dict[str, str]]  # An element's text and attributes.
 @dataclass(frozen=True, slots=True)
 class Package:
     description: Description
-    cover: Entry | None
+    cover: ArchiveEntry | None
     media_overlays: bool
     spine_length: int
 
@@ -54,10 +54,10 @@ class _PackageReader(EpubReader):
             raise UnreadableError(_NO_PACKAGE)
         return mend_xml(self.text_of(entry))[0].strip().encode()
 
-    def text_of(self, entry: Entry) -> str:
+    def text_of(self, entry: ArchiveEntry) -> str:
         return decode_text(self._archive.read(entry, MAX_METADATA_BYTES))
 
-    def find(self, path: str, folder: str | None = None) -> Entry | None:
+    def find(self, path: str, folder: str | None = None) -> ArchiveEntry | None:
         joined = posixpath.join(self.opf_dir if folder is None else folder, path)
         return self._archive.find(joined)
 
@@ -143,11 +143,11 @@ def _describe(book: Any, metas: list[Field]) -> Description:
     )
 
 
-def _is_picture(entry: Entry | None) -> bool:
+def _is_picture(entry: ArchiveEntry | None) -> bool:
     return entry is not None and entry.size > 0 and format_of(entry.name).medium == Medium.IMAGE
 
 
-def _cover_candidates(reader: _PackageReader, metas: list[Field]) -> Iterator[Entry | None]:
+def _cover_candidates(reader: _PackageReader, metas: list[Field]) -> Iterator[ArchiveEntry | None]:
     """Yield what might be the cover, from the surest to a mere picture in the book."""
     book = reader.book
     paths = {item.id: item.file_name for item in book.items}
@@ -169,7 +169,7 @@ def _cover_candidates(reader: _PackageReader, metas: list[Field]) -> Iterator[En
     yield from map(reader.find, paths.values())
 
 
-def _pictures_on(reader: _PackageReader, path: str) -> Iterator[Entry | None]:
+def _pictures_on(reader: _PackageReader, path: str) -> Iterator[ArchiveEntry | None]:
     page = reader.find(unquote(path).partition("#")[0])
     yield page
     if page and page.size <= MAX_METADATA_BYTES:

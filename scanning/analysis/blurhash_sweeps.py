@@ -8,7 +8,7 @@ from ister.catalog.models import File, Image, Library
 from ister.catalog.nodes import reachable_directories
 from ister.db import bulk
 from ister.media.formats import Medium
-from scanning.analysis.decoder_calls import BlurHashOrder
+from scanning.analysis.decoder_calls import BlurHashCall
 from scanning.analysis.sweeps import Row, Sweep
 
 BLURHASH_VERSION = 1
@@ -28,8 +28,8 @@ class PictureFileSweep(_HashSweep[File]):
     def rows(self) -> QuerySet[File]:
         return self.present_files().filter(medium=Medium.IMAGE)
 
-    def order(self, row: File) -> BlurHashOrder:
-        return BlurHashOrder(self.source(row.path, row.size))
+    def call(self, row: File) -> BlurHashCall:
+        return BlurHashCall(self.source(row.path, row.size))
 
     def begin_pass(self) -> None:
         hashed = self.rows().filter(blurhash_version__gte=self.version)
@@ -63,9 +63,9 @@ class EmbeddedCoverSweep(_ImageSweep):
             .select_related("file")
         )
 
-    def order(self, row: Image) -> BlurHashOrder:
+    def call(self, row: Image) -> BlurHashCall:
         assert row.file is not None
-        return BlurHashOrder(self.source(row.file.path, row.file.size), embedded=True)
+        return BlurHashCall(self.source(row.file.path, row.file.size), embedded=True)
 
 
 class StoredPictureSweep(_ImageSweep):
@@ -78,6 +78,6 @@ class StoredPictureSweep(_ImageSweep):
         stored = Image.objects.filter(directory__in=stores, path__isnull=False, dismissed=False)
         return stored.exclude(item__library__in=off).select_related("directory")
 
-    def order(self, row: Image) -> BlurHashOrder:
+    def call(self, row: Image) -> BlurHashCall:
         assert row.path is not None
-        return BlurHashOrder(self.source(row.path, None, row.directory))
+        return BlurHashCall(self.source(row.path, None, row.directory))

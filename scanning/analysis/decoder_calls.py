@@ -23,7 +23,7 @@ class FramesFound:
 
 
 @dataclass(frozen=True, slots=True)
-class FramesOrder:
+class FramesCall:
     source: Source
     slices_ms: list[tuple[int, int | None]]
     known_crop: list[int] | None
@@ -40,7 +40,7 @@ class FramesOrder:
 
 
 @dataclass(frozen=True, slots=True)
-class SubtitlesOrder:
+class SubtitlesCall:
     source: Source
     link_share: float
 
@@ -55,7 +55,7 @@ class SubtitlesOrder:
 
 
 @dataclass(frozen=True, slots=True)
-class BlurHashOrder:
+class BlurHashCall:
     source: Source
     embedded: bool = False
 

@@ -13,7 +13,7 @@ from ister.catalog.stores import derived_path, store
 from ister.db import bulk
 from ister.jobs import todo
 from ister.media.formats import Medium
-from scanning.analysis.decoder_calls import FramesFound, FramesOrder
+from scanning.analysis.decoder_calls import FramesCall, FramesFound
 from scanning.analysis.sweeps import Sweep
 
 CROP_VERSION = 1
@@ -65,10 +65,10 @@ class _FramesSweep(Sweep[File]):
         streams = Stream.objects.filter(crop__isnull=False)
         self._known_crops = dict(bulk.select(streams, "file", cropped, "file", "crop"))
 
-    def order(self, row: File) -> FramesOrder:
+    def call(self, row: File) -> FramesCall:
         slices_ms = [(link.start_ms, link.duration_ms) for link in self._wanting_stills[row.pk]]
         source = self.source(row.path, row.size)
-        return FramesOrder(source, slices_ms, self._known_crops.get(row.pk))
+        return FramesCall(source, slices_ms, self._known_crops.get(row.pk))
 
     def keep(self, row: File, result: FramesFound) -> _Kept:
         kept = []

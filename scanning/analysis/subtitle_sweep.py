@@ -12,7 +12,7 @@ from ister.catalog.models import File, Stream, WatchStatus
 from ister.catalog.stores import derived_path, store_beside
 from ister.db import bulk
 from ister.media.formats import Medium
-from scanning.analysis.decoder_calls import SubtitlesOrder
+from scanning.analysis.decoder_calls import SubtitlesCall
 from scanning.analysis.sweeps import Sweep
 
 logger = logging.getLogger(__name__)
@@ -39,8 +39,8 @@ class SubtitleSweep(Sweep[File]):
             self.present_files().filter(has_text, medium=Medium.VIDEO).prefetch_related("directory")
         )
 
-    def order(self, row: File) -> SubtitlesOrder:
-        return SubtitlesOrder(self.source(row.path, row.size), self._link_share)
+    def call(self, row: File) -> SubtitlesCall:
+        return SubtitlesCall(self.source(row.path, row.size), self._link_share)
 
     def timeout_s(self, rows: list[File]) -> float:
         return (

@@ -19,7 +19,7 @@ from ister.db import bulk
 from ister.jobs.decoders import core_count
 from ister.jobs.run import Run
 from ister.storage.source import Source
-from scanning.analysis.transient_errors import end_pass, is_setback, note_setback
+from scanning.analysis.transient_errors import end_pass, is_transient, note_transient_error
 
 logger = logging.getLogger(__name__)
 PAGE_SIZE = 2000
@@ -49,7 +49,7 @@ class Sweep(ABC, Generic[Row]):
         """Return all that this work applies to, done or not."""
 
     @abstractmethod
-    def order(self, row: Row) -> Callable[[], Any]:
+    def call(self, row: Row) -> Callable[[], Any]:
         """Return what a decoder process is to call."""
 
     @abstractmethod
@@ -107,32 +107,32 @@ def _work_page(run: Run, sweep: Sweep[Row]) -> bool:
     page = [row for row in due.filter(pk__lte=max(contents)) if row.pk in contents]
     sweep.begin_page(page)
     unanswered: deque[Row] = deque()
-    rows_by_order: dict[int, Row] = {}
+    rows_by_call: dict[int, Row] = {}
 
-    def orders() -> Iterator[Callable[[], Any]]:
+    def calls() -> Iterator[Callable[[], Any]]:
         for row in page:
-            order = sweep.order(row)
-            rows_by_order[id(order)] = row
+            call = sweep.call(row)
+            rows_by_call[id(call)] = row
             unanswered.append(row)
-            yield order
+            yield call
             if run.out_of_time:
                 return
 
     results: list[tuple[Row, Any]] = []
     answered: set[int] = set()
     committed_at = time.monotonic()
-    for order, value, error in run.decode(
+    for call, value, error in run.decode(
         operator.call,
-        orders(),
+        calls(),
         timeout_s=sweep.timeout_s(page),
         processes=core_count() if run.in_foreground else 1,
         batch_size=sweep.batch_size,
     ):
-        row = rows_by_order.pop(id(order))
+        row = rows_by_call.pop(id(call))
         if error is None:
             results.append((row, sweep.keep(row, value)))
-        elif is_setback(error):
-            note_setback(run, _name_of(row), error)
+        elif is_transient(error):
+            note_transient_error(run, _name_of(row), error)
         else:
             logger.warning("No %s for %s: %s", run.job.stage, _name_of(row), error)
             results.append((row, None))

@@ -11,12 +11,12 @@ from ister.media.facts import MissingToolError, UnreadableError
 from ister.storage.base import describe
 
 
-def is_setback(error: Exception | None) -> TypeGuard[Exception]:
+def is_transient(error: Exception | None) -> TypeGuard[Exception]:
     is_bad_content = isinstance(error, UnreadableError) and not isinstance(error, MissingToolError)
     return error is not None and not is_bad_content
 
 
-def note_setback(run: Run, path: str, error: Exception) -> None:
+def note_transient_error(run: Run, path: str, error: Exception) -> None:
     if isinstance(error, FileNotFoundError | MissingToolError):
         return  # No retry would help: it is left for the pass after the next scan.
     if isinstance(error, OSError):
@@ -27,9 +27,9 @@ def note_setback(run: Run, path: str, error: Exception) -> None:
 
 def end_pass(run: Run) -> bool:
     """Raise the last setback, if there was any, and have the retry start over."""
-    if setback := run.cursor.get("setback"):
+    if message := run.cursor.get("setback"):
         run.cursor = None
         with run.commit():
             pass
-        raise IsterError(setback)
+        raise IsterError(message)
     return False

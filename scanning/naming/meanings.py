@@ -110,7 +110,7 @@ class Media(Struct, frozen=True):
     title: str
 
 
-class Playlist(Struct, frozen=True):
+class PlaylistFile(Struct, frozen=True):
     role: ClassVar[FileRole] = FileRole.PLAYLIST
     title: str
 
@@ -172,7 +172,7 @@ Meaning = (
     | Volume
     | Game
     | Media
-    | Playlist
+    | PlaylistFile
     | Cue
     | Subtitle
     | Artwork

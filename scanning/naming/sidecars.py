@@ -5,7 +5,7 @@ from functools import lru_cache
 from ister.catalog.kinds import ItemKind, LibraryType
 from ister.media.formats import FORMATS, Medium
 from scanning.naming.artwork import interpret_artwork
-from scanning.naming.meanings import Cue, Ignored, Meaning, Nfo, Playlist
+from scanning.naming.meanings import Cue, Ignored, Meaning, Nfo, PlaylistFile
 
 _NFO_SUBJECTS = {
     LibraryType.MOVIE: {"movie": ItemKind.MOVIE, "video_ts": ItemKind.MOVIE},
@@ -50,7 +50,7 @@ def interpret_sidecar(library_type: LibraryType, folder: str, stem: str, extensi
     if medium is Medium.IMAGE:
         return interpret_artwork(library_type, folder, stem)
     if medium is Medium.PLAYLIST:
-        return Playlist(stem)
+        return PlaylistFile(stem)
     if medium is Medium.SUBTITLE and library_type in (
         LibraryType.MOVIE,
         LibraryType.SHOW,

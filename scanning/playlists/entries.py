@@ -13,7 +13,7 @@ from ister.net import hls, urls
 from ister.storage.names import legible
 from scanning.playlists.loading import Address, Loaded
 from scanning.playlists.local_files import LocalFiles, spellings
-from scanning.playlists.parsing import Entry
+from scanning.playlists.parsing import PlaylistEntry
 
 MAX_TITLE_LENGTH = 500
 MAX_TARGET_LENGTH = 16_384
@@ -97,11 +97,13 @@ def url_named(base: str, written: str) -> str | None:
 def stream_row(address: Address, name: str, file_id: int | None) -> Row:
     """The line of a source that is itself one stream."""
     stream = Format(Medium.PLAYLIST, hls.MIME_TYPE)
-    return _row(address.target, 0, Entry(""), name, stream, file_id, None, address.public_only)
+    return _row(
+        address.target, 0, PlaylistEntry(""), name, stream, file_id, None, address.public_only
+    )
 
 
 def _add_remote(
-    result: Sorted, url: str, position: int, entry: Entry, loaded: Loaded, files: LocalFiles
+    result: Sorted, url: str, position: int, entry: PlaylistEntry, loaded: Loaded, files: LocalFiles
 ) -> None:
     name = urls.name_of(url)
     kind = format_of(name)
@@ -118,7 +120,7 @@ def _add_remote(
 
 
 def _add_local(
-    result: Sorted, position: int, entry: Entry, loaded: Loaded, files: LocalFiles
+    result: Sorted, position: int, entry: PlaylistEntry, loaded: Loaded, files: LocalFiles
 ) -> None:
     paths = spellings(loaded.base, entry.target)
     file = files.find(paths)
@@ -140,7 +142,7 @@ def _add_local(
         result.rows.setdefault(row.target, row)
 
 
-def _subtitle(entry: Entry, loaded: Loaded, files: LocalFiles) -> str | None:
+def _subtitle(entry: PlaylistEntry, loaded: Loaded, files: LocalFiles) -> str | None:
     if url := url_named(loaded.base, entry.subtitle):
         return url
     if urls.is_remote(loaded.base):
@@ -158,7 +160,7 @@ def _has_extension(name: str) -> bool:
 def _row(
     target: str,
     position: int,
-    entry: Entry,
+    entry: PlaylistEntry,
     name: str,
     kind: Format,
     file_id: int | None,

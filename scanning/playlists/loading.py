@@ -14,7 +14,7 @@ from ister.media.text import decode_text
 from ister.net import urls
 from ister.storage.base import describe
 from ister.storage.source import Source
-from scanning.playlists.parsing import MAX_TEXT_BYTES, Playlist, parse_playlist
+from scanning.playlists.parsing import MAX_TEXT_BYTES, ParsedPlaylist, parse_playlist
 
 MAX_PARALLEL_FETCHES = 20
 LISTS_FOR_FULL_SPEED = 200
@@ -40,7 +40,7 @@ class Text(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Loaded:
-    playlist: Playlist
+    playlist: ParsedPlaylist
     base: str
     public: bool
     stream_type: str

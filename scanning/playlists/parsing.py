@@ -25,7 +25,7 @@ _GUIDE_NAME = re.compile(r'tvg-name="([^"]*)"', re.IGNORECASE)
 _PLS_KEY = re.compile(r"(file|title|length)\s*([0-9]{1,9})\s*=\s*(.*)", re.IGNORECASE | re.ASCII)
 
 
-class Entry(NamedTuple):
+class PlaylistEntry(NamedTuple):
     target: str  # as written
     title: str = ""
     subtitle: str = ""
@@ -33,13 +33,13 @@ class Entry(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Playlist:
-    entries: tuple[Entry, ...] = ()
+class ParsedPlaylist:
+    entries: tuple[PlaylistEntry, ...] = ()
     title: str = ""
     is_hls: bool = False  # one stream, whose segments are not entries
 
 
-def parse_playlist(text: str) -> Playlist:
+def parse_playlist(text: str) -> ParsedPlaylist:
     """Raise UnreadableError for anything else, such as an error page under a playlist's name."""
     if _MARKUP.match(text):
         raise UnreadableError("This is a web page or XML, not an M3U or PLS playlist.")
@@ -47,7 +47,7 @@ def parse_playlist(text: str) -> Playlist:
     if "\0" in text:
         raise UnreadableError("This is binary data, not an M3U or PLS playlist.")
     if hls.is_manifest(text):
-        return Playlist(is_hls=True)
+        return ParsedPlaylist(is_hls=True)
     if _PLS_HEADER.match(text):
         return _parse_pls(_lines(text))
     playlist = _parse_m3u(_lines(text))
@@ -61,7 +61,7 @@ def _lines(text: str) -> Iterator[str]:
     return filter(None, map(str.strip, StringIO(text, newline=None)))
 
 
-def _names_media(entries: Iterable[Entry]) -> bool:
+def _names_media(entries: Iterable[PlaylistEntry]) -> bool:
     return any(
         _URL.match(name) or extension_of(name) in FORMATS
         for entry in islice(entries, 1000)
@@ -69,8 +69,8 @@ def _names_media(entries: Iterable[Entry]) -> bool:
     )
 
 
-def _parse_m3u(lines: Iterable[str]) -> Playlist:
-    entries: list[Entry] = []
+def _parse_m3u(lines: Iterable[str]) -> ParsedPlaylist:
+    entries: list[PlaylistEntry] = []
     list_title = title = subtitle = ""
     duration_ms = None
     for line in lines:
@@ -87,25 +87,25 @@ def _parse_m3u(lines: Iterable[str]) -> Playlist:
             elif tag == "#PLAYLIST":
                 list_title = value.strip()
         elif target := _unquoted(line):
-            entries.append(Entry(target, title, subtitle, duration_ms))
+            entries.append(PlaylistEntry(target, title, subtitle, duration_ms))
             _check_count(len(entries))
             title, subtitle, duration_ms = "", "", None
     if entries:
         last = entries[-1]
         entries[-1] = last._replace(title=last.title or title, subtitle=last.subtitle or subtitle)
-    return Playlist(tuple(entries), list_title)
+    return ParsedPlaylist(tuple(entries), list_title)
 
 
-def _parse_pls(lines: Iterable[str]) -> Playlist:
+def _parse_pls(lines: Iterable[str]) -> ParsedPlaylist:
     fields: dict[str, dict[int, str]] = {"file": {}, "title": {}, "length": {}}
     for match in filter(None, map(_PLS_KEY.match, lines)):
         values = fields[match[1].lower()]
         values[int(match[2])] = match[3]
         _check_count(len(values))
     titles, lengths = fields["title"], fields["length"]
-    return Playlist(
+    return ParsedPlaylist(
         tuple(
-            Entry(target, titles.get(number, ""), "", _duration_ms(lengths.get(number, "")))
+            PlaylistEntry(target, titles.get(number, ""), "", _duration_ms(lengths.get(number, "")))
             for number, written in sorted(fields["file"].items())
             if (target := _unquoted(written))
         )

@@ -11,37 +11,43 @@ from ister.media.facts import UnreadableError
 from ister.net import hls
 from ister.storage.ftp_listing import Listed, parse_listing
 from scanning.playlists import parsing
-from scanning.playlists.parsing import Entry, parse_playlist
+from scanning.playlists.parsing import PlaylistEntry, parse_playlist
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=60)
 
 PLAYLISTS = {
-    "no header": ("a.mp3\r\n\r\n  b c.mp3  ", [Entry("a.mp3"), Entry("b c.mp3")]),
-    "old Mac line ends": ("#EXTM3U\r#EXTINF:2.5,A\ra", [Entry("a", "A", "", 2500)]),
+    "no header": ("a.mp3\r\n\r\n  b c.mp3  ", [PlaylistEntry("a.mp3"), PlaylistEntry("b c.mp3")]),
+    "old Mac line ends": ("#EXTM3U\r#EXTINF:2.5,A\ra", [PlaylistEntry("a", "A", "", 2500)]),
     "commas in attribute and title": (
         '#EXTM3U url-tvg="a,b"\n#EXTINF:-1 group-title="News, UK",One, HD\nhttp://h/1',
-        [Entry("http://h/1", "One, HD")],
+        [PlaylistEntry("http://h/1", "One, HD")],
     ),
-    "quotes in title": ('#EXTINF:-1,12" mix, "live"\na', [Entry("a", '12" mix, "live"')]),
-    "unclosed quote": ('#EXTINF:-1 id="x,One\na', [Entry("a", "One")]),
-    "guide name for no title": ('#EXTINF:-1 tvg-name="One",\na', [Entry("a", "One")]),
-    "title ends with its entry": ("#extinf:0,A\n#note\na\nb", [Entry("a", "A"), Entry("b")]),
+    "quotes in title": ('#EXTINF:-1,12" mix, "live"\na', [PlaylistEntry("a", '12" mix, "live"')]),
+    "unclosed quote": ('#EXTINF:-1 id="x,One\na', [PlaylistEntry("a", "One")]),
+    "guide name for no title": ('#EXTINF:-1 tvg-name="One",\na', [PlaylistEntry("a", "One")]),
+    "title ends with its entry": (
+        "#extinf:0,A\n#note\na\nb",
+        [PlaylistEntry("a", "A"), PlaylistEntry("b")],
+    ),
     "subtitles": (
         "#DLNA-SUBTITLE:a.srt\na.mp4\n#EXTVLCOPT:sub-file=b.srt\nb.mp4",
-        [Entry("a.mp4", "", "a.srt"), Entry("b.mp4", "", "b.srt")],
+        [PlaylistEntry("a.mp4", "", "a.srt"), PlaylistEntry("b.mp4", "", "b.srt")],
     ),
     "after the last entry": (
         "a.mp4\n#EXTINF:-1,A\n#DLNA-SUBTITLE:s",
-        [Entry("a.mp4", "A", "s")],
+        [PlaylistEntry("a.mp4", "A", "s")],
     ),
-    "cut list keeps its last title": ("#EXTINF:-1,A\na\n#EXTINF:-1,B", [Entry("a", "A")]),
-    "copied as path": ('"C:\\a b.mp3"', [Entry("C:\\a b.mp3")]),
-    "joined lists": ("#EXTM3U\na\n\ufeff#EXTM3U\nb", [Entry("a"), Entry("b")]),
-    "panel tag is no HLS": ('#EXTM3U\n#EXT-X-SESSION-DATA:DATA-ID="x"\na', [Entry("a")]),
-    "tag in a title is no HLS": ("#EXTINF:-1,On #EXT-X-KEY\na", [Entry("a", "On #EXT-X-KEY")]),
+    "cut list keeps its last title": ("#EXTINF:-1,A\na\n#EXTINF:-1,B", [PlaylistEntry("a", "A")]),
+    "copied as path": ('"C:\\a b.mp3"', [PlaylistEntry("C:\\a b.mp3")]),
+    "joined lists": ("#EXTM3U\na\n\ufeff#EXTM3U\nb", [PlaylistEntry("a"), PlaylistEntry("b")]),
+    "panel tag is no HLS": ('#EXTM3U\n#EXT-X-SESSION-DATA:DATA-ID="x"\na', [PlaylistEntry("a")]),
+    "tag in a title is no HLS": (
+        "#EXTINF:-1,On #EXT-X-KEY\na",
+        [PlaylistEntry("a", "On #EXT-X-KEY")],
+    ),
     "pls in number order": (
         "; mine\n[Playlist]\nfile10 = http://h/?a=b\nTITLE2=Two\nFile2=b\nLength2=3\nTitle3=Lost",
-        [Entry("b", "Two", "", 3000), Entry("http://h/?a=b")],
+        [PlaylistEntry("b", "Two", "", 3000), PlaylistEntry("http://h/?a=b")],
     ),
     "empty": ("#EXTM3U\n", []),
 }
@@ -77,7 +83,7 @@ def test_entry_limit_is_named(monkeypatch, text):
     st.sampled_from(["\n", "\r\n", "\r"]),
 )
 def test_both_formats_give_back_any_title(titles, end):
-    expected = tuple(Entry(f"{n}.mp3", title) for n, title in enumerate(titles, 1))
+    expected = tuple(PlaylistEntry(f"{n}.mp3", title) for n, title in enumerate(titles, 1))
     m3u = [f'#EXTINF:-1 a="b,c",{entry.title}{end}{entry.target}' for entry in expected]
     pls = [f"File{n}={e.target}{end}Title{n}={e.title}" for n, e in enumerate(expected, 1)]
     assert parse_playlist(end.join(m3u)).entries == expected

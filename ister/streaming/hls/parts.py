@@ -17,7 +17,7 @@ from ister.streaming.hls.cues import webvtt_segment, whole_srt
 from ister.streaming.hls.encoders import Encoders, Job, Opener
 from ister.streaming.hls.outline import AUDIO_QUALITY, COPY, VIDEO_QUALITIES, Outline
 from ister.streaming.hls.playlists import TextChoice, Wishes, master_playlist, media_playlist
-from ister.streaming.hls.timeline import Plan, even_plan
+from ister.streaming.hls.timeline import SegmentPlan, even_plan
 
 SPRITE_CODECS = {"hdmv_pgs_subtitle", "pgssub", "dvd_subtitle", "dvdsub"}
 BITMAP_CODECS = {*SPRITE_CODECS, "dvb_subtitle", "dvbsub", "dvb_teletext", "xsub", "arib_caption"}
@@ -95,7 +95,7 @@ class Parts:
 
     def _srt_playlist(self, stream_id: str) -> bytes:
         self._text(stream_id)
-        whole = Plan((0,), self._outline().duration_s)
+        whole = SegmentPlan((0,), self._outline().duration_s)
         return media_playlist(whole, [f"sub_{stream_id}.srt"], self.query)
 
     def _srt(self, stream_id: str) -> bytes:
@@ -131,7 +131,7 @@ class Parts:
         if quality == COPY and outline.picture.copyable:
             task = tasks.PlanKeyframes(outline.picture.index, outline.duration_s)
             stored = self._made(task, tasks.KEYFRAMES_NAME).read_bytes()
-            return tasks.VideoTrack(outline, quality, msgspec.json.decode(stored, type=Plan))
+            return tasks.VideoTrack(outline, quality, msgspec.json.decode(stored, type=SegmentPlan))
         plan = even_plan(outline.duration_s, timeline.ENCODED_SEGMENT_S)
         return tasks.VideoTrack(outline, quality, plan)
 

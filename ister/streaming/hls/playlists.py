@@ -15,7 +15,7 @@ from ister.streaming.hls.outline import (
     Sound,
     audio_quality,
 )
-from ister.streaming.hls.timeline import Plan
+from ister.streaming.hls.timeline import SegmentPlan
 
 _HEAD = ("#EXTM3U", "#EXT-X-VERSION:6")
 _ENCODED_CODEC_TAG = "avc1.640028"
@@ -62,7 +62,7 @@ def master_playlist(
     return _joined(lines)
 
 
-def media_playlist(plan: Plan, names: Iterable[str], query: str) -> bytes:
+def media_playlist(plan: SegmentPlan, names: Iterable[str], query: str) -> bytes:
     lengths = [end - start for start, end in map(plan.span_s, range(len(plan)))]
     return _joined(
         [

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from ister.streaming.hls.outline import COPY, Outline, Sound
-from ister.streaming.hls.timeline import Plan
+from ister.streaming.hls.timeline import SegmentPlan
 
 OUTLINE_NAME = "outline.json"
 KEYFRAMES_NAME = "keyframes.json"
@@ -48,7 +48,7 @@ class DrawSprites:
 class VideoTrack:
     outline: Outline
     quality: str
-    plan: Plan
+    plan: SegmentPlan
 
     @property
     def is_copied(self) -> bool:
@@ -68,7 +68,7 @@ class AudioTrack:
     outline: Outline
     sound: Sound
     quality: str
-    plan: Plan
+    plan: SegmentPlan
 
     @property
     def label(self) -> str:
@@ -83,7 +83,7 @@ class TextTrack:
     clock_index: int  # A picture or sound stream.
     index: int
     stream_id: str
-    plan: Plan
+    plan: SegmentPlan
 
     @property
     def label(self) -> str:

@@ -20,7 +20,7 @@ MIN_LAST_SEGMENT_S = 1
 ROUNDING_S = 0.001
 
 
-class Plan(Struct, frozen=True):
+class SegmentPlan(Struct, frozen=True):
     starts_s: tuple[float, ...]
     end_s: float
     # How long before its planned start a segment's keyframe may come.
@@ -42,14 +42,14 @@ class Plan(Struct, frozen=True):
         return self.starts_s[number] - self.slack_s - ROUNDING_S
 
 
-def even_plan(duration_s: float, segment_s: int) -> Plan:
+def even_plan(duration_s: float, segment_s: int) -> SegmentPlan:
     count = max(1, math.floor((duration_s - MIN_LAST_SEGMENT_S) / segment_s) + 1)
-    return Plan(tuple(range(0, count * segment_s, segment_s)), duration_s)
+    return SegmentPlan(tuple(range(0, count * segment_s, segment_s)), duration_s)
 
 
 def keyframe_plan(
     keyframes_s: Sequence[float], duration_s: float, *, complete: bool, slack_s: float = 0
-) -> Plan:
+) -> SegmentPlan:
     """Start segments on keyframes. Past the known ones, step widely enough to meet one."""
     starts = [0.0]
     for keyframe in keyframes_s[1:]:
@@ -61,4 +61,4 @@ def keyframe_plan(
         step = max(COPIED_SEGMENT_S, 2 * max(gaps, default=0))
         while starts[-1] + 2 * step <= duration_s:
             starts.append(starts[-1] + step)
-    return Plan(tuple(starts), duration_s, slack_s)
+    return SegmentPlan(tuple(starts), duration_s, slack_s)

@@ -9,13 +9,13 @@ import numpy as np
 
 from ister.catalog.kinds import SegmentType
 from scanning.analysis.segments import templates
-from scanning.analysis.segments.episodes import Episode, Span
+from scanning.analysis.segments.episodes import Episode, HopRange
 from scanning.analysis.segments.fingerprints import FULL_SCALE_LEVEL, HOP_MS, SILENT, hops
 from scanning.analysis.segments.marks import MAX_MS, is_plausible
 from scanning.analysis.segments.matching import (
     CLEAN_ERROR,
     SHARED_ERROR,
-    Run,
+    SharedSound,
     Voice,
     align,
     best_stretch,
@@ -52,7 +52,7 @@ _PAIR_EVIDENCE = hops(20) * 0.08
 class Theme:
     """A run in the time of the first voice, and the episodes that were found to share it."""
 
-    run: Run
+    run: SharedSound
     voices: tuple[Voice, ...]
 
 
@@ -73,7 +73,7 @@ def longest_run(kind: SegmentType) -> int:
     return hops(MAX_MS[kind] / 1000) * 11 // 10
 
 
-def could_be_theme(kind: SegmentType, episode: Episode, span: Span) -> bool:
+def could_be_theme(kind: SegmentType, episode: Episode, span: HopRange) -> bool:
     if not is_plausible(kind, len(span) * HOP_MS) or not episode.expects(kind, span):
         return False
     levels = episode.listen(span).levels
@@ -122,7 +122,7 @@ def _recurs(kind: SegmentType, theme: Theme) -> bool:
     episode, span = theme.voices[0].episode, theme.run.span
     window = episode.windows(kind)[0]
     bar = CLEAN_ERROR if theme.run.is_clean else SHARED_ERROR
-    for rest in (Span(window.start, span.start), Span(span.stop, window.stop)):
+    for rest in (HopRange(window.start, span.start), HopRange(span.stop, window.stop)):
         for probe in probes(span) if rest else ():
             for offset in locate(episode.listen(probe), episode.listen(rest)):
                 again = Voice(episode, rest.start + offset - probe.start)
@@ -137,10 +137,10 @@ def _is_in_show_music(kind: SegmentType, theme: Theme) -> bool:
     return (mid_episode or not theme.run.is_clean) and _recurs(kind, theme)
 
 
-def _without_fringes(run: Run) -> Run:
+def _without_fringes(run: SharedSound) -> SharedSound:
     """Two scores can agree faintly by chance, and no third episode is there to outvote them."""
     kept = best_stretch(run.errors + _FRINGE_ERROR)
-    return Run(kept.shifted(run.span.start), run.errors[kept.start : kept.stop])
+    return SharedSound(kept.shifted(run.span.start), run.errors[kept.start : kept.stop])
 
 
 def confirm(

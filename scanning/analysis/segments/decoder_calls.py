@@ -15,7 +15,7 @@ _TALKED_OVER = re.compile("[ck]omment|descri|deskri", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
-class SeasonOrder:
+class SeasonCall:
     files: tuple[EpisodeFile, ...]
     season_size: int
     budget_s: float
@@ -27,7 +27,7 @@ class SeasonOrder:
 
 
 @dataclass(frozen=True, slots=True)
-class SoloOrder:
+class SoloCall:
     """Fingerprints one file's windows, which shows whether it is what crashes the decoder."""
 
     file: EpisodeFile

@@ -13,7 +13,7 @@ from scanning.analysis.segments.confirmation import (
     is_same_film,
     longest_run,
 )
-from scanning.analysis.segments.episodes import Episode, Span
+from scanning.analysis.segments.episodes import Episode, HopRange
 from scanning.analysis.segments.fingerprints import hops
 from scanning.analysis.segments.matching import (
     PROBE,
@@ -23,13 +23,13 @@ from scanning.analysis.segments.matching import (
     pooled_errors,
     probes,
 )
-from scanning.analysis.segments.templates import Sighting
+from scanning.analysis.segments.templates import TemplateMatch
 
 MAX_CANDIDATES = 3
 _GOING_ON_ERROR = 0.46
 
 
-def _goes_on(voices: Sequence[Voice], hit: Span) -> bool:
+def _goes_on(voices: Sequence[Voice], hit: HopRange) -> bool:
     """A theme around the hit also covers a moment 3.5 s before or after it."""
     beside = (hit.shifted(hops(side)) for side in (3.5, -3.5))
     return any(pooled_errors(voices, span).mean() < _GOING_ON_ERROR for span in beside)
@@ -37,7 +37,7 @@ def _goes_on(voices: Sequence[Voice], hit: Span) -> bool:
 
 def _searches(
     kind: SegmentType, anchor: Episode, partner: Episode, *, widened: bool
-) -> Iterator[tuple[Span, list[Span]]]:
+) -> Iterator[tuple[HopRange, list[HopRange]]]:
     """Each probe of the partner, and the anchor's windows in which it was not sought before."""
     own, others = anchor.windows(kind), partner.windows(kind)
     yield from ((probe, own[1:] if widened else own[:1]) for probe in probes(others[0]))
@@ -50,14 +50,14 @@ def _shared(
 ) -> Iterator[Theme]:
     """Every plausible run that two episodes share in their usual windows, or beyond those."""
     sound_of = cache(lambda window: anchor.listen(window.widened(PROBE)))
-    covered: list[Span] = []
+    covered: list[HopRange] = []
     for probe, windows in _searches(kind, anchor, partner, widened=widened):
         if any(len(span.within(probe)) == PROBE for span in covered):
             continue
         themes = []
         for window in windows:
             for offset in locate(partner.listen(probe), sound_of(window)):
-                hit = Span(offset - PROBE, offset).shifted(window.start)
+                hit = HopRange(offset - PROBE, offset).shifted(window.start)
                 voices = (Voice(anchor), Voice(partner, probe.start - hit.start))
                 if _goes_on(voices, hit):
                     themes.append(Theme(follow(voices, hit, longest_run(kind)), voices))
@@ -85,14 +85,14 @@ def discover(
     partners: Sequence[Episode],
     witnesses: Sequence[Episode],
     pairs: Pairs,
-) -> list[Sighting]:
+) -> list[TemplateMatch]:
     """The anchor's theme in each episode that helped to find it, the anchor first; or nothing."""
     theme = next(_confirmed(kind, anchor, partners, witnesses, pairs, widened=False), None)
     if theme is None or not theme.run.is_clean:
         # Music under speech may be the score, with the theme itself still to come.
         later = _confirmed(kind, anchor, partners, witnesses, pairs, widened=True)
         theme = next((found for found in later if found.run.is_clean or theme is None), theme)
-    return [Sighting(voice, theme.run) for voice in theme.voices] if theme else []
+    return [TemplateMatch(voice, theme.run) for voice in theme.voices] if theme else []
 
 
 def _confirmed(
@@ -107,7 +107,7 @@ def _confirmed(
     # Heard even without a partner: one may come later, or be on another node.
     for window in anchor.windows(kind)[: None if widened else 1]:
         anchor.listen(window)
-    tried: list[Span] = []
+    tried: list[HopRange] = []
     for partner in partners:
         candidates = _ranked(kind, list(_shared(kind, anchor, partner, widened=widened)))
         for candidate in candidates[:MAX_CANDIDATES]:

@@ -26,7 +26,7 @@ Reader = Callable[[int, int], Sound | None]
 
 
 @dataclass(frozen=True, slots=True)
-class Span:
+class HopRange:
     """From one hop up to another."""
 
     start: int
@@ -35,15 +35,15 @@ class Span:
     def __len__(self) -> int:
         return max(self.stop - self.start, 0)
 
-    def shifted(self, lag: int) -> "Span":
-        return Span(self.start + lag, self.stop + lag)
+    def shifted(self, lag: int) -> "HopRange":
+        return HopRange(self.start + lag, self.stop + lag)
 
-    def widened(self, margin: int) -> "Span":
-        return Span(self.start - margin, self.stop + margin)
+    def widened(self, margin: int) -> "HopRange":
+        return HopRange(self.start - margin, self.stop + margin)
 
-    def within(self, other: "Span") -> "Span":
+    def within(self, other: "HopRange") -> "HopRange":
         start = max(self.start, other.start)
-        return Span(start, max(start, min(self.stop, other.stop)))
+        return HopRange(start, max(start, min(self.stop, other.stop)))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -53,7 +53,7 @@ class Recording:
     fingerprint: Fingerprint
     read: Reader | None = None
 
-    def listen(self, span: Span) -> Fingerprint:
+    def listen(self, span: HopRange) -> Fingerprint:
         if self.read is not None:
             for start, stop in self.fingerprint.gaps(span.start, span.stop):
                 for first in range(start, stop, _READ_HOPS):
@@ -74,16 +74,16 @@ class Episode:
 
     position: int
     recording: Recording
-    span: Span
+    span: HopRange
     # Never searched before. Only these are listened to at length.
     fresh: bool = True
     # From chapters and from earlier searches.
-    settled: dict[SegmentType, Span] = field(default_factory=dict)
+    settled: dict[SegmentType, HopRange] = field(default_factory=dict)
 
-    def listen(self, span: Span) -> Fingerprint:
+    def listen(self, span: HopRange) -> Fingerprint:
         return self.recording.listen(span)
 
-    def windows(self, kind: SegmentType) -> list[Span]:
+    def windows(self, kind: SegmentType) -> list[HopRange]:
         """Where a theme may be, in the order of likelihood. Each has its own half."""
         start, stop, length = self.span.start, self.span.stop, len(self.span)
         slack = min(SLICE_SLACK, length // 8)
@@ -93,10 +93,10 @@ class Episode:
             spans = [(start, start + usual), (start + usual, start + wide), (start - slack, start)]
         else:
             spans = [(stop - min(OUTRO_WINDOW, length // 2), stop), (stop, stop + slack)]
-        file = Span(0, len(self.recording.fingerprint.levels))
-        return [window for span in spans if (window := Span(*span).within(file))]
+        file = HopRange(0, len(self.recording.fingerprint.levels))
+        return [window for span in spans if (window := HopRange(*span).within(file))]
 
-    def expects(self, kind: SegmentType, span: Span) -> bool:
+    def expects(self, kind: SegmentType, span: HopRange) -> bool:
         """Whether the span is nearer to the end of the episode that `kind` belongs to."""
         early = span.start - self.span.start <= self.span.stop - span.stop
         return early == (kind is SegmentType.INTRO)

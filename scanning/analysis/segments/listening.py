@@ -13,7 +13,7 @@ from ister.catalog.kinds import SegmentType
 from ister.media.containers import open_container
 from ister.media.facts import UnreadableError
 from scanning.analysis.segments.decoding import TrackReader
-from scanning.analysis.segments.episodes import Episode, Recording, Span
+from scanning.analysis.segments.episodes import Episode, HopRange, Recording
 from scanning.analysis.segments.fingerprints import HOP_MS, UNHEARD, Fingerprint, Sound
 from scanning.analysis.segments.marks import EpisodeFile, Findings, Mark
 from scanning.analysis.segments.matching import PHASES, probes
@@ -81,8 +81,8 @@ def _open_track(file: EpisodeFile) -> tuple[ExitStack, TrackReader | None]:
     return ExitStack(), None
 
 
-def _span(mark: Mark) -> Span:
-    return Span(round(mark.start_ms / HOP_MS), round(mark.end_ms / HOP_MS))
+def _span(mark: Mark) -> HopRange:
+    return HopRange(round(mark.start_ms / HOP_MS), round(mark.end_ms / HOP_MS))
 
 
 def _episodes(file: EpisodeFile, files: _OpenFiles) -> list[Episode]:
@@ -103,7 +103,7 @@ def _episodes(file: EpisodeFile, files: _OpenFiles) -> list[Episode]:
 
 
 def _thin_out(
-    episodes: list[Episode], found: dict[SegmentType, dict[Episode, Span]], keep_whole: bool
+    episodes: list[Episode], found: dict[SegmentType, dict[Episode, HopRange]], keep_whole: bool
 ) -> None:
     """Forget all but what later searches use: a theme, or else what a new one is sought in."""
     levels = episodes[0].recording.fingerprint.levels
@@ -153,7 +153,7 @@ def search_season(
     try:
         return _search(episode_files, season_size, budget_s)
     except _Outage as outage:
-        return Findings(setbacks={outage.file_id: outage.error})
+        return Findings(transient_errors={outage.file_id: outage.error})
 
 
 def fingerprint_alone(file: EpisodeFile) -> bytes:

@@ -58,7 +58,7 @@ class Findings:
     finished: bool = False
     marks: dict[MarkKey, Mark] = field(default_factory=dict)
     fingerprints: dict[int, bytes] = field(default_factory=dict)  # Those that changed.
-    setbacks: dict[int, Exception] = field(default_factory=dict)
+    transient_errors: dict[int, Exception] = field(default_factory=dict)
 
 
 def is_plausible(kind: SegmentType, length_ms: int) -> bool:

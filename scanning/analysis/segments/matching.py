@@ -11,7 +11,7 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from scanning.analysis.segments.episodes import Episode, Span
+from scanning.analysis.segments.episodes import Episode, HopRange
 from scanning.analysis.segments.fingerprints import BITS, SILENT, Fingerprint, hops
 
 Errors = NDArray[np.float64]
@@ -37,10 +37,10 @@ _STEADY_WEIGHT = 0.3
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class SharedSound:
     """A shared sound, in the time of the episode that it was first heard in."""
 
-    span: Span
+    span: HopRange
     errors: Errors
 
     @property
@@ -60,13 +60,13 @@ class Voice:
     episode: Episode
     lag: int = 0
 
-    def listen(self, span: Span) -> Fingerprint:
+    def listen(self, span: HopRange) -> Fingerprint:
         return self.episode.listen(span.shifted(self.lag))
 
 
-def probes(window: Span) -> Iterator[Span]:
+def probes(window: HopRange) -> Iterator[HopRange]:
     first = -(-window.start // GRID) * GRID
-    return (Span(start, start + PROBE) for start in range(first, window.stop, GRID))
+    return (HopRange(start, start + PROBE) for start in range(first, window.stop, GRID))
 
 
 def _steps(sound: Fingerprint, stride: int) -> NDArray[np.intp]:
@@ -83,7 +83,7 @@ def _slide(probe: Fingerprint, steps: NDArray[np.intp], sound: Fingerprint) -> N
     return differing
 
 
-def align(voice: Voice, sound: Fingerprint, span: Span) -> Voice:
+def align(voice: Voice, sound: Fingerprint, span: HopRange) -> Voice:
     """Correct a lag by the whole run: under speech, one probe of a held chord fits seconds off."""
     steps = _steps(sound, len(span) // _ALIGNING_HASHES + 1)
     if not len(steps):
@@ -134,7 +134,7 @@ def is_in_step(one: Fingerprint, other: Fingerprint) -> bool:
     return bool(out_of_step - _differing(one, other).mean() >= _MIN_CONTRAST)
 
 
-def pooled_errors(voices: Sequence[Voice], span: Span) -> Errors:
+def pooled_errors(voices: Sequence[Voice], span: HopRange) -> Errors:
     """The median over all pairs, so that what only two of them share does not count."""
     pairs = [compare(*pair) for pair in combinations([v.listen(span) for v in voices], 2)]
     if len(pairs) == 1:
@@ -155,27 +155,27 @@ def _reach(outward: Errors) -> int:
     return int(records[stalls[0] if len(stalls) else -1])
 
 
-def follow(voices: Sequence[Voice], seed: Span, limit: int) -> Run:
+def follow(voices: Sequence[Voice], seed: HopRange, limit: int) -> SharedSound:
     """Listen both ways from the middle of `seed` until the voices part or `limit` is passed."""
     middle = (seed.start + seed.stop) // 2
     heard = seed.widened(LOOK_AHEAD // 2)
     while True:
         errors = pooled_errors(voices, heard)
         split = middle - heard.start
-        span = Span(middle - _reach(errors[:split][::-1]), middle + _reach(errors[split:]))
+        span = HopRange(middle - _reach(errors[:split][::-1]), middle + _reach(errors[split:]))
         # Most hits are a word or a chord, and are not worth listening far for.
         margin = min(LOOK_AHEAD, len(span))
         needed = span.widened(margin)
         if len(needed.within(heard)) == len(needed) or len(span) > limit:
-            return Run(span, errors[span.start - heard.start : span.stop - heard.start])
-        heard = Span(
+            return SharedSound(span, errors[span.start - heard.start : span.stop - heard.start])
+        heard = HopRange(
             needed.start - margin if needed.start < heard.start else heard.start,
             needed.stop + margin if needed.stop > heard.stop else heard.stop,
         )
 
 
-def best_stretch(errors: Errors) -> Span:
+def best_stretch(errors: Errors) -> HopRange:
     """The stretch with the greatest sum of gains."""
     totals = np.concatenate([[0], np.cumsum(gains(errors))])
     stop = int(np.argmax(totals - np.minimum.accumulate(totals)))
-    return Span(int(np.argmin(totals[: stop + 1])), stop)
+    return HopRange(int(np.argmin(totals[: stop + 1])), stop)

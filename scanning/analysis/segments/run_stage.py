@@ -16,9 +16,9 @@ from ister.jobs.run import Run
 from ister.jobs.stage import RetryLater
 from scanning.analysis.segments import batches, records
 from scanning.analysis.segments.batches import Batch
-from scanning.analysis.segments.decoder_calls import SeasonOrder, SoloOrder
+from scanning.analysis.segments.decoder_calls import SeasonCall, SoloCall
 from scanning.analysis.segments.marks import Findings
-from scanning.analysis.transient_errors import end_pass, is_setback, note_setback
+from scanning.analysis.transient_errors import end_pass, is_transient, note_transient_error
 from scanning.models import SeasonClaim
 
 logger = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ CLAIM_RETRY_S = 0.5
 HANG_S = 600
 
 
-def take_turn(run: Run) -> bool:
+def search_next_season(run: Run) -> bool:
     """Return True while more remains."""
     due = batches.due_links(run.directory)
     if run.cursor is None:
@@ -72,47 +72,47 @@ def _claim(run: Run, season_id: int) -> Iterator[bool]:
 
 def _work_on(run: Run, batch: Batch) -> None:
     findings = _search(run, batch) if batch.needs_search else Findings(finished=True)
-    for file_id, error in findings.setbacks.items():
+    for file_id, error in findings.transient_errors.items():
         run.cursor["unreadable"].append(file_id)
         if file_id in batch.due_ids:
-            note_setback(run, batch.rows[file_id].path, error)
+            note_transient_error(run, batch.rows[file_id].path, error)
     with run.commit(), changing(run.directory.library_id) as change:
         records.save(batch, findings, change)
     run.advance(len(batch.due_ids) if findings.finished else 0)
 
 
 def _search(run: Run, batch: Batch) -> Findings:
-    order = SeasonOrder(batch.files, batch.season_size, run.chunk_s)
-    findings, error = _ask(run, order)
+    call = SeasonCall(batch.files, batch.season_size, run.chunk_s)
+    findings, error = _ask(run, call)
     if findings is None:
         logger.warning("The search of season %d broke off: %r", batch.season_id, error)
-    return findings or _search_without_the_culprit(run, batch, order)
+    return findings or _search_without_the_culprit(run, batch, call)
 
 
-def _ask(run: Run, order: SeasonOrder) -> tuple[Findings | None, Exception | None]:
-    [(_, findings, error)] = run.decode(operator.call, [order], timeout_s=order.budget_s + HANG_S)
+def _ask(run: Run, call: SeasonCall) -> tuple[Findings | None, Exception | None]:
+    [(_, findings, error)] = run.decode(operator.call, [call], timeout_s=call.budget_s + HANG_S)
     if isinstance(error, OSError):
         raise error
     return findings, error
 
 
-def _search_without_the_culprit(run: Run, batch: Batch, order: SeasonOrder) -> Findings:
+def _search_without_the_culprit(run: Run, batch: Batch, call: SeasonCall) -> Findings:
     """Decode each file alone, and then search what that gave without decoding anything."""
     heard: dict[int, bytes] = {}
-    solos = [SoloOrder(file) for file in order.files if file.fresh]
+    solos = [SoloCall(file) for file in call.files if file.fresh]
     for solo, data, error in run.decode(operator.call, solos, timeout_s=HANG_S):
         if data is not None:
             heard[solo.file.id] = data
-        elif is_setback(error):
-            return Findings(setbacks={solo.file.id: error})
+        elif is_transient(error):
+            return Findings(transient_errors={solo.file.id: error})
         else:
             logger.warning("No segments for %s: %s", batch.rows[solo.file.id].path, error)
     files = tuple(
         replace(file, source=None, fingerprint=heard.get(file.id, file.fingerprint))
-        for file in order.files
+        for file in call.files
     )
-    findings, error = _ask(run, replace(order, files=files))
+    findings, error = _ask(run, replace(call, files=files))
     if findings is None:  # No media was decoded, so none is to blame.
         assert error is not None
-        return Findings(setbacks=dict.fromkeys(batch.due_ids, error))
+        return Findings(transient_errors=dict.fromkeys(batch.due_ids, error))
     return replace(findings, fingerprints=heard | findings.fingerprints)

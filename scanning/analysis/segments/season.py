@@ -10,7 +10,7 @@ from ister.catalog.kinds import SegmentType
 from scanning.analysis.segments import templates
 from scanning.analysis.segments.confirmation import Pairs
 from scanning.analysis.segments.discovery import discover
-from scanning.analysis.segments.episodes import Episode, Span
+from scanning.analysis.segments.episodes import Episode, HopRange
 from scanning.analysis.segments.matching import GRID, probes
 from scanning.analysis.segments.templates import Template
 
@@ -32,11 +32,11 @@ class _Search:
         self.kind = kind
         self.season_size = len({episode.position for episode in episodes})
         self.open = [e for e in episodes if kind not in e.settled and e.windows(kind)]
-        self.found: dict[Episode, Span] = {}
+        self.found: dict[Episode, HopRange] = {}
         self.known = {e: span for e in episodes if (span := e.settled.get(kind))}
         self.discovered: list[Template] = []
 
-    def run(self) -> dict[Episode, Span]:
+    def run(self) -> dict[Episode, HopRange]:
         self._match_all(thorough=False)
         fruitless: list[Episode] = []
         while anchor := self._next_anchor(fruitless):
@@ -81,13 +81,13 @@ class _Search:
         for episode in from_the_ends(self.open):
             self._match(episode, thorough=thorough)
 
-    def _mark(self, episode: Episode, span: Span) -> None:
+    def _mark(self, episode: Episode, span: HopRange) -> None:
         self.open.remove(episode)
         fingerprint = episode.recording.fingerprint
         # In a file out of reach, a run may end only because the stored sound does.
-        edges = (Span(edge, edge).widened(1) for edge in (span.start, span.stop))
+        edges = (HopRange(edge, edge).widened(1) for edge in (span.start, span.stop))
         if episode.recording.read or not any(fingerprint.gaps(e.start, e.stop) for e in edges):
-            self.found[episode] = span.within(Span(0, len(fingerprint.levels)))
+            self.found[episode] = span.within(HopRange(0, len(fingerprint.levels)))
 
     def _next_anchor(self, fruitless: Sequence[Episode]) -> Episode | None:
         """The episode farthest from those that led nowhere: first, last, middle."""
@@ -128,6 +128,6 @@ class _Search:
         return True
 
 
-def detect(kind: SegmentType, episodes: Sequence[Episode]) -> dict[Episode, Span]:
+def detect(kind: SegmentType, episodes: Sequence[Episode]) -> dict[Episode, HopRange]:
     """Find the theme in those of a season's episodes, given in order, where it is not settled."""
     return _Search(kind, episodes).run()

@@ -7,9 +7,9 @@ from ister.jobs.stage import Lane, Stage
 
 
 def _work(run: Run) -> bool:
-    from scanning.analysis.segments.run_stage import take_turn
+    from scanning.analysis.segments.run_stage import search_next_season
 
-    return take_turn(run)
+    return search_next_season(run)
 
 
 def _holds_shows(directory: Directory) -> bool:

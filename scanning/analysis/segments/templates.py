@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ister.catalog.kinds import SegmentType
-from scanning.analysis.segments.episodes import Episode, Span
+from scanning.analysis.segments.episodes import Episode, HopRange
 from scanning.analysis.segments.fingerprints import HOP_MS, SILENT, Fingerprint, hops
 from scanning.analysis.segments.marks import is_plausible
 from scanning.analysis.segments.matching import (
@@ -15,7 +15,7 @@ from scanning.analysis.segments.matching import (
     PROBE,
     SHARED_ERROR,
     Errors,
-    Run,
+    SharedSound,
     Voice,
     align,
     best_stretch,
@@ -36,11 +36,11 @@ _MIN_COVERAGE = 0.8
 @dataclass(frozen=True, slots=True, eq=False)
 class Template:
     source: Episode
-    span: Span
+    span: HopRange
     sound: Fingerprint
 
     @classmethod
-    def cut(cls, source: Episode, span: Span) -> "Template":
+    def cut(cls, source: Episode, span: HopRange) -> "Template":
         return cls(source, span, source.listen(span))
 
     def admits(self, sound: Fingerprint) -> bool:
@@ -54,20 +54,20 @@ class Template:
 
 
 @dataclass(frozen=True, slots=True)
-class Sighting:
+class TemplateMatch:
     """A template's run, in the template's time, and the episode that plays it."""
 
     voice: Voice
-    run: Run
+    run: SharedSound
 
     @property
-    def span(self) -> Span:
+    def span(self) -> HopRange:
         return self.run.span.shifted(self.voice.lag)
 
 
 def _search_order(
     kind: SegmentType, episode: Episode, template: Template
-) -> tuple[list[Span], ...]:
+) -> tuple[list[HopRange], ...]:
     """Probes just close enough together to hit the whole template, and then all of them."""
     own, source = episode.span, template.source.span
     lag = own.start - source.start if kind is SegmentType.INTRO else own.stop - source.stop
@@ -80,7 +80,7 @@ def _search_order(
     return coarse, every
 
 
-def _errors(template: Template, voice: Voice, part: Span) -> Errors:
+def _errors(template: Template, voice: Voice, part: HopRange) -> Errors:
     expected = template.sound.excerpt(part.start, part.stop)
     return compare(expected, voice.listen(part.shifted(template.span.start)))
 
@@ -89,43 +89,45 @@ def _is_drowned(errors: Errors) -> bool:
     return len(errors) <= _DROWNED or float(errors.mean()) < _FAINT_ERROR
 
 
-def _measure(template: Template, voice: Voice, hit: int) -> Sighting | None:
+def _measure(template: Template, voice: Voice, hit: int) -> TemplateMatch | None:
     """How much of the template the voice plays, given that it does so at offset `hit`."""
     length = len(template.span)
-    around = Span(hit, hit + PROBE).widened(_EDGE).within(Span(0, length))
+    around = HopRange(hit, hit + PROBE).widened(_EDGE).within(HopRange(0, length))
     if (errors := _errors(template, voice, around)).mean() > SHARED_ERROR:
         return None
     # With both edges clearly in place, the middle needs no decoding.
-    edges = [_errors(template, voice, Span(at, at + _EDGE)) for at in (0, length - _EDGE)]
-    run = Run(template.span, np.full(length, np.median(np.concatenate([errors, *edges]))))
+    edges = [_errors(template, voice, HopRange(at, at + _EDGE)) for at in (0, length - _EDGE)]
+    run = SharedSound(template.span, np.full(length, np.median(np.concatenate([errors, *edges]))))
     if run.is_clean and all(len(best_stretch(edge)) > _EDGE - hops(0.5) for edge in edges):
-        return Sighting(voice, run)
+        return TemplateMatch(voice, run)
     voice = align(voice, template.sound, template.span)
     run = _measure_all(template, voice)
     if len(run.span) < _EDGE:
         return None
     own = run.span.shifted(-template.span.start)
     if is_in_step(template.sound.excerpt(own.start, own.stop), voice.listen(run.span)):
-        return Sighting(voice, run)
+        return TemplateMatch(voice, run)
     return None
 
 
-def _measure_all(template: Template, voice: Voice) -> Run:
+def _measure_all(template: Template, voice: Voice) -> SharedSound:
     length = len(template.span)
-    errors = _errors(template, voice, Span(0, length))
+    errors = _errors(template, voice, HopRange(0, length))
     shared = best_stretch(errors)
     start = 0 if _is_drowned(errors[: shared.start]) else shared.start
     stop = length if _is_drowned(errors[shared.stop :]) else shared.stop
-    return Run(Span(start, stop).shifted(template.span.start), errors[start:stop])
+    return SharedSound(HopRange(start, stop).shifted(template.span.start), errors[start:stop])
 
 
-def extent(kind: SegmentType, template: Template, voice: Voice) -> Span | None:
+def extent(kind: SegmentType, template: Template, voice: Voice) -> HopRange | None:
     """Where an episode plays the template, when the lag is already known."""
     span = _measure_all(template, voice).span.shifted(voice.lag)
     return span if is_plausible(kind, len(span) * HOP_MS) else None
 
 
-def sight(kind: SegmentType, template: Template, episode: Episode, probe: Span) -> Sighting | None:
+def sight(
+    kind: SegmentType, template: Template, episode: Episode, probe: HopRange
+) -> TemplateMatch | None:
     """The best run of the template that contains this probe of the episode."""
     sightings = []
     for offset in locate(episode.listen(probe), template.sound):
@@ -145,7 +147,7 @@ def sight(kind: SegmentType, template: Template, episode: Episode, probe: Span) 
 
 def _sightings(
     kind: SegmentType, templates: Sequence[Template], episode: Episode, thorough: bool
-) -> Iterator[tuple[Template, Sighting]]:
+) -> Iterator[tuple[Template, TemplateMatch]]:
     orders = [_search_order(kind, episode, template) for template in templates]
     coarse = [probe for order in orders for probe in order[0]]
     fine = [probe for order in orders for probe in order[1] if thorough]
@@ -157,7 +159,7 @@ def _sightings(
 
 def find(
     kind: SegmentType, templates: Sequence[Template], episode: Episode, *, thorough: bool
-) -> Sighting | None:
+) -> TemplateMatch | None:
     """Stop at the first whole theme. Failing that, take a shortened one that is beyond doubt."""
     partial = []
     for template, sighting in _sightings(kind, templates, episode, thorough):

@@ -6,7 +6,7 @@ from functools import cache
 import av
 import numpy as np
 
-from scanning.analysis.segments.episodes import Episode, Recording, Span
+from scanning.analysis.segments.episodes import Episode, HopRange, Recording
 from scanning.analysis.segments.fingerprints import HOP_MS, Fingerprint, Sound
 from tests.support.media import set_chapters
 
@@ -44,7 +44,9 @@ def in_memory(position, samples, log=None, **options):
         return Sound(padded[start:stop], RATE)
 
     length = len(samples) * 1000 // RATE // HOP_MS
-    return Episode(position, Recording(Fingerprint.blank(length), read), Span(0, length), **options)
+    return Episode(
+        position, Recording(Fingerprint.blank(length), read), HopRange(0, length), **options
+    )
 
 
 def write_episode(

@@ -5,7 +5,7 @@ import pytest
 
 from ister.media.containers import open_container
 from scanning.analysis.segments.decoding import TrackReader
-from scanning.analysis.segments.episodes import Recording, Span
+from scanning.analysis.segments.episodes import HopRange, Recording
 from scanning.analysis.segments.fingerprints import Fingerprint, hops
 from scanning.analysis.segments.matching import PROBE, locate
 from tests.analysis.segments.sounds import in_memory, sound, write_episode
@@ -22,12 +22,12 @@ FORMATS = {
 @pytest.mark.parametrize(("extension", "options"), FORMATS.values(), ids=FORMATS)
 def test_probes_land_where_they_were_asked_for(tmp_path, extension, options):
     samples = sound(1, 24)
-    original = in_memory(0, samples).listen(Span(0, hops(24)))
+    original = in_memory(0, samples).listen(HopRange(0, hops(24)))
     path = write_episode(tmp_path / f"a.{extension}", samples, **options)
     with path.open("rb") as stream, open_container(stream) as container:
         recording = Recording(Fingerprint.blank(hops(24)), TrackReader(container, 1).read)
         for start in map(hops, (21, 0.1, 4, 17, 12)):
-            offsets = locate(recording.listen(Span(start, start + PROBE)), original)
+            offsets = locate(recording.listen(HopRange(start, start + PROBE)), original)
             assert offsets[:1] == [pytest.approx(start, abs=3)]
 
 
@@ -44,7 +44,7 @@ def test_a_truncated_file_is_silent_past_its_end_and_still_readable_before(tmp_p
 
 def test_a_fingerprint_survives_storage_and_stores_only_what_was_heard():
     episode = in_memory(0, sound(1, 60))
-    episode.listen(Span(100, 200))
+    episode.listen(HopRange(100, 200))
     heard = episode.recording.fingerprint
     stored = Fingerprint.from_bytes(heard.to_bytes())
     assert np.array_equal(stored.hashes, heard.hashes)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from ister.catalog.kinds import SegmentType
-from scanning.analysis.segments.episodes import Span
+from scanning.analysis.segments.episodes import HopRange
 from scanning.analysis.segments.fingerprints import HOP_MS, hops
 from scanning.analysis.segments.matching import Voice, align
 from scanning.analysis.segments.season import detect
@@ -134,7 +134,7 @@ def test_a_known_theme_is_found_in_a_tenth_of_the_window_and_decodes_nothing_els
 
 def test_a_lag_that_is_seconds_off_is_corrected_by_the_whole_run():
     one, other = (in_memory(n, episode_sound(n, 60, (8 + 8 * n, talked_over(n)))) for n in (0, 1))
-    span = Span(hops(8), hops(28))
+    span = HopRange(hops(8), hops(28))
     assert align(Voice(other, hops(10)), one.listen(span), span).lag == hops(8)
 
 

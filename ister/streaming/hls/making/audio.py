@@ -16,7 +16,7 @@ from av import AudioFrame, AudioResampler
 from ister.streaming.hls.making.reading import Reader, decode, undecodable
 from ister.streaming.hls.making.transport import Timed, cut, write_segment
 from ister.streaming.hls.outline import AudioQuality, Outline
-from ister.streaming.hls.timeline import ROUNDING_S, Plan
+from ister.streaming.hls.timeline import ROUNDING_S, SegmentPlan
 
 # At 192 kbit/s this coder sounds like the default one, at several times its speed.
 ENCODER_OPTIONS = {"aac_coder": "fast"}
@@ -33,7 +33,7 @@ _FORMAT, _SAMPLE_BYTES = "s32", 4
 
 
 def encode_audio(
-    reader: Reader, outline: Outline, quality: AudioQuality, plan: Plan, first: int
+    reader: Reader, outline: Outline, quality: AudioQuality, plan: SegmentPlan, first: int
 ) -> Iterator[bytes]:
     source_rate = reader.stream.sample_rate
     rate = 44_100 if source_rate % 11_025 == 0 else 48_000

@@ -13,7 +13,7 @@ from ister.media.facts import UnreadableError
 from ister.media.streams import MIB
 from ister.streaming.hls.making.reading import Reader, decode, format_of, main_video, undecodable
 from ister.streaming.hls.outline import AAC_CODEC_TAG, Outline, Picture, Sound
-from ister.streaming.hls.timeline import AUDIO_SEGMENT_S, Plan, keyframe_plan
+from ister.streaming.hls.timeline import AUDIO_SEGMENT_S, SegmentPlan, keyframe_plan
 
 # How much of a file without an index is read before its playlist is answered.
 MAX_SCAN_BYTES = 128 * MIB
@@ -49,7 +49,7 @@ def read_outline(container: InputContainer) -> Outline:
     return Outline(duration_s, bool(ends_s), bit_rate, picture, sounds)
 
 
-def read_keyframe_plan(container: InputContainer, index: int, duration_s: float) -> Plan:
+def read_keyframe_plan(container: InputContainer, index: int, duration_s: float) -> SegmentPlan:
     if (plan := plan_from_index(container, index, duration_s)) is not None:
         return plan
     reader = Reader(container, index)
@@ -63,7 +63,7 @@ def read_keyframe_plan(container: InputContainer, index: int, duration_s: float)
     return keyframe_plan(times, duration_s, complete=True)
 
 
-def plan_from_index(container: InputContainer, index: int, duration_s: float) -> Plan | None:
+def plan_from_index(container: InputContainer, index: int, duration_s: float) -> SegmentPlan | None:
     if format_of(container) not in _INDEXED_FORMATS:
         return None
     reader = Reader(container, index)

@@ -7,7 +7,7 @@ from typing import Any
 from ister.media.embedded_subtitles import cues_of
 from ister.streaming.hls.cues import webvtt_segment
 from ister.streaming.hls.making.reading import Packet, Reader
-from ister.streaming.hls.timeline import Plan
+from ister.streaming.hls.timeline import SegmentPlan
 
 # A cue that began earlier than this before a seek is not shown.
 LOOK_BACK_S = 20
@@ -15,7 +15,7 @@ LOOK_BACK_S = 20
 INTERLEAVE_S = 3
 
 
-def text_segments(reader: Reader, text: Any, plan: Plan, first: int) -> Iterator[bytes]:
+def text_segments(reader: Reader, text: Any, plan: SegmentPlan, first: int) -> Iterator[bytes]:
     """`reader` follows the picture, which tells the time between cues, and passes on `text`."""
     kept: list[Packet] = []
     packets = reader.packets(plan.starts_s[first] - LOOK_BACK_S)

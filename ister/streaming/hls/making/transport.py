@@ -10,7 +10,7 @@ from typing import Any
 import av
 
 from ister.streaming.hls.making.reading import Packet, Reader, undecodable
-from ister.streaming.hls.timeline import STREAM_OFFSET_MS, Plan
+from ister.streaming.hls.timeline import STREAM_OFFSET_MS, SegmentPlan
 
 CLOCK_HZ = 90_000
 CLOCK = Fraction(1, CLOCK_HZ)
@@ -38,7 +38,7 @@ class Timed:
     packet: Packet
 
 
-def copy_segments(reader: Reader, plan: Plan, first: int) -> Iterator[bytes]:
+def copy_segments(reader: Reader, plan: SegmentPlan, first: int) -> Iterator[bytes]:
     is_video = reader.stream.type == "video"
     packets = _timed(reader, reader.packets(max(0, plan.cut_s(first))))
     if not is_video:
@@ -50,7 +50,7 @@ def copy_segments(reader: Reader, plan: Plan, first: int) -> Iterator[bytes]:
 
 
 def cut(
-    packets: Iterable[Timed], plan: Plan, first: int, *, at_keyframes: bool = False
+    packets: Iterable[Timed], plan: SegmentPlan, first: int, *, at_keyframes: bool = False
 ) -> Iterator[list[Timed]]:
     """Yield the packets of segment `first` and of each later one, until they run out.
 

@@ -14,7 +14,7 @@ from ister.streaming.hls.making.pictures import convert
 from ister.streaming.hls.making.reading import Packet, Reader, decode, undecodable
 from ister.streaming.hls.making.transport import CLOCK, CLOCK_HZ, Timed, write_segment
 from ister.streaming.hls.outline import Outline, Picture, VideoQuality
-from ister.streaming.hls.timeline import ROUNDING_S, Plan
+from ister.streaming.hls.timeline import ROUNDING_S, SegmentPlan
 
 PRESET = "veryfast"
 # A picture that stands still for longer is repeated each second, so that no segment is empty.
@@ -41,7 +41,7 @@ def encoder_options(quality: VideoQuality) -> dict[str, str]:
 
 
 def encode_video(
-    reader: Reader, outline: Outline, quality: VideoQuality, plan: Plan, first: int
+    reader: Reader, outline: Outline, quality: VideoQuality, plan: SegmentPlan, first: int
 ) -> Iterator[bytes]:
     picture = outline.picture
     assert picture is not None
