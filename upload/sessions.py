@@ -24,7 +24,7 @@ from upload.staging.base import Staging
 from upload.states import OPEN, FileStatus, SessionStatus
 
 MAX_CHUNKS_PER_FILE = 9000  # S3 takes 10,000 parts.
-# A busy upload writes down that it is alive this many times within the idle limit.
+# A busy upload renews its session this many times within the idle limit.
 _RENEWALS = 1000
 
 
@@ -55,7 +55,7 @@ def show(session_id: str) -> Session:
 
 
 def abort(session_id: str) -> Session:
-    """Files that are complete stay. A session that has ended stays as it is."""
+    """Abort an active session. Files that are complete stay."""
     session = session_with(session_id)
     finish.end(session, destinations.staging_here(session.directory), SessionStatus.ABORTED)
     return show(session_id)
@@ -104,13 +104,13 @@ def _claim(directory: Directory, overwrite: bool, entries: dict[str, Entry]) -> 
     limits = destinations.limits()
     least = limits.upload_chunk_mib * 2**20
     rows = [
-        (path, e.relative_path, e.recognition.kind.value, e.size, _chunk_size(e.size, least))
+        (path, e.relative_path, e.recognition.kind.value, e.size, chunk_size_for(e.size, least))
         for path, e in entries.items()
         if e.recognition
     ]
     try:
         with transaction.atomic():
-            # One at a time, or two could each find the last place free.
+            # Lock the node, or two sessions could both take the last free place.
             Node.objects.select_for_update(no_key=True).get(pk=this_node().pk)
             _require_free_place()
             session = UploadSession.objects.create(directory=directory, overwrite=overwrite)
@@ -122,7 +122,7 @@ def _claim(directory: Directory, overwrite: bool, entries: dict[str, Entry]) -> 
     return session
 
 
-def _chunk_size(size: int, least_bytes: int) -> int:
+def chunk_size_for(size: int, least_bytes: int) -> int:
     return max(least_bytes, -(-size // MAX_CHUNKS_PER_FILE))
 
 

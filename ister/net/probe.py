@@ -32,7 +32,7 @@ class Probe:
         return self.content_type.startswith(("audio/", "video/")) and not self.is_playlist
 
 
-_cache: TTLCache[object, Probe] = TTLCache(CACHE_ENTRIES, CACHE_S)
+cache: TTLCache[object, Probe] = TTLCache(CACHE_ENTRIES, CACHE_S)
 _lock = threading.Lock()
 
 
@@ -54,7 +54,7 @@ def probe_now(url: str, public_only: bool = False) -> Probe:
         return from_headers(reply.headers, reply.size)
 
 
-@cached(_cache, lambda url, public_only=False: (url, public_only), _lock)
+@cached(cache, lambda url, public_only=False: (url, public_only), _lock)
 def probe(url: str, public_only: bool = False) -> Probe:
     return probe_now(url, public_only)
 
@@ -68,7 +68,7 @@ def proxied(url: str, content_type: str, public_only: bool = False) -> Payload:
         with client.stream(url, start=start, length=length, public_only=public_only) as reply:
             if size and reply.size and reply.size != size:
                 with _lock:
-                    _cache.pop((url, public_only), None)
+                    cache.pop((url, public_only), None)
                 raise ChangedError("The remote file has just changed. Ask again.")
             yield from reply
 

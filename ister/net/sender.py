@@ -14,7 +14,7 @@ from ister.net.payload import Payload
 
 logger = logging.getLogger(__name__)
 # Apart from the views' threads, so that stalled sources hold up no other request.
-_fetchers = ThreadPoolExecutor(64, "fetch")
+fetchers = ThreadPoolExecutor(64, "fetch")
 _ONE_RANGE = re.compile(r"\s*bytes\s*=\s*([0-9]{0,40})\s*-\s*([0-9]{0,40})\s*", re.IGNORECASE)
 
 
@@ -38,7 +38,7 @@ async def send(
         if not response.prepared and request.transport is not None:
             logger.warning("Cannot send %s: %s", request.path, error)
             return web.Response(status=404 if isinstance(error, FileNotFoundError) else 502)
-        # The client left, or the source broke off. A cut connection is all that can tell it.
+        # The client left, or the source failed. After the headers, we can only hang up.
         if request.transport is not None:
             request.transport.abort()
     finally:
@@ -88,7 +88,7 @@ async def _send_file(
 
 
 def _lazily(payload: Payload, start: int, stop: int | None) -> Iterator[bytes]:
-    """Even asking for the chunks may block, so that too has to happen on a fetcher."""
+    """Yield the chunks. Opening them may block, so it is put off until a worker thread reads."""
     assert payload.chunks is not None
     yield from payload.chunks(start, stop)
 
@@ -100,15 +100,15 @@ async def _send_chunks(
     sent = 0
     try:
         # The first chunk comes before the headers, so that a dead source still gets a status.
-        chunk = await loop.run_in_executor(_fetchers, next, chunks, None)
+        chunk = await loop.run_in_executor(fetchers, next, chunks, None)
         await response.prepare(request)
         while chunk is not None:
             await response.write(chunk)
             sent += len(chunk)
-            chunk = await loop.run_in_executor(_fetchers, next, chunks, None)
+            chunk = await loop.run_in_executor(fetchers, next, chunks, None)
     finally:
         with suppress(RuntimeError):  # The interpreter is shutting down.
-            _fetchers.submit(chunks.close)  # type: ignore[attr-defined]
+            fetchers.submit(chunks.close)  # type: ignore[attr-defined]
     if sent < (response.content_length or 0):
         raise OSError("The source ended early")
 

@@ -87,7 +87,7 @@ class RunningServer:
 def dlna(namespace, transactional_db, monkeypatch):
     monkeypatch.setattr(server, "POLL_INTERVAL_S", 0.02)
     # A pooled thread or decoder can reach only the namespace in which it was started.
-    monkeypatch.setattr(sender, "_fetchers", ThreadPoolExecutor(4))
+    monkeypatch.setattr(sender, "fetchers", ThreadPoolExecutor(4))
     decoders.stop_idle()
     opened = set()
 

@@ -1,8 +1,10 @@
 import io
 import struct
+from unittest.mock import Mock
 
 import pytest
 from PIL import Image
+from pysubs2 import SSAFile
 
 from ister.media import subtitles
 from ister.media.facts import UnreadableError
@@ -208,8 +210,8 @@ def test_a_long_file_is_read_in_pieces_with_the_same_cues(head, cue, monkeypatch
     data = (head + "".join(cue.format(n=n * 7 % 40) for n in range(40))).encode()
     whole = parse_subtitles(data)
     assert [cue.start_ms for cue in whole.cues] == [n * 60_000 for n in range(40)]
-    load, pieces = subtitles._load, []
-    monkeypatch.setattr(subtitles, "_load", lambda *given: pieces.append(given) or load(*given))
+    from_string = Mock(wraps=SSAFile.from_string)
+    monkeypatch.setattr(SSAFile, "from_string", from_string)
     monkeypatch.setattr(subtitles, "PIECE_LENGTH", 100)
     assert parse_subtitles(data) == whole
-    assert len(pieces) > 5
+    assert from_string.call_count > 5

@@ -8,6 +8,6 @@ from tests.support.stand_ins import WebStandIn
 
 @pytest.fixture
 def web():
-    probe._cache.clear()  # Ports come round again.
+    probe.cache.clear()  # Ports come round again.
     with WebStandIn() as server:
         yield server

@@ -2,11 +2,11 @@ import os
 
 import pytest
 
+from ister.storage.s3 import S3Storage
 from tests.support.catalog import files, run, run_jobs
 from upload import finish
 from upload.models import UploadFile
 from upload.staging import staging_of
-from upload.staging.s3 import S3Staging
 
 PART = 5 * 2**20
 A, B = "Amélie (2001)/A+B 100%.mkv", "B.mkv"
@@ -66,7 +66,7 @@ def test_an_abort_during_an_outage_is_cleaned_up_later(films, bucket, monkeypatc
     upload = films.start([B])
     upload.chunk(B, 0, b"x")
     with monkeypatch.context() as outage:
-        outage.setattr(S3Staging, "_call", fail)
+        outage.setattr(S3Storage, "client", property(fail))
         assert upload.complete(B).status == 503
         assert upload.abort().json()["status"] == "ABORTED"
     assert len(unfinished(bucket)) == 1

@@ -60,7 +60,7 @@ def test_an_empty_file_needs_only_complete(films):
 
 
 def test_a_huge_file_gets_larger_chunks():
-    assert sessions._chunk_size(9000 * 2**25 + 1, 2**24) == 2**25 + 1
+    assert sessions.chunk_size_for(9000 * 2**25 + 1, 2**24) == 2**25 + 1
 
 
 def test_a_cut_chunk_counts_for_nothing(films):
