@@ -25,7 +25,7 @@ def limits() -> UploadConfig:
 
 
 def list_destinations(own_url: str, library_id: str | None = None) -> list[Destination]:
-    """`own_url` stands for this node if it has no address of its own."""
+    """List the directories for uploads. `own_url` stands in if this node has no address."""
     directories = _directories().exclude(library__type=LibraryType.PODCAST)
     if library_id:
         directories = directories.filter(library=parse_id(library_id))

@@ -91,7 +91,7 @@ def clean_up() -> None:
             sweep(session, staging)
         ended.filter(swept=True, active_at__lt=timezone.now() - KEEP_ENDED).delete()
         try:
-            # In this order: a session has its row before it has its folder.
+            # List folders before rows: a new session's row exists before its folder.
             staged = set(staging.staged_sessions())
             active = UploadSession.objects.filter(status=SessionStatus.ACTIVE)
             for session_id in staged.difference(active.values_list("pk", flat=True)):
@@ -101,7 +101,7 @@ def clean_up() -> None:
 
 
 def _place_marker(session: UploadSession, staging: Staging, marker: UploadFile) -> None:
-    """One that is not placed keeps its claim, and so fails with the session's open files."""
+    """Move a game's marker into place. One not moved fails with the session's open files."""
     tree = tree_of(marker.path)
     game = session.files.filter(kind=Kind.GAME_TREE_FILE, path__range=(f"{tree}/", f"{tree}0"))
     if game.exclude(status__in=_WHOLE).exists():

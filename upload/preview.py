@@ -60,7 +60,7 @@ def assess(directory: Directory, plan: Plan) -> Assessment:
 
 
 class _Judge:
-    """Asks the database once for all paths."""
+    """Decides each file's status, with one set of queries for all paths."""
 
     def __init__(self, directory: Directory, verdicts: dict[str, Recognition | Unwanted]) -> None:
         self._root = destinations.shown_root(directory)
@@ -97,7 +97,7 @@ def _resolve(targets: Targets, file: PlannedFile) -> Target | Entry:
 
 
 def _lister(directory: Directory) -> Lister:
-    """A node that does not write to the directory goes by the folders of the catalog."""
+    """Return what lists folders: the storage, or the catalog if another node writes there."""
     if destinations.can_hold_uploads(directory) and can_reach(directory):
         return staging_of(directory).list_folder
     children: dict[str, dict[str, Occupant]] = {}

@@ -29,7 +29,7 @@ class _Folder:
 
 
 class Targets:
-    """New names are NFC. One that is there in another normal form is used as it is stored."""
+    """Finds where files land. New names are NFC; an existing one keeps its stored form."""
 
     def __init__(self, base: list[str], lister: Lister) -> None:
         self._lister = lister

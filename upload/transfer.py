@@ -23,7 +23,7 @@ Reader = Callable[[int], bytes]
 
 
 class _Places:
-    """In memory, so that a killed server leaves no file locked. A node has one web process."""
+    """The files being written now. Kept in memory, so a killed server leaves none locked."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -53,7 +53,7 @@ def receive_chunk(session_id: str, file_id: str, offset: int, length: int, read:
         with _chunks.taken(file.pk, "Too many chunks are arriving at once. Try again.", most):
             sessions.keep_alive(session)
             if is_stored:
-                # Many clients hear no answer until they have sent all.
+                # Many clients read no reply until they have sent the whole body.
                 for _ in _blocks(read, length):
                     pass
                 return _ack(file)
@@ -111,7 +111,7 @@ def _writing(session_id: str, file_id: str) -> Iterator[tuple[UploadSession, Sta
 
 
 def _require_open(file: UploadFile) -> None:
-    """A session that ends closes its files."""
+    """Refuse a file that is closed, as all are once their session has ended."""
     if file.status not in OPEN:
         raise ConflictError(f"The file is closed: it is {file.status.lower()}.")
 
@@ -168,7 +168,7 @@ def _update_if_open(file: UploadFile, **values: object) -> None:
 
 
 def _close(file: UploadFile, status: FileStatus, waits: bool = False) -> None:
-    """A file that reached its place while the session was aborted is complete all the same."""
+    """Record a file's final status. One that reached its place during an abort is complete."""
     if waits:
         _update_if_open(file, status=status)
     else:

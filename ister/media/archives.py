@@ -32,7 +32,7 @@ class ArchiveEntry:
 
 
 class Archive:
-    """`kind` is zip, rar, rar5 or 7zip. Use it inside `open_archive`, which sorts its errors."""
+    """An open archive, used inside `open_archive`. `kind` is zip, rar, rar5 or 7zip."""
 
     def __init__(self, stream: BinaryIO) -> None:
         self._stream = stream
@@ -44,7 +44,7 @@ class Archive:
         self.entries = {entry.name: entry for entry in self._list()}
 
     def find(self, name: str) -> ArchiveEntry | None:
-        """Books made on Windows and macOS are loose about letter case and accents in links."""
+        """Return the named entry. Case and accents may differ, as in links made on Windows."""
         return self.entries.get(name) or self._by_folded_name.get(_folded(name))
 
     @cached_property
@@ -96,7 +96,7 @@ class Archive:
 
 @contextmanager
 def open_archive(stream: BinaryIO) -> Iterator[Archive]:
-    """In the block, bad content raises UnreadableError and an outage the stream's OSError."""
+    """Open an archive. In the block, bad content raises UnreadableError, an outage OSError."""
     with decoding(stream, DAMAGED) as watched:
         yield Archive(watched)
 
@@ -151,7 +151,7 @@ def _inflate64(stream: BinaryIO, info: zipfile.ZipInfo) -> Iterator[bytes]:
 
 
 class _CallbackStream:
-    """No exception can cross libarchive's callbacks. `decoding` raises it afterwards."""
+    """A stream for libarchive, whose callbacks cannot raise. `decoding` raises afterwards."""
 
     def __init__(self, stream: Any) -> None:
         self._stream = stream

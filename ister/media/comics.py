@@ -67,7 +67,7 @@ def cover_of(archive: Archive) -> ArchiveEntry | None:
 
 
 def read_comic_info(archive: Archive) -> ComicInfo:
-    """A faulty ComicInfo.xml gives a warning, since the pages can be read without it."""
+    """Read ComicInfo.xml. A faulty one only gives a warning, as the pages are still good."""
     found = [
         entry
         for name, entry in archive.entries.items()

@@ -25,7 +25,7 @@ NOT_MEDIA = (
 
 
 class _Source:
-    """All that FFmpeg gets: with no file name, it judges the format by content alone."""
+    """A stream without a file name, so that FFmpeg judges the format by content alone."""
 
     def __init__(self, stream: WatchedStream) -> None:
         self.read = stream.read

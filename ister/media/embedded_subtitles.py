@@ -171,7 +171,7 @@ def _events(track: _Track) -> Iterator[tuple[int, int, str]]:
 
 
 def _in_utf8(track: _Track) -> list[bytes]:
-    """Muxers copy a legacy encoding unchanged, and only the whole text reveals which it is."""
+    """Return the track's texts in UTF-8. A legacy encoding is guessed from all at once."""
     if track.decoder.name == "mov_text":
         return track.payloads  # These are binary records.
     whole = _SEPARATOR.encode().join(payload.rstrip(b"\0") for payload in track.payloads)

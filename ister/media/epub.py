@@ -35,7 +35,7 @@ class Package:
 
 
 class _PackageReader(EpubReader):
-    """EbookLib loads every file of a book. This one gives it the package and nothing else."""
+    """Reads only the package file. EbookLib's own reader loads every file of a book."""
 
     def __init__(self, archive: Archive) -> None:
         super().__init__(None)
@@ -62,7 +62,7 @@ class _PackageReader(EpubReader):
         return self._archive.find(joined)
 
     def _parse_ncx(self, *_: object, **__: object) -> None:
-        """The table of contents is of no use here."""
+        """Skip the table of contents, which is not used."""
 
     _parse_nav = _parse_ncx
 

@@ -77,7 +77,7 @@ def is_pdf(stream: BinaryIO) -> bool:
 
 
 class Pdf:
-    """Use it inside `open_pdf`."""
+    """An open PDF, valid only inside `open_pdf`."""
 
     def __init__(self, stream: BinaryIO) -> None:
         from pymupdf import mupdf
@@ -118,7 +118,7 @@ class Pdf:
 
 @contextmanager
 def open_pdf(stream: BinaryIO) -> Iterator[Pdf]:
-    """In the block, bad content raises UnreadableError and an outage the stream's OSError."""
+    """Open a PDF. In the block, bad content raises UnreadableError, an outage OSError."""
     from pymupdf import TOOLS
 
     with _ONE_AT_A_TIME, decoding(stream, _DAMAGED) as watched:

@@ -1,4 +1,4 @@
-"""Tells a failing disk or network from bad content, whatever a decoding library makes of it."""
+"""Tells a failing disk or network from bad content, whichever error a decoder raises."""
 
 import io
 from collections.abc import Iterator
@@ -57,7 +57,7 @@ class WatchedStream(io.RawIOBase):
 
 
 class Watching:
-    """Gives a `with` block a view of `stream`. The stream's failure outranks how the block ends."""
+    """Gives a `with` block a view of `stream`, and raises the stream's error if it had one."""
 
     def __init__(self, stream: BinaryIO) -> None:
         given: Any = stream

@@ -173,7 +173,7 @@ def to_srt(cues: Iterable[Cue], *, shift_ms: int = 0) -> bytes:
 
 
 def to_webvtt(cues: Iterable[Cue], *, shift_ms: int = 0, header: str = "") -> bytes:
-    """`header` is a further line for the file's head, such as HLS's X-TIMESTAMP-MAP."""
+    """Return the cues as WebVTT. `header` is an extra line, such as HLS's X-TIMESTAMP-MAP."""
     head = f"WEBVTT\n{header}\n\n" if header else "WEBVTT\n\n"
     blocks = (f"{_span(cue, '.')}\n{_escaped(cue.text)}\n\n" for cue in _shifted(cues, shift_ms))
     return (head + "".join(blocks)).encode()

@@ -28,7 +28,7 @@ class Assets:
 
     @cached_property
     def version(self) -> str:
-        """Changes with any file's content. An address that holds it can be cached for good."""
+        """Return a digest of the files. A URL that holds it can be cached for ever."""
         content = b"".join(path.read_bytes() for path in self._files.values())
         return blake2b(content, digest_size=5).hexdigest()
 

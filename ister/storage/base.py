@@ -53,7 +53,7 @@ FOLDER_KINDS = (EntryKind.FOLDER, EntryKind.MOUNT)
 
 
 class Entry(msgspec.Struct, frozen=True, order=True, array_like=True, gc=False):
-    """A struct, since making a named tuple costs half as much as the `stat` that it holds."""
+    """One name in a folder. A struct, because a named tuple is slow to make for every file."""
 
     name: str
     kind: EntryKind

@@ -16,7 +16,7 @@ Fetch = Callable[[int, int], Generator[bytes, None, None]]
 
 
 def open_blocks(fetch: Fetch, size: int, *, costly_requests: bool = False) -> BinaryIO:
-    """`fetch(start, stop)` yields that part of the file.
+    """Return a seekable stream of a file whose parts `fetch(start, stop)` yields.
 
     A request grows with what was read in a row, so a header costs little more than itself and
     a whole file few requests. With `costly_requests`, each one runs to the end of the file.

@@ -16,7 +16,7 @@ class UrlStorage(Storage):
 
     @abstractmethod
     def url_of(self, path: str) -> str:
-        """May hold credentials."""
+        """Return the file's URL, which may hold credentials."""
 
     def stat(self, path: str) -> Entry:
         found = probe_now(self.url_of(path))

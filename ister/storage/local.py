@@ -39,7 +39,7 @@ class LocalStorage(Storage):
 
     @cached_property
     def parallel_reads(self) -> int:  # type: ignore[override]
-        """On a disk of this machine, threads would only compete."""
+        """Return how many files to read at once: one on a local disk, more on a share."""
         return PARALLEL_NETWORK_READS if is_on_network(self._root) else 1
 
     def full_path(self, path: str) -> str:
@@ -178,7 +178,7 @@ class LocalStorage(Storage):
 
 
 def _real_path(descriptor: int, path: str) -> str:
-    """Asking about the open file is faster than realpath, and cannot be raced."""
+    """Return an open file's path without links. /proc is faster than realpath, and race-free."""
     return os.readlink(f"/proc/self/fd/{descriptor}") if _HAS_PROC else os.path.realpath(path)
 
 

@@ -46,7 +46,7 @@ def open_copy(source: Source, max_bytes: int) -> BinaryIO:
 
 
 def _shrink(folder: Path, limit_bytes: int) -> None:
-    """Drafts count too, as a killed process leaves its own behind."""
+    """Delete the oldest copies above the limit, and drafts that a killed process left."""
     copies = []
     for path in (*folder.iterdir(), *folder.glob("*/copy")):
         with suppress(FileNotFoundError):

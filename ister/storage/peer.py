@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 
 class PeerStorage(Storage):
-    """The spec's location is the directory's URL on that node, and its connection the node."""
+    """A directory on another node. The spec holds its URL there, and the node as connection."""
 
     parallel_reads = 4
 

@@ -26,7 +26,7 @@ PAGE_KEYS = 1000
 
 
 class S3Storage(Storage):
-    """For other requests use `client`, `bucket` and `key_of` inside `s3_errors()`."""
+    """Files in S3. For other requests use `client`, `bucket` and `key_of` in `s3_errors()`."""
 
     def __init__(self, spec: StorageSpec) -> None:
         super().__init__(spec)

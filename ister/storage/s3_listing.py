@@ -15,16 +15,16 @@ _UNUSABLE = "A part of its key is empty, only dots, or holds a NUL. Rename the o
 
 
 class Page(NamedTuple):
-    """Keys are paths in the storage; that of a folder's marker ends with a slash."""
+    """One page of keys, as paths in the storage. A folder's marker ends with a slash."""
 
     objects: list[tuple[str, Entry]]
     is_last: bool
 
 
 def object_entry(key: str, size: int, modified: datetime, etag: str) -> Entry:
-    """The ETag stands in for the inode, as it is what a copy under another key keeps.
+    """Return an object's entry. Its ETag stands in for the inode, since a copy keeps it.
 
-    It also fills the fraction of the time, so that two writes within a second differ.
+    The ETag also fills the mtime's fraction, so that two writes within a second differ.
     """
     tag = int.from_bytes(blake2b(etag.strip('"').encode(), digest_size=7).digest()) if etag else 0
     mtime_ns = int(modified.timestamp()) * 10**9 + tag % 10**9
@@ -41,7 +41,7 @@ def is_usable(name: str) -> bool:
 
 
 def without_twins(entries: Iterable[Entry]) -> list[Entry]:
-    """Some tools mark a folder with an empty object of the same name."""
+    """Drop the empty objects with which some tools mark a folder of the same name."""
     unique = dict.fromkeys(entries)
     return [e for e in unique if e.size or e.kind or Entry(e.name, EntryKind.FOLDER) not in unique]
 

@@ -69,7 +69,7 @@ class S3Object:
 
 @lru_cache(maxsize=32)
 def _is_proxied(connection: S3Connection) -> bool:
-    """boto3 honours HTTPS_PROXY and its like; our own client would go around the proxy."""
+    """Tell whether a proxy is configured. boto3 would use it, and our own client would not."""
     return bool(
         {"http", "https"} & get_environ_proxies(client_for(connection).meta.endpoint_url).keys()
     )

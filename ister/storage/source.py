@@ -25,7 +25,7 @@ def open_storage(spec: StorageSpec) -> Storage:
 
 
 class Source(NamedTuple):
-    """Can be pickled, so it is what a decoder process is given."""
+    """A file in a storage. It can be pickled, and so be given to a decoder process."""
 
     spec: StorageSpec
     path: str

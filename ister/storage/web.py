@@ -11,7 +11,7 @@ class WebStorage(UrlStorage):
         return self.spec.location
 
     def list(self, folder: str) -> list[Entry]:
-        """All but a media file of known length is named as a playlist.
+        """List the one file. It gets a playlist's name unless it is media of known length.
 
         The playlist stage then sees from the content whether it is a list, HLS or a live stream.
         """

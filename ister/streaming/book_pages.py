@@ -56,7 +56,7 @@ def page_payload(file: File, index: int, width: int | None) -> Payload:
 
 
 def entry_payload(file: File, name: str) -> Payload:
-    """It is unpacked once, so that a range of a long recording costs only its own bytes."""
+    """Return a file in an EPUB. It is unpacked once, so that ranges of it are cheap."""
     if reader_format(file) != "EPUB":
         raise NotFoundError("The file is not an EPUB.")
     digest = blake2b(name.encode(), digest_size=16).hexdigest()

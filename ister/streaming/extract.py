@@ -25,7 +25,7 @@ _SIGNATURES = {
 
 
 class Bounds(NamedTuple):
-    """The most pixels that a picture may have. With `jpeg`, it is one whatever it was."""
+    """The largest size that a picture may have. `jpeg` asks for a JPEG, whatever the source."""
 
     width: int | None = None
     height: int | None = None
@@ -41,7 +41,7 @@ def picture_type(data: bytes) -> str | None:
 
 
 def write(task: tuple[Callable[[], bytes], Source]) -> None:
-    """The bytes go straight to the cache, so the web process never holds them."""
+    """Make a file and write it to the cache, so that the web process never holds its bytes."""
     make, target = task
     open_storage(target.spec).write(target.path, make())
 
@@ -100,7 +100,7 @@ def archive_entry(source: Source, name: str) -> bytes:
 
 
 def _open_comic(source: Source) -> BinaryIO:
-    """RAR and 7z are read from their start for every page, so a remote one is fetched once."""
+    """Open a comic. A remote RAR or 7z is copied once, as each page is read from its start."""
     is_sequential = source.path.lower().endswith((".cbr", ".cb7"))
     return open_copy(source, MAX_COPIED_BYTES) if is_sequential else source.open()
 

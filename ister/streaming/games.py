@@ -51,7 +51,7 @@ def modified_at(mtime_ns: int) -> datetime | None:
 
 
 def layout_of(game: Item, files: Sequence[File]) -> Layout:
-    """`files` are the game's present ones, with their `tree` selected. One copy of it is chosen."""
+    """Choose one copy of a game among its present `files`, which have `tree` selected."""
     if not files:
         return Layout("", (), None, None)
     details = game.details or {}
@@ -68,13 +68,13 @@ def layout_of(game: Item, files: Sequence[File]) -> Layout:
 
 
 def list_files(layout: Layout) -> list[GameFile]:
-    """A tree is listed as it is now, since the catalog holds only its size."""
+    """List a game's files. A tree is read from storage, as the catalog holds only its size."""
     found = {path: GameFile(_below(layout.folder, path), *rest) for path, *rest in _files(layout)}
     return sorted(found.values())
 
 
 def file_payload(layout: Layout, path: str) -> Payload:
-    """Only the game's own: loose ROMs and Steam games share their folder with others."""
+    """Return one of the game's files, and never one of another game in the same folder."""
     wanted = join(layout.folder, path)
     in_tree = layout.tree is not None and wanted.startswith(f"{layout.tree.path}/")
     if not in_tree and all(file.path != wanted for file in layout.files):

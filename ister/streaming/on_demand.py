@@ -48,7 +48,7 @@ def derived(path: str, make: Callable[[], bytes]) -> Source:
 
 
 def payload_of(target: Source, content_type: str | None = None) -> Payload:
-    """Without a `content_type` it is a picture. The ETag outlasts a clean-up of the cache."""
+    """Return a cached file, by default a picture. Its ETag stays the same if it is remade."""
     if content_type is None:
         with target.open() as stream:
             content_type = extract.picture_type(stream.read(extract.SIGNATURE_BYTES))

@@ -59,7 +59,7 @@ class Provider(ABC):
 
     @abstractmethod
     def fetch(self, subject: Subject, external_id: str) -> Findings:
-        """Raises AbsentError if the id names nothing."""
+        """Return all that is known under an id. Raises AbsentError if it names nothing."""
 
     def pictures(self, subject: Subject, external_id: str) -> list[RemotePicture]:
         """Return all that an admin can choose from."""
@@ -90,7 +90,7 @@ def languages(settings: MetadataConfig) -> list[Language]:
 
 
 def url_of(base: str, *segments: object) -> str:
-    """An id from an NFO file may be any text, so it stays one segment."""
+    """Join a URL. Each segment is quoted, since an id from an NFO file may be any text."""
     quoted = (quote(str(segment), safe=":") for segment in segments)
     return "/".join((base.rstrip("/"), *(part if part.strip(".") else "-" for part in quoted)))
 

@@ -138,7 +138,7 @@ class MusicBrainz(Provider):
 
 
 def _phrase(name: str) -> str:
-    """Inside quotes, only these two mean anything to Lucene."""
+    """Quote a name for Lucene, escaping its backslashes and quotes."""
     return '"' + name.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 

@@ -84,7 +84,7 @@ class OpenLibrary(Provider):
         return self._covers(self._record(subject, external_id)[1])
 
     def _record(self, subject: Subject, key: str) -> tuple[tuple[str, str], dict[str, Any]]:
-        """A record that was merged into another only points to it."""
+        """Return a record's path and content, following the redirects of merged records."""
         folder = "works" if subject.kind == ItemKind.BOOK else "authors"
         for _ in range(MAX_REDIRECTS):
             record = self._get(folder, f"{key}.json")

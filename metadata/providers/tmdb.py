@@ -119,7 +119,7 @@ class Tmdb(Provider):
         )
 
     def pictures(self, subject: Subject, external_id: str) -> list[RemotePicture]:
-        """An episode's id is its show's, its season and its number, as in "1399/1/2"."""
+        """Return the pictures to choose from. An episode's id is show/season/number: "1399/1/2"."""
         if subject.kind == ItemKind.SEASON:
             return []
         if subject.kind == ItemKind.EPISODE:
@@ -135,7 +135,7 @@ class Tmdb(Provider):
         return list(filter(None, found))
 
     def _season(self, subject: Subject, show_id: str) -> Findings:
-        """A season of episodes that are named by date is a year, and may span several."""
+        """Fetch a season and its episodes. Episodes named by date may lie in several at TMDB."""
         dates = {slot.date for slot in subject.episodes if slot.date}
         numbers = [subject.number] if len(dates) < len(subject.episodes) else []
         if dates:

@@ -183,7 +183,7 @@ def _labels(entity: Entity) -> tuple[str, ...]:
 
 
 def _date(entity: Entity) -> str | None:
-    """A time is "+1948-04-28T00:00:00Z", with a precision of 9 for a year and 11 for a day."""
+    """Return the date of birth, publication or start. Precision 9 is a year, and 11 a day."""
     for value in (value for property_id in _DATES for value in _values(entity, property_id)):
         length = {9: 4, 10: 7, 11: 10}.get(whole(at(value, "precision")) or 11)
         if length and (time := text(at(value, "time"))) and time.startswith("+"):

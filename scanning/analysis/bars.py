@@ -1,7 +1,7 @@
 """Decides where the black bars are, from the brightness of rows and columns in sampled frames.
 
-Levels count 8-bit steps above nominal black, whatever the depth and range of the video. Every
-doubt is settled in favour of the picture.
+Levels count 8-bit steps above nominal black, whatever the depth and range of the video. In doubt,
+nothing is cropped.
 """
 
 from collections.abc import Sequence
@@ -60,7 +60,7 @@ class Profile:
 
     @property
     def fills_frame(self) -> bool:
-        """Whether this frame alone proves that there are no bars."""
+        """Tell whether this frame alone proves that there are no bars."""
         return all(
             _lines_before_picture(side, NEAR_BLACK_LEVEL) == 0
             for lines in (self.rows, self.columns)

@@ -23,7 +23,7 @@ class _HashSweep(Sweep[Row]):
 
 
 class PictureFileSweep(_HashSweep[File]):
-    """A picture is hashed once, however many items show it."""
+    """Hashes picture files: each once, however many items show it."""
 
     def rows(self) -> QuerySet[File]:
         return self.present_files().filter(medium=Medium.IMAGE)
@@ -69,7 +69,7 @@ class EmbeddedCoverSweep(_ImageSweep):
 
 
 class StoredPictureSweep(_ImageSweep):
-    """Stills, downloads and uploads, in every store that this node reaches."""
+    """Hashes stills, downloads and uploads, in every store that this node reaches."""
 
     def rows(self) -> QuerySet[Image]:
         stores = reachable_directories().exclude(purpose=DirectoryPurpose.LIBRARY)

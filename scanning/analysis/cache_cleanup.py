@@ -39,7 +39,7 @@ class Cleanup:
 def clean_cache(
     *, dry_run: bool, grace: timedelta = GRACE, check: Callable[[], None] = lambda: None
 ) -> Cleanup:
-    """`check` is called between files, and may raise to end the work."""
+    """Delete old files that no row names. `check` is called between files, and may raise."""
     cache = own_directory(DirectoryPurpose.CACHE)
     storage = storage_of(cache)
     oldest_job = todo.running_jobs().aggregate(at=Min("started_at"))["at"] or timezone.now()
@@ -75,7 +75,7 @@ def remake_all(cache: Directory) -> None:
 
 
 def _named_paths(cache: Directory) -> Iterator[str]:
-    """Any model names a file through a pair of columns such as `directory` and `path`."""
+    """Yield the cache paths in every model's column pairs such as `directory` and `path`."""
     for model in apps.get_models():
         columns = {field.name: field for field in model._meta.concrete_fields}
         for name, field in columns.items():
@@ -86,7 +86,7 @@ def _named_paths(cache: Directory) -> Iterator[str]:
 
 
 def _other_directories_inside(cache: Directory) -> Iterator[str]:
-    """Someone's media is safe even inside the cache folder."""
+    """Yield the directories that lie inside the cache folder. Their media is never deleted."""
 
     def real(directory: Directory) -> str:
         return from_disk(os.path.realpath(to_disk(directory.location))) + "/"

@@ -36,7 +36,7 @@ class _Work:
 
 
 def switch(library: Library, stage_name: str, *, on: bool) -> None:
-    """Results stay when a stage goes off. When it goes on, it catches up."""
+    """Switch a stage on or off for a library. Off keeps its results; on catches up."""
     _check(stage_name)
     with changing(library.pk):
         library.refresh_from_db()

@@ -1,4 +1,4 @@
-"""What the stages ask of a decoder process. Orders and their results hold only plain values,
+"""What the stages ask of a decoder process. Calls and their results hold only plain values,
 so that the process that has the database never imports a decoding library.
 """
 

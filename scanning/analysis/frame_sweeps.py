@@ -116,7 +116,7 @@ class StillsSweep(_FramesSweep):
 
 
 def _record_crops(file_ids: list[int], crops: dict[tuple[int, int], list[int]]) -> None:
-    """`crops` is keyed by the file's id and the stream's index."""
+    """Store the crops, which are keyed by the file's id and the stream's index."""
     videos = Stream.objects.filter(type=StreamType.VIDEO)
     rows = [
         (crops[file_id, index], pk)
@@ -128,13 +128,13 @@ def _record_crops(file_ids: list[int], crops: dict[tuple[int, int], list[int]]) 
 
 
 def _record_stills(file_ids: list[int], made: list[_Still]) -> None:
-    """An item has one still. Its row is reused, so that an admin's choice about it stands."""
+    """Store one still for each item. Its row is reused, to keep an admin's choice about it."""
     linked = set(bulk.select(_links(), "file", file_ids, "item", "file"))
     made = [still for still in made if (still.item_id, still.file_id) in linked]
     item_ids = {still.item_id for still in made}
     stored = bulk.select(stills(), "item", item_ids, "item", "pk", "file", "file__state")
     row_ids = {item_id: pk for item_id, pk, _, _ in stored}
-    # The part or edition of a film that gave its still goes on giving it.
+    # A film's still keeps coming from the same part or edition.
     givers = {item_id: file_id for item_id, _, file_id, state in stored if state == FileState.OK}
     chosen = [s for s in made if givers.setdefault(s.item_id, s.file_id) == s.file_id]
 

@@ -69,7 +69,7 @@ class SubtitleSweep(Sweep[File]):
 
     @cached_property
     def _link_share(self) -> float:
-        """The share of the time for which extraction may keep the disk or network busy."""
+        """Return the share of the time for which extraction may keep the disk or network busy."""
         if WatchStatus.objects.filter(updated_at__gt=timezone.now() - PLAYBACK_ENDS_AFTER).exists():
             return LINK_SHARE_DURING_PLAYBACK
         return 1 if self.in_foreground else BACKGROUND_LINK_SHARE

@@ -60,7 +60,7 @@ class Sweep(ABC, Generic[Row]):
         """Settle whatever needs no decoding."""
 
     def begin_page(self, rows: list[Row]) -> None:
-        """Fetch at once whatever else the orders of these rows need."""
+        """Fetch in one go what the decoder calls for these rows need."""
 
     def keep(self, row: Row, result: Any) -> Any:
         """Write files, outside the transaction, and return what `record` needs."""

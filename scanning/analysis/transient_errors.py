@@ -26,7 +26,7 @@ def note_transient_error(run: Run, path: str, error: Exception) -> None:
 
 
 def end_pass(run: Run) -> bool:
-    """Raise the last setback, if there was any, and have the retry start over."""
+    """Raise the pass's last transient error, if any, and have the retry start over."""
     if message := run.cursor.get("setback"):
         run.cursor = None
         with run.commit():

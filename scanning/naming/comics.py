@@ -102,7 +102,7 @@ def _number(name: str) -> tuple[float | None, int]:
         numbered = _BARE.search(text, 0, special.start())
         if numbered is None:
             return None, special.start()
-    # The finer number wins, since a volume's chapters would all have the same.
+    # The chapter wins over the volume, which several files may share.
     if issue and not (volume and issue[2]):
         return float(issue[1] or issue[3]), start
     if volume:

@@ -101,7 +101,7 @@ def names_of(folder: str) -> list[str]:
 
 
 def names_above_discs(folder: str) -> list[str]:
-    """For audio, whose "Covers" or "Art" folder is a title, since it holds no pictures."""
+    """Return the folder names without the discs at the end. "Covers" stays: it may be a title."""
     names = names_of(folder)
     while len(names) > 1 and disc_number(names[-1]) is not None:
         names.pop()

@@ -133,7 +133,7 @@ def _show(place: ShowPlace, prefix: str) -> Release | None:
 
 
 def _shelf_as_show(folder: str) -> Release | None:
-    """With no other name, "Drama/Season 1/01.mkv" is of a show called Drama."""
+    """Use a sorting folder as the show if nothing else names one: "Drama/Season 1/01.mkv"."""
     names = [name for name in names_of(folder) if season_folder(name) is None]
     show = parse_release(names[-1]) if names else None
     return show if show and show.title else None

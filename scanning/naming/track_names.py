@@ -29,7 +29,7 @@ _GLUED = re.compile(r"(\d\d)([A-Z][a-z].*)")
 def split_track_name(
     stem: str, artist: str | None, album: str | None, folder_disc: int | None
 ) -> TrackName:
-    """The other arguments are what the folders say."""
+    """Split a song's name at its numbers. The other arguments are what its folders say."""
     if artist and stem.startswith(artist) and stem[0].isdecimal():
         stem = stem.removeprefix(f"{artist} - ") or stem
     before, match = "", _NUMBERED.fullmatch(stem)

@@ -42,7 +42,7 @@ class Row(NamedTuple):
     is_hls: bool
 
     def as_stream(self, loaded: Loaded) -> "Row":
-        """The line for something that had a playlist's name and turned out to be one stream."""
+        """Return the line for an entry that is named like a playlist but is a single stream."""
         if loaded.playlist.is_hls:
             return self
         medium = loaded.stream_type.partition("/")[0]
@@ -95,7 +95,7 @@ def url_named(base: str, written: str) -> str | None:
 
 
 def stream_row(address: Address, name: str, file_id: int | None) -> Row:
-    """The line of a source that is itself one stream."""
+    """Return the line of a source that is itself one stream."""
     stream = Format(Medium.PLAYLIST, hls.MIME_TYPE)
     return _row(
         address.target, 0, PlaylistEntry(""), name, stream, file_id, None, address.public_only
@@ -152,7 +152,7 @@ def _subtitle(entry: PlaylistEntry, loaded: Loaded, files: LocalFiles) -> str | 
 
 
 def _has_extension(name: str) -> bool:
-    """Not every dot starts one: radio stations have names such as "fm98.5" and "jazz.128k"."""
+    """Tell whether a name ends in an extension. Radio names such as "fm98.5" do not."""
     extension = extension_of(name)
     return extension[:1].isalpha() and len(extension) <= 5
 

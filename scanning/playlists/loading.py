@@ -98,7 +98,7 @@ def _fetch_text(address: Address) -> Text:
 
 
 class Loader:
-    """Remembers every answer, so keep one only for a pass over a directory."""
+    """Fetches playlists and remembers every answer. Keep it for one pass over a directory."""
 
     def __init__(self) -> None:
         self._known: dict[Address, Loaded | Problem] = {}
@@ -111,7 +111,7 @@ class Loader:
     def load_all(
         self, addresses: Sequence[Address], list_count: int
     ) -> Generator[tuple[Address, Loaded | Problem], None, None]:
-        """Closing the iterator drops the fetches that have not begun."""
+        """Fetch these playlists side by side. Closing the iterator drops those not yet begun."""
         distinct = list(dict.fromkeys(addresses))
         pool = ThreadPoolExecutor(concurrency(list_count), "playlist")
         try:

@@ -57,7 +57,7 @@ class LocalFiles:
 
     @cached_property
     def directories(self) -> dict[int, Directory]:
-        """A playlist that TVs see may name only what TVs may see."""
+        """Return the directories that entries may name: only shared ones, if TVs see the list."""
         own = self._own
         if own.kind != StorageKind.LOCAL:
             return {own.pk: own}
@@ -129,5 +129,5 @@ class LocalFiles:
 
 
 def _loose(path: str) -> str:
-    """Playlists come from systems that ignore letter case and how accents are composed."""
+    """Fold letter case and accent composition, which the playlist's maker may have ignored."""
     return normalize("NFC", legible(path)).casefold()

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 def payload_of(
     line: Line, *, own_url: str, part: str | None = None, libraries: QuerySet[Library] | None = None
 ) -> Payload:
-    """`own_url` is where the player asks for this line, and `part` its `?part=` value, if any.
+    """Return the bytes of a line that a player asked for at `own_url`, or of its `?part=`.
 
     A part is something that the line's HLS manifest names and the player cannot fetch by itself:
     a local file, or a URL with a password. A local file must be in one of the `libraries`, by
@@ -83,7 +83,7 @@ def _as_srt(data: bytes, path: str) -> Payload:
 
 
 def _file(line: Line, reference: str, libraries: QuerySet[Library] | None = None) -> File:
-    """Sharing can end between two scans, so it is checked again here."""
+    """Return a file that the line names, if it is still shared. That can end between scans."""
     own = Q(directory__library=line.folder.directory.library_id)
     others = Library.objects.filter(dlna=True) if libraries is None else libraries
     files = File.objects.filter(own | Q(directory__library__in=others)).select_related("directory")

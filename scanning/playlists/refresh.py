@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 VERSION = 1
 SHOWN_SKIPS = 3
 MAX_SHOWN_LENGTH = 200
-# In a folder's signature, before the id of the newest file at the time that it missed some.
+# In the signature of a playlist with missing files, this precedes the newest file's id.
 _WAITING = " waiting after "
 
 
@@ -60,7 +60,7 @@ def _playlist_folders(directory: Directory) -> dict[str, Folder]:
 
 
 def _key(file: File) -> str:
-    """No real folder has such a path, and it stays the same when the file is moved."""
+    """Return the path of a playlist's folder: unlike any real one, and unchanged by a move."""
     return f"/{file.pk}"
 
 
@@ -69,7 +69,7 @@ def _stamp(file: File, files: LocalFiles) -> str:
 
 
 def _web_stamp(loaded: Loaded) -> str:
-    """A URL has no revision, so only fetching it shows that it is unchanged."""
+    """Return a stamp of a URL's content. It has no revision, so it must be fetched."""
     return f"{VERSION} {loaded.digest}"
 
 
@@ -166,7 +166,7 @@ def _report(directory: Directory, file: File, state: FileState, cause: str, reas
         same = File.objects.filter(pk=file.pk, revision=file.revision, state=file.state)
         same.update(state=state, cause=cause, reason=reason)
         file.state, file.reason = state, reason
-    if directory.kind == StorageKind.WEB:  # Listing it asks nothing of the server; only this does.
+    if directory.kind == StorageKind.WEB:  # Listing a single URL sends no request; this does.
         error = reason if state is FileState.FAILED else ""
         Directory.objects.filter(pk=directory.pk).update(error=error)
 
@@ -193,7 +193,7 @@ def _retire(run: Run, playlists: list[File]) -> None:
 
 
 def _wake_waiting(directory: Directory) -> None:
-    """Files that were just found here may be those that another directory's playlist misses."""
+    """Request a refresh of other directories' playlists that may lack the files found here."""
     if directory.kind != StorageKind.LOCAL:
         return
     waiting = Folder.objects.filter(

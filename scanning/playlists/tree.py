@@ -68,7 +68,7 @@ class Expansion:
     def expand(
         self, folder: Folder, address: Address, loaded: Loaded, summary: Callable[[], Values]
     ) -> None:
-        """`summary` is called in a commit, and gives the folder's values from what is known."""
+        """Write the playlist's folders and lines. `summary` gives the folder's values on commit."""
         self._entry_count = len(loaded.playlist.entries)
         level = [_Node(folder, loaded, (address.target, loaded.base), 0)]
         self._write_own_lines(level[0], summary)
@@ -111,7 +111,7 @@ class Expansion:
         return True
 
     def _moved_files(self, entries: Sorted, stored: writing.StoredLines) -> Iterator[Row]:
-        """An entry whose path is gone stays with the file that it named."""
+        """Yield a row for each entry whose path is gone, with the file that it named before."""
         column = Row._fields.index("file_id")
         named = {t: stored[t][column] for t in entries.not_found if t in stored}
         allowed = File.objects.filter(directory__in=list(self._files.directories))
@@ -131,7 +131,7 @@ class Expansion:
         for _, sample, rest in plans:
             if any(_is_list(answers.get(address)) for address in sample):
                 answers |= {a: b for a, b in self._load(rest).items() if b is not _TOO_MANY}
-            else:  # A sampled channel that is off the air today is as good as an unchecked one.
+            else:  # A sampled channel that is off the air today is treated like an unchecked one.
                 for address in set(sample) - needed:
                     answers.pop(address, None)
         return answers

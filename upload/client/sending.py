@@ -85,7 +85,7 @@ def _send(
 
 
 def _chunks(source: SourceFile, offsets: list[int], chunk_size: int) -> Iterator[tuple[int, bytes]]:
-    """Reads the next chunk while the caller sends this one."""
+    """Yield the chunks, reading the next while the caller sends this one."""
     with ThreadPoolExecutor(1, "read") as reader:
         ahead = None
         for offset, following in zip_longest(offsets, offsets[1:]):

@@ -18,7 +18,7 @@ T = TypeVar("T")
 # Long enough for a restart, and for the server to give up on a connection that went silent.
 PATIENCE_S = 180
 FIRST_PAUSE_S, LONGEST_PAUSE_S = 0.25, 8
-# Completing a file on S3, or on a second disk, takes time without a word.
+# Completing a file on S3, or on a second disk, can keep the server silent for long.
 SILENCE_S = 600
 _PASSING = frozenset({408, 429, 500, 502, 503, 504})
 
@@ -62,7 +62,7 @@ class Server:
             raise IsterError(f"{self.url} does not answer as Ister does. Check --to.") from error
 
     def insist(self, path: str, answer: type[T], body: object = None) -> T:
-        """For requests that are safe to repeat."""
+        """Send a request that is safe to repeat, and retry it after a passing failure."""
         pause_s, failing_since = FIRST_PAUSE_S, None
         while True:
             try:

@@ -31,7 +31,7 @@ class Source:
 
 
 def read_source(location: Path) -> Source:
-    """Follows links, but not round a loop."""
+    """List the files to send. Links are followed, but not round a loop."""
     spec = StorageSpec(StorageKind.LOCAL, from_disk(str(location)), location.is_file(), ("/",))
     storage = LocalStorage(spec)
     source, pending = Source({}, []), [""]

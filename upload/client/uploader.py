@@ -131,7 +131,7 @@ class Uploader:
         return session
 
     def _at_its_node(self, act: Callable[[], T]) -> T:
-        """The given address goes first: behind a proxy, a lone node does not know its own."""
+        """Call the directory's node. Try the given address first: a proxy may hide the node's."""
         try:
             return act()
         except RefusalError as error:
@@ -158,7 +158,7 @@ class Uploader:
 
 
 def _choose(destinations: list[Destination], wanted: str | None) -> Destination:
-    """`wanted` names a library or a directory; a directory's name is unique, and wins."""
+    """Return the directory that `wanted` names, or else one of the library of that name."""
     name = (wanted or "").casefold()
     writable = [place for place in destinations if place.writable]
     fitting = (

@@ -32,7 +32,7 @@ class BlockedError(Exception):
 
 
 class Staging(ABC):
-    """Failures of the storage are OSErrors."""
+    """Holds a file's chunks until it is whole. Failures of the storage are OSErrors."""
 
     # Chunks are numbered parts of one size, in any order. Otherwise each is appended.
     has_parts = False

@@ -122,7 +122,7 @@ class LocalStaging(Staging):
 
     @contextmanager
     def _opened(self, names: Sequence[str]) -> Iterator[int]:
-        """Makes missing folders, but never the root: its disk may be offline."""
+        """Open a folder, making missing ones but never the root, whose disk may be offline."""
         descriptor = os.open(self._root, _FOLDER)
         try:
             for name in names:
@@ -192,7 +192,7 @@ def _move(source: int, part: str, folder: int, name: str, overwrite: bool) -> bo
 
 
 def _move_to_other_disk(source: int, part: str, folder: int, name: str, overwrite: bool) -> bool:
-    """For a mount inside the directory: a hidden copy beside the target is moved instead."""
+    """Move a file onto a mount inside the directory, through a hidden copy beside the target."""
     draft = f"{STAGING_FOLDER}-{part}"
     try:
         with (

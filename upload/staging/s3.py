@@ -40,7 +40,7 @@ class S3Staging(Staging):
             return False
 
     def prepare(self, session_id: UUID) -> None:
-        """A file's multipart upload starts with its first chunk."""
+        """Do nothing: a file's multipart upload starts with its first chunk."""
 
     def write(self, file: UploadFile, offset: int, blocks: Iterable[bytes]) -> str:
         # boto3 reads a body twice: to sign it, and to send it.
@@ -135,6 +135,6 @@ def _description(file: UploadFile) -> dict[str, Any]:
 
 
 def _keep_handle(file: UploadFile, upload_id: str) -> None:
-    """At once: a multipart upload that no row names could never be aborted."""
+    """Store a multipart upload's id at once, as it could not be aborted without it."""
     file.handle = upload_id
     file.save(update_fields=["handle"])

@@ -42,7 +42,7 @@ class Wishes:
 def master_playlist(
     outline: Outline, texts: Sequence[TextChoice], wishes: Wishes, query: str
 ) -> bytes:
-    """`query` follows every URI, with its question mark."""
+    """Return the master playlist. `query`, with its question mark, follows every URI."""
     # A player with both switched off still has to play something.
     direct = wishes.direct or not wishes.transcode
     lines = list(_HEAD)

@@ -48,7 +48,7 @@ def is_opted_out(season_id: int) -> bool:
 
 
 def contents_of(file_ids: Collection[int]) -> dict[int, set[tuple[int, ...]]]:
-    """All that a result depends on: it is dropped if any of this changed meanwhile."""
+    """Return all that a result depends on. It is dropped if this changes during the search."""
     contents = defaultdict(set)
     columns = ("file__revision", "file__segments_version", "item", "start_ms", "duration_ms")
     for file_id, *row in episode_links().filter(file__in=file_ids).values_list("file", *columns):
@@ -76,7 +76,7 @@ class Batch:
 def _choose_files(
     season_id: int, directory: Directory, passed_over: Collection[int]
 ) -> tuple[dict[int, int], list[int], list[int]]:
-    """Each episode's position, the files to search, and those to compare them with."""
+    """Return each episode's position, the files to search, and those to compare them with."""
     links = episode_links().filter(item__parent=season_id)
     columns = ("item", "file", "file__directory", "file__segments_version")
     positions: dict[int, int] = {}
@@ -113,7 +113,7 @@ def _slices(
     positions: dict[int, int],
     neighbour_ids: list[int],
 ) -> tuple[dict[int, list[Slice]], dict[MarkKey, Mark]]:
-    """Each file's episodes with the marks that need no search, and those that chapters gave."""
+    """Return each file's episodes with their settled marks, and the marks from chapters."""
     earlier = {
         (s.file_id, s.item_id, s.type): Mark(s.start_ms, s.end_ms)
         for s in Segment.objects.filter(file__in=neighbour_ids, manual=False)

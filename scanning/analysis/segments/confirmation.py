@@ -50,7 +50,7 @@ _PAIR_EVIDENCE = hops(20) * 0.08
 
 @dataclass(frozen=True, slots=True)
 class Theme:
-    """A run in the time of the first voice, and the episodes that were found to share it."""
+    """A shared sound, in the time of the first voice, and the episodes that have it."""
 
     run: SharedSound
     voices: tuple[Voice, ...]
@@ -58,7 +58,7 @@ class Theme:
 
 @dataclass(frozen=True, slots=True)
 class Pairs:
-    """When two episodes are proof enough: a recap or a piece of the score is shared by two, too."""
+    """When two episodes are enough proof of a theme. Two may also share a recap or a tune."""
 
     season_size: int
     has_theme: bool
@@ -82,13 +82,13 @@ def could_be_theme(kind: SegmentType, episode: Episode, span: HopRange) -> bool:
 
 
 def is_same_film(theme: Theme) -> bool:
-    """One episode under two names shares everything, and so says nothing about themes."""
+    """Tell whether two files are one episode, which shares everything and proves no theme."""
     one, other = (voice.episode.span for voice in theme.voices)
     return abs(len(one) - len(other)) < _AGREEMENT
 
 
 def _edges_agree(kind: SegmentType, theme: Theme) -> bool:
-    """A theme starts and ends alike everywhere; pieces of the same score merely overlap."""
+    """Tell whether the sound starts and ends alike everywhere, as a theme does."""
     run, voices = theme.run, theme.voices
     slips = {}
     for pair in combinations(voices, 2):
@@ -118,7 +118,7 @@ def _story_goes_on(theme: Theme) -> bool:
 
 
 def _recurs(kind: SegmentType, theme: Theme) -> bool:
-    """Whether the same music also plays elsewhere in the first episode's window."""
+    """Tell whether the same music also plays elsewhere in the first episode's window."""
     episode, span = theme.voices[0].episode, theme.run.span
     window = episode.windows(kind)[0]
     bar = CLEAN_ERROR if theme.run.is_clean else SHARED_ERROR
@@ -138,7 +138,7 @@ def _is_in_show_music(kind: SegmentType, theme: Theme) -> bool:
 
 
 def _without_fringes(run: SharedSound) -> SharedSound:
-    """Two scores can agree faintly by chance, and no third episode is there to outvote them."""
+    """Trim the faint edges of what two episodes share, as those may agree by chance."""
     kept = best_stretch(run.errors + _FRINGE_ERROR)
     return SharedSound(kept.shifted(run.span.start), run.errors[kept.start : kept.stop])
 

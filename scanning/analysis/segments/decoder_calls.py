@@ -39,7 +39,7 @@ class SoloCall:
 
 
 def choose_tracks(files: Sequence[Sequence[StreamFacts]]) -> list[int | None]:
-    """Each file's audio stream, in the language that most of the season has: themes are dubbed."""
+    """Return each file's audio stream, in the season's commonest language, as themes are dubbed."""
     tracks = [[s for s in streams if s.type == StreamType.AUDIO] for streams in files]
     spoken = Counter(language for own in tracks for language in {s.language for s in own})
     leading = Counter(min(own, key=lambda s: not s.default).language for own in tracks if own)

@@ -39,7 +39,7 @@ def _mono(frame: av.AudioFrame) -> Samples:
 
 
 class TrackReader:
-    """Times count from the start of the file, as a player's do."""
+    """Reads stretches of an audio track. Times count from the start of the file."""
 
     def __init__(self, container: InputContainer, stream_index: int) -> None:
         tracks = container.streams.audio
@@ -136,7 +136,7 @@ class TrackReader:
 
 
 def _landing(stream: Stream, time: float) -> float | None:
-    """Where a seek would land, if the stream's index says."""
+    """Return where a seek would land, if the stream's index says."""
     entries, tick = stream.index_entries, float(stream.time_base or 1)
     found = entries.search_timestamp(int(time / tick))
     return entries[found].timestamp * tick if 0 <= found < len(entries) - 1 else None

@@ -30,7 +30,7 @@ _GOING_ON_ERROR = 0.46
 
 
 def _goes_on(voices: Sequence[Voice], hit: HopRange) -> bool:
-    """A theme around the hit also covers a moment 3.5 s before or after it."""
+    """Tell whether the sound is also shared 3.5 s before or after the hit, as a theme is."""
     beside = (hit.shifted(hops(side)) for side in (3.5, -3.5))
     return any(pooled_errors(voices, span).mean() < _GOING_ON_ERROR for span in beside)
 
@@ -38,7 +38,7 @@ def _goes_on(voices: Sequence[Voice], hit: HopRange) -> bool:
 def _searches(
     kind: SegmentType, anchor: Episode, partner: Episode, *, widened: bool
 ) -> Iterator[tuple[HopRange, list[HopRange]]]:
-    """Each probe of the partner, and the anchor's windows in which it was not sought before."""
+    """Yield each probe of the partner, with the anchor's windows not yet searched for it."""
     own, others = anchor.windows(kind), partner.windows(kind)
     yield from ((probe, own[1:] if widened else own[:1]) for probe in probes(others[0]))
     if widened:
@@ -48,7 +48,7 @@ def _searches(
 def _shared(
     kind: SegmentType, anchor: Episode, partner: Episode, *, widened: bool
 ) -> Iterator[Theme]:
-    """Every plausible run that two episodes share in their usual windows, or beyond those."""
+    """Yield every plausible run that two episodes share in their usual windows, or beyond those."""
     sound_of = cache(lambda window: anchor.listen(window.widened(PROBE)))
     covered: list[HopRange] = []
     for probe, windows in _searches(kind, anchor, partner, widened=widened):
@@ -71,7 +71,7 @@ def _shared(
 
 
 def _ranked(kind: SegmentType, themes: list[Theme]) -> list[Theme]:
-    """Of the runs under speech, which a scored show has many of, only the strongest is kept."""
+    """Order the candidates. Of those under speech, which are many, keep only the strongest."""
     themes = sorted(themes, key=lambda theme: -theme.run.evidence)
     themes = [theme for n, theme in enumerate(themes) if n == 0 or theme.run.is_clean]
     if kind is SegmentType.OUTRO:
@@ -86,7 +86,7 @@ def discover(
     witnesses: Sequence[Episode],
     pairs: Pairs,
 ) -> list[TemplateMatch]:
-    """The anchor's theme in each episode that helped to find it, the anchor first; or nothing."""
+    """Return the anchor's theme in each episode that helped to find it, the anchor first."""
     theme = next(_confirmed(kind, anchor, partners, witnesses, pairs, widened=False), None)
     if theme is None or not theme.run.is_clean:
         # Music under speech may be the score, with the theme itself still to come.
@@ -104,7 +104,7 @@ def _confirmed(
     *,
     widened: bool,
 ) -> Iterator[Theme]:
-    # Heard even without a partner: one may come later, or be on another node.
+    # Fingerprint it even without a partner, which may come later or be elsewhere.
     for window in anchor.windows(kind)[: None if widened else 1]:
         anchor.listen(window)
     tried: list[HopRange] = []

@@ -13,7 +13,7 @@ from scanning.models import DetectionOptOut
 
 @transaction.atomic
 def set_mark(link: ItemFile, kind: SegmentType, start_ms: int, end_ms: int) -> Segment:
-    """Times count from the start of the file. No detection changes this mark."""
+    """Set a mark that no detection changes. Times count from the start of the file."""
     if not 0 <= start_ms < end_ms:
         raise IsterError("A mark must start at 0 or later, and end after it starts.")
     duration_ms = link.file.duration_ms
@@ -42,7 +42,7 @@ def is_detection_on(show: Item) -> bool:
 
 
 def switch_detection(show: Item, *, on: bool) -> None:
-    """Off drops the show's detected marks and keeps an admin's. On searches it again."""
+    """Switch detection for a show. Off drops detected marks, not an admin's; on searches."""
     if show.kind != ItemKind.SHOW:
         raise IsterError(f"{show} is no show. Detection is switched for a whole show.")
     with changing_item(show.pk):

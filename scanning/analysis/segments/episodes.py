@@ -27,7 +27,7 @@ Reader = Callable[[int, int], Sound | None]
 
 @dataclass(frozen=True, slots=True)
 class HopRange:
-    """From one hop up to another."""
+    """A stretch of time, from one hop up to another."""
 
     start: int
     stop: int
@@ -84,7 +84,7 @@ class Episode:
         return self.recording.listen(span)
 
     def windows(self, kind: SegmentType) -> list[HopRange]:
-        """Where a theme may be, in the order of likelihood. Each has its own half."""
+        """Return where a theme may be, likeliest first. Each kind has its own half."""
         start, stop, length = self.span.start, self.span.stop, len(self.span)
         slack = min(SLICE_SLACK, length // 8)
         if kind is SegmentType.INTRO:
@@ -97,6 +97,6 @@ class Episode:
         return [window for span in spans if (window := HopRange(*span).within(file))]
 
     def expects(self, kind: SegmentType, span: HopRange) -> bool:
-        """Whether the span is nearer to the end of the episode that `kind` belongs to."""
+        """Tell whether the span is nearer to the end of the episode that `kind` belongs to."""
         early = span.start - self.span.start <= self.span.stop - span.stop
         return early == (kind is SegmentType.INTRO)

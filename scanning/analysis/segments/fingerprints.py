@@ -52,7 +52,7 @@ class Sound:
 
 @cache
 def _window(size: int) -> Samples:
-    """Scaled so that the powers of a spectrum add up to the sound's mean square."""
+    """Return the window, scaled so that a spectrum's powers add up to the mean square."""
     window = np.hanning(size)
     return (window / np.sqrt(size * np.sum(window**2) / 2)).astype(np.float32)
 
@@ -128,7 +128,7 @@ class Fingerprint:
         return bool(self.levels.max(initial=0) > SILENT)
 
     def gaps(self, start: int, stop: int) -> list[tuple[int, int]]:
-        """The stretches between two hops that nobody has listened to."""
+        """Return the stretches between two hops that nobody has listened to."""
         start = max(start, 0)
         unheard = self.levels[start : max(stop, 0)] == UNHEARD
         if not unheard.any():
@@ -137,7 +137,7 @@ class Fingerprint:
         return list(zip(edges[::2], edges[1::2], strict=True))
 
     def excerpt(self, start: int, stop: int) -> Self:
-        """A copy of a stretch; whatever lies outside the file is unheard."""
+        """Return a copy of a stretch; whatever lies outside the file is unheard."""
         part = self.blank(stop - start)
         first, last = max(start, 0), min(stop, len(self.levels))
         if first < last:

@@ -34,7 +34,7 @@ class _Outage(Exception):
 
 
 class _OpenFiles:
-    """The budget starts at the first read, so that each turn gets further than the last."""
+    """Opens files on demand. The time budget starts at the first read, so each turn advances."""
 
     def __init__(self, budget_s: float) -> None:
         self._budget_s = budget_s
@@ -54,7 +54,7 @@ class _OpenFiles:
             return reader.read(start_ms, stop_ms) if reader else None
 
     def close(self) -> None:
-        """Also raises an outage that FFmpeg took for the end of a file."""
+        """Close the files, and raise any outage that FFmpeg took for the end of a file."""
         with ExitStack() as closing:
             for file_id in list(self._open):
                 closing.callback(self._close, file_id)
@@ -105,7 +105,7 @@ def _episodes(file: EpisodeFile, files: _OpenFiles) -> list[Episode]:
 def _thin_out(
     episodes: list[Episode], found: dict[SegmentType, dict[Episode, HopRange]], keep_whole: bool
 ) -> None:
-    """Forget all but what later searches use: a theme, or else what a new one is sought in."""
+    """Shrink the fingerprints to what later searches use: the theme, or where to seek one."""
     levels = episodes[0].recording.fingerprint.levels
     kept = np.zeros(len(levels), bool)
     for episode in episodes:
@@ -149,7 +149,7 @@ def _search(episode_files: Sequence[EpisodeFile], season_size: int, budget_s: fl
 def search_season(
     episode_files: Sequence[EpisodeFile], season_size: int, budget_s: float
 ) -> Findings:
-    """Stop at an outage, with nothing else to report: what was heard near it is in doubt."""
+    """Search for themes. After an outage report only that, as the sound read is in doubt."""
     try:
         return _search(episode_files, season_size, budget_s)
     except _Outage as outage:

@@ -72,7 +72,7 @@ def _named(chapters: Iterable[ChapterMark], names: str) -> list[Mark]:
 
 
 def from_chapters(kind: SegmentType, chapters: Iterable[ChapterMark], episode: Mark) -> Mark | None:
-    """The one chapter that names itself this kind of theme, in its half of the episode."""
+    """Return the one chapter that names itself this kind of theme, in its half of the episode."""
     middle = (episode.start_ms + episode.end_ms) // 2
     half = (episode.start_ms, middle) if kind is SegmentType.INTRO else (middle, episode.end_ms)
     marks = [

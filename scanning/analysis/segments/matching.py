@@ -49,7 +49,7 @@ class SharedSound:
 
     @property
     def is_clean(self) -> bool:
-        """The very same sound for the most part, and not only the same music under speech."""
+        """Tell whether it is mostly the very same sound, not just the same music under speech."""
         return bool(self.span) and float(np.median(self.errors)) < CLEAN_ERROR
 
 
@@ -74,7 +74,7 @@ def _steps(sound: Fingerprint, stride: int) -> NDArray[np.intp]:
 
 
 def _slide(probe: Fingerprint, steps: NDArray[np.intp], sound: Fingerprint) -> NDArray[np.uint16]:
-    """How many bits of these hashes of the probe differ, at each offset in `sound`."""
+    """Return how many bits of these hashes of the probe differ, at each offset in `sound`."""
     places = len(sound.levels) - len(probe.levels) + 1
     differing = np.zeros(places, np.uint16)
     for words, wanted in zip(sound.hashes, probe.hashes, strict=True):
@@ -93,7 +93,7 @@ def align(voice: Voice, sound: Fingerprint, span: HopRange) -> Voice:
 
 
 def locate(probe: Fingerprint, sound: Fingerprint) -> list[int]:
-    """The offsets in `sound` at which the probe may be playing, best first."""
+    """Return the offsets in `sound` at which the probe may be playing, best first."""
     length = len(probe.levels)
     steps = _steps(probe, PHASES)
     if len(sound.levels) < length or len(steps) * PHASES < length * 0.7:
@@ -120,7 +120,7 @@ def _differing(one: Fingerprint, other: Fingerprint, lag: int = 0) -> Errors:
 
 
 def compare(one: Fingerprint, other: Fingerprint) -> Errors:
-    """The error at each hop. Silence matches nothing, not even silence."""
+    """Return the error at each hop. Silence matches nothing, not even silence."""
     errors = _differing(one, other)
     # What matches just as well out of step is a hum, a held note or a similar voice.
     steady = sum(CHANCE - _differing(one, other, lag) for lag in _WRONG_LAGS) / len(_WRONG_LAGS)
@@ -128,14 +128,14 @@ def compare(one: Fingerprint, other: Fingerprint) -> Errors:
 
 
 def is_in_step(one: Fingerprint, other: Fingerprint) -> bool:
-    """Other music in the same key matches faintly too, but about as well at any lag."""
+    """Tell whether the match depends on this lag. Other music matches faintly at any lag."""
     shifts = [sign * shift for shift in _OUT_OF_STEP for sign in (1, -1)]
     out_of_step = np.mean([_differing(one, other, shift).mean() for shift in shifts])
     return bool(out_of_step - _differing(one, other).mean() >= _MIN_CONTRAST)
 
 
 def pooled_errors(voices: Sequence[Voice], span: HopRange) -> Errors:
-    """The median over all pairs, so that what only two of them share does not count."""
+    """Return the median over all pairs, so that what only two of them share does not count."""
     pairs = [compare(*pair) for pair in combinations([v.listen(span) for v in voices], 2)]
     if len(pairs) == 1:
         return pairs[0]
@@ -143,12 +143,12 @@ def pooled_errors(voices: Sequence[Voice], span: HopRange) -> Errors:
 
 
 def gains(errors: Errors) -> Errors:
-    """What each hop adds to a run. The cap keeps one chance word from bridging a long gap."""
+    """Return what each hop adds to a run. The cap keeps a chance word from bridging a long gap."""
     return np.minimum(SHARED_ERROR - errors, 4 * (CHANCE - SHARED_ERROR))
 
 
 def _reach(outward: Errors) -> int:
-    """How many hops the shared sound goes on for."""
+    """Return how many hops the shared sound goes on for."""
     totals = np.concatenate([[0], np.cumsum(gains(outward))])
     records = np.flatnonzero(totals == np.maximum.accumulate(totals))
     stalls = np.flatnonzero(np.diff(records) > LOOK_AHEAD)
@@ -156,7 +156,7 @@ def _reach(outward: Errors) -> int:
 
 
 def follow(voices: Sequence[Voice], seed: HopRange, limit: int) -> SharedSound:
-    """Listen both ways from the middle of `seed` until the voices part or `limit` is passed."""
+    """Extend `seed` both ways from its middle, until the voices differ or `limit` is passed."""
     middle = (seed.start + seed.stop) // 2
     heard = seed.widened(LOOK_AHEAD // 2)
     while True:
@@ -175,7 +175,7 @@ def follow(voices: Sequence[Voice], seed: HopRange, limit: int) -> SharedSound:
 
 
 def best_stretch(errors: Errors) -> HopRange:
-    """The stretch with the greatest sum of gains."""
+    """Return the stretch with the greatest sum of gains."""
     totals = np.concatenate([[0], np.cumsum(gains(errors))])
     stop = int(np.argmax(totals - np.minimum.accumulate(totals)))
     return HopRange(int(np.argmin(totals[: stop + 1])), stop)

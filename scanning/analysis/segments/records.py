@@ -16,7 +16,7 @@ from scanning.models import StoredFingerprint
 
 
 def _inherit_manual_marks(file_ids: Collection[int]) -> None:
-    """An admin's word on an episode also holds for the file that replaces the one it was for."""
+    """Copy an admin's marks to the file that replaces the one that they were set for."""
     links = list(episode_links().filter(file__in=file_ids))
     gone = Q(file=None) | Q(file__state=FileState.MISSING)
     marks = Segment.objects.filter(gone, manual=True, item__in=[link.item_id for link in links])

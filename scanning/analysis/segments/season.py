@@ -17,12 +17,12 @@ from scanning.analysis.segments.templates import Template
 MAX_TEMPLATES = 4
 PARTNERS = 2
 WITNESSES = 5
-# A season is taken to have no further theme after this many episodes were heard in vain.
+# A season is taken to have no further theme after this many episodes showed none.
 MAX_FRUITLESS_ANCHORS = 3
 
 
 def from_the_ends(episodes: Sequence[Episode]) -> list[Episode]:
-    """First, last, second and so on, so that both sides of a change of theme come early."""
+    """Order as first, last, second and so on, to meet both sides of a change of theme early."""
     count = len(episodes)
     return [episodes[n] for n in sorted(range(count), key=lambda n: min(n, count - n - 0.5))]
 
@@ -50,7 +50,7 @@ class _Search:
         return self.found
 
     def _templates(self, episode: Episode) -> list[Template]:
-        """This search's discoveries, and one of each length among the earlier marks."""
+        """Return this search's discoveries, and one of each length among the earlier marks."""
 
         def cost(source: Episode) -> tuple[bool, int]:
             span = self.known[source]
@@ -66,7 +66,7 @@ class _Search:
         return self.discovered + [Template.cut(source, self.known[source]) for source in chosen]
 
     def _repeats(self, source: Episode, others: Sequence[Episode]) -> bool:
-        """Whether a mark is the same theme as one of the others, going by what was heard of it."""
+        """Tell whether a mark is the same theme as one of the others, by its fingerprint."""
         span = self.known[source]
         heard = source.recording.fingerprint.excerpt(span.start, span.stop)
         return any(Template.cut(other, self.known[other]).admits(heard) for other in others)
@@ -90,7 +90,7 @@ class _Search:
             self.found[episode] = span.within(HopRange(0, len(fingerprint.levels)))
 
     def _next_anchor(self, fruitless: Sequence[Episode]) -> Episode | None:
-        """The episode farthest from those that led nowhere: first, last, middle."""
+        """Return the episode farthest from those that led nowhere: first, last, middle."""
         if sum(e.recording.fingerprint.is_audible for e in fruitless) >= MAX_FRUITLESS_ANCHORS:
             return None
         return max(

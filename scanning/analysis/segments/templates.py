@@ -44,7 +44,7 @@ class Template:
         return cls(source, span, source.listen(span))
 
     def admits(self, sound: Fingerprint) -> bool:
-        """Whether the parts of `sound` that were heard, if any, are this theme from its start."""
+        """Tell whether the fingerprinted parts of `sound`, if any, begin like this theme."""
         audible = sound.levels > SILENT
         if not audible.any():
             return True
@@ -55,7 +55,7 @@ class Template:
 
 @dataclass(frozen=True, slots=True)
 class TemplateMatch:
-    """A template's run, in the template's time, and the episode that plays it."""
+    """The part of a template that an episode plays, in the template's time."""
 
     voice: Voice
     run: SharedSound
@@ -68,7 +68,7 @@ class TemplateMatch:
 def _search_order(
     kind: SegmentType, episode: Episode, template: Template
 ) -> tuple[list[HopRange], ...]:
-    """Probes just close enough together to hit the whole template, and then all of them."""
+    """Return probes just close enough together to hit the whole template, and then all of them."""
     own, source = episode.span, template.source.span
     lag = own.start - source.start if kind is SegmentType.INTRO else own.stop - source.stop
     expected = round(((template.span.start + template.span.stop - PROBE) // 2 + lag) / GRID)
@@ -90,7 +90,7 @@ def _is_drowned(errors: Errors) -> bool:
 
 
 def _measure(template: Template, voice: Voice, hit: int) -> TemplateMatch | None:
-    """How much of the template the voice plays, given that it does so at offset `hit`."""
+    """Return how much of the template the voice plays, given that it does so at offset `hit`."""
     length = len(template.span)
     around = HopRange(hit, hit + PROBE).widened(_EDGE).within(HopRange(0, length))
     if (errors := _errors(template, voice, around)).mean() > SHARED_ERROR:
@@ -120,7 +120,7 @@ def _measure_all(template: Template, voice: Voice) -> SharedSound:
 
 
 def extent(kind: SegmentType, template: Template, voice: Voice) -> HopRange | None:
-    """Where an episode plays the template, when the lag is already known."""
+    """Return where an episode plays the template, when the lag is already known."""
     span = _measure_all(template, voice).span.shifted(voice.lag)
     return span if is_plausible(kind, len(span) * HOP_MS) else None
 
@@ -128,7 +128,7 @@ def extent(kind: SegmentType, template: Template, voice: Voice) -> HopRange | No
 def sight(
     kind: SegmentType, template: Template, episode: Episode, probe: HopRange
 ) -> TemplateMatch | None:
-    """The best run of the template that contains this probe of the episode."""
+    """Return the best run of the template that contains this probe of the episode."""
     sightings = []
     for offset in locate(episode.listen(probe), template.sound):
         voice = Voice(episode, probe.start - offset - template.span.start)

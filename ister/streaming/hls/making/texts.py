@@ -16,7 +16,7 @@ INTERLEAVE_S = 3
 
 
 def text_segments(reader: Reader, text: Any, plan: SegmentPlan, first: int) -> Iterator[bytes]:
-    """`reader` follows the picture, which tells the time between cues, and passes on `text`."""
+    """Yield segments. `reader` follows the video, to tell the time, and passes on `text`."""
     kept: list[Packet] = []
     packets = reader.packets(plan.starts_s[first] - LOOK_BACK_S)
     for number in range(first, len(plan)):

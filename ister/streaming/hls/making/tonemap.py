@@ -35,14 +35,14 @@ def cube_text(*, is_hlg: bool) -> str:
 
 
 def _pq_nits(signal: Colours) -> Colours:
-    """SMPTE ST 2084."""
+    """Convert a PQ signal to nits, by SMPTE ST 2084."""
     power = signal ** (32 / 2523)
     ratio = np.maximum(power - 107 / 128, 0) / (2413 / 128 - 2392 / 128 * power)
     return 10_000 * ratio ** (8192 / 1305)
 
 
 def _hlg_nits(signal: Colours) -> Colours:
-    """BT.2100."""
+    """Convert an HLG signal to nits, by BT.2100."""
     upper = (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12
     scene = np.where(signal <= 0.5, signal**2 / 3, upper)
     return HLG_PEAK_NITS * (scene @ _BT2020_LUMA)[:, None] ** 0.2 * scene

@@ -79,7 +79,7 @@ def _timed(
 ) -> Iterator[tuple[float, VideoFrame]]:
     last_s = None
     for frame in frames:
-        # Where only decode times are stored, a frame's own is that of the packet that freed it.
+        # If only decode times are stored, use that of the packet that released the frame.
         timestamp = frame.pts if reader.has_frame_times else frame.dts
         time_s = (last_s or 0) + frame_s if timestamp is None else reader.seconds(timestamp)
         if last_s is None or time_s > last_s + 1 / CLOCK_HZ:
