@@ -55,7 +55,7 @@ class PlannedFile(Message, frozen=True):
     size: Annotated[int, Meta(ge=0, le=MAX_FILE_BYTES)]
 
 
-class Plan(Message, frozen=True):
+class UploadPlan(Message, frozen=True):
     """A file's target is directory/targetParent/rootName/relativePath."""
 
     directory_id: str
@@ -86,7 +86,7 @@ class Recognition(Message, frozen=True):
     form: str | None = None
 
 
-class Entry(Message, frozen=True):
+class PreviewEntry(Message, frozen=True):
     relative_path: str
     size: int
     status: EntryStatus
@@ -108,7 +108,7 @@ class Preview(Message, frozen=True):
     directory_id: str
     library_type: str
     roots: list[Root]
-    entries: list[Entry]
+    entries: list[PreviewEntry]
     upload_bytes: int
     upload_files: int
 
@@ -126,13 +126,13 @@ class SessionFile(Message, frozen=True):
     completed_parts: list[int] | None = None
 
 
-class Session(Message, frozen=True):
+class SessionReport(Message, frozen=True):
     session_id: str
     status: SessionStatus
     directory_id: str
     overwrite: bool
     files: list[SessionFile]
-    skipped: list[Entry]
+    skipped: list[PreviewEntry]
 
 
 class Ack(Message, frozen=True):

@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from ister import __version__
-from upload.messages import Ack, Plan, Problem
+from upload.messages import Ack, Problem, UploadPlan
 from upload.routes import PREFIX, ROUTES, Route, upload_route
 
 _REFUSALS = {
@@ -40,7 +40,7 @@ def description(request: Request) -> Response:
 
 @cache
 def describe() -> dict[str, Any]:
-    types = [Plan, Problem, *(route.answer for route in ROUTES)]
+    types = [UploadPlan, Problem, *(route.answer for route in ROUTES)]
     references, components = msgspec.json.schema_components(
         types, ref_template="#/components/schemas/{name}"
     )

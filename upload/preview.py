@@ -9,7 +9,7 @@ from ister.db import bulk
 from ister.errors import IsterError
 from ister.storage.names import legible, parent_of
 from upload import destinations
-from upload.messages import Entry, Plan, PlannedFile, Preview, Recognition, Root
+from upload.messages import PlannedFile, Preview, PreviewEntry, Recognition, Root, UploadPlan
 from upload.models import UploadFile
 from upload.paths import BadPathError, checked_base
 from upload.recognition import Unwanted, levels, recognise
@@ -22,16 +22,16 @@ from upload.targets import Lister, Target, Targets
 @dataclass(frozen=True, slots=True)
 class Assessment:
     preview: Preview
-    to_send: dict[str, Entry]  # By path in the directory.
-    skipped: list[Entry]
+    to_send: dict[str, PreviewEntry]  # By path in the directory.
+    skipped: list[PreviewEntry]
 
 
-def preview(plan: Plan) -> Preview:
+def preview(plan: UploadPlan) -> Preview:
     return assess(destinations.directory_with(plan.directory_id), plan).preview
 
 
 @destinations.storage_errors()
-def assess(directory: Directory, plan: Plan) -> Assessment:
+def assess(directory: Directory, plan: UploadPlan) -> Assessment:
     most = destinations.limits().upload_max_files
     if not 1 <= len(plan.entries) <= most:
         raise IsterError(f"A plan needs 1 to {most:,} entries; this has {len(plan.entries):,}.")
@@ -71,7 +71,7 @@ class _Judge:
         claims = UploadFile.objects.filter(directory=directory, claimed=True)
         self._claims = dict(bulk.select(claims, "path", verdicts, "path", "session_id"))
 
-    def entry(self, file: PlannedFile, target: Target) -> Entry:
+    def entry(self, file: PlannedFile, target: Target) -> PreviewEntry:
         path, verdict = target.path, self._verdicts[target.path]
         status, recognition, reason, detail = EntryStatus.RECOGNISED, None, None, None
         if path in self._seen:
@@ -86,14 +86,16 @@ class _Judge:
                 status = EntryStatus.EXISTS
         self._seen.add(path)
         shown = f"{self._root}/{path}"
-        return Entry(file.relative_path, file.size, status, shown, recognition, reason, detail)
+        return PreviewEntry(
+            file.relative_path, file.size, status, shown, recognition, reason, detail
+        )
 
 
-def _resolve(targets: Targets, file: PlannedFile) -> Target | Entry:
+def _resolve(targets: Targets, file: PlannedFile) -> Target | PreviewEntry:
     try:
         return targets.resolve(file.relative_path)
     except BadPathError as error:
-        return Entry(file.relative_path, file.size, EntryStatus.INVALID, detail=str(error))
+        return PreviewEntry(file.relative_path, file.size, EntryStatus.INVALID, detail=str(error))
 
 
 def _lister(directory: Directory) -> Lister:

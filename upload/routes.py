@@ -15,7 +15,7 @@ from ister import rest
 from ister.accounts.visibility import parse_id
 from ister.errors import IsterError
 from upload import destinations, errors, preview, sessions, transfer
-from upload.messages import Ack, Destination, Plan, Preview, Session
+from upload.messages import Ack, Destination, Preview, SessionReport, UploadPlan
 
 PREFIX = "library-upload"
 MAX_PLAN_BYTES = 64 * 1024 * 1024
@@ -32,7 +32,7 @@ class _UploadsAreOn(BasePermission):
 
 
 class _PlanParser(rest.JsonParser):
-    decoder = msgspec.json.Decoder(Plan)
+    decoder = msgspec.json.Decoder(UploadPlan)
     max_bytes = MAX_PLAN_BYTES
     too_large = f"A plan may have {MAX_PLAN_BYTES // 2**20} MiB. Upload it in parts."
     invalid = "The body is no plan"
@@ -55,13 +55,13 @@ def _directories(request: Request) -> Response:
 @upload_route("POST", parser_classes=[_PlanParser])
 def _preview(request: Request) -> Response:
     """Say what would become of each file. Changes nothing."""
-    return Response(preview.preview(cast(Plan, request.data)))
+    return Response(preview.preview(cast(UploadPlan, request.data)))
 
 
 @upload_route("POST", parser_classes=[_PlanParser])
 def _start(request: Request) -> Response:
     """Preview the plan again, and start a session for the files that it would send."""
-    return Response(sessions.start(cast(Plan, request.data)))
+    return Response(sessions.start(cast(UploadPlan, request.data)))
 
 
 @upload_route()
@@ -111,10 +111,10 @@ class Route:
 
 ROUTES = (
     Route("directories", "directories", _directories, list[Destination], query="libraryId"),
-    Route("preview", "preview", _preview, Preview, (400, 404, 409, 411), Plan),
-    Route("start", "sessions", _start, Session, (400, 411, *_WRITING), Plan),
-    Route("session", _SESSION, _session, Session, (404,)),
+    Route("preview", "preview", _preview, Preview, (400, 404, 409, 411), UploadPlan),
+    Route("start", "sessions", _start, SessionReport, (400, 411, *_WRITING), UploadPlan),
+    Route("session", _SESSION, _session, SessionReport, (404,)),
     Route("chunk", f"{_FILE}/chunk", _chunk, Ack, (400, 411, *_WRITING), bytes, "offset"),
     Route("complete", f"{_FILE}/complete", _complete, Ack, _WRITING),
-    Route("abort", f"{_SESSION}/abort", _abort, Session, (404, 421)),
+    Route("abort", f"{_SESSION}/abort", _abort, SessionReport, (404, 421)),
 )

@@ -16,7 +16,7 @@ from ister.jobs import todo
 from ister.storage.base import StorageKind
 from upload import destinations, finish
 from upload.errors import BusyError, ConflictError
-from upload.messages import Entry, Plan, Session, SessionFile
+from upload.messages import PreviewEntry, SessionFile, SessionReport, UploadPlan
 from upload.models import UploadFile, UploadPart, UploadSession
 from upload.preview import assess
 from upload.staging import staging_of
@@ -29,7 +29,7 @@ _RENEWALS = 1000
 
 
 @destinations.storage_errors()
-def start(plan: Plan) -> Session:
+def start(plan: UploadPlan) -> SessionReport:
     directory = destinations.directory_with(plan.directory_id)
     staging = destinations.staging_here(directory)
     finish.expire_idle()
@@ -50,11 +50,11 @@ def start(plan: Plan) -> Session:
     return _describe(session, found.skipped)
 
 
-def show(session_id: str) -> Session:
+def show(session_id: str) -> SessionReport:
     return _describe(session_with(session_id), [])
 
 
-def abort(session_id: str) -> Session:
+def abort(session_id: str) -> SessionReport:
     """Abort an active session. Files that are complete stay."""
     session = session_with(session_id)
     finish.end(session, destinations.staging_here(session.directory), SessionStatus.ABORTED)
@@ -100,7 +100,9 @@ def _promised_bytes(staging: Staging) -> int:
     return promised
 
 
-def _claim(directory: Directory, overwrite: bool, entries: dict[str, Entry]) -> UploadSession:
+def _claim(
+    directory: Directory, overwrite: bool, entries: dict[str, PreviewEntry]
+) -> UploadSession:
     limits = destinations.limits()
     least = limits.upload_chunk_mib * 2**20
     rows = [
@@ -126,7 +128,7 @@ def chunk_size_for(size: int, least_bytes: int) -> int:
     return max(least_bytes, -(-size // MAX_CHUNKS_PER_FILE))
 
 
-def _describe(session: UploadSession, skipped: list[Entry]) -> Session:
+def _describe(session: UploadSession, skipped: list[PreviewEntry]) -> SessionReport:
     root = destinations.shown_root(session.directory)
     has_parts = session.directory.kind == StorageKind.S3
     parts: dict[int, list[int]] = defaultdict(list)
@@ -150,4 +152,4 @@ def _describe(session: UploadSession, skipped: list[Entry]) -> Session:
         for pk, relative_path, path, size, chunk_size, received_bytes, status in rows
     ]
     state, directory_id = SessionStatus(session.status), str(session.directory_id)
-    return Session(str(session.pk), state, directory_id, session.overwrite, files, skipped)
+    return SessionReport(str(session.pk), state, directory_id, session.overwrite, files, skipped)

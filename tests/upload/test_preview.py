@@ -15,7 +15,7 @@ from ister.catalog.models import File
 from scanning.scans import request_scan
 from tests.support.catalog import run_jobs
 from tests.support.media import write_bytes
-from upload.messages import Plan, PlannedFile
+from upload.messages import PlannedFile, UploadPlan
 from upload.preview import preview
 from upload.recognition import levels, recognise
 
@@ -23,7 +23,7 @@ from upload.recognition import levels, recognise
 def previewed(root, library_type, paths, **options):
     directory = add_directory(library_type, parse_location(str(root)), library_type)
     return directory, preview(
-        Plan(str(directory.pk), [PlannedFile(p, 1) for p in paths], **options)
+        UploadPlan(str(directory.pk), [PlannedFile(p, 1) for p in paths], **options)
     )
 
 
@@ -160,7 +160,7 @@ def test_queries_do_not_grow_with_the_plan(db, tmp_path):
     for size in (1, 6000):
         files = [PlannedFile(f"Film {n}/Film {n}.mkv", 1) for n in range(size)]
         with CaptureQueriesContext(connection) as queries:
-            assert preview(Plan(str(directory.pk), files)).upload_files == size
+            assert preview(UploadPlan(str(directory.pk), files)).upload_files == size
         counts.append(len(queries))
     assert counts[0] == counts[1]
 

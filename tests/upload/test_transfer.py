@@ -11,7 +11,7 @@ from ister.catalog.models import Directory
 from tests.support.installation import wait_until
 from upload import sessions
 from upload.errors import ConflictError
-from upload.messages import Plan, PlannedFile
+from upload.messages import PlannedFile, UploadPlan
 from upload.models import UploadFile
 from upload.staging import staging_of
 
@@ -210,4 +210,4 @@ def test_a_disk_that_fills_loses_nothing(films, monkeypatch):
 def test_a_single_file_is_no_place_to_upload_to(films):
     Directory.objects.filter(pk=films.directory.pk).update(single_file=True)
     with pytest.raises(ConflictError):
-        sessions.start(Plan(str(films.directory.pk), [PlannedFile(B, 1)]))
+        sessions.start(UploadPlan(str(films.directory.pk), [PlannedFile(B, 1)]))

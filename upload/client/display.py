@@ -9,7 +9,7 @@ import msgspec
 from rich import filesize, progress
 from rich.console import Console
 
-from upload.messages import Entry, Preview, Session
+from upload.messages import Preview, PreviewEntry, SessionReport
 from upload.states import OPEN, EntryStatus
 
 LISTED_SKIPS = 20
@@ -39,7 +39,7 @@ def preview_lines(preview: Preview, *, in_full: bool) -> Iterator[str]:
 
 
 @contextmanager
-def progress_bar(session: Session) -> Iterator[Callable[[int], None]]:
+def progress_bar(session: SessionReport) -> Iterator[Callable[[int], None]]:
     """Yield the function that counts sent bytes."""
     columns = (
         progress.BarColumn(),
@@ -56,7 +56,7 @@ def progress_bar(session: Session) -> Iterator[Callable[[int], None]]:
         yield lambda byte_count: display.advance(task, byte_count)
 
 
-def _entry_line(entry: Entry) -> str:
+def _entry_line(entry: PreviewEntry) -> str:
     status = " ".join(filter(None, (entry.status, entry.ignore_reason))).lower().replace("_", " ")
     facts = msgspec.to_builtins(entry.recognition) or {}
     meaning = ", ".join(f"{name}: {value}" for name, value in facts.items())

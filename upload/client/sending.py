@@ -10,7 +10,7 @@ from ister.errors import IsterError
 from ister.storage.base import describe
 from upload.client.server import RefusalError, Server
 from upload.client.source import SourceFile
-from upload.messages import Ack, Session, SessionFile
+from upload.messages import Ack, SessionFile, SessionReport
 from upload.states import OPEN
 
 # How often the server may send a file back to an earlier offset.
@@ -23,7 +23,7 @@ class FileError(IsterError):
 
 def send_files(
     server: Server,
-    session: Session,
+    session: SessionReport,
     sources: Mapping[str, SourceFile],
     parallel: int,
     advance: Callable[[int], None],

@@ -21,7 +21,7 @@ class SourceFile(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class UploadSource:
     files: dict[str, SourceFile]  # By the relative path that the server is told.
     problems: list[tuple[str, str]]
 
@@ -30,11 +30,11 @@ class Source:
         return _digest([(path, file.size, file.mtime_ns) for path, file in self.files.items()])
 
 
-def read_source(location: Path) -> Source:
+def read_source(location: Path) -> UploadSource:
     """List the files to send. Links are followed, but not round a loop."""
     spec = StorageSpec(StorageKind.LOCAL, from_disk(str(location)), location.is_file(), ("/",))
     storage = LocalStorage(spec)
-    source, pending = Source({}, []), [""]
+    source, pending = UploadSource({}, []), [""]
     while pending:
         folder = pending.pop()
         try:

@@ -11,8 +11,8 @@ from ister.storage.names import from_disk, legible
 from upload.client import display
 from upload.client.sending import send_files
 from upload.client.server import RefusalError, Server
-from upload.client.source import Note, Source, read_source
-from upload.messages import Destination, Plan, PlannedFile, Preview, Session
+from upload.client.source import Note, UploadSource, read_source
+from upload.messages import Destination, PlannedFile, Preview, SessionReport, UploadPlan
 from upload.states import EntryStatus, FileStatus, SessionStatus
 
 T = TypeVar("T")
@@ -59,9 +59,9 @@ class Uploader:
             except (IsterError, OSError) as error:
                 cause = str(error).rstrip(".")
                 raise IsterError(f"{cause}. Run the same command again to go on.") from error
-        self._sum_up(self._server.insist(f"sessions/{session.session_id}", Session), problems)
+        self._sum_up(self._server.insist(f"sessions/{session.session_id}", SessionReport), problems)
 
-    def _read(self) -> Source:
+    def _read(self) -> UploadSource:
         source = read_source(self._location)
         for path, problem in source.problems:
             self._say(f"{path} -> left out ({problem})")
@@ -69,12 +69,12 @@ class Uploader:
             raise IsterError(f"{self._location} holds no files.")
         return source
 
-    def _plan(self, source: Source) -> Plan:
+    def _plan(self, source: UploadSource) -> UploadPlan:
         files = [PlannedFile(path, file.size) for path, file in source.files.items()]
         place = (self._parent, self._root_name)
-        return Plan(self._destination.id, files, *place, self._wishes.overwrite)
+        return UploadPlan(self._destination.id, files, *place, self._wishes.overwrite)
 
-    def _show_preview(self, plan: Plan, in_full: bool) -> Preview:
+    def _show_preview(self, plan: UploadPlan, in_full: bool) -> Preview:
         preview = self._server.ask("preview", Preview, plan)
         names = (self._destination.path, self._parent, self._root_name)
         self._say(f"Into {'/'.join(filter(None, names))}")
@@ -82,18 +82,18 @@ class Uploader:
             self._say(line)
         return preview
 
-    def _unfinished(self) -> Session | None:
+    def _unfinished(self) -> SessionReport | None:
         if not (session_id := self._note.read()[0]):
             return None
         try:
-            session = self._server.ask(f"sessions/{session_id}", Session)
+            session = self._server.ask(f"sessions/{session_id}", SessionReport)
         except RefusalError as error:
             if error.status != 404:
                 raise
             return None
         return session if session.status is SessionStatus.ACTIVE else None
 
-    def _resumed(self, source: Source) -> Session | None:
+    def _resumed(self, source: UploadSource) -> SessionReport | None:
         if not (session := self._unfinished()):
             return None
         if (self._note.read()[1], session.overwrite) != (source.digest, self._wishes.overwrite):
@@ -103,7 +103,7 @@ class Uploader:
         self._say(f"Resuming the upload {session.session_id}.")
         return session
 
-    def _started(self, source: Source) -> Session | None:
+    def _started(self, source: UploadSource) -> SessionReport | None:
         plan = self._plan(source)
         preview = self._show_preview(plan, in_full=False)
         statuses = {entry.status for entry in preview.entries}
@@ -112,21 +112,21 @@ class Uploader:
                 raise IsterError("Nothing can be sent. The lines above say why.")
             self._say("Nothing to send. --overwrite replaces the files that are there.")
             return None
-        session = self._at_its_node(lambda: self._server.ask("sessions", Session, plan))
+        session = self._at_its_node(lambda: self._server.ask("sessions", SessionReport, plan))
         self._note.write(session.session_id, source.digest)
         return session
 
     def _send(
-        self, session: Session, source: Source, advance: Callable[[int], None]
+        self, session: SessionReport, source: UploadSource, advance: Callable[[int], None]
     ) -> dict[str, str]:
         parallel = self._wishes.parallel
         return self._at_its_node(
             lambda: send_files(self._server, session, source.files, parallel, advance)
         )
 
-    def _abort(self, session: Session) -> Session:
+    def _abort(self, session: SessionReport) -> SessionReport:
         route = f"sessions/{session.session_id}/abort"
-        session = self._at_its_node(lambda: self._server.ask(route, Session, b""))
+        session = self._at_its_node(lambda: self._server.ask(route, SessionReport, b""))
         self._note.remove()
         return session
 
@@ -140,7 +140,7 @@ class Uploader:
         self._server.url = self._destination.node_url
         return act()
 
-    def _sum_up(self, session: Session, problems: dict[str, str]) -> None:
+    def _sum_up(self, session: SessionReport, problems: dict[str, str]) -> None:
         if session.status is SessionStatus.ACTIVE:
             session = self._abort(session)  # Frees the place and the paths for the next run.
         self._note.remove()
