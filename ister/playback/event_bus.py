@@ -24,7 +24,7 @@ class MessagesLostError(Exception):
 
 
 class Inbox:
-    """With `only_latest`, a new message takes the place of one that still waits."""
+    """One subscriber's waiting messages. With `only_latest`, a new one replaces the others."""
 
     def __init__(self, *, only_latest: bool) -> None:
         self._messages: deque[Any] = deque(maxlen=1 if only_latest else None)
@@ -52,9 +52,9 @@ class Inbox:
 
 
 class EventBus:
-    """Starts to listen with the first subscription, and waits without polling."""
+    """Hands messages to this process's subscribers. It starts to listen at the first one."""
 
-    # In this process. While it stays the same, subscribers can share one reading of a state.
+    # Counted for each process. Until it grows, subscribers can share what one of them read.
     messages_heard = 0
 
     def __init__(self) -> None:

@@ -30,7 +30,7 @@ def publish(topic: str, payload: object = None) -> None:
 
 
 def pipe_path() -> Path:
-    """It exists only while the web process listens."""
+    """Return the pipe's path. The pipe exists only while the web process listens."""
     return subfolder("locks") / "events.pipe"
 
 

@@ -122,7 +122,7 @@ def delete_status(user: User, status_id: object) -> bool:
 
 
 def store(user: User, item_id: int, rows: QuerySet[WatchStatus], **values: Any) -> WatchStatus:
-    """Leave one row, with these values, in place of `rows`. Call it while `changing`."""
+    """Replace `rows` by one row with these values. Call it inside `changing`."""
     now = timezone.now()
     status, *older = list(rows) or [WatchStatus(user=user, item_id=item_id, created_at=now)]
     if older:

@@ -136,7 +136,7 @@ def remove_entry(queue: PlayQueue, entry_id: object) -> None:
 
 
 def shuffled_places(count: int, seed: int) -> Iterator[int]:
-    """Yield 0 and then the other places at random, at a cost only for those that are taken."""
+    """Yield 0 and then the other places at random. Only those that are read cost any work."""
     chance, moved = Random(seed), dict[int, int]()
     for place in range(count):
         # Of Random's methods, only `random` promises the same numbers in every Python.

@@ -20,7 +20,7 @@ MAX_VIEWS = 1000
 
 @dataclass(frozen=True, slots=True)
 class Definition:
-    """What a user says about a view or a playlist."""
+    """The settings of a saved view or a playlist, as a user sent them."""
 
     name: str
     library_id: object = None

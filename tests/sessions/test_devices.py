@@ -1,6 +1,6 @@
 """Devices and their commands."""
 
-from ister.playback.models.sessions import Device
+from ister.playback.models import Device
 from ister.playback.sessions import devices
 from tests.sessions.players import DEVICE_COMMAND, given
 

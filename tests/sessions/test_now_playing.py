@@ -5,7 +5,7 @@ from django.test.utils import CaptureQueriesContext
 
 from ister.catalog.models import Library, PlayQueue
 from ister.catalog.nodes import this_node
-from ister.playback.models.sessions import Activity
+from ister.playback.models import Activity
 from ister.playback.sessions.now_playing import Snapshot
 from tests.api.conftest import Shelf
 from tests.sessions.players import SESSION, given, until

@@ -4,7 +4,7 @@ import pytest
 
 from ister.accounts.models import User
 from ister.catalog.models import Library, LibraryGrant, PlayQueue, WatchStatus
-from ister.playback.models.sessions import Follower
+from ister.playback.models import Follower
 from tests.sessions.players import given
 
 FOLLOWERS = "userName deviceId deviceName platform"

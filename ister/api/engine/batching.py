@@ -4,7 +4,6 @@ The elements of a list are peers. A `batched` resolver is called once with all o
 it returns for them becomes peers in turn, so a query costs one call for each field that it names.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -14,6 +13,7 @@ from django.db.models.functions import RowNumber
 
 from ister.api.engine.context import Context, Peers
 from ister.catalog.listing import Page, PageRequest, page_of
+from ister.catalog.queries.items import grouped_by
 from ister.db.instances import instances
 
 Row = TypeVar("Row", bound=Model)
@@ -80,12 +80,7 @@ def _flattened(values: Iterable[Any]) -> list[Any]:
 
 def grouped(rows: QuerySet[Row], by: str, parents: Iterable[Any]) -> dict[int, list[Row]]:
     """Return the rows, in their order, by the id of the parent that their lookup `by` names."""
-    groups: dict[int, list[Row]] = defaultdict(list)
-    owned: QuerySet[Any] = rows.annotate(owner_id=F(by))
-    ids = _ids(parents)
-    for row in instances(owned.filter(owner_id__among=ids)) if ids else ():
-        groups[row.owner_id].append(row)
-    return groups
+    return grouped_by(rows, by, _ids(parents))
 
 
 def referenced(rows: QuerySet[Row], by: str, parents: Iterable[Any]) -> dict[int, Row]:

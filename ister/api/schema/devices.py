@@ -18,7 +18,7 @@ from ister.api.engine.feeds import Messages
 from ister.api.instants import instant
 from ister.api.schema.user_objects import MediaType
 from ister.errors import NotFoundError
-from ister.playback.models import sessions as models
+from ister.playback import models
 from ister.playback.sessions import commands, devices, vocabulary
 
 DevicePlatform = enum_of("DevicePlatform", "What a player runs on.", vocabulary.DevicePlatform)

@@ -22,7 +22,7 @@ from ister.api.instants import instant
 from ister.api.schema.devices import DevicePlatform
 from ister.api.schema.user_objects import RepeatMode
 from ister.errors import NotFoundError
-from ister.playback.models.sessions import Device, Follower
+from ister.playback.models import Device, Follower
 from ister.playback.sessions import commands, following, sharing, vocabulary
 from ister.playback.sessions.devices import devices_by_owner_and_id
 

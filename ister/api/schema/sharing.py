@@ -11,7 +11,7 @@ from ister.api.engine.declare import enum_of, field, list_of, mutation, query, r
 from ister.api.schema.objects import Identified
 from ister.api.schema.user_objects import PlayQueue
 from ister.catalog import models
-from ister.playback.models.sessions import QueueSharing, Sharing
+from ister.playback.models import QueueSharing, Sharing
 from ister.playback.sessions import sharing, vocabulary
 
 SharingScope = enum_of("SharingScope", "Who sees what you play.", vocabulary.SharingScope)

@@ -45,8 +45,11 @@ def items_by_id(scope: Scope, item_ids: Iterable[int]) -> dict[int, Item]:
 def grouped_by(rows: QuerySet[Row], by: str, ids: Iterable[int]) -> dict[int, list[Row]]:
     """Return the rows whose lookup `by` is one of the ids, in their order, by that id."""
     groups: dict[int, list[Row]] = defaultdict(list)
-    if wanted := list(ids):
-        owned: QuerySet[Any] = rows.annotate(owner_id=F(by))
-        for row in instances(owned.filter(owner_id__among=wanted)):
-            groups[row.owner_id].append(row)
+    if not (wanted := list(ids)):
+        return groups
+    owned: QuerySet[Any] = rows
+    if by not in {field.attname for field in rows.model._meta.concrete_fields}:
+        owned, by = rows.annotate(owner_id=F(by)), "owner_id"
+    for row in instances(owned.filter(**{f"{by}__among": wanted})):
+        groups[getattr(row, by)].append(row)
     return groups

@@ -38,9 +38,9 @@ def parts_by_whole(
     """Return each item's parts or, given a `kind`, what it holds of that kind at any depth."""
     ids, path = list(whole_ids), path_up(kind, whole_kind) if kind else "parent"
     parts = scope.items().order_by(*part_order(whole_kind))
-    if path != "parent":  # Otherwise it is an outer join, for which SQLite reads every item.
+    if path != "parent":  # Without this filter it is an outer join, and SQLite reads every item.
         parts = parts.filter(**{f"{path}__among": ids})
-    return grouped_by(parts, path, ids)
+    return grouped_by(parts, f"{path}_id", ids)
 
 
 def playable_ids(scope: Scope, whole_ids: Iterable[int], whole_kind: str) -> dict[int, list[int]]:

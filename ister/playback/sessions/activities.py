@@ -11,7 +11,7 @@ from ister.catalog.nodes import this_node
 from ister.db import bulk
 from ister.errors import IsterError
 from ister.playback.events import publish
-from ister.playback.models.sessions import Activity
+from ister.playback.models import Activity
 from ister.playback.sessions.vocabulary import NOW_PLAYING_TOPIC, checked_text, live_since
 from ister.playback.vocabulary import MediaType, kind_of
 

@@ -9,10 +9,10 @@ from django.utils import timezone
 from ister.accounts.models import User
 from ister.db import bulk
 from ister.playback.events import publish
-from ister.playback.models.sessions import Device
+from ister.playback.models import Device
 from ister.playback.sessions.vocabulary import NOW_PLAYING_TOPIC, checked_text, live_since
 
-# Each private browser window registers as a new one, so the longest unused make room.
+# Each private browser window registers as a new device, so the longest unused are deleted.
 MAX_DEVICES = 100
 
 
@@ -35,7 +35,7 @@ def devices_by_owner_and_id(user_ids: Iterable[int]) -> dict[tuple[int, str], De
 
 @transaction.atomic
 def register(user: User, device_id: str, name: str, platform: str) -> Device:
-    """A player does this at every start, so the name counts only the first time."""
+    """Add or refresh a device. Players call this at every start, so its first name stays."""
     current = {"platform": platform, "seen_at": timezone.now()}
     device, _ = Device.objects.update_or_create(
         user=user,

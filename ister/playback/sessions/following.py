@@ -9,7 +9,7 @@ from ister.accounts.visibility import parse_id, scope_of
 from ister.catalog.models import PlayQueue
 from ister.errors import IsterError
 from ister.playback.events import publish
-from ister.playback.models.sessions import Follower
+from ister.playback.models import Follower
 from ister.playback.sessions import commands
 from ister.playback.sessions.sharing import controlled_session, controllers_of
 from ister.playback.sessions.vocabulary import (
@@ -24,7 +24,7 @@ MAX_FOLLOWING_DEVICES = 50  # Of one user, on one queue.
 
 
 def live_followers() -> QuerySet[Follower]:
-    """Callers leave out those with whom the queue is no longer shared."""
+    """Return the followers that are online. Callers check that the queue is still shared."""
     return Follower.objects.filter(seen_at__gt=live_since(), removed=False, user__is_active=True)
 
 

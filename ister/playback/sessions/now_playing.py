@@ -15,7 +15,7 @@ from ister.catalog.queries.stretches import stretches_of
 from ister.db import bulk
 from ister.playback.event_bus import EventBus
 from ister.playback.history import stretch_in
-from ister.playback.models.sessions import Activity
+from ister.playback.models import Activity
 from ister.playback.sessions.devices import devices_by_owner_and_id
 from ister.playback.sessions.following import live_followers
 from ister.playback.sessions.sharing import Audience, overrides_of, sharing_of
@@ -71,7 +71,7 @@ class Snapshot:
 
 
 class SharedSnapshot:
-    """Lets all subscribers of a process cost one reading for each change."""
+    """Reads the sessions once for each change, for all subscribers of a process."""
 
     def __init__(self) -> None:
         self._latest: tuple[int, float, Snapshot] | None = None

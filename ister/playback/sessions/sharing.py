@@ -12,7 +12,7 @@ from ister.accounts.models import User
 from ister.accounts.visibility import parse_id
 from ister.catalog.models import PlayQueue
 from ister.playback.events import publish
-from ister.playback.models.sessions import QueueSharing, Sharing
+from ister.playback.models import QueueSharing, Sharing
 from ister.playback.sessions.vocabulary import (
     NOW_PLAYING_TOPIC,
     ControlScope,
@@ -20,7 +20,7 @@ from ister.playback.sessions.vocabulary import (
     live_since,
 )
 
-# Ids can be guessed, and sharing what is playing must not open all that was ever played.
+# Queue ids can be guessed, so others reach a queue only while it is in recent use.
 SHARED_AFTER_USE = timedelta(minutes=10)
 
 
@@ -107,7 +107,7 @@ def update_sharing(
 def override_sharing(
     queue: PlayQueue, control_scope: str | None, controller_ids: Iterable[object]
 ) -> None:
-    """Without a scope, the owner's settings count again."""
+    """Set who controls one queue. Without a scope, the owner's settings count again."""
     if control_scope is None:
         QueueSharing.objects.filter(queue=queue).delete()
     else:
@@ -117,6 +117,6 @@ def override_sharing(
 
 
 def _known_users(ids: Iterable[object]) -> list[int]:
-    """A player may send back the id of someone who has been removed since."""
+    """Return the ids of the users that exist. A player may send that of a removed one."""
     known = User.objects.filter(pk__among=[parse_id(each) for each in ids])
     return list(known.order_by("pk").values_list("pk", flat=True))

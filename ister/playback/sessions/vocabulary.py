@@ -69,7 +69,7 @@ class ActivityKind(StrEnum):
 
 
 def live_since() -> datetime:
-    """What has not been heard of since this moment has ended."""
+    """Return the moment after which a session must have reported to count as live."""
     return timezone.now() - SESSION_TIMEOUT
 
 
