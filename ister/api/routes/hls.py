@@ -12,11 +12,7 @@ from ister.media.facts import UnreadableError
 from ister.media.formats import extension_of
 from ister.net.payload import Payload
 from ister.net.responses import PayloadResponse, problem
-from ister.rest import (
-    RETRY_AFTER_S,
-    UserRequest,
-    route,
-)
+from ister.rest import RETRY_AFTER_S, UserRequest, route
 from ister.streaming.hls.errors import NotReadyError
 from ister.streaming.hls.parts import CONTENT_TYPES
 from ister.streaming.hls.playlists import Wishes

@@ -20,12 +20,7 @@ from ister.catalog.queries.scope import Scope
 from ister.jobs import todo
 from ister.jobs.models import Job
 from ister.jobs.stage import stages
-from ister.rest import (
-    BearerToken,
-    IsAdmin,
-    UserRequest,
-    route,
-)
+from ister.rest import BearerToken, IsAdmin, UserRequest, route
 from ister.streaming.hls.service import running_transcodes
 
 

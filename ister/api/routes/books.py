@@ -1,4 +1,4 @@
-"""A reader's place in a book. The routes take a stream token, which is all that a reader has."""
+"""What a reader calls: the content of books and comics, and the user's place in them."""
 
 from typing import Any, cast
 
@@ -7,24 +7,64 @@ from django.http import HttpResponse
 from django.urls import path
 from rest_framework.response import Response
 
-from ister.accounts.visibility import scope_of
+from ister.accounts.models import User
+from ister.accounts.visibility import scope_of, visible_file
+from ister.api.content import asked_width, content, inner_path
 from ister.api.instants import instant
 from ister.catalog.kinds import ItemKind
-from ister.catalog.models import WatchStatus
+from ister.catalog.models import File, WatchStatus
 from ister.catalog.queries.items import get_item
-from ister.catalog.queries.stretches import files_of
-from ister.errors import IsterError
+from ister.catalog.queries.stretches import files_of, items_in
+from ister.catalog.sources import source_of
+from ister.errors import IsterError, NotFoundError
 from ister.media.formats import Medium
 from ister.playback import reading
-from ister.rest import (
-    BearerToken,
-    JsonParser,
-    StreamToken,
-    UserRequest,
-    route,
-)
+from ister.rest import BearerToken, JsonParser, StreamToken, UserRequest, route
+from ister.streaming import book_pages
 
+PAGE_WIDTHS = (240, 480)
 MAX_BODY_BYTES = 64 * 1024
+
+
+def _book_file(user: User, file_id: str) -> File:
+    file = visible_file(user, file_id)
+    if book_pages.reader_format(file) is None:
+        raise NotFoundError("The file is not a book or a comic.")
+    return file
+
+
+@route()
+def epub_resource(request: UserRequest, file_id: str, entry: str) -> HttpResponse:
+    name = inner_path(entry)
+    return content(book_pages.entry_payload(_book_file(request.user, file_id), name))
+
+
+@route()
+def manifest(request: UserRequest, file_id: str) -> HttpResponse:
+    file = _book_file(request.user, file_id)
+    items = items_in(scope_of(request.user), [file.pk])[file.pk]
+    body = {
+        "mediaFileId": str(file.pk),
+        "bookId": next((str(item.pk) for item in items if item.kind == ItemKind.BOOK), None),
+        "format": book_pages.reader_format(file),
+        "pageCount": file.facts.page_count,
+        "pages": book_pages.pages(file),
+    }
+    return Response(body)
+
+
+@route()
+def page(request: UserRequest, file_id: str, index: int) -> HttpResponse:
+    width = None
+    if request.GET.get("width"):
+        width = asked_width(request, PAGE_WIDTHS) or PAGE_WIDTHS[-1]
+    return content(book_pages.page_payload(_book_file(request.user, file_id), index, width))
+
+
+@route()
+def whole_file(request: UserRequest, file_id: str) -> HttpResponse:
+    file = _book_file(request.user, file_id)
+    return content(source_of(file).payload(), file.name)
 
 
 class _Report(msgspec.Struct, rename="camel"):
@@ -104,4 +144,11 @@ def _chapter(chapter: reading.ChapterPlace) -> dict[str, Any]:
     }
 
 
-urlpatterns = [path("reading-progress", reading_progress), path("book-progress", book_progress)]
+urlpatterns = [
+    path("epub/<file_id>/resource/<path:entry>", epub_resource),
+    path("comic/<file_id>/manifest", manifest),
+    path("comic/<file_id>/page/<int:index>", page),
+    path("comic/<file_id>/file", whole_file),
+    path("reading-progress", reading_progress),
+    path("book-progress", book_progress),
+]
