@@ -30,6 +30,12 @@ RETRY_AFTER_S = 2
 View = Callable[..., HttpResponseBase]
 
 
+class HttpError(IsterError):
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.http_status = status
+
+
 class UserRequest(Request):
     """For annotations: a request that has passed `IsUser`."""
 
@@ -108,13 +114,9 @@ class JsonParser(BaseParser):
             raise IsterError("The body broke off. Send it again.") from error
 
 
-class LengthRequiredError(IsterError):
-    http_status = 411
-
-
 def body_length(request: HttpRequest) -> int:
     if not (declared := request.META.get("CONTENT_LENGTH")):
-        raise LengthRequiredError("Send the body with a Content-Length.")
+        raise HttpError(411, "Send the body with a Content-Length.")
     return parse_id(declared)
 
 

@@ -21,7 +21,14 @@ from graphql import OperationType
 
 from ister.accounts.authentication import user_of_authorization
 from ister.api.engine.context import Context
-from ister.api.engine.execution import Operation, QueryRefusedError, execute, prepare, subscribe
+from ister.api.engine.execution import (
+    GraphQLRequest,
+    Operation,
+    QueryRefusedError,
+    execute,
+    prepare,
+    subscribe,
+)
 from ister.api.engine.feeds import Messages, State
 from ister.api.engine.limits import MAX_BODY_BYTES
 from ister.errors import IsterError
@@ -81,12 +88,6 @@ class _Message(msgspec.Struct, omit_defaults=True):
     type: str
     id: str | None = None
     payload: Any = None
-
-
-class _SubscribePayload(msgspec.Struct, rename="camel"):
-    query: str
-    variables: dict[str, Any] | None = None
-    operation_name: str | None = None
 
 
 class Websockets:
@@ -224,8 +225,8 @@ class _Connection:
         if name in self._operations:
             raise _ClosingError(Close.SUBSCRIBER_ALREADY_EXISTS)
         try:
-            request = msgspec.convert(message.payload, _SubscribePayload)
-        except msgspec.ValidationError:
+            request = msgspec.convert(message.payload, GraphQLRequest)
+        except (msgspec.DecodeError, UnicodeError, RecursionError):
             raise _ClosingError(Close.INVALID_MESSAGE) from None
         # Waiting here keeps a client's messages in order: once a later ping has its pong, the
         # subscription is listening.
@@ -241,7 +242,7 @@ class _Connection:
             await self._send("ping")
 
     async def _operate(
-        self, name: str, request: _SubscribePayload, started: Callable[[], None]
+        self, name: str, request: GraphQLRequest, started: Callable[[], None]
     ) -> None:
         try:
             if len(self._operations) > MAX_OPERATIONS:
@@ -313,10 +314,8 @@ class _Connection:
             await self._socket.send_frame(text, WSMsgType.TEXT)
 
 
-def _open(
-    request: _SubscribePayload, context: Context
-) -> tuple[Operation, Messages | State | None]:
-    operation = prepare(context, request.query, request.variables, request.operation_name or None)
+def _open(request: GraphQLRequest, context: Context) -> tuple[Operation, Messages | State | None]:
+    operation = prepare(context, request)
     is_subscription = operation.type is OperationType.SUBSCRIPTION
     return operation, subscribe(context, operation) if is_subscription else None
 

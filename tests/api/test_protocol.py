@@ -161,6 +161,8 @@ BAD_BODIES = {
     "a list": (b"[]", 400),
     "no query": (b"{}", 400),
     "variables as a list": (b'{"query": "{ me { id } }", "variables": [1]}', 400),
+    "variables as bad text": (b'{"query": "{ me { id } }", "variables": "{"}', 400),
+    "deep text": (b'{"query": "{ me { id } }", "variables": "' + b"[" * 100_000 + b'"}', 400),
     "nested without end": (b'{"query": "", "variables": {"a": ' + b"[" * 100_000, 400),
     "too large": (b'{"query": "' + b" " * 2**20 + b'{ me { id } }"}', 413),
 }

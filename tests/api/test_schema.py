@@ -10,7 +10,13 @@ from graphql import build_schema, find_breaking_changes
 
 from ister.api.engine import declare
 from ister.api.engine.context import Context
-from ister.api.engine.execution import QueryRefusedError, execute, prepare, subscribe
+from ister.api.engine.execution import (
+    GraphQLRequest,
+    QueryRefusedError,
+    execute,
+    prepare,
+    subscribe,
+)
 from ister.api.schema import schema
 from ister.api.schema.objects import Album
 from scanning.models import WalkRequest
@@ -61,7 +67,7 @@ def test_a_field_that_ignores_its_caller_still_needs_a_login(root, user, admin, 
 
     def refusals(caller, text):
         context = Context(caller, RequestFactory().get("/graphql"))
-        errors = execute(context, prepare(context, text, None, None)).get("errors", [])
+        errors = execute(context, prepare(context, GraphQLRequest(text))).get("errors", [])
         return [error["extensions"]["classification"] for error in errors]
 
     assert refusals(None, "{ anyone }") == []
@@ -82,7 +88,7 @@ def test_a_subscription_opens_once_and_shapes_each_event(catalog, user, monkeypa
     monkeypatch.setattr(graphene_settings, "SCHEMA", graphene.Schema(declare.Query, None, root))
     request = RequestFactory().get("/graphql")
     text = "subscription($n: Int) { newAlbums(times: $n) { artist { name } } }"
-    operation = prepare(Context(user, request), text, {"n": 2}, None)
+    operation = prepare(Context(user, request), GraphQLRequest(text, {"n": 2}))
     events = subscribe(Context(user, request), operation)
     assert [execute(Context(user, request), operation, event) for event in events] == [
         {"data": {"newAlbums": {"artist": {"name": "Band"}}}}

@@ -2,6 +2,7 @@
 
 A field is named after its function, in camel case, and described by its docstring. Its arguments
 are graphene's, such as `limit=graphene.Int()`; one that the client leaves out is not passed.
+A root field needs a login, unless it is a query with `public=True`; `admin=True` needs an admin.
 """
 
 from collections.abc import Callable, Iterable
@@ -88,38 +89,23 @@ def field(
     return decorate
 
 
-def query(
-    type_: Any,
-    /,
-    *,
-    named: str | None = None,
-    public: bool = False,
-    admin: bool = False,
-    **arguments: Any,
-) -> Callable[[Function], Function]:
-    """Add `function(context, **arguments)` to Query. It needs a login unless it is `public`."""
-    return _root_field(Query, type_, named, public, admin, arguments)
+def query(type_: Any, /, **options: Any) -> Callable[[Function], Function]:
+    """Add `function(context, **arguments)` to Query."""
+    return _root_field(Query, type_, **options)
 
 
-def mutation(
-    type_: Any, /, *, named: str | None = None, admin: bool = False, **arguments: Any
-) -> Callable[[Function], Function]:
+def mutation(type_: Any, /, **options: Any) -> Callable[[Function], Function]:
     """Add `function(context, **arguments)` to Mutation."""
-    return _root_field(Mutation, type_, named, False, admin, arguments)
+    return _root_field(Mutation, type_, public=False, **options)
 
 
-def subscription(
-    type_: Any, /, *, named: str | None = None, admin: bool = False, **arguments: Any
-) -> Callable[[Function], Function]:
-    """Add `function(context, **arguments)`, which checks its input and returns the events.
-
-    It is called once, on a thread, by `execution.subscribe`.
-    """
-    return _root_field(Subscription, type_, named, False, admin, arguments)
+def subscription(type_: Any, /, **options: Any) -> Callable[[Function], Function]:
+    """Add `function(context, **arguments)`, which checks its input once and returns a feed."""
+    return _root_field(Subscription, type_, public=False, **options)
 
 
 def _root_field(
-    root: Any, type_: Any, named: str | None, public: bool, admin: bool, arguments: dict[str, Any]
+    root: Any, type_: Any, named: str = "", public: bool = False, admin: bool = False, **args: Any
 ) -> Callable[[Function], Function]:
     def decorate(function: Any) -> Any:
         def check(context: Context) -> None:
@@ -143,7 +129,7 @@ def _root_field(
         name = named or function.__name__
         if root is Subscription:
             EVENT_SOURCES[to_camel_case(name)] = call
-        _add(root, name, type_, read, getdoc(function), arguments)
+        _add(root, name, type_, read, getdoc(function), args)
         return function
 
     return decorate

@@ -1,10 +1,11 @@
 """From the text of a query to its reply, for HTTP and the websocket alike."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+import msgspec
 from graphene_django.settings import graphene_settings
 from graphql import (
     DocumentNode,
@@ -47,6 +48,17 @@ class QueryRefusedError(Exception):
         self.reply: Reply = {"errors": _formatted(errors)}
 
 
+class GraphQLRequest(msgspec.Struct, rename="camel"):
+    query: str
+    variables: Any = None  # An object, or one as JSON text, as in a URL.
+    operation_name: str | None = None
+
+    def __post_init__(self) -> None:
+        given = self.variables
+        given = msgspec.json.decode(given or "null") if isinstance(given, str) else given
+        self.variables = msgspec.convert(given, dict[str, Any] | None) or {}
+
+
 class Operation(NamedTuple):
     """A valid operation within the limits."""
 
@@ -61,10 +73,9 @@ class _Checked(NamedTuple):
     introspects: bool
 
 
-def prepare(
-    context: Context, text: str, variables: Mapping[str, Any] | None, name: str | None
-) -> Operation:
+def prepare(context: Context, request: GraphQLRequest) -> Operation:
     """Parse and check a request, or raise QueryRefusedError."""
+    text, variables, name = request.query, request.variables, request.operation_name or None
     check = _check_cached if len(text) <= _MAX_CACHED_QUERY_LENGTH else _check
     document, introspects = check(text)
     operation = get_operation_ast(document, name)
@@ -78,7 +89,7 @@ def prepare(
         raise QueryRefusedError(
             IsterError("A variable holds a NUL character or half of a surrogate.")
         )
-    return Operation(document, name, operation.operation, dict(variables or {}))
+    return Operation(document, name, operation.operation, variables)
 
 
 def execute(context: Context, operation: Operation, event: object = None) -> Reply:

@@ -1,7 +1,6 @@
 """/graphql, and GraphiQL for a browser that opens it."""
 
 from pathlib import Path
-from typing import Any
 
 import msgspec
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
@@ -11,31 +10,17 @@ from graphene_django.views import GraphQLView
 from graphql import OperationType
 
 from ister.api.engine.context import Context
-from ister.api.engine.execution import QueryRefusedError, Reply, execute, prepare
+from ister.api.engine.execution import GraphQLRequest, QueryRefusedError, Reply, execute, prepare
 from ister.api.engine.limits import MAX_BODY_BYTES
 from ister.errors import IsterError
 from ister.net.assets import Assets
-from ister.rest import BearerToken, SessionCookie
+from ister.rest import BearerToken, HttpError, SessionCookie
 
 _GRAPHIQL_ASSETS = Assets(Path(__file__).parents[1] / "static" / "graphiql")
 _GRAPHIQL_POLICY = (
     "default-src 'self'; style-src 'self' 'unsafe-inline'; font-src data:; "
     "img-src 'self' data:; frame-ancestors 'none'"
 )
-
-
-class _HttpMessage(msgspec.Struct, rename="camel"):
-    query: str
-    variables: dict[str, Any] | str | None = None  # In a URL, JSON as text.
-    operation_name: str | None = None
-
-
-class _MethodError(IsterError):
-    http_status = 405
-
-
-class _TooLargeError(IsterError):
-    http_status = 413
 
 
 class GraphQLEndpoint(GraphQLView):
@@ -57,11 +42,11 @@ class GraphQLEndpoint(GraphQLView):
             asked = _read(request)
             signed_in = BearerToken().authenticate(request) or SessionCookie().authenticate(request)
             context = Context(signed_in[0] if signed_in else None, request)
-            operation = prepare(context, *asked)
+            operation = prepare(context, asked)
             if operation.type is OperationType.SUBSCRIPTION:
                 raise IsterError("Subscribe over a websocket at this address.")
             if operation.type is OperationType.MUTATION and request.method == "GET":
-                raise _MethodError("Send a mutation with POST.")
+                raise HttpError(405, "Send a mutation with POST.")
             return _response(execute(context, operation))
         except IsterError as error:
             return _response(QueryRefusedError(error).reply, error.http_status)
@@ -69,23 +54,18 @@ class GraphQLEndpoint(GraphQLView):
             return _response(error.reply)
 
 
-def _read(request: HttpRequest) -> tuple[str, dict[str, Any] | None, str | None]:
+def _read(request: HttpRequest) -> GraphQLRequest:
     if int(request.META.get("CONTENT_LENGTH") or 0) > MAX_BODY_BYTES:
-        raise _TooLargeError(f"The request passes the limit of {MAX_BODY_BYTES // 2**20} MiB.")
+        raise HttpError(413, f"The request passes the limit of {MAX_BODY_BYTES // 2**20} MiB.")
     try:
         if request.method == "GET":
-            asked = msgspec.convert(request.GET.dict(), _HttpMessage)
-        elif request.content_type == "application/graphql":
-            asked = _HttpMessage(request.body.decode())
-        else:
-            asked = msgspec.json.decode(request.body, type=_HttpMessage)
-        variables = asked.variables
-        if isinstance(variables, str):
-            variables = msgspec.json.decode(variables or "null", type=dict[str, Any] | None)
+            return msgspec.convert(request.GET.dict(), GraphQLRequest)
+        if request.content_type == "application/graphql":
+            return GraphQLRequest(request.body.decode())
+        return msgspec.json.decode(request.body, type=GraphQLRequest)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         reason = f'Send UTF-8 JSON with a "query" and, if needed, "variables": {error}.'
         raise IsterError(reason) from error
-    return asked.query, variables, asked.operation_name or None
 
 
 def _response(reply: Reply, status: int = 200) -> HttpResponse:
