@@ -9,6 +9,8 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from ister.catalog.changes import changing_item
 from ister.catalog.kinds import USER_SOURCE, ItemKind, Origin
 from ister.catalog.models import ExternalId, Item, Library, Metadata
+from ister.catalog.queries.metadata import FIELDS, metadata_of, winner
+from ister.catalog.queries.scope import Scope
 from ister.errors import IsterError
 from ister.media.values import parse_date
 from metadata import lookup, writing
@@ -21,8 +23,6 @@ from metadata.refresh import request_lookup
 from metadata.subjects import load_subjects
 from metadata.web import Web
 
-FIELDS = ("title", "description", "tagline", "released", "genre")
-
 
 @dataclass(frozen=True, slots=True)
 class FieldValue:
@@ -33,11 +33,11 @@ class FieldValue:
 
 def current_fields(item: Item) -> dict[str, FieldValue]:
     """Return the value that wins for each field that has one."""
+    rows = metadata_of(Scope.of(Library.objects.all()), [item.pk])[item.pk]
     return {
-        name: FieldValue(value, row.source, row.origin == Origin.MANUAL)
-        for row in Metadata.objects.filter(item=item).order_by("-origin", "-pk")
+        name: FieldValue(getattr(row, name), row.source, row.origin == Origin.MANUAL)
         for name in FIELDS
-        if (value := getattr(row, name))
+        if (row := winner(rows, name))
     }
 
 

@@ -60,6 +60,8 @@ def test_title_genres_and_description(tmp_path, pages, api):
 
     text = pages.open(f"/items/{film.pk}").partition("Where this information")[0]
     assert re.search("Pepper 1994 · 1 s · Crime, Drama .* Found.", text)
+    pages.open(f"/items/{film.pk}/edit")
+    assert pages.value("description").strip() == "Found."
     movie = api(f"{{ movieById(id: {film.pk}) {{ title metadata {{ genre description }} }} }}")
     assert movie["title"] == "Pepper"
     assert {row["genre"] for row in movie["metadata"]} == {"Crime, Drama"}
