@@ -19,7 +19,7 @@ from rest_framework.views import APIView
 from ister.accounts.authentication import bearer_user, session_user
 from ister.accounts.models import User
 from ister.accounts.tokens import user_of_stream_token
-from ister.accounts.visibility import parse_id
+from ister.catalog.queries.items import parse_id
 from ister.errors import ForbiddenError, IsterError, UnauthorizedError
 from ister.media.facts import UnreadableError
 from ister.net.responses import problem

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from ister.accounts.users import add_user
-from ister.catalog import listing
 from ister.catalog.nodes import this_node
+from ister.catalog.queries import paging
 from ister.catalog.stores import own_directory
 from tests.support import loopback
 from tests.support.installation import Installation
@@ -28,7 +28,7 @@ def data_dir(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("ISTER_DATA_DIR", str(folder))
     this_node.cache_clear()
     own_directory.cache_clear()
-    listing._remembered.clear()  # Ids and revisions start again in each test.
+    paging.forget_lists()  # Ids and revisions start again in each test.
     return folder
 
 

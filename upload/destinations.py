@@ -7,10 +7,10 @@ from contextlib import contextmanager, suppress
 from django.db.models import QuerySet
 
 from ister import config
-from ister.accounts.visibility import parse_id
 from ister.catalog.kinds import DirectoryPurpose, LibraryType
 from ister.catalog.models import Directory
 from ister.catalog.nodes import can_reach, serving_node, this_node
+from ister.catalog.queries.items import parse_id
 from ister.errors import IsterError, NotFoundError
 from ister.storage.base import StorageKind, describe
 from upload.config import UploadConfig

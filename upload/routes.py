@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from ister import rest
-from ister.accounts.visibility import parse_id
+from ister.catalog.queries.items import parse_id
 from ister.errors import IsterError
 from upload import destinations, errors, preview, sessions, transfer
 from upload.messages import Ack, Destination, Preview, SessionReport, UploadPlan

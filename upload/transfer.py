@@ -8,7 +8,7 @@ from itertools import count
 from django.db import transaction
 from django.db.models import F
 
-from ister.accounts.visibility import parse_id
+from ister.catalog.queries.items import parse_id
 from ister.errors import IsterError, NotFoundError
 from scanning.scans import request_scan
 from upload import destinations, finish, sessions

@@ -1,8 +1,8 @@
 """Opening a library to everyone, or to chosen users."""
 
 from ister.accounts.models import User
-from ister.accounts.visibility import parse_id
 from ister.catalog.models import Library, LibraryGrant
+from ister.catalog.queries.items import parse_id
 from ister.errors import NotFoundError
 
 

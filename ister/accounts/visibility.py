@@ -4,7 +4,7 @@ from django.db.models import Q, QuerySet
 
 from ister.accounts.models import User
 from ister.catalog.models import File, Library, LibraryGrant
-from ister.catalog.queries.items import parse_id as parse_id
+from ister.catalog.queries.items import parse_id
 from ister.catalog.queries.scope import Scope
 from ister.errors import NotFoundError
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.http import HttpRequest
 from django.utils.http import content_disposition_header
 
-from ister.accounts.visibility import parse_id
+from ister.catalog.queries.items import parse_id
 from ister.errors import IsterError
 from ister.net.payload import Payload
 from ister.net.responses import PayloadResponse

@@ -18,8 +18,8 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from ister.accounts.authentication import session_user
 from ister.accounts.login import redirect_to_login
-from ister.accounts.visibility import parse_id
-from ister.catalog.listing import Page, PageRequest, page_of
+from ister.catalog.queries.items import parse_id
+from ister.catalog.queries.paging import Page, PageRequest, page_of
 from ister.console import first_run
 from ister.errors import ForbiddenError, IsterError, NotFoundError
 from ister.media.facts import UnreadableError

@@ -4,8 +4,8 @@ from typing import Any, TypeVar
 
 from django.db.models import Count, Max, QuerySet
 
-from ister.accounts.visibility import parse_id
 from ister.catalog.models import PlaylistEntry, QueueEntry
+from ister.catalog.queries.items import parse_id
 from ister.db import bulk
 from ister.errors import IsterError, NotFoundError
 

@@ -7,10 +7,10 @@ from typing import Any
 from django.utils import timezone
 
 from ister.accounts.models import User
-from ister.accounts.visibility import parse_id
 from ister.catalog.models import PlayQueue
 from ister.catalog.models.queues import PlayState, RepeatMode
 from ister.catalog.nodes import this_node
+from ister.catalog.queries.items import parse_id
 from ister.catalog.queries.stretches import present_links
 from ister.errors import IsterError, NotFoundError
 from ister.playback.entries import find_entry

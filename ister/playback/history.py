@@ -7,10 +7,10 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from ister.accounts.models import User
-from ister.accounts.visibility import parse_id, scope_of, visible_libraries
+from ister.accounts.visibility import scope_of, visible_libraries
 from ister.catalog.kinds import PERFORMING, ItemKind
 from ister.catalog.models import QueueEntry, WatchStatus
-from ister.catalog.queries.items import get_item
+from ister.catalog.queries.items import get_item, parse_id
 from ister.catalog.queries.people import works_of
 from ister.catalog.queries.scope import Scope
 from ister.catalog.queries.stretches import Stretch, next_part, stretches_of

@@ -7,10 +7,10 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from ister.accounts.models import User
-from ister.accounts.visibility import parse_id, scope_of, visible_libraries
+from ister.accounts.visibility import scope_of, visible_libraries
 from ister.catalog.kinds import LIBRARIES
 from ister.catalog.models import Image, Playlist, PlaylistEntry
-from ister.catalog.queries.items import get_item, items_by_id
+from ister.catalog.queries.items import get_item, items_by_id, parse_id
 from ister.catalog.queries.pictures import artwork_of, images_by_id
 from ister.catalog.queries.scope import Scope
 from ister.errors import IsterError, NotFoundError

@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from django.db import transaction
 
 from ister.accounts.models import User
-from ister.accounts.visibility import parse_id, visible_libraries
+from ister.accounts.visibility import visible_libraries
 from ister.catalog.models import Library, Profile
+from ister.catalog.queries.items import parse_id
 from ister.errors import IsterError, NotFoundError
 
 MAX_NAME_LENGTH = 255

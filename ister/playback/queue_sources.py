@@ -13,11 +13,11 @@ from ister.catalog.kinds import (
     Sorting,
     SortingOrder,
 )
-from ister.catalog.listing import ids_of
 from ister.catalog.models import Playlist
 from ister.catalog.models.queues import SourceType
 from ister.catalog.queries.filters import PLAYABLE_FILTERS, parse_filter
 from ister.catalog.queries.items import find_item, get_item, parse_id
+from ister.catalog.queries.paging import ids_of
 from ister.catalog.queries.parts import playable_ids
 from ister.catalog.queries.scope import Scope
 from ister.errors import IsterError, NotFoundError

@@ -7,9 +7,9 @@ from typing import Any
 from django.db.models import Case, Count, F, Max, Q, QuerySet, When
 
 from ister.accounts.models import User
-from ister.catalog import listing
 from ister.catalog.kinds import PERFORMING, PLAYABLE_KINDS, ItemKind, ancestors_of
 from ister.catalog.models import Credit, Rating, WatchStatus
+from ister.catalog.queries import paging
 from ister.catalog.queries.parts import path_up
 from ister.catalog.queries.scope import Scope
 from ister.playback.profiles import revision_of
@@ -28,7 +28,7 @@ def ranked_in_libraries(
         return list(_by_owner(_ranked(user, scope, kind, rank, Q())).items())
 
     key = ("ranked", user.pk, kind, rank, scope.library_ids)
-    return dict(listing.remembered(key, (scope, revision_of(user)), load))
+    return dict(paging.remembered(key, (scope, revision_of(user)), load))
 
 
 def ranked_tracks(

@@ -10,10 +10,10 @@ from django.db.models import Q
 from django.utils import timezone
 
 from ister.accounts.models import User
-from ister.accounts.visibility import parse_id, scope_of
+from ister.accounts.visibility import scope_of
 from ister.catalog.kinds import ItemKind
 from ister.catalog.models import Item, WatchStatus
-from ister.catalog.queries.items import get_item
+from ister.catalog.queries.items import get_item, parse_id
 from ister.catalog.queries.parts import BY_NUMBER
 from ister.catalog.queries.stretches import Stretch, files_of, stretches_of
 from ister.db import bulk

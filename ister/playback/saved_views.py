@@ -8,10 +8,11 @@ import msgspec
 from django.db.models import Q, QuerySet
 
 from ister.accounts.models import User
-from ister.accounts.visibility import parse_id, visible_libraries
+from ister.accounts.visibility import visible_libraries
 from ister.catalog.kinds import Sorting, SortingOrder
 from ister.catalog.models import Playlist, SavedView
 from ister.catalog.queries.filters import parse_filter
+from ister.catalog.queries.items import parse_id
 from ister.errors import IsterError, NotFoundError
 from ister.playback.profiles import checked_name, find_library
 

@@ -8,11 +8,11 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from ister.accounts.models import User
-from ister.catalog import listing
 from ister.catalog.kinds import ItemKind, Sorting, SortingOrder
-from ister.catalog.listing import Page, PageRequest, listed
 from ister.catalog.models import Item, Playlist, SavedView
+from ister.catalog.queries import paging
 from ister.catalog.queries.filters import Filter, Filtering, parse_filter
+from ister.catalog.queries.paging import Page, PageRequest, listed
 from ister.catalog.queries.scope import Scope
 from ister.playback.profiles import revision_of
 
@@ -42,12 +42,12 @@ class Selection:
         """Return a page of those `among` some visible items, which depend on no user state."""
         rows = self._rows(user, scope, among)
         version = self._version(user, scope)
-        return listing.page_of(rows, request, version, searches=self._searches)
+        return paging.page_of(rows, request, version, searches=self._searches)
 
     def ids(self, user: User, scope: Scope, count: int | None = None) -> Sequence[int]:
         """Return the ids of all the items, or of the first few."""
         rows, version = self._rows(user, scope, scope.items()), self._version(user, scope)
-        return listing.ids_of(rows, version, count, searches=self._searches)
+        return paging.ids_of(rows, version, count, searches=self._searches)
 
     @property
     def _searches(self) -> bool:

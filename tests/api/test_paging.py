@@ -2,7 +2,8 @@
 
 import pytest
 
-from ister.catalog import listing, models
+from ister.catalog import models
+from ister.catalog.queries import paging
 from tests.support.catalog import mark_changed
 
 
@@ -57,7 +58,7 @@ def test_episodes_sort_by_the_day_they_aired(catalog, ask):
 def test_a_long_list_is_remembered_until_a_library_changes(
     films, ask, ask_as, admin, monkeypatch, django_assert_num_queries
 ):
-    monkeypatch.setattr(listing, "LONG_LIST", 2)
+    monkeypatch.setattr(paging, "LONG_LIST", 2)
     last = "page: 3, size: 1, sorting: NAME, sortingOrder: ASCENDING"
     assert names(ask, last) == ["c"]
     with django_assert_num_queries(3):  # The token, the libraries, the page.
@@ -70,8 +71,8 @@ def test_a_long_list_is_remembered_until_a_library_changes(
 
 
 def test_every_page_is_right_while_more_of_the_list_is_read(films, ask, monkeypatch):
-    monkeypatch.setattr(listing, "LONG_LIST", 1)
-    monkeypatch.setattr(listing, "FURTHER", 2)
+    monkeypatch.setattr(paging, "LONG_LIST", 1)
+    monkeypatch.setattr(paging, "FURTHER", 2)
     for number, name in enumerate(["c", "Ä", "B 9", "b 10"]):
         page = ask(f"{{ movies(page: {number}, size: 1) {{ totalElements content {{ name }} }} }}")
         assert page == {"totalElements": 4, "content": [{"name": name}]}
@@ -80,7 +81,7 @@ def test_every_page_is_right_while_more_of_the_list_is_read(films, ask, monkeypa
 def test_a_change_elsewhere_leaves_a_librarys_list_remembered(
     films, shelf, ask, monkeypatch, django_assert_num_queries
 ):
-    monkeypatch.setattr(listing, "LONG_LIST", 2)
+    monkeypatch.setattr(paging, "LONG_LIST", 2)
     other, last = shelf("music", "/other"), f"libraryId: {films.library.pk}, page: 3, size: 1"
     assert names(ask, last) == ["b 10"]
     mark_changed(other.library.pk)

@@ -12,8 +12,8 @@ from django.db.models import Count, F, Model, QuerySet, Window
 from django.db.models.functions import RowNumber
 
 from ister.api.engine.context import Context, Peers
-from ister.catalog.listing import Page, PageRequest, page_of
 from ister.catalog.queries.items import grouped_by
+from ister.catalog.queries.paging import Page, PageRequest, page_of
 from ister.db.instances import instances
 
 Row = TypeVar("Row", bound=Model)

@@ -8,13 +8,13 @@ from django.urls import path
 
 from ister.accounts.addresses import base_url
 from ister.accounts.models import User
-from ister.accounts.visibility import parse_id, scope_of, visible_file, visible_libraries
+from ister.accounts.visibility import scope_of, visible_file, visible_libraries
 from ister.api.content import content, inner_path
 from ister.api.instants import instant
 from ister.catalog.kinds import FileRole, ItemKind
 from ister.catalog.models import Item
 from ister.catalog.platforms import PLATFORMS
-from ister.catalog.queries.items import get_item
+from ister.catalog.queries.items import get_item, parse_id
 from ister.catalog.queries.stretches import files_of
 from ister.catalog.sources import source_of
 from ister.errors import NotFoundError

@@ -14,8 +14,8 @@ from prometheus_client.registry import Collector
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ister.catalog import listing
 from ister.catalog.models import Directory, File, Library, Node
+from ister.catalog.queries import paging
 from ister.catalog.queries.scope import Scope
 from ister.jobs import todo
 from ister.jobs.models import Job
@@ -52,7 +52,7 @@ class _Catalog(Collector):
 
 def _cached(name: str, scope: Scope, rows: Iterable[Any]) -> Sequence[Any]:
     """Keep counts until a library changes, since they read the whole catalog."""
-    return listing.remembered(("metrics", name), scope, lambda: list(rows))
+    return paging.remembered(("metrics", name), scope, lambda: list(rows))
 
 
 def _by_stage(name: str, meaning: str, jobs: QuerySet[Job]) -> GaugeMetricFamily:

@@ -12,9 +12,9 @@ from ister.api.schema.pages import LISTING, declare_by_id, item_page, page_type,
 from ister.api.schema.people import person_or_null, person_or_unknown
 from ister.catalog import models
 from ister.catalog.kinds import CreditType, ItemKind
-from ister.catalog.listing import Page
 from ister.catalog.models import File, Item
 from ister.catalog.queries.items import parse_id
+from ister.catalog.queries.paging import Page
 from ister.catalog.queries.people import works_by_person, works_of
 from ister.catalog.queries.pictures import artwork_of, images_by_id
 from ister.catalog.queries.stretches import files_of

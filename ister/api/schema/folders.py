@@ -3,7 +3,6 @@
 from django.db.models import QuerySet
 from graphene import ID, Boolean, Float, Int, ObjectType, String
 
-from ister.accounts.visibility import parse_id
 from ister.api.engine.batching import batched, paged, referenced
 from ister.api.engine.context import Context
 from ister.api.engine.declare import field, list_of, query, required, value
@@ -12,7 +11,8 @@ from ister.api.schema.media_files import file_of_row
 from ister.api.schema.objects import Identified, MediaFile
 from ister.api.schema.pages import PAGING, page_type
 from ister.catalog import models
-from ister.catalog.listing import MAX_PAGE_SIZE, Page, PageRequest
+from ister.catalog.queries.items import parse_id
+from ister.catalog.queries.paging import MAX_PAGE_SIZE, Page, PageRequest
 from ister.storage.names import legible
 
 

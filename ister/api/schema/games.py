@@ -15,9 +15,9 @@ from ister.api.schema.objects import Game, Library
 from ister.api.schema.pages import LISTING, declare_by_id, item_page, page_type
 from ister.catalog import models, platforms
 from ister.catalog.kinds import ItemKind
-from ister.catalog.listing import Page
 from ister.catalog.models import Item
 from ister.catalog.platforms import PLATFORMS, Platform
+from ister.catalog.queries.paging import Page
 from ister.catalog.queries.stretches import files_of
 from ister.streaming.games import Layout, layout_of
 

@@ -5,7 +5,6 @@ from urllib.parse import urlsplit
 
 from graphene import ID, Boolean, String
 
-from ister.accounts.visibility import parse_id
 from ister.api.engine.batching import batched, grouped, referenced
 from ister.api.engine.context import Context
 from ister.api.engine.declare import enum_of, field, list_of, mutation, query, required
@@ -14,6 +13,7 @@ from ister.catalog import kinds, models
 from ister.catalog.identity import sort_key
 from ister.catalog.kinds import DirectoryPurpose
 from ister.catalog.nodes import best_of
+from ister.catalog.queries.items import parse_id
 from ister.errors import NotFoundError
 from ister.storage import base
 from ister.storage.names import legible

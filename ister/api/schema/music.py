@@ -4,7 +4,6 @@ from typing import Any
 
 from graphene import ID, Int, ObjectType
 
-from ister.accounts.visibility import parse_id
 from ister.api.engine.batching import batched
 from ister.api.engine.context import Context
 from ister.api.engine.declare import enum_of, field, list_of, query, required, value
@@ -19,8 +18,9 @@ from ister.api.schema.pages import (
 )
 from ister.api.schema.people import person_or_unknown
 from ister.catalog.kinds import PERFORMING, ItemKind
-from ister.catalog.listing import Page
 from ister.catalog.models import Credit, Item
+from ister.catalog.queries.items import parse_id
+from ister.catalog.queries.paging import Page
 from ister.catalog.queries.people import credits_by_item, works_by_person, works_of
 
 TrackCreditType = enum_of("TrackCreditType", "How an artist takes part in a track.", PERFORMING)

@@ -6,24 +6,24 @@ from typing import Any
 from django.db.models import QuerySet
 from graphene import ID, Argument, Field, Int, ObjectType
 
-from ister.accounts.visibility import parse_id
 from ister.api.engine.batching import batched, referenced
 from ister.api.engine.context import Context
 from ister.api.engine.declare import list_of, query, required
 from ister.api.schema.filters import MediaFilterInput
 from ister.api.schema.objects import TYPES, SortingEnum, SortingOrder
-from ister.catalog import kinds, listing
+from ister.catalog import kinds
 from ister.catalog.kinds import ItemKind
-from ister.catalog.listing import Page, PageRequest
 from ister.catalog.models import Item
+from ister.catalog.queries import paging
 from ister.catalog.queries.filters import parse_filter
-from ister.catalog.queries.items import find_item
+from ister.catalog.queries.items import find_item, parse_id
+from ister.catalog.queries.paging import Page, PageRequest
 from ister.catalog.queries.parts import parts_by_whole
 from ister.playback.selections import Selection
 
 PAGING = {
     "page": Int(description="From 0."),
-    "size": Int(description=f"From 1 to {listing.MAX_PAGE_SIZE}."),
+    "size": Int(description=f"From 1 to {paging.MAX_PAGE_SIZE}."),
 }
 LISTING = {
     **PAGING,
@@ -37,7 +37,7 @@ _SMALL_PAGES = dict.fromkeys((ItemKind.MOVIE, ItemKind.SHOW, ItemKind.PERSON), 1
 
 @cache
 def page_type(element: Any) -> Any:
-    """Return the type, such as AlbumPage, that shows a `listing.Page` of these elements."""
+    """Return the type, such as AlbumPage, that shows a `paging.Page` of these elements."""
     members = {name: Int(required=True) for name in ("total_pages", "total_elements")}
     members |= {"number": Int(required=True), "size": Int(required=True)}
     members["content"] = Field(required(list_of(element)))
@@ -60,7 +60,7 @@ def item_page(
     filter: dict[str, Any] | None = None,
 ) -> Page[Item]:
     """Answer a query that takes LISTING. `items` must not depend on user state."""
-    request = PageRequest.clamped(page, size, _SMALL_PAGES.get(kind, listing.DEFAULT_PAGE_SIZE))
+    request = PageRequest.clamped(page, size, _SMALL_PAGES.get(kind, paging.DEFAULT_PAGE_SIZE))
     parsed = None if filter is None else parse_filter(filter, kind)
     selection = Selection(kind, parsed, optional_id(library_id), sorting, sorting_order)
     return selection.page(context.user, context.scope, request, items)

@@ -4,7 +4,6 @@ from typing import Any
 
 from graphene import ID, Int, ObjectType, String
 
-from ister.accounts.visibility import parse_id
 from ister.api.engine.batching import batched, referenced
 from ister.api.engine.context import Context
 from ister.api.engine.declare import enum_of, field, list_of, query, required, value
@@ -12,9 +11,9 @@ from ister.api.schema.objects import TYPES, Episode, Identified, Movie, Person, 
 from ister.api.schema.pages import FILTERED_LISTING, PAGING, item_page, optional_id, page_type
 from ister.catalog import models
 from ister.catalog.kinds import ACTING, ItemKind
-from ister.catalog.listing import Page, PageRequest, page_of
 from ister.catalog.models import Item
-from ister.catalog.queries.items import find_item
+from ister.catalog.queries.items import find_item, parse_id
+from ister.catalog.queries.paging import Page, PageRequest, page_of
 from ister.catalog.queries.people import cast_of, credits_by_item, people_by_id, roles_by_person
 from ister.errors import IsterError
 

@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 from django.db.models import Count, F
 from graphene import ID, Argument, Boolean, InputField, InputObjectType, Int, ObjectType, String
 
-from ister.accounts.visibility import parse_id
 from ister.api.engine.batching import batched, grouped, sliced
 from ister.api.engine.context import Context
 from ister.api.engine.declare import enum_of, field, list_of, mutation, query, required, value
@@ -16,6 +15,7 @@ from ister.api.schema.objects import Identified, Image, Library, SortingEnum, So
 from ister.api.schema.user_objects import PlaylistItem
 from ister.catalog import models
 from ister.catalog.identity import sort_key
+from ister.catalog.queries.items import parse_id
 from ister.playback import playlists, saved_views
 from ister.playback.saved_views import Definition
 

@@ -5,7 +5,6 @@ from typing import Any
 
 from graphene import ID, Argument, Boolean, Int, ObjectType, String
 
-from ister.accounts.visibility import parse_id
 from ister.api.engine.batching import batched
 from ister.api.engine.context import Context
 from ister.api.engine.declare import field, list_of, mutation, query, required
@@ -20,11 +19,12 @@ from ister.api.schema.pages import (
     page_type,
     parent,
 )
-from ister.catalog import kinds, listing
+from ister.catalog import kinds
 from ister.catalog.kinds import ItemKind, LibraryType
-from ister.catalog.listing import Page, PageRequest
 from ister.catalog.models import Item
-from ister.catalog.queries.items import find_item
+from ister.catalog.queries import paging
+from ister.catalog.queries.items import find_item, parse_id
+from ister.catalog.queries.paging import Page, PageRequest
 from ister.catalog.queries.parts import parts_of
 from ister.catalog.queries.stretches import stretches_of
 from ister.db import bulk
@@ -88,7 +88,7 @@ def podcast_episodes(
     episodes = parts_of(context.scope, pk, ItemKind.PODCAST).filter(parent__kind=ItemKind.PODCAST)
     in_order = episodes if order == kinds.SortingOrder.DESCENDING else episodes.reverse()
     request = PageRequest.clamped(page, size, DEFAULT_EPISODE_PAGE_SIZE)
-    return listing.page_of(in_order, request, context.scope)
+    return paging.page_of(in_order, request, context.scope)
 
 
 @field(Podcast, required(SortingOrder))

@@ -4,14 +4,13 @@ from typing import Any
 
 from graphene import ID, Argument, Boolean, Float, Int, ObjectType, String
 
-from ister.accounts.visibility import parse_id
 from ister.api.engine.batching import batched
 from ister.api.engine.context import Context
 from ister.api.engine.declare import enum_of, field, list_of, mutation, query, required, value
 from ister.api.schema.objects import Episode, MetadataSource, Movie, Show
 from ister.catalog.kinds import ItemKind, Origin
 from ister.catalog.models import ExternalId, Item
-from ister.catalog.queries.items import get_item
+from ister.catalog.queries.items import get_item, parse_id
 from ister.db import bulk
 from ister.errors import NotFoundError
 from ister.jobs import todo

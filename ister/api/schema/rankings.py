@@ -12,9 +12,9 @@ from ister.api.schema import user_objects
 from ister.api.schema.objects import TYPES, Library, Person, Track
 from ister.api.schema.pages import PAGING, page_type
 from ister.catalog.kinds import ItemKind, Sorting, SortingOrder
-from ister.catalog.listing import Page, PageRequest, listed
 from ister.catalog.models import Item
 from ister.catalog.queries.items import items_by_id
+from ister.catalog.queries.paging import Page, PageRequest, listed
 from ister.catalog.queries.scope import Scope
 from ister.playback.rankings import ranked_in_libraries, ranked_tracks
 from ister.playback.vocabulary import RankKind

@@ -4,7 +4,6 @@ from typing import Any
 
 from graphene import ID, Argument, Boolean, Int, ObjectType, String
 
-from ister.accounts.visibility import parse_id
 from ister.api.engine.batching import batched
 from ister.api.engine.context import Context
 from ister.api.engine.declare import (
@@ -21,6 +20,7 @@ from ister.api.engine.feeds import Messages
 from ister.api.instants import instant
 from ister.api.schema.devices import DevicePlatform
 from ister.api.schema.user_objects import RepeatMode
+from ister.catalog.queries.items import parse_id
 from ister.errors import NotFoundError
 from ister.playback.models import Device, Follower
 from ister.playback.sessions import commands, following, sharing, vocabulary

@@ -5,13 +5,13 @@ from typing import Any
 from django.db import transaction
 from graphene import ID, Boolean, Int, String, Union
 
-from ister.accounts.visibility import parse_id
 from ister.api.engine.context import Context
 from ister.api.engine.declare import list_of, mutation, query, required
 from ister.api.schema.objects import TYPES
 from ister.catalog.kinds import ItemKind
-from ister.catalog.listing import PageRequest
 from ister.catalog.models import Item
+from ister.catalog.queries.items import parse_id
+from ister.catalog.queries.paging import PageRequest
 from ister.catalog.search import index
 from ister.catalog.search.query import DEFAULT_SIZE, search
 from ister.db import bulk

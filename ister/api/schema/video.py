@@ -15,8 +15,8 @@ from ister.api.schema.pages import (
     parts,
 )
 from ister.catalog.kinds import ItemKind
-from ister.catalog.listing import Page
 from ister.catalog.models import Item
+from ister.catalog.queries.paging import Page
 from ister.catalog.queries.parts import parts_by_whole
 
 declare_by_id(ItemKind.MOVIE, ItemKind.SHOW, ItemKind.SEASON, ItemKind.EPISODE)

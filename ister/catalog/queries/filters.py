@@ -14,10 +14,10 @@ import msgspec
 from django.db import connection
 from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
 
-from ister.catalog import listing
 from ister.catalog.identity import fold, genre_rows
 from ister.catalog.kinds import PERFORMING, ItemKind
 from ister.catalog.models import Credit, Genre, Item, Library, Metadata, Rating, WatchStatus
+from ister.catalog.queries import paging
 from ister.catalog.queries.scope import Scope
 from ister.catalog.queries.stretches import present_links
 from ister.errors import IsterError
@@ -346,7 +346,7 @@ class Filtering:
         return test
 
     def _remembered(self, key: Hashable, load: Callable[[], list[Any]]) -> Sequence[Any]:
-        return listing.remembered(key, self._catalog_version, load)
+        return paging.remembered(key, self._catalog_version, load)
 
     @cached_property
     def _catalog_version(self) -> Hashable:

@@ -13,12 +13,12 @@ from django.shortcuts import redirect
 from django.urls import path
 
 from ister.accounts.models import User
-from ister.accounts.visibility import parse_id
 from ister.catalog import libraries
 from ister.catalog.identity import sort_key
 from ister.catalog.kinds import LIBRARIES, FileRole, LibraryType
 from ister.catalog.locations import Location, parse_location
 from ister.catalog.models import Library
+from ister.catalog.queries.items import parse_id
 from ister.console.forms import switch
 from ister.console.pages import data_of, done, errors_on, page, show
 from ister.console.words import noun_of

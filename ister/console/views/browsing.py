@@ -9,7 +9,7 @@ from django.urls import path
 from ister.accounts.models import User
 from ister.accounts.visibility import scope_of, visible_libraries
 from ister.catalog.kinds import LIBRARIES, ItemKind, Sorting, SortingOrder
-from ister.catalog.listing import listed
+from ister.catalog.queries.paging import listed
 from ister.catalog.queries.scope import Scope
 from ister.catalog.search.query import search
 from ister.console import words

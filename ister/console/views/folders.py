@@ -7,10 +7,11 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
 from ister.accounts.models import User
-from ister.accounts.visibility import parse_id, scope_of, visible_file, visible_libraries
+from ister.accounts.visibility import scope_of, visible_file, visible_libraries
 from ister.catalog.kinds import LIBRARIES, FileRole, FileState
-from ister.catalog.listing import Page, PageRequest, page_of
 from ister.catalog.models import File, Folder, Library
+from ister.catalog.queries.items import parse_id
+from ister.catalog.queries.paging import Page, PageRequest, page_of
 from ister.catalog.queries.scope import Scope
 from ister.console.contents import first_item_ids
 from ister.console.pages import one_of, page, show

@@ -11,10 +11,10 @@ from django.urls import path
 from ister.accounts.models import User
 from ister.accounts.visibility import visible_libraries
 from ister.catalog.kinds import LIBRARIES, DirectoryPurpose, LibraryType, Sorting, SortingOrder
-from ister.catalog.listing import PageRequest, listed, page_of
 from ister.catalog.models import Directory, Item, Library, Node
 from ister.catalog.nodes import running_nodes
 from ister.catalog.queries.items import items_by_id
+from ister.catalog.queries.paging import PageRequest, listed, page_of
 from ister.catalog.queries.scope import Scope
 from ister.checks import Level, current_alerts, run_checks
 from ister.cluster import heartbeat

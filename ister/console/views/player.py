@@ -7,11 +7,11 @@ from django.shortcuts import redirect
 from django.urls import path, reverse
 
 from ister.accounts.models import User
-from ister.accounts.visibility import parse_id, scope_of, visible_file
+from ister.accounts.visibility import scope_of, visible_file
 from ister.catalog.kinds import KINDS, PLAYABLE_KINDS
 from ister.catalog.models import Item, QueueEntry
 from ister.catalog.models.queues import PlayState
-from ister.catalog.queries.items import items_by_id
+from ister.catalog.queries.items import items_by_id, parse_id
 from ister.catalog.queries.scope import Scope
 from ister.catalog.queries.stretches import items_in, next_part, stretches_of
 from ister.console import contents, playing

@@ -6,9 +6,10 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
 from ister.accounts.models import User
-from ister.accounts.visibility import parse_id, scope_of
+from ister.accounts.visibility import scope_of
 from ister.catalog.kinds import FileState
 from ister.catalog.models import Library
+from ister.catalog.queries.items import parse_id
 from ister.console import problems, words
 from ister.console.causes import cause_named
 from ister.console.contents import first_item_ids

@@ -6,8 +6,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from ister.accounts.models import User
-from ister.accounts.visibility import parse_id, scope_of
+from ister.accounts.visibility import scope_of
 from ister.catalog.nodes import this_node
+from ister.catalog.queries.items import parse_id
 from ister.db import bulk
 from ister.errors import IsterError
 from ister.playback.events import publish

@@ -7,7 +7,8 @@ import msgspec
 from django.utils import timezone
 
 from ister.accounts.models import User
-from ister.accounts.visibility import parse_id, scope_of
+from ister.accounts.visibility import scope_of
+from ister.catalog.queries.items import parse_id
 from ister.errors import IsterError
 from ister.playback.events import publish
 from ister.playback.sessions.devices import is_online

@@ -5,8 +5,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from ister.accounts.models import User
-from ister.accounts.visibility import parse_id, scope_of
+from ister.accounts.visibility import scope_of
 from ister.catalog.models import PlayQueue
+from ister.catalog.queries.items import parse_id
 from ister.errors import IsterError
 from ister.playback.events import publish
 from ister.playback.models import Follower

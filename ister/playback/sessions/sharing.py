@@ -9,8 +9,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from ister.accounts.models import User
-from ister.accounts.visibility import parse_id
 from ister.catalog.models import PlayQueue
+from ister.catalog.queries.items import parse_id
 from ister.playback.events import publish
 from ister.playback.models import QueueSharing, Sharing
 from ister.playback.sessions.vocabulary import (

@@ -4,7 +4,7 @@ import json
 from argparse import ArgumentParser
 from typing import Any
 
-from ister.accounts.visibility import parse_id
+from ister.catalog.queries.items import parse_id
 from ister.command import IsterCommand, shown
 from ister.errors import NotFoundError
 from ister.jobs.foreground import drive

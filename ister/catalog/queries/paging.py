@@ -132,8 +132,13 @@ def _weight(known: tuple[Hashable, _Order]) -> int:
     return min(max(len(known[1].ids), least), MAX_REMEMBERED_ROWS)
 
 
-_remembered: LRUCache[Hashable, tuple[Hashable, _Order]] = LRUCache(MAX_REMEMBERED_ROWS, _weight)
-_remembered_lock = threading.Lock()
+_cache: LRUCache[Hashable, tuple[Hashable, _Order]] = LRUCache(MAX_REMEMBERED_ROWS, _weight)
+_cache_lock = threading.Lock()
+
+
+def forget_lists() -> None:
+    with _cache_lock:
+        _cache.clear()
 
 
 def _order_of(
@@ -164,11 +169,11 @@ def _read_order(rows: QuerySet[Row], stop: int | None, total: int | None) -> _Or
 
 
 def _recall(key: Hashable, version: Hashable) -> _Order | None:
-    with _remembered_lock:
-        known_version, order = _remembered.get(key, (None, None))
+    with _cache_lock:
+        known_version, order = _cache.get(key, (None, None))
     return order if known_version == version else None
 
 
 def _remember(key: Hashable, version: Hashable, order: _Order) -> None:
-    with _remembered_lock:
-        _remembered[key] = version, order
+    with _cache_lock:
+        _cache[key] = version, order
