@@ -37,7 +37,7 @@ class Batched:
                 try:
                     answer = load(peers.members, context, **arguments)
                     make_peers(_flattened(answer.values()), context)
-                except Exception as error:  # Every peer fails alike, and not by trying again.
+                except Exception as error:  # Stored, so that the other peers do not load again.
                     answer = error
                 peers.answers[question] = answer
             if isinstance(answer, Exception):
@@ -56,7 +56,7 @@ def batched(load: Callable[..., Mapping[Any, Any]]) -> Batched:
 
 
 def make_peers(values: Iterable[Any], context: Context) -> None:
-    """Only values of one class and kind become peers, so that a union's resolvers get their own."""
+    """Group values into peers by class and kind, so that each resolver gets only its type."""
     groups: dict[object, Peers] = {}
     known = context.peers
     for value in values:
@@ -108,7 +108,7 @@ def paged(
     """Like `grouped`, but with one page of each group. `version` is as for `page_of`."""
     if len(parents) == 1:  # A window reads the whole group; this reads up to the page.
         return {parents[0].id: page_of(rows.filter(**{by: parents[0].id}), request, version)}
-    # By the bare column, SQLite would take any index that saves it the sorting, however wide.
+    # "+ 0" keeps SQLite from scanning a large index only to avoid sorting the groups.
     counted = rows.filter(**{f"{by}__among": _ids(parents)}).order_by().values_list(F(by) + 0)
     totals: dict[int, int] = dict(counted.annotate(Count("pk")))
     groups = sliced(rows, by, parents, request.start, request.stop)

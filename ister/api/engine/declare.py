@@ -109,11 +109,9 @@ def _root_field(
 ) -> Callable[[Function], Function]:
     def decorate(function: Any) -> Any:
         def check(context: Context) -> None:
-            if public:
-                return
-            if context.caller is None:
+            if context.caller is None and not public:
                 raise UnauthorizedError("Sign in, or send a bearer token.")
-            if admin and not context.caller.is_admin:
+            if admin and not context.user.is_admin:
                 raise ForbiddenError("Only an admin may do this.")
 
         def call(context: Context, /, **given: Any) -> Any:
