@@ -11,7 +11,7 @@ from django.db.models.signals import post_migrate, pre_migrate
 
 from ister.catalog.search.tables import create_search_tables
 from ister.db.schema import is_upgrade
-from ister.db.sequences import restore_sequences
+from ister.db.sequences import note_sequences, restore_sequences
 
 
 class CatalogConfig(AppConfig):
@@ -37,3 +37,4 @@ def _back_up(using: str, plan: Sequence[tuple[Any, bool]], **_: object) -> None:
         from ister.db.backup.archive import back_up_before_migrating
 
         back_up_before_migrating()
+        note_sequences(using)

@@ -1,7 +1,7 @@
 """Keeps the database's tables and its planner's statistics up to date."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from django.apps import AppConfig, apps
@@ -26,15 +26,14 @@ def migrate_if_needed(alias: str = DEFAULT_DB_ALIAS) -> None:
     connection = connections[alias]
     if not _outdated_apps(connection):
         return
-    with locked("migrate"), locked_for_other_nodes(connection), ExitStack() as stack:
-        if not (outdated := _outdated_apps(connection)):
+    with locked("migrate"), locked_for_other_nodes(connection):
+        if not _outdated_apps(connection):
             return  # Another process did it meanwhile.
-        if not is_upgrade(connection, outdated):
-            # Django records a migration after committing it. A kill in between would leave
-            # tables that no later start can get past, and new ones have no backup.
-            stack.enter_context(connection.constraint_checks_disabled())
-            stack.enter_context(transaction.atomic(alias))
-        call_command("migrate", database=alias, verbosity=0, skip_checks=True)
+        # All or nothing, so that a kill leaves a database that the older version still opens.
+        with connection.constraint_checks_disabled(), transaction.atomic(alias):
+            if connection.vendor == "postgresql":  # It alters no table that has checks pending.
+                connection.connection.execute("SET CONSTRAINTS ALL IMMEDIATE")
+            call_command("migrate", database=alias, verbosity=0, skip_checks=True)
 
 
 def is_upgrade(connection: BaseDatabaseWrapper, app_labels: set[str]) -> bool:

@@ -5,13 +5,12 @@ SQLite alters a table by making it anew, and the new table counts on from its hi
 
 from django.db import connections, transaction
 
-# It exists from before the first migration until after the last, also across a kill.
 NOTES_TABLE = "upgrade_sequence"
 
 
 def note_sequences(using: str) -> None:
     connection = connections[using]
-    if connection.vendor == "sqlite" and connection.introspection.table_names():
+    if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
             cursor.execute(
                 f"CREATE TABLE IF NOT EXISTS {NOTES_TABLE} AS SELECT name, seq FROM sqlite_sequence"

@@ -77,7 +77,7 @@ def live_in(ister, media):
     write_epub(media / "Books/Bo/Emma.epub", title="Emma")
     ister.run("scan", media, "--quick")
     ister.run("shell", "-c", EDITS)
-    ids = {row["role"]: row["item_id"] for row in ister.files()}
+    ids = {row["library"]: row["item_id"] for row in ister.files()}
     client = ister.serve()
     music = next(
         row["id"]
@@ -85,13 +85,13 @@ def live_in(ister, media):
         if row["type"] == "MUSIC"
     )
     made = client.graphql(
-        f"""mutation {{ setRating(mediaType: MOVIE, mediaId: {ids["movie"]}, rating: 9)
-        markPlayed(mediaType: EPISODE, mediaId: {ids["episode"]}) {{ id }}
+        f"""mutation {{ setRating(mediaType: MOVIE, mediaId: {ids["Movies"]}, rating: 9)
+        markPlayed(mediaType: EPISODE, mediaId: {ids["TV"]}) {{ id }}
         createPlaylist(input: {{name: "Mine", libraryId: {music}, type: MANUAL}}) {{ id }} }}"""
     )
     client.graphql(
         f"""mutation {{ addPlaylistItem(playlistId: {made["createPlaylist"]["id"]},
-        mediaId: {ids["track"]}) {{ id }} }}"""
+        mediaId: {ids["Music"]}) {{ id }} }}"""
     )
     state = client.graphql(STATE)
     stop(ister)
