@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -27,6 +28,7 @@ STEADY_AFTER_S = 30
 CRASH_LOOP_DEATHS = 3
 CRASH_LOOP_WITHIN_S = 600
 _STDERR = 2
+_BELOW_ERROR = re.compile(r"\S+ \S+ (DEBUG|INFO|WARNING) ")
 _SUPERVISED = "ISTER_SUPERVISED"
 _COMMANDS = "ISTER_SUPERVISED_COMMANDS"
 
@@ -42,7 +44,7 @@ class Child:
     start_at: float = 0
     delay_s: float = 0
     deaths: deque[float] = field(default_factory=lambda: deque(maxlen=CRASH_LOOP_DEATHS))
-    last_line: str = ""
+    last_error: str = ""
     relay: threading.Thread | None = None
 
     def tend(self) -> None:
@@ -71,7 +73,7 @@ class Child:
         self.process = None
 
     def _start(self) -> None:
-        self.start_at, self.last_line = time.monotonic(), ""
+        self.start_at, self.last_error = time.monotonic(), ""
         self.process = start_module(
             "ister", self.name, *self.arguments, env={_SUPERVISED: "1"}, stdin=PIPE, stderr=PIPE
         )
@@ -81,7 +83,9 @@ class Child:
     def _relay(self, output: BinaryIO) -> None:
         with output:
             for line in output:
-                self.last_line = one_line(line.decode(errors="replace")) or self.last_line
+                text = one_line(line.decode(errors="replace"))
+                if text and not _BELOW_ERROR.match(text):  # Other threads log until the end.
+                    self.last_error = text
                 with suppress(OSError):
                     while line:
                         line = line[os.write(_STDERR, line) :]
@@ -90,8 +94,8 @@ class Child:
         logger.error("%s %s; starting it again", self.name, describe_ending(status))
         self.deaths.append(now := time.monotonic())
         if len(self.deaths) == CRASH_LOOP_DEATHS and now - self.deaths[0] < CRASH_LOOP_WITHIN_S:
-            # Before a signal, the last line is about something else.
-            said = self.last_line[:500] if ending_of(status) is Ending.EXITED else ""
+            # After a signal, its last error is about something else.
+            said = self.last_error[:500] if ending_of(status) is Ending.EXITED else ""
             cause = f"It {describe_ending(status)}" + (f": {said.rstrip('.')}." if said else ".")
             with suppress(OSError):  # A full disk must not end the supervisor too.
                 self.note.parent.mkdir(exist_ok=True)

@@ -20,7 +20,9 @@ def worker(tmp_path, monkeypatch):
     """A supervised stand-in for `ister worker`, which fails while `broken` exists."""
     (tmp_path / "broken").touch()
     (tmp_path / "ister.py").write_text(
-        f"import os, sys\nif os.path.exists({str(tmp_path / 'broken')!r}): import lost\n"
+        "import atexit, os, sys\n"
+        "atexit.register(os.write, 2, b'2020-01-01 12:00:00 WARNING other: Not the cause\\n')\n"
+        f"if os.path.exists({str(tmp_path / 'broken')!r}): import lost\n"
         "sys.stdin.read()"
     )
     monkeypatch.syspath_prepend(tmp_path)
