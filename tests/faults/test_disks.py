@@ -97,7 +97,7 @@ def test_an_upload_to_a_disk_that_is_read_only_or_fills_up_says_so_and_resumes(r
 
 @pytest.fixture
 def unprivileged():
-    with tempfile.TemporaryDirectory() as folder, Rig(Path(folder)) as rig:
+    with tempfile.TemporaryDirectory() as folder, Rig(Path(folder), migrated=False) as rig:
         rig.env.pop("ISTER_DATABASE_URL", None)  # Its socket is not ours to reach.
         if os.getuid() == 0:
             if not shutil.which("setpriv"):
