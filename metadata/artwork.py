@@ -10,7 +10,6 @@ from ister.catalog.sources import source_of_image, storage_of
 from ister.catalog.stores import store
 from ister.errors import IsterError
 from ister.jobs import todo
-from ister.media.facts import UnreadableError
 from ister.media.pictures import Picture
 from ister.storage.base import describe
 from metadata import downloads
@@ -65,10 +64,7 @@ def select_remote_image(item: Item, image_type: ImageType, url: str) -> Image:
         raise IsterError(
             "That is none of this item's image candidates. Upload the picture instead."
         )
-    try:
-        picture = downloads.fetch_picture(web, url, public_only=offer.public_only)
-    except UnreadableError as error:
-        raise IsterError(str(error)) from error
+    picture = downloads.fetch_picture(web, url, public_only=offer.public_only)
     slot = {"item": item, "type": image_type, "source": offer.source, "source_uri": url}
     image = Image.objects.filter(**slot).first()
     image = image or Image(origin=Origin.PROVIDER, rank=UNCHOSEN_RANK, **slot)
@@ -112,10 +108,7 @@ def delete_image(image: Image) -> None:
 def _checked(data: bytes) -> Picture:
     if len(data) > downloads.MAX_PICTURE_BYTES:
         raise IsterError(TOO_LARGE)
-    try:
-        return downloads.checked(data)
-    except UnreadableError as error:
-        raise IsterError(str(error)) from error
+    return downloads.checked(data)
 
 
 def _keep(picture: Picture) -> tuple[Directory, str]:

@@ -46,44 +46,31 @@ def group_books(library_id: int, *, may_found: bool) -> None:
     if not (may_found or ours or any(item.details == _INFERRED for item in series.values())):
         return
     with changing(library_id) as change:
-        _regroup(change, library_id, series, places, ours, may_found=may_found)
-
-
-def _regroup(
-    change: Change,
-    library_id: int,
-    series: dict[str, Item],
-    places: dict[int, Any],
-    ours: set[int],
-    *,
-    may_found: bool,
-) -> None:
-    own = Item.objects.filter(library=library_id)
-    inferred = {item.pk for item in series.values() if item.details == _INFERRED}
-    books = own.filter(kind=ItemKind.BOOK, visible=True).exclude(person__name=UNKNOWN_AUTHOR)
-    stated = _stated_titles(library_id)
-    groups = defaultdict(list)
-    for book in books.select_related("person").order_by("pk"):
-        author = book.person.name if book.person else ""
-        member = _member(book, author, stated.get(book.pk), places.get(book.pk))
-        if member is None:
-            continue
-        key = _key(author, member.series)
-        # A series that its files name stands.
-        is_kept = book.pk in ours and key in series and series[key].pk == book.parent_id
-        if book.parent_id is None or book.parent_id in inferred or is_kept:
-            groups[key].append(member)
-    moves, titles = [], []
-    for key, members in groups.items():
-        holder = series.get(key)
-        if holder is None and may_found and len(members) >= MIN_BOOKS:
-            holder = _found(library_id, key, members[0])
-        for book, _, number, short_title in members:
-            if holder and (may_found or holder.pk in inferred or book.pk in ours):
-                titles += [(book.pk, short_title)] if short_title else []
-                if book.parent_id != holder.pk or number not in (None, book.number):
-                    moves.append((holder.pk, number, book.pk))
-    _write(change, library_id, moves, titles, inferred)
+        inferred = {item.pk for item in series.values() if item.details == _INFERRED}
+        books = own.filter(kind=ItemKind.BOOK, visible=True).exclude(person__name=UNKNOWN_AUTHOR)
+        stated = _stated_titles(library_id)
+        groups = defaultdict(list)
+        for book in books.select_related("person").order_by("pk"):
+            author = book.person.name if book.person else ""
+            member = _member(book, author, stated.get(book.pk), places.get(book.pk))
+            if member is None:
+                continue
+            key = _key(author, member.series)
+            # A series that its files name stands.
+            is_kept = book.pk in ours and key in series and series[key].pk == book.parent_id
+            if book.parent_id is None or book.parent_id in inferred or is_kept:
+                groups[key].append(member)
+        moves, titles = [], []
+        for key, members in groups.items():
+            holder = series.get(key)
+            if holder is None and may_found and len(members) >= MIN_BOOKS:
+                holder = _found(library_id, key, members[0])
+            for book, _, number, short_title in members:
+                if holder and (may_found or holder.pk in inferred or book.pk in ours):
+                    titles += [(book.pk, short_title)] if short_title else []
+                    if book.parent_id != holder.pk or number not in (None, book.number):
+                        moves.append((holder.pk, number, book.pk))
+        _write(change, library_id, moves, titles, inferred)
 
 
 def _member(book: Item, author: str, stated: tuple[int, str] | None, place: Any) -> _Member | None:

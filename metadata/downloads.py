@@ -15,7 +15,6 @@ from ister.db import bulk
 from ister.jobs import todo
 from ister.jobs.decoders import decode
 from ister.jobs.run import Run
-from ister.media.facts import UnreadableError
 from ister.media.pictures import Picture, check_picture
 from ister.net import urls
 from metadata.config import MetadataConfig
@@ -92,10 +91,10 @@ def fetch_picture(web: Web, url: str, *, public_only: bool) -> Picture:
 
 
 def checked(data: bytes) -> Picture:
-    """Return the picture, or raise UnreadableError unless it is a whole JPEG, PNG or WebP."""
+    """Return the picture, or raise AbsentError unless it is a whole JPEG, PNG or WebP."""
     [outcome] = decode(check_picture, [data], timeout_s=CHECK_TIMEOUT_S)
     if outcome.value is None:
-        raise UnreadableError(str(outcome.error))
+        raise AbsentError(str(outcome.error))
     return outcome.value
 
 
@@ -113,7 +112,7 @@ def download(run: Run, web: Web, wanted: WantedImage) -> str | None:
         picture = fetch_picture(web, wanted.url, public_only=wanted.public_only)
     except OutageError:
         return None
-    except (AbsentError, UnreadableError):
+    except AbsentError:
         row.update(attempts=attempts, due_at=timezone.now() + delay_after(attempts))
         return None
     except ProviderError as error:

@@ -126,10 +126,8 @@ class _Pass:
             stored = Match.objects.filter(item__among=page, provider=provider.name)
             matches = {match.item_id: match for match in stored}
             for subject in filter(provider.covers, load_subjects(page)):
-                question, match = (
-                    lookup.question_of(provider, subject),
-                    matches.get(subject.item_id),
-                )
+                question = lookup.question_of(provider, subject)
+                match = matches.get(subject.item_id)
                 if not lookup.is_due(match, question):
                     continue
                 try:

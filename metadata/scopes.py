@@ -47,11 +47,8 @@ def cascade(item_id: int) -> list[int]:
     """Return the item, its works and parts, and theirs."""
     found, newest = {item_id}, {item_id}
     while newest:
-        items = Item.objects.all()
-        below = bulk.select(items, "parent", newest, "pk") + bulk.select(
-            items, "person", newest, "pk"
-        )
-        newest = {pk for (pk,) in below} - found
+        below = (bulk.select(Item.objects.all(), by, newest, "pk") for by in ("parent", "person"))
+        newest = {pk for rows in below for (pk,) in rows} - found
         found |= newest
     return sorted(found)
 

@@ -9,7 +9,7 @@ from ister.jobs.stage import Lane, Scope, Stage
 from metadata.config import is_offline
 from metadata.scopes import BACKFILL, FOLLOW_UP
 
-_WITHOUT_PROVIDERS = (LibraryType.FOLDER, LibraryType.PODCAST)
+_ENRICHED = set(LibraryType) - {LibraryType.FOLDER, LibraryType.PODCAST}
 
 
 def _enrich(run: Run) -> bool:
@@ -29,17 +29,12 @@ def _keep_book_series(run: Run) -> bool:
     return False
 
 
-def _can_be_enriched(directory: Directory) -> bool:
-    library = directory.library
-    return library is not None and library.type not in _WITHOUT_PROVIDERS and not is_offline()
-
-
-def _holds_books(directory: Directory) -> bool:
-    return directory.library is not None and directory.library.type == LibraryType.BOOK
+def _is_online(directory: Directory) -> bool:
+    return not is_offline()
 
 
 STAGES = [
-    Stage("book_series", _keep_book_series, Lane.SCAN, after="register", applies=_holds_books),
-    Stage(FOLLOW_UP, _enrich, Lane.NETWORK, after="tidy", applies=_can_be_enriched),
+    Stage("book_series", _keep_book_series, Lane.SCAN, after="register", types=[LibraryType.BOOK]),
+    Stage(FOLLOW_UP, _enrich, Lane.NETWORK, after="tidy", types=_ENRICHED, applies=_is_online),
     Stage(BACKFILL, _enrich, Lane.NETWORK, Scope.CLUSTER, every=timedelta(hours=1)),
 ]

@@ -68,7 +68,7 @@ def load_subjects(item_ids: Collection[int]) -> list[Subject]:
                 ids[item.pk],
                 picks[item.pk],
                 leads[item.pk],
-                tuple(episodes[item.pk]),
+                tuple(_slot(*row) for row in episodes[item.pk]),
                 () if is_placed or item.kind != ItemKind.BOOK else tuple(series[item.person_id]),
             )
         )
@@ -118,21 +118,17 @@ def _add_leads(items: list[_Row], leads: Ids) -> None:
                     leads[pk].setdefault(scheme, value)
 
 
-def _episodes(items: list[_Row]) -> dict[int, list[EpisodeSlot]]:
-    slots = defaultdict(list)
+def _episodes(items: list[_Row]) -> dict[int, list[tuple[Any, ...]]]:
     seasons = [item.pk for item in items if item.kind == ItemKind.SEASON]
     episodes = Item.objects.filter(visible=True).order_by("pk")
-    for season, pk, number, details in bulk.select(
-        episodes, "parent", seasons, "parent", "pk", "number", "details"
-    ):
-        slots[season].append(EpisodeSlot(pk, int(number or 0), (details or {}).get("date")))
-    return slots
+    return bulk.grouped(episodes, "parent", seasons, "pk", "number", "details")
+
+
+def _slot(pk: int, number: float | None, details: dict[str, Any] | None) -> EpisodeSlot:
+    return EpisodeSlot(pk, int(number or 0), (details or {}).get("date"))
 
 
 def _series_by_author(items: list[_Row]) -> dict[Any, list[str]]:
-    found = defaultdict(list)
     authors = {item.person_id for item in items if item.kind == ItemKind.BOOK} - {None}
     series = Item.objects.filter(library__type=LibraryType.BOOK, kind=ItemKind.SERIES, visible=True)
-    for author, name in bulk.select(series.order_by("pk"), "person", authors, "person", "name"):
-        found[author].append(name)
-    return found
+    return bulk.grouped(series.order_by("pk"), "person", authors, "name")

@@ -44,7 +44,7 @@ class ProviderError(IsterError):
 
 
 class AbsentError(ProviderError):
-    """The service has nothing under that id."""
+    """The service has nothing of use under that id or address."""
 
 
 class OutageError(ProviderError):
@@ -154,10 +154,9 @@ class Web:
 
     def _failure(self, service: Service, cause: str, *, is_outage: bool = False) -> ProviderError:
         message = f"{service.name} failed: {cause}"
-        count = self.troubles.failures[service.name] = (
-            self.troubles.failures.get(service.name, 0) + 1
-        )
-        if is_outage or count >= FAILURES_IN_A_ROW:
+        failures = self.troubles.failures
+        failures[service.name] = failures.get(service.name, 0) + 1
+        if is_outage or failures[service.name] >= FAILURES_IN_A_ROW:
             self.troubles.outages[service.name] = message
         return ProviderError(message)
 

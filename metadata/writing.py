@@ -24,52 +24,46 @@ _PROVIDER = Origin.PROVIDER.value
 def record(provider: Provider, subject: Subject, question: str, answer: Answer) -> None:
     with changing_item(subject.item_id) as change:
         change.items.clear()  # A failure changes nothing that anyone sees.
-        _record(change, provider, subject, question, answer)
-
-
-def _record(
-    change: Change, provider: Provider, subject: Subject, question: str, answer: Answer
-) -> None:
-    episode_ids = [slot.item_id for slot in subject.episodes]
-    present = Item.objects.filter(pk__among=[subject.item_id, *episode_ids])
-    item_ids = set(present.values_list("pk", flat=True))
-    if subject.item_id not in item_ids:
-        return
-    match, _ = Match.objects.select_for_update().get_or_create(
-        item_id=subject.item_id, provider=provider.name, defaults={"question": question}
-    )
-    is_same = is_same_item(match, question)
-    attempts = match.attempts + 1 if is_same and match.state == answer.state else 1
-    match.state, match.reason, match.attempts = answer.state, answer.reason, attempts
-    if answer.state is MatchState.FAILED:
-        # The old question stays, so that the old data is still known to be another item's.
-        match.due_at = timezone.now() + delay_after_failure(attempts)
+        episode_ids = [slot.item_id for slot in subject.episodes]
+        present = Item.objects.filter(pk__among=[subject.item_id, *episode_ids])
+        item_ids = set(present.values_list("pk", flat=True))
+        if subject.item_id not in item_ids:
+            return
+        match, _ = Match.objects.select_for_update().get_or_create(
+            item_id=subject.item_id, provider=provider.name, defaults={"question": question}
+        )
+        is_same = is_same_item(match, question)
+        attempts = match.attempts + 1 if is_same and match.state == answer.state else 1
+        match.state, match.reason, match.attempts = answer.state, answer.reason, attempts
+        if answer.state is MatchState.FAILED:
+            # The old question stays, so that the old data is still known to be another item's.
+            match.due_at = timezone.now() + delay_after_failure(attempts)
+            match.save()
+            return
+        keeps_data = answer.external_id == match.external_id if answer.findings else is_same
+        if match.external_id is not None and not keeps_data:
+            _forget(change, provider, subject.item_id)
+            match.external_id, match.details = None, {}
+        slots = {
+            slot.item_id: f"{subject.leads['tmdb']}/{subject.number}/{slot.date or slot.number}"
+            for slot in subject.episodes
+            if slot.item_id in item_ids
+        }
+        _forget_renumbered(change, provider, slots)
+        delay = delay_after(attempts) if answer.state is MatchState.UNMATCHED else None
+        if findings := answer.findings:
+            episodes = {pk: found for pk, found in findings.episodes.items() if pk in item_ids}
+            _write(change, provider, {subject.item_id: findings, **episodes}, match.forced)
+            _note_episodes(provider, slots, episodes)
+            match.external_id, match.details = answer.external_id, dict(findings.details)
+            # An episode that has just aired may be missing there, or still without its text.
+            is_whole = len(episodes) == len(slots) and all(map(_is_described, episodes.values()))
+            match.attempts = 0 if is_whole else attempts
+            delay = provider.renew_after if is_whole else delay_after(attempts)
+        match.question, match.forced = question, False
+        match.due_at = None if delay is None else timezone.now() + delay
         match.save()
-        return
-    keeps_data = answer.external_id == match.external_id if answer.findings else is_same
-    if match.external_id is not None and not keeps_data:
-        _forget(change, provider, subject.item_id)
-        match.external_id, match.details = None, {}
-    slots = {
-        slot.item_id: f"{subject.leads['tmdb']}/{subject.number}/{slot.date or slot.number}"
-        for slot in subject.episodes
-        if slot.item_id in item_ids
-    }
-    _forget_renumbered(change, provider, slots)
-    delay = delay_after(attempts) if answer.state is MatchState.UNMATCHED else None
-    if findings := answer.findings:
-        episodes = {pk: found for pk, found in findings.episodes.items() if pk in item_ids}
-        _write(change, provider, {subject.item_id: findings, **episodes}, match.forced)
-        _note_episodes(provider, slots, episodes)
-        match.external_id, match.details = answer.external_id, dict(findings.details)
-        # An episode that has just aired may be missing there, or still without its text.
-        is_whole = len(episodes) == len(slots) and all(map(_is_described, episodes.values()))
-        match.attempts = 0 if is_whole else attempts
-        delay = provider.renew_after if is_whole else delay_after(attempts)
-    match.question, match.forced = question, False
-    match.due_at = None if delay is None else timezone.now() + delay
-    match.save()
-    change.items.add(subject.item_id)
+        change.items.add(subject.item_id)
 
 
 def _is_described(findings: Findings) -> bool:

@@ -41,7 +41,9 @@ def size_game_trees(run: Run) -> bool:
             tree = _measure(run, storage, marker)
         except OSError:
             continue  # An outage: the last size stands until the next scan.
-        if tree != _stored(marker) or (tree is None) != (marker.cause == _INCOMPLETE):
+        row = getattr(marker, "tree", None)
+        stored = row and tuple(getattr(row, name) for name in _Tree._fields)
+        if tree != stored or (tree is None) != (marker.cause == _INCOMPLETE):
             with run.commit(), changing(run.directory.library_id) as change:
                 _save(marker, tree)
                 change.files.add(marker.pk)
@@ -79,11 +81,6 @@ def _find(storage: Storage, folder: str, name: str, kind: EntryKind) -> str | No
     entries = sorted(storage.list(folder), key=lambda entry: entry.name != name)
     found = (e.name for e in entries if e.kind is kind and e.name.casefold() == name.casefold())
     return next((join(folder, listed) for listed in found), None)
-
-
-def _stored(marker: File) -> _Tree | None:
-    tree = getattr(marker, "tree", None)
-    return _Tree(*(getattr(tree, name) for name in _Tree._fields)) if tree else None
 
 
 def _save(marker: File, tree: _Tree | None) -> None:

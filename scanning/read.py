@@ -124,8 +124,7 @@ def _unread(directory: Directory) -> QuerySet[File]:
 
 def _is_worth_opening(directory: Directory) -> bool:
     """Say whether to read its files. A URL may never end, and a browsed FTP site needs no tags."""
-    assert directory.library is not None
-    browsed = directory.kind == StorageKind.FTP and directory.library.type == LibraryType.FOLDER
+    browsed = directory.kind == StorageKind.FTP and directory.library_type == LibraryType.FOLDER
     return not browsed and directory.kind != StorageKind.WEB
 
 

@@ -1,18 +1,19 @@
 """What the catalog holds about each file, in the shape of `ister files --json`."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from django.db.models import Count, QuerySet
 
 from ister.catalog.kinds import FileRole, FileState, ItemKind, LibraryType, StreamType
-from ister.catalog.models import Credit, Directory, File, Folder, Item, ItemFile, Segment, Stream
+from ister.catalog.models import Credit, Directory, File, Folder, ItemFile, Segment, Stream
 from ister.catalog.models.files import decode_facts
 from ister.db import bulk
 from ister.logs import without_secrets
 from ister.storage.names import ancestors, join, legible
 from scanning import naming
+from scanning.register.lineage import with_ancestors
 
 _PAGE = 2000
 Row = dict[str, Any]
@@ -96,17 +97,19 @@ class _Page:
         files = File.objects.order_by("path")
         self._files = bulk.select(files, "pk", file_ids, *_File._fields)
         links = ItemFile.objects.order_by("start_ms", "pk")
-        self._links = _grouped(links, "file_id", file_ids, *_Link._fields)
+        self._links = bulk.grouped(links, "file_id", file_ids, *_Link._fields)
         streams = Stream.objects.order_by("index")
         shown = ("type", "codec", "language", "sidecar_id", "crop")
-        self._streams = _grouped(streams, "file_id", file_ids, *shown)
+        self._streams = bulk.grouped(streams, "file_id", file_ids, *shown)
         segments = Segment.objects.filter(removed=False).order_by("start_ms")
         columns = ("type", "start_ms", "end_ms", "item_id")
-        self._segments = _grouped(segments, "file_id", file_ids, *columns)
-        self._items = _items_and_above({link[0] for own in self._links.values() for link in own})
+        self._segments = bulk.grouped(segments, "file_id", file_ids, *columns)
+        item_ids = {link[0] for own in self._links.values() for link in own}
+        rows = with_ancestors(item_ids, *_Item._fields[:-2])
+        self._items: dict[int | None, _Item] = {pk: _Item._make(row) for pk, row in rows.items()}
         tracks = [pk for pk, item in self._items.items() if item.kind == ItemKind.TRACK]
         credits = Credit.objects.order_by("position")
-        self._artists = _grouped(credits, "item_id", tracks, "person__name")
+        self._artists = bulk.grouped(credits, "item_id", tracks, "person__name")
 
     def describe(self) -> Iterator[Row]:
         return map(self._describe, map(_File._make, self._files))
@@ -156,7 +159,7 @@ class _Page:
             held |= {"artist": person, "album": parent.title, "year": parent.year or None}
             held |= {"album_artist": self._title(parent.person_id), "album_id": str(item.parent_id)}
             held |= {"disc": item.disc, "number": _whole(item.number) or None}
-            held["artists"] = [name for (name,) in self._artists.get(links[0].item_id, ())]
+            held["artists"] = self._artists[links[0].item_id]
         elif item.kind == ItemKind.CHAPTER and parent is not None:
             held = {"title": parent.title, "author": person, "number": _whole(item.number)}
         elif item.kind == ItemKind.BOOK:
@@ -181,23 +184,6 @@ class _Page:
 
     def _number(self, item_id: int) -> float | None:
         return _whole(item.number) if (item := self._items.get(item_id)) else None
-
-
-def _grouped(
-    rows: QuerySet[Any], column: str, values: Iterable[int | None], *columns: str
-) -> dict[int, list[tuple[Any, ...]]]:
-    groups = defaultdict(list)
-    for row in bulk.select(rows, column, values, column, *columns):
-        groups[row[0]].append(row[1:])
-    return groups
-
-
-def _items_and_above(item_ids: set[int]) -> dict[int | None, _Item]:
-    items: dict[int | None, _Item] = {}
-    while rows := bulk.select(Item.objects.all(), "pk", item_ids, "pk", *_Item._fields):
-        items |= {row[0]: _Item._make(row[1:]) for row in rows}
-        item_ids = {pk for row in rows for pk in row[-2:] if pk and pk not in items}
-    return items
 
 
 def _whole(number: float | None) -> float | None:

@@ -18,7 +18,7 @@ def request_scan(
 
     `confirmed_gone` is an admin's word that what looks like an absent disk there was deleted.
     """
-    if directory.library is not None and directory.library.type == LibraryType.PODCAST:
+    if directory.library and directory.library_type is LibraryType.PODCAST:
         return  # Its files are downloads, whose rows are written as they arrive.
     WalkRequest.objects.bulk_create(
         WalkRequest(directory=directory, path=path, confirmed_gone=confirmed_gone)

@@ -3,7 +3,6 @@
 from datetime import timedelta
 
 from ister.catalog.kinds import LibraryType
-from ister.catalog.models import Directory
 from ister.catalog.search.index import index_pending
 from ister.jobs.stage import Lane, Scope, Stage
 from scanning.game_trees import size_game_trees
@@ -13,15 +12,10 @@ from scanning.sidecars.attaching import attach_sidecars
 from scanning.tidy import tidy
 from scanning.walk.walker import walk
 
-
-def _holds_games(directory: Directory) -> bool:
-    return directory.library is not None and directory.library.type == LibraryType.GAME
-
-
 STAGES = [
     Stage("walk", walk, Lane.SCAN),
     Stage("read", read, Lane.SCAN, after="walk"),
-    Stage("game_trees", size_game_trees, Lane.SCAN, after="read", applies=_holds_games),
+    Stage("game_trees", size_game_trees, Lane.SCAN, after="read", types=[LibraryType.GAME]),
     Stage("register", register, Lane.SCAN, after="game_trees"),
     Stage("sidecars", attach_sidecars, Lane.SCAN, after="register"),
     Stage("tidy", tidy, Lane.SCAN, after="sidecars"),

@@ -86,6 +86,7 @@ class _Watch:
         self.breakdowns = breakdowns  # In a row, each soon after its watch began.
         self._directory = directory
         self._location = Path(to_disk(directory.location))
+        self._root = self._location.parent if directory.single_file else self._location
         self._identity = self._identify()
         self._started = time.monotonic()
         self.stop = threading.Event()
@@ -109,10 +110,6 @@ class _Watch:
         except OSError:
             return None
         return status.st_dev, status.st_ino
-
-    @property
-    def _root(self) -> Path:
-        return self._location.parent if self._directory.single_file else self._location
 
     def _run(self) -> None:
         try:

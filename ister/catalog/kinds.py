@@ -131,6 +131,7 @@ class KindSpec:
     sorting: Sorting = Sorting.NAME  # Of a list, unless asked otherwise.
     rated: bool = True
     pictured: bool = True  # An admin can choose its pictures.
+    titled_by_content: bool = False  # Its files may hold a better title than their names.
 
 
 KINDS: dict[str, KindSpec] = {
@@ -140,14 +141,21 @@ KINDS: dict[str, KindSpec] = {
         "season", ItemKind.SHOW, parts_label="Episodes", rated=False, pictured=False
     ),
     ItemKind.EPISODE: KindSpec(
-        "episode", ItemKind.SEASON, playable=True, shape="wide", sorting=Sorting.DATE_CREATED
+        "episode",
+        ItemKind.SEASON,
+        playable=True,
+        shape="wide",
+        sorting=Sorting.DATE_CREATED,
+        titled_by_content=True,
     ),
     ItemKind.ALBUM: KindSpec("album", shape="square", parts_label="Tracks"),
     ItemKind.TRACK: KindSpec(
         "track", ItemKind.ALBUM, playable=True, shape="square", pictured=False
     ),
     ItemKind.PERSON: KindSpec("person", shape="round", parts_label="Works", rated=False),
-    ItemKind.BOOK: KindSpec("book", ItemKind.SERIES, parts_label="Chapters"),
+    ItemKind.BOOK: KindSpec(
+        "book", ItemKind.SERIES, parts_label="Chapters", titled_by_content=True
+    ),
     ItemKind.CHAPTER: KindSpec(
         "chapter", ItemKind.BOOK, playable=True, rated=False, pictured=False
     ),
@@ -157,7 +165,7 @@ KINDS: dict[str, KindSpec] = {
     ItemKind.PODCAST_EPISODE: KindSpec(
         "episode", ItemKind.PODCAST, playable=True, shape="square", rated=False, pictured=False
     ),
-    ItemKind.GAME: KindSpec("game"),
+    ItemKind.GAME: KindSpec("game", titled_by_content=True),
     ItemKind.SERIES: KindSpec("series", parts_label="Volumes", rated=False),
 }
 PLAYABLE_KINDS = tuple(ItemKind(kind) for kind, spec in KINDS.items() if spec.playable)
@@ -178,6 +186,10 @@ class LibrarySpec:
     label: str
     lists: dict[ItemKind, str]  # With their labels. The library opens with the first.
     playlist_kind: ItemKind | None = None  # What its playlists hold, if it can have any.
+
+    @property
+    def main_kind(self) -> ItemKind:
+        return next(iter(self.lists))
 
 
 LIBRARIES: dict[str, LibrarySpec] = {

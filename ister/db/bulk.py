@@ -4,7 +4,7 @@ Columns are attribute names (`item_id`). Values in rows must be ready for the da
 numbers, booleans, None, what JSON can hold in a JSON column, or the result of `prepared`.
 """
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, TypeVar
@@ -43,6 +43,18 @@ def among(values: Iterable[Any], database: Any = connection) -> tuple[str, Any]:
 def chunked(values: Iterable[T], size: int = IN_LIST_SIZE) -> Iterator[list[T]]:
     iterator = iter(values)
     while chunk := list(islice(iterator, size)):
+        yield chunk
+
+
+def packed(groups: Iterable[Iterable[T]], size: int) -> Iterator[list[T]]:
+    """Like `chunked`, but keep each group whole, so that a chunk may exceed `size`."""
+    chunk: list[T] = []
+    for group in groups:
+        chunk += group
+        if len(chunk) >= size:
+            yield chunk
+            chunk = []
+    if chunk:
         yield chunk
 
 
@@ -185,6 +197,16 @@ def select(
         if wanted
         else []
     )
+
+
+def grouped(
+    queryset: models.QuerySet[Any], column: str, values: Iterable[Any], *columns: str
+) -> defaultdict[Any, list[Any]]:
+    """Like `select`, but by the value of `column`. A single column comes without its tuple."""
+    groups, wanted = defaultdict(list), slice(1, None) if columns[1:] else 1
+    for row in select(queryset, column, values, column, *columns):
+        groups[row[0]].append(row[wanted])
+    return groups
 
 
 def reconcile(

@@ -1,11 +1,14 @@
 """What a stage is. A feature lists its own as `STAGES` in a module named `stages`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import IntEnum, StrEnum
 from functools import cache
 
+from django.utils.module_loading import import_string
+
+from ister.catalog.kinds import LibraryType
 from ister.catalog.models import Directory
 from ister.discovery import modules_named
 from ister.jobs.run import Run
@@ -43,13 +46,20 @@ class Stage:
     scope: Scope = Scope.DIRECTORY
     after: str | None = None  # It is requested whenever that stage finishes.
     every: timedelta | None = None
+    types: Collection[LibraryType] = tuple(LibraryType)  # The libraries that it is for.
     applies: Callable[[Directory], bool] = lambda directory: True
     chunk_s: float = 20
     offloadable: bool = False  # A node without the media may do it.
 
     def is_on_for(self, directory: Directory) -> bool:
-        disabled = directory.library.disabled_stages if directory.library else ()
-        return self.name not in disabled and self.applies(directory)
+        library = directory.library
+        off = library and (self.name in library.disabled_stages or library.type not in self.types)
+        return not off and self.applies(directory)
+
+
+def imported_on_use(path: str) -> Callable[[Run], bool]:
+    """Return a stage's work by its dotted path, so that other commands start without it."""
+    return lambda run: import_string(path)(run)
 
 
 @cache

@@ -3,7 +3,6 @@
 import threading
 import time
 from collections import deque
-from dataclasses import dataclass
 from functools import lru_cache
 from urllib.parse import urlencode
 
@@ -24,23 +23,15 @@ recent_searches: deque[float] = deque(maxlen=MAX_SEARCHES_A_MINUTE)
 _asked_lock = threading.Lock()
 
 
-@dataclass(frozen=True, slots=True)
-class Listing:
-    name: str | None
-    author: str | None
-    feed_url: str
-    artwork_url: str | None
-
-
-class _Result(msgspec.Struct, rename="camel"):
-    collection_name: str | None = None
-    artist_name: str | None = None
-    feed_url: str | None = None
-    artwork_url600: str | None = None
+class Listing(msgspec.Struct, frozen=True):
+    name: str | None = msgspec.field(default=None, name="collectionName")
+    author: str | None = msgspec.field(default=None, name="artistName")
+    feed_url: str | None = msgspec.field(default=None, name="feedUrl")
+    artwork_url: str | None = msgspec.field(default=None, name="artworkUrl600")
 
 
 class _Reply(msgspec.Struct):
-    results: list[_Result]
+    results: list[Listing]
 
 
 def search_directory(term: str) -> tuple[Listing, ...]:
@@ -70,10 +61,10 @@ def _search(url: str, period: int) -> tuple[Listing, ...]:
         raise IsterError(f"The podcast directory failed: {error}. Try again later.") from error
     return tuple(
         Listing(
-            clean_text(result.collection_name),
-            clean_text(result.artist_name),
+            clean_text(result.name),
+            clean_text(result.author),
             feed_url,
-            _on_the_web(result.artwork_url600),
+            _on_the_web(result.artwork_url),
         )
         for result in reply.results[:MAX_RESULTS]
         if (feed_url := _on_the_web(result.feed_url))

@@ -4,27 +4,18 @@ from datetime import timedelta
 
 from ister import config
 from ister.jobs.run import Run
-from ister.jobs.stage import Lane, Scope, Stage
+from ister.jobs.stage import Lane, Scope, Stage, imported_on_use
 from ister.playback.podcast_downloads import DOWNLOAD_STAGE
-from scanning.analysis.config import AnalysisConfig
+from scanning.config import ScanConfig
 
-
-def _refresh_feeds(run: Run) -> bool:
-    from metadata.podcasts.feeds import refresh_feeds
-
-    return refresh_feeds(run)
-
-
-def _download(run: Run) -> bool:
-    from metadata.podcasts.downloads import download
-
-    return download(run)
+_refresh_feeds = imported_on_use("metadata.podcasts.feeds.refresh_feeds")
+_download = imported_on_use("metadata.podcasts.downloads.download")
 
 
 def _expire(run: Run) -> bool:
     from metadata.podcasts.expiry import expire_downloads
 
-    expire_downloads(dry_run=config.read(AnalysisConfig).cache_cleanup_dry_run)
+    expire_downloads(dry_run=config.read(ScanConfig).cache_cleanup_dry_run)
     return False
 
 

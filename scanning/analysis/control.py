@@ -18,6 +18,7 @@ from scanning.analysis.segments.decoder_calls import SEGMENTS_VERSION
 from scanning.analysis.stages import SWEEPS
 
 HEAVY_STAGES = ("segments", "crop", "stills", "subtitles", "blurhash")
+_Work = tuple[QuerySet[Any], int]  # Rows, and the version that finishes them.
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,12 +28,6 @@ class Report:
     left: int
     switched_off: list[str]  # Names of libraries.
     problems: list[str]
-
-
-@dataclass(frozen=True, slots=True)
-class _Work:
-    rows: QuerySet[Any]
-    version: int
 
 
 def switch(library: Library, stage_name: str, *, on: bool) -> None:
@@ -58,12 +53,12 @@ def analyze(stage_name: str, library: Library | None = None, *, force: bool = Fa
     work = _work_of(stage_name, directories, library)
 
     def count_due() -> int:
-        return sum(part.rows.filter(**{f"{stamp}__lt": part.version}).count() for part in work)
+        return sum(rows.filter(**{f"{stamp}__lt": version}).count() for rows, version in work)
 
     names = [stage_name]
     with transaction.atomic():
-        for part in work if force else ():
-            part.rows.update(**{stamp: 0})
+        for rows, _ in work if force else ():
+            rows.update(**{stamp: 0})
         due = count_due()
         for directory in directories:
             todo.request(stage_name, directory.pk, nudge=False)
@@ -73,20 +68,20 @@ def analyze(stage_name: str, library: Library | None = None, *, force: bool = Fa
     unfinished = foreground.drive(names, [directory.pk for directory in directories])
     problems = [f"{job.directory or 'The cache'}: {job.error}" for job in unfinished]
     left = count_due()
-    total = sum(part.rows.count() for part in work)
+    total = sum(rows.count() for rows, _ in work)
     return Report(total, max(0, due - left), left, sorted(off), problems)
 
 
 def _work_of(stage_name: str, directories: list[Directory], library: Library | None) -> list[_Work]:
     if stage_name == "segments":
         episodes = File.objects.filter(role=FileRole.EPISODE, state=FileState.OK)
-        return [_Work(episodes.filter(directory__in=directories), SEGMENTS_VERSION)]
+        return [(episodes.filter(directory__in=directories), SEGMENTS_VERSION)]
     sweeps = [kind(directory) for directory in directories for kind in SWEEPS[stage_name]]
-    work = [_Work(sweep.rows(), sweep.version) for sweep in sweeps]
+    work = [(sweep.rows(), sweep.version) for sweep in sweeps]
     if stage_name == "blurhash":
         stored = StoredPictureSweep(None).rows()
         stored = stored.filter(item__library=library) if library else stored
-        work.append(_Work(stored, StoredPictureSweep.version))
+        work.append((stored, StoredPictureSweep.version))
     return work
 
 

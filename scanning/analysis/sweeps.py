@@ -11,9 +11,9 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from django.db.models import Model, QuerySet
 
-from ister.catalog.changes import Change, changing
+from ister.catalog.changes import changing
 from ister.catalog.kinds import FileState
-from ister.catalog.models import Directory, File
+from ister.catalog.models import Directory, File, Image
 from ister.catalog.sources import spec_of
 from ister.db import bulk
 from ister.jobs.decoders import core_count
@@ -158,15 +158,11 @@ def _commit(
         results = [(row, result) for row, result in results if contents[row.pk] in current]
         sweep.record(results)
         for row, _ in results:
-            _note(change, row)
+            if isinstance(row, Image):
+                change.items.add(row.item_id)
+            else:
+                change.files.add(row.pk)
         bulk.update(model, [sweep.stamp], [(sweep.version, row.pk) for row, _ in results])
-
-
-def _note(change: Change, row: Any) -> None:
-    if isinstance(row, File):
-        change.files.add(row.pk)
-    else:
-        change.items.add(row.item_id)
 
 
 def _name_of(row: Any) -> str:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -101,12 +102,7 @@ class Loader:
     """Fetches playlists and remembers every answer. Keep it for one pass over a directory."""
 
     def __init__(self) -> None:
-        self._known: dict[Address, Loaded | Problem] = {}
-
-    def load(self, address: Address) -> Loaded | Problem:
-        if address not in self._known:
-            self._known[address] = _load(address)
-        return self._known[address]
+        self.load = cache(_load)
 
     def load_all(
         self, addresses: Sequence[Address], list_count: int

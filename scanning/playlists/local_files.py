@@ -5,7 +5,7 @@ So an entry can reach nothing that a scan of a configured directory has not seen
 
 import os
 import posixpath
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 from unicodedata import normalize
 from urllib.parse import unquote
@@ -15,7 +15,7 @@ from django.db.models import Max
 from ister.catalog.kinds import DirectoryPurpose, FileState
 from ister.catalog.models import Directory, File, Folder
 from ister.catalog.sources import spec_of
-from ister.storage.base import StorageKind, StorageSpec
+from ister.storage.base import StorageKind
 from ister.storage.names import from_disk, legible, to_disk
 from ister.storage.source import Source
 
@@ -51,9 +51,8 @@ class LocalFiles:
 
     def __init__(self, directory: Directory) -> None:
         self._own = directory
-        self._folders: dict[int, dict[str, list[int]]] = {}
-        self._files: dict[int, dict[str, list[Found]]] = {}
-        self._specs: dict[int, StorageSpec] = {}
+        self._folders_of, self._files_in = cache(_folders_of), cache(_files_in)
+        self._spec_of = cache(spec_of)
 
     @cached_property
     def directories(self) -> dict[int, Directory]:
@@ -77,9 +76,7 @@ class LocalFiles:
         return f"{root_of(self.directories[file.directory_id])}/{file.path}"
 
     def source_of(self, directory_id: int, path: str, size: int) -> Source:
-        if directory_id not in self._specs:
-            self._specs[directory_id] = spec_of(self.directories[directory_id])
-        return Source(self._specs[directory_id], path, size)
+        return Source(self._spec_of(self.directories[directory_id]), path, size)
 
     @cached_property
     def _roots(self) -> list[tuple[str, int]]:
@@ -111,21 +108,21 @@ class LocalFiles:
             ),
         )
 
-    def _folders_of(self, directory_id: int) -> dict[str, list[int]]:
-        if directory_id not in self._folders:
-            by_path = self._folders[directory_id] = {}
-            folders = Folder.objects.filter(directory=directory_id, is_playlist=False)
-            for pk, path in folders.values_list("pk", "path"):
-                by_path.setdefault(_loose(path), []).append(pk)
-        return self._folders[directory_id]
 
-    def _files_in(self, folder_id: int) -> dict[str, list[Found]]:
-        if folder_id not in self._files:
-            by_name = self._files[folder_id] = {}
-            rows = File.objects.filter(folder=folder_id).order_by("pk").values_list(*Found._fields)
-            for file in map(Found._make, rows):
-                by_name.setdefault(_loose(file.path.rpartition("/")[2]), []).append(file)
-        return self._files[folder_id]
+def _folders_of(directory_id: int) -> dict[str, list[int]]:
+    by_path: dict[str, list[int]] = {}
+    folders = Folder.objects.filter(directory=directory_id, is_playlist=False)
+    for pk, path in folders.values_list("pk", "path"):
+        by_path.setdefault(_loose(path), []).append(pk)
+    return by_path
+
+
+def _files_in(folder_id: int) -> dict[str, list[Found]]:
+    by_name: dict[str, list[Found]] = {}
+    rows = File.objects.filter(folder=folder_id).order_by("pk").values_list(*Found._fields)
+    for file in map(Found._make, rows):
+        by_name.setdefault(_loose(file.path.rpartition("/")[2]), []).append(file)
+    return by_name
 
 
 def _loose(path: str) -> str:

@@ -105,21 +105,12 @@ def _refresh(run: Run, file: File, folder: Folder, loader: Loader, files: LocalF
             elif directory.single_file:
                 Folder.objects.filter(pk=file.folder_id).update(error=loaded.message)
             _report(directory, file, FileState.FAILED, "playlist", loaded.message)
-    elif not loaded.is_list:
+        return
+    if not loaded.is_list:
         _publish_stream(run, file, address, loaded)
-    elif folder.signature != _web_stamp(loaded):
-        _expand(run, file, folder, address, loaded, loader, files)
-
-
-def _expand(
-    run: Run,
-    file: File,
-    folder: Folder,
-    address: Address,
-    loaded: Loaded,
-    loader: Loader,
-    files: LocalFiles,
-) -> None:
+        return
+    if folder.signature == _web_stamp(loaded):
+        return
     name = title_of(loaded, stream_row(address, legible(file.name), None).title)
     stamp = _web_stamp(loaded) if run.directory.kind == StorageKind.WEB else _stamp(file, files)
     expansion = Expansion(run, loader, files)

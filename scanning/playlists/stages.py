@@ -2,23 +2,11 @@
 
 from datetime import timedelta
 
-from ister.jobs.run import Run
-from ister.jobs.stage import Lane, Stage
+from ister.jobs.stage import Lane, Stage, imported_on_use
 
 REFRESH_EVERY = timedelta(hours=1)
-
-
-def _refresh_playlists(run: Run) -> bool:
-    from scanning.playlists.refresh import refresh_playlists
-
-    return refresh_playlists(run)
-
-
-def _probe_sizes(run: Run) -> bool:
-    from scanning.playlists.sizes import probe_sizes
-
-    return probe_sizes(run)
-
+_refresh_playlists = imported_on_use("scanning.playlists.refresh.refresh_playlists")
+_probe_sizes = imported_on_use("scanning.playlists.sizes.probe_sizes")
 
 STAGES = (
     Stage("playlists", _refresh_playlists, Lane.SCAN, after="tidy", every=REFRESH_EVERY),

@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from hashlib import blake2b
 
-from ister.catalog.changes import changing
+from ister.catalog.changes import Change, changing
 from ister.catalog.kinds import FileState
 from ister.catalog.models import File, Folder, Line
 from ister.db import bulk
@@ -63,7 +63,6 @@ class Expansion:
         self._files = files
         self._entry_count = 0
         self._list_count = 0
-        self._changed = False
 
     def expand(
         self, folder: Folder, address: Address, loaded: Loaded, summary: Callable[[], Values]
@@ -79,15 +78,13 @@ class Expansion:
             level = [child for node in level for child in self._write_nested(node, answers)]
             for node in level:
                 self._write_own_lines(node, dict)
-        with self._commit():
-            self._changed |= writing.save_folder(folder, **summary())
+        with self._commit() as change:
+            change.everything |= writing.save_folder(folder, **summary())
 
     @contextmanager
-    def _commit(self) -> Iterator[None]:
-        self._changed = False
+    def _commit(self) -> Iterator[Change]:
         with self._run.commit(), changing(self._run.directory.library_id) as change:
-            yield
-            change.everything = self._changed
+            yield change
 
     def _write_own_lines(self, node: _Node, values: Callable[[], Values]) -> None:
         entries = sort_entries(node.loaded, self._files)
@@ -100,9 +97,9 @@ class Expansion:
             node.children = {child.path: child for child in node.folder.children.all()}
         node.nested_lines = {t: stored.pop(t) for t in node.nested if t in stored}
         rows = [*entries.rows.values(), *self._moved_files(entries, stored)]
-        with self._commit():
-            self._changed |= writing.save_folder(node.folder, **values())
-            self._changed |= writing.write_lines(node.folder.pk, stored, rows)
+        with self._commit() as change:
+            change.everything |= writing.save_folder(node.folder, **values())
+            change.everything |= writing.write_lines(node.folder.pk, stored, rows)
 
     def _may_enter(self, node: _Node, nested: Nested) -> bool:
         if nested.address.target in node.trail:
@@ -156,7 +153,7 @@ class Expansion:
             return []
         rows, found = [], []
         unused = dict(node.children)
-        with self._commit():
+        with self._commit() as change:
             for target, nested in node.nested.items():
                 answer = answers.get(nested.address)
                 if answer is None:
@@ -174,18 +171,21 @@ class Expansion:
                     self.skipped.append((nested.row.title, reason))
                 elif answer.base not in node.trail:
                     folder = unused.pop(node.key_of(target), None)
-                    found.append(self._child(node, nested, answer, folder))
-            self._changed |= writing.write_lines(node.folder.pk, node.nested_lines, rows)
-            self._changed |= writing.delete_trees(node.folder.directory_id, unused)
+                    found.append(_child(change, node, nested, answer, folder))
+            change.everything |= writing.write_lines(node.folder.pk, node.nested_lines, rows)
+            change.everything |= writing.delete_trees(node.folder.directory_id, unused)
         return found
 
-    def _child(self, node: _Node, nested: Nested, loaded: Loaded, folder: Folder | None) -> _Node:
-        target = nested.address.target
-        folder = folder or new_folder(node.folder.directory_id, node.key_of(target))
-        name = nested.row.title if nested.is_titled else title_of(loaded, nested.row.title)
-        values = {"parent_id": node.folder.pk, "name": name, "missing": False, "error": ""}
-        self._changed |= writing.save_folder(folder, **values)
-        return _Node(folder, loaded, (*node.trail, target, loaded.base), node.depth + 1)
+
+def _child(
+    change: Change, node: _Node, nested: Nested, loaded: Loaded, folder: Folder | None
+) -> _Node:
+    target = nested.address.target
+    folder = folder or new_folder(node.folder.directory_id, node.key_of(target))
+    name = nested.row.title if nested.is_titled else title_of(loaded, nested.row.title)
+    values = {"parent_id": node.folder.pk, "name": name, "missing": False, "error": ""}
+    change.everything |= writing.save_folder(folder, **values)
+    return _Node(folder, loaded, (*node.trail, target, loaded.base), node.depth + 1)
 
 
 def new_folder(directory_id: int, key: str) -> Folder:

@@ -1,5 +1,6 @@
 """A seekable stream in, its facts out. Each reader and its library load when first needed."""
 
+import pkgutil
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
@@ -10,6 +11,7 @@ from ister.media.facts import Facts, UnreadableError
 from ister.media.formats import Medium, extension_of, format_of
 from ister.media.streams import Watching
 
+_load = cache(pkgutil.resolve_name)
 _NEVER_READ = (FileRole.IGNORED, FileRole.PLAYLIST)
 _BY_ROLE = {
     FileRole.NFO: "nfo.read_nfo",
@@ -48,7 +50,7 @@ def read(role: FileRole, name: str, stream: BinaryIO) -> Facts:
     reader_name = _reader_name(role, name)
     if reader_name is None:
         return Facts()
-    reader = _load(reader_name)
+    reader: Callable[[BinaryIO], Facts] = _load(f"{__name__}.{reader_name}")
     with Watching(stream) as watched:
         stream.seek(0)
         if not watched.read(1):
@@ -63,9 +65,3 @@ def _reader_name(role: FileRole, name: str) -> str | None:
     if role in _NEVER_READ:
         return None
     return _BY_ROLE.get(role) or _BY_MEDIUM.get(format_of(name).medium)
-
-
-@cache
-def _load(reader_name: str) -> Callable[[BinaryIO], Facts]:
-    module, _, function = reader_name.partition(".")
-    return getattr(import_module(f"{__name__}.{module}"), function)

@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, Q
 
 from ister.catalog.changes import Change
 from ister.catalog.identity import person_key, sort_key
-from ister.catalog.kinds import CreditType, ItemKind
+from ister.catalog.kinds import ACTING, ItemKind
 from ister.catalog.models import Credit, Item
 from ister.db import bulk
 from scanning.register.artists import collaborators
@@ -17,13 +17,13 @@ _OWNS_ALBUM = Exists(Item.objects.filter(person=OuterRef("pk"), kind=ItemKind.AL
 # A credit on a shared track may itself come from a split, so it proves nothing.
 _CREDITED_ALONE = Exists(
     Credit.objects.filter(person=OuterRef("pk"), item__visible=True).filter(
-        Q(item__details__isnull=True) | Q(type__in=(CreditType.CAST, CreditType.GUEST_STAR))
+        Q(item__details__isnull=True) | Q(type__in=ACTING)
     )
 )
 
 
 def settle_collaborations(change: Change, library_id: int) -> None:
-    """Return whether any track's artists changed."""
+    """Credit each shared track with the people that its artists' names stand for."""
     shared = Item.objects.filter(
         library=library_id, kind=ItemKind.TRACK, visible=True, details__isnull=False
     )
@@ -36,11 +36,7 @@ def settle_collaborations(change: Change, library_id: int) -> None:
         pk: [part for name in artists for part in splits.get(name, (name,))]
         for pk, artists in tagged.items()
     }
-    current: dict[int, list[str]] = {pk: [] for pk in tagged}
-    for pk, key in bulk.select(
-        Credit.objects.order_by("position"), "item", tagged, "item", "person__key"
-    ):
-        current[pk].append(key)
+    current = bulk.grouped(Credit.objects.order_by("position"), "item", tagged, "person__key")
     wrong = {
         pk: artists
         for pk, artists in wanted.items()

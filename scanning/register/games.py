@@ -2,12 +2,13 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Mapping
 
 import msgspec
 
 from ister.catalog.identity import normalize, sort_key, title_key
 from ister.catalog.kinds import ItemKind
+from ister.catalog.models import GameTree
+from ister.db import bulk
 from ister.media.facts import Description, GameMarker
 from ister.storage.names import legible, parent_of
 from scanning.naming.meanings import Game
@@ -16,8 +17,10 @@ from scanning.register.plan import Cover, KnownFile, Plan
 GameFile = KnownFile[Game]
 
 
-def plan_games(plan: Plan, files: list[GameFile], tree_covers: Mapping[int, str | None]) -> None:
-    """Plan games. `tree_covers` has each marker whose tree was found, with its cover's path."""
+def plan_games(plan: Plan, files: list[GameFile]) -> None:
+    """Plan games. A marker counts only once its tree was found."""
+    ids = [file.id for file in files]
+    tree_covers = dict(bulk.select(GameTree.objects.all(), "marker", ids, "marker", "cover_path"))
     referrers = _referrers(files)
     games = defaultdict(list)
     for file in files:

@@ -1,22 +1,18 @@
 """Gives each planned item its row: the one with its key, one that it takes over, or a new one."""
 
 from collections.abc import Collection
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from ister.catalog.identity import item_key, sort_key
-from ister.catalog.kinds import ItemKind
+from ister.catalog.kinds import KINDS, ItemKind, ancestors_of
 from ister.catalog.models import Item
 from ister.db import bulk
 from scanning.register import lineage
 from scanning.register.plan import Plan, PlannedItem
 
 # An item's key and columns hold the ids of items in earlier generations.
-_GENERATIONS = (
-    {ItemKind.PERSON},
-    {ItemKind.MOVIE, ItemKind.SHOW, ItemKind.ALBUM, ItemKind.SERIES, ItemKind.GAME},
-    {ItemKind.SEASON, ItemKind.TRACK, ItemKind.BOOK},
-    {ItemKind.EPISODE, ItemKind.CHAPTER},
-)
+_GENERATION = {kind: len(ancestors_of(kind)) for kind in KINDS} | {ItemKind.PERSON: -1}
 
 
 class Row(NamedTuple):
@@ -46,9 +42,9 @@ class ItemWriter:
         self.displaced: set[int] = set()  # Items that may have lost their last use.
 
     def write(self, plan: Plan) -> None:
-        for kinds in _GENERATIONS:
-            if items := {_key(item): item for item in plan.items.values() if item.kind in kinds}:
-                self._write_generation(items)
+        in_order = sorted(plan.items.values(), key=lambda item: _GENERATION[item.kind])
+        for _, items in groupby(in_order, lambda item: _GENERATION[item.kind]):
+            self._write_generation({_key(item): item for item in items})
 
     def _write_generation(self, items: dict[str, PlannedItem]) -> None:
         stored = self._stored(items)
@@ -104,12 +100,9 @@ class ItemWriter:
         successors = {
             pk: item.id for item in items for pk in self._former.get(item, ()) if pk not in in_use
         }
-        if successors:
-            for pk in lineage.still_needed(successors, self._file_ids):
-                del successors[pk]
-        bulk.update(
-            Item, ("successor_id",), [(successor_id, pk) for pk, successor_id in successors.items()]
-        )
+        for pk in lineage.still_needed(successors, self._file_ids) if successors else ():
+            del successors[pk]
+        bulk.update(Item, ("successor_id",), [(new, old) for old, new in successors.items()])
         self.displaced.update(successors)
 
     def _row(self, key: str, item: PlannedItem) -> Row:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from typing import Any
 
 from ister.catalog.kinds import FileState
 from ister.catalog.models import Item, ItemFile
@@ -22,7 +23,7 @@ def predecessors(plan: Plan, old_links: Iterable[tuple[int, int]]) -> dict[Plann
         formerly[file_id].append(item_id)
     if not formerly:
         return {}
-    rows = _with_ancestors({item_id for ids in formerly.values() for item_id in ids})
+    rows = with_ancestors({item_id for ids in formerly.values() for item_id in ids}, "kind")
     found: dict[PlannedItem, dict[int, None]] = defaultdict(dict)
 
     def pair(item: PlannedItem | None, old_id: int | None) -> None:
@@ -55,10 +56,11 @@ def still_needed(item_ids: Collection[int], replanned_file_ids: Collection[int])
     }
 
 
-def _with_ancestors(item_ids: set[int]) -> dict[int, tuple[str, int | None, int | None]]:
-    rows: dict[int, tuple[str, int | None, int | None]] = {}
+def with_ancestors(item_ids: set[int], *columns: str) -> dict[int, tuple[Any, ...]]:
+    """Return `columns`, the parent's id and the person's, of these items and all above them."""
+    rows: dict[int, tuple[Any, ...]] = {}
     while item_ids:
-        found = bulk.select(Item.objects.all(), "pk", item_ids, "pk", "kind", "parent", "person")
-        rows |= {pk: (kind, parent_id, person_id) for pk, kind, parent_id, person_id in found}
-        item_ids = {pk for row in found for pk in row[2:] if pk} - rows.keys()
+        found = bulk.select(Item.objects.all(), "pk", item_ids, "pk", *columns, "parent", "person")
+        rows |= {row[0]: row[1:] for row in found}
+        item_ids = {pk for row in found for pk in row[-2:] if pk} - rows.keys()
     return rows

@@ -1,10 +1,10 @@
 """Films and episodes. Their names decide: a video's title tag is too often a release's name."""
 
-from collections.abc import Mapping
-
 from ister.catalog.identity import title_key
 from ister.catalog.kinds import ItemKind, Origin
+from ister.db import bulk
 from ister.media.facts import Description
+from scanning.models import Cuts
 from scanning.naming.meanings import Episode, Movie
 from scanning.register.plan import KnownFile, Plan, PlannedItem
 from scanning.register.slices import episode_slices
@@ -20,9 +20,9 @@ def plan_movies(plan: Plan, files: list[KnownFile[Movie]]) -> None:
         _note_ids(plan, movie, file, tmdb=named.tmdb_id, imdb=named.imdb_id)
 
 
-def plan_episodes(
-    plan: Plan, files: list[KnownFile[Episode]], cuts_ms: Mapping[int, list[int]]
-) -> None:
+def plan_episodes(plan: Plan, files: list[KnownFile[Episode]]) -> None:
+    shared = [file.id for file in files if len(file.meaning.episodes) > 1]
+    cuts_ms = dict(bulk.select(Cuts.objects.all(), "file", shared, "file_id", "starts_ms"))
     for file in files:
         named = file.meaning
         key = (title_key(named.show), named.year)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from ister.catalog.changes import Change, write_genres
-from ister.catalog.kinds import ImageType, ItemKind, Origin
+from ister.catalog.kinds import KINDS, ImageType, Origin
 from ister.catalog.models import Directory, File, Image, ItemFile, Segment
 from ister.db import bulk
 from scanning.register import lineage
@@ -14,8 +14,7 @@ from scanning.register.plan import Plan
 
 _LINK_COLUMNS = ("item_id", "file_id", "start_ms", "duration_ms", "part", "edition")
 _COVER_COLUMNS = ("item_id", "file_id", "embedded", "directory_id", "path")
-# Their content may hold a better title than their name.
-_RETITLED_KINDS = (ItemKind.BOOK, ItemKind.GAME, ItemKind.EPISODE)
+_RETITLED_KINDS = {kind for kind, spec in KINDS.items() if spec.titled_by_content}
 
 
 def write_plan(
@@ -82,7 +81,7 @@ def _resliced(old_links: list[tuple[Any, ...]], new_links: list[tuple[Any, ...]]
 
 def reopen_analysis(file_ids: Collection[int]) -> None:
     """Drop the stills and detected marks of files whose slices have changed."""
-    for chunk in bulk.chunked(file_ids):
-        File.objects.filter(pk__in=chunk).update(stills_version=0, segments_version=0)
-        Segment.objects.filter(file__in=chunk, manual=False).delete()
-        Image.objects.filter(file__in=chunk, origin=Origin.GUESS, selected=False).delete()
+    if file_ids:
+        File.objects.filter(pk__among=file_ids).update(stills_version=0, segments_version=0)
+        Segment.objects.filter(file__among=file_ids, manual=False).delete()
+        Image.objects.filter(file__among=file_ids, origin=Origin.GUESS, selected=False).delete()

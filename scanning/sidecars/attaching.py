@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ister.catalog.changes import Change, changing
-from ister.catalog.kinds import FileState, LibraryType, Origin, StreamType
+from ister.catalog.kinds import FileState, Origin, StreamType
 from ister.catalog.models import Directory, File, Folder, Image, ItemFile, Stream
 from ister.catalog.models.files import decode_facts
 from ister.db import bulk
@@ -79,8 +79,7 @@ def attach_sidecars(run: Run) -> bool:
 
 
 def _attach_in(change: Change, directory: Directory, group_paths: set[str]) -> None:
-    assert directory.library is not None
-    library_type = LibraryType(directory.library.type)
+    library_type = directory.library_type
     folders = Folder.objects.filter(directory=directory)
     group_of = dict(bulk.select(folders, "group_folder", group_paths, "pk", "group_folder"))
     columns = ("path", "pk", "folder_id", "state", "cause", "facts_json")
@@ -91,7 +90,7 @@ def _attach_in(change: Change, directory: Directory, group_paths: set[str]) -> N
         return
     with_sidecars = {group_of[row[2]] for row in rows}
     relevant = {pk: group for pk, group in group_of.items() if group in with_sidecars}
-    groups = load_groups(directory, library_type, relevant)
+    groups = load_groups(directory, relevant)
     found, notes = _Attachments(), []
     for path, pk, folder_id, state, cause, facts_json in rows:
         if state == FileState.OK:
@@ -102,14 +101,12 @@ def _attach_in(change: Change, directory: Directory, group_paths: set[str]) -> N
             if cause == (UNATTACHED if placed else ""):
                 notes.append(("", "", pk) if placed else (UNATTACHED, _UNATTACHED_REASON, pk))
     bulk.update(File, ("cause", "reason"), notes)
-    _write(
-        change, found, [row[1] for row in rows], [row[1] for row in rows if row[3] == FileState.OK]
-    )
+    _write(change, found, rows)
 
 
-def _write(
-    change: Change, found: _Attachments, file_ids: list[int], present_ids: list[int]
-) -> None:
+def _write(change: Change, found: _Attachments, rows: list[tuple[Any, ...]]) -> None:
+    file_ids = [row[1] for row in rows]
+    present_ids = [row[1] for row in rows if row[3] == FileState.OK]
     stored = bulk.select(Stream.objects.all(), "sidecar", file_ids, *_STREAM_COLUMNS, "pk")
     change.files.update(file_ids, (row[0] for row in (*stored, *found.streams)))
     subtitle = StreamType.SUBTITLE.value

@@ -1,10 +1,9 @@
 """Loads the groups that sidecars are matched against."""
 
-from collections import defaultdict
 from collections.abc import Collection
 from functools import partial
 
-from ister.catalog.kinds import FileRole, FileState, LibraryType
+from ister.catalog.kinds import FileRole, FileState
 from ister.catalog.models import Directory, File, Folder, Item, ItemFile
 from ister.db import bulk
 from ister.media.formats import Medium
@@ -15,20 +14,16 @@ _NOT_MEDIA = (*SIDECAR_ROLES, FileRole.CUE, FileRole.PLAYLIST)
 _PRESENT_LINKS = ItemFile.objects.filter(is_extra=False, file__state=FileState.OK)
 
 
-def load_groups(
-    directory: Directory, library_type: LibraryType, group_of: dict[int, str]
-) -> dict[str, FolderGroup]:
+def load_groups(directory: Directory, group_of: dict[int, str]) -> dict[str, FolderGroup]:
+    library_type = directory.library_type
     media = File.objects.filter(state=FileState.OK).exclude(role__in=_NOT_MEDIA).order_by("path")
     files = bulk.select(media, "folder", group_of, "pk", "path", "medium", "folder_id")
     in_order = ItemFile.objects.filter(is_extra=False).order_by("start_ms", "pk")
-    links = bulk.select(in_order, "file", [file[0] for file in files], "file_id", "item_id")
-    works = _works({item_id for _, item_id in links})
-    works_of = defaultdict(list)
-    for file_id, item_id in links:
-        works_of[file_id].append(works[item_id])
+    links = bulk.grouped(in_order, "file", [file[0] for file in files], "item")
+    works = _works({item_id for own in links.values() for item_id in own})
     by_group: dict[str, list[MediaFile]] = {group: [] for group in group_of.values()}
     for pk, path, medium, folder_id in files:
-        file = MediaFile(pk, path, medium == Medium.VIDEO, tuple(works_of[pk]))
+        file = MediaFile(pk, path, medium == Medium.VIDEO, tuple(map(works.__getitem__, links[pk])))
         by_group[group_of[folder_id]].append(file)
     return {
         group: FolderGroup(library_type, group, held, partial(_works_below, directory, group))

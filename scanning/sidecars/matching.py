@@ -6,20 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ister.catalog.identity import normalize, stem_key, title_key
-from ister.catalog.kinds import ItemKind, LibraryType
+from ister.catalog.kinds import LIBRARIES, ItemKind, LibraryType
 from ister.media.facts import Description
 from ister.storage.names import join, legible, parent_of
 from scanning import naming
 from scanning.naming.meanings import Artwork, Episode, Nfo, Subtitle
 
-_MAIN_KIND = {
-    LibraryType.MOVIE: ItemKind.MOVIE,
-    LibraryType.SHOW: ItemKind.SHOW,
-    LibraryType.MUSIC: ItemKind.ALBUM,
-    LibraryType.BOOK: ItemKind.BOOK,
-    LibraryType.COMIC: ItemKind.SERIES,
-    LibraryType.GAME: ItemKind.GAME,
-}
 # Mixed tags can make a few albums of one folder; they share its cover. A heap of them does not.
 _MAX_ALBUMS_PER_COVER = 3
 
@@ -50,32 +42,22 @@ class MediaFile:
     works: tuple[Work, ...]
 
 
+@dataclass
 class FolderGroup:
     """A folder's media. `works_below` is only asked when the folder itself holds none."""
 
-    def __init__(
-        self,
-        library_type: LibraryType,
-        path: str,
-        media: list[MediaFile],
-        works_below: Callable[[], Iterable[Work]],
-    ) -> None:
-        self._type = library_type
-        self._path = path
-        self._media = media
-        self._works_below = works_below
-        self._by_stem = defaultdict(list)
-        for file in media:
-            self._by_stem[stem_key(file.path)].append(file)
+    library_type: LibraryType
+    path: str
+    media: list[MediaFile]
+    works_below: Callable[[], Iterable[Work]]
 
     def subtitled_by(self, path: str, subtitle: Subtitle) -> list[MediaFile]:
         videos = self._named(path, subtitle.stem)
-        if (
-            not videos
-            and self._type is LibraryType.MOVIE
-            and len(self._of_kind(ItemKind.MOVIE)) == 1
-        ) or (not videos and subtitle.stem is None and len(self._media) == 1):
-            videos = self._media
+        is_one_film = (
+            self.library_type is LibraryType.MOVIE and len(self._of_kind(ItemKind.MOVIE)) == 1
+        )
+        if not videos and (is_one_film or (subtitle.stem is None and len(self.media) == 1)):
+            videos = self.media
         return [video for video in videos if video.is_video]
 
     def pictured_by(self, path: str, artwork: Artwork) -> list[Work]:
@@ -92,9 +74,8 @@ class FolderGroup:
         said = descriptions[0].subject
         subject = nfo.subject or (ItemKind(said) if said else None)
         works = self._subjects(path, nfo.stem, subject)
-        if len(descriptions) == 1 and len(works) < 2:
-            return [(work, descriptions[0]) for work in works]
-        if works and works[0].kind != ItemKind.EPISODE:
+        is_plain = len(descriptions) == 1 and len(works) < 2
+        if is_plain or (works and works[0].kind != ItemKind.EPISODE):
             return [(work, descriptions[0]) for work in works]
         numbered = {description.episode: description for description in descriptions}
         if matched := [(w, numbered[int(w.number or 0)]) for w in works if w.number in numbered]:
@@ -102,7 +83,7 @@ class FolderGroup:
         return list(zip(works, descriptions, strict=False))
 
     def owner_of_extras(self) -> list[Work]:
-        return self._single(_MAIN_KIND[self._type]) if self._path else []
+        return self._single(LIBRARIES[self.library_type].main_kind) if self.path else []
 
     def _subjects(self, path: str, stem: str | None, subject: ItemKind | None) -> list[Work]:
         if files := self._named(path, stem):
@@ -113,30 +94,32 @@ class FolderGroup:
                 for work in file.works
             )
             return list(dict.fromkeys(filter(None, found)))
-        if not self._path and len(self._of_kind(_MAIN_KIND[self._type])) != 1:
+        if not self.path and len(self._of_kind(LIBRARIES[self.library_type].main_kind)) != 1:
             return []
         if subject is not None:
             return self._single(subject)
         # A name that fits no file is a leftover, unless the folder is about one work anyway.
-        if stem is not None and self._type in (LibraryType.SHOW, LibraryType.COMIC):
+        if stem is not None and self.library_type in (LibraryType.SHOW, LibraryType.COMIC):
             return []
         return self._subject_of_folder()
 
     def _subject_of_folder(self) -> list[Work]:
-        main = self._of_kind(_MAIN_KIND[self._type])
-        if self._type is LibraryType.SHOW and len(main) == 1:
-            above = parent_of(self._path)
-            is_top = not above or (_is_named(self._path, main[0]) and not _is_named(above, main[0]))
+        main = self._of_kind(LIBRARIES[self.library_type].main_kind)
+        if self.library_type is LibraryType.SHOW and len(main) == 1:
+            above = parent_of(self.path)
+            is_top = not above or (_is_named(self.path, main[0]) and not _is_named(above, main[0]))
             return main if is_top else self._single(ItemKind.SEASON)
-        if self._type in (LibraryType.MUSIC, LibraryType.BOOK):
-            own = bool(self._media) and len(main) == 1 and _is_named(self._path, main[0])
+        if self.library_type in (LibraryType.MUSIC, LibraryType.BOOK):
+            own = bool(self.media) and len(main) == 1 and _is_named(self.path, main[0])
             for kind in () if own else (ItemKind.SERIES, ItemKind.PERSON):
-                if named := [work for work in self._single(kind) if _is_called(self._path, work)]:
+                if named := [work for work in self._single(kind) if _is_called(self.path, work)]:
                     return named
-            if not self._media:
-                return self._single(ItemKind.PERSON) if self._type is LibraryType.MUSIC else []
-        limit = _MAX_ALBUMS_PER_COVER if self._type is LibraryType.MUSIC else 1
-        in_reach = self._media or self._type is LibraryType.COMIC
+            if not self.media:
+                return (
+                    self._single(ItemKind.PERSON) if self.library_type is LibraryType.MUSIC else []
+                )
+        limit = _MAX_ALBUMS_PER_COVER if self.library_type is LibraryType.MUSIC else 1
+        in_reach = self.media or self.library_type is LibraryType.COMIC
         return main if in_reach and len(main) <= limit else []
 
     def _named(self, path: str, stem: str | None) -> list[MediaFile]:
@@ -145,26 +128,33 @@ class FolderGroup:
             return []
         if files := self._by_stem.get(normalize(stem)):
             return [file for file in files if parent_of(file.path) == parent_of(path)] or files
-        if self._type is not LibraryType.SHOW:
+        if self.library_type is not LibraryType.SHOW:
             return []
-        meant = naming.interpret(self._type, join(legible(self._path), f"{stem}.mkv"))
+        meant = naming.interpret(self.library_type, join(legible(self.path), f"{stem}.mkv"))
         if not isinstance(meant, Episode) or not meant.episodes:
             return []
         return self._by_episode.get((meant.season, meant.episodes[0]), [])
 
     @cached_property
+    def _by_stem(self) -> dict[str, list[MediaFile]]:
+        found = defaultdict(list)
+        for file in self.media:
+            found[stem_key(file.path)].append(file)
+        return found
+
+    @cached_property
     def _by_episode(self) -> dict[tuple[float | None, float | None], list[MediaFile]]:
         found = defaultdict(list)
-        for file in self._media if len(self._of_kind(ItemKind.SHOW)) == 1 else ():
+        for file in self.media if len(self._of_kind(ItemKind.SHOW)) == 1 else ():
             for work in file.works:
                 found[work.parent.number if work.parent else None, work.number].append(file)
         return found
 
     @cached_property
     def _works(self) -> dict[str, list[Work]]:
-        works = [work for file in self._media for work in file.works]
-        if self._type is LibraryType.SHOW or not works:
-            works += self._works_below()
+        works = [work for file in self.media for work in file.works]
+        if self.library_type is LibraryType.SHOW or not works:
+            works += self.works_below()
         by_kind: dict[str, dict[int, Work]] = defaultdict(dict)
         for work in works:
             for member in work.family():
@@ -173,7 +163,7 @@ class FolderGroup:
 
     @cached_property
     def _namesakes(self) -> list[Work]:
-        return [work for work in self._of_kind(ItemKind.PERSON) if _is_called(self._path, work)]
+        return [work for work in self._of_kind(ItemKind.PERSON) if _is_called(self.path, work)]
 
     def _of_kind(self, kind: ItemKind) -> list[Work]:
         return self._works.get(kind, [])

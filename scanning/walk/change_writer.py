@@ -94,19 +94,13 @@ class ChangeWriter:
         self.counts.update(gone=len(self._gone_files))
 
     def _arrivals_in_portions(self) -> Iterator[list[Placed]]:
-        """Yield the possible moves in batches, with look-alikes in the same batch."""
+        """Return the possible moves in batches, with look-alikes in the same batch."""
 
         def contents(arrival: Placed) -> tuple[int, int]:
             return getattr(arrival[1], self._kept), arrival[1].size
 
-        portion: list[Placed] = []
-        for _, alike in groupby(sorted(self._maybe_moved, key=contents), contents):
-            portion += alike
-            if len(portion) >= BATCH_FILES:
-                yield portion
-                portion = []
-        if portion:
-            yield portion
+        in_order = sorted(self._maybe_moved, key=contents)
+        return bulk.packed((alike for _, alike in groupby(in_order, contents)), BATCH_FILES)
 
     def _settle(self, portion: list[Placed]) -> None:
         """Give each arrival the row of the file that it was, or a new one."""
@@ -150,7 +144,7 @@ class ChangeWriter:
                 self._tree.change(folder, signature=signature)
         for folder in self._late_signatures:
             self._tree.change(folder, signature="")
-        if new or self._restated or self._tree.has_unsaved:
+        if new or self._restated or self._tree.unsaved:
             with self._commit() as changed:
                 added = rows.add(self._directory.pk, [(folder.id, seen) for folder, seen in new])
                 changed.update(added, (pk for pk, _, _ in self._restated))
@@ -165,7 +159,7 @@ class ChangeWriter:
         """Yield the set in which to note the files that changed."""
         library_ids = [directory.library_id for directory in (self._directory, *others)]
         with self._run.commit(), changing(*library_ids) as change:
-            has_new_folders = self._tree.has_unsaved
+            has_new_folders = bool(self._tree.unsaved)
             self._tree.save()
             yield change.files
             change.everything = has_new_folders and not change.files

@@ -3,15 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 
 from ister.catalog.identity import sort_key
-from ister.catalog.kinds import LibraryType
 from ister.catalog.models import Directory, Folder
 from ister.db import bulk
 from ister.storage.names import legible, parent_of
 from scanning import naming
 
 _STATE = ("signature", "is_mount", "missing", "error", "group_folder")
+_state = attrgetter(*_STATE)
 
 
 @dataclass(slots=True, eq=False)
@@ -27,9 +28,8 @@ class KnownFolder:
 
 
 class FolderTree:
-    def __init__(self, directory: Directory, library_type: LibraryType) -> None:
+    def __init__(self, directory: Directory) -> None:
         self._directory = directory
-        self._library_type = library_type
         rows = Folder.objects.filter(directory=directory, is_playlist=False)
         self._by_path = {
             row[0]: KnownFolder(*row) for row in rows.values_list("path", "pk", *_STATE)
@@ -38,16 +38,12 @@ class FolderTree:
         for folder in self._by_path.values():
             if folder.path:
                 self._children[parent_of(folder.path)].append(folder)
-        self._unsaved: dict[KnownFolder, None] = {}
-
-    @property
-    def has_unsaved(self) -> bool:
-        return bool(self._unsaved)
+        self.unsaved: dict[KnownFolder, None] = {}
 
     def at(self, path: str) -> KnownFolder:
         if path not in self._by_path:
             self._by_path[path] = KnownFolder(path, is_new=True)
-            self._unsaved[self._by_path[path]] = None
+            self.unsaved[self._by_path[path]] = None
         return self._by_path[path]
 
     def present_children(self, folder: KnownFolder) -> list[KnownFolder]:
@@ -63,17 +59,17 @@ class FolderTree:
         for name, value in values.items():
             if getattr(folder, name) != value:
                 setattr(folder, name, value)
-                self._unsaved[folder] = None
+                self.unsaved[folder] = None
 
     def find_group_folder(self, folder: KnownFolder) -> None:
         """Set the folder's group. Naming sees legible names, so only the depth is taken from it."""
-        group = naming.home_folder(self._library_type, legible(folder.path))
+        group = naming.home_folder(self._directory.library_type, legible(folder.path))
         depth = group.count("/") + 1 if group else 0
         self.change(folder, group_folder="/".join(folder.path.split("/")[:depth]))
 
     def save(self) -> None:
-        old = [folder for folder in self._unsaved if folder.id]
-        new = [folder for folder in self._unsaved if not folder.id]
+        old = [folder for folder in self.unsaved if folder.id]
+        new = [folder for folder in self.unsaved if not folder.id]
         for folder, folder_id in zip(new, bulk.reserve_ids(Folder, len(new)), strict=True):
             folder.id = folder_id
         bulk.insert(
@@ -83,13 +79,9 @@ class FolderTree:
             directory_id=self._directory.pk,
         )
         bulk.update(Folder, _STATE, [(*_state(folder), folder.id) for folder in old])
-        self._unsaved.clear()
+        self.unsaved.clear()
 
     def _place(self, folder: KnownFolder) -> tuple[int | None, str, str, str]:
         parent_id = self._by_path[parent_of(folder.path)].id if folder.path else None
         name = legible(folder.path.rpartition("/")[2]) or self._directory.name
         return parent_id, folder.path, name, sort_key(name)
-
-
-def _state(folder: KnownFolder) -> tuple[object, ...]:
-    return tuple(getattr(folder, name) for name in _STATE)

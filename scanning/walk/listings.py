@@ -17,18 +17,15 @@ def digest(sorted_entries: list[Entry]) -> str:
 
 def digest_of_folder(folder: Place) -> tuple[str, int]:
     """Return the digest of its listing, and how many entries that has."""
-    entries = _list(*folder)
-    entries.sort()
+    spec, path = folder
+    entries = sorted(open_storage(spec).list(path))
     return digest(entries), len(entries)
 
 
 def size_of_folder(folder: Place) -> tuple[TreeSize, list[str]]:
     """Return the size of its own files, and the paths of its subfolders."""
-    entries, file = _list(*folder), EntryKind.FILE
+    spec, path = folder
+    entries, file = open_storage(spec).list(path), EntryKind.FILE
     size = TreeSize.of([entry for entry in entries if entry.kind is file])
     others = entries if size.file_count < len(entries) else ()
-    return size, [join(folder[1], entry.name) for entry in others if entry.kind in FOLDER_KINDS]
-
-
-def _list(spec: StorageSpec, path: str) -> list[Entry]:
-    return open_storage(spec).list(path)
+    return size, [join(path, entry.name) for entry in others if entry.kind in FOLDER_KINDS]

@@ -36,7 +36,7 @@ def add(directory_id: int, files: Sequence[tuple[int, ListedFile]]) -> Sequence[
 def restate(directory_id: int, files: Sequence[tuple[int, int, ListedFile]]) -> None:
     """Give rows a new place or verdict. Analysis results stay, and facts where they still hold."""
     for chunk in bulk.chunked(files):
-        _flag_folders_of([file_id for file_id, _, _ in chunk])
+        _flag_folders(_folders_of([file_id for file_id, _, _ in chunk]))
         still_read = _read_versions_that_hold({pk: file for pk, _, file in chunk})
         bulk.update(
             File,
@@ -63,13 +63,15 @@ def _read_versions_that_hold(files: dict[int, ListedFile]) -> dict[int, int]:
 
 def start_new_revision(file_ids: Sequence[int]) -> None:
     """Forget all that was derived from the old bytes."""
-    for chunk in bulk.chunked(file_ids):
+    if file_ids:
         forgotten = dict.fromkeys(("facts_json", "duration_ms", "blurhash"))
         stamps = dict.fromkeys(STAGE_STAMPS, 0)
-        File.objects.filter(pk__in=chunk).update(revision=F("revision") + 1, **forgotten, **stamps)
-        Stream.objects.filter(file__in=chunk, sidecar=None).delete()
-        Segment.objects.filter(file__in=chunk, manual=False).delete()
-        Image.objects.filter(file__in=chunk).update(blurhash=None, blurhash_version=0)
+        File.objects.filter(pk__among=file_ids).update(
+            revision=F("revision") + 1, **forgotten, **stamps
+        )
+        Stream.objects.filter(file__among=file_ids, sidecar=None).delete()
+        Segment.objects.filter(file__among=file_ids, manual=False).delete()
+        Image.objects.filter(file__among=file_ids).update(blurhash=None, blurhash_version=0)
 
 
 def forget_listings_of(file_ids: Collection[int]) -> None:
@@ -79,13 +81,13 @@ def forget_listings_of(file_ids: Collection[int]) -> None:
 
 def mark_missing(directory_id: int, file_ids: Collection[int]) -> None:
     """Mark files as missing. A skipped file's row is deleted, as nothing hangs on it."""
-    _flag_folders_of(file_ids)
+    _flag_folders(_folders_of(file_ids))
     # Under a clock that was set back, their days of grace would be over once it is put right.
     last_walks = FullWalk.objects.filter(directory=directory_id)
     since = max([timezone.now(), *last_walks.values_list("finished_at", flat=True)])
-    for chunk in bulk.chunked(file_ids):
+    if file_ids:
         # The walk of another directory may have found some of them there in the meantime.
-        files = File.objects.filter(pk__in=chunk, directory=directory_id)
+        files = File.objects.filter(pk__among=file_ids, directory=directory_id)
         files.filter(role=FileRole.IGNORED, links=None).delete()
         files.update(
             state=FileState.MISSING,
@@ -100,10 +102,6 @@ def _values(directory_id: int, folder_id: int, file: ListedFile) -> tuple[Any, .
     name = file.path.rpartition("/")[2]
     medium = str(format_of(name).medium)
     return (*file, sort_key(legible(name)), medium, False, folder_id, directory_id)
-
-
-def _flag_folders_of(file_ids: Collection[int]) -> None:
-    _flag_folders(_folders_of(file_ids))
 
 
 def _folders_of(file_ids: Collection[int]) -> set[int]:

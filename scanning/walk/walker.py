@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from django.db.models import Q
 from django.utils import timezone
 
-from ister.catalog.kinds import FileRole, FileState, LibraryType
+from ister.catalog.kinds import FileRole, FileState
 from ister.catalog.models import Directory, File
 from ister.catalog.sources import storage_of
 from ister.db import bulk
@@ -60,10 +60,9 @@ class _Walker:
     def __init__(self, run: Run, trees: set[str], folders: list[str], confirmed: list[str]) -> None:
         self._run = run
         self._directory = run.directory
-        assert self._directory.library is not None
-        self._type = LibraryType(self._directory.library.type)
+        self._type = self._directory.library_type
         self._storage = storage_of(self._directory)
-        self._tree = FolderTree(self._directory, self._type)
+        self._tree = FolderTree(self._directory)
         self._ledger = ChangeWriter(run, self._tree)
         self._tree_lister: Callable[[str], list[Entry]] | None = None
         self._tree_prefix = ""

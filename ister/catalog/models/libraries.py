@@ -93,6 +93,11 @@ class Directory(models.Model):
         return self.name
 
     @property
+    def library_type(self) -> LibraryType:
+        assert self.library is not None
+        return LibraryType(self.library.type)
+
+    @property
     def shown_location(self) -> str:
         if self.kind == StorageKind.LOCAL:
             return self.location

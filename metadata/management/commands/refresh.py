@@ -12,7 +12,6 @@ from ister.catalog.models import Library
 from ister.command import IsterCommand, shown
 from ister.errors import IsterError
 from ister.jobs.foreground import drive
-from ister.jobs.models import Job
 from ister.jobs.stage import Lane, stages
 from metadata.config import MetadataConfig, is_offline
 from metadata.editing import unmatched
@@ -51,7 +50,8 @@ class Command(IsterCommand):
         if is_offline():
             raise IsterError(OFFLINE)
         self._summarize(library)
-        self._raise_causes(unfinished)
+        if causes := "; ".join(dict.fromkeys(job.error for job in unfinished if job.error)):
+            raise IsterError(f"{causes}. Nothing was lost; run it again later.")
 
     def _summarize(self, library: Library | None) -> None:
         own = Q(item__library=library) if library else Q()
@@ -72,7 +72,3 @@ class Command(IsterCommand):
             self.stdout.write(
                 shown(f"Unmatched {item.kind} {item.pk}, {item.title}: {match.reason}")
             )
-
-    def _raise_causes(self, unfinished: list[Job]) -> None:
-        if causes := "; ".join(dict.fromkeys(job.error for job in unfinished if job.error)):
-            raise IsterError(f"{causes}. Nothing was lost; run it again later.")

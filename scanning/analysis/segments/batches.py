@@ -12,6 +12,7 @@ from ister.catalog.kinds import FileRole, FileState, SegmentType
 from ister.catalog.models import Directory, File, Item, ItemFile, Segment
 from ister.catalog.nodes import reachable_directories
 from ister.catalog.sources import spec_of
+from ister.db import bulk
 from ister.media.facts import Facts
 from ister.storage.source import Source
 from scanning.analysis.segments.decoder_calls import SEGMENTS_VERSION, choose_tracks
@@ -49,11 +50,9 @@ def is_opted_out(season_id: int) -> bool:
 
 def contents_of(file_ids: Collection[int]) -> dict[int, set[tuple[int, ...]]]:
     """Return all that a result depends on. It is dropped if this changes during the search."""
-    contents = defaultdict(set)
     columns = ("file__revision", "file__segments_version", "item", "start_ms", "duration_ms")
-    for file_id, *row in episode_links().filter(file__in=file_ids).values_list("file", *columns):
-        contents[file_id].add(tuple(row))
-    return contents
+    found = bulk.grouped(episode_links(), "file", file_ids, *columns)
+    return {file_id: set(rows) for file_id, rows in found.items()}
 
 
 @dataclass(frozen=True, slots=True)

@@ -87,31 +87,23 @@ def discover(
     pairs: Pairs,
 ) -> list[TemplateMatch]:
     """Return the anchor's theme in each episode that helped to find it, the anchor first."""
-    theme = next(_confirmed(kind, anchor, partners, witnesses, pairs, widened=False), None)
+
+    def confirmed(*, widened: bool) -> Iterator[Theme]:
+        # Fingerprint it even without a partner, which may come later or be elsewhere.
+        for window in anchor.windows(kind)[: None if widened else 1]:
+            anchor.listen(window)
+        tried: list[HopRange] = []
+        for partner in partners:
+            candidates = _ranked(kind, list(_shared(kind, anchor, partner, widened=widened)))
+            for candidate in candidates[:MAX_CANDIDATES]:
+                if candidate.run.span not in tried:
+                    tried.append(candidate.run.span)
+                    if theme := confirm(kind, candidate, witnesses, pairs):
+                        yield theme
+
+    theme = next(confirmed(widened=False), None)
     if theme is None or not theme.run.is_clean:
         # Music under speech may be the score, with the theme itself still to come.
-        later = _confirmed(kind, anchor, partners, witnesses, pairs, widened=True)
+        later = confirmed(widened=True)
         theme = next((found for found in later if found.run.is_clean or theme is None), theme)
     return [TemplateMatch(voice, theme.run) for voice in theme.voices] if theme else []
-
-
-def _confirmed(
-    kind: SegmentType,
-    anchor: Episode,
-    partners: Sequence[Episode],
-    witnesses: Sequence[Episode],
-    pairs: Pairs,
-    *,
-    widened: bool,
-) -> Iterator[Theme]:
-    # Fingerprint it even without a partner, which may come later or be elsewhere.
-    for window in anchor.windows(kind)[: None if widened else 1]:
-        anchor.listen(window)
-    tried: list[HopRange] = []
-    for partner in partners:
-        candidates = _ranked(kind, list(_shared(kind, anchor, partner, widened=widened)))
-        for candidate in candidates[:MAX_CANDIDATES]:
-            if candidate.run.span not in tried:
-                tried.append(candidate.run.span)
-                if theme := confirm(kind, candidate, witnesses, pairs):
-                    yield theme

@@ -63,14 +63,8 @@ def save(batch: Batch, findings: Findings, change: Change) -> None:
     current = {file_id for file_id in now if now[file_id] == batch.contents[file_id]}
     for file_id in current & findings.fingerprints.keys():
         values = {"revision": batch.rows[file_id].revision, "version": SEGMENTS_VERSION}
-        StoredFingerprint.objects.update_or_create(
-            {
-                **values,
-                "finished": file_id not in batch.due_ids,
-                "data": findings.fingerprints[file_id],
-            },
-            file_id=file_id,
-        )
+        found = {"finished": file_id not in batch.due_ids, "data": findings.fingerprints[file_id]}
+        StoredFingerprint.objects.update_or_create({**values, **found}, file_id=file_id)
     if findings.finished:
         _write_marks(batch, findings, current)
         StoredFingerprint.objects.filter(file__in=current).update(finished=True)

@@ -6,12 +6,12 @@ from typing import Any
 
 from ister.catalog.kinds import ItemKind, SegmentType
 from ister.catalog.models import Item, ItemFile
+from ister.catalog.queries.items import parse_id
 from ister.command import IsterCommand, shown
 from ister.errors import IsterError, NotFoundError
 from scanning.analysis.segments import editing
 
 _TIME = re.compile(r"(?:(?:(\d{1,3}):)?(\d{1,4}):)?(\d{1,6}(?:[.,]\d+)?)")
-_ID = re.compile(r"[0-9]{1,18}")
 _NEXT = "A running server searches now; or run `ister analyze segments`."
 
 
@@ -23,9 +23,7 @@ def _milliseconds(text: str) -> int:
 
 
 def _link(file_id: str, episode: int | None) -> ItemFile:
-    links = ItemFile.objects.filter(
-        file=int(file_id) if _ID.fullmatch(file_id) else 0, item__kind=ItemKind.EPISODE
-    )
+    links = ItemFile.objects.filter(file=parse_id(file_id), item__kind=ItemKind.EPISODE)
     if episode is not None:
         links = links.filter(item__number=episode)
     if not links:
