@@ -1,4 +1,4 @@
-"""The heavy stages other than intros and outros, and the daily cache clean-up."""
+"""The heavy stages, and the daily cache clean-up."""
 
 import logging
 from collections.abc import Callable
@@ -49,11 +49,11 @@ def _clean_cache(run: Run) -> bool:
 
 STAGES = [
     # Side by side and not in a row, so that an outage in one holds up no other.
-    _after_tidy("segments", _search_season, types=[LibraryType.SHOW], offloadable=True),
     _after_tidy("blurhash"),
     _after_tidy("crop", types=_WITH_VIDEO),
     _after_tidy("stills", types=_WITH_VIDEO),
     _after_tidy("subtitles", types=_WITH_VIDEO, offloadable=True),
+    _after_tidy("segments", _search_season, types=[LibraryType.SHOW], offloadable=True),
     Stage(
         "cache_blurhash",
         lambda run: work_through(run, StoredPictureSweep),

@@ -107,7 +107,7 @@ def _work_page(run: Run, sweep: Sweep[Row]) -> bool:
     page = [row for row in due.filter(pk__lte=max(contents)) if row.pk in contents]
     sweep.begin_page(page)
     unanswered: deque[Row] = deque()
-    rows_by_call: dict[int, Row] = {}
+    rows_by_call: dict[int, Any] = {}
 
     def calls() -> Iterator[Callable[[], Any]]:
         for row in page:
@@ -129,12 +129,13 @@ def _work_page(run: Run, sweep: Sweep[Row]) -> bool:
         batch_size=sweep.batch_size,
     ):
         row = rows_by_call.pop(id(call))
+        path = row.path or row.file.path
         if error is None:
             results.append((row, sweep.keep(row, value)))
         elif is_transient(error):
-            note_transient_error(run, _name_of(row), error)
+            note_transient_error(run, path, error)
         else:
-            logger.warning("No %s for %s: %s", run.job.stage, _name_of(row), error)
+            logger.warning("No %s for %s: %s", run.job.stage, path, error)
             results.append((row, None))
         # Answers come in any order, and the cursor may pass only what is answered.
         answered.add(row.pk)
@@ -163,7 +164,3 @@ def _commit(
             else:
                 change.files.add(row.pk)
         bulk.update(model, [sweep.stamp], [(sweep.version, row.pk) for row, _ in results])
-
-
-def _name_of(row: Any) -> str:
-    return row.path or row.file.path

@@ -112,7 +112,7 @@ def _refresh(run: Run, file: File, folder: Folder, loader: Loader, files: LocalF
     if folder.signature == _web_stamp(loaded):
         return
     name = title_of(loaded, stream_row(address, legible(file.name), None).title)
-    stamp = _web_stamp(loaded) if run.directory.kind == StorageKind.WEB else _stamp(file, files)
+    stamp = _web_stamp(loaded) if directory.kind == StorageKind.WEB else _stamp(file, files)
     expansion = Expansion(run, loader, files)
 
     def summary() -> Values:
@@ -120,7 +120,7 @@ def _refresh(run: Run, file: File, folder: Folder, loader: Loader, files: LocalF
         if expansion.misses_files:
             signature += f"{_WAITING}{files.newest_id}"
         note = _note(expansion.skipped)
-        _report(run.directory, file, FileState.OK, note and "playlist-entries", note)
+        _report(directory, file, FileState.OK, note and "playlist-entries", note)
         place = {"parent_id": file.folder_id, "name": name, "missing": False}
         return {**place, "error": note, "signature": signature}
 

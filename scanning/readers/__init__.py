@@ -3,7 +3,6 @@
 import pkgutil
 from collections.abc import Callable
 from functools import cache
-from importlib import import_module
 from typing import BinaryIO
 
 from ister.catalog.kinds import FileRole

@@ -1,7 +1,7 @@
 """Lists a directory's folders, and tells an absent disk from deleted files."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from django.db.models import Q
 from django.utils import timezone
@@ -33,17 +33,8 @@ _ABSENT = (
 
 def walk(run: Run) -> bool:
     requests = list(WalkRequest.objects.filter(directory=run.directory))
-    if requests:
-        _walk(run, requests)
-        with run.commit():
-            bulk.delete(WalkRequest, [request.pk for request in requests])
-            if any(request.path == "" for request in requests):
-                finished = {"finished_at": timezone.now()}
-                FullWalk.objects.update_or_create(directory=run.directory, defaults=finished)
-    return False
-
-
-def _walk(run: Run, requests: Sequence[WalkRequest]) -> None:
+    if not requests:
+        return False
     storage = storage_of(run.directory)
     trees, folders = {request.path for request in requests}, []
     # Where each listing waits for a network, the walk's own looking ahead is faster.
@@ -52,6 +43,12 @@ def _walk(run: Run, requests: Sequence[WalkRequest]) -> None:
     if trees or folders or run.directory.error:
         confirmed = [request.path for request in requests if request.confirmed_gone]
         _Walker(run, trees, folders, confirmed).walk()
+    with run.commit():
+        bulk.delete(WalkRequest, [request.pk for request in requests])
+        if any(request.path == "" for request in requests):
+            finished = {"finished_at": timezone.now()}
+            FullWalk.objects.update_or_create(directory=run.directory, defaults=finished)
+    return False
 
 
 class _Walker:
