@@ -18,10 +18,10 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from ister.accounts.authentication import session_user
 from ister.accounts.login import redirect_to_login
-from ister.catalog.queries.items import parse_id
+from ister.catalog.queries.items import get_row, parse_id
 from ister.catalog.queries.paging import Page, PageRequest, page_of
 from ister.console import first_run
-from ister.errors import ForbiddenError, IsterError, NotFoundError
+from ister.errors import ForbiddenError, IsterError
 from ister.media.facts import UnreadableError
 from ister.net.assets import Assets
 from ister.storage.base import describe
@@ -132,10 +132,7 @@ def errors_on(form: BaseForm, field: str | None = None) -> Iterator[None]:
 
 
 def one_of(rows: QuerySet[Row], row_id: object, noun: str) -> Row:
-    row = rows.filter(pk=parse_id(row_id)).first()
-    if row is None:
-        raise NotFoundError(f"There is no such {noun}. It may have been removed.")
-    return row
+    return get_row(rows, row_id, f"There is no such {noun}. It may have been removed.")
 
 
 def asked_page(

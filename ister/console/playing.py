@@ -1,6 +1,6 @@
 """What the player in the page is told, and where an item's queue comes from."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from django.urls import reverse
 
@@ -40,16 +40,15 @@ def cue_of_file(file: File) -> Cue:
 
 
 def cue_of(timeline: Timeline, start_ms: int | None = None, *, reports: bool = True) -> Cue:
-    stretch, whole = timeline.stretch, cue_of_file(timeline.file)
-    return Cue(
-        whole.is_video,
-        whole.direct,
-        whole.hls,
-        stretch.file_id,
-        stretch.start_ms if start_ms is None else start_ms,
-        stretch.end_ms if stretch.end_ms < stretch.file_ms else None,
-        [{"type": m.type, "start_ms": m.start_ms, "end_ms": m.end_ms} for m in timeline.marks],
-        reverse("progress", args=[stretch.item_id]) if reports else None,
+    stretch = timeline.stretch
+    return replace(
+        cue_of_file(timeline.file),
+        start_ms=stretch.start_ms if start_ms is None else start_ms,
+        end_ms=stretch.end_ms if stretch.end_ms < stretch.file_ms else None,
+        marks=[
+            {"type": m.type, "start_ms": m.start_ms, "end_ms": m.end_ms} for m in timeline.marks
+        ],
+        progress_url=reverse("progress", args=[stretch.item_id]) if reports else None,
     )
 
 

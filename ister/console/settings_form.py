@@ -1,7 +1,7 @@
 """A form for some settings, which writes them to `ister.toml` and leaves the rest as it is."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, get_origin
 
@@ -83,21 +83,17 @@ class SettingsForm(forms.Form):
         return changes
 
     def save(self) -> None:
-        write_settings(self.cleaned_data)
-
-
-def write_settings(changes: Mapping[str, Any]) -> None:
-    """None removes a key. Comments and other keys stay."""
-    path = config.config_path().resolve()
-    with locked("settings"):
-        config.file_values()  # Refuses a file that we could not write back whole.
-        document = tomlkit.parse(path.read_text("utf-8-sig") if path.exists() else "")
-        for key, value in changes.items():
-            if value is None:
-                document.pop(key, None)
-            else:
-                document[key] = list(value) if isinstance(value, tuple) else value
-        write_privately(path, tomlkit.dumps(document))
+        """Write the changes. None removes a key. Comments and other keys stay."""
+        path = config.config_path().resolve()
+        with locked("settings"):
+            config.file_values()  # Refuses a file that we could not write back whole.
+            document = tomlkit.parse(path.read_text("utf-8-sig") if path.exists() else "")
+            for key, value in self.cleaned_data.items():
+                if value is None:
+                    document.pop(key, None)
+                else:
+                    document[key] = list(value) if isinstance(value, tuple) else value
+            write_privately(path, tomlkit.dumps(document))
 
 
 def _fields_of(setting: Setting) -> dict[str, forms.Field]:

@@ -2,12 +2,12 @@
 
 from typing import Any, TypeVar
 
-from django.db.models import Count, Max, QuerySet
+from django.db.models import Max, QuerySet
 
 from ister.catalog.models import PlaylistEntry, QueueEntry
-from ister.catalog.queries.items import parse_id
+from ister.catalog.queries.items import get_row, parse_id
 from ister.db import bulk
-from ister.errors import IsterError, NotFoundError
+from ister.errors import IsterError
 
 MAX_ENTRIES = 10_000
 _SMALLEST_GAP = 1e-6
@@ -15,10 +15,7 @@ Entry = TypeVar("Entry", PlaylistEntry, QueueEntry)
 
 
 def find_entry(entries: QuerySet[Entry], entry_id: object) -> Entry:
-    entry = entries.filter(pk=parse_id(entry_id)).first()
-    if entry is None:
-        raise NotFoundError("The list has no such entry.")
-    return entry
+    return get_row(entries, entry_id, "The list has no such entry.")
 
 
 def end_position(entries: QuerySet[Any]) -> float:
@@ -26,7 +23,7 @@ def end_position(entries: QuerySet[Any]) -> float:
 
 
 def check_room(entries: QuerySet[Any], added: int) -> None:
-    if entries.aggregate(held=Count("pk"))["held"] + added > MAX_ENTRIES:
+    if entries.count() + added > MAX_ENTRIES:
         raise IsterError(f"A queue or a playlist takes at most {MAX_ENTRIES:,} entries.")
 
 

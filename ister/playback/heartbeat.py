@@ -17,7 +17,7 @@ from ister.playback.entries import find_entry
 from ister.playback.history import record_progress
 from ister.playback.podcast_downloads import request_upcoming
 from ister.playback.queues import locked
-from ister.playback.sessions.following import listeners
+from ister.playback.sessions.following import followers_of
 
 MAX_DEVICE_ID_LENGTH = 200
 
@@ -62,5 +62,6 @@ def beat(user: User, queue: PlayQueue, heartbeat: Heartbeat) -> None:
             request_upcoming(queue)
         # A paused player keeps reporting, which must not undo what the user did since.
         if (entry.pk, queue.progress_ms) != before:
-            for listener in sorted({user, *listeners(queue)}, key=lambda each: each.pk):
+            listeners = {user, *(follower.user for follower in followers_of(queue))}
+            for listener in sorted(listeners, key=lambda each: each.pk):
                 record_progress(listener, entry, queue.progress_ms, queue.media_file_id)

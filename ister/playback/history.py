@@ -58,14 +58,11 @@ def history_of(user: User, scope: Scope, kind: ItemKind, item_id: object) -> Que
     return statuses_of(user).filter(item__in=scope.items().filter(wanted))
 
 
-def album_history(user: User, scope: Scope, album_id: object) -> QuerySet[WatchStatus]:
-    tracks = scope.items().filter(kind=ItemKind.TRACK, parent=parse_id(album_id))
-    return statuses_of(user).filter(item__in=tracks)
-
-
-def artist_history(user: User, scope: Scope, artist_id: object) -> QuerySet[WatchStatus]:
-    tracks = works_of(scope, parse_id(artist_id), PERFORMING).filter(kind=ItemKind.TRACK)
-    return statuses_of(user).filter(item__in=tracks)
+def track_history(user: User, scope: Scope, kind: str, owner_id: object) -> QuerySet[WatchStatus]:
+    """Return the plays of an album's tracks, or else of an artist's."""
+    pk, is_album = parse_id(owner_id), kind == ItemKind.ALBUM
+    tracks = scope.items().filter(parent=pk) if is_album else works_of(scope, pk, PERFORMING)
+    return statuses_of(user).filter(item__in=tracks.filter(kind=ItemKind.TRACK))
 
 
 def record_progress(

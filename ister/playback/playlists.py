@@ -10,7 +10,7 @@ from ister.accounts.models import User
 from ister.accounts.visibility import scope_of, visible_libraries
 from ister.catalog.kinds import LIBRARIES
 from ister.catalog.models import Image, Playlist, PlaylistEntry
-from ister.catalog.queries.items import get_item, items_by_id, parse_id
+from ister.catalog.queries.items import get_item, get_row, items_by_id, parse_id
 from ister.catalog.queries.pictures import artwork_of, images_by_id
 from ister.catalog.queries.scope import Scope
 from ister.errors import IsterError, NotFoundError
@@ -34,10 +34,7 @@ def shown_entries() -> QuerySet[PlaylistEntry]:
 
 
 def find_playlist(user: User, playlist_id: object) -> Playlist:
-    playlist = playlists_of(user).filter(pk=parse_id(playlist_id)).first()
-    if playlist is None:
-        raise NotFoundError("No such playlist.")
-    return playlist
+    return get_row(playlists_of(user), playlist_id, "No such playlist.")
 
 
 def create_playlist(user: User, definition: Definition, *, smart: bool) -> Playlist:
@@ -57,10 +54,6 @@ def update_playlist(
     if (parse_id(definition.library_id), smart) != (playlist.library_id, is_smart):
         raise IsterError("A playlist's library and type cannot change. Make a new one.")
     return _define(playlist, definition, smart)
-
-
-def delete_playlist(user: User, playlist_id: object) -> None:
-    find_playlist(user, playlist_id).delete()
 
 
 def add_item(user: User, playlist_id: object, item_id: object, after_id: object = None) -> Playlist:

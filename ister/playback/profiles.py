@@ -9,24 +9,11 @@ from django.db import transaction
 from ister.accounts.models import User
 from ister.accounts.visibility import visible_libraries
 from ister.catalog.models import Library, Profile
-from ister.catalog.queries.items import parse_id
-from ister.errors import IsterError, NotFoundError
-
-MAX_NAME_LENGTH = 255
+from ister.catalog.queries.items import get_row
 
 
 def find_library(user: User, library_id: object) -> Library:
-    library = visible_libraries(user).filter(pk=parse_id(library_id)).first()
-    if library is None:
-        raise NotFoundError("No such library.")
-    return library
-
-
-def checked_name(name: str) -> str:
-    name = name.strip()
-    if not 0 < len(name) <= MAX_NAME_LENGTH:
-        raise IsterError(f"A name must be 1 to {MAX_NAME_LENGTH} characters.")
-    return name
+    return get_row(visible_libraries(user), library_id, "No such library.")
 
 
 @contextmanager

@@ -154,10 +154,6 @@ def _packed(item_ids: Sequence[int]) -> bytes:
     return packed.typecode.encode() + packed.tobytes()
 
 
-def _unpacked(stored: bytes) -> Sequence[int]:
-    return array(chr(stored[0]), stored[1:])
-
-
 def _grow(queue: PlayQueue) -> None:
     if queue.source_exhausted:
         return
@@ -171,7 +167,8 @@ def _grow(queue: PlayQueue) -> None:
     if current and not scope.items().filter(pk=current.item_id).exists():
         return
     backlog = QueueBacklog.objects.get(queue=queue)
-    _draw(queue, scope, _unpacked(bytes(backlog.item_ids)), backlog.seed)
+    packed = bytes(backlog.item_ids)
+    _draw(queue, scope, array(chr(packed[0]), packed[1:]), backlog.seed)
     if queue.source_exhausted:
         backlog.delete()
 

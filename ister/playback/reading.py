@@ -44,11 +44,8 @@ class ChapterPlace:
 
     @property
     def offset_ms(self) -> int:
-        return (
-            _within(self.stretch, self.status.progress_ms - self.stretch.start_ms)
-            if self.status
-            else 0
-        )
+        played_ms = self.status.progress_ms if self.status else 0
+        return _within(self.stretch, played_ms - self.stretch.start_ms)
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,11 +12,12 @@ from ister.accounts.visibility import visible_libraries
 from ister.catalog.kinds import Sorting, SortingOrder
 from ister.catalog.models import Playlist, SavedView
 from ister.catalog.queries.filters import parse_filter
-from ister.catalog.queries.items import parse_id
-from ister.errors import IsterError, NotFoundError
-from ister.playback.profiles import checked_name, find_library
+from ister.catalog.queries.items import get_row
+from ister.errors import IsterError
+from ister.playback.profiles import find_library
 
 MAX_VIEWS = 1000
+MAX_NAME_LENGTH = 255
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +32,9 @@ class Definition:
     sorting_order: SortingOrder | None = None
 
     def write_to(self, row: SavedView | Playlist) -> None:
-        row.name = checked_name(self.name)
+        row.name = self.name.strip()
+        if not 0 < len(row.name) <= MAX_NAME_LENGTH:
+            raise IsterError(f"A name must be 1 to {MAX_NAME_LENGTH} characters.")
         if self.filter is not None:
             if self.filter_kind is None:
                 raise IsterError("A filter needs the kind of item that it is for.")
@@ -47,27 +50,14 @@ def views_of(user: User) -> QuerySet[SavedView]:
 
 
 def find_view(user: User, view_id: object) -> SavedView:
-    view = views_of(user).filter(pk=parse_id(view_id)).first()
-    if view is None:
-        raise NotFoundError("No such view.")
-    return view
+    return get_row(views_of(user), view_id, "No such view.")
 
 
-def create_view(user: User, definition: Definition) -> SavedView:
-    if views_of(user).count() >= MAX_VIEWS:
+def save_view(user: User, definition: Definition, view_id: object = None) -> SavedView:
+    """Change the view with this id, or else add one."""
+    if view_id is None and views_of(user).count() >= MAX_VIEWS:
         raise IsterError(f"You can save at most {MAX_VIEWS:,} views. Delete one first.")
-    return _define(user, SavedView(user=user), definition)
-
-
-def update_view(user: User, view_id: object, definition: Definition) -> SavedView:
-    return _define(user, find_view(user, view_id), definition)
-
-
-def delete_view(user: User, view_id: object) -> None:
-    find_view(user, view_id).delete()
-
-
-def _define(user: User, view: SavedView, definition: Definition) -> SavedView:
+    view = SavedView(user=user) if view_id is None else find_view(user, view_id)
     if definition.filter is None:
         raise IsterError("A view needs a filter.")
     library_id = definition.library_id

@@ -14,6 +14,7 @@ from django.db.models.functions import RowNumber
 from ister.api.engine.context import Context, Peers
 from ister.catalog.queries.items import grouped_by
 from ister.catalog.queries.paging import Page, PageRequest, page_of
+from ister.catalog.queries.scope import Scope
 from ister.db.instances import instances
 
 Row = TypeVar("Row", bound=Model)
@@ -46,6 +47,10 @@ class Batched:
 
         return read
 
+    def each(self, pick: Callable[[Any], Any]) -> "Batched":
+        """Return a resolver that gives one part of each of this one's answers."""
+        return Batched(lambda *given: {pk: pick(one) for pk, one in self.load(*given).items()})
+
 
 def batched(load: Callable[..., Mapping[Any, Any]]) -> Batched:
     """Mark `load(parents, context, **arguments)`, which returns a mapping by each parent's `id`.
@@ -53,6 +58,11 @@ def batched(load: Callable[..., Mapping[Any, Any]]) -> Batched:
     A parent that it leaves out gets an empty list or null.
     """
     return Batched(load)
+
+
+def in_scope(load: Callable[[Scope, list[int]], Mapping[int, Any]]) -> Batched:
+    """Make a resolver of one of the catalog's queries, which takes a scope and ids."""
+    return Batched(lambda parents, context: load(context.scope, _ids(parents)))
 
 
 def make_peers(values: Iterable[Any], context: Context) -> None:

@@ -77,13 +77,8 @@ def field(
     """Add `function(parent, context, **arguments)`, or a `batched` one, to a type or to several."""
 
     def decorate(function: Function) -> Function:
-        is_list = isinstance(type_.of_type if isinstance(type_, required) else type_, graphene.List)
-        if isinstance(function, Batched):
-            read, source = function.reader(() if is_list else None), function.load
-        else:
-            read = source = function
-        for owner in owners if isinstance(owners, tuple) else (owners,):
-            _add(owner, named or source.__name__, type_, read, getdoc(source), arguments)
+        source = function.load if isinstance(function, Batched) else function
+        add_field(owners, named or source.__name__, type_, function, getdoc(source), arguments)
         return function
 
     return decorate
@@ -127,21 +122,26 @@ def _root_field(
         name = named or function.__name__
         if root is Subscription:
             EVENT_SOURCES[to_camel_case(name)] = call
-        _add(root, name, type_, read, getdoc(function), args)
+        add_field(root, name, type_, read, getdoc(function), args)
         return function
 
     return decorate
 
 
-def _add(
-    owner: Any,
+def add_field(
+    owners: Any,
     name: str,
     type_: Any,
-    read: Callable[..., Any],
-    description: str | None,
-    arguments: dict[str, Any],
+    read: Callable[..., Any] | Batched,
+    description: str | None = None,
+    arguments: dict[str, Any] | None = None,
 ) -> None:
-    assert name not in owner._meta.fields, f"{owner}.{name} is declared twice"
-    owner._meta.fields[name] = graphene.Field(
-        type_, args=arguments, resolver=Resolver(read), description=description
-    )
+    """Like `field`, for a resolver that is shared or too short to need a name."""
+    if isinstance(read, Batched):
+        is_list = isinstance(type_.of_type if isinstance(type_, required) else type_, graphene.List)
+        read = read.reader(() if is_list else None)
+    for owner in owners if isinstance(owners, tuple) else (owners,):
+        assert name not in owner._meta.fields, f"{owner}.{name} is declared twice"
+        owner._meta.fields[name] = graphene.Field(
+            type_, args=arguments, resolver=Resolver(read), description=description
+        )

@@ -161,8 +161,10 @@ class _Watcher:
         state = [
             *_node_events(now),
             _Event("queue_stats", this_node().name, now.taken_at, queues=now.queues),
-            *_transcode_events(now),
         ]
+        for node in now.nodes:
+            own = [encoding for encoding in now.encodings if encoding.node_name == node.name]
+            state.append(_Event("transcode_activity", node.name, now.taken_at, encodings=own))
         failures = [
             _Event("failure", failure.node_name, failure.occurred_at, failure=failure)
             for failure in reversed(now.failures)
@@ -175,9 +177,3 @@ class _Watcher:
 
 def _node_events(now: ClusterActivity) -> Iterator[_Event]:
     return (_Event("node_activity", node.name, now.taken_at, node=node) for node in now.nodes)
-
-
-def _transcode_events(now: ClusterActivity) -> Iterator[_Event]:
-    for node in now.nodes:
-        own = [encoding for encoding in now.encodings if encoding.node_name == node.name]
-        yield _Event("transcode_activity", node.name, now.taken_at, encodings=own)

@@ -26,7 +26,6 @@ SLOT: dict[str, Any] = {
     "target": Argument(required(ImageTargetInput)),
     "type": Argument(required(ImageType)),
 }
-Ids = Mapping[str, object]
 
 
 class _Slot(NamedTuple):
@@ -54,13 +53,9 @@ def remote(slot: _Slot, context: Context) -> list[RemotePicture]:
     return artwork.remote_images(*slot)
 
 
-def _slot(context: Context, target: Ids, type: str) -> _Slot:
-    return _Slot(image_target(context.user, target), kinds.ImageType(type))
-
-
 @query(required(ImageCandidates), admin=True, **SLOT)
-def image_candidates(context: Context, **slot: Any) -> _Slot:
-    return _slot(context, **slot)
+def image_candidates(context: Context, target: Mapping[str, object], type: str) -> _Slot:
+    return _Slot(image_target(context.user, target), kinds.ImageType(type))
 
 
 @mutation(required(Image), admin=True, image_id=ID(required=True))
@@ -71,12 +66,12 @@ def select_image(context: Context, image_id: str) -> models.Image:
 @mutation(required(Image), admin=True, source_uri=String(required=True), **SLOT)
 def select_remote_image(context: Context, source_uri: str, **slot: Any) -> models.Image:
     """Download one of the `imageCandidates`, and select it."""
-    return artwork.select_remote_image(*_slot(context, **slot), source_uri)
+    return artwork.select_remote_image(*image_candidates(context, **slot), source_uri)
 
 
 @mutation(required(Boolean), admin=True, **SLOT)
 def clear_selected_image(context: Context, **slot: Any) -> bool:
-    artwork.clear_selection(*_slot(context, **slot))
+    artwork.clear_selection(*image_candidates(context, **slot))
     return True
 
 

@@ -6,7 +6,7 @@ from graphene import ID
 
 from ister.api.engine.batching import batched
 from ister.api.engine.context import Context
-from ister.api.engine.declare import field, list_of, query, required
+from ister.api.engine.declare import add_field, field, list_of, query, required
 from ister.api.schema.objects import Book, Chapter, Image, MediaFile, Person, Series
 from ister.api.schema.pages import LISTING, declare_by_id, item_page, page_type, parent, parts
 from ister.api.schema.people import person_or_null, person_or_unknown
@@ -21,12 +21,12 @@ from ister.catalog.queries.stretches import files_of
 from ister.media.formats import Medium
 
 declare_by_id(ItemKind.BOOK, ItemKind.SERIES, ItemKind.CHAPTER)
-field((Book, Series), Person, named="author")(person_or_null)
-field(Chapter, required(Person), named="author")(person_or_unknown)
-field(Book, Series, named="series")(parent)
-field(Chapter, required(Book), named="book")(parent)
-field(Book, list_of(Chapter), named="chapters")(parts)
-field(Series, required(list_of(Book)), named="books")(parts)
+add_field((Book, Series), "author", Person, person_or_null)
+add_field(Chapter, "author", required(Person), person_or_unknown)
+add_field(Book, "series", Series, parent)
+add_field(Chapter, "book", required(Book), parent)
+add_field(Book, "chapters", list_of(Chapter), parts)
+add_field(Series, "books", required(list_of(Book)), parts)
 
 
 @query(page_type(Book), author_id=ID(), **LISTING)

@@ -4,9 +4,9 @@ from copy import copy
 
 from graphene import String
 
-from ister.api.engine.batching import batched, referenced
+from ister.api.engine.batching import batched, in_scope, referenced
 from ister.api.engine.context import Context
-from ister.api.engine.declare import field, list_of, required
+from ister.api.engine.declare import add_field, field, list_of, required
 from ister.api.schema.libraries import directories_of, full_path
 from ister.api.schema.objects import TYPES, Directory, Image, Metadata, Show
 from ister.catalog import models
@@ -32,11 +32,7 @@ def metadata(items: list[Item], context: Context) -> dict[int, list[models.Metad
     return described
 
 
-@field(_ITEM_TYPES, list_of(Image))
-@batched
-def images(items: list[Item], context: Context) -> dict[int, list[models.Image]]:
-    """The best first."""
-    return images_of(context.scope, [item.pk for item in items])
+add_field(_ITEM_TYPES, "images", list_of(Image), in_scope(images_of), "The best first.")
 
 
 @field(Image, Show)

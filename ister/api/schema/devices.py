@@ -3,6 +3,7 @@
 from typing import Any
 
 from graphene import ID, Argument, Boolean, Float, ObjectType, String
+from msgspec import convert
 
 from ister.api.engine.context import Context
 from ister.api.engine.declare import (
@@ -105,5 +106,5 @@ def device_commands(context: Context, device_id: str) -> Messages:
         raise NotFoundError("No such device.")
     return Messages(
         commands.device_topic(context.user, device_id),
-        lambda context, payload: [commands.received(payload, commands.DeviceCommand)],
+        lambda context, payload: [convert(payload, commands.DeviceCommand)],
     )

@@ -1,11 +1,14 @@
 """The folder tree of every library, with playlists as folders of lines."""
 
+from collections.abc import Callable
+from typing import Any
+
 from django.db.models import QuerySet
 from graphene import ID, Boolean, Float, Int, ObjectType, String
 
 from ister.api.engine.batching import batched, paged, referenced
 from ister.api.engine.context import Context
-from ister.api.engine.declare import field, list_of, query, required, value
+from ister.api.engine.declare import add_field, field, list_of, query, required, value
 from ister.api.schema.libraries import directories_of
 from ister.api.schema.media_files import file_of_row
 from ister.api.schema.objects import Identified, MediaFile
@@ -38,7 +41,7 @@ class PlaylistLine(Identified, ObjectType):
     duration_in_milliseconds = value(Float, "duration_ms")
 
 
-field(PlaylistLine, MediaFile, named="file")(file_of_row)
+add_field(PlaylistLine, "file", MediaFile, file_of_row)
 
 
 def _visible(context: Context) -> QuerySet[models.Folder]:
@@ -87,31 +90,22 @@ def parent(folders: list[models.Folder], context: Context) -> dict[int, models.F
     return referenced(_visible(context), "parent_id", folders)
 
 
-def _request(page: int | None = None, size: int | None = None) -> PageRequest:
-    return PageRequest.clamped(page, size, MAX_PAGE_SIZE)
+def _declare_pages(
+    name: str, type_: Any, by: str, rows: Callable[[Context], QuerySet[Any]]
+) -> None:
+    @field(Folder, required(page_type(type_)), named=name, **PAGING)
+    @batched
+    def pages(folders: list[Any], context: Context, **given: int | None) -> dict[int, Page[Any]]:
+        request = PageRequest.clamped(given.get("page"), given.get("size"), MAX_PAGE_SIZE)
+        return paged(rows(context), by, folders, request, context.scope)
 
 
-@field(Folder, required(page_type(Folder)), named="folders", **PAGING)
-@batched
-def subfolders(
-    folders: list[models.Folder], context: Context, **paging: int | None
-) -> dict[int, Page[models.Folder]]:
-    return paged(_visible(context), "parent_id", folders, _request(**paging), context.scope)
+def _files(context: Context) -> QuerySet[models.File]:
+    return context.scope.files_in_folders().order_by("sort_name", "pk")
 
 
-@field(Folder, required(page_type(MediaFile)), **PAGING)
-@batched
-def files(
-    folders: list[models.Folder], context: Context, **paging: int | None
-) -> dict[int, Page[models.File]]:
-    shown = context.scope.files_in_folders().order_by("sort_name", "pk")
-    return paged(shown, "folder_id", folders, _request(**paging), context.scope)
-
-
-@field(Folder, required(page_type(PlaylistLine)), **PAGING)
-@batched
-def lines(
-    folders: list[models.Folder], context: Context, **paging: int | None
-) -> dict[int, Page[models.Line]]:
-    shown = context.scope.lines().order_by("position", "pk")
-    return paged(shown, "folder_id", folders, _request(**paging), context.scope)
+_declare_pages("folders", Folder, "parent_id", _visible)
+_declare_pages("files", MediaFile, "folder_id", _files)
+_declare_pages(
+    "lines", PlaylistLine, "folder_id", lambda c: c.scope.lines().order_by("position", "pk")
+)

@@ -1,6 +1,6 @@
 """Games and their platforms."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import Any
 
@@ -9,11 +9,11 @@ from graphene import Float, Int, ObjectType, String
 
 from ister.api.engine.batching import batched
 from ister.api.engine.context import Context
-from ister.api.engine.declare import enum_of, field, list_of, query, required, value
+from ister.api.engine.declare import add_field, enum_of, field, list_of, query, required, value
 from ister.api.instants import instant
 from ister.api.schema.objects import Game, Library
 from ister.api.schema.pages import LISTING, declare_by_id, item_page, page_type
-from ister.catalog import models, platforms
+from ister.catalog import platforms
 from ister.catalog.kinds import ItemKind
 from ister.catalog.models import Item
 from ister.catalog.platforms import PLATFORMS, Platform
@@ -58,33 +58,27 @@ def game_platforms(context: Context) -> Iterable[Platform]:
     return PLATFORMS.values()
 
 
+def _declare_detail(name: str, type_: Any) -> None:
+    add_field(Game, name, type_, lambda game, _: (game.details or {}).get(name))
+
+
+@batched
+def _layouts(games: list[Item], context: Context) -> dict[int, Layout]:
+    files = files_of(context.scope, [game.pk for game in games], related="tree")
+    return {game.pk: layout_of(game, files[game.pk]) for game in games}
+
+
 @field(Game, required(GameLauncherHint))
 def launcher(game: Item, context: Context) -> Platform:
     return PLATFORMS[(game.details or {})["platform"]]
 
 
-@field(Game, required(Library))
-def library(game: Item, context: Context) -> models.Library:
-    return context.libraries[game.library_id or 0]
-
-
-def _declare_detail(name: str, type_: Any) -> None:
-    field(Game, type_, named=name)(lambda game, context: (game.details or {}).get(name))
-
-
-def _declare_measure(name: str, type_: Any, measure: Callable[[Layout], object]) -> None:
-    @field(Game, type_, named=name)
-    @batched
-    def measured(games: list[Item], context: Context) -> dict[int, object]:
-        files = files_of(context.scope, [game.pk for game in games], related="tree")
-        return {game.pk: measure(layout_of(game, files[game.pk])) for game in games}
-
-
+add_field(Game, "library", required(Library), lambda game, c: c.libraries[game.library_id])
 _declare_detail("platform", required(GamePlatform))
 _declare_detail("form", required(GameForm))
 for _name in ("title_id", "version", "steam_app_id", "steam_install_dir", "steam_build_id"):
     _declare_detail(_name, String)
-_declare_measure("entry_path", String, lambda layout: layout.entry_path)
-_declare_measure("size_bytes", required(Float), lambda layout: layout.size_bytes)
-_declare_measure("file_count", required(Int), lambda layout: layout.file_count)
-_declare_measure("updated_at", String, lambda layout: instant(layout.updated_at))
+add_field(Game, "entry_path", String, _layouts.each(lambda layout: layout.entry_path))
+add_field(Game, "size_bytes", required(Float), _layouts.each(lambda layout: layout.size_bytes))
+add_field(Game, "file_count", required(Int), _layouts.each(lambda layout: layout.file_count))
+add_field(Game, "updated_at", String, _layouts.each(lambda layout: instant(layout.updated_at)))

@@ -103,8 +103,7 @@ def track_playback_history(
 ) -> Iterable[models.WatchStatus]:
     """The newest first."""
     count = DEFAULT_HISTORY_SIZE if limit is None else min(max(limit, 1), MAX_HISTORY_SIZE)
-    plays = history.album_history if scope == "album" else history.artist_history
-    return instances(plays(context.user, context.scope, id)[:count])
+    return instances(history.track_history(context.user, context.scope, scope, id)[:count])
 
 
 @mutation(required(WatchStatus), **_MEDIA)

@@ -1,13 +1,13 @@
 """Libraries, their directories, and starting scans."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from urllib.parse import urlsplit
 
 from graphene import ID, Boolean, String
 
 from ister.api.engine.batching import batched, grouped, referenced
 from ister.api.engine.context import Context
-from ister.api.engine.declare import enum_of, field, list_of, mutation, query, required
+from ister.api.engine.declare import add_field, enum_of, field, list_of, mutation, query, required
 from ister.api.schema.objects import Directory, Library, Node
 from ister.catalog import kinds, models
 from ister.catalog.identity import sort_key
@@ -71,19 +71,13 @@ def directory_library(directory: models.Directory, context: Context) -> models.L
     return context.libraries[directory.library_id]
 
 
-@field(Directory, required(String))
-def path(directory: models.Directory, context: Context) -> str:
-    return legible(directory.shown_location)
-
-
-@field(Directory, required(DirectoryType), named="type")
-def directory_type(directory: models.Directory, context: Context) -> str:
+def _type(directory: models.Directory, context: Context) -> str:
     return "library" if directory.purpose == DirectoryPurpose.LIBRARY else "cache"
 
 
-@field(Directory, required(StorageKind))
-def storage_kind(directory: models.Directory, context: Context) -> str:
-    return directory.kind
+add_field(Directory, "path", required(String), lambda row, _: legible(row.shown_location))
+add_field(Directory, "type", required(DirectoryType), _type)
+add_field(Directory, "storage_kind", required(StorageKind), lambda row, _: row.kind)
 
 
 @field(Directory, required(list_of(Node)))
@@ -105,23 +99,15 @@ def serving_node(directories: list[models.Directory], context: Context) -> dict[
     return nodes | {d.pk: best_of(attached.get(d.pk) or ()) for d in shared}
 
 
-@field(Directory, String)
-def s3_bucket(directory: models.Directory, context: Context) -> str | None:
-    return urlsplit(directory.location).hostname if _is_s3(directory) else None
+def _of_s3(get: Callable[[models.Directory], str | None]) -> Callable[..., str | None]:
+    return lambda directory, _: get(directory) if directory.kind == base.StorageKind.S3 else None
 
 
-@field(Directory, String)
-def s3_prefix(directory: models.Directory, context: Context) -> str | None:
-    return "".join(directory.location.split("/", 3)[3:]) if _is_s3(directory) else None
-
-
-@field(Directory, String)
-def s3_connection(directory: models.Directory, context: Context) -> str | None:
-    return directory.connection if _is_s3(directory) else None
-
-
-def _is_s3(directory: models.Directory) -> bool:
-    return directory.kind == base.StorageKind.S3
+add_field(Directory, "s3_bucket", String, _of_s3(lambda row: urlsplit(row.location).hostname))
+add_field(
+    Directory, "s3_prefix", String, _of_s3(lambda row: "".join(row.location.split("/", 3)[3:]))
+)
+add_field(Directory, "s3_connection", String, _of_s3(lambda row: row.connection))
 
 
 @mutation(required(Boolean), admin=True, library_id=ID())

@@ -1,25 +1,19 @@
 """Files, their streams and segments, and the items that they hold."""
 
+from functools import partial
+
 from django.db.models import Q
 from graphene import ID, Boolean, Float, Int, List, ObjectType, String
 
-from ister.api.engine.batching import batched, grouped, referenced
+from ister.api.engine.batching import batched, grouped, in_scope, referenced
 from ister.api.engine.context import Context
-from ister.api.engine.declare import enum_of, field, list_of, required, value
+from ister.api.engine.declare import add_field, enum_of, field, list_of, required, value
 from ister.api.schema.libraries import directories_of, full_path
-from ister.api.schema.objects import (
-    TYPES,
-    Directory,
-    Episode,
-    Identified,
-    MediaFile,
-    Movie,
-    Show,
-)
+from ister.api.schema.objects import TYPES, Directory, Episode, Identified, MediaFile, Movie, Show
 from ister.catalog import models
 from ister.catalog.kinds import PLAYABLE_KINDS, FileState, ItemKind, SegmentType
 from ister.catalog.models import File, Item, Segment, Stream
-from ister.catalog.queries.stretches import Stretch, files_of, items_in, stretches_of
+from ister.catalog.queries.stretches import files_of, items_in, stretches_of
 from ister.media.formats import format_of
 from ister.storage.names import legible
 from ister.streaming.book_pages import reader_format
@@ -77,24 +71,16 @@ class MediaFilePart(ObjectType):
     edition = String()
 
 
-@field(_PLAYABLE, list_of(MediaFile))
-@batched
-def media_file(items: list[Item], context: Context) -> dict[int, list[File]]:
-    """Every version and part."""
-    return files_of(context.scope, [item.pk for item in items])
-
-
-@field((Movie, Show), required(list_of(MediaFile)))
-@batched
-def extras(items: list[Item], context: Context) -> dict[int, list[File]]:
-    """Trailers, featurettes and the like."""
-    return files_of(context.scope, [item.pk for item in items], extras=True)
-
-
-@field(_PLAYABLE, list_of(MediaFilePart))
-@batched
-def media_file_parts(items: list[Item], context: Context) -> dict[int, list[Stretch]]:
-    return stretches_of(context.scope, [item.pk for item in items])
+_files, _extras = in_scope(files_of), in_scope(partial(files_of, extras=True))
+add_field(_PLAYABLE, "media_file", list_of(MediaFile), _files, "Every version and part.")
+add_field(
+    (Movie, Show),
+    "extras",
+    required(list_of(MediaFile)),
+    _extras,
+    "Trailers, featurettes and the like.",
+)
+add_field(_PLAYABLE, "media_file_parts", list_of(MediaFilePart), in_scope(stretches_of))
 
 
 @field(MediaFilePart, required(MediaFile), named="media_file")
@@ -116,14 +102,8 @@ def path(files: list[File], context: Context) -> dict[int, str]:
     return {file.pk: full_path(directories[file.pk], file.path) for file in files}
 
 
-@field(MediaFile, required(String))
-def name(file: File, context: Context) -> str:
-    return legible(file.name)
-
-
-@field(MediaFile, required(String))
-def mime_type(file: File, context: Context) -> str:
-    return format_of(file.path).mime_type
+add_field(MediaFile, "name", required(String), lambda file, _: legible(file.name))
+add_field(MediaFile, "mime_type", required(String), lambda file, _: format_of(file.path).mime_type)
 
 
 @field(MediaFile, Int)
@@ -137,9 +117,7 @@ def book_format(file: File, context: Context) -> str | None:
     return reader_format(file)
 
 
-@field(MediaFile, Int)
-def page_count(file: File, context: Context) -> int | None:
-    return file.facts.page_count
+add_field(MediaFile, "page_count", Int, lambda file, _: file.facts.page_count)
 
 
 @field(MediaFile, Boolean)

@@ -1,12 +1,13 @@
 """Albums and tracks."""
 
+from functools import partial
 from typing import Any
 
 from graphene import ID, Int, ObjectType
 
-from ister.api.engine.batching import batched
+from ister.api.engine.batching import in_scope
 from ister.api.engine.context import Context
-from ister.api.engine.declare import enum_of, field, list_of, query, required, value
+from ister.api.engine.declare import add_field, enum_of, list_of, query, required, value
 from ister.api.schema.objects import Album, Identified, Person, Track
 from ister.api.schema.pages import (
     FILTERED_LISTING,
@@ -18,7 +19,7 @@ from ister.api.schema.pages import (
 )
 from ister.api.schema.people import person_or_unknown
 from ister.catalog.kinds import PERFORMING, ItemKind
-from ister.catalog.models import Credit, Item
+from ister.catalog.models import Item
 from ister.catalog.queries.items import parse_id
 from ister.catalog.queries.paging import Page
 from ister.catalog.queries.people import credits_by_item, works_by_person, works_of
@@ -32,10 +33,10 @@ class TrackCredit(Identified, ObjectType):
 
 
 declare_by_id(ItemKind.ALBUM, ItemKind.TRACK)
-field((Album, Track), required(Person), named="artist")(person_or_unknown)
-field(TrackCredit, required(Person), named="person")(person_or_unknown)
-field(Track, required(Album), named="album")(parent)
-field(Album, list_of(Track), named="tracks")(parts)
+add_field((Album, Track), "artist", required(Person), person_or_unknown)
+add_field(TrackCredit, "person", required(Person), person_or_unknown)
+add_field(Track, "album", required(Album), parent)
+add_field(Album, "tracks", list_of(Track), parts)
 
 
 @query(page_type(Album), artist_id=ID(), appears_on_artist_id=ID(), **FILTERED_LISTING)
@@ -63,14 +64,7 @@ def tracks(context: Context, artist_id: str | None = None, **listing: Any) -> Pa
     return item_page(context, ItemKind.TRACK, items, **listing)
 
 
-@field(Track, required(list_of(TrackCredit)))
-@batched
-def artists(tracks: list[Item], context: Context) -> dict[int, list[Credit]]:
-    return credits_by_item(context.scope, [track.pk for track in tracks], PERFORMING)
-
-
-@field(Person, list_of(Album), named="albums")
-@batched
-def albums_of_artist(people: list[Item], context: Context) -> dict[int, list[Item]]:
-    """The oldest first."""
-    return works_by_person(context.scope, [person.pk for person in people], ItemKind.ALBUM)
+_credits = in_scope(partial(credits_by_item, types=PERFORMING))
+_albums = in_scope(partial(works_by_person, kind=ItemKind.ALBUM))
+add_field(Track, "artists", required(list_of(TrackCredit)), _credits)
+add_field(Person, "albums", list_of(Album), _albums, "The oldest first.")

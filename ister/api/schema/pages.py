@@ -8,11 +8,11 @@ from graphene import ID, Argument, Field, Int, ObjectType
 
 from ister.api.engine.batching import batched, referenced
 from ister.api.engine.context import Context
-from ister.api.engine.declare import list_of, query, required
+from ister.api.engine.declare import field, list_of, query, required
 from ister.api.schema.filters import MediaFilterInput
 from ister.api.schema.objects import TYPES, SortingEnum, SortingOrder
 from ister.catalog import kinds
-from ister.catalog.kinds import ItemKind
+from ister.catalog.kinds import PLAYABLE_KINDS, ItemKind
 from ister.catalog.models import Item
 from ister.catalog.queries import paging
 from ister.catalog.queries.filters import parse_filter
@@ -74,6 +74,22 @@ def declare_by_id(*kinds: ItemKind) -> None:
             return find_item(context.scope, id, kind)
 
         query(TYPES[kind], named=f"{kind}_by_id", id=ID())(by_id)
+
+
+def declare_media(kind: ItemKind, *owners: Any, by: str = "item_id") -> None:
+    """Add a field such as `movie`: the row's item, if it is of that kind and visible."""
+
+    @field(owners, TYPES[kind], named=kind.value)
+    @batched
+    def media(rows: list[Any], context: Context) -> dict[int, Item]:
+        likely = [row for row in rows if _may_be(row, kind)]
+        return referenced(context.items.filter(kind=kind), by, likely)
+
+
+def _may_be(row: object, kind: ItemKind) -> bool:
+    """An entry knows its kind, which spares a queue of tracks the search for films."""
+    media_type = getattr(row, "media_type", None)
+    return media_type not in PLAYABLE_KINDS or media_type == kind
 
 
 @batched

@@ -1,14 +1,22 @@
 """People, and the credits of films and shows."""
 
+from functools import partial
 from typing import Any
 
 from graphene import ID, Int, ObjectType, String
 
-from ister.api.engine.batching import batched, referenced
+from ister.api.engine.batching import batched, in_scope
 from ister.api.engine.context import Context
-from ister.api.engine.declare import enum_of, field, list_of, query, required, value
-from ister.api.schema.objects import TYPES, Episode, Identified, Movie, Person, Show
-from ister.api.schema.pages import FILTERED_LISTING, PAGING, item_page, optional_id, page_type
+from ister.api.engine.declare import add_field, enum_of, list_of, query, required, value
+from ister.api.schema.objects import Episode, Identified, Movie, Person, Show
+from ister.api.schema.pages import (
+    FILTERED_LISTING,
+    PAGING,
+    declare_media,
+    item_page,
+    optional_id,
+    page_type,
+)
 from ister.catalog import models
 from ister.catalog.kinds import ACTING, ItemKind
 from ister.catalog.models import Item
@@ -52,7 +60,7 @@ def person_or_unknown(rows: list[Any], context: Context) -> dict[int, Item]:
     return {row.id: people.get(row.id, unknown) for row in rows}
 
 
-field(Credit, required(Person), named="person")(person_or_unknown)
+add_field(Credit, "person", required(Person), person_or_unknown)
 
 
 @query(page_type(Credit), show_id=ID(), movie_id=ID(), episode_id=ID(), **PAGING)
@@ -67,25 +75,10 @@ def cast(
     return page_of(cast_of(context.scope, parse_id(item_id), kind), PageRequest.clamped(page, size))
 
 
-@field((Movie, Show, Episode), list_of(Credit), named="cast")
-@batched
-def cast_of_work(works: list[Item], context: Context) -> dict[int, list[models.Credit]]:
-    return credits_by_item(context.scope, [work.pk for work in works], ACTING)
-
-
-@field(Person, list_of(Credit))
-@batched
-def credits(people: list[Item], context: Context) -> dict[int, list[models.Credit]]:
-    """The newest work first."""
-    return roles_by_person(context.scope, [person.pk for person in people])
-
-
-def _declare_work(kind: ItemKind) -> None:
-    @field(Credit, TYPES[kind], named=kind.value)
-    @batched
-    def work(roles: list[models.Credit], context: Context) -> dict[int, Item]:
-        return referenced(context.items.filter(kind=kind), "item_id", roles)
+_cast = in_scope(partial(credits_by_item, types=ACTING))
+add_field((Movie, Show, Episode), "cast", list_of(Credit), _cast)
+add_field(Person, "credits", list_of(Credit), in_scope(roles_by_person), "The newest work first.")
 
 
 for _kind in _WITH_CAST:
-    _declare_work(_kind)
+    declare_media(_kind, Credit)

@@ -86,17 +86,17 @@ def list_views(
 
 @mutation(required(SavedView), input=Argument(required(SavedViewInput)))
 def create_saved_view(context: Context, input: dict[str, Any]) -> models.SavedView:
-    return saved_views.create_view(context.user, _definition(input))
+    return saved_views.save_view(context.user, _definition(input))
 
 
 @mutation(required(SavedView), id=_ID, input=Argument(required(SavedViewInput)))
 def update_saved_view(context: Context, id: str, input: dict[str, Any]) -> models.SavedView:
-    return saved_views.update_view(context.user, id, _definition(input))
+    return saved_views.save_view(context.user, _definition(input), id)
 
 
 @mutation(required(Boolean), id=_ID)
 def delete_saved_view(context: Context, id: str) -> bool:
-    saved_views.delete_view(context.user, id)
+    saved_views.find_view(context.user, id).delete()
     return True
 
 
@@ -148,10 +148,8 @@ def cover_images(rows: list[models.Playlist], context: Context) -> dict[int, lis
     """Up to four, all different, from its first items."""
     first = sliced(playlists.shown_entries(), "playlist_id", rows, 0, playlists.COVERED_ENTRIES)
     openings = {key: [entry.item_id for entry in entries] for key, entries in first.items()}
-    smart = [playlist for playlist in rows if playlist.filter is not None]
-    openings |= {
-        one.pk: playlists.opening_of_smart(context.user, context.scope, one) for one in smart
-    }
+    for smart in (playlist for playlist in rows if playlist.filter is not None):
+        openings[smart.pk] = playlists.opening_of_smart(context.user, context.scope, smart)
     return playlists.covers(context.scope, openings)
 
 
@@ -170,7 +168,7 @@ def update_playlist(context: Context, id: str, input: dict[str, Any]) -> models.
 
 @mutation(required(Boolean), id=_ID)
 def delete_playlist(context: Context, id: str) -> bool:
-    playlists.delete_playlist(context.user, id)
+    playlists.find_playlist(context.user, id).delete()
     return True
 
 

@@ -7,18 +7,11 @@ from graphene import ID, Argument, Boolean, Int, ObjectType, String
 
 from ister.api.engine.batching import batched
 from ister.api.engine.context import Context
-from ister.api.engine.declare import field, list_of, mutation, query, required
+from ister.api.engine.declare import add_field, field, list_of, mutation, query, required
 from ister.api.instants import instant
 from ister.api.schema.media_files import MAX_INT
 from ister.api.schema.objects import Podcast, PodcastEpisode, SortingOrder
-from ister.api.schema.pages import (
-    LISTING,
-    PAGING,
-    declare_by_id,
-    item_page,
-    page_type,
-    parent,
-)
+from ister.api.schema.pages import LISTING, PAGING, declare_by_id, item_page, page_type, parent
 from ister.catalog import kinds
 from ister.catalog.kinds import ItemKind, LibraryType
 from ister.catalog.models import Item
@@ -54,7 +47,7 @@ def _declare_from_feed(name: str, type_: Any, column: str, shown: Callable[[Any]
 
 
 declare_by_id(ItemKind.PODCAST, ItemKind.PODCAST_EPISODE)
-field(PodcastEpisode, required(Podcast), named="podcast")(parent)
+add_field(PodcastEpisode, "podcast", required(Podcast), parent)
 _declare_from_feed("feed_url", required(String), "url", redact)
 _declare_from_feed("active", required(Boolean), "active", bool)
 _declare_from_feed("last_refreshed_at", String, "refreshed_at", instant)
@@ -62,11 +55,9 @@ _declare_from_feed("error", String, "error", lambda error: error or None)
 
 
 @query(page_type(Podcast), **LISTING)
-def podcasts(context: Context, **arguments: Any) -> Page[Item]:
+def podcasts(context: Context, **listing: Any) -> Page[Item]:
     """Those that are subscribed to."""
-    return item_page(
-        context, ItemKind.PODCAST, context.items.filter(feed__active=True), **arguments
-    )
+    return item_page(context, ItemKind.PODCAST, context.items.filter(feed__active=True), **listing)
 
 
 @query(

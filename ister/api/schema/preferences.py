@@ -1,22 +1,13 @@
 """The caller's ratings, settings and ways of sorting."""
 
+from operator import itemgetter
 from typing import Any
 
-from graphene import (
-    ID,
-    Argument,
-    Boolean,
-    Field,
-    InputField,
-    InputObjectType,
-    Int,
-    ObjectType,
-    String,
-)
+from graphene import ID, Argument, Boolean, InputObjectType, Int, ObjectType, String
 
 from ister.api.engine.batching import batched
 from ister.api.engine.context import Context
-from ister.api.engine.declare import enum_of, field, list_of, mutation, query, required
+from ister.api.engine.declare import add_field, enum_of, field, list_of, mutation, query, required
 from ister.api.schema.objects import TYPES, Library, Series, SortingEnum, SortingOrder
 from ister.catalog import kinds, models
 from ister.catalog.kinds import RATED_KINDS, ItemKind
@@ -28,22 +19,20 @@ ReadingDirection = enum_of("ReadingDirection", "The way that pages turn.", ("ltr
 _ID = ID(required=True)
 
 
-class UserSettings(ObjectType):
-    preferred_audio_languages = Field(required(list_of(String)))
-    preferred_subtitle_languages = Field(required(list_of(String)))
+class _Settings:
+    preferred_audio_languages = required(list_of(String))
+    preferred_subtitle_languages = required(list_of(String))
     direct_play = Boolean(required=True)
     transcode = Boolean(required=True)
     max_video_height = Int()
+
+
+class UserSettings(_Settings, ObjectType):
     auto_skip_intro = Boolean(required=True)
     hide_subtitles_matching_audio = Boolean(required=True)
 
 
-class UserSettingsInput(InputObjectType):
-    preferred_audio_languages = InputField(required(list_of(String)))
-    preferred_subtitle_languages = InputField(required(list_of(String)))
-    direct_play = Boolean(required=True)
-    transcode = Boolean(required=True)
-    max_video_height = Int()
+class UserSettingsInput(_Settings, InputObjectType):
     auto_skip_intro = Boolean(required=True, default_value=False)
     hide_subtitles_matching_audio = Boolean(required=True, default_value=False)
 
@@ -74,18 +63,13 @@ def set_rating(context: Context, media_type: str, media_id: str, rating: int | N
     return True
 
 
-@field(Library, required(SortingEnum))
 @batched
-def sorting(libraries: list[models.Library], context: Context) -> dict[int, str]:
-    chosen = preferences.library_sortings(context.user, [library.pk for library in libraries])
-    return {library_id: by for library_id, (by, _) in chosen.items()}
+def _sortings(libraries: list[models.Library], context: Context) -> dict[int, tuple[str, str]]:
+    return preferences.library_sortings(context.user, [library.pk for library in libraries])
 
 
-@field(Library, required(SortingOrder))
-@batched
-def sorting_order(libraries: list[models.Library], context: Context) -> dict[int, str]:
-    chosen = preferences.library_sortings(context.user, [library.pk for library in libraries])
-    return {library_id: order for library_id, (_, order) in chosen.items()}
+add_field(Library, "sorting", required(SortingEnum), _sortings.each(itemgetter(0)))
+add_field(Library, "sorting_order", required(SortingOrder), _sortings.each(itemgetter(1)))
 
 
 @mutation(

@@ -21,10 +21,10 @@ from ister.api.schema.user_objects import (
 )
 from ister.catalog import models
 from ister.catalog.models import QueueEntry
-from ister.errors import NotFoundError
 from ister.playback import queues
 from ister.playback.heartbeat import Heartbeat, beat
 from ister.playback.queue_sources import QueueRequest
+from ister.playback.sessions.sharing import controlled_queue
 from ister.playback.vocabulary import kind_of
 
 SubtitleFormat = enum_of("SubtitleFormat", "How a player takes subtitles.", ("webvtt", "srt"))
@@ -84,10 +84,7 @@ def accessible(entry: Any, context: Context) -> bool:
 
 @query(PlayQueue, id=_ID)
 def get_play_queue(context: Context, id: str) -> models.PlayQueue | None:
-    try:
-        return queues.find_queue(context.user, id)
-    except NotFoundError:
-        return None
+    return controlled_queue(context.user, id)
 
 
 @mutation(required(PlayQueue), input=Argument(required(CreatePlayQueueInput)))

@@ -9,7 +9,7 @@ from ister.api.engine.batching import batched, paged
 from ister.api.engine.context import Context
 from ister.api.engine.declare import field, list_of, required
 from ister.api.schema import user_objects
-from ister.api.schema.objects import TYPES, Library, Person, Track
+from ister.api.schema.objects import TYPES, Library, Person
 from ister.api.schema.pages import PAGING, page_type
 from ister.catalog.kinds import ItemKind, Sorting, SortingOrder
 from ister.catalog.models import Item
@@ -52,16 +52,16 @@ def _parts(
     return {key: [items[pk] for pk in ids if pk in items] for key, ids in wanted.items()}
 
 
-def _top(limit: int | None, default: int) -> PageRequest:
-    return PageRequest(0, default if limit is None else min(max(limit, 1), MAX_LIST_SIZE))
-
-
-def _declare_library_list(name: str, kind: ItemKind, rank: RankKind) -> None:
-    @field(Library, required(list_of(TYPES[kind])), named=name, limit=Int())
+def _declare_top(owner: Any, name: str, kind: ItemKind, rank: RankKind, usual_size: int) -> None:
+    @field(owner, required(list_of(TYPES[kind])), named=name, limit=Int())
     @batched
-    def top(libraries: list[Any], context: Context, limit: int | None = None) -> dict[int, Any]:
-        ranked = ranked_in_libraries(context.user, Scope.of(libraries), kind, rank)
-        return _parts(context, ranked, _top(limit, LIBRARY_LIST_SIZE))
+    def top(owners: list[Any], context: Context, limit: int | None = None) -> dict[int, Any]:
+        if owner is Library:
+            ranked = ranked_in_libraries(context.user, Scope.of(owners), kind, rank)
+        else:
+            ranked = ranked_tracks(context.user, context.scope, rank, [one.pk for one in owners])
+        size = usual_size if limit is None else min(max(limit, 1), MAX_LIST_SIZE)
+        return _parts(context, ranked, PageRequest(0, size))
 
 
 def _declare_library_pages(name: str, item_kind: ItemKind, ranks: Sequence[RankKind]) -> None:
@@ -91,17 +91,9 @@ def _declare_library_pages(name: str, item_kind: ItemKind, ranks: Sequence[RankK
         }
 
 
-def _declare_track_list(name: str, rank: RankKind) -> None:
-    @field(Person, required(list_of(Track)), named=name, limit=Int())
-    @batched
-    def top(people: list[Item], context: Context, limit: int | None = None) -> dict[int, Any]:
-        ranked = ranked_tracks(context.user, context.scope, rank, [person.pk for person in people])
-        return _parts(context, ranked, _top(limit, TRACK_LIST_SIZE))
-
-
 for (_kind, _plural), _lists in _LIBRARY_LISTS.items():
     _declare_library_pages(f"ranked_{_plural}", _kind, list(_lists.values()))
     for _name, _rank in _lists.items():
-        _declare_library_list(f"{_name}_{_plural}", _kind, _rank)
+        _declare_top(Library, f"{_name}_{_plural}", _kind, _rank, LIBRARY_LIST_SIZE)
 for _name, _rank in _TRACK_LISTS.items():
-    _declare_track_list(_name, _rank)
+    _declare_top(Person, _name, ItemKind.TRACK, _rank, TRACK_LIST_SIZE)

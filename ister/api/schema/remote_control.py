@@ -3,12 +3,13 @@
 from typing import Any
 
 from graphene import ID, Argument, Boolean, Int, ObjectType, String
+from msgspec import convert
 
 from ister.api.engine.batching import batched
 from ister.api.engine.context import Context
 from ister.api.engine.declare import (
+    add_field,
     enum_of,
-    field,
     list_of,
     mutation,
     query,
@@ -21,8 +22,8 @@ from ister.api.instants import instant
 from ister.api.schema.devices import DevicePlatform
 from ister.api.schema.user_objects import RepeatMode
 from ister.catalog.queries.items import parse_id
-from ister.errors import NotFoundError
 from ister.playback.models import Device, Follower
+from ister.playback.queues import find_queue
 from ister.playback.sessions import commands, following, sharing, vocabulary
 from ister.playback.sessions.devices import devices_by_owner_and_id
 
@@ -49,22 +50,17 @@ class SessionFollower(ObjectType):
     since = value(required(String), lambda follower: instant(follower.since))
 
 
-@field(SessionFollower, String)
 @batched
-def device_name(followers: list[Follower], context: Context) -> dict[int, str]:
-    """Null for a device that is not registered."""
-    return {pk: device.name for pk, device in _devices(followers).items()}
-
-
-@field(SessionFollower, DevicePlatform)
-@batched
-def platform(followers: list[Follower], context: Context) -> dict[int, str]:
-    return {pk: device.platform for pk, device in _devices(followers).items()}
-
-
-def _devices(followers: list[Follower]) -> dict[int, Device]:
+def _devices(followers: list[Follower], context: Context) -> dict[int, Device]:
     known = devices_by_owner_and_id({follower.user_id for follower in followers})
     return {f.pk: device for f in followers if (device := known.get((f.user_id, f.device_id)))}
+
+
+_names = _devices.each(lambda device: device.name)
+add_field(
+    SessionFollower, "device_name", String, _names, "Null for a device that is not registered."
+)
+add_field(SessionFollower, "platform", DevicePlatform, _devices.each(lambda row: row.platform))
 
 
 @mutation(
@@ -84,15 +80,12 @@ def send_playback_command(context: Context, play_queue_id: str, **arguments: Any
 @subscription(required(PlaybackCommand), play_queue_id=ID(required=True))
 def playback_commands(context: Context, play_queue_id: str) -> Messages:
     """For a queue that you may control, as long as you may. Earlier commands are not sent."""
-    queue = sharing.controlled_queue(context.user, play_queue_id)
-    if queue is None:
-        raise NotFoundError("No such play queue.")
+    queue = find_queue(context.user, play_queue_id)
 
     def read(context: Context, payload: Any) -> list[commands.PlaybackCommand]:
-        allowed = context.user.pk == queue.user_id or context.user.pk in sharing.controllers_of(
-            queue
-        )
-        return [commands.received(payload, commands.PlaybackCommand)] if allowed else []
+        user_id = context.user.pk
+        allowed = user_id == queue.user_id or user_id in sharing.controllers_of(queue)
+        return [convert(payload, commands.PlaybackCommand)] if allowed else []
 
     return Messages(commands.queue_topic(queue.pk), read)
 

@@ -1,14 +1,12 @@
 """The server, its nodes and the caller."""
 
-from collections.abc import Iterable
-
 from graphene import Boolean, Field, ObjectType, String
 
 from ister import config
 from ister.accounts.addresses import discovery_url
 from ister.accounts.models import User
 from ister.api.engine.context import Context
-from ister.api.engine.declare import field, list_of, query, required
+from ister.api.engine.declare import add_field, list_of, query, required
 from ister.api.schema.objects import Identified, Node
 from ister.catalog import models
 
@@ -28,12 +26,11 @@ class Me(Identified, ObjectType):
 
 @query(ServerInfo, public=True)
 def get_server_info(context: Context) -> ServerInfo:
-    nodes: Iterable[models.Node] = models.Node.objects.order_by("name") if context.caller else ()
     return ServerInfo(
         name=config.read(config.CoreConfig).server_name,
         url=context.base_url,
         open_id_url=discovery_url(context.request),
-        nodes=nodes,
+        nodes=models.Node.objects.order_by("name") if context.caller else (),
     )
 
 
@@ -42,6 +39,4 @@ def me(context: Context) -> User:
     return context.user
 
 
-@field(Node, required(String))
-def url(node: models.Node, context: Context) -> str:
-    return node.url or context.base_url
+add_field(Node, "url", required(String), lambda node, context: node.url or context.base_url)

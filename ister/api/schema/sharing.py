@@ -7,7 +7,7 @@ from graphene import ID, Argument, Boolean, InputField, InputObjectType, ObjectT
 from ister.accounts.models import User
 from ister.api.engine.batching import batched
 from ister.api.engine.context import Context
-from ister.api.engine.declare import enum_of, field, list_of, mutation, query, required, value
+from ister.api.engine.declare import add_field, enum_of, list_of, mutation, query, required, value
 from ister.api.schema.objects import Identified
 from ister.api.schema.user_objects import PlayQueue
 from ister.catalog import models
@@ -83,21 +83,13 @@ def set_session_sharing(
     return queue is not None
 
 
-@field(PlayQueue, RemoteControlScope)
 @batched
-def control_scope_override(queues: list[models.PlayQueue], context: Context) -> dict[int, str]:
-    """Only the owner sees it."""
-    return {pk: row.control_scope for pk, row in _own_overrides(queues, context).items()}
-
-
-@field(PlayQueue, required(list_of(ID)))
-@batched
-def control_allowed_user_ids(
-    queues: list[models.PlayQueue], context: Context
-) -> dict[int, list[int]]:
-    """Only the owner sees it."""
-    return {pk: row.controller_ids for pk, row in _own_overrides(queues, context).items()}
-
-
 def _own_overrides(queues: list[models.PlayQueue], context: Context) -> dict[int, QueueSharing]:
     return sharing.overrides_of(queue for queue in queues if queue.user_id == context.user.pk)
+
+
+_OWN = "Only the owner sees it."
+_scopes = _own_overrides.each(lambda row: row.control_scope)
+_controllers = _own_overrides.each(lambda row: row.controller_ids)
+add_field(PlayQueue, "control_scope_override", RemoteControlScope, _scopes, _OWN)
+add_field(PlayQueue, "control_allowed_user_ids", required(list_of(ID)), _controllers, _OWN)

@@ -5,23 +5,13 @@ from typing import Any
 
 from graphene import Boolean, Float, Int, ObjectType, String
 
-from ister.api.engine.batching import batched, referenced
-from ister.api.engine.context import Context
-from ister.api.engine.declare import enum_of, field, required, value
+from ister.api.engine.declare import enum_of, required, value
 from ister.api.instants import instant
 from ister.api.schema.media_files import MAX_INT
-from ister.api.schema.objects import (
-    Book,
-    Chapter,
-    Episode,
-    Game,
-    Identified,
-    Movie,
-    PodcastEpisode,
-    Track,
-)
-from ister.catalog.kinds import PLAYABLE_KINDS, ItemKind
-from ister.catalog.models import Item, queues
+from ister.api.schema.objects import Identified
+from ister.api.schema.pages import declare_media
+from ister.catalog.kinds import ItemKind
+from ister.catalog.models import queues
 from ister.playback import vocabulary
 
 MediaType = enum_of("MediaType", "What is played or read.", vocabulary.MediaType)
@@ -77,34 +67,11 @@ class RecentlyWatched(ObjectType):
     type = value(required(MediaType), "media_type")
 
 
-def declare_media(kind: ItemKind, type_: Any, *owners: Any, by: str = "item_id") -> None:
-    """Add a field such as `movie`: the row's item, if it is of that kind and visible."""
-
-    @field(owners, type_, named=kind.value)
-    @batched
-    def media(rows: list[Any], context: Context) -> dict[int, Item]:
-        items = referenced(context.items, by, [row for row in rows if _may_be(row, kind)])
-        return {row_id: item for row_id, item in items.items() if item.kind == kind}
-
-
-def _may_be(row: object, kind: ItemKind) -> bool:
-    """An entry knows its kind, which spares a queue of tracks the search for films."""
-    media_type = getattr(row, "media_type", None)
-    return media_type not in PLAYABLE_KINDS or media_type == kind
-
-
-declare_media(ItemKind.MOVIE, Movie, PlayQueueItem, PlaylistItem, WatchStatus, RecentlyWatched)
-declare_media(ItemKind.EPISODE, Episode, PlayQueueItem, PlaylistItem, WatchStatus, RecentlyWatched)
-declare_media(ItemKind.TRACK, Track, PlayQueueItem, PlaylistItem, WatchStatus)
-declare_media(ItemKind.CHAPTER, Chapter, PlayQueueItem, WatchStatus)
-declare_media(ItemKind.CHAPTER, Chapter, RecentlyWatched, by="chapter_id")
-declare_media(ItemKind.BOOK, Book, PlaylistItem, WatchStatus, RecentlyWatched)
-declare_media(ItemKind.GAME, Game, WatchStatus, RecentlyWatched)
-declare_media(
-    ItemKind.PODCAST_EPISODE,
-    PodcastEpisode,
-    PlayQueueItem,
-    PlaylistItem,
-    WatchStatus,
-    RecentlyWatched,
-)
+declare_media(ItemKind.MOVIE, PlayQueueItem, PlaylistItem, WatchStatus, RecentlyWatched)
+declare_media(ItemKind.EPISODE, PlayQueueItem, PlaylistItem, WatchStatus, RecentlyWatched)
+declare_media(ItemKind.TRACK, PlayQueueItem, PlaylistItem, WatchStatus)
+declare_media(ItemKind.CHAPTER, PlayQueueItem, WatchStatus)
+declare_media(ItemKind.CHAPTER, RecentlyWatched, by="chapter_id")
+declare_media(ItemKind.BOOK, PlaylistItem, WatchStatus, RecentlyWatched)
+declare_media(ItemKind.GAME, WatchStatus, RecentlyWatched)
+declare_media(ItemKind.PODCAST_EPISODE, PlayQueueItem, PlaylistItem, WatchStatus, RecentlyWatched)

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from ister.api.engine.batching import batched, referenced
+from ister.api.engine.batching import batched, in_scope, referenced
 from ister.api.engine.context import Context
-from ister.api.engine.declare import field, list_of, query, required
-from ister.api.schema.objects import Episode, Movie, Season, Show
+from ister.api.engine.declare import add_field, field, list_of, query, required
+from ister.api.schema.objects import TYPES, Episode, Season, Show
 from ister.api.schema.pages import (
     FILTERED_LISTING,
     declare_by_id,
@@ -20,32 +20,22 @@ from ister.catalog.queries.paging import Page
 from ister.catalog.queries.parts import parts_by_whole
 
 declare_by_id(ItemKind.MOVIE, ItemKind.SHOW, ItemKind.SEASON, ItemKind.EPISODE)
-field(Season, required(Show), named="show")(parent)
-field(Episode, Season, named="season")(parent)
-field(Show, list_of(Season), named="seasons")(parts)
-field(Season, list_of(Episode), named="episodes")(parts)
+add_field(Season, "show", required(Show), parent)
+add_field(Episode, "season", Season, parent)
+add_field(Show, "seasons", list_of(Season), parts)
+add_field(Season, "episodes", list_of(Episode), parts)
+_episodes = in_scope(lambda scope, ids: parts_by_whole(scope, ids, ItemKind.SHOW, ItemKind.EPISODE))
+add_field(Show, "episodes", list_of(Episode), _episodes)
 
 
-@query(page_type(Movie), **FILTERED_LISTING)
-def movies(context: Context, **listing: Any) -> Page[Item]:
-    return item_page(context, ItemKind.MOVIE, context.items, **listing)
+def _declare_listing(kind: ItemKind) -> None:
+    @query(page_type(TYPES[kind]), named=f"{kind}s", **FILTERED_LISTING)
+    def listing(context: Context, **given: Any) -> Page[Item]:
+        return item_page(context, kind, context.items, **given)
 
 
-@query(page_type(Show), **FILTERED_LISTING)
-def shows(context: Context, **listing: Any) -> Page[Item]:
-    return item_page(context, ItemKind.SHOW, context.items, **listing)
-
-
-@query(page_type(Episode), **FILTERED_LISTING)
-def episodes(context: Context, **listing: Any) -> Page[Item]:
-    return item_page(context, ItemKind.EPISODE, context.items, **listing)
-
-
-@field(Show, list_of(Episode), named="episodes")
-@batched
-def episodes_of_show(shows: list[Item], context: Context) -> dict[int, list[Item]]:
-    show_ids = [show.pk for show in shows]
-    return parts_by_whole(context.scope, show_ids, ItemKind.SHOW, ItemKind.EPISODE)
+for _kind in (ItemKind.MOVIE, ItemKind.SHOW, ItemKind.EPISODE):
+    _declare_listing(_kind)
 
 
 @field(Episode, Show)

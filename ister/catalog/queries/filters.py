@@ -1,7 +1,7 @@
 """Filters: what one is, which make sense, and the query that each becomes."""
 
 import re
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from enum import StrEnum
@@ -275,10 +275,8 @@ class Filtering:
                 test = _compared("length_ms", operator, value)
                 return Q(Exists(timed.filter(test, item=OuterRef("pk"))))
             case Field.RATING:
-                rated = Rating.objects.filter(
-                    _compared("value", operator, value), user=self.user_id
-                )
-                return Q(pk__in=rated.values("item_id"))
+                rated = Rating.objects.filter(user=self.user_id).values("item_id")
+                return Q(pk__in=rated.filter(_compared("value", operator, value)))
             case Field.WATCHED:
                 watched = Q(pk__in=plays.filter(watched=True))
                 return watched if value else ~watched
@@ -311,7 +309,7 @@ class Filtering:
             titles = rows.values_list("pk", "title")
             return [pk for pk, title in titles if _matches(operator, wanted, fold(title))]
 
-        return Q(pk__among=self._remembered((kind, operator, wanted), matching))
+        return Q(pk__among=paging.remembered((kind, operator, wanted), self._version, matching))
 
     def _of_genre(self, tests: list[tuple[Operator, str]]) -> Q:
         """Match a genre that passes one of the tests; without any, every genre."""
@@ -321,7 +319,7 @@ class Filtering:
             folded_tests = [(operator, fold(text)) for operator, text in tests]
             matching = [
                 key
-                for key in self._remembered("genres", lambda: sorted(keys))
+                for key in paging.remembered("genres", self._version, lambda: sorted(keys))
                 if any(_matches(operator, wanted, key) for operator, wanted in folded_tests)
             ]
             described = described.filter(key__among=matching)
@@ -345,11 +343,8 @@ class Filtering:
                 test |= _named_by(works, "item__person")
         return test
 
-    def _remembered(self, key: Hashable, load: Callable[[], list[Any]]) -> Sequence[Any]:
-        return paging.remembered(key, self._catalog_version, load)
-
     @cached_property
-    def _catalog_version(self) -> Hashable:
+    def _version(self) -> Hashable:
         return Scope.of(Library.objects.all())
 
 

@@ -23,6 +23,13 @@ def parse_id(value: object) -> int:
     return int(text) if valid else 0
 
 
+def get_row(rows: QuerySet[Row], row_id: object, missing: str) -> Row:
+    """Return the row that a client named, or raise NotFoundError with the message `missing`."""
+    if row := rows.filter(pk=parse_id(row_id)).first():
+        return row
+    raise NotFoundError(missing)
+
+
 def find_item(scope: Scope, item_id: object, kind: str | None = None, *related: str) -> Item | None:
     """Return the visible item or person that a client named, with its `related` rows."""
     seen = scope.shows_person() if kind in (None, ItemKind.PERSON) else scope.shows_item()

@@ -9,11 +9,10 @@ from django.db.models.functions import Coalesce, Greatest
 
 from ister.catalog.kinds import FileState
 from ister.catalog.models import File, Item, ItemFile
-from ister.catalog.queries.items import grouped_by, parse_id
+from ister.catalog.queries.items import get_row, grouped_by
 from ister.catalog.queries.parts import BY_NUMBER
 from ister.catalog.queries.scope import Scope
 from ister.db import bulk
-from ister.errors import NotFoundError
 
 # With an integer field, Django would convert every value again, in Python.
 _AS_IT_IS: "Field[int, int]" = Field()
@@ -78,9 +77,8 @@ def items_in(
 
 def find_link(scope: Scope, link_id: object) -> ItemFile:
     """Return a stretch's row, to be edited."""
-    for link in present_links(scope).filter(scope.shows_item("item__"), pk=parse_id(link_id)):
-        return link
-    raise NotFoundError("There is no such file. It may have been removed.")
+    links = present_links(scope).filter(scope.shows_item("item__"))
+    return get_row(links, link_id, "There is no such file. It may have been removed.")
 
 
 def next_part(stretches: Sequence[Stretch], current: Stretch) -> Stretch | None:

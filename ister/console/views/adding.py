@@ -168,21 +168,14 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
         return False
 
 
-@dataclass(frozen=True, slots=True)
-class Preview:
-    sampled: int
-    recognised: int
-    examples: list[tuple[str, str]]  # Path and meaning.
-    skipped: list[tuple[str, str]]  # Path and reason.
-
-
-def preview_of(location: Location, library_type: LibraryType) -> Preview:
+def preview_of(location: Location, library_type: LibraryType) -> dict[str, Any]:
     meanings = [(path, naming.interpret(library_type, path)) for path in sample_paths(location)]
     skipped = [(path, m.reason) for path, m in meanings if isinstance(m, Ignored)]
     media = [(p, m) for p, m in meanings if m.role not in (*_BESIDE_MEDIA, FileRole.IGNORED)]
     spread = sorted(media, key=lambda pair: pair[0])[:: max(len(media) // SHOWN_RECOGNISED, 1)]
     examples = [(path, in_words(meaning)) for path, meaning in spread[:SHOWN_RECOGNISED]]
-    return Preview(len(meanings), len(meanings) - len(skipped), examples, skipped[:SHOWN_SKIPPED])
+    counts = {"sampled": len(meanings), "recognised": len(meanings) - len(skipped)}
+    return counts | {"examples": examples, "skipped": skipped[:SHOWN_SKIPPED]}
 
 
 def in_words(meaning: Meaning) -> str:

@@ -9,7 +9,7 @@ from django.urls import path
 from ister.accounts.models import User
 from ister.accounts.visibility import scope_of, visible_file, visible_libraries
 from ister.catalog.kinds import LIBRARIES, FileRole, FileState
-from ister.catalog.models import File, Folder, Library
+from ister.catalog.models import File, Folder
 from ister.catalog.queries.items import parse_id
 from ister.catalog.queries.paging import Page, PageRequest, page_of
 from ister.catalog.queries.scope import Scope
@@ -31,7 +31,8 @@ def roots(request: HttpRequest, user: User, library_id: str) -> HttpResponse:
     tops = list(_folders(user).filter(directory__library=library, path="").order_by("directory"))
     if len(tops) == 1:
         return _show_folder(request, user, tops[0])
-    return show(request, "folder", **_frame(library), folders=tops)
+    lists = LIBRARIES[library.type].lists
+    return show(request, "folder", library=library, lists=lists, folders=tops)
 
 
 @page(admin=False)
@@ -47,10 +48,6 @@ def thumbnail(request: HttpRequest, user: User, file_id: str) -> HttpResponse:
 def _folders(user: User) -> QuerySet[Folder]:
     present = Folder.objects.filter(missing=False, directory__library__in=visible_libraries(user))
     return present.select_related("directory__library")
-
-
-def _frame(library: Library) -> dict[str, object]:
-    return {"library": library, "lists": LIBRARIES[library.type].lists}
 
 
 def _show_folder(request: HttpRequest, user: User, folder: Folder) -> HttpResponse:
@@ -73,7 +70,8 @@ def _show_folder(request: HttpRequest, user: User, folder: Folder) -> HttpRespon
     return show(
         request,
         "folder",
-        **_frame(library),
+        library=library,
+        lists=LIBRARIES[library.type].lists,
         folder=folder,
         above=_above(folder),
         folders=inner.content,

@@ -85,14 +85,10 @@ def cancel(request: HttpRequest, user: User, directory_id: str) -> HttpResponse:
 def _new_items(request: HttpRequest, user: User) -> LivePart:
     libraries = list(visible_libraries(user).order_by("name"))
     scope = Scope.of(libraries)
-    begun, shelves = _begun(user, scope), _shelves(scope, libraries)
-    return LivePart.of(request, "shelves", begun=begun, shelves=shelves)
-
-
-def _begun(user: User, scope: Scope) -> list[Card]:
     item_ids = [begun.item_id for begun in continuations(user)[:SHELF_SIZE]]
     items = items_by_id(scope, item_ids)
-    return cards_of(scope, [items[pk] for pk in item_ids if pk in items])
+    begun = cards_of(scope, [items[pk] for pk in item_ids if pk in items])
+    return LivePart.of(request, "shelves", begun=begun, shelves=_shelves(scope, libraries))
 
 
 def _shelves(scope: Scope, by_name: list[Library]) -> list[Shelf]:

@@ -1,7 +1,6 @@
 """Commands for the player of a queue, or for a device. They reach only who listens now."""
 
 from datetime import datetime
-from typing import Any, TypeVar
 
 import msgspec
 from django.utils import timezone
@@ -40,7 +39,6 @@ class DeviceCommand(Command, frozen=True):
     target_device_id: str | None = None
 
 
-AnyCommand = TypeVar("AnyCommand", PlaybackCommand, DeviceCommand)
 _NEEDED: dict[str, tuple[str, ...]] = {
     PlaybackCommandType.SEEK: ("position_in_milliseconds",),
     PlaybackCommandType.SKIP_TO_ITEM: ("play_queue_item_id",),
@@ -55,10 +53,6 @@ def queue_topic(queue_id: int) -> str:
 
 def device_topic(user: User, device_id: str) -> str:
     return f"device.{user.pk}.{device_id}"
-
-
-def received(payload: Any, kind: type[AnyCommand]) -> AnyCommand:
-    return msgspec.convert(payload, kind)
 
 
 def announce(command: PlaybackCommand) -> None:

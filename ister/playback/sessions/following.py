@@ -35,11 +35,6 @@ def followers_of(queue: PlayQueue) -> list[Follower]:
     return [row for row in rows if row.user_id in allowed]
 
 
-def listeners(queue: PlayQueue) -> set[User]:
-    """Return the users who follow the queue, on however many devices."""
-    return {row.user for row in followers_of(queue)}
-
-
 @transaction.atomic
 def follow(user: User, queue_id: object, device_id: str, *, active: bool) -> FollowResult:
     """Start, keep up or stop following."""
