@@ -1,6 +1,6 @@
 """What each SOAP action answers."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from dlna.content.properties import SEARCHABLE, SORTABLE
@@ -48,7 +48,10 @@ class Context:
 
 def answer(call: Call, context: Context) -> Outputs:
     """Answer any action that changes nothing."""
-    return _CONSTANT_ANSWERS.get(call.action) or _ANSWERS[call.action](call, context)
+    if call.action == "GetSystemUpdateID":
+        return {"Id": context.update_id}
+    answers = {"Browse": _browse, "Search": _search, "GetCurrentConnectionInfo": _connection_info}
+    return _CONSTANT_ANSWERS.get(call.action) or answers[call.action](call, context)
 
 
 def read_bookmark(call: Call, context: Context) -> tuple[str, int]:
@@ -136,11 +139,3 @@ def _result(
         "TotalMatches": total,
         "UpdateID": context.update_id,
     }
-
-
-_ANSWERS: dict[str, Callable[[Call, Context], Outputs]] = {
-    "Browse": _browse,
-    "Search": _search,
-    "GetSystemUpdateID": lambda call, context: {"Id": context.update_id},
-    "GetCurrentConnectionInfo": _connection_info,
-}

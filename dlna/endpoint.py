@@ -9,11 +9,10 @@ from dlna import streaming
 from dlna.control import Control, Question
 from dlna.devices import Devices
 from dlna.publication import Publication
-from dlna.upnp.brands import Brand
 from dlna.upnp.description import DESCRIPTION_PATH, ICONS, SERVER_NAME, describe_device, draw_icon
 from dlna.upnp.gena import Events
 from dlna.upnp.guards import Audience, authority, is_literal_host, parse_address
-from dlna.upnp.services import SERVICES, Service, describe_service
+from dlna.upnp.services import SERVICES, describe_service
 from dlna.upnp.soap import MAX_BODY_BYTES
 from dlna.upnp.xmltext import CONTENT_TYPE
 from ister.net.sender import invite_body
@@ -52,7 +51,10 @@ class Endpoint:
         brand = self._devices.see(request.remote, names)
         if service := _CONTROL_PATHS.get(path):
             _require_method(request, "POST")
-            return await self._call(request, service, base_url, brand)
+            action, body = request.headers.get("SOAPACTION", ""), await _read_body(request)
+            question = Question(service, action, body, base_url, brand)
+            status, reply = await self._control.reply(question)
+            return web.Response(status=status, body=reply, headers=_XML_HEADERS)
         if service := _EVENTS_PATHS.get(path):
             _require_method(request, "SUBSCRIBE", "UNSUBSCRIBE")
             return await self._events.handle(request, service, peer)
@@ -67,15 +69,6 @@ class Endpoint:
             icon = await asyncio.to_thread(draw_icon, *ICONS[path])
             return web.Response(body=icon, content_type=ICONS[path][1])
         return await streaming.serve(request, self._publication.snapshot.tree, base_url, brand)
-
-    async def _call(
-        self, request: web.BaseRequest, service: Service, base_url: str, brand: Brand
-    ) -> web.Response:
-        soap_action, body = request.headers.get("SOAPACTION", ""), await _read_body(request)
-        status, reply = await self._control.reply(
-            Question(service, soap_action, body, base_url, brand)
-        )
-        return web.Response(status=status, body=reply, headers=_XML_HEADERS)
 
 
 def _require_method(request: web.BaseRequest, *methods: str) -> None:

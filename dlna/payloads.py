@@ -1,9 +1,6 @@
 """The bytes behind each URL. Everything here blocks, and asks the catalog what is shared now."""
 
 from dataclasses import replace
-from typing import TypeVar
-
-from django.db.models import Model, QuerySet
 
 from dlna.content import addresses
 from dlna.content.files import SUBTITLE_MEDIA, shared_files
@@ -19,7 +16,6 @@ from ister.streaming.pictures import file_picture_payload, image_payload
 from scanning.playlists import playback
 
 _THUMBNAIL = Bounds(THUMBNAIL_PX, THUMBNAIL_PX, jpeg=True)
-_Row = TypeVar("_Row", bound=Model)
 
 
 def media(prefix: str, row_id: int, mime_type: str, *, own_url: str, part: str | None) -> Payload:
@@ -51,16 +47,10 @@ def thumbnail(prefix: str, row_id: int) -> Payload:
 
 
 def _file(row_id: int, **conditions: object) -> File:
-    return _one(shared_files().filter(**conditions).select_related("directory"), row_id)
+    return shared_files().select_related("directory").get(pk=row_id, **conditions)
 
 
 def _line(prefix: str, row_id: int) -> Line:
     if prefix != addresses.LINE:
         raise LookupError(prefix)
-    return _one(Line.objects.filter(folder__directory__library__dlna=True), row_id)
-
-
-def _one(rows: QuerySet[_Row], row_id: int) -> _Row:
-    for row in rows.filter(pk=row_id):
-        return row
-    raise LookupError(row_id)
+    return Line.objects.get(pk=row_id, folder__directory__library__dlna=True)

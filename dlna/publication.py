@@ -140,11 +140,6 @@ class Publication:
         return loaded.index.borrows and loaded.others != self._libraries
 
     async def _renew(self, library: SharedLibrary, settings: DlnaConfig) -> None:
-        await self._load(library, settings)
-        if self._is_open:
-            await self._publish()
-
-    async def _load(self, library: SharedLibrary, settings: DlnaConfig) -> None:
         others, began, pace = self._libraries, time.monotonic(), self._paces[library.pk]
         try:
             if await READS.run(is_large, library):
@@ -160,6 +155,8 @@ class Publication:
             self._loaded[library.pk] = _Loaded(index, library, others, settings)
             pace.read_s = time.monotonic() - began
         pace.read_at = time.monotonic()
+        if self._is_open:
+            await self._publish()
 
     async def _publish(self) -> None:
         async with self._publishing:

@@ -4,6 +4,7 @@ import logging
 import re
 
 from aiohttp import web
+from django.core.exceptions import ObjectDoesNotExist
 
 from dlna import payloads
 from dlna.content.tree import Tree
@@ -32,7 +33,7 @@ async def serve(
 ) -> web.StreamResponse:
     try:
         payload, headers = await _choose(request, request.path, tree, base_url, brand)
-    except _ABSENCES as error:
+    except (*_ABSENCES, ObjectDoesNotExist) as error:
         raise web.HTTPNotFound from error
     except OSError as error:
         logger.warning("Cannot send %s: %s", request.path, error)

@@ -12,10 +12,7 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
-class Pool:
-    def __init__(self, size: int, name: str) -> None:
-        self._executor = Threads(size, f"dlna-{name}")
-
+class Pool(Threads):
     async def run(
         self,
         function: Callable[Arguments, Result],
@@ -26,11 +23,11 @@ class Pool:
             close_old_connections()  # As before a request: the database may have restarted.
             return function(*args, **kwargs)
 
-        return await asyncio.get_running_loop().run_in_executor(self._executor, work)
+        return await asyncio.get_running_loop().run_in_executor(self, work)
 
 
 # Separate pools, so that a locked database or a stalled source holds up only work of its own kind.
-READS = Pool(2, "read")
-WRITES = Pool(1, "write")
-SOURCES = Pool(16, "source")
-PICTURES = Pool(2, "picture")
+READS = Pool(2, "dlna-read")
+WRITES = Pool(1, "dlna-write")
+SOURCES = Pool(16, "dlna-source")
+PICTURES = Pool(2, "dlna-picture")

@@ -1,11 +1,7 @@
 """The refusals that a client of uploads has to tell apart."""
 
-from typing import TYPE_CHECKING
-
 from ister.errors import IsterError
-
-if TYPE_CHECKING:
-    from upload.messages import Ack
+from upload.messages import Ack
 
 
 class ConflictError(IsterError):
@@ -19,7 +15,7 @@ class OutOfStepError(IsterError):
 
     http_status = 409
 
-    def __init__(self, ack: "Ack") -> None:
+    def __init__(self, ack: Ack) -> None:
         super().__init__(f"Continue at byte {ack.received_bytes}.")
         self.ack = ack
 

@@ -15,11 +15,11 @@ from ister.jobs import todo
 from ister.storage.base import describe
 from scanning.scans import request_scan
 from upload import destinations
+from upload.messages import FileStatus, Kind, SessionStatus
 from upload.models import UploadFile, UploadSession
 from upload.recognition import tree_of
 from upload.staging import staging_of
 from upload.staging.base import BlockedError, BytesLostError, Staging
-from upload.states import FileStatus, Kind, SessionStatus
 
 logger = logging.getLogger(__name__)
 KEEP_ENDED = timedelta(days=7)

@@ -1,13 +1,52 @@
-"""The JSON of the upload protocol, for the server, its description and the client."""
+"""The JSON of the upload protocol, for the server and the client. Free of Django."""
 
 from enum import StrEnum
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from upload.states import EntryStatus, FileStatus, Kind, SessionStatus
-
 MAX_FILE_BYTES = 2**53  # JavaScript counts no further.
+
+
+class SessionStatus(StrEnum):
+    ACTIVE = "ACTIVE"
+    COMPLETED = "COMPLETED"
+    ABORTED = "ABORTED"
+    EXPIRED = "EXPIRED"
+
+
+class FileStatus(StrEnum):
+    PENDING = "PENDING"
+    UPLOADING = "UPLOADING"
+    COMPLETED = "COMPLETED"
+    SKIPPED = "SKIPPED"
+    FAILED = "FAILED"
+
+
+OPEN = (FileStatus.PENDING, FileStatus.UPLOADING)
+
+
+class EntryStatus(StrEnum):
+    INVALID = "INVALID"
+    DUPLICATE = "DUPLICATE"
+    IGNORED = "IGNORED"
+    BUSY = "BUSY"
+    EXISTS = "EXISTS"
+    RECOGNISED = "RECOGNISED"
+
+
+class Kind(StrEnum):
+    MEDIA = "MEDIA"
+    IMAGE = "IMAGE"
+    NFO = "NFO"
+    SUBTITLE = "SUBTITLE"
+    AUDIO = "AUDIO"
+    EPUB = "EPUB"
+    COMIC = "COMIC"
+    GAME = "GAME"
+    GAME_MARKER = "GAME_MARKER"
+    GAME_TREE_FILE = "GAME_TREE_FILE"
+    NONE = "NONE"
 
 
 class IgnoreReason(StrEnum):

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from ister.catalog.fields import Choice, ExactText
 from ister.catalog.models import Directory
-from upload.states import FileStatus, Kind, SessionStatus
+from upload.messages import FileStatus, Kind, SessionStatus
 
 
 class UploadSession(models.Model):

@@ -9,14 +9,19 @@ from ister.db import bulk
 from ister.errors import IsterError
 from ister.storage.names import legible, parent_of
 from upload import destinations
-from upload.messages import PlannedFile, Preview, PreviewEntry, Recognition, Root, UploadPlan
+from upload.messages import (
+    EntryStatus,
+    PlannedFile,
+    Preview,
+    PreviewEntry,
+    Root,
+    UploadPlan,
+)
 from upload.models import UploadFile
-from upload.paths import BadPathError, checked_base
 from upload.recognition import Unwanted, levels, recognise
 from upload.staging import staging_of
 from upload.staging.base import Occupant
-from upload.states import EntryStatus
-from upload.targets import Lister, Target, Targets
+from upload.targets import BadPathError, Lister, Target, Targets, checked_base
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,10 +44,34 @@ def assess(directory: Directory, plan: UploadPlan) -> Assessment:
     targets = Targets(checked_base(plan.target_parent, plan.root_name), _lister(directory))
     resolved = [_resolve(targets, file) for file in plan.entries]
     verdicts = recognise(library_type, (t.path for t in resolved if isinstance(t, Target)))
-    judge = _Judge(directory, verdicts)
+    root = destinations.shown_root(directory)
+    files = File.objects.filter(directory=directory).exclude(state=FileState.MISSING)
+    catalogued = {path for (path,) in bulk.select(files, "path", verdicts, "path")}
+    claimed = UploadFile.objects.filter(directory=directory, claimed=True)
+    claims = dict(bulk.select(claimed, "path", verdicts, "path", "session_id"))
+    seen: set[str] = set()
+
+    def judge(file: PlannedFile, target: Target) -> PreviewEntry:
+        path, verdict = target.path, verdicts[target.path]
+        status, recognition, reason, detail = EntryStatus.RECOGNISED, None, None, None
+        if path in seen:
+            status, detail = EntryStatus.DUPLICATE, "An earlier entry has the same target."
+        elif isinstance(verdict, Unwanted):
+            status, (reason, detail) = EntryStatus.IGNORED, verdict
+        else:
+            recognition = verdict
+            if path in claims:
+                status, detail = EntryStatus.BUSY, f"The upload {claims[path]} is sending it."
+            elif target.exists or path in catalogued:
+                status = EntryStatus.EXISTS
+        seen.add(path)
+        return PreviewEntry(
+            file.relative_path, file.size, status, f"{root}/{path}", recognition, reason, detail
+        )
+
     entries, to_send, skipped = [], {}, []
     for file, target in zip(plan.entries, resolved, strict=True):
-        entry = judge.entry(file, target) if isinstance(target, Target) else target
+        entry = judge(file, target) if isinstance(target, Target) else target
         entries.append(entry)
         replaces = plan.overwrite and entry.status is EntryStatus.EXISTS
         if isinstance(target, Target) and (replaces or entry.status is EntryStatus.RECOGNISED):
@@ -57,38 +86,6 @@ def assess(directory: Directory, plan: UploadPlan) -> Assessment:
     size = sum(entry.size for entry in to_send.values())
     shown = Preview(str(directory.pk), library_type.name, roots, entries, size, len(to_send))
     return Assessment(shown, to_send, skipped)
-
-
-class _Judge:
-    """Decides each file's status, with one set of queries for all paths."""
-
-    def __init__(self, directory: Directory, verdicts: dict[str, Recognition | Unwanted]) -> None:
-        self._root = destinations.shown_root(directory)
-        self._verdicts = verdicts
-        self._seen: set[str] = set()
-        files = File.objects.filter(directory=directory).exclude(state=FileState.MISSING)
-        self._catalogued = {path for (path,) in bulk.select(files, "path", verdicts, "path")}
-        claims = UploadFile.objects.filter(directory=directory, claimed=True)
-        self._claims = dict(bulk.select(claims, "path", verdicts, "path", "session_id"))
-
-    def entry(self, file: PlannedFile, target: Target) -> PreviewEntry:
-        path, verdict = target.path, self._verdicts[target.path]
-        status, recognition, reason, detail = EntryStatus.RECOGNISED, None, None, None
-        if path in self._seen:
-            status, detail = EntryStatus.DUPLICATE, "An earlier entry has the same target."
-        elif isinstance(verdict, Unwanted):
-            status, (reason, detail) = EntryStatus.IGNORED, verdict
-        else:
-            recognition = verdict
-            if path in self._claims:
-                status, detail = EntryStatus.BUSY, f"The upload {self._claims[path]} is sending it."
-            elif target.exists or path in self._catalogued:
-                status = EntryStatus.EXISTS
-        self._seen.add(path)
-        shown = f"{self._root}/{path}"
-        return PreviewEntry(
-            file.relative_path, file.size, status, shown, recognition, reason, detail
-        )
 
 
 def _resolve(targets: Targets, file: PlannedFile) -> Target | PreviewEntry:

@@ -13,8 +13,7 @@ from scanning.naming.folders import is_shelf
 from scanning.naming.games import game_place
 from scanning.naming.show_folders import show_place
 from scanning.naming.text import squeezed
-from upload.messages import IgnoreReason, Level, Recognition
-from upload.states import Kind
+from upload.messages import IgnoreReason, Kind, Level, Recognition
 
 _MARKERS = {GameForm.PS3_FOLDER: "PS3_GAME/PARAM.SFO", GameForm.STEAM: "appmanifest_<id>.acf"}
 _TREE_FILE = Recognition(Kind.GAME_TREE_FILE)

@@ -16,12 +16,19 @@ from ister.jobs import todo
 from ister.storage.base import StorageKind
 from upload import destinations, finish
 from upload.errors import BusyError, ConflictError
-from upload.messages import PreviewEntry, SessionFile, SessionReport, UploadPlan
+from upload.messages import (
+    OPEN,
+    FileStatus,
+    PreviewEntry,
+    SessionFile,
+    SessionReport,
+    SessionStatus,
+    UploadPlan,
+)
 from upload.models import UploadFile, UploadPart, UploadSession
 from upload.preview import assess
 from upload.staging import staging_of
 from upload.staging.base import Staging
-from upload.states import OPEN, FileStatus, SessionStatus
 
 MAX_CHUNKS_PER_FILE = 9000  # S3 takes 10,000 parts.
 # A busy upload renews its session this many times within the idle limit.

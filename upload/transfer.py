@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
+from math import inf
 
 from django.db import transaction
 from django.db.models import F
@@ -13,35 +14,29 @@ from ister.errors import IsterError, NotFoundError
 from scanning.scans import request_scan
 from upload import destinations, finish, sessions
 from upload.errors import BusyError, ConflictError, OutOfStepError
-from upload.messages import Ack
+from upload.messages import OPEN, Ack, FileStatus, Kind, SessionStatus
 from upload.models import UploadFile, UploadPart, UploadSession
 from upload.staging.base import BlockedError, BytesLostError, Staging
-from upload.states import OPEN, FileStatus, Kind, SessionStatus
 
 BLOCK_BYTES = 1024 * 1024
 Reader = Callable[[int], bytes]
 
-
-class _Places:
-    """The files being written now. Kept in memory, so a killed server leaves none locked."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._taken: set[int] = set()
-
-    @contextmanager
-    def taken(self, file_id: int, refusal: str, most: int | None = None) -> Iterator[None]:
-        with self._lock:
-            if file_id in self._taken or (most is not None and len(self._taken) >= most):
-                raise BusyError(refusal)
-            self._taken.add(file_id)
-        try:
-            yield
-        finally:
-            self._taken.remove(file_id)
+# The files being written now. Kept in memory, so a killed server leaves none locked.
+_writers: set[int] = set()
+_chunks: set[int] = set()
+_taking = threading.Lock()
 
 
-_writers, _chunks = _Places(), _Places()
+@contextmanager
+def _place_in(taken: set[int], file_id: int, refusal: str, most: float = inf) -> Iterator[None]:
+    with _taking:
+        if file_id in taken or len(taken) >= most:
+            raise BusyError(refusal)
+        taken.add(file_id)
+    try:
+        yield
+    finally:
+        taken.remove(file_id)
 
 
 @destinations.storage_errors()
@@ -50,7 +45,7 @@ def receive_chunk(session_id: str, file_id: str, offset: int, length: int, read:
         _require_open(file)
         is_stored = _check_chunk(file, staging, offset, length)
         most = destinations.limits().upload_max_chunks
-        with _chunks.taken(file.pk, "Too many chunks are arriving at once. Try again.", most):
+        with _place_in(_chunks, file.pk, "Too many chunks are arriving at once. Try again.", most):
             sessions.keep_alive(session)
             if is_stored:
                 # Many clients read no reply until they have sent the whole body.
@@ -75,7 +70,11 @@ def complete(session_id: str, file_id: str) -> Ack:
         if file.status not in (FileStatus.COMPLETED, FileStatus.SKIPPED):
             _require_open(file)
             if file.received_bytes < file.size:
-                raise OutOfStepError(_ack(file, _first_gap(file, staging)))
+                if staging.has_parts:  # The client goes on at the first that is missing.
+                    stored = set(file.parts.values_list("number", flat=True))
+                    gap = next(index for index in count() if index + 1 not in stored)
+                    file.received_bytes = gap * file.chunk_size
+                raise OutOfStepError(_ack(file))
             sessions.keep_alive(session)
             waits = file.kind == Kind.GAME_MARKER
             placed = waits or staging.place(file, session.overwrite)
@@ -93,7 +92,7 @@ def _writing(session_id: str, file_id: str) -> Iterator[tuple[UploadSession, Sta
     """Be the file's one writer, and follow what the staging finds out about it."""
     session = sessions.session_with(session_id)
     staging = destinations.staging_here(session.directory)
-    with _writers.taken(parse_id(file_id), "The file is being written. Try again."):
+    with _place_in(_writers, parse_id(file_id), "The file is being written. Try again."):
         file = session.files.filter(pk=parse_id(file_id)).first()
         if file is None:
             raise NotFoundError("No such file in this upload session.")
@@ -182,13 +181,5 @@ def _end_if_done(session: UploadSession, staging: Staging) -> bool:
     return is_done
 
 
-def _first_gap(file: UploadFile, staging: Staging) -> int:
-    if not staging.has_parts:
-        return file.received_bytes
-    stored = set(file.parts.values_list("number", flat=True))
-    return next(index for index in count() if index + 1 not in stored) * file.chunk_size
-
-
-def _ack(file: UploadFile, received_bytes: int | None = None) -> Ack:
-    received_bytes = file.received_bytes if received_bytes is None else received_bytes
-    return Ack(str(file.pk), received_bytes, FileStatus(file.status))
+def _ack(file: UploadFile) -> Ack:
+    return Ack(str(file.pk), file.received_bytes, FileStatus(file.status))

@@ -3,7 +3,6 @@
 import time
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
@@ -81,7 +80,9 @@ def shared_files() -> QuerySet[File]:
 
 def load_files(loaded: Files, files: QuerySet[File], *, exact_names: bool) -> None:
     linked_subtitles = _linked_subtitles(files)
-    for folder_id, rows in _by_folder(files):
+    ordered = files.order_by("folder_id", "sort_name", "pk").values_list(*_Row._fields)
+    for folder_id, group in groupby(map(_Row._make, ordered.iterator()), attrgetter("folder_id")):
+        rows = list(group)
         beside = {_name(row).lower(): row for row in rows if row.medium in _SIDECAR_MEDIA}
         if pictures := [beside[name] for name in FOLDER_ART_NAMES if name in beside]:
             loaded.folder_art[folder_id] = _art_path(pictures[0])
@@ -105,12 +106,6 @@ def load_files(loaded: Files, files: QuerySet[File], *, exact_names: bool) -> No
             upnp_class = ITEM_CLASSES[known.medium]
             loaded[row.pk] = DidlEntry(resource.id, title, upnp_class, details, resource)
             loaded.by_folder[folder_id].append(row.pk)
-
-
-def _by_folder(files: QuerySet[File]) -> Iterator[tuple[int, list[_Row]]]:
-    rows = files.order_by("folder_id", "sort_name", "pk").values_list(*_Row._fields)
-    for folder_id, group in groupby(map(_Row._make, rows.iterator()), attrgetter("folder_id")):
-        yield folder_id, list(group)
 
 
 def _name(row: _Row) -> str:

@@ -31,42 +31,40 @@ class FolderRow(NamedTuple):
     is_playlist: bool
 
 
-def load_folders(directories: Sequence[Directory]) -> list[FolderRow]:
-    folders = Folder.objects.filter(directory__in=directories, missing=False)
-    rows = folders.order_by("sort_name", "pk").values_list(*FolderRow._fields)
-    return list(map(FolderRow._make, rows))
-
-
 class FolderView:
     def __init__(
         self,
-        folders: Sequence[FolderRow],
+        directories: Sequence[Directory],
         files: Files,
         lines: Mapping[int, list[DidlEntry]],
         settings: DlnaConfig,
         packer: Packer,
     ) -> None:
-        self._folders = folders
+        folders = Folder.objects.filter(directory__in=directories, missing=False)
+        rows = folders.order_by("sort_name", "pk").values_list(*FolderRow._fields)
+        self._directories = directories
+        self._folders = list(map(FolderRow._make, rows))
         self._files = files
         self._lines = lines
         self._settings = settings
         self._packer = packer
         self._subfolders: dict[int | None, list[FolderRow]] = defaultdict(list)
-        for folder in folders:
+        for folder in self._folders:
             self._subfolders[folder.parent_id].append(folder)
 
-    def top(self, view_id: str, directories: Sequence[Directory]) -> Iterator[DidlEntry]:
+    def top(self, view_id: str) -> Iterator[DidlEntry]:
         """Return the view's top entries: the library's folders or, with only one, its content."""
         children: list[_Child] = []
-        for directory in directories:
+        for directory in self._directories:
             for root in self._subfolders[None]:
                 if root.directory_id == directory.pk:
-                    children += self._directory(directory, root, alone=len(directories) == 1)
+                    children += self._directory(directory, root)
         if self._settings.dlna_artist_album_folders:
-            children += self._artists(view_id, directories)
+            children += self._artists(view_id)
         return self._ordered(children)
 
-    def _directory(self, directory: Directory, root: FolderRow, *, alone: bool) -> list[_Child]:
+    def _directory(self, directory: Directory, root: FolderRow) -> list[_Child]:
+        alone = len(self._directories) == 1
         if directory.single_file and alone and len(playlists := self._subfolders[root.pk]) == 1:
             return self._contents(playlists[0])
         children = self._contents(root)
@@ -106,10 +104,10 @@ class FolderView:
         children.sort(key=lambda child: isinstance(child, int) or child.children is None)
         return map(self._entry, children)
 
-    def _artists(self, view_id: str, directories: Sequence[Directory]) -> Iterator[DidlEntry]:
+    def _artists(self, view_id: str) -> Iterator[DidlEntry]:
         """Mirror each .../Artist/Album/file at the top, unless it is there already."""
-        local = {each.pk for each in directories if each.kind == StorageKind.LOCAL}
-        least_depth = 2 if self._settings.dlna_flat_folders or len(directories) > 1 else 3
+        local = {each.pk for each in self._directories if each.kind == StorageKind.LOCAL}
+        least_depth = 2 if self._settings.dlna_flat_folders or len(self._directories) > 1 else 3
         deep = [
             (parents[-2:], file_ids)
             for folder in self._folders

@@ -8,7 +8,7 @@ from django.db import connection
 from dlna.config import DlnaConfig
 from dlna.content import addresses
 from dlna.content.files import Files, load_files, shared_files
-from dlna.content.folders import FolderView, load_folders
+from dlna.content.folders import FolderView
 from dlna.content.libraries import SharedLibrary
 from dlna.content.library_index import LibraryIndex
 from dlna.content.lines import load_lines
@@ -50,10 +50,10 @@ def load_index(library: SharedLibrary, settings: DlnaConfig) -> LibraryIndex:
             beside = shared_files().filter(folder__in=foreign.values("file__folder"))
             load_files(files, beside, exact_names=exact_names)
         playlists = load_lines(lines, files, exact_names=exact_names)
-        folders = FolderView(load_folders(directories), files, playlists, settings, packer)
+        folders = FolderView(directories, files, playlists, settings, packer)
 
     folders_id = f"{top_id}.folders"
-    entries = folders.top(folders_id, directories)
+    entries = folders.top(folders_id)
     if spec.playlist_kind:
         views.append(packer.container(folders_id, "Folders", FOLDER, entries))
         entries = (view for view in views if view.children)

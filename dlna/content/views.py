@@ -30,11 +30,11 @@ def catalog_views(
     if library_type == LibraryType.MUSIC:
         by_artist = _group_tracks(works, genres)
         views.insert(0, view("Artists", "artists", list(_artists(by_artist, works, packer))))
-        views.append(view("Genres", "genres", list(genres.of_music())))
+        views.append(view("Genres", "genres", list(genres.containers(objects.MUSIC_GENRE))))
     if library_type == LibraryType.MOVIE:
         for film in originals:
             genres.add(film, film.details.genres)
-        views.append(view("Genres", "genres", list(genres.of_films())))
+        views.append(view("Genres", "genres", list(genres.containers(objects.FILM_GENRE))))
     recent = [mirror(each, f"{top_id}.recent") for own in works.recent.values() for each in own]
     views.append(view("Recently added", "recent", recent))
     return [each for each in views if each.children]
@@ -79,24 +79,15 @@ class _Genres:
         for genre_id in self._ids_by_names[names]:
             self._parts[genre_id][work] += positions
 
-    def of_music(self) -> Iterator[DidlEntry]:
-        for genre_id in self._in_order():
-            albums = _mirror_albums(self._parts[genre_id], genre_id, self._packer)
-            yield self._container(genre_id, objects.MUSIC_GENRE, albums)
-
-    def of_films(self) -> Iterator[DidlEntry]:
-        for genre_id in self._in_order():
-            films = [mirror(film, genre_id) for film in self._parts[genre_id]]
-            yield self._container(genre_id, objects.FILM_GENRE, films)
+    def containers(self, upnp_class: str) -> Iterator[DidlEntry]:
+        for genre_id, name in sorted(self._names.items(), key=lambda genre: sort_key(genre[1])):
+            if upnp_class == objects.MUSIC_GENRE:
+                works = _mirror_albums(self._parts[genre_id], genre_id, self._packer)
+            else:
+                works = [mirror(film, genre_id) for film in self._parts[genre_id]]
+            yield self._packer.container(genre_id, name, upnp_class, works, Details(genres=(name,)))
 
     def _id_of(self, name: str) -> str:
         genre_id = addresses.named_id(self._view_id, name)
         self._names.setdefault(genre_id, name)
         return genre_id
-
-    def _in_order(self) -> list[str]:
-        return sorted(self._names, key=lambda genre_id: sort_key(self._names[genre_id]))
-
-    def _container(self, genre_id: str, upnp_class: str, children: list[DidlEntry]) -> DidlEntry:
-        name = self._names[genre_id]
-        return self._packer.container(genre_id, name, upnp_class, children, Details(genres=(name,)))

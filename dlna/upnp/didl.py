@@ -144,7 +144,8 @@ class DidlWriter:
             rated = f' bitrate="{size * 1000 // duration_ms}"'  # Bytes a second.
         if resource.subtitle_paths:
             urls = [self.base_url + path for path in resource.subtitle_paths]
-            if self._wants_subtitle_attributes():
+            is_asked = wanted != OPTIONAL_PROPERTIES and any("pv:" in name for name in wanted)
+            if is_asked or self.brand.subtitle_attributes:
                 subtitled = f' {_PV} pv:subtitleFileType="SRT" pv:subtitleFileUri="{urls[0]}"'
             for url in urls if self.brand.subtitle_resources else ():
                 further += f'<res protocolInfo="http-get:*:text/srt:*">{url}</res>'
@@ -157,10 +158,6 @@ class DidlWriter:
             f"{opening}{sized}{timed}{rated}{subtitled}>"
             f"{self.base_url}/media/{resource.id}.{resource.format.extension}</res>{further}"
         )
-
-    def _wants_subtitle_attributes(self) -> bool:
-        named = self.wanted != OPTIONAL_PROPERTIES and any("pv:" in name for name in self.wanted)
-        return named or self.brand.subtitle_attributes
 
 
 @lru_cache(maxsize=256)

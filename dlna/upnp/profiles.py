@@ -1,10 +1,8 @@
 """What a player is told about a format: its DLNA profile, MIME type and abilities."""
 
-from collections.abc import Sequence
-
 from dlna.upnp.brands import Brand
 from dlna.upnp.objects import ITEM_CLASSES, Format
-from ister.media.facts import Facts, StreamFacts
+from ister.media.facts import Facts
 from ister.media.formats import FORMATS, Medium
 from ister.net import hls
 
@@ -40,10 +38,7 @@ def true_profile(mime_type: str, facts: Facts) -> str | None:
         for image_format, width, height, profile in _PICTURE_PROFILES:
             if facts.format == image_format and facts.width <= width and facts.height <= height:
                 return profile
-    return _audio_profile(mime_type, facts.streams)
-
-
-def _audio_profile(mime_type: str, streams: Sequence[StreamFacts]) -> str | None:
+    streams = facts.streams
     if len(streams) != 1 or not streams[0].sample_rate or not streams[0].channels:
         return None
     stream, rate, channels = streams[0], streams[0].sample_rate, streams[0].channels

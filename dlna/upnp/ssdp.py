@@ -6,11 +6,11 @@ import random
 import socket
 import struct
 import sys
-from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from email.utils import formatdate
 from ipaddress import ip_address
+from itertools import chain, count
 from typing import Any
 
 from dlna.upnp.description import DESCRIPTION_PATH, SERVER_NAME
@@ -97,12 +97,6 @@ def _message(first_line: str, headers: dict[str, str]) -> bytes:
     return "\r\n".join([*lines, "", ""]).encode()
 
 
-def _announcement_gaps_s() -> Iterator[float]:
-    yield from (1, 3, 8, 20)
-    while True:
-        yield random.uniform(240, 360)
-
-
 class Discovery:
     """Keeps one beacon on each link of the audience."""
 
@@ -163,7 +157,7 @@ class _Beacon:
         self._resources.close()
 
     async def _announce(self) -> None:
-        for gap_s in _announcement_gaps_s():
+        for gap_s in chain((1, 3, 8, 20), (random.uniform(240, 360) for _ in count())):
             for pause_s in REPEAT_AFTER_S, gap_s - REPEAT_AFTER_S:
                 if not self._send(self._advertisement.alive(), self._group):
                     self.failed = True

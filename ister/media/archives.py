@@ -4,10 +4,10 @@ import io
 import posixpath
 import struct
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, BinaryIO
 from unicodedata import normalize
 
@@ -79,7 +79,7 @@ class Archive:
     def _blocks(self, entry: ArchiveEntry) -> Iterator[bytes]:
         if self._zip:
             info = self._zip.filelist[entry.position]
-            if _is_plain(info):
+            if info.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 with self._zip.open(info) as member:
                     yield from iter(lambda: member.read(MIB), b"")
                 return
@@ -117,10 +117,6 @@ def _entry_name(name: str | bytes) -> str:
     return text.replace("\\", "/").removeprefix("./")
 
 
-def _is_plain(info: zipfile.ZipInfo) -> bool:
-    return info.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-
-
 def _open_zip(stream: BinaryIO) -> zipfile.ZipFile:
     # The closing record has the count, so a refusal need not wait for the whole list.
     closing = zipfile._EndRecData(stream)  # type: ignore[attr-defined]
@@ -154,20 +150,15 @@ class _CallbackStream:
     """A stream for libarchive, whose callbacks cannot raise. `decoding` raises afterwards."""
 
     def __init__(self, stream: Any) -> None:
-        self._stream = stream
         self.seekable, self.tell = stream.seekable, stream.tell
+        self.readinto, self.seek = partial(_tried, stream.readinto), partial(_tried, stream.seek)
 
-    def readinto(self, buffer: Any) -> int:
-        try:
-            return self._stream.readinto(buffer)
-        except OSError:
-            return -1
 
-    def seek(self, offset: int, whence: int) -> int:
-        try:
-            return self._stream.seek(offset, whence)
-        except OSError:
-            return -1
+def _tried(call: Callable[..., int], *arguments: Any) -> int:
+    try:
+        return call(*arguments)
+    except OSError:
+        return -1
 
 
 @contextmanager

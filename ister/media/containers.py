@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from types import SimpleNamespace
 from typing import BinaryIO, NoReturn
 
 import av
 from av.container import InputContainer
 
 from ister.media.facts import UnreadableError
-from ister.media.streams import WatchedStream, Watching
+from ister.media.streams import Watching
 
 # Formats that hold their media themselves. Lists such as hls, dash and concat name other files.
 _FORMATS = (
@@ -22,15 +23,6 @@ NOT_MEDIA = (
     "The content is not audio or video in a known format, or it is damaged or incomplete. "
     "Copy the file again, or replace it."
 )
-
-
-class _Source:
-    """A stream without a file name, so that FFmpeg judges the format by content alone."""
-
-    def __init__(self, stream: WatchedStream) -> None:
-        self.read = stream.read
-        self.seek = stream.seek
-        self.tell = stream.tell
 
 
 def _refuse(*_: object) -> NoReturn:
@@ -52,9 +44,11 @@ def open_container(
     """
     stream.seek(0)
     with Watching(stream) as watched:
+        # Without a file name, FFmpeg judges the format by content alone.
+        nameless = SimpleNamespace(read=watched.read, seek=watched.seek, tell=watched.tell)
         try:
             with av.open(
-                _Source(watched),
+                nameless,
                 "r",
                 format=format,
                 container_options={**(options or {}), **_CONFINED},

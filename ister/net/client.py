@@ -9,10 +9,8 @@ import re
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Self
 
-from ister.drafts import replacing
 from ister.net import urls
 from ister.net.errors import RefusedError, RemoteError, StatusError
 from ister.net.transfer import STALL_TIMEOUT_S, NoTlsError, Request, Transfer
@@ -117,21 +115,6 @@ def stream(
         stall_timeout_s=stall_timeout_s,
     )
     return open_request(request, start, length)
-
-
-def download(
-    url: str,
-    destination: Path,
-    *,
-    max_bytes: int,
-    headers: Mapping[str, str] | None = None,
-    public_only: bool = False,
-) -> Reply:
-    """Save a body to a file, which appears whole or not at all. The reply's `body` is empty."""
-    request = Request(url, headers=headers or {}, public_only=public_only, max_bytes=max_bytes)
-    with open_request(request) as reply, replacing(destination) as file:
-        file.writelines(reply)
-    return Reply(reply.status, reply.headers, b"", reply.url, reply.public)
 
 
 def open_request(request: Request, start: int = 0, length: int | None = None) -> Stream:

@@ -54,9 +54,7 @@ def probe_now(url: str, public_only: bool = False) -> Probe:
         return from_headers(reply.headers, reply.size)
 
 
-@cached(cache, lambda url, public_only=False: (url, public_only), _lock)
-def probe(url: str, public_only: bool = False) -> Probe:
-    return probe_now(url, public_only)
+probe = cached(cache, lambda url, public_only=False: (url, public_only), _lock)(probe_now)
 
 
 def proxied(url: str, content_type: str, public_only: bool = False) -> Payload:

@@ -67,12 +67,6 @@ class _Connections:
             public_only: deque(maxlen=MAX_IDLE_POOLS) for public_only in (False, True)
         }
 
-    def borrow(self, public_only: bool) -> pycurl.CurlMulti:
-        try:
-            return self.idle[public_only].pop()
-        except IndexError:
-            return pycurl.CurlMulti()
-
 
 @cache
 def _connections(process_id: int) -> _Connections:
@@ -112,7 +106,10 @@ class Transfer:
                 self._curl.setopt(option, value)
         except (ValueError, pycurl.error):
             raise RefusedError(self.explain("not a valid request")) from None
-        self._multi = self._connections.borrow(request.public_only)
+        try:
+            self._multi = self._connections.idle[request.public_only].pop()
+        except IndexError:
+            self._multi = pycurl.CurlMulti()
         self._multi.add_handle(self._curl)
 
     def read(self) -> bytes:
@@ -277,14 +274,9 @@ def is_public(address: str) -> bool:
     except ValueError:
         return False
     if isinstance(ip, IPv6Address):
-        if carried := _carried_ipv4(ip):
+        translated = IPv4Address(ip.packed[-4:]) if ip in _NAT64 else None
+        if carried := translated or ip.ipv4_mapped or ip.sixtofour:
             return is_public(str(carried))
         if ip.is_site_local:
             return False
     return ip.is_global and not ip.is_multicast and not ip.is_reserved
-
-
-def _carried_ipv4(ip: IPv6Address) -> IPv4Address | None:
-    if ip in _NAT64:
-        return IPv4Address(ip.packed[-4:])
-    return ip.ipv4_mapped or ip.sixtofour

@@ -1,6 +1,7 @@
 """A folder, or a single file, on an FTP or FTPS server."""
 
 import time
+from contextlib import suppress
 from urllib.parse import quote, unquote
 
 from ister.net import client, urls
@@ -50,19 +51,14 @@ class FtpStorage(UrlStorage):
         name = from_disk(child.name)
         size = child.size
         if child.is_folder is None:
-            size = self._size_if_file(join(folder, name))
+            with suppress(StatusError):  # As for a folder.
+                size = self.stat(join(folder, name)).size
         if child.is_folder is False or (child.is_folder is None and size):
             return Entry(name, EntryKind.FILE, size, child.modified_s * 10**9)
         if join(folder, name).count("/") >= MAX_DEPTH:
             problem = f"An FTP folder more than {MAX_DEPTH} deep. Add it as a location of its own."
             return Entry(name, EntryKind.REFUSED, problem=problem)
         return Entry(name, EntryKind.FOLDER)
-
-    def _size_if_file(self, path: str) -> int:
-        try:
-            return self.stat(path).size
-        except StatusError:
-            return 0
 
 
 def _quoted(path: str) -> str:

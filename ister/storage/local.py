@@ -222,12 +222,9 @@ class ListingAhead:
             self._coming.pop()
         begun = self._begun.pop(folder, None)
         entries = begun.result() if begun else self._list_folder(folder)
-        self._coming += self._subfolders(folder, entries)
+        paths = [join(folder, entry.name) for entry in entries if entry.kind in FOLDER_KINDS]
+        self._coming += sorted((path for path in paths if not self._is_pruned(path)), reverse=True)
         for path in reversed(self._coming[-2 * self._at_once :]):
             if path not in self._begun and len(self._begun) < MAX_LISTINGS_AHEAD:
                 self._begun[path] = self._pool.submit(self._list_folder, path)
         return entries
-
-    def _subfolders(self, folder: str, entries: builtins.list[Entry]) -> builtins.list[str]:
-        paths = [join(folder, entry.name) for entry in entries if entry.kind in FOLDER_KINDS]
-        return sorted((path for path in paths if not self._is_pruned(path)), reverse=True)

@@ -11,7 +11,7 @@ from ister.storage.base import Entry, EntryKind, Storage, StorageSpec
 from ister.storage.blocks import open_blocks
 from ister.storage.config import S3Connection, connection_named
 from ister.storage.names import from_disk, join, parent_of, to_disk
-from ister.storage.s3_client import client_for, s3_errors
+from ister.storage.s3_client import client_for, own_files, s3_errors
 from ister.storage.s3_listing import (
     FlatLister,
     Page,
@@ -107,7 +107,7 @@ class S3Storage(Storage):
 
     def write(self, path: str, data: bytes) -> None:
         with s3_errors():
-            self._own_files().save(self.key_of(path), io.BytesIO(data))
+            own_files(self.connection, self.bucket).save(self.key_of(path), io.BytesIO(data))
 
     def touch(self, path: str) -> None:
         # S3 copies an object onto itself only if its metadata is replaced.
@@ -117,12 +117,7 @@ class S3Storage(Storage):
 
     def delete(self, path: str) -> None:
         with s3_errors():
-            self._own_files().delete(self.key_of(path))
-
-    def _own_files(self) -> Any:
-        from ister.storage.s3_own_files import own_files
-
-        return own_files(self.connection, self.bucket)
+            own_files(self.connection, self.bucket).delete(self.key_of(path))
 
     def _object(self, path: str, size: int | None) -> S3Object:
         return S3Object(self.connection, self.bucket, self.key_of(path), size)

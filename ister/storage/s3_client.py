@@ -70,7 +70,7 @@ def error_code(error: BaseException | None) -> str:
     return error_code(error.__cause__) if error else ""
 
 
-def new_session(connection: S3Connection) -> boto3.Session:
+def _new_session(connection: S3Connection) -> boto3.Session:
     core = botocore.session.Session(profile=connection.profile)
     if not connection.instance_role:
         core.get_component("credential_provider").remove("iam-role")
@@ -83,7 +83,7 @@ def new_session(connection: S3Connection) -> boto3.Session:
     return session
 
 
-def client_options(connection: S3Connection) -> Config:
+def _client_options(connection: S3Connection) -> Config:
     return Config(
         defaults_mode="legacy",  # "auto" would ask the metadata address for the region.
         signature_version=UNSIGNED if connection.anonymous else "s3v4",
@@ -100,7 +100,7 @@ def client_options(connection: S3Connection) -> Config:
 
 @lru_cache(maxsize=32)
 def cached_client(connection: S3Connection) -> Any:
-    session, options = new_session(connection), client_options(connection)
+    session, options = _new_session(connection), _client_options(connection)
     try:
         return session.client(
             "s3", connection.region, endpoint_url=connection.endpoint_url, config=options
@@ -108,6 +108,27 @@ def cached_client(connection: S3Connection) -> Any:
     except ValueError as error:
         problem = "The S3 endpoint is no valid URL. It must start with http:// or https://"
         raise OSError(errno.EINVAL, problem) from error
+
+
+@lru_cache(maxsize=8)
+def own_files(connection: S3Connection, bucket: str) -> Any:
+    """Return what saves Ister's own files: typed, and in parts when large."""
+    from django.conf import settings
+    from storages.backends.s3 import S3Storage
+
+    if not settings.configured:  # A decoder process has no settings, and needs none.
+        settings.configure()
+
+    class OnConnection(S3Storage):
+        def _create_session(self) -> Any:
+            return _new_session(connection)
+
+    return OnConnection(
+        bucket_name=bucket,
+        endpoint_url=connection.endpoint_url,
+        region_name=connection.region,
+        client_config=_client_options(connection),
+    )
 
 
 def _instant(text: Any) -> datetime:

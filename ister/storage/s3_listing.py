@@ -1,6 +1,7 @@
 """From a bucket's flat keys to folders."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from datetime import datetime
 from hashlib import blake2b
 from typing import NamedTuple
@@ -46,6 +47,7 @@ def without_twins(entries: Iterable[Entry]) -> list[Entry]:
     return [e for e in unique if e.size or e.kind or Entry(e.name, EntryKind.FOLDER) not in unique]
 
 
+@dataclass
 class FlatLister:
     """Lists the folders below `top` for one walk, a thousand keys to a request.
 
@@ -53,20 +55,13 @@ class FlatLister:
     large for that is listed by itself. An error ends a look ahead, and none of it is used.
     """
 
-    def __init__(
-        self,
-        top: str,
-        page_after: Callable[[str], Page],
-        list_alone: Callable[[str], list[Entry]],
-        is_pruned: Callable[[str], bool],
-    ) -> None:
-        self._top = top
-        self._page_after = page_after
-        self._list_alone = list_alone
-        self._is_pruned = is_pruned
-        self._complete: dict[str, list[Entry]] = {}
-        self._too_large: set[str] = set()
-        self._keys_are_ordered = True
+    _top: str
+    _page_after: Callable[[str], Page]
+    _list_alone: Callable[[str], list[Entry]]
+    _is_pruned: Callable[[str], bool]
+    _complete: dict[str, list[Entry]] = field(default_factory=dict)
+    _too_large: set[str] = field(default_factory=set)
+    _keys_are_ordered: bool = True
 
     def __call__(self, folder: str) -> list[Entry]:
         if self._keys_are_ordered and not (folder in self._complete or folder in self._too_large):

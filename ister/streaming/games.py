@@ -2,7 +2,7 @@
 
 import errno
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -69,8 +69,11 @@ def layout_of(game: Item, files: Sequence[File]) -> Layout:
 
 def list_files(layout: Layout) -> list[GameFile]:
     """List a game's files. A tree is read from storage, as the catalog holds only its size."""
-    found = {path: GameFile(_below(layout.folder, path), *rest) for path, *rest in _files(layout)}
-    return sorted(found.values())
+    found = {file.path: (file.size, file.mtime_ns) for file in layout.files}
+    if layout.tree is not None:
+        for path, entry in storage_of(layout.files[0].directory).files_under(layout.tree.path):
+            found[path] = entry.size, entry.mtime_ns
+    return sorted(GameFile(_below(layout.folder, path), *rest) for path, rest in found.items())
 
 
 def file_payload(layout: Layout, path: str) -> Payload:
@@ -85,14 +88,6 @@ def file_payload(layout: Layout, path: str) -> Payload:
         if error.errno not in (errno.EACCES, errno.ENOTDIR, errno.ENAMETOOLONG):
             raise
         raise NotFoundError("The game has no such file that can be read.") from error
-
-
-def _files(layout: Layout) -> Iterator[tuple[str, int, int]]:
-    for file in layout.files:
-        yield file.path, file.size, file.mtime_ns
-    if layout.tree is not None:
-        for path, entry in storage_of(layout.files[0].directory).files_under(layout.tree.path):
-            yield path, entry.size, entry.mtime_ns
 
 
 def _below(folder: str, path: str) -> str:

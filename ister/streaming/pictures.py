@@ -26,8 +26,7 @@ def image_payload(image: Image, bounds: Bounds = AS_IT_IS) -> Payload:
         return source.payload()
     # A stored picture has no revision, and can be written again.
     written_ns = open_storage(source.spec).stat(source.path).mtime_ns
-    path = derived_path("scaled-images", image.pk, written_ns, _suffix(bounds))
-    return _derived(path, source, False, bounds)
+    return _derived(("scaled-images", image.pk, written_ns), source, False, bounds)
 
 
 def file_picture_payload(file: File, bounds: Bounds = AS_IT_IS) -> Payload:
@@ -39,18 +38,14 @@ def _of_file(file: File, embedded: bool, bounds: Bounds) -> Payload:
     source = source_of(file)
     if not embedded and _can_be_sent(source, bounds):
         return source.payload()
-    path = derived_path("pictures", file.pk, file.revision, _suffix(bounds))
-    return _derived(path, source, embedded, bounds)
+    return _derived(("pictures", file.pk, file.revision), source, embedded, bounds)
 
 
 def _can_be_sent(source: Source, bounds: Bounds) -> bool:
     return bounds == AS_IT_IS and format_of(source.path).mime_type in _SHOWN_EVERYWHERE
 
 
-def _suffix(bounds: Bounds) -> str:
-    return f"-{bounds.width or 0}x{bounds.height or 0}{'.jpg' if bounds.jpeg else ''}"
-
-
-def _derived(path: str, source: Source, embedded: bool, bounds: Bounds) -> Payload:
+def _derived(key: tuple[str, int, int], source: Source, embedded: bool, bounds: Bounds) -> Payload:
+    suffix = f"-{bounds.width or 0}x{bounds.height or 0}{'.jpg' if bounds.jpeg else ''}"
     make = partial(extract.picture, source, embedded, bounds)
-    return on_demand.payload_of(on_demand.derived(path, make))
+    return on_demand.payload_of(on_demand.derived(derived_path(*key, suffix), make))

@@ -131,14 +131,6 @@ def test_old_radio_server_is_understood():
     assert (reply.status, reply.headers["icy-name"], reply.body) == (200, "Jazz", b"sound")
 
 
-def test_download_is_whole_or_absent(web, tmp_path):
-    web.routes["/cut"] = Answer([b"abc"], headers={"Content-Length": "9"})
-    client.download(web.url("/data"), tmp_path / "a", max_bytes=len(DATA))
-    with pytest.raises(RemoteError):
-        client.download(web.url("/cut"), tmp_path / "b", max_bytes=99)
-    assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("a", DATA)]
-
-
 def test_threads_get_their_own_replies(web):
     web.routes["*"] = lambda seen: seen.path
     paths = [f"/{number}" for number in range(60)]

@@ -9,8 +9,7 @@ import msgspec
 from rich import filesize, progress
 from rich.console import Console
 
-from upload.messages import Preview, PreviewEntry, SessionReport
-from upload.states import OPEN, EntryStatus
+from upload.messages import OPEN, EntryStatus, Preview, PreviewEntry, SessionReport
 
 LISTED_SKIPS = 20
 _WORDS = {

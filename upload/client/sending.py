@@ -10,8 +10,7 @@ from ister.errors import IsterError
 from ister.storage.base import describe
 from upload.client.server import RefusalError, Server
 from upload.client.source import SourceFile
-from upload.messages import Ack, SessionFile, SessionReport
-from upload.states import OPEN
+from upload.messages import OPEN, Ack, SessionFile, SessionReport
 
 # How often the server may send a file back to an earlier offset.
 MAX_SETBACKS = 5

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,14 +13,24 @@ from upload.client import display
 from upload.client.sending import send_files
 from upload.client.server import RefusalError, Server
 from upload.client.source import Note, UploadSource, read_source
-from upload.messages import Destination, PlannedFile, Preview, SessionReport, UploadPlan
-from upload.states import EntryStatus, FileStatus, SessionStatus
+from upload.messages import (
+    Destination,
+    EntryStatus,
+    FileStatus,
+    PlannedFile,
+    Preview,
+    SessionReport,
+    SessionStatus,
+    UploadPlan,
+)
 
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, slots=True)
-class Wishes:
+@dataclass
+class Uploader:
+    server: Server
+    say: Callable[[str], None]
     source: Path
     library: str | None
     parent: str
@@ -27,16 +38,13 @@ class Wishes:
     overwrite: bool
     parallel: int
 
-
-class Uploader:
-    def __init__(self, server: Server, wishes: Wishes, say: Callable[[str], None]) -> None:
-        self._server, self._wishes, self._say = server, wishes, say
-        self._location = Path(os.path.abspath(wishes.source.expanduser()))  # noqa: PTH100
-        self._destination = _choose(server.ask("directories", list[Destination]), wishes.library)
+    def __post_init__(self) -> None:
+        self._location = Path(os.path.abspath(self.source.expanduser()))  # noqa: PTH100
+        self._destination = _choose(self.server.ask("directories", list[Destination]), self.library)
         own_name = self._location.name if self._location.is_dir() else ""
-        self._root_name = legible(from_disk(own_name if wishes.name is None else wishes.name))
-        self._parent = legible(from_disk(wishes.parent))
-        place = (server.url, self._destination.id, self._parent, self._root_name)
+        self._root_name = legible(from_disk(own_name if self.name is None else self.name))
+        self._parent = legible(from_disk(self.parent))
+        place = (self.server.url, self._destination.id, self._parent, self._root_name)
         self._note = Note(os.fsencode(self._location), *place)
 
     def preview(self) -> None:
@@ -46,7 +54,7 @@ class Uploader:
         if not (session := self._unfinished()):
             raise IsterError("No upload of this source to that place is unfinished.")
         self._abort(session)
-        self._say("Aborted. The files that were complete stay.")
+        self.say("Aborted. The files that were complete stay.")
 
     def upload(self) -> None:
         source = self._read()
@@ -54,17 +62,18 @@ class Uploader:
         if session is None:
             return
         with display.progress_bar(session) as advance:
+            send = partial(send_files, self.server, session, source.files, self.parallel, advance)
             try:
-                problems = self._send(session, source, advance)
+                problems = self._at_its_node(send)
             except (IsterError, OSError) as error:
                 cause = str(error).rstrip(".")
                 raise IsterError(f"{cause}. Run the same command again to go on.") from error
-        self._sum_up(self._server.insist(f"sessions/{session.session_id}", SessionReport), problems)
+        self._sum_up(self.server.insist(f"sessions/{session.session_id}", SessionReport), problems)
 
     def _read(self) -> UploadSource:
         source = read_source(self._location)
         for path, problem in source.problems:
-            self._say(f"{path} -> left out ({problem})")
+            self.say(f"{path} -> left out ({problem})")
         if not source.files:
             raise IsterError(f"{self._location} holds no files.")
         return source
@@ -72,21 +81,21 @@ class Uploader:
     def _plan(self, source: UploadSource) -> UploadPlan:
         files = [PlannedFile(path, file.size) for path, file in source.files.items()]
         place = (self._parent, self._root_name)
-        return UploadPlan(self._destination.id, files, *place, self._wishes.overwrite)
+        return UploadPlan(self._destination.id, files, *place, self.overwrite)
 
     def _show_preview(self, plan: UploadPlan, in_full: bool) -> Preview:
-        preview = self._server.ask("preview", Preview, plan)
+        preview = self.server.ask("preview", Preview, plan)
         names = (self._destination.path, self._parent, self._root_name)
-        self._say(f"Into {'/'.join(filter(None, names))}")
+        self.say(f"Into {'/'.join(filter(None, names))}")
         for line in display.preview_lines(preview, in_full=in_full):
-            self._say(line)
+            self.say(line)
         return preview
 
     def _unfinished(self) -> SessionReport | None:
         if not (session_id := self._note.read()[0]):
             return None
         try:
-            session = self._server.ask(f"sessions/{session_id}", SessionReport)
+            session = self.server.ask(f"sessions/{session_id}", SessionReport)
         except RefusalError as error:
             if error.status != 404:
                 raise
@@ -96,11 +105,11 @@ class Uploader:
     def _resumed(self, source: UploadSource) -> SessionReport | None:
         if not (session := self._unfinished()):
             return None
-        if (self._note.read()[1], session.overwrite) != (source.digest, self._wishes.overwrite):
-            self._say("The files or options have changed, so the unfinished files start over.")
+        if (self._note.read()[1], session.overwrite) != (source.digest, self.overwrite):
+            self.say("The files or options have changed, so the unfinished files start over.")
             self._abort(session)
             return None
-        self._say(f"Resuming the upload {session.session_id}.")
+        self.say(f"Resuming the upload {session.session_id}.")
         return session
 
     def _started(self, source: UploadSource) -> SessionReport | None:
@@ -110,23 +119,15 @@ class Uploader:
         if not preview.upload_files:
             if EntryStatus.EXISTS not in statuses or EntryStatus.BUSY in statuses:
                 raise IsterError("Nothing can be sent. The lines above say why.")
-            self._say("Nothing to send. --overwrite replaces the files that are there.")
+            self.say("Nothing to send. --overwrite replaces the files that are there.")
             return None
-        session = self._at_its_node(lambda: self._server.ask("sessions", SessionReport, plan))
+        session = self._at_its_node(lambda: self.server.ask("sessions", SessionReport, plan))
         self._note.write(session.session_id, source.digest)
         return session
 
-    def _send(
-        self, session: SessionReport, source: UploadSource, advance: Callable[[int], None]
-    ) -> dict[str, str]:
-        parallel = self._wishes.parallel
-        return self._at_its_node(
-            lambda: send_files(self._server, session, source.files, parallel, advance)
-        )
-
     def _abort(self, session: SessionReport) -> SessionReport:
         route = f"sessions/{session.session_id}/abort"
-        session = self._at_its_node(lambda: self._server.ask(route, SessionReport, b""))
+        session = self._at_its_node(lambda: self.server.ask(route, SessionReport, b""))
         self._note.remove()
         return session
 
@@ -137,7 +138,7 @@ class Uploader:
         except RefusalError as error:
             if error.status != 421 or not self._destination.node_url:
                 raise
-        self._server.url = self._destination.node_url
+        self.server.url = self._destination.node_url
         return act()
 
     def _sum_up(self, session: SessionReport, problems: dict[str, str]) -> None:
@@ -148,11 +149,11 @@ class Uploader:
         failed = [file for file in session.files if file.status is FileStatus.FAILED]
         for file in session.files:
             if file.status is FileStatus.SKIPPED:
-                self._say(f"{file.relative_path} -> skipped (It appeared there meanwhile.)")
+                self.say(f"{file.relative_path} -> skipped (It appeared there meanwhile.)")
         for file in failed:
             cause = problems.get(file.relative_path, "Its game or its upload was left unfinished.")
-            self._say(f"{file.relative_path} -> failed ({cause})")
-        self._say(f"Uploaded {display.amount(len(sent), sum(file.size for file in sent))}.")
+            self.say(f"{file.relative_path} -> failed ({cause})")
+        self.say(f"Uploaded {display.amount(len(sent), sum(file.size for file in sent))}.")
         if failed:
             raise IsterError(f"{len(failed):,} failed. Run the same command again to send those.")
 

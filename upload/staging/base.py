@@ -47,8 +47,8 @@ class Staging(ABC):
         """Return None if the storage does not tell."""
         return None
 
-    @abstractmethod
-    def prepare(self, session_id: UUID) -> None: ...
+    def prepare(self, session_id: UUID) -> None:  # noqa: B027 - S3 starts with the first chunk
+        """Make the place where a session's files wait."""
 
     @abstractmethod
     def write(self, file: UploadFile, offset: int, blocks: Iterable[bytes]) -> str:

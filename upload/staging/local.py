@@ -53,7 +53,7 @@ class LocalStaging(Staging):
                 _append(descriptor, offset, blocks)
             finally:
                 os.close(descriptor)
-            return _handle_of(folder, _part_name(file))
+            return str(os.stat(_part_name(file), dir_fd=folder).st_mtime_ns)
 
     def place(self, file: UploadFile, overwrite: bool) -> bool:
         if file.size == 0:
@@ -138,10 +138,6 @@ class LocalStaging(Staging):
 
 def _part_name(file: UploadFile) -> str:
     return f"{file.pk}.part"
-
-
-def _handle_of(folder: int, name: str) -> str:
-    return str(os.stat(name, dir_fd=folder).st_mtime_ns)
 
 
 def _status(folder: int, name: str) -> os.stat_result | None:

@@ -39,9 +39,6 @@ class S3Staging(Staging):
         except OSError:
             return False
 
-    def prepare(self, session_id: UUID) -> None:
-        """Do nothing: a file's multipart upload starts with its first chunk."""
-
     def write(self, file: UploadFile, offset: int, blocks: Iterable[bytes]) -> str:
         # boto3 reads a body twice: to sign it, and to send it.
         with SpooledTemporaryFile(SPOOLED_IN_MEMORY_BYTES, dir=str(subfolder())) as chunk:

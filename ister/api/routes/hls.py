@@ -13,10 +13,10 @@ from ister.media.formats import extension_of
 from ister.net.payload import Payload
 from ister.net.responses import PayloadResponse, problem
 from ister.rest import RETRY_AFTER_S, UserRequest, route
-from ister.streaming.hls.errors import NotReadyError
 from ister.streaming.hls.parts import CONTENT_TYPES
 from ister.streaming.hls.playlists import Wishes
 from ister.streaming.hls.service import parts_of
+from ister.streaming.hls.tasks import NotReadyError
 
 _SWITCH = {"true": True, "1": True, "false": False, "0": False}
 _SUBTITLE_FORMATS = ("webvtt", "srt")

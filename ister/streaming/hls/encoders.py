@@ -23,8 +23,7 @@ from ister.children import Ending, describe_ending, ending_of
 from ister.errors import NotFoundError
 from ister.media.facts import UnreadableError
 from ister.streaming.cache import Cache, mark_used
-from ister.streaming.hls.errors import NotReadyError
-from ister.streaming.hls.tasks import Lane, Task, Track, lane_of
+from ister.streaming.hls.tasks import Lane, NotReadyError, Task, Track, lane_of
 
 logger = logging.getLogger(__name__)
 

@@ -11,13 +11,12 @@ from cachetools import LRUCache, cached
 
 from ister.errors import NotFoundError
 from ister.media.facts import UnreadableError
-from ister.media.subtitles import Cue, parse_subtitles
+from ister.media.subtitles import Cue, parse_subtitles, to_srt
 from ister.streaming.hls import tasks, timeline
-from ister.streaming.hls.cues import webvtt_segment, whole_srt
 from ister.streaming.hls.encoders import Encoders, Job, Opener
 from ister.streaming.hls.outline import AUDIO_QUALITY, COPY, VIDEO_QUALITIES, Outline
 from ister.streaming.hls.playlists import TextChoice, Wishes, master_playlist, media_playlist
-from ister.streaming.hls.timeline import SegmentPlan, even_plan
+from ister.streaming.hls.timeline import SegmentPlan, even_plan, webvtt_segment
 
 SPRITE_CODECS = {"hdmv_pgs_subtitle", "pgssub", "dvd_subtitle", "dvdsub"}
 BITMAP_CODECS = {*SPRITE_CODECS, "dvb_subtitle", "dvbsub", "dvb_teletext", "xsub", "arib_caption"}
@@ -70,28 +69,13 @@ class Parts:
         texts = [one.choice for one in self.subtitles() if one.codec not in BITMAP_CODECS]
         return master_playlist(self._outline(), texts, self.wishes, self.query)
 
-    def _video_playlist(self, quality: str) -> bytes:
-        return self._playlist(self._video_track(quality))
-
-    def _video_segment(self, quality: str, number: str) -> Path:
-        return self._segment(self._video_track(quality), int(number))
-
-    def _audio_playlist(self, index: str, quality: str) -> bytes:
-        return self._playlist(self._audio_track(int(index), quality))
-
-    def _audio_segment(self, index: str, quality: str, number: str) -> Path:
-        return self._segment(self._audio_track(int(index), quality), int(number))
-
-    def _webvtt_playlist(self, stream_id: str) -> bytes:
-        return self._playlist(self._text_track(self._text(stream_id)))
-
-    def _webvtt_segment(self, stream_id: str, number: str) -> bytes | Path:
-        text = self._text(stream_id)
-        track = self._text_track(text)
-        cues = self._known_cues(text)
-        if cues is None or int(number) >= len(track.plan):
-            return self._segment(track, int(number))
-        return webvtt_segment(cues, track.plan, int(number))
+    def _webvtt(self, stream_id: str, number: str | None = None) -> bytes | Path:
+        text, outline = self._text(stream_id), self._outline()
+        plan = even_plan(outline.duration_s, timeline.SUBTITLE_SEGMENT_S)
+        if number and (cues := self._known_cues(text)) is not None and int(number) < len(plan):
+            return webvtt_segment(cues, plan, int(number))
+        clock = outline.picture or outline.sounds[0]
+        return self._answer(tasks.TextTrack(clock.index, text.index, stream_id, plan), number)
 
     def _srt_playlist(self, stream_id: str) -> bytes:
         self._text(stream_id)
@@ -109,7 +93,7 @@ class Parts:
             if extracted.failure:
                 raise UnreadableError(extracted.failure)
             cues = _parsed(extracted.srt, None, None)
-        return whole_srt(cues)
+        return to_srt(cues, shift_ms=timeline.STREAM_OFFSET_MS)
 
     def _sprite_index(self, stream_id: str) -> Path:
         return self._made(self._sprite_task(stream_id), f"bsub_{stream_id}.json")
@@ -124,31 +108,26 @@ class Parts:
         path = self._made(tasks.ReadOutline(), tasks.OUTLINE_NAME)
         return msgspec.json.decode(path.read_bytes(), type=Outline)
 
-    def _video_track(self, quality: str) -> tasks.VideoTrack:
+    def _video(self, quality: str, number: str | None = None) -> bytes | Path:
         outline = self._outline()
         if outline.picture is None:
             raise NotFoundError("The file has no video.")
         if quality == COPY and outline.picture.copyable:
             task = tasks.PlanKeyframes(outline.picture.index, outline.duration_s)
             stored = self._made(task, tasks.KEYFRAMES_NAME).read_bytes()
-            return tasks.VideoTrack(outline, quality, msgspec.json.decode(stored, type=SegmentPlan))
-        plan = even_plan(outline.duration_s, timeline.ENCODED_SEGMENT_S)
-        return tasks.VideoTrack(outline, quality, plan)
+            plan = msgspec.json.decode(stored, type=SegmentPlan)
+        else:
+            plan = even_plan(outline.duration_s, timeline.ENCODED_SEGMENT_S)
+        return self._answer(tasks.VideoTrack(outline, quality, plan), number)
 
-    def _audio_track(self, index: int, quality: str) -> tasks.AudioTrack:
+    def _audio(self, index: str, quality: str, number: str | None = None) -> bytes | Path:
         outline = self._outline()
         for sound in outline.sounds:
-            if sound.index == index:
+            if sound.index == int(index):
                 end_s = sound.end_s if sound.is_copied_in(quality) else outline.duration_s
                 plan = even_plan(end_s, timeline.AUDIO_SEGMENT_S)
-                return tasks.AudioTrack(outline, sound, quality, plan)
-        raise NotFoundError(f"The file has no audio stream {index}.")
-
-    def _text_track(self, text: Subtitle) -> tasks.TextTrack:
-        outline = self._outline()
-        plan = even_plan(outline.duration_s, timeline.SUBTITLE_SEGMENT_S)
-        clock = outline.picture or outline.sounds[0]
-        return tasks.TextTrack(clock.index, text.index, text.choice.id, plan)
+                return self._answer(tasks.AudioTrack(outline, sound, quality, plan), number)
+        raise NotFoundError(f"The file has no audio stream {int(index)}.")
 
     def _text(self, stream_id: str) -> Subtitle:
         for subtitle in self.subtitles():
@@ -171,14 +150,14 @@ class Parts:
                 return tasks.DrawSprites(subtitle.index, f"bsub_{stream_id}", size)
         raise NotFoundError("The file has no such PGS or VobSub subtitle.")
 
-    def _playlist(self, track: tasks.Track) -> bytes:
-        names = map(track.segment_name, range(len(track.plan)))
-        return media_playlist(track.plan, names, self.query)
-
-    def _segment(self, track: tasks.Track, number: int) -> Path:
-        if number >= len(track.plan):
+    def _answer(self, track: tasks.Track, number: str | None) -> bytes | Path:
+        """Return a segment of the track or, without a number, its playlist."""
+        if number is None:
+            names = map(track.segment_name, range(len(track.plan)))
+            return media_playlist(track.plan, names, self.query)
+        if int(number) >= len(track.plan):
             raise NotFoundError(f"The last segment is number {len(track.plan) - 1}.")
-        return self._made(track, track.segment_name(number), number)
+        return self._made(track, track.segment_name(int(number)), int(number))
 
     def _made(self, task: tasks.Task, name: str, step: int = 0) -> Path:
         job = Job(self.file_id, self.opener, self.folder, task, self.viewer)
@@ -186,13 +165,13 @@ class Parts:
 
 
 _ANSWERS: list[tuple[str, Callable[..., bytes | Path]]] = [
-    (rf"seg_{_VIDEO}_{_NUMBER}\.ts", Parts._video_segment),
-    (rf"seg_{_AUDIO}_{_NUMBER}\.ts", Parts._audio_segment),
-    (rf"seg_sub_{_ID}_{_NUMBER}\.vtt", Parts._webvtt_segment),
+    (rf"seg_{_VIDEO}_{_NUMBER}\.ts", Parts._video),
+    (rf"seg_{_AUDIO}_{_NUMBER}\.ts", Parts._audio),
+    (rf"seg_sub_{_ID}_{_NUMBER}\.vtt", Parts._webvtt),
     (r"master\.m3u8", Parts._master),
-    (rf"stream_{_VIDEO}\.m3u8", Parts._video_playlist),
-    (rf"stream_{_AUDIO}\.m3u8", Parts._audio_playlist),
-    (rf"stream_sub_{_ID}_webvtt\.m3u8", Parts._webvtt_playlist),
+    (rf"stream_{_VIDEO}\.m3u8", Parts._video),
+    (rf"stream_{_AUDIO}\.m3u8", Parts._audio),
+    (rf"stream_sub_{_ID}_webvtt\.m3u8", Parts._webvtt),
     (rf"stream_sub_{_ID}_srt\.m3u8", Parts._srt_playlist),
     (rf"sub_{_ID}\.srt", Parts._srt),
     (rf"bsub_{_ID}\.json", Parts._sprite_index),

@@ -1,8 +1,9 @@
 """Streams for the catalog's files, made by this process's encoders."""
 
 import threading
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
+
+from cachetools import cached
 
 from ister import config
 from ister.catalog.kinds import StreamType
@@ -22,13 +23,18 @@ from ister.streaming.hls.tasks import Lane
 
 WHOLE_FILE_READERS = 2
 
-_starting = threading.Lock()
 
-
+@cached({}, key=config.data_dir, condition=threading.Condition())
 def encoders() -> Encoders:
     """Return this process's encoders. Calling it early spares the first viewer their set-up."""
-    with _starting:
-        return _encoders_in(config.data_dir())
+    kinds = Directory.objects.values_list("kind", flat=True).distinct()
+    preload("ister.storage.source", *(f"ister.storage.{kind}" for kind in kinds))
+    working = {
+        Lane.VIDEO_ENCODING: config.read(StreamingConfig).video_encoders,
+        Lane.LIGHT: max(4, core_count()),
+        Lane.WHOLE_FILE: WHOLE_FILE_READERS,
+    }
+    return Encoders(configured_cache(), Limits(working))
 
 
 def running_transcodes() -> list[Transcode]:
@@ -50,18 +56,6 @@ def parts_of(file: File, *, viewer: str, wishes: Wishes, query: str) -> Parts:
         wishes=wishes,
         query=query,
     )
-
-
-@cache
-def _encoders_in(data_dir: Path) -> Encoders:
-    kinds = Directory.objects.values_list("kind", flat=True).distinct()
-    preload("ister.storage.source", *(f"ister.storage.{kind}" for kind in kinds))
-    working = {
-        Lane.VIDEO_ENCODING: config.read(StreamingConfig).video_encoders,
-        Lane.LIGHT: max(4, core_count()),
-        Lane.WHOLE_FILE: WHOLE_FILE_READERS,
-    }
-    return Encoders(configured_cache(), Limits(working))
 
 
 def _subtitles_of(file: File) -> list[Subtitle]:

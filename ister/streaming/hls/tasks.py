@@ -13,6 +13,10 @@ OUTLINE_NAME = "outline.json"
 KEYFRAMES_NAME = "keyframes.json"
 
 
+class NotReadyError(Exception):
+    """A part cannot be had now, but asking again later may succeed."""
+
+
 class Lane(Enum):
     """Each lane has its own limit, so that music never waits for a film to be encoded."""
 

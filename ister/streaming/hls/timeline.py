@@ -1,14 +1,18 @@
 """Where segments begin. Times are seconds of file time, which is the position a player shows."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from msgspec import Struct
 
+from ister.media.subtitles import Cue, to_webvtt
+
 # The native player subtracts this from every SRT cue. Transport streams and WebVTT carry it too,
 # so all that is served lies on one timeline.
 STREAM_OFFSET_MS = 1480
+# Cue times equal transport stream times, so players that ignore this line are in sync as well.
+_TIMESTAMP_MAP = "X-TIMESTAMP-MAP=MPEGTS:0,LOCAL:00:00:00.000"
 
 ENCODED_SEGMENT_S = 4
 COPIED_SEGMENT_S = 6
@@ -62,3 +66,9 @@ def keyframe_plan(
         while starts[-1] + 2 * step <= duration_s:
             starts.append(starts[-1] + step)
     return SegmentPlan(tuple(starts), duration_s, slack_s)
+
+
+def webvtt_segment(cues: Iterable[Cue], plan: SegmentPlan, number: int) -> bytes:
+    start_s, end_s = plan.span_s(number)
+    shown = (cue for cue in cues if cue.end_ms > start_s * 1000 and cue.start_ms < end_s * 1000)
+    return to_webvtt(shown, shift_ms=STREAM_OFFSET_MS, header=_TIMESTAMP_MAP)

@@ -10,9 +10,8 @@ import pytest
 from ister.media.facts import UnreadableError
 from ister.streaming.cache import Cache
 from ister.streaming.hls.encoders import Encoders, Limits, preload
-from ister.streaming.hls.errors import NotReadyError
 from ister.streaming.hls.parts import Parts
-from ister.streaming.hls.tasks import Lane
+from ister.streaming.hls.tasks import Lane, NotReadyError
 from tests.streaming.hls import faults
 from tests.streaming.hls.clips import clip, pictures_of
 from tests.support.installation import wait_until

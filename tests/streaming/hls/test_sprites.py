@@ -10,9 +10,8 @@ import pytest
 from PIL import Image
 
 from ister.streaming.hls import tasks
-from ister.streaming.hls.making.bitmaps import BitmapDecoder, StoredPacket
+from ister.streaming.hls.making.bitmaps import BitmapDecoder, StoredPacket, sprite_files
 from ister.streaming.hls.making.child import steps
-from ister.streaming.hls.making.sprites import sprite_files
 
 
 def pgs(start_ms, box=None, *, forced=False):

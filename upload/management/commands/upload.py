@@ -10,6 +10,7 @@ from ister.command import IsterCommand, shown
 from ister.errors import IsterError
 
 TOKEN_VARIABLE = "ISTER_TOKEN"
+_WISHES = ("source", "library", "parent", "name", "overwrite", "parallel")
 
 
 class Command(IsterCommand):
@@ -35,7 +36,7 @@ class Command(IsterCommand):
     def handle(self, *, to: str, **options: Any) -> None:
         from ister.net.errors import RemoteError
         from upload.client.server import Server
-        from upload.client.uploader import Uploader, Wishes
+        from upload.client.uploader import Uploader
 
         if not (token := (options["token"] or os.environ.get(TOKEN_VARIABLE, "")).strip()):
             raise IsterError(
@@ -43,9 +44,9 @@ class Command(IsterCommand):
             )
         if not to.lower().startswith(("http://", "https://")):
             raise IsterError("--to must start with http:// or https://.")
-        wishes = Wishes(**{name: options[name] for name in Wishes.__slots__})
+        wishes = {name: options[name] for name in _WISHES}
         try:
-            uploader = Uploader(Server(to, token, _tell_retry), wishes, self._say)
+            uploader = Uploader(Server(to, token, _tell_retry), self._say, **wishes)
             if options["preview"]:
                 uploader.preview()
             elif options["abort"]:

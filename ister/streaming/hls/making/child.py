@@ -18,16 +18,20 @@ from ister.media.streams import WatchedStream
 from ister.storage.base import describe
 from ister.streaming.cache import store
 from ister.streaming.hls import tasks
-from ister.streaming.hls.errors import NotReadyError
 from ister.streaming.hls.making.audio import encode_audio
-from ister.streaming.hls.making.bitmaps import BitmapDecoder, StoredPacket, read_packets
+from ister.streaming.hls.making.bitmaps import (
+    BitmapDecoder,
+    StoredPacket,
+    read_packets,
+    sprite_files,
+)
 from ister.streaming.hls.making.probing import plan_from_index, read_keyframe_plan, read_outline
 from ister.streaming.hls.making.reading import Reader
-from ister.streaming.hls.making.sprites import sprite_files
 from ister.streaming.hls.making.texts import text_segments
 from ister.streaming.hls.making.transport import copy_segments
 from ister.streaming.hls.making.video import encode_video
 from ister.streaming.hls.outline import VIDEO_QUALITIES, audio_quality
+from ister.streaming.hls.tasks import NotReadyError
 
 Files = Iterable[tuple[str, bytes]]
 

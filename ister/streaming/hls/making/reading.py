@@ -1,6 +1,7 @@
 """Packets and frames of one stream from any position, in file time."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, dropwhile
 from typing import Any, TypeAlias
 
@@ -88,10 +89,13 @@ class Reader:
     def _from_keyframe(self) -> Iterator[Packet]:
         self._moved = True
         started = self.stream.type != "video"
-        for packet in demux(self._container, self._streams):
-            started = started or (packet.is_keyframe and packet.stream is self.stream)
-            if started:
-                yield packet
+        with suppress(av.InvalidDataError):  # The container breaks off.
+            for packet in self._container.demux(*self._streams):
+                if not packet.size:
+                    continue
+                started = started or (packet.is_keyframe and packet.stream is self.stream)
+                if started:
+                    yield packet
 
 
 def format_of(container: InputContainer) -> str:
@@ -102,14 +106,6 @@ def main_video(container: InputContainer) -> Any:
     """Return the first video stream that is not a cover, or None."""
     moving = (s for s in container.streams.video if Disposition.attached_pic not in s.disposition)
     return next(moving, None)
-
-
-def demux(container: InputContainer, streams: Iterable[Any]) -> Iterator[Packet]:
-    """Yield the packets that hold data, up to the end or to where the container breaks off."""
-    try:
-        yield from (packet for packet in container.demux(*streams) if packet.size)
-    except av.InvalidDataError:
-        return
 
 
 def decode(stream: Any, packets: Iterable[Packet]) -> Iterator[Any]:

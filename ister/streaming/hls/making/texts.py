@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from ister.media.embedded_subtitles import cues_of
-from ister.streaming.hls.cues import webvtt_segment
 from ister.streaming.hls.making.reading import Packet, Reader
-from ister.streaming.hls.timeline import SegmentPlan
+from ister.streaming.hls.timeline import SegmentPlan, webvtt_segment
 
 # A cue that began earlier than this before a seek is not shown.
 LOOK_BACK_S = 20
