@@ -1,6 +1,7 @@
 """The tags of every audio format under one set of names: those of Vorbis comments."""
 
 import base64
+import re
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from typing import Any, BinaryIO
@@ -22,7 +23,18 @@ ID3_NAMES = {
     "TORY": "originaldate",
     "TCON": "genre",
     "TCMP": "compilation",
+    "TCOM": "composer",
+    "TSOT": "titlesort",
+    "TSOA": "albumsort",
+    "TSOP": "artistsort",
+    "TSO2": "albumartistsort",
+    "TSOC": "composersort",
+    "TSST": "discsubtitle",
+    "TDES": "description",
+    "MVNM": "movementname",
+    "MVIN": "movement",
 }
+RECORDING_ID_OWNER = "http://musicbrainz.org"  # Of an ID3 UFID frame.
 _OTHER_NAMES = {
     # MP4
     "©nam": "title",
@@ -34,13 +46,40 @@ _OTHER_NAMES = {
     "©day": "date",
     "©gen": "genre",
     "cpil": "compilation",
+    "©wrt": "composer",
+    "©aut": "author",
+    "©nrt": "narrator",
+    "©lyr": "lyrics",
+    "©cmt": "comment",
+    "©des": "description",
+    "desc": "description",
+    "ldes": "synopsis",
+    "©mvn": "movementname",
+    "©mvi": "movement",
+    "sonm": "titlesort",
+    "soal": "albumsort",
+    "soar": "artistsort",
+    "soaa": "albumartistsort",
+    "soco": "composersort",
     # ASF, without its "WM/"
     "albumtitle": "album",
     "partofset": "discnumber",
     "iscompilation": "compilation",
+    "setsubtitle": "discsubtitle",
+    "originalreleasetime": "originaldate",
+    "originalreleaseyear": "originalyear",
     # APE and FFmpeg
     "track": "tracknumber",
     "disc": "discnumber",
+    "sortname": "titlesort",
+    "sortalbum": "albumsort",
+    "sortartist": "artistsort",
+    "sortalbumartist": "albumartistsort",
+    "sortcomposer": "composersort",
+    # Taggers' own
+    "narratedby": "narrator",
+    "unsyncedlyrics": "lyrics",
+    "syncedlyrics": "lyrics",
 }
 _PICTURE_NAMES = ("apic", "covr", "picture", "metadatablockpicture", "coverart")
 _FRONT_COVER = 3
@@ -51,7 +90,9 @@ def field_name(key: str) -> str:
     if key == "WM/Track":
         return key  # It counts from 0, unlike WM/TrackNumber.
     name = key.lower().rpartition(":")[2].removeprefix("wm/")
-    name = name.replace(" ", "").replace("_", "").replace("/", "")
+    if name.startswith("lyrics-"):  # FFmpeg appends the language.
+        return "lyrics"
+    name = re.sub("[ _/-]|(?<=sort)order$", "", name)
     return _OTHER_NAMES.get(name, name)
 
 
@@ -111,6 +152,12 @@ def text_pairs(tags: Any) -> Iterator[tuple[str, str]]:
             if hasattr(value, "FrameID"):
                 if key in ID3_NAMES or key.startswith("TXXX:"):
                     yield from ((ID3_NAMES.get(key, key), str(text)) for text in value.text)
+                elif key.startswith("COMM::"):  # One with a description is a program's note.
+                    yield from (("comment", text) for text in value.text)
+                elif key == f"UFID:{RECORDING_ID_OWNER}":
+                    yield "musicbrainztrackid", value.data.decode("ascii", "replace")
+                elif key.startswith(("USLT", "SYLT")):
+                    yield "lyrics", str(value)
             elif isinstance(value, tuple):  # MP4's (number, total), where 0 is unset.
                 yield key, str(value[0] or "")
             elif isinstance(value, bytes):

@@ -38,10 +38,19 @@ class ChapterMark(Struct, frozen=True, omit_defaults=True):
     title: str | None = None
 
 
+class ReplayGain(Struct, frozen=True, omit_defaults=True):
+    """Gains are in dB towards -18 LUFS. A peak of 1 is full scale."""
+
+    track_gain: float | None = None
+    track_peak: float | None = None
+    album_gain: float | None = None
+    album_peak: float | None = None
+
+
 class Tags(Struct, frozen=True, omit_defaults=True):
     title: str | None = None
     artist: str | None = None  # The text to show.
-    artists: tuple[str, ...] = ()  # Only from ARTISTS or from a repeated tag.
+    artists: tuple[str, ...] = ()  # Only from ARTISTS, a repeated tag or semicolons.
     album: str | None = None
     album_artist: str | None = None
     compilation: bool = False
@@ -51,6 +60,24 @@ class Tags(Struct, frozen=True, omit_defaults=True):
     genres: tuple[str, ...] = ()
     # Keys: musicbrainz_release, musicbrainz_release_group, musicbrainz_album_artist.
     ids: dict[str, str] = {}
+    album_artists: tuple[str, ...] = ()  # Like `artists`.
+    composers: tuple[str, ...] = ()  # In an audiobook, often the narrators.
+    recording_id: str | None = None  # MusicBrainz's.
+    artist_ids: dict[str, str] = {}  # MusicBrainz's, by a person's name.
+    sort_names: dict[str, str] = {}  # By a person's name.
+    sort_title: str | None = None
+    sort_album: str | None = None
+    first_released: str | None = None  # Of a reissue's original.
+    disc_title: str | None = None
+    side: str | None = None  # The "B" of a record's track "B2", whose `number` is 2.
+    replay_gain: ReplayGain | None = None
+    has_lyrics: bool = False
+    # Of an audiobook.
+    authors: tuple[str, ...] = ()  # Only from a tag of that name: most files use the artist's.
+    narrators: tuple[str, ...] = ()
+    series: str | None = None
+    series_index: float | None = None
+    description: str | None = None
 
 
 class Description(Struct, frozen=True, omit_defaults=True):

@@ -20,7 +20,7 @@ from scanning.playlists.tree import Expansion, Values, new_folder, title_of
 from scanning.walk.compare import LISTING_FAILURES
 
 logger = logging.getLogger(__name__)
-VERSION = 1
+VERSION = 2
 SHOWN_SKIPS = 3
 MAX_SHOWN_LENGTH = 200
 # In the signature of a playlist with missing files, this precedes the newest file's id.

@@ -94,7 +94,7 @@ def _trailing_fields(stream: BinaryIO) -> Fields:
     if tail[-_ID3V1_BYTES:].startswith(b"TAG"):
         fields = fields_of(text_pairs(ParseID3v1(tail[-_ID3V1_BYTES:])))
         # Under this name, the date of a newer tag comes first.
-        fields["originalyear"] = fields.pop("date", [])
+        fields["id3v1year"] = fields.pop("date", [])
     if b"APETAGEX" in tail:
         fields |= fields_of(text_pairs(APEv2(stream)))
     return fields

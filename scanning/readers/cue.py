@@ -12,17 +12,30 @@ from scanning.readers.tags import tags_of
 
 FRAMES_PER_SECOND = 75
 
-_COMMAND = re.compile(r"(?:REM\s+(?=DATE|GENRE|DISCNUMBER))?(\w+)\s+(.*)", re.IGNORECASE)
+_COMMAND = re.compile(
+    r"(?:REM\s+(?=DATE|GENRE|DISCNUMBER|COMPOSER|REPLAYGAIN))?(\w+)\s+(.*)", re.IGNORECASE
+)
 _FILE_TYPES = ("WAVE", "MP3", "AIFF", "BINARY", "MOTOROLA", "FLAC", "APE", "WAV", "OGG")
 _TIME = re.compile(r"(\d{1,5}):(\d\d?)[:.](\d\d?)", re.ASCII)
-_ALBUM_FIELDS = {
-    "TITLE": "album",
-    "PERFORMER": "albumartist",
+_SHARED_FIELDS = {
     "DATE": "date",
     "GENRE": "genre",
-    "DISCNUMBER": "discnumber",
+    "COMPOSER": "composer",
+    "SONGWRITER": "composer",
 }
-_TRACK_FIELDS = {"TITLE": "title", "PERFORMER": "artist", "DATE": "date", "GENRE": "genre"}
+_ALBUM_FIELDS = _SHARED_FIELDS | {
+    "TITLE": "album",
+    "PERFORMER": "albumartist",
+    "DISCNUMBER": "discnumber",
+    "REPLAYGAIN_ALBUM_GAIN": "replaygainalbumgain",
+    "REPLAYGAIN_ALBUM_PEAK": "replaygainalbumpeak",
+}
+_TRACK_FIELDS = _SHARED_FIELDS | {
+    "TITLE": "title",
+    "PERFORMER": "artist",
+    "REPLAYGAIN_TRACK_GAIN": "replaygaintrackgain",
+    "REPLAYGAIN_TRACK_PEAK": "replaygaintrackpeak",
+}
 
 
 @dataclass(slots=True)

@@ -8,13 +8,16 @@ import re
 from struct import Struct
 from typing import BinaryIO
 
-from ister.media.audio_tags import ID3_NAMES, Fields, field_name
+from ister.media.audio_tags import ID3_NAMES, RECORDING_ID_OWNER, Fields, field_name
 
 HEADER_BYTES = 10
 _BLOCK_BYTES = 4096
 _FRAME_HEADER = Struct(">4sIH")
 _FRAME_ID = re.compile(rb"[A-Z0-9]{4}")
 _NAMES = {frame_id.encode(): name for frame_id, name in ID3_NAMES.items()}
+_NAMES |= {b"TXXX": "", b"COMM": "comment", b"UFID": "musicbrainztrackid"}
+_LYRICS_FRAMES = (b"USLT", b"SYLT")
+_EMPTY_LYRICS_BYTES = 12
 _ENCODINGS = ("latin-1", "utf-16", "utf-16-be", "utf-8")
 _FORMAT_FLAGS = 0xFF  # Compressed, encrypted, grouped or unsynchronised.
 _HAS_FOOTER = 0x10
@@ -57,10 +60,12 @@ def read_plain_tag(stream: BinaryIO, header: bytes) -> tuple[Fields, bool] | Non
         name = _NAMES.get(frame_id)
         if position > end:
             return None
-        if name is None and frame_id != b"TXXX":
+        if name is None:
             if frame_id == b"CHAP" or not _FRAME_ID.match(frame_id):
                 return None
             has_picture = has_picture or frame_id == b"APIC"
+            if frame_id in _LYRICS_FRAMES and size > _EMPTY_LYRICS_BYTES:
+                fields["lyrics"] = ["(unread)"]
             continue
         if flags & _FORMAT_FLAGS:
             return None
@@ -69,8 +74,18 @@ def read_plain_tag(stream: BinaryIO, header: bytes) -> tuple[Fields, bool] | Non
             stream.seek(position - size)
             data = stream.read(size)
         try:
-            texts = data[1:].decode(_ENCODINGS[data[0]]).replace("\ufeff", "").split("\0")
+            texts = _texts(frame_id, data)
         except (UnicodeDecodeError, IndexError):
             return None
         fields.setdefault(name or field_name(texts.pop(0)), []).extend(texts)
     return fields, has_picture
+
+
+def _texts(frame_id: bytes, data: bytes) -> list[str]:
+    if frame_id == b"UFID":
+        owner, _, id_ = data.decode("latin-1").partition("\0")
+        return [id_] if owner == RECORDING_ID_OWNER else []
+    is_comment = frame_id == b"COMM"  # A language and a description come first.
+    text = data[4 if is_comment else 1 :].decode(_ENCODINGS[data[0]])
+    texts = text.replace("\ufeff", "").split("\0")
+    return [] if is_comment and texts.pop(0) else texts

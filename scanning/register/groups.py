@@ -12,7 +12,7 @@ from ister.catalog.changes import Change, changing
 from ister.catalog.identity import title_key
 from ister.catalog.kinds import FileRole, FileState, LibraryType
 from ister.catalog.models import Directory, File, Folder, ItemFile
-from ister.catalog.models.files import decode_facts
+from ister.catalog.models.files import READ_VERSION, decode_facts
 from ister.db import bulk
 from ister.jobs.run import Run
 from ister.storage.names import ancestors, legible
@@ -25,7 +25,7 @@ from scanning.register.writing import write_plan
 FOLDERS_AT_ONCE = 1000
 FILES_AT_ONCE = 3000
 _OK, _TRACK, _CUE = FileState.OK.value, FileRole.TRACK.value, FileRole.CUE.value
-_UNREAD = Q(state=FileState.OK, read_version=0)
+_UNREAD = Q(state=FileState.OK, read_version__lt=READ_VERSION)
 
 
 class _Planner(NamedTuple):

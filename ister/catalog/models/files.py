@@ -12,7 +12,7 @@ from ister.media.facts import Facts
 from ister.media.formats import Medium
 
 # Raising it has every file read again. An index names it, so that takes a migration.
-READ_VERSION = 1
+READ_VERSION = 2
 _FACTS = msgspec.json.Decoder(Facts)
 _NO_FACTS = Facts()
 
