@@ -8,14 +8,15 @@ from django.urls import path
 
 from ister.accounts.addresses import base_url
 from ister.accounts.models import User
-from ister.accounts.visibility import scope_of, visible_file, visible_libraries
+from ister.accounts.visibility import scope_of, visible_libraries
 from ister.api.content import content, inner_path
 from ister.api.instants import instant
+from ister.api.routes.hls import download_stretch
 from ister.catalog.kinds import FileRole, ItemKind
 from ister.catalog.models import Item
 from ister.catalog.platforms import PLATFORMS
 from ister.catalog.queries.items import get_item, parse_id
-from ister.catalog.queries.stretches import files_of
+from ister.catalog.queries.stretches import files_of, find_media
 from ister.catalog.sources import source_of
 from ister.errors import NotFoundError
 from ister.net.payload import Payload
@@ -26,7 +27,9 @@ from scanning.playlists.playback import payload_of
 
 @route()
 def download(request: UserRequest, file_id: str) -> HttpResponse:
-    file = visible_file(request.user, file_id)
+    file, stretch = find_media(scope_of(request.user), file_id)
+    if stretch is not None:
+        return download_stretch(request, file, stretch)
     if file.role == FileRole.PLAYLIST and not request.user.is_admin:
         raise NotFoundError("No such file.")  # Its URLs may hold credentials.
     return content(source_of(file).payload(), file.name)

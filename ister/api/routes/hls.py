@@ -6,11 +6,14 @@ from urllib.parse import urlencode
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
-from ister.accounts.visibility import visible_file
+from ister.accounts.visibility import scope_of
+from ister.api.content import content
+from ister.catalog.models import File
+from ister.catalog.queries.stretches import Stretch, find_media
 from ister.errors import IsterError, NotFoundError
 from ister.media.facts import UnreadableError
-from ister.media.formats import extension_of
-from ister.net.payload import Payload
+from ister.media.formats import extension_of, format_of
+from ister.net.payload import Payload, version_tag
 from ister.net.responses import PayloadResponse, problem
 from ister.rest import RETRY_AFTER_S, UserRequest, route
 from ister.streaming.hls.parts import CONTENT_TYPES
@@ -26,31 +29,48 @@ _HEADERS = {"Cache-Control": "private, no-cache"}
 
 @route()
 def part(request: UserRequest, file_id: str, name: str) -> HttpResponse:
-    file = visible_file(request.user, file_id)
+    file, stretch = find_media(scope_of(request.user), file_id)
     token = request.GET.get("token")
     parts = parts_of(
         file,
+        stretch,
         viewer=f"{request.user.pk} {token or ''}",
         wishes=_wishes(request),
         query=f"?{urlencode({'token': token}, safe=':')}" if token else "",
     )
     try:
-        content = parts.get(name)
+        made = parts.get(name)
     except NotReadyError as error:
-        response = problem(503, str(error))
-        response["Retry-After"] = RETRY_AFTER_S
-        return response
+        return _try_again(error)
     except UnreadableError as error:
         if name.startswith("seg_"):
             # Players stop asking for a segment only on 404.
             raise NotFoundError(str(error)) from error
         raise
     content_type = CONTENT_TYPES[extension_of(name)]
-    if isinstance(content, bytes):
-        return HttpResponse(content, content_type=content_type, headers=_HEADERS)
+    if isinstance(made, bytes):
+        return HttpResponse(made, content_type=content_type, headers=_HEADERS)
     # No ETag: it would come from the mtime, which the cache updates on every use.
-    payload = replace(Payload.of_file(content.open("rb"), content_type), etag=None)
+    payload = replace(Payload.of_file(made.open("rb"), content_type), etag=None)
     return PayloadResponse(payload, _HEADERS)
+
+
+def download_stretch(request: UserRequest, file: File, stretch: Stretch) -> HttpResponse:
+    """Answer with a stretch as a file of its own."""
+    try:
+        made, extension = parts_of(file, stretch, viewer=str(request.user.pk)).stretch()
+    except NotReadyError as error:
+        return _try_again(error)
+    name = f"{file.name.rpartition('.')[0]} ({stretch.item_id}).{extension}"
+    payload = Payload.of_file(made.open("rb"), format_of(name).mime_type)
+    etag = f"{version_tag(file.size, file.mtime_ns)}-{stretch.start_ms}-{payload.size}"
+    return content(replace(payload, etag=etag), name)
+
+
+def _try_again(error: NotReadyError) -> HttpResponse:
+    response = problem(503, str(error))
+    response["Retry-After"] = RETRY_AFTER_S
+    return response
 
 
 def _wishes(request: HttpRequest) -> Wishes:

@@ -9,10 +9,11 @@ from django.db.models.functions import Coalesce, Greatest
 
 from ister.catalog.kinds import FileState
 from ister.catalog.models import File, Item, ItemFile
-from ister.catalog.queries.items import get_row, grouped_by
+from ister.catalog.queries.items import get_row, grouped_by, parse_id
 from ister.catalog.queries.parts import BY_NUMBER
 from ister.catalog.queries.scope import Scope
 from ister.db import bulk
+from ister.errors import NotFoundError
 
 # With an integer field, Django would convert every value again, in Python.
 _AS_IT_IS: "Field[int, int]" = Field()
@@ -79,6 +80,25 @@ def find_link(scope: Scope, link_id: object) -> ItemFile:
     """Return a stretch's row, to be edited."""
     links = present_links(scope).filter(scope.shows_item("item__"))
     return get_row(links, link_id, "There is no such file. It may have been removed.")
+
+
+def parse_media_id(value: object) -> tuple[int, int | None]:
+    """Return the file and the item of "13-14", or the file and None of "13". Junk gives 0."""
+    file_id, dash, item_id = str(value).partition("-")
+    return parse_id(file_id), parse_id(item_id) if dash else None
+
+
+def find_media(scope: Scope, media_id: object) -> tuple[File, Stretch | None]:
+    """Return the file that a media id names, and its stretch if that is less than the file."""
+    file_id, item_id = parse_media_id(media_id)
+    file = get_row(scope.files().select_related("directory"), file_id, "No such file.")
+    if item_id is None:
+        return file, None
+    for stretch in stretches_of(scope, [item_id], extras=True)[item_id]:
+        if stretch.file_id == file_id:
+            is_whole = stretch.start_ms == 0 and not 0 < stretch.length_ms < stretch.file_ms
+            return file, None if is_whole else stretch
+    raise NotFoundError("No such file.")
 
 
 def next_part(stretches: Sequence[Stretch], current: Stretch) -> Stretch | None:

@@ -3,6 +3,10 @@
 from dataclasses import dataclass
 
 from msgspec import Struct
+from msgspec.structs import replace
+
+from ister.errors import NotFoundError
+from ister.streaming.hls.timeline import WHOLE, Span
 
 COPY = "copy"
 AUDIO_QUALITY = "192k"
@@ -29,6 +33,7 @@ class Sound(Struct, frozen=True):
     language: str | None
     title: str | None
     default: bool
+    codec: str = ""  # FFmpeg's name for it.
 
     def is_copied_in(self, quality: str) -> bool:
         return quality == COPY and self.copyable
@@ -41,6 +46,25 @@ class Outline(Struct, frozen=True):
     bit_rate: int
     picture: Picture | None
     sounds: tuple[Sound, ...]
+    span: Span = WHOLE
+
+    def within(self, span: Span) -> "Outline":
+        """Return the outline of a stretch of the file."""
+        if span == WHOLE:
+            return self
+        length_s = min(self.duration_s - span.start_s, span.length_s or self.duration_s)
+        if length_s <= 0:
+            raise NotFoundError("The file ends before this track or chapter begins.")
+        picture = self.picture
+        if picture is not None and span.start_s:
+            picture = replace(picture, copyable=False)  # A copy can start only on a keyframe.
+        sounds = tuple(
+            replace(sound, end_s=min(length_s, sound.end_s - span.start_s))
+            if sound.end_s > span.start_s
+            else replace(sound, copyable=False)
+            for sound in self.sounds
+        )
+        return replace(self, duration_s=length_s, picture=picture, sounds=sounds, span=span)
 
 
 @dataclass(frozen=True, slots=True)

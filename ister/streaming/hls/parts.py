@@ -16,7 +16,7 @@ from ister.streaming.hls import tasks, timeline
 from ister.streaming.hls.encoders import Encoders, Job, Opener
 from ister.streaming.hls.outline import AUDIO_QUALITY, COPY, VIDEO_QUALITIES, Outline
 from ister.streaming.hls.playlists import TextChoice, Wishes, master_playlist, media_playlist
-from ister.streaming.hls.timeline import SegmentPlan, even_plan, webvtt_segment
+from ister.streaming.hls.timeline import WHOLE, SegmentPlan, Span, even_plan, webvtt_segment
 
 SPRITE_CODECS = {"hdmv_pgs_subtitle", "pgssub", "dvd_subtitle", "dvdsub"}
 BITMAP_CODECS = {*SPRITE_CODECS, "dvb_subtitle", "dvbsub", "dvb_teletext", "xsub", "arib_caption"}
@@ -58,12 +58,20 @@ class Parts:
     viewer: str = ""
     wishes: Wishes = field(default_factory=Wishes)
     query: str = ""
+    span: Span = WHOLE
+    # For the parts of a stretch. What is known about the whole file is in `folder`.
+    span_folder: Path | None = None
 
     def get(self, name: str) -> bytes | Path:
         for pattern, answer in _ANSWERS:
             if match := re.fullmatch(pattern, name):
                 return answer(self, *match.groups())
         raise NotFoundError(_NO_SUCH_PART)
+
+    def stretch(self) -> tuple[Path, str]:
+        """Return the span as a file of its own, and the extension of its format."""
+        task = tasks.CutStretch(self._outline())
+        return self._made(task, tasks.STRETCH_NAME), task.extension
 
     def _master(self) -> bytes:
         texts = [one.choice for one in self.subtitles() if one.codec not in BITMAP_CODECS]
@@ -73,9 +81,11 @@ class Parts:
         text, outline = self._text(stream_id), self._outline()
         plan = even_plan(outline.duration_s, timeline.SUBTITLE_SEGMENT_S)
         if number and (cues := self._known_cues(text)) is not None and int(number) < len(plan):
-            return webvtt_segment(cues, plan, int(number))
+            return webvtt_segment(self.span.cues(cues), plan, int(number))
         clock = outline.picture or outline.sounds[0]
-        return self._answer(tasks.TextTrack(clock.index, text.index, stream_id, plan), number)
+        return self._answer(
+            tasks.TextTrack(clock.index, text.index, stream_id, plan, self.span), number
+        )
 
     def _srt_playlist(self, stream_id: str) -> bytes:
         self._text(stream_id)
@@ -93,7 +103,7 @@ class Parts:
             if extracted.failure:
                 raise UnreadableError(extracted.failure)
             cues = _parsed(extracted.srt, None, None)
-        return to_srt(cues, shift_ms=timeline.STREAM_OFFSET_MS)
+        return to_srt(self.span.cues(cues), shift_ms=timeline.STREAM_OFFSET_MS)
 
     def _sprite_index(self, stream_id: str) -> Path:
         return self._made(self._sprite_task(stream_id), f"bsub_{stream_id}.json")
@@ -105,6 +115,9 @@ class Parts:
         return self._made(self._sprite_task(stream_id), name)
 
     def _outline(self) -> Outline:
+        return self._whole_outline().within(self.span)
+
+    def _whole_outline(self) -> Outline:
         path = self._made(tasks.ReadOutline(), tasks.OUTLINE_NAME)
         return msgspec.json.decode(path.read_bytes(), type=Outline)
 
@@ -113,9 +126,9 @@ class Parts:
         if outline.picture is None:
             raise NotFoundError("The file has no video.")
         if quality == COPY and outline.picture.copyable:
-            task = tasks.PlanKeyframes(outline.picture.index, outline.duration_s)
+            task = tasks.PlanKeyframes(outline.picture.index, self._whole_outline().duration_s)
             stored = self._made(task, tasks.KEYFRAMES_NAME).read_bytes()
-            plan = msgspec.json.decode(stored, type=SegmentPlan)
+            plan = msgspec.json.decode(stored, type=SegmentPlan).until(outline.duration_s)
         else:
             plan = even_plan(outline.duration_s, timeline.ENCODED_SEGMENT_S)
         return self._answer(tasks.VideoTrack(outline, quality, plan), number)
@@ -160,7 +173,8 @@ class Parts:
         return self._made(track, track.segment_name(int(number)), int(number))
 
     def _made(self, task: tasks.Task, name: str, step: int = 0) -> Path:
-        job = Job(self.file_id, self.opener, self.folder, task, self.viewer)
+        own = self.span_folder if isinstance(task, tasks.Track | tasks.CutStretch) else None
+        job = Job(self.file_id, self.opener, own or self.folder, task, self.viewer)
         return self.encoders.part(job, name, step)
 
 

@@ -45,16 +45,21 @@ def master_playlist(
     """Return the master playlist. `query`, with its question mark, follows every URI."""
     # A player with both switched off still has to play something.
     direct = wishes.direct or not wishes.transcode
+    transcode = wishes.transcode
+    if wishes.subtitle_format == "srt":
+        # Only mpv asks for SRT. It loses its place after a subtitle rendition that it cannot
+        # read, and fetches from every variant before it plays, which would start encoders.
+        texts, transcode = (), not direct
     lines = list(_HEAD)
-    for quality in [COPY] * direct + [AUDIO_QUALITY] * wishes.transcode:
+    for quality in [COPY] * direct + [AUDIO_QUALITY] * transcode:
         lines += _audio_renditions(outline.sounds, quality, query)
     if outline.picture is None:
-        for quality in [COPY] * direct + [AUDIO_QUALITY] * wishes.transcode:
+        for quality in [COPY] * direct + [AUDIO_QUALITY] * transcode:
             lines += _audio_variant(outline, quality, query)
         return _joined(lines)
     lines += _text_renditions(texts, wishes.subtitle_format, query)
     for quality in VIDEO_QUALITIES:
-        if direct if quality == COPY else wishes.transcode:
+        if direct if quality == COPY else transcode:
             attributes = _video_attributes(outline, outline.picture, quality)
             subtitles = ',SUBTITLES="subs"' if texts else ""
             lines.append(f"#EXT-X-STREAM-INF:{attributes}{subtitles}")

@@ -8,6 +8,7 @@ from cachetools import cached
 from ister import config
 from ister.catalog.kinds import StreamType
 from ister.catalog.models import Directory, File, Stream
+from ister.catalog.queries.stretches import Stretch
 from ister.catalog.sources import source_of, source_of_text
 from ister.errors import NotFoundError
 from ister.jobs.decoders import core_count
@@ -20,6 +21,7 @@ from ister.streaming.hls.encoders import Encoders, Limits, Transcode, preload
 from ister.streaming.hls.parts import Parts, Subtitle
 from ister.streaming.hls.playlists import TextChoice, Wishes
 from ister.streaming.hls.tasks import Lane
+from ister.streaming.hls.timeline import WHOLE, Span
 
 WHOLE_FILE_READERS = 2
 
@@ -42,10 +44,22 @@ def running_transcodes() -> list[Transcode]:
     return encoders().running()
 
 
-def parts_of(file: File, *, viewer: str, wishes: Wishes, query: str) -> Parts:
+def parts_of(
+    file: File,
+    stretch: Stretch | None = None,
+    *,
+    viewer: str,
+    wishes: Wishes | None = None,
+    query: str = "",
+) -> Parts:
     if file.medium not in (Medium.VIDEO, Medium.AUDIO):
         raise NotFoundError("The file is neither video nor audio.")
     key = f"{file.pk}-{file.revision}-{file.size}-{file.mtime_ns}"
+    span, span_folder = WHOLE, None
+    if stretch is not None:
+        goes_on = stretch.length_ms and stretch.end_ms < stretch.file_ms
+        span = Span(stretch.start_ms / 1000, stretch.length_ms / 1000 if goes_on else None)
+        span_folder = encoders().cache.folder(f"{key}-{stretch.start_ms}-{stretch.length_ms}")
     return Parts(
         encoders=encoders(),
         file_id=str(file.pk),
@@ -53,8 +67,10 @@ def parts_of(file: File, *, viewer: str, wishes: Wishes, query: str) -> Parts:
         folder=encoders().cache.folder(key),
         subtitles=partial(_subtitles_of, file),
         viewer=viewer,
-        wishes=wishes,
+        wishes=wishes or Wishes(),
         query=query,
+        span=span,
+        span_folder=span_folder,
     )
 
 

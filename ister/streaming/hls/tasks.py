@@ -7,10 +7,15 @@ from dataclasses import dataclass
 from enum import Enum
 
 from ister.streaming.hls.outline import COPY, Outline, Sound
-from ister.streaming.hls.timeline import SegmentPlan
+from ister.streaming.hls.timeline import WHOLE, SegmentPlan, Span
 
-OUTLINE_NAME = "outline.json"
+OUTLINE_NAME = "outline-2.json"
 KEYFRAMES_NAME = "keyframes.json"
+STRETCH_NAME = "stretch"
+
+_LOSSLESS = ("flac", "alac", "ape", "wavpack", "tta", "wmalossless", "pcm_")
+_OWN_FORMATS = {"aac": "ipod", "mp3": "mp3", "opus": "ogg", "vorbis": "ogg"}
+_EXTENSIONS = {"ipod": "m4a", "matroska": "mka"}
 
 
 class NotReadyError(Exception):
@@ -46,6 +51,23 @@ class DrawSprites:
     index: int
     stem: str
     video_size: tuple[int, int]
+
+
+@dataclass(frozen=True, slots=True)
+class CutStretch:
+    outline: Outline
+
+    @property
+    def format(self) -> str:
+        """FFmpeg's name for the container that the stretch is written in."""
+        if self.outline.picture is not None:
+            return "matroska"
+        codec = self.outline.sounds[0].codec
+        return "flac" if codec.startswith(_LOSSLESS) else _OWN_FORMATS.get(codec, "matroska")
+
+    @property
+    def extension(self) -> str:
+        return "mkv" if self.outline.picture else _EXTENSIONS.get(self.format, self.format)
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +110,7 @@ class TextTrack:
     index: int
     stream_id: str
     plan: SegmentPlan
+    span: Span = WHOLE
 
     @property
     def label(self) -> str:
@@ -98,13 +121,15 @@ class TextTrack:
 
 
 Track = VideoTrack | AudioTrack | TextTrack
-Task = Track | ReadOutline | PlanKeyframes | ExtractTexts | DrawSprites
+Task = Track | ReadOutline | PlanKeyframes | ExtractTexts | DrawSprites | CutStretch
 
 
 def lane_of(task: Task) -> Lane:
     if isinstance(task, VideoTrack) and not task.is_copied:
         return Lane.VIDEO_ENCODING
-    return Lane.WHOLE_FILE if isinstance(task, ExtractTexts | DrawSprites) else Lane.LIGHT
+    return (
+        Lane.WHOLE_FILE if isinstance(task, ExtractTexts | DrawSprites | CutStretch) else Lane.LIGHT
+    )
 
 
 def extracted_name(index: int) -> str:

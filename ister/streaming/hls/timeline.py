@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from msgspec import Struct
@@ -24,6 +25,28 @@ MIN_LAST_SEGMENT_S = 1
 ROUNDING_S = 0.001
 
 
+class Span(Struct, frozen=True):
+    """The stretch of a file that plays as a file of its own. Its start is then position zero."""
+
+    start_s: float = 0
+    length_s: float | None = None  # None if it runs to the file's end.
+
+    def cues(self, cues: Sequence[Cue]) -> Sequence[Cue]:
+        """Return the cues that show in the span, timed from its start."""
+        if self == WHOLE:
+            return cues
+        start_ms = round(self.start_s * 1000)
+        end_ms = start_ms + (self.length_s or math.inf) * 1000
+        return [
+            replace(cue, start_ms=max(0, cue.start_ms - start_ms), end_ms=cue.end_ms - start_ms)
+            for cue in cues
+            if cue.end_ms > start_ms and cue.start_ms < end_ms
+        ]
+
+
+WHOLE = Span()
+
+
 class SegmentPlan(Struct, frozen=True):
     starts_s: tuple[float, ...]
     end_s: float
@@ -44,6 +67,10 @@ class SegmentPlan(Struct, frozen=True):
         if number >= len(self):
             return math.inf
         return self.starts_s[number] - self.slack_s - ROUNDING_S
+
+    def until(self, end_s: float) -> "SegmentPlan":
+        later = (start for start in self.starts_s[1:] if start <= end_s - MIN_LAST_SEGMENT_S)
+        return SegmentPlan((0, *later), min(end_s, self.end_s), self.slack_s)
 
 
 def even_plan(duration_s: float, segment_s: int) -> SegmentPlan:

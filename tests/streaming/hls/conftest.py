@@ -21,15 +21,20 @@ class Served:
     server: Client
     file: File
     token: str
+    item_id: int | None = None
+
+    @property
+    def id(self):
+        return self.file.pk if self.item_id is None else f"{self.file.pk}-{self.item_id}"
 
     def path(self, name, query=""):
-        return f"/hls/{self.file.pk}/{name}?token={self.token}{query}"
+        return f"/hls/{self.id}/{name}?token={self.token}{query}"
 
     def get(self, name, query=""):
         return self.server.get(self.path(name, query))
 
     def follow(self, uri):
-        reply = self.server.get(f"/hls/{self.file.pk}/{uri}")
+        reply = self.server.get(f"/hls/{self.id}/{uri}")
         assert reply.status == 200, reply.body
         return reply.body
 

@@ -33,6 +33,7 @@ OFFERS = {
     "direct": (FILM, Wishes(True, False), "audio_1_copy video_copy"),
     "neither still plays": (FILM, Wishes(False, False), "audio_1_copy video_copy"),
     "both": (FILM, Wishes(), "audio_1_copy audio_1_192k video_copy video_720p video_480p"),
+    "mpv": (FILM, Wishes(True, True, "srt"), "audio_1_copy video_copy"),
     "music": (SONG, Wishes(False, True), "audio_1_192k audio_1_192k"),
     "silent film": (Outline(9, True, 1, PICTURE, ()), Wishes(True, False), "video_copy"),
 }
@@ -47,8 +48,8 @@ def test_master_offers_what_was_wished(outline, wishes, names):
 
 def test_titles_stay_text_and_names_differ():
     texts = [TextChoice(str(n), "eng", 'A",URI="x\n#EXT', False) for n in range(2)]
-    text = master_playlist(FILM, texts, Wishes(False, True, "srt"), "").decode()
+    text = master_playlist(FILM, texts, Wishes(False, True), "").decode()
     assert re.findall('SUBTITLES,.*NAME="(.*?)".*URI="(.*)"', text) == [
-        ("A',URI='x #EXT", "stream_sub_0_srt.m3u8"),
-        ("A',URI='x #EXT 2", "stream_sub_1_srt.m3u8"),
+        ("A',URI='x #EXT", "stream_sub_0_webvtt.m3u8"),
+        ("A',URI='x #EXT 2", "stream_sub_1_webvtt.m3u8"),
     ]

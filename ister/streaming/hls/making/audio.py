@@ -74,6 +74,8 @@ def _samples(reader: Reader, quality: AudioQuality, start: int, end_s: float) ->
 
     position = start
     for at, chunk in _placed(reader, quality, start / rate - WARM_UP_S):
+        if reader.span.length_s is not None:
+            chunk = chunk[: max(0, round(reader.span.length_s * rate) - at) * width]
         yield from silence(at - position)
         if rest := chunk[max(0, position - at) * width :]:
             yield rest
@@ -87,7 +89,7 @@ def _placed(reader: Reader, quality: AudioQuality, from_s: float) -> Iterator[tu
     stream = reader.stream
     rate = stream.sample_rate
     width = _SAMPLE_BYTES * quality.channels
-    anchor, step = _frame_grid(reader) if from_s > 0 else (0, 1)
+    anchor, step = _frame_grid(reader) if reader.span.start_s + from_s > 0 else (0, 1)
     frames = decode(stream, reader.packets(from_s))
     expected = None
     # A broadcast may switch between stereo and surround, and a resampler takes one layout.
@@ -118,7 +120,7 @@ def _frame_grid(reader: Reader) -> tuple[int, int]:
     stream = reader.stream
     if stream.time_base * stream.sample_rate <= 1:
         return 0, 1
-    frames = list(islice(decode(stream, reader.packets()), GRID_FRAMES))
+    frames = list(islice(decode(stream, reader.packets(-reader.span.start_s)), GRID_FRAMES))
     stream.codec_context.flush_buffers()
     if len(frames) < GRID_FRAMES or frames[0].pts is None:
         return 0, 1

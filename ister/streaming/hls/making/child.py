@@ -3,8 +3,10 @@
 import signal
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
+from mmap import mmap
 from multiprocessing.connection import Connection
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import BinaryIO, cast
 
 import msgspec
@@ -25,6 +27,7 @@ from ister.streaming.hls.making.bitmaps import (
     read_packets,
     sprite_files,
 )
+from ister.streaming.hls.making.cutting import write_stretch
 from ister.streaming.hls.making.probing import plan_from_index, read_keyframe_plan, read_outline
 from ister.streaming.hls.making.reading import Reader
 from ister.streaming.hls.making.texts import text_segments
@@ -103,6 +106,12 @@ def steps(stream: BinaryIO, task: tasks.Task, first: int, folder: Path) -> Itera
                 yield [(tasks.KEYFRAMES_NAME, msgspec.json.encode(plan))]
             case tasks.DrawSprites():
                 yield _sprites(container, task, folder)
+            case tasks.CutStretch():
+                # Through a file, as a stretch of video may not fit in memory.
+                with TemporaryFile(dir=folder) as file:
+                    write_stretch(container, task, file)
+                    file.flush()
+                    yield [(tasks.STRETCH_NAME, cast(bytes, mmap(file.fileno(), 0)))]
             case _:
                 for number, data in enumerate(_segments(container, task, first), first):
                     yield [(task.segment_name(number), data)]
@@ -120,16 +129,16 @@ def _outline(container: InputContainer) -> Files:
 
 def _segments(container: InputContainer, track: tasks.Track, first: int) -> Iterator[bytes]:
     if isinstance(track, tasks.TextTrack):
-        reader = Reader(container, track.clock_index, others=[track.index])
+        reader = Reader(container, track.clock_index, others=[track.index], span=track.span)
         return text_segments(reader, container.streams[track.index], track.plan, first)
     if isinstance(track, tasks.AudioTrack):
-        reader = Reader(container, track.sound.index)
+        reader = Reader(container, track.sound.index, span=track.outline.span)
         if track.sound.is_copied_in(track.quality):
             return copy_segments(reader, track.plan, first)
         quality = audio_quality(track.sound, track.quality)
         return encode_audio(reader, track.outline, quality, track.plan, first)
     assert track.outline.picture is not None
-    reader = Reader(container, track.outline.picture.index)
+    reader = Reader(container, track.outline.picture.index, span=track.outline.span)
     if track.is_copied:
         return copy_segments(reader, track.plan, first)
     return encode_video(reader, track.outline, VIDEO_QUALITIES[track.quality], track.plan, first)

@@ -127,6 +127,7 @@ def _sound(stream: Any, end_s: float) -> Sound:
         language=stream.language,
         title=stream.metadata.get("title"),
         default=Disposition.default in stream.disposition,
+        codec=codec,
     )
 
 

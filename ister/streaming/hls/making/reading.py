@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, dropwhile
+from itertools import chain, dropwhile, takewhile
 from typing import Any, TypeAlias
 
 import av
@@ -11,7 +11,7 @@ from av.stream import Discard, Disposition
 
 from ister.media.containers import origin_ms
 from ister.media.facts import UnreadableError
-from ister.streaming.hls.timeline import ROUNDING_S
+from ister.streaming.hls.timeline import ROUNDING_S, WHOLE, Span
 
 Packet: TypeAlias = "av.Packet[Any]"
 
@@ -27,15 +27,21 @@ class Reader:
     """Follows one stream, and passes on the packets of `others` that come between its own."""
 
     def __init__(
-        self, container: InputContainer, index: int, *, others: Iterable[int] = ()
+        self,
+        container: InputContainer,
+        index: int,
+        *,
+        others: Iterable[int] = (),
+        span: Span = WHOLE,
     ) -> None:
         self._container = container
         wanted = {index, *others}
         for stream in container.streams:
             stream.discard = Discard.default if stream.index in wanted else Discard.all
-        self._streams = [container.streams[index] for index in wanted]
+        self.streams = [container.streams[index] for index in sorted(wanted)]
         self.stream: Any = container.streams[index]
-        self.origin_s = origin_ms(container) / 1000
+        self.origin_s = origin_ms(container) / 1000 + span.start_s
+        self.span = span
         # AVI does not say when a reordered frame is shown.
         self.has_frame_times = format_of(container) != "avi"
         self._tick_s = float(self.stream.time_base or 1)
@@ -51,14 +57,21 @@ class Reader:
     def packets(self, start_s: float = 0) -> Iterator[Packet]:
         """Return the packets from a keyframe at or before `start_s`, or from the first."""
         if self.stream.type != "audio" or format_of(self._container) not in _UNALIGNED_FORMATS:
-            return self._packets(start_s)
-        packets = self._packets(start_s - 2 * _REALIGNED_AFTER_S)
-        sure_s = start_s - _REALIGNED_AFTER_S
-        return dropwhile(lambda packet: (self.time_of(packet) or 0) < sure_s, packets)
+            packets = self._packets(start_s)
+        else:
+            sure_s = start_s - _REALIGNED_AFTER_S
+            packets = self._packets(start_s - 2 * _REALIGNED_AFTER_S)
+            packets = dropwhile(lambda packet: (self.time_of(packet) or 0) < sure_s, packets)
+        return packets if self.span.length_s is None else takewhile(self._is_in_span, packets)
+
+    def _is_in_span(self, packet: Packet) -> bool:
+        if packet.stream is not self.stream or self.span.length_s is None:
+            return True
+        return (self.time_of(packet) or 0) < self.span.length_s - ROUNDING_S
 
     def _packets(self, start_s: float) -> Iterator[Packet]:
         margin_s = 0.0
-        while start_s - margin_s >= MIN_SEEK_S:
+        while self.span.start_s + start_s - margin_s >= MIN_SEEK_S:
             # Without an index a seek lands anywhere near, so look at where it did.
             packets = self._from_keyframe() if self.seek(start_s - margin_s) else iter(())
             first = next(packets, None)
@@ -71,8 +84,8 @@ class Reader:
         return self._from_keyframe()
 
     def rewind(self) -> None:
-        if not self.seek(-MIN_SEEK_S):
-            self.seek(0)
+        if not self.seek(-self.span.start_s - MIN_SEEK_S):
+            self.seek(-self.span.start_s)
 
     def seek(self, time_s: float) -> bool:
         self._moved = True
@@ -90,7 +103,7 @@ class Reader:
         self._moved = True
         started = self.stream.type != "video"
         with suppress(av.InvalidDataError):  # The container breaks off.
-            for packet in self._container.demux(*self._streams):
+            for packet in self._container.demux(*self.streams):
                 if not packet.size:
                     continue
                 started = started or (packet.is_keyframe and packet.stream is self.stream)

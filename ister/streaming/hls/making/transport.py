@@ -10,7 +10,7 @@ from typing import Any
 import av
 
 from ister.streaming.hls.making.reading import Packet, Reader, undecodable
-from ister.streaming.hls.timeline import STREAM_OFFSET_MS, SegmentPlan
+from ister.streaming.hls.timeline import ROUNDING_S, STREAM_OFFSET_MS, SegmentPlan
 
 CLOCK_HZ = 90_000
 CLOCK = Fraction(1, CLOCK_HZ)
@@ -42,7 +42,9 @@ def copy_segments(reader: Reader, plan: SegmentPlan, first: int) -> Iterator[byt
     is_video = reader.stream.type == "video"
     packets = _timed(reader, reader.packets(max(0, plan.cut_s(first))))
     if not is_video:
-        packets = (one for one in packets if one.time_s >= -MAX_AUDIO_LEAD_S)
+        # What lies before a stretch is the end of another track.
+        lead_s = ROUNDING_S if reader.span.start_s else MAX_AUDIO_LEAD_S
+        packets = (one for one in packets if one.time_s >= -lead_s)
     for segment in cut(packets, plan, first, at_keyframes=is_video):
         if segment and reader.stream.codec_context.name == "h264":
             segment[0] = _standalone(segment[0], reader.stream.codec_context.extradata or b"")
