@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ister.catalog.identity import sort_key, title_key
-from ister.catalog.models import Item, Rating
+from ister.catalog.kinds import Origin
+from ister.catalog.models import Item, Metadata, Rating
 from ister.catalog.user_data import item_relations, transfer_user_data
 from ister.db import bulk
 from ister.storage.names import from_disk, to_disk
@@ -22,7 +23,7 @@ def test_every_relation_to_an_item_says_which_rows_are_user_data():
     assert without == []
 
 
-def test_an_heirs_own_rating_stands(admin, user):
+def test_a_successors_own_rating_stands_and_the_other_is_kept(admin, user):
     old, successor = (Item.objects.create(kind="person", key=key) for key in "ab")
     for who, item, value in ((user, old, 1), (user, successor, 2), (admin, old, 3)):
         Rating.objects.create(user=who, item=item, value=value)
@@ -30,7 +31,18 @@ def test_an_heirs_own_rating_stands(admin, user):
     assert set(Rating.objects.values_list("item", "value")) == {
         (successor.pk, 2),
         (successor.pk, 3),
+        (old.pk, 1),
     }
+
+
+def test_a_successors_own_edit_stands_and_the_other_is_kept(db):
+    old, successor, blank = (Item.objects.create(kind="person", key=key) for key in "abc")
+    for item in (old, successor):
+        Metadata.objects.create(item=item, origin=Origin.MANUAL, title=item.key)
+    transfer_user_data(old.pk, successor.pk)
+    assert dict(Metadata.objects.values_list("title", "item")) == {"a": old.pk, "b": successor.pk}
+    transfer_user_data(old.pk, blank.pk)
+    assert Metadata.objects.get(title="a").item == blank
 
 
 def test_ids_are_never_reused(db):
