@@ -44,6 +44,9 @@ class Text:
     tagline: str | None = None
     released: str | None = None
     genres: tuple[str, ...] | None = None
+    age_rating: str | None = None
+    collection: str | None = None
+    details: dict[str, Any] | None = None  # Keys: see `Metadata`.
 
 
 @dataclass(frozen=True, slots=True)

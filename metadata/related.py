@@ -6,6 +6,7 @@ from collections.abc import Collection, Hashable
 from ister.catalog.identity import normalize
 from ister.catalog.kinds import CreditType
 from ister.catalog.models import Credit, Genre
+from ister.catalog.queries.metadata import best, facts_of
 from ister.db import bulk
 from metadata.models import Match
 
@@ -24,11 +25,12 @@ def related_shows(
     cast = Credit.objects.filter(type=CreditType.CAST)
     for pk, person_id in bulk.select(cast, "item", among, "item", "person"):
         traits[pk].add(("cast", person_id))
+    for pk, rows in facts_of(None, among).items():
+        traits[pk].update(
+            (k, name) for k in ("keywords", "networks") for name in _each(best(rows, k))
+        )
     matches = bulk.select(Match.objects.all(), "item", among, "item", "external_id", "details")
     for pk, external_id, details in matches:
-        traits[pk].update(
-            (k, name) for k in ("keywords", "networks") for name in _each(details.get(k))
-        )
         holders["recommended", external_id].append(pk)
         recommended[pk] = [("recommended", other) for other in details.get("recommended", ())]
     for pk, own in traits.items():

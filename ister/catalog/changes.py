@@ -8,9 +8,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q
+from django.utils import timezone
 
 from ister.catalog.identity import genre_rows, sort_key
 from ister.catalog.kinds import FileState, ItemKind
@@ -107,7 +110,8 @@ def _retitle(item_ids: Iterable[int]) -> None:
     for chunk in bulk.chunked(item_ids):
         said = defaultdict(list)
         rows = Metadata.objects.filter(item__among=chunk).order_by(*BEST_FIRST)
-        for row in rows.values_list("item_id", "origin", "title", "released", "genres", named=True):
+        fields = ("item_id", "origin", "title", "released", "genres", "details")
+        for row in rows.values_list(*fields, named=True):
             said[row.item_id].append(row)
         changed = []
         columns = ("pk", "kind", "name", "stated_year", "title", "year", "birth_year")
@@ -120,6 +124,18 @@ def _retitle(item_ids: Iterable[int]) -> None:
         bulk.update(Item, ("title", "sort_name", "year", "birth_year"), changed)
         genres = {pk: best.genres or () for pk in said if (best := winner(said[pk], "genres"))}
         write_genres(genres, replacing=chunk)
+        _write_dates_added(said)
+
+
+def _write_dates_added(said: Mapping[int, Sequence[Any]]) -> None:
+    """Take over the date on which an NFO says that its work joined the library."""
+    now, dates = timezone.now(), []
+    for pk, rows in said.items():
+        stated = (row.details["added"] for row in rows if "added" in (row.details or ()))
+        # A date in the future would keep the item on top of what is new.
+        if (added := next(map(datetime.fromisoformat, stated), now)) < now:
+            dates.append((bulk.prepared(Item, "added_at", added), pk))
+    bulk.update(Item, ("added_at",), dates)
 
 
 def _settle_visibility(item_ids: Iterable[int]) -> set[int]:

@@ -20,6 +20,7 @@ class Card:
     url: str
     caption: str
     artwork: Artwork
+    heading: str = ""  # If the item only lends its picture.
 
     @property
     def shape(self) -> str:

@@ -10,9 +10,9 @@ from ister.media.archives import Archive, ArchiveEntry, open_archive
 from ister.media.facts import Description, MissingToolError, UnreadableError
 from ister.media.formats import Medium, extension_of, format_of
 from ister.media.languages import language_code
-from ister.media.markup import Children, attributes_of, mend_xml, name_of, parse_elements
-from ister.media.text import MAX_METADATA_BYTES, decode_text, distinct, unix_lines
-from ister.media.values import iso_date, parse_count, parse_decimal, parse_isbn
+from ister.media.markup import Children, attributes_of, parse_root
+from ister.media.text import MAX_METADATA_BYTES, distinct
+from ister.media.values import details_of, iso_date, parse_count, parse_decimal, parse_isbn
 
 _NEWER_PICTURES = ("avif", "jxl", "jp2", "jfif")
 _RIGHT_TO_LEFT = {"yesandrighttoleft": True, "no": False}
@@ -85,11 +85,10 @@ def read_comic_info(archive: Archive) -> ComicInfo:
 
 
 def parse_comic_info(data: bytes) -> ComicInfo:
-    mended, warning = mend_xml(unix_lines(decode_text(data)))
-    roots = [root for root in parse_elements(mended, "It") if name_of(root) == "comicinfo"]
-    if not roots:
-        raise UnreadableError("It has no ComicInfo element. Tag the comic again.")
-    fields = Children(roots[0])
+    root, warning = parse_root(data, "ComicInfo", "It")
+    fields = Children(root)
+    writers = distinct(re.split(r";|,(?! ?[JS]r\b)", ";".join(fields.texts("writer"))))
+    rating = fields.text("agerating")
     year, month, day = (parse_count(fields.text(name)) for name in ("year", "month", "day"))
     isbn = parse_isbn(fields.text("gtin"))
     description = Description(
@@ -98,9 +97,15 @@ def parse_comic_info(data: bytes) -> ComicInfo:
         released=iso_date(year, month, day) if year and 1000 <= year < 3000 else None,
         language=language_code(fields.text("languageiso") or ""),
         genres=distinct(re.split("[,;]", ",".join(fields.texts("genre")))),
-        authors=distinct(re.split(r";|,(?! ?[JS]r\b)", ";".join(fields.texts("writer")))),
+        authors=writers,
         series=fields.text("series"),
         series_index=parse_decimal(fields.text("number")),
+        volume=parse_count(fields.text("volume")) or None,
+        is_special="annual" in (fields.text("format") or "").lower(),
+        age_rating=None if (rating or "").lower() == "unknown" else rating,
+        details=details_of(
+            writers=writers, publisher=fields.text("publisher"), keywords=fields.text("tags")
+        ),
         right_to_left=_RIGHT_TO_LEFT.get((fields.text("manga") or "").lower()),
         ids={"isbn": isbn} if isbn else {},
     )

@@ -5,6 +5,8 @@ as the file gives them. These are structs and not dataclasses because a scan enc
 one for every file.
 """
 
+from typing import Any
+
 from msgspec import Struct
 
 
@@ -80,8 +82,15 @@ class Tags(Struct, frozen=True, omit_defaults=True):
     description: str | None = None
 
 
+class Actor(Struct, frozen=True, omit_defaults=True):
+    name: str
+    character: str | None = None
+    is_guest: bool = False
+    ids: dict[str, str] = {}
+
+
 class Description(Struct, frozen=True, omit_defaults=True):
-    """What an NFO, an EPUB's package, a PDF or ComicInfo.xml says about a work."""
+    """What an NFO or another side file, a book's package, a PDF or ComicInfo.xml says."""
 
     subject: str | None = None  # An ItemKind, from the root of an NFO.
     title: str | None = None
@@ -93,6 +102,13 @@ class Description(Struct, frozen=True, omit_defaults=True):
     authors: tuple[str, ...] = ()
     series: str | None = None
     series_index: float | None = None
+    volume: int | None = None  # Of a comic's series: a number, or the year that it began.
+    is_special: bool = False  # An annual or the like, whose number is not one of the series'.
+    narrators: tuple[str, ...] = ()
+    cast: tuple[Actor, ...] = ()
+    age_rating: str | None = None  # As written.
+    collection: str | None = None
+    details: dict[str, Any] = {}  # Keys: see `Metadata`.
     season: int | None = None
     episode: int | None = None
     right_to_left: bool | None = None

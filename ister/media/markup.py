@@ -1,13 +1,14 @@
 """XML as people and their tools really write it, read without any DTD or entity."""
 
 import re
+from contextlib import suppress
 from html.entities import html5
 from typing import Any
 
 from lxml import etree
 
 from ister.media.facts import UnreadableError
-from ister.media.text import clean_text, distinct
+from ister.media.text import clean_text, decode_text, distinct, unix_lines
 
 # Each alternative runs to the end of the text when it is not closed, which keeps this linear.
 _IRREGULAR = re.compile(
@@ -21,7 +22,36 @@ _IRREGULAR = re.compile(
     re.VERBOSE | re.DOTALL | re.IGNORECASE,
 )
 _FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_LEGACY_DECLARATION = re.compile(
+    rb"""\s*<\?xml [^<>]{0,80}? encoding \s*=\s* ["'] (?:x-)?
+        ((?:iso|latin|windows|cp|ibm|mac|koi|gb|big5|euc|shift|sjis|ks|tis)[\w-]{0,20})""",
+    re.VERBOSE | re.IGNORECASE,
+)
+# What Windows writes under these names.
+_SUPERSETS = {"iso-8859-1": "cp1252", "gb2312": "gb18030", "shift_jis": "cp932", "euc-kr": "cp949"}
 _BLOCKS = ("p", "div", "br", "li", "tr", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote")
+
+
+def decode_xml(data: bytes) -> str:
+    """Return the text of an XML file in the encoding that it declares.
+
+    Editors save as UTF-8 and leave the declaration, so what is valid UTF-8 is taken as that.
+    """
+    declared = _LEGACY_DECLARATION.match(data)
+    if declared and data.decode(errors="ignore").encode() != data:
+        name = declared[1].decode().lower()
+        with suppress(LookupError, UnicodeError):
+            data = data.decode(_SUPERSETS.get(name, name)).encode()
+    return unix_lines(decode_text(data)).replace("\0", "")
+
+
+def parse_root(data: bytes, name: str, what: str) -> tuple[Any, str | None]:
+    """Return the top element of a file, and a warning if it had to be mended."""
+    mended, warning = mend_xml(decode_xml(data))
+    for root in parse_elements(mended, what):
+        if name_of(root) == name.lower():
+            return root, warning
+    raise UnreadableError(f"{what} has no {name} element. Have its program write it again.")
 
 
 def mend_xml(text: str) -> tuple[str, str | None]:
@@ -70,11 +100,11 @@ def parse_elements(mended: str, what: str) -> list[Any]:
 
 def name_of(element: Any) -> str:
     """Return the element's name in lower case, without a namespace."""
-    return element.tag.rpartition("}")[2].lower()
+    return element.tag.rpartition("}")[2].rpartition(":")[2].lower()
 
 
 def attributes_of(element: Any) -> dict[str, str]:
-    return {key.rpartition("}")[2].lower(): value.strip() for key, value in element.items()}
+    return {re.split("[}:]", key)[-1].lower(): value.strip() for key, value in element.items()}
 
 
 class Children:

@@ -1,7 +1,11 @@
 """Numbers and dates as people type them into tags and metadata files."""
 
 import re
+from collections.abc import Iterable
 from datetime import date, datetime
+from typing import Any
+
+from ister.media.text import distinct
 
 _COUNT = re.compile(r"\s*#?0*(\d{1,9})(?:[.,]0+)?\s*(?:$|/|of\b)", re.ASCII)
 _DECIMAL = re.compile(r"\s*#?(-?\d{1,9}(?:[.,]\d+)?)\s*(?:$|/|of\b)", re.ASCII)
@@ -9,6 +13,7 @@ _YEAR_FIRST = re.compile(
     r"([12]\d{3})(?:[-/.](\d\d?)(?:[-/.](\d\d?))?|(\d\d)(\d\d))?(?:$|[T ]\d|Z|[+-]\d\d:)", re.ASCII
 )
 _YEAR = re.compile(r"(?<!\d)[12]\d{3}(?!\d)", re.ASCII)
+_BETWEEN_NAMES = re.compile(r",? (?:&|and|/) |, ?(?! |[JS]r\b|Ph\.? ?D|M\.?D\b|I{2,3}\b)")
 _MAX_DATE_LENGTH = 64
 
 
@@ -73,3 +78,18 @@ def parse_isbn(text: str | None) -> str | None:
     else:
         return None
     return digits if is_right else None
+
+
+def split_names(texts: Iterable[str | None]) -> tuple[str, ...]:
+    """Return the people in texts such as "Ann Lee, Bo Ray & Cy Fox". "Lee, Ann" is one."""
+    names: list[str] = []
+    for part in (part for text in distinct(texts) for part in text.split(";")):
+        several = _BETWEEN_NAMES.split(part.strip())
+        names += several if all(" " in name for name in several) else [part]
+    return distinct(names)
+
+
+def details_of(**facts: object) -> dict[str, Any]:
+    """Return `Description.details`: several names as one text, and nothing that is blank."""
+    joined = {k: ", ".join(v) if isinstance(v, tuple) else v for k, v in facts.items()}
+    return {key: value for key, value in joined.items() if value}

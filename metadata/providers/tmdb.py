@@ -110,12 +110,18 @@ class Tmdb(Provider):
             raise self.bad_reply("it has no title")
         billed = rows(reply, "aggregate_credits", "cast") or rows(reply, "credits", "cast")
         imdb_id = text(reply.get("imdb_id") or at(reply, "external_ids", "imdb_id"))
+        page, country = url_of(_SITE, path, external_id), self.settings.metadata_country.upper()
         return Findings(
-            [_text(said, language, url_of(_SITE, path, external_id)) for language, said in replies],
+            [_text(said, language, page, country) for language, said in replies],
             self._main_pictures(reply),
             self._roles(billed, CreditType.CAST),
             {"tmdb": str(whole(reply.get("id")) or external_id), "imdb": imdb_id},
-            _details(reply, self.settings.metadata_country.upper()),
+            {
+                "recommended": [
+                    str(whole(row.get("id"))) for row in rows(reply, "recommendations", "results")
+                ],
+                "wikidata": text(at(reply, "external_ids", "wikidata_id")),
+            },
         )
 
     def pictures(self, subject: Subject, external_id: str) -> list[RemotePicture]:
@@ -168,7 +174,7 @@ class Tmdb(Provider):
                         [_text(t[place], language, link) for language, t in tables if place in t],
                         self._main_pictures(row),
                         self._roles(rows(row, "guest_stars"), CreditType.GUEST_STAR),
-                        details=_votes(row) | {"place": f"{show_id}/{number}/{place}"},
+                        details={"place": f"{show_id}/{number}/{place}"},
                     )
         if not numbers:
             raise AbsentError("TMDB has no season that was on air then")
@@ -236,7 +242,7 @@ def _candidates(results: list[dict[str, Any]]) -> list[Candidate]:
     ]
 
 
-def _text(row: dict[str, Any], language: Language, page: str) -> Text:
+def _text(row: dict[str, Any], language: Language, page: str, country: str = "") -> Text:
     title = next(iter(names([row.get("title"), row.get("name")])), None)
     return Text(
         SOURCE,
@@ -247,6 +253,9 @@ def _text(row: dict[str, Any], language: Language, page: str) -> Text:
         text(row.get("tagline")),
         _released(row),
         names(genre.get("name") for genre in rows(row, "genres")) or None,
+        _age_rating(row, country),
+        text(at(row, "belongs_to_collection", "name")),
+        {key: value for key, value in _details(row).items() if value is not None} or None,
     )
 
 
@@ -254,17 +263,7 @@ def _names_of(listed: list[dict[str, Any]]) -> str | None:
     return joined(row.get("name") for row in listed)
 
 
-def _votes(row: dict[str, Any]) -> dict[str, Any]:
-    count = whole(row.get("vote_count"))
-    average = decimal(row.get("vote_average")) if count != 0 else None
-    return {
-        "vote_average": average,
-        "vote_count": count,
-        "runtime": whole(row.get("runtime")) or None,
-    }
-
-
-def _details(reply: dict[str, Any], country: str) -> dict[str, Any]:
+def _age_rating(reply: dict[str, Any], country: str) -> str | None:
     ratings = names(
         value
         for row in rows(reply, "release_dates", "results")
@@ -275,22 +274,26 @@ def _details(reply: dict[str, Any], country: str) -> dict[str, Any]:
             *(r.get("certification") for r in rows(row, "release_dates")),
         )
     )
+    return next(iter(ratings), None)
+
+
+def _details(reply: dict[str, Any]) -> dict[str, Any]:
+    votes = whole(reply.get("vote_count"))
     trailers = [row for row in rows(reply, "videos", "results") if row.get("type") == "Trailer"]
     trailer = max(trailers, key=lambda row: bool(row.get("official")), default={})
     keywords = rows(reply, "keywords", "keywords") + rows(reply, "keywords", "results")
-    return _votes(reply) | {
-        "content_rating": next(iter(ratings), None),
+    return {
+        "vote_average": decimal(reply.get("vote_average")) if votes != 0 else None,
+        "vote_count": votes,
+        "runtime": whole(reply.get("runtime")) or None,
         "status": text(reply.get("status")),
         "homepage": text(reply.get("homepage")),
-        "collection_name": text(at(reply, "belongs_to_collection", "name")),
         "studios": _names_of(rows(reply, "production_companies")),
         "networks": _names_of(rows(reply, "networks")),
         "origin_country": joined(values_at(reply, "origin_country")),
         "keywords": _names_of(keywords),
         "trailer_key": text(trailer.get("key")),
         "trailer_site": text(trailer.get("site")),
-        "recommended": [str(whole(r.get("id"))) for r in rows(reply, "recommendations", "results")],
-        "wikidata": text(at(reply, "external_ids", "wikidata_id")),
     }
 
 

@@ -2,16 +2,33 @@
 
 import html
 import re
+from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any, BinaryIO
 
 from msgspec.structs import replace
 
 from ister.catalog.kinds import ItemKind
-from ister.media.facts import Description, Facts
+from ister.media.facts import Actor, Description, Facts
 from ister.media.languages import language_code
-from ister.media.markup import Children, attributes_of, mend_xml, name_of, parse_elements
-from ister.media.text import distinct, read_metadata_text
-from ister.media.values import parse_count, parse_date, parse_decimal, parse_isbn
+from ister.media.markup import (
+    Children,
+    attributes_of,
+    decode_xml,
+    mend_xml,
+    name_of,
+    parse_elements,
+)
+from ister.media.streams import read_whole
+from ister.media.text import MAX_METADATA_BYTES, clean_text, distinct
+from ister.media.values import (
+    details_of,
+    parse_count,
+    parse_date,
+    parse_decimal,
+    parse_isbn,
+    split_names,
+)
 
 _SUBJECTS = {
     "movie": ItemKind.MOVIE,
@@ -48,11 +65,13 @@ _ID_ELEMENTS = {
 _NUMERIC_ID = re.compile(r"[1-9][0-9]{0,8}")
 _ID_FORMS = {"tmdb": _NUMERIC_ID, "tvdb": _NUMERIC_ID, "imdb": re.compile(r"tt[0-9]{7,9}")}
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+MAX_CAST = 200
+_RUNTIME = re.compile(r"(?:(\d\d?) ?(?::|h[a-z]*) ?)?(\d{1,4})?", re.IGNORECASE | re.ASCII)
 _DATES = ("premiered", "aired", "releasedate", "published", "born", "formed", "year")
 
 
 def read_nfo(stream: BinaryIO) -> Facts:
-    text = read_metadata_text(stream, "The NFO file")
+    text = decode_xml(read_whole(stream, MAX_METADATA_BYTES, "The NFO file"))
     mended, _ = mend_xml(text)
     root = _ROOT.search(mended)
     if root is None:
@@ -82,6 +101,7 @@ def _describe(element: Any) -> tuple[Description, str | None]:
     dates = fields.texts("aired", *_DATES) if subject == ItemKind.EPISODE else fields.texts(*_DATES)
     released, warning = _released(dates)
     is_book = subject == ItemKind.BOOK
+    narrators = split_names(fields.texts("narrator"))
     description = Description(
         subject=subject.value,
         title=fields.text("title", "name", "localtitle"),
@@ -89,17 +109,85 @@ def _describe(element: Any) -> tuple[Description, str | None]:
         tagline=fields.text("tagline"),
         released=released,
         language=language_code(fields.text("language") or "") if is_book else None,
-        genres=distinct(re.split(r" / |[;|]", ";".join(fields.texts("genre")))),
-        authors=fields.texts("author", "writer") if is_book else (),
+        genres=_listed(fields, "genre"),
+        authors=split_names(fields.texts("author", "writer")) if is_book else (),
+        narrators=narrators,
         series=fields.text("series") if is_book else None,
         series_index=parse_decimal(fields.text("seriesindex", "series_index")),
         season=parse_count(fields.text("season", "seasonnumber")),
         episode=parse_count(fields.text("episode")) if subject == ItemKind.EPISODE else None,
+        cast=_cast(fields),
+        # Jellyfin's custom rating is the one that its age limits go by.
+        age_rating=fields.text("customrating", "mpaa", "certification", "contentrating"),
+        collection=_collection(fields),
+        details=details_of(
+            studios=_listed(fields, "studio"),
+            keywords=fields.texts("tag"),
+            origin_country=_listed(fields, "country"),
+            publisher=fields.text("publisher"),
+            narrators=narrators,
+            status=fields.text("status"),
+            runtime=_minutes(fields.text("runtime")),
+            added=_instant(fields.text("dateadded")),
+            **_votes(fields),
+        ),
         ids=_ids(fields),
     )
     if subject == ItemKind.SHOW:
         description = replace(description, season=None)  # There it counts the seasons.
     return description, warning
+
+
+def _listed(fields: Children, name: str) -> tuple[str, ...]:
+    return distinct(re.split(r" / |[;|]", ";".join(fields.texts(name))))
+
+
+def _cast(fields: Children) -> tuple[Actor, ...]:
+    billed = []
+    for actor in map(Children, fields.elements("actor")):
+        kind = (actor.text("type") or "actor").lower()
+        if (name := actor.text("name")) and kind in ("actor", "gueststar"):
+            order = parse_count(actor.text("order", "sortorder"))
+            ids = {key: value for key, value in _ids(actor).items() if key == "tmdb"}
+            billed.append((order, Actor(name, actor.text("role"), kind == "gueststar", ids)))
+    billed.sort(key=lambda pair: (pair[0] is None, pair[0]))
+    return tuple(actor for _, actor in billed[:MAX_CAST])
+
+
+def _collection(fields: Children) -> str | None:
+    """Return the name of the set, which older files give as its only text."""
+    for element in fields.elements("set"):
+        if name := Children(element).text("name", "setname") or (element.text or "").strip():
+            return clean_text(name)
+    return None
+
+
+def _votes(fields: Children) -> dict[str, Any]:
+    """Return the default rating out of 10, or else the first."""
+    ratings = [r for held in fields.elements("ratings") for r in Children(held).elements("rating")]
+    ratings.sort(key=lambda rating: attributes_of(rating).get("default", "").lower() != "true")
+    stated = [(Children(r), "value", attributes_of(r).get("max")) for r in ratings]
+    for holder, name, most in (*stated, (fields, "rating", None)):
+        value, scale = parse_decimal(holder.text(name)) or 0, parse_decimal(most) or 10
+        if 0 < value <= scale:
+            votes = parse_count(re.sub("[,. ']", "", holder.text("votes") or ""))
+            return {"vote_average": round(value * 10 / scale, 3), "vote_count": votes}
+    return {}
+
+
+def _minutes(text: str | None) -> int | None:
+    found = _RUNTIME.match(text or "")
+    return int(found[1] or 0) * 60 + int(found[2] or 0) if found else None
+
+
+def _instant(text: str | None) -> str | None:
+    """Return a moment in ISO 8601. One without a zone is taken as UTC."""
+    for candidate in (text, parse_date(text)):
+        with suppress(ValueError, OverflowError):
+            moment = datetime.fromisoformat(candidate or "")
+            if moment.year > 1970:  # Earlier years stand for "unknown".
+                return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).isoformat()
+    return None
 
 
 def _released(texts: tuple[str, ...]) -> tuple[str | None, str | None]:

@@ -10,7 +10,7 @@ from ister.db import bulk
 from ister.media.facts import Description
 
 _METADATA = ("item_id", "file_id", "origin", "title", "description", "tagline", "released")
-_METADATA_COLUMNS = (*_METADATA, "language", "genres")
+_METADATA_COLUMNS = (*_METADATA, "language", "genres", "age_rating", "collection", "details")
 _ID_COLUMNS = ("item_id", "file_id", "scheme", "origin", "value")
 
 
@@ -25,9 +25,10 @@ def write_descriptions(
     metadata, ids = [], []
     for item_id, file_id, origin, said in descriptions:
         texts = (said.title, said.text, said.tagline, said.released)
-        if any(texts) or said.genres or said.language:
+        facts = (said.age_rating, said.collection, said.details or None)
+        if any(texts) or said.genres or said.language or any(facts):
             genres = list(said.genres) or None
-            metadata.append((item_id, file_id, int(origin), *texts, said.language, genres))
+            metadata.append((item_id, file_id, int(origin), *texts, said.language, genres, *facts))
         if said.ids:
             ids += [(item_id, file_id, scheme, origin.value, v) for scheme, v in said.ids.items()]
     from_files = ~Q(origin__in=(Origin.MANUAL.value, Origin.PROVIDER.value))

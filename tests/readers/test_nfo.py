@@ -1,7 +1,7 @@
 import pytest
 
 from ister.catalog.kinds import FileRole
-from ister.media.facts import Description, UnreadableError
+from ister.media.facts import Actor, Description, UnreadableError
 from tests.support.reading import facts_from
 
 MOVIE = """<?xml version="1.0" encoding="UTF-8"?>
@@ -20,6 +20,7 @@ DESCRIBED = Description(
     text="Une serveuse décide de changer la vie.",
     released="2001-04-25",
     genres=("Comedy", "Romance"),
+    cast=(Actor("Ann"),),
     ids={"tmdb": "194"},
 )
 SAME = {
@@ -123,3 +124,37 @@ FAULTS = {
 def test_faults_are_named(data, words):
     with pytest.raises(UnreadableError, match=words):
         nfo(data)
+
+
+DECLARED = [
+    *(("windows-1251", "Мир"), ("ISO-8859-15", "Cœur"), ("KOI8-R", "Да"), ("iso-8859-7", "Ζ")),
+    *(("GB2312", "英雄"), ("Shift_JIS", "乱"), ("windows-1250", "Łódź")),
+]
+
+
+@pytest.mark.parametrize(("encoding", "title"), DECLARED)
+def test_a_declared_encoding_counts_unless_the_file_was_saved_as_utf8(encoding, title):
+    text = f'<?xml version="1.0" encoding="{encoding}"?><movie><title>{title} & I</title></movie>'
+    for data in (text.encode(encoding), text.encode()):
+        assert nfo(data).descriptions[0].title == f"{title} & I"
+
+
+FACTS = {
+    "plain rating": ("<rating>7,5</rating><votes>1,200</votes>", (7.5, 1200)),
+    "default rating": (
+        '<ratings><rating max="10"><value>6</value></rating>'
+        '<rating max="100" default="true"><value>84</value></rating></ratings>',
+        (8.4,),
+    ),
+    "no rating": ("<rating>0.0</rating><runtime>0</runtime>", ()),
+    "minutes": ("<runtime>137 min</runtime>", (137,)),
+    "hours": ("<runtime>2h 17m</runtime>", (137,)),
+    "added": ("<dateadded>2019-03-04 05:06:07</dateadded>", ("2019-03-04T05:06:07+00:00",)),
+    "never added": ("<dateadded>0001-01-01 00:00:00</dateadded>", ()),
+    "studios": ("<studio>A / B</studio><studio>C</studio>", ("A, B, C",)),
+}
+
+
+@pytest.mark.parametrize(("xml", "values"), FACTS.values(), ids=FACTS)
+def test_facts(xml, values):
+    assert tuple(nfo(f"<movie>{xml}</movie>").descriptions[0].details.values()) == values

@@ -1,21 +1,30 @@
-"""What only a provider knows about a film, a show or an episode, and refreshing it."""
+"""What NFO files and providers know about a work besides its texts, and refreshing it."""
 
 from typing import Any
 
 from graphene import ID, Argument, Boolean, Float, Int, ObjectType, String
 
-from ister.api.engine.batching import batched
+from ister.api.engine.batching import batched, in_scope
 from ister.api.engine.context import Context
-from ister.api.engine.declare import enum_of, field, list_of, mutation, query, required, value
-from ister.api.schema.objects import Episode, MetadataSource, Movie, Show
+from ister.api.engine.declare import (
+    add_field,
+    enum_of,
+    field,
+    list_of,
+    mutation,
+    query,
+    required,
+    value,
+)
+from ister.api.schema.objects import Book, Episode, MetadataSource, Movie, Series, Show
 from ister.catalog.kinds import ItemKind, Origin
 from ister.catalog.models import ExternalId, Item
 from ister.catalog.queries.items import get_item, parse_id
+from ister.catalog.queries.metadata import best, facts_of
 from ister.db import bulk
 from ister.errors import NotFoundError
 from ister.jobs import todo
 from metadata import attributions as credit
-from metadata.models import Match
 from metadata.refresh import refresh_item, refresh_library
 from metadata.related import related_shows
 
@@ -24,16 +33,19 @@ _DETAILS: dict[str, tuple[Any, tuple[Any, ...]]] = {
     "vote_average": (Float, (Movie, Show, Episode)),
     "vote_count": (Int, (Movie, Show, Episode)),
     "runtime": (Int, (Movie, Episode)),
-    "collection_name": (String, (Movie,)),
+    "collection": (String, (Movie,)),
     "networks": (String, (Show,)),
+    "age_rating": (String, (Movie, Show, Episode, Book, Series)),
+    "status": (String, (Movie, Show, Series)),
+    "studios": (String, (Movie, Show, Episode)),
+    "keywords": (String, (Movie, Show, Episode, Book)),
+    "publisher": (String, (Book, Series)),
+    **dict.fromkeys(("narrators", "writers"), (String, (Book,))),
     **dict.fromkeys(
-        (
-            *("content_rating", "status", "homepage", "studios", "origin_country", "keywords"),
-            *("trailer_key", "trailer_site"),
-        ),
-        (String, (Movie, Show)),
+        ("homepage", "origin_country", "trailer_key", "trailer_site"), (String, (Movie, Show))
     ),
 }
+_PLAYER_NAMES = {"age_rating": "content_rating", "collection": "collection_name"}
 MetadataRefreshMode = enum_of("MetadataRefreshMode", "What to fetch.", ("missing", "force"))
 
 
@@ -47,16 +59,13 @@ class Attribution(ObjectType):
     license = String()
 
 
-@batched
-def _details(items: list[Item], context: Context) -> dict[int, Any]:
-    rows = Match.objects.filter(provider="tmdb")
-    return dict(bulk.select(rows, "item", [item.pk for item in items], "item", "details"))
+_facts_of = in_scope(facts_of).reader(())
 
 
 def _declare_detail(name: str) -> None:
-    details_of = _details.reader({})
     type_, owners = _DETAILS[name]
-    field(owners, type_, named=name)(lambda item, context: details_of(item, context).get(name))
+    shown_as = _PLAYER_NAMES.get(name, name)
+    add_field(owners, shown_as, type_, lambda item, context: best(_facts_of(item, context), name))
 
 
 for _name in _DETAILS:

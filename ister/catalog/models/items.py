@@ -4,6 +4,8 @@ Every model that refers to an item has `user_rows`: for each such field, which o
 made. An item with such rows is hidden, not deleted, when its file goes.
 """
 
+from typing import Any
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -89,7 +91,19 @@ class ItemFile(models.Model):
     user_rows = {"item": NO_ROWS}
 
 
+def _detail(name: str) -> Any:
+    """Return a property for one of `Metadata.details`."""
+
+    def write(row: "Metadata", value: object) -> None:
+        merged = (row.details or {}) | {name: value}
+        row.details = {key: kept for key, kept in merged.items() if kept} or None
+
+    return property(lambda row: (row.details or {}).get(name), write)
+
+
 class Metadata(models.Model):
+    """What one source says about an item. `queries.metadata` knows which source wins."""
+
     item = models.ForeignKey(Item, models.CASCADE, related_name="metadata")
     origin = models.SmallIntegerField(choices=_ORIGINS)
     source = models.TextField(default=LOCAL_SOURCE)
@@ -101,12 +115,32 @@ class Metadata(models.Model):
     tagline = models.TextField(null=True)
     released = models.TextField(null=True)
     genres = models.JSONField(null=True)  # Names, as this source gives them.
-    details = models.JSONField(null=True)
+    age_rating = models.TextField(null=True)  # As written, such as "PG-13" or "FSK 12".
+    collection = models.TextField(null=True)
+    details = models.JSONField(null=True)  # Holds what follows. Several names are one text.
+
+    studios = _detail("studios")
+    networks = _detail("networks")
+    publisher = _detail("publisher")
+    writers = _detail("writers")  # Of a comic.
+    narrators = _detail("narrators")
+    keywords = _detail("keywords")
+    status = _detail("status")
+    origin_country = _detail("origin_country")
+    homepage = _detail("homepage")
+    trailer_key = _detail("trailer_key")
+    trailer_site = _detail("trailer_site")
+    vote_average = _detail("vote_average")  # Out of 10.
+    vote_count = _detail("vote_count")
+    runtime = _detail("runtime")  # In minutes.
 
     user_rows = {"item": _MANUAL}
 
     class Meta:
-        indexes = [sparse_index("file", "metadata_file")]
+        indexes = [
+            sparse_index("file", "metadata_file"),
+            sparse_index("collection", "metadata_collection"),
+        ]
 
     @property
     def genre(self) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from ister.catalog.identity import year_of
 from ister.catalog.kinds import ItemKind, Origin
@@ -12,7 +12,8 @@ from ister.catalog.queries.items import grouped_by
 from ister.catalog.queries.scope import Scope
 from ister.db import bulk
 
-FIELDS = ("title", "description", "tagline", "released", "genre")
+TEXTS = ("title", "description", "tagline", "released", "genre")
+FIELDS = (*TEXTS, "age_rating", "collection", "studios", "keywords", "status")  # Can be edited.
 BEST_FIRST = ("origin", "pk")
 Row = TypeVar("Row")  # `Metadata`, or a named tuple with some of its fields.
 
@@ -20,6 +21,11 @@ Row = TypeVar("Row")  # `Metadata`, or a named tuple with some of its fields.
 def winner(rows: Iterable[Row], field: str) -> Row | None:
     """Return the row whose `field` counts, among one item's rows in the order `BEST_FIRST`."""
     return next((row for row in rows if getattr(row, field)), None)
+
+
+def best(rows: Iterable[Metadata], field: str) -> Any:
+    """Return the value that wins for a field, or None."""
+    return next((value for row in rows if (value := getattr(row, field)) not in (None, "")), None)
 
 
 def shown_title(rows: Iterable[Any], kind: str, name: str) -> str:
@@ -43,7 +49,7 @@ def metadata_of(scope: Scope | None, item_ids: Iterable[int]) -> dict[int, list[
 
 def with_edits(rows: Sequence[Metadata]) -> Sequence[Metadata]:
     """Copy an admin's edits into an item's other rows, for players that pick one by language."""
-    for field in FIELDS:
+    for field in TEXTS:
         if (edited := winner(rows, field)) and edited.origin == Origin.MANUAL:
             for row in rows:
                 setattr(row, field, getattr(edited, field))
@@ -60,6 +66,12 @@ def best_text(field: str) -> Subquery:
     """Return, for a query of items, the value that wins for one text field."""
     rows = _rows(None).filter((f"{field}__gt", ""), item=OuterRef("pk"))
     return Subquery(rows.values(field)[:1])
+
+
+def facts_of(scope: Scope | None, item_ids: Iterable[int]) -> dict[int, list[Metadata]]:
+    """Like `metadata_of`, but only the rows that hold more than texts."""
+    more = Q(details__isnull=False) | Q(age_rating__isnull=False) | Q(collection__isnull=False)
+    return grouped_by(_rows(scope).filter(more), "item_id", item_ids)
 
 
 def genres_of(item_ids: Iterable[int]) -> dict[int, tuple[str, ...]]:

@@ -29,6 +29,7 @@ _COLUMNS = {
     Sorting.RELEASE_YEAR: "year",
 }
 Row = TypeVar("Row", bound=Model)
+Element = TypeVar("Element")
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,11 +54,15 @@ class PageRequest:
 
 
 @dataclass(frozen=True, slots=True)
-class Page(Generic[Row]):
-    content: list[Row]
+class Page(Generic[Element]):
+    content: list[Element]
     total_elements: int
     number: int
     size: int
+
+    @classmethod
+    def of(cls, whole: list[Element], request: PageRequest) -> Self:
+        return cls(whole[request.start : request.stop], len(whole), request.number, request.size)
 
     @property
     def total_pages(self) -> int:

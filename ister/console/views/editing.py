@@ -19,6 +19,11 @@ class DetailsForm(forms.Form):
     title = forms.CharField(label="Title", required=False)
     released = forms.CharField(label="Released", required=False)
     genre = forms.CharField(label="Genres", required=False)
+    age_rating = forms.CharField(label="Age rating", required=False)
+    collection = forms.CharField(label="Collection", required=False)
+    studios = forms.CharField(label="Studios", required=False)
+    keywords = forms.CharField(label="Tags", required=False)
+    status = forms.CharField(label="Status", required=False)
     tagline = forms.CharField(label="Tagline", required=False)
     description = forms.CharField(
         label="Description", required=False, widget=forms.Textarea({"rows": 7})

@@ -9,7 +9,7 @@ from django.urls import path
 from ister.accounts.models import User
 from ister.accounts.visibility import scope_of
 from ister.catalog.kinds import KINDS, ItemKind, StreamType
-from ister.catalog.models import Item, Stream
+from ister.catalog.models import Item, Metadata, Stream
 from ister.catalog.queries import metadata
 from ister.catalog.queries.items import grouped_by
 from ister.catalog.queries.parts import parts_of, playable_ids
@@ -28,6 +28,18 @@ from scanning.analysis.segments.editing import is_detection_on
 
 MAX_CAST = 24
 MAX_FILES = 50
+_DETAILS = (
+    ("narrators", "Read by", "{}"),
+    ("writers", "Written by", "{}"),
+    ("age_rating", "Age rating", "{}"),
+    ("vote_average", "Rating", "{:.1f} of 10"),
+    ("runtime", "Runtime", "{} min"),
+    ("status", "Status", "{}"),
+    ("studios", "Studios", "{}"),
+    ("networks", "Networks", "{}"),
+    ("publisher", "Publisher", "{}"),
+    ("keywords", "Tags", "{}"),
+)
 # The template for an item's parts, where they are no cards.
 _LAYOUTS: dict[str, str] = {
     ItemKind.SEASON: "episodes",
@@ -72,7 +84,9 @@ def item_page(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
         item=item,
         library=item.library,
         card=cards_of(scope, [item])[0],
-        described={field: metadata.winner(sources, field) for field in metadata.FIELDS},
+        described={field: metadata.winner(sources, field) for field in metadata.TEXTS},
+        details=_details(sources),
+        collection=metadata.best(sources, "collection") if item.kind == ItemKind.MOVIE else None,
         facts=_facts(item, total_length_ms(stretches), main_file),
         sources=sources,
         external_ids=item.external_ids.order_by("origin", "scheme"),
@@ -97,6 +111,11 @@ def _facts(item: Item, length_ms: int, main_file: FileView | None) -> list[str]:
         ", ".join(metadata.genres_of([item.pk]).get(item.pk, ())),
     )
     return [fact for fact in facts if fact]
+
+
+def _details(sources: list[Metadata]) -> list[tuple[str, str]]:
+    found = ((label, form, metadata.best(sources, name)) for name, label, form in _DETAILS)
+    return [(label, form.format(value)) for label, form, value in found if value]
 
 
 def _files(scope: Scope, item: Item, stretches: list[Stretch]) -> list[FileView]:
