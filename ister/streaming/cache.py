@@ -23,6 +23,10 @@ KEEP_S = 2 * 3600
 IN_USE_S = 30
 # Trimming goes this far below the limit, and runs again once the room is used up.
 TRIMMED_SHARE = 0.9
+# The database and the logs share the disk. A small disk keeps a quarter of itself free.
+KEPT_FREE_BYTES = GIB
+# On a disk that is short of room, parts in use may take this much, or half of what is left.
+WORKING_BYTES = GIB // 4
 # On S3, marking a use copies the object, so it is done at most this often.
 MARK_EVERY_S = 3600
 
@@ -59,9 +63,11 @@ def mark_stored_used(source: Source) -> bool:
 class Cache:
     """The folder of HLS parts, with a subfolder for each revision of a file."""
 
-    def __init__(self, root: Path, max_bytes: int) -> None:
+    def __init__(self, root: Path, max_bytes: int | None = None) -> None:
+        """Without `max_bytes`, the limit is whatever the setting is at each moment."""
         self.root, self._max_bytes = root, max_bytes
         self._grown_bytes = 0
+        self._last_limit = self._limit()
         self._lock = threading.Lock()
 
     def folder(self, key: str, *, keep_s: float = KEEP_S) -> Path:
@@ -75,10 +81,12 @@ class Cache:
         return folder
 
     def note_growth(self, size: int) -> None:
-        """Sweep early when parts arrive fast, as in a download of a large film."""
+        """Sweep early when parts arrive fast, the limit is lowered or the disk runs short."""
+        limit, is_short = self._limit(), self._disk()[1] > 0
         with self._lock:
             self._grown_bytes += size
-            if self._grown_bytes < self._max_bytes * (1 - TRIMMED_SHARE):
+            was_lowered, self._last_limit = limit < self._last_limit, limit
+            if not (is_short or was_lowered or self._grown_bytes >= limit * (1 - TRIMMED_SHARE)):
                 return
             self._grown_bytes = 0
         self.sweep()
@@ -96,16 +104,31 @@ class Cache:
                     with suppress(FileNotFoundError):
                         status = path.stat()
                         parts.append((status.st_mtime, status.st_size, path))
-        excess = sum(size for _, size, _ in parts) - self._max_bytes * TRIMMED_SHARE
-        for used, size, path in sorted(parts):
-            if excess <= 0 or used > now - IN_USE_S:
+        held = sum(size for _, size, _ in parts)
+        free, lacking = self._disk()
+        wanted = min(self._limit(), held - lacking) if lacking else self._limit()
+        # Only a full disk takes parts that are in use, and never the latest one.
+        spared = max(wanted, min(WORKING_BYTES, (held + free) / 2)) if lacking else held
+        parts = sorted(part for part in parts if part[2].name != _KEEP_UNTIL)
+        for used, size, path in parts:
+            is_spared = used > now - IN_USE_S and (held <= spared or path is parts[-1][2])
+            if held <= wanted * TRIMMED_SHARE or is_spared:
                 break
             path.unlink(missing_ok=True)
-            excess -= size
+            held -= size
+
+    def _limit(self) -> float:
+        return self._max_bytes or config.read(StreamingConfig).stream_cache_gib * GIB
+
+    def _disk(self) -> tuple[int, int]:
+        """Return the free bytes, and how many more should be free."""
+        self.root.mkdir(parents=True, exist_ok=True)
+        total, _, free = shutil.disk_usage(self.root)
+        return free, max(0, min(KEPT_FREE_BYTES, total // 4) - free)
 
 
 def configured_cache() -> Cache:
-    return Cache(subfolder("streams"), round(config.read(StreamingConfig).stream_cache_gib * GIB))
+    return Cache(subfolder("streams"))
 
 
 def _modified(path: Path) -> float:
