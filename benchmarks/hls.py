@@ -17,8 +17,8 @@ import psutil
 from benchmarks.command_line import print_head, print_row, read_options
 from benchmarks.measuring import elapsed_s, ffmpeg
 from benchmarks.servers import fetch
+from ister.streaming.hls.h264 import SOFTWARE
 from ister.streaming.hls.making.audio import ENCODER_OPTIONS
-from ister.streaming.hls.making.video import encoder_options
 from ister.streaming.hls.outline import VIDEO_QUALITIES
 from tests.support.client import Client
 from tests.support.installation import Installation, wait_until
@@ -41,7 +41,7 @@ def _flags(options: dict[str, str]) -> str:
     return " ".join(f"-{name} {value}" for name, value in options.items())
 
 
-_X264 = f"-map 0:v -c:v libx264 {_flags(encoder_options(VIDEO_QUALITIES['720p']))}"
+_X264 = f"-map 0:v -c:v libx264 {_flags(SOFTWARE.options_for(VIDEO_QUALITIES['720p']))}"
 _VIDEO = f"{_X264} -force_key_frames expr:gte(t,n_forced*4) -vf scale=1280:720"
 _HDR = f"{_VIDEO},zscale=t=linear,tonemap=mobius,zscale=p=709:t=709:m=709,format=yuv420p"
 _AUDIO = f"-map 0:a -c:a aac -ac 2 -b:a 192k {_flags(ENCODER_OPTIONS)}"

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from ister.checks import Finding, Level
 from ister.streaming.cache import GIB, configured_cache
+from ister.streaming.hls.machine import Machine, this_machine
 
-_ENCODERS = ("libx264", "aac")
+_ENCODERS = ("libx264", "aac", "libmp3lame", "libopus")
 _FILTERS = ("scale", "yadif", "transpose", "lut3d")
 MIN_FREE_BYTES = GIB
 
@@ -20,7 +21,15 @@ def check_encoders() -> Iterator[Finding]:
         remedy = "Install its published build: pip install --force-reinstall --only-binary av av"
         yield Finding(Level.ERROR, "encoders", f"PyAV lacks {', '.join(missing)}. {remedy}")
     else:
-        yield Finding(Level.OK, "encoders", f"H.264 and AAC, from PyAV {av.__version__}")
+        yield Finding(Level.OK, "encoders", f"H.264, AAC, MP3 and Opus, from PyAV {av.__version__}")
+        yield Finding(Level.OK, "video encoder", describe_choice(this_machine()))
+
+
+def describe_choice(machine: Machine) -> str:
+    if machine.hardware is not None:
+        return f"{machine.hardware.label} ({machine.hardware.codec}), or software if it fails"
+    refusals = (f"{label} is not used: {why}" for label, why in machine.refusals.items())
+    return ". ".join(["Software (libx264)", *refusals])
 
 
 def check_stream_cache() -> Iterator[Finding]:

@@ -14,7 +14,6 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import IntEnum
 from multiprocessing import forkserver
-from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -23,6 +22,8 @@ from ister.children import Ending, describe_ending, ending_of
 from ister.errors import NotFoundError
 from ister.media.facts import UnreadableError
 from ister.streaming.cache import Cache, mark_used
+from ister.streaming.hls.h264 import SOFTWARE, H264Encoder
+from ister.streaming.hls.machine import Machine, this_machine
 from ister.streaming.hls.tasks import Lane, NotReadyError, Task, Track, lane_of
 
 logger = logging.getLogger(__name__)
@@ -32,7 +33,7 @@ Opener = Callable[[], AbstractContextManager[BinaryIO]]
 MAX_STEPS_AHEAD = 5
 # A run this few steps behind a segment gets there sooner than a new one, or about as soon.
 _MAX_STEPS_BEHIND = {Lane.VIDEO_ENCODING: 1, Lane.LIGHT: 4, Lane.WHOLE_FILE: 0}
-_CHILD_MODULE = "ister.streaming.hls.making.child"
+_CHILD_MODULES = ("ister.streaming.hls.making.child", "ister.streaming.hls.making.progressive")
 _CONTEXT = multiprocessing.get_context("forkserver")
 
 
@@ -103,13 +104,15 @@ class _Run:
 
 def preload(*modules: str) -> None:
     """Load FFmpeg and `modules` once, in the process that children are forked from."""
-    forkserver.set_forkserver_preload([__name__, _CHILD_MODULE, *modules])
+    forkserver.set_forkserver_preload([__name__, *_CHILD_MODULES, *modules])
     forkserver.ensure_running()
 
 
 class Encoders:
-    def __init__(self, cache: Cache, limits: Limits) -> None:
-        self.cache, self._limits = cache, limits
+    def __init__(
+        self, cache: Cache, limits: Limits, machine: Callable[[], Machine] = this_machine
+    ) -> None:
+        self.cache, self._limits, self._machine = cache, limits, machine
         self._runs: list[_Run] = []
         self._changed = threading.Condition()
 
@@ -215,32 +218,51 @@ class Encoders:
         ending = None
         try:
             if self._await_turn(run):
-                ours, theirs = _CONTEXT.Pipe()
-                with ours:
-                    ending = self._drive(run, ours, theirs)
+                ending = self._drive_with_fallback(run)
         except OSError as error:
             ending = NotReadyError(f"An encoder cannot be started: {error.strerror}.")
         finally:
             with self._changed:
                 self._end(run, ending)
 
-    def _drive(self, run: _Run, child: Connection, theirs: Connection) -> Exception | None:
-        job = run.job
-        arguments = (theirs, job.opener, job.task, run.step, job.folder, self._limits.stall_s)
-        process = _CONTEXT.Process(target=_work, args=arguments, daemon=True)
-        with theirs:
-            process.start()
-        with self._changed:
-            run.process = process
-        try:
-            while run.ending is None and (ending := child.recv()) is None:
-                self._finish_step(run)
-                if not self._await_turn(run):
-                    return None
-                child.send(None)
-        except (EOFError, ConnectionError):
-            process.join()
-            return run.ending or _error_of_dead(job, process.exitcode or 0)
+    def _drive_with_fallback(self, run: _Run) -> Exception | None:
+        """Whatever ends a run on a hardware encoder, software goes on from the same step."""
+        self.cache.note_growth(0)  # Something else may have filled the disk.
+        encoder = self._machine().encoder if run.lane is Lane.VIDEO_ENCODING else SOFTWARE
+        ending = self._drive(run, encoder)
+        if encoder is SOFTWARE or ending is None or run.ending is not None:
+            return ending
+
+        def blame_hardware() -> None:
+            logger.warning("%s failed on file %s. Using software", encoder.label, run.job.file_id)
+            self._machine().rest_hardware()
+
+        # If software fails on that step too, the file is at fault.
+        return self._drive(run, SOFTWARE, after_first_step=blame_hardware)
+
+    def _drive(
+        self, run: _Run, encoder: H264Encoder, after_first_step: Callable[[], None] = lambda: None
+    ) -> Exception | None:
+        job, first = run.job, run.step
+        child, theirs = _CONTEXT.Pipe()
+        arguments = (theirs, job.opener, job.task, first, job.folder, self._limits.stall_s)
+        process = _CONTEXT.Process(target=_work, args=(encoder, *arguments), daemon=True)
+        with child:
+            with theirs:
+                process.start()
+            with self._changed:
+                run.process = process
+            try:
+                while run.ending is None and (ending := child.recv()) is None:
+                    if run.step == first:
+                        after_first_step()
+                    self._finish_step(run)
+                    if not self._await_turn(run):
+                        return None
+                    child.send(None)
+            except (EOFError, ConnectionError):
+                process.join()
+                return run.ending or _error_of_dead(job, process.exitcode or 0)
         return run.ending or ending
 
     def _finish_step(self, run: _Run) -> None:
@@ -288,9 +310,11 @@ def _is_same_work(one: Job, other: Job) -> bool:
     return (one.folder, one.task) == (other.folder, other.task)
 
 
-def _work(*arguments: Any) -> None:
+def _work(encoder: H264Encoder, *arguments: Any) -> None:
     from ister.streaming.hls.making.child import work
+    from ister.streaming.hls.making.video import use_encoder
 
+    use_encoder(encoder)
     work(*arguments)
 
 

@@ -4,6 +4,9 @@ import faulthandler
 import io
 import os
 import time
+from itertools import count
+
+from ister.streaming.hls.h264 import H264Encoder
 
 
 def crash():
@@ -31,3 +34,28 @@ class LoggedFile(io.FileIO):
         super().__init__(path)
         with path.with_name("opened").open("a") as log:
             print(os.getpid(), file=log)
+
+
+class CrashingEncoder(H264Encoder):
+    def options_for(self, quality):
+        crash()
+
+
+class FailsMidway(H264Encoder):
+    """Makes one segment in a process, and fails on the next."""
+
+    segments = count()
+
+    def options_for(self, quality):
+        return self.fail() if next(self.segments) else super().options_for(quality)
+
+    def fail(self):
+        return {"preset": "unknown"}
+
+
+class CrashesMidway(FailsMidway):
+    fail = staticmethod(crash)
+
+
+class HangsMidway(FailsMidway):
+    fail = staticmethod(hang)

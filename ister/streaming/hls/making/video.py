@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from fractions import Fraction
 from itertools import groupby
 from typing import Any
@@ -10,13 +11,13 @@ import av
 from av import VideoFrame
 from av.video.frame import PictureType
 
+from ister.streaming.hls.h264 import SOFTWARE, H264Encoder
 from ister.streaming.hls.making.pictures import convert
 from ister.streaming.hls.making.reading import Packet, Reader, decode, undecodable
 from ister.streaming.hls.making.transport import CLOCK, CLOCK_HZ, Timed, write_segment
 from ister.streaming.hls.outline import Outline, Picture, VideoQuality
 from ister.streaming.hls.timeline import ROUNDING_S, SegmentPlan
 
-PRESET = "veryfast"
 # A picture that stands still for longer is repeated each second, so that no segment is empty.
 MAX_STILL_S = 1.5
 # hls.js takes the first frame for position zero, so one that comes later is also shown there.
@@ -26,18 +27,13 @@ WARM_UP_S = 0.7
 
 # Others, such as AV1's, read the order to skip frames only once.
 _HURRIED_DECODERS = {"h264", "hevc", "mpeg2video"}
+_encoder = SOFTWARE
 
 
-def encoder_options(quality: VideoQuality) -> dict[str, str]:
-    return {
-        "preset": PRESET,
-        "crf": str(quality.crf),
-        "maxrate": str(quality.max_bit_rate),
-        "bufsize": str(2 * quality.max_bit_rate),
-        # hls.js counts its position from the first decode time. Reordered frames would put that
-        # ahead of file time, and with it progress and bitmap subtitles.
-        "bf": "0",
-    }
+def use_encoder(encoder: H264Encoder) -> None:
+    """Choose the encoder of this child process."""
+    global _encoder
+    _encoder = encoder
 
 
 def encode_video(
@@ -117,23 +113,36 @@ def _stamped(frame: VideoFrame, time_s: float) -> VideoFrame:
 
 
 def _encode_segment(frames: Iterable[VideoFrame], picture: Picture, quality: VideoQuality) -> bytes:
+    size = quality.size_for(picture)
+    with encoded(frames, _encoder, size, picture.frame_rate, quality) as (stream, packets):
+        return write_segment(stream, [Timed(packet.pts / CLOCK_HZ, packet) for packet in packets])
+
+
+@contextmanager
+def encoded(
+    frames: Iterable[VideoFrame],
+    encoder: H264Encoder,
+    size: tuple[int, int],
+    frame_rate: float,
+    quality: VideoQuality,
+) -> Iterator[tuple[Any, list[Any]]]:
+    """Yield a stream and its packets, which decode without any that came before."""
     with av.open("", "w", format="null") as holder:
         stream: Any = holder.add_stream(
-            "libx264",
-            rate=Fraction(picture.frame_rate).limit_denominator(1001),
-            options=encoder_options(quality),
+            encoder.codec,
+            rate=Fraction(frame_rate).limit_denominator(1001),
+            options=encoder.options_for(quality),
             time_base=CLOCK,
         )
-        encoder = stream.codec_context
-        encoder.width, encoder.height = quality.size_for(picture)
-        encoder.thread_type = "FRAME"
+        context = stream.codec_context
+        context.width, context.height = size
+        context.pix_fmt, context.thread_type = encoder.pixel_format, "FRAME"
         packets = []
         for frame in frames:
-            if not encoder.is_open:
-                encoder.colorspace, encoder.color_range = frame.colorspace, frame.color_range
-                encoder.color_primaries, encoder.color_trc = frame.color_primaries, frame.color_trc
+            if not context.is_open:
+                context.colorspace, context.color_range = frame.colorspace, frame.color_range
+                context.color_primaries, context.color_trc = frame.color_primaries, frame.color_trc
                 holder.start_encoding()
             frame.pict_type = PictureType.NONE
-            packets += encoder.encode(frame)
-        packets += encoder.encode(None)
-        return write_segment(stream, [Timed(packet.pts / CLOCK_HZ, packet) for packet in packets])
+            packets += context.encode(frame)
+        yield stream, packets + context.encode(None)
