@@ -3,7 +3,6 @@
 import multiprocessing
 import threading
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from ister.catalog.kinds import StreamType
 from ister.catalog.models import File
@@ -13,6 +12,7 @@ from ister.net.payload import Payload
 from ister.storage.source import Source
 from ister.streaming.audio_formats import AUDIO_FORMATS, STALL_S, Conversion, convert
 from ister.streaming.hls.service import encoders
+from ister.streaming.hls.timeline import Span
 
 # Each is a process, which sleeps while its listener's buffer is full.
 MAX_LISTENERS = 32
@@ -24,36 +24,34 @@ class BusyError(IsterError):
     http_status = 429
 
 
-@dataclass(frozen=True, slots=True)
-class Span:
-    """The stretch of a file that plays, such as a cue track. By default, all of it."""
-
-    start_ms: int = 0
-    duration_ms: int | None = None
-
-
-WHOLE = Span()
-
-
 def transcode(
-    file: File, format: str, *, max_kbps: int | None = None, offset_ms: int = 0, span: Span = WHOLE
+    file: File,
+    format: str,
+    *,
+    max_kbps: int | None = None,
+    offset_ms: int = 0,
+    start_ms: int = 0,
+    duration_ms: int | None = None,
 ) -> Payload:
-    """Return the sound of `span` from `offset_ms` into it. Work starts when the payload is read."""
+    """Return the converted sound. Work starts when the payload is read, until it is closed.
+
+    `start_ms` and `duration_ms` give a stretch such as a cue track. `offset_ms` counts in it.
+    """
     if format not in AUDIO_FORMATS:
         raise IsterError(f"The format must be one of {', '.join(AUDIO_FORMATS)}.")
     sounds = file.streams.filter(type=StreamType.AUDIO, sidecar=None)
     if (sound := sounds.order_by("-default", "index").first()) is None:
         raise NotFoundError("The file has no sound.")
-    start_ms = span.start_ms + offset_ms
-    end_ms = None if span.duration_ms is None else span.start_ms + span.duration_ms
-    if any(last_ms and start_ms >= last_ms for last_ms in (end_ms, file.duration_ms)):
+    from_ms = start_ms + offset_ms
+    if 0 < (duration_ms or 0) <= offset_ms or 0 < (file.duration_ms or 0) <= from_ms:
         raise IsterError("The offset lies past the end.")
     if not _places.acquire(blocking=False):
         raise BusyError(f"The server already converts sound for {MAX_LISTENERS} listeners.")
     _places.release()  # Taken for good once the payload is read, which it may never be.
     encoders()  # Loads FFmpeg in the process that children are forked from.
     form, source = AUDIO_FORMATS[format], source_of(file)
-    conversion = Conversion(form, form.kbps_within(max_kbps), sound.index, start_ms, end_ms)
+    span = Span(from_ms / 1000, (duration_ms - offset_ms) / 1000 if duration_ms else None)
+    conversion = Conversion(form, form.kbps_within(max_kbps), sound.index, span)
     return Payload(form.mime_type, None, chunks=lambda *_: _chunks(source, conversion))
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection
 
 from ister.storage.source import Source
+from ister.streaming.hls.timeline import Span
 
 STALL_S = 60
 
@@ -35,8 +36,7 @@ class Conversion:
     format: AudioFormat
     kbps: int
     index: int
-    start_ms: int
-    end_ms: int | None
+    span: Span
 
 
 def convert(parent: Connection, source: Source, conversion: Conversion) -> None:

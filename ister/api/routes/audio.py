@@ -7,7 +7,7 @@ from ister.accounts.visibility import visible_file
 from ister.api.content import content
 from ister.errors import IsterError
 from ister.rest import UserRequest, route
-from ister.streaming.audio import Span, transcode
+from ister.streaming.audio import transcode
 
 
 @route()
@@ -16,7 +16,8 @@ def converted(request: UserRequest, file_id: str, format: str) -> HttpResponse:
         visible_file(request.user, file_id),
         format,
         max_kbps=_number(request, "bitrate"),
-        span=Span(_number(request, "startMs") or 0, _number(request, "durationMs") or None),
+        start_ms=_number(request, "startMs") or 0,
+        duration_ms=_number(request, "durationMs"),
     )
     return content(payload)
 

@@ -49,7 +49,7 @@ def test_stretch_is_exact_and_keeps_to_the_bitrate(album, format, mime_type, del
 
 
 def test_offset_counts_from_the_start_of_the_stretch(album):
-    payload = audio.transcode(album.file, "opus", offset_ms=1000, span=audio.Span(5000, 2000))
+    payload = audio.transcode(album.file, "opus", offset_ms=1000, start_ms=5000, duration_ms=2000)
     _, samples = heard(b"".join(payload.chunks(0, None)))
     assert np.corrcoef(samples, tone(6 + np.arange(48_000) / 48_000))[0, 1] > 0.99
 

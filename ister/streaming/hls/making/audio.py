@@ -5,7 +5,6 @@ the file, so a segment from one run follows a segment from another without a gap
 """
 
 import math
-import sys
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import chain, groupby, islice
@@ -54,21 +53,9 @@ def encode_audio(
             yield write_segment(stream, segment)
 
 
-def sound_frames(
-    reader: Reader, quality: AudioQuality, start_s: float, end_s: float | None
-) -> Iterator[AudioFrame]:
-    """Return the sound between two positions, exact to the sample, at the source's rate."""
-    rate, width = reader.stream.sample_rate, _SAMPLE_BYTES * quality.channels
-    start = round(start_s * rate)
-
-    def chunks() -> Iterator[bytes]:
-        left = sys.maxsize if end_s is None else (round(end_s * rate) - start) * width
-        for chunk in _samples(reader, quality, start, 0):
-            yield chunk[:left]
-            if (left := left - len(chunk)) <= 0:
-                return
-
-    return _frames(chunks(), quality, rate)
+def sound_frames(reader: Reader, quality: AudioQuality) -> Iterator[AudioFrame]:
+    """Return all the sound of the reader's span, at the source's rate."""
+    return _frames(_samples(reader, quality, 0, 0), quality, reader.stream.sample_rate)
 
 
 def _frames(chunks: Iterable[bytes], quality: AudioQuality, rate: int) -> Iterator[AudioFrame]:

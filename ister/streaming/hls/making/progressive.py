@@ -55,12 +55,11 @@ def _chunks(container: InputContainer, conversion: Conversion) -> Iterator[bytes
     sounds = {sound.index: sound for sound in container.streams.audio if sound.codec_context}
     if not sounds:
         raise UnreadableError("The file holds no sound that can be decoded.")
-    reader = Reader(container, conversion.index if conversion.index in sounds else min(sounds))
+    index = conversion.index if conversion.index in sounds else min(sounds)
+    reader = Reader(container, index, span=conversion.span)
     layout, channels = ("mono", 1) if reader.stream.channels == 1 else ("stereo", 2)
     quality = AudioQuality(layout, channels, conversion.kbps * 1000)
     is_cd_rate = reader.stream.sample_rate % 11_025 == 0 and form.codec != "libopus"
-    end_s = None if conversion.end_ms is None else conversion.end_ms / 1000
-    frames = sound_frames(reader, quality, conversion.start_ms / 1000, end_s)
     written, wanted = bytearray(), FIRST_CHUNK_BYTES
     sink: Any = SimpleNamespace(write=written.extend)
     options = {"flush_packets": "1", **_MUXER_OPTIONS.get(form.container, {})}
@@ -72,7 +71,7 @@ def _chunks(container: InputContainer, conversion: Conversion) -> Iterator[bytes
             layout=layout,
             bit_rate=quality.bit_rate,
         )
-        for frame in chain(frames, [None]):
+        for frame in chain(sound_frames(reader, quality), [None]):
             output.mux(stream.encode(frame))
             if len(written) >= wanted:
                 yield bytes(written)
