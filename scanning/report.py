@@ -15,6 +15,8 @@ from ister.storage.names import ancestors, join, legible
 from scanning import naming
 from scanning.register.lineage import with_ancestors
 
+_STREAM_KEYS = ("type", "codec", "language")
+_STREAM_KEYS_IF_SET = ("script", "region", "title", "default", "forced", "sdh")
 _PAGE = 2000
 Row = dict[str, Any]
 
@@ -99,7 +101,7 @@ class _Page:
         links = ItemFile.objects.order_by("start_ms", "pk")
         self._links = bulk.grouped(links, "file_id", file_ids, *_Link._fields)
         streams = Stream.objects.order_by("index")
-        shown = ("type", "codec", "language", "sidecar_id", "crop")
+        shown = (*_STREAM_KEYS, *_STREAM_KEYS_IF_SET, "sidecar_id", "crop")
         self._streams = bulk.grouped(streams, "file_id", file_ids, *shown)
         segments = Segment.objects.filter(removed=False).order_by("start_ms")
         columns = ("type", "start_ms", "end_ms", "item_id")
@@ -133,10 +135,7 @@ class _Page:
             "size": file.tree__size_bytes if is_tree else file.size,
             "duration_ms": file.duration_ms,
             "page_count": decode_facts(file.facts_json).page_count,
-            "streams": [
-                {"type": kind, "codec": codec, "language": language, "external": bool(sidecar_id)}
-                for kind, codec, language, sidecar_id, _ in streams
-            ],
+            "streams": [_stream(*values, sidecar_id=sidecar) for *values, sidecar, _ in streams],
             "crop": next((s[-1] for s in streams if s[-1] and s[0] == StreamType.VIDEO), None),
             "segments": [
                 {"type": kind, "start_ms": start, "end_ms": end, "episode": self._number(item_id)}
@@ -184,6 +183,14 @@ class _Page:
 
     def _number(self, item_id: int) -> float | None:
         return _whole(item.number) if (item := self._items.get(item_id)) else None
+
+
+def _stream(*values: object, sidecar_id: int | None) -> Row:
+    pairs = zip((*_STREAM_KEYS, *_STREAM_KEYS_IF_SET), values, strict=True)
+    row = {key: value for key, value in pairs if value or key in _STREAM_KEYS}
+    if row["type"] != StreamType.SUBTITLE and not sidecar_id:
+        row.pop("default", None)  # Muxers set it on the first picture and sound of every file.
+    return row | {"external": bool(sidecar_id)}
 
 
 def _whole(number: float | None) -> float | None:

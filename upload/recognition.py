@@ -17,7 +17,12 @@ from upload.messages import IgnoreReason, Kind, Level, Recognition
 
 _MARKERS = {GameForm.PS3_FOLDER: "PS3_GAME/PARAM.SFO", GameForm.STEAM: "appmanifest_<id>.acf"}
 _TREE_FILE = Recognition(Kind.GAME_TREE_FILE)
-_SIDECARS = {m.Artwork: Kind.IMAGE, m.Nfo: Kind.NFO, m.Subtitle: Kind.SUBTITLE}
+_SIDECARS = {
+    m.Artwork: Kind.IMAGE,
+    m.Nfo: Kind.NFO,
+    m.Subtitle: Kind.SUBTITLE,
+    m.ExternalAudio: Kind.AUDIO,
+}
 _MEDIA = {Medium.IMAGE: Kind.IMAGE, Medium.AUDIO: Kind.AUDIO}
 
 

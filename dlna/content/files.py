@@ -27,7 +27,7 @@ FOLDER_ART_NAMES = ("folder.jpg", "cover.jpg", "album.jpg", "thumb.jpg", "thumb.
 # OTHER stands for .txt, the only such file that is shared.
 SUBTITLE_MEDIA = (Medium.SUBTITLE, Medium.OTHER)
 
-_UNLISTED_ROLES = (FileRole.ARTWORK, FileRole.GAME)
+_UNLISTED_ROLES = (FileRole.ARTWORK, FileRole.AUDIO, FileRole.GAME)
 _SIDECAR_MEDIA = (Medium.IMAGE, *SUBTITLE_MEDIA)
 # Files that became no item, such as a video in a music library, still play.
 _PLACELESS = Q(
@@ -121,6 +121,7 @@ def _linked_subtitles(files: QuerySet[File]) -> dict[int, list[int]]:
     streams = Stream.objects.filter(
         sidecar__isnull=False, sidecar__in=files.filter(medium=Medium.SUBTITLE)
     ).order_by("forced", "-default", "index")
+    streams = streams.exclude(codec__in=("hdmv_pgs_subtitle", "dvd_subtitle"))  # TVs take text.
     linked = defaultdict(list)
     for file_id, sidecar_id in streams.values_list("file_id", "sidecar_id"):
         linked[file_id].append(sidecar_id)

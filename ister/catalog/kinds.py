@@ -46,6 +46,7 @@ class FileRole(StrEnum):
     PLAYLIST = "playlist"
     CUE = "cue"
     SUBTITLE = "subtitle"
+    AUDIO = "audio"  # A sound track beside its video.
     ARTWORK = "artwork"
     NFO = "nfo"
     IGNORED = "ignored"

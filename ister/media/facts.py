@@ -32,6 +32,8 @@ class StreamFacts(Struct, frozen=True, omit_defaults=True):
     default: bool = False
     forced: bool = False
     sdh: bool = False
+    script: str | None = None
+    region: str | None = None
 
 
 class ChapterMark(Struct, frozen=True, omit_defaults=True):

@@ -66,6 +66,8 @@ _EXTENSIONS = {
         "text/x-ssa": "ass ssa",
         "text/plain": "sub",
         "application/x-sami": "smi",
+        "application/x-pgs": "sup",
+        "application/x-vobsub": "idx",
     },
     Medium.PLAYLIST: {
         "audio/x-mpegurl": "m3u",

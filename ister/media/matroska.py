@@ -6,6 +6,7 @@ next finds the same subtitles, and unlike the file's index it cannot leave any o
 
 import io
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import BinaryIO
 
 from ister.media.streams import MIB, size_of
@@ -14,6 +15,7 @@ MAX_COPY_BYTES = 64 * MIB
 
 _EBML, _SEGMENT, _INFO, _TRACKS = 0x1A45DFA3, 0x18538067, 0x1549A966, 0x1654AE6B
 _TRACK_ENTRY, _TRACK_NUMBER, _CODEC_ID = 0xAE, 0xD7, 0x86
+_LANGUAGE_TAG = 0x22B59D
 _CLUSTER, _TIMESTAMP, _SIMPLE_BLOCK, _BLOCK_GROUP, _BLOCK = 0x1F43B675, 0xE7, 0xA3, 0xA0, 0xA1
 _TEXT_CODECS = (b"S_TEXT/", b"S_ASS", b"S_SSA", b"D_WEBVTT/")
 _HEAD_BYTES = 13  # The longest id and size, and the first byte of the content.
@@ -35,6 +37,26 @@ def text_tracks_only(stream: BinaryIO) -> BinaryIO | None:
         return io.BytesIO(_copy(stream, *header[:3]) + _element(_SEGMENT, content))
     except _UnusualError:
         return None
+
+
+def language_tags(stream: BinaryIO) -> list[str]:
+    """Return each track's tag, such as "pt-BR", or "". FFmpeg reads only the older, bare code."""
+    with suppress(_UnusualError):
+        for start, stop in _contents(stream, _SEGMENT, 0, size_of(stream)):
+            for tracks in _contents(stream, _TRACKS, start, stop):
+                entries = _contents(stream, _TRACK_ENTRY, *tracks)
+                tags = (next(_contents(stream, _LANGUAGE_TAG, *e), (0, 0)) for e in entries)
+                return [_read(stream, *tag).decode("ascii", "replace") for tag in tags]
+    return []
+
+
+def _contents(stream: BinaryIO, wanted: int, start: int, stop: int) -> Iterator[tuple[int, int]]:
+    """Yield where the elements of one kind start and stop, up to the first cluster."""
+    for kind, first, last, _ in _elements(stream, start, stop):
+        if kind == _CLUSTER:
+            return
+        if kind == wanted:
+            yield first, last
 
 
 def _thin_segment(stream: BinaryIO, start: int, stop: int) -> bytes:

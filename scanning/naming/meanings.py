@@ -121,14 +121,26 @@ class Cue(Struct, frozen=True):
     role: ClassVar[FileRole] = FileRole.CUE
 
 
-class Subtitle(Struct, frozen=True):
+class TrackFile(Struct, frozen=True):
     """`stem` names the video without extension; None means the folder's only title."""
 
-    role: ClassVar[FileRole] = FileRole.SUBTITLE
+    role: ClassVar[FileRole]
     stem: str | None = None
     language: str | None = None
+    script: str | None = None
+    region: str | None = None
+    title: str | None = None
+    default: bool = False
     forced: bool = False
     sdh: bool = False
+
+
+class Subtitle(TrackFile, frozen=True):
+    role: ClassVar[FileRole] = FileRole.SUBTITLE
+
+
+class ExternalAudio(TrackFile, frozen=True):
+    role: ClassVar[FileRole] = FileRole.AUDIO
 
 
 class Artwork(Struct, frozen=True):
@@ -174,7 +186,7 @@ Meaning = (
     | Media
     | PlaylistFile
     | Cue
-    | Subtitle
+    | TrackFile
     | Artwork
     | Nfo
     | Ignored
@@ -195,6 +207,6 @@ def as_json(meaning: Meaning) -> dict[str, Any]:
         shape[field] = value
     if isinstance(meaning, Artwork):
         shape["role"] = shape.pop("image_type").value
-    elif isinstance(meaning, Subtitle):
+    elif isinstance(meaning, TrackFile):
         shape["language"] = meaning.language
     return shape

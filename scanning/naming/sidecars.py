@@ -5,7 +5,7 @@ from functools import lru_cache
 from ister.catalog.kinds import ItemKind, LibraryType
 from ister.media.formats import FORMATS, Medium
 from scanning.naming.artwork import interpret_artwork
-from scanning.naming.meanings import Cue, Ignored, Meaning, Nfo, PlaylistFile
+from scanning.naming.meanings import Cue, Ignored, Meaning, Nfo, PlaylistFile, Subtitle
 
 _NFO_SUBJECTS = {
     LibraryType.MOVIE: {"movie": ItemKind.MOVIE, "video_ts": ItemKind.MOVIE},
@@ -30,7 +30,6 @@ _ADVICE = {
         "iso img ifo bup bdmv mpls clpi": "Remux a video disc to MKV; a game needs a game library.",
         "rar zip 7z tar gz r00": "Unpack the archive.",
         "mobi azw azw3 kfx fb2 djvu lit doc docx rtf": "Convert it to EPUB or PDF.",
-        "idx sup": "Mux picture subtitles into the video, or convert them to SRT.",
         "aa aax aaxc m4p": "It is copy-protected: use an unprotected copy.",
         "rm rmvb asf ogm wtv dvr-ms f4v mxf": "Remux it to MKV or MP4.",
         "heic heif avif jxl tbn cr2 nef arw dng": "Save it as JPEG or PNG.",
@@ -56,9 +55,14 @@ def interpret_sidecar(library_type: LibraryType, folder: str, stem: str, extensi
         LibraryType.SHOW,
         LibraryType.FOLDER,
     ):
-        from scanning.naming.subtitles import interpret_subtitle
+        from scanning.naming.subtitles import interpret_track
 
-        return interpret_subtitle(folder, stem)
+        return interpret_track(Subtitle, folder, stem)
+    if medium is Medium.AUDIO and library_type in (LibraryType.MOVIE, LibraryType.SHOW):
+        from scanning.naming.subtitles import interpret_audio
+
+        if track := interpret_audio(folder, stem, extension):
+            return track
     if extension == "nfo" and library_type in _NFO_SUBJECTS:
         subject = _NFO_SUBJECTS[library_type].get(stem.lower())
         return Nfo(subject=subject) if subject else Nfo(stem)

@@ -16,6 +16,7 @@ _BY_ROLE = {
     FileRole.NFO: "nfo.read_nfo",
     FileRole.CUE: "cue.read_cue_sheet",
     FileRole.ARTWORK: "sidecars.read_picture",
+    FileRole.AUDIO: "video.read_video",
     FileRole.BOOK: "documents.read_book",
     FileRole.VOLUME: "documents.read_volume",
 }
@@ -26,6 +27,7 @@ _BY_MEDIUM = {
     Medium.SUBTITLE: "sidecars.read_subtitles",
     Medium.DOCUMENT: "documents.read_document",
 }
+_BY_SUBTITLE_EXTENSION = {"sup": "sidecars.read_pgs", "idx": "sidecars.read_vobsub_index"}
 _BY_GAME_EXTENSION = {
     "sfo": "games.read_param_sfo",
     "acf": "games.read_steam_manifest",
@@ -61,6 +63,8 @@ def read(role: FileRole, name: str, stream: BinaryIO) -> Facts:
 def _reader_name(role: FileRole, name: str) -> str | None:
     if role == FileRole.GAME:
         return _BY_GAME_EXTENSION.get(extension_of(name))
+    if role == FileRole.SUBTITLE and extension_of(name) in _BY_SUBTITLE_EXTENSION:
+        return _BY_SUBTITLE_EXTENSION[extension_of(name)]
     if role in _NEVER_READ:
         return None
     return _BY_ROLE.get(role) or _BY_MEDIUM.get(format_of(name).medium)

@@ -4,11 +4,18 @@ import re
 from typing import Any, BinaryIO
 
 from av.stream import Disposition
+from msgspec.structs import replace
 
 from ister.media.audio_tags import Fields, fields_of
 from ister.media.containers import HEADER_ONLY, NOT_MEDIA, open_container
 from ister.media.facts import Facts, StreamFacts, Tags, UnreadableError
-from ister.media.languages import language_code
+from ister.media.languages import (
+    LANGUAGES_WITH_VARIANTS,
+    Language,
+    language_in_title,
+    parse_language,
+)
+from ister.media.matroska import language_tags
 from ister.media.mp4 import without_long_tables
 from ister.media.text import clean_text
 from scanning.readers.tags import chapter_marks
@@ -23,7 +30,18 @@ _STILLS = _PICTURE | Disposition.timed_thumbnails.value
 
 
 def read_video(stream: BinaryIO) -> Facts:
-    return probe(stream)[0]
+    facts = probe(stream)[0]
+    varies = any(found.language in LANGUAGES_WITH_VARIANTS for found in facts.streams)
+    if not varies or facts.format != "matroska":
+        return facts
+    tags = dict(enumerate(language_tags(stream)))
+    return replace(facts, streams=tuple(_tagged(s, tags.get(s.index, "")) for s in facts.streams))
+
+
+def _tagged(stream: StreamFacts, tag: str) -> StreamFacts:
+    code, script, region = parse_language(tag) or Language(None)
+    is_finer = code == stream.language and (script or region)
+    return replace(stream, script=script, region=region) if is_finer else stream
 
 
 def probe(stream: BinaryIO) -> tuple[Facts, Fields]:
@@ -89,7 +107,8 @@ def _describe(container: Any, duration_ms: int | None = None) -> tuple[Facts, Fi
 def _stream_facts(stream: Any, flags: int) -> StreamFacts:
     kind, decoder, metadata = stream.type, stream.codec_context, stream.metadata
     title = clean_text(metadata.get("title") or metadata.get("name"))
-    language = metadata.get("language")
+    language = parse_language(metadata.get("language", ""))
+    code, script, region = language_in_title(language, title) if language else (None, None, None)
     is_video = decoder is not None and kind == "video"
     is_audio = decoder is not None and kind == "audio"
     label = title if title and kind == "subtitle" else ""
@@ -97,7 +116,9 @@ def _stream_facts(stream: Any, flags: int) -> StreamFacts:
         index=stream.index,
         type=kind,
         codec=decoder.codec.canonical_name if decoder else "unknown",
-        language=language_code(language) if language else None,
+        language=code,
+        script=script,
+        region=region,
         title=title,
         width=decoder.width or None if is_video else None,
         height=decoder.height or None if is_video else None,

@@ -1,11 +1,10 @@
 """The `sidecars` stage."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
 from ister.catalog.changes import Change, changing
-from ister.catalog.kinds import FileState, Origin, StreamType
+from ister.catalog.kinds import FileState, Origin
 from ister.catalog.models import Directory, File, Folder, Image, ItemFile, Stream
 from ister.catalog.models.files import decode_facts
 from ister.db import bulk
@@ -13,43 +12,36 @@ from ister.jobs.run import Run
 from ister.media.facts import Description, Facts
 from ister.storage.names import legible
 from scanning import naming
-from scanning.naming.meanings import Artwork, Extra, Meaning, Nfo, Subtitle
+from scanning.naming.meanings import Artwork, Extra, Meaning, Nfo, TrackFile
 from scanning.register.descriptions import write_descriptions
+from scanning.sidecars import tracks
 from scanning.sidecars.loading import SIDECAR_ROLES, load_groups
 from scanning.sidecars.matching import FolderGroup
 
 GROUPS_AT_ONCE = 300
-# Players keep one subtitle per index, so a sidecar's must be past any embedded stream's.
-FIRST_SIDECAR_INDEX = 1000
 UNATTACHED = "unattached"
 _UNATTACHED_REASON = "Nothing in its folder matches it. Give it the name of the file it belongs to."
-_CODECS = {"srt": "subrip", "vtt": "webvtt", "ssa": "ass", "smi": "sami", "sub": "microdvd"}
-_STREAM_COLUMNS = ("file_id", "sidecar_id", "index", "codec", "language", "forced", "sdh")
+_HALF_REASON = "DVD subtitles need an .idx and a .sub file of one name. Add the missing one."
 _IMAGE_COLUMNS = ("item_id", "file_id", "type", "rank")
 _EXTRA_COLUMNS = ("item_id", "file_id", "duration_ms")
 
 
 @dataclass(slots=True)
 class _Attachments:
-    streams: list[tuple[Any, ...]] = field(default_factory=list)
+    tracks: tracks.Tracks
     images: list[tuple[Any, ...]] = field(default_factory=list)
     extras: list[tuple[Any, ...]] = field(default_factory=list)
     descriptions: list[tuple[int, int, Origin, Description]] = field(default_factory=list)
-    _subtitle_counts: Counter[int] = field(default_factory=Counter)
 
     def attach(
         self, group: FolderGroup, pk: int, path: str, meaning: Meaning, facts: Facts
     ) -> bool:
         """Return whether the sidecar found its place."""
         match meaning:
-            case Subtitle():
-                videos = group.subtitled_by(path, meaning)
-                codec = _CODECS.get(facts.format or "srt", facts.format)
+            case TrackFile():
+                videos, track = group.videos_of(path, meaning)
                 for video in videos:
-                    index = FIRST_SIDECAR_INDEX + self._subtitle_counts[video.id]
-                    self._subtitle_counts[video.id] += 1
-                    flags = (meaning.language, meaning.forced, meaning.sdh)
-                    self.streams.append((video.id, pk, index, codec, *flags))
+                    self.tracks.add(video.id, pk, track, facts)
                 return bool(videos)
             case Artwork():
                 works = group.pictured_by(path, meaning)
@@ -82,7 +74,7 @@ def _attach_in(change: Change, directory: Directory, group_paths: set[str]) -> N
     library_type = directory.library_type
     folders = Folder.objects.filter(directory=directory)
     group_of = dict(bulk.select(folders, "group_folder", group_paths, "pk", "group_folder"))
-    columns = ("path", "pk", "folder_id", "state", "cause", "facts_json")
+    columns = ("path", "pk", "folder_id", "state", "cause", "reason", "facts_json")
     rows = sorted(
         bulk.select(File.objects.filter(role__in=SIDECAR_ROLES), "folder", group_of, *columns)
     )
@@ -91,15 +83,17 @@ def _attach_in(change: Change, directory: Directory, group_paths: set[str]) -> N
     with_sidecars = {group_of[row[2]] for row in rows}
     relevant = {pk: group for pk, group in group_of.items() if group in with_sidecars}
     groups = load_groups(directory, relevant)
-    found, notes = _Attachments(), []
-    for path, pk, folder_id, state, cause, facts_json in rows:
-        if state == FileState.OK:
-            meaning = naming.interpret(library_type, legible(path))
-            placed = found.attach(
-                groups[group_of[folder_id]], pk, path, meaning, decode_facts(facts_json)
-            )
-            if cause == (UNATTACHED if placed else ""):
-                notes.append(("", "", pk) if placed else (UNATTACHED, _UNATTACHED_REASON, pk))
+    present = [row for row in rows if row[3] == FileState.OK]
+    found, notes = _Attachments(tracks.Tracks(row[0] for row in present)), []
+    for path, pk, folder_id, _, cause, reason, facts_json in present:
+        meaning, facts = naming.interpret(library_type, legible(path)), decode_facts(facts_json)
+        if found.tracks.lacks_other_half(path, facts):
+            problem = _HALF_REASON
+        else:
+            placed = found.attach(groups[group_of[folder_id]], pk, path, meaning, facts)
+            problem = "" if placed else _UNATTACHED_REASON
+        if cause in ("", UNATTACHED) and reason != problem:
+            notes.append((problem and UNATTACHED, problem, pk))
     bulk.update(File, ("cause", "reason"), notes)
     _write(change, found, rows)
 
@@ -107,10 +101,9 @@ def _attach_in(change: Change, directory: Directory, group_paths: set[str]) -> N
 def _write(change: Change, found: _Attachments, rows: list[tuple[Any, ...]]) -> None:
     file_ids = [row[1] for row in rows]
     present_ids = [row[1] for row in rows if row[3] == FileState.OK]
-    stored = bulk.select(Stream.objects.all(), "sidecar", file_ids, *_STREAM_COLUMNS, "pk")
-    change.files.update(file_ids, (row[0] for row in (*stored, *found.streams)))
-    subtitle = StreamType.SUBTITLE.value
-    bulk.reconcile(Stream, _STREAM_COLUMNS, stored, found.streams, key_length=2, type=subtitle)
+    stored = bulk.select(Stream.objects.all(), "sidecar", file_ids, *tracks.COLUMNS, "pk")
+    change.files.update(file_ids, (row[0] for row in (*stored, *found.tracks.rows)))
+    bulk.reconcile(Stream, tracks.COLUMNS, stored, found.tracks.rows, key_length=3)
     # A missing picture's row is hidden and stays, as an admin may have selected it.
     artwork = Image.objects.filter(origin=Origin.SIDECAR)
     stored = bulk.select(artwork, "file", present_ids, *_IMAGE_COLUMNS, "pk")

@@ -10,7 +10,9 @@ from ister.catalog.kinds import LIBRARIES, ItemKind, LibraryType
 from ister.media.facts import Description
 from ister.storage.names import join, legible, parent_of
 from scanning import naming
-from scanning.naming.meanings import Artwork, Episode, Nfo, Subtitle
+from scanning.naming.meanings import Artwork, Episode, Meaning, Movie, Nfo, TrackFile
+from scanning.naming.subtitles import labelled
+from scanning.naming.text import clean
 
 # Mixed tags can make a few albums of one folder; they share its cover. A heap of them does not.
 _MAX_ALBUMS_PER_COVER = 3
@@ -51,14 +53,44 @@ class FolderGroup:
     media: list[MediaFile]
     works_below: Callable[[], Iterable[Work]]
 
-    def subtitled_by(self, path: str, subtitle: Subtitle) -> list[MediaFile]:
-        videos = self._named(path, subtitle.stem)
-        is_one_film = (
-            self.library_type is LibraryType.MOVIE and len(self._of_kind(ItemKind.MOVIE)) == 1
-        )
-        if not videos and (is_one_film or (subtitle.stem is None and len(self.media) == 1)):
+    def videos_of(self, path: str, track: TrackFile) -> tuple[list[MediaFile], TrackFile]:
+        """Return the videos of a subtitle or audio file, and what its name says beyond theirs."""
+        stem = clean(legible(path)).rpartition("/")[2].rpartition(".")[0]
+        named = self._by_stem.get(normalize(track.stem or ""))
+        # The longest name wins: "Heat.Redux.en" is not for "Heat".
+        for end in (len(stem), *(at for at in range(len(stem) - 1, 0, -1) if stem[at] == ".")):
+            if named and end <= len(track.stem or ""):
+                break
+            if normalize(stem[:end]) in self._by_stem and self._ends_a_name(stem[:end], track):
+                track = labelled(type(track), stem[:end], stem[end:])
+                break
+        videos = self._named(path, track.stem)
+        if not videos and self.library_type is LibraryType.MOVIE:
+            videos = self._of_version(track.stem) if self._single(ItemKind.MOVIE) else []
+        if not videos and track.stem is None and len(self.media) == 1:
             videos = self.media
-        return [video for video in videos if video.is_video]
+        return [video for video in videos if video.is_video], track
+
+    def _ends_a_name(self, stem: str, track: TrackFile) -> bool:
+        """Tell "Alien (1979).Signs" from "Alien.Resurrection", whose film is not there."""
+        is_whole = len(stem) >= len(track.stem or "")
+        return is_whole or " " in stem or not stem[-1].isalpha() or len(self.media) == 1
+
+    def _of_version(self, stem: str | None) -> list[MediaFile]:
+        """Return the folder's files, but for versions and parts that the name rules out."""
+        meant = self._meaning(join(self.path, f"{stem}.mkv")) if stem else None
+        if not isinstance(meant, Movie) or len(self.media) == 1:
+            return self.media
+        return [
+            file
+            for file in self.media
+            if isinstance(own := self._meaning(file.path), Movie)
+            and meant.edition in (None, own.edition)
+            and meant.part in (None, own.part)
+        ]
+
+    def _meaning(self, path: str) -> Meaning:
+        return naming.interpret(self.library_type, legible(path))
 
     def pictured_by(self, path: str, artwork: Artwork) -> list[Work]:
         if artwork.season is not None:
@@ -130,7 +162,7 @@ class FolderGroup:
             return [file for file in files if parent_of(file.path) == parent_of(path)] or files
         if self.library_type is not LibraryType.SHOW:
             return []
-        meant = naming.interpret(self.library_type, join(legible(self.path), f"{stem}.mkv"))
+        meant = self._meaning(join(self.path, f"{stem}.mkv"))
         if not isinstance(meant, Episode) or not meant.episodes:
             return []
         return self._by_episode.get((meant.season, meant.episodes[0]), [])

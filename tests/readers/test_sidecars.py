@@ -72,11 +72,10 @@ def test_writing_with_a_shift():
 @pytest.mark.parametrize(
     ("data", "words"),
     [
-        (b"\0\0\x01\xba" + bytes(99), "VobSub"),
         (b"Notes.", "no subtitles"),
         (bytes(65 << 20), "64 MiB"),
     ],
-    ids=["pictures", "no cues", "too large"],
+    ids=["no cues", "too large"],
 )
 def test_subtitle_faults_are_named(data, words):
     with pytest.raises(UnreadableError, match=words):

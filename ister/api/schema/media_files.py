@@ -11,7 +11,7 @@ from ister.api.engine.declare import add_field, enum_of, field, list_of, require
 from ister.api.schema.libraries import directories_of, full_path
 from ister.api.schema.objects import TYPES, Directory, Episode, Identified, MediaFile, Movie, Show
 from ister.catalog import models
-from ister.catalog.kinds import PLAYABLE_KINDS, FileState, ItemKind, SegmentType
+from ister.catalog.kinds import PLAYABLE_KINDS, FileState, ItemKind, SegmentType, StreamType
 from ister.catalog.models import File, Item, Segment, Stream
 from ister.catalog.queries.stretches import files_of, items_in, stretches_of
 from ister.media.formats import format_of
@@ -24,7 +24,8 @@ MediaSegmentType = enum_of("MediaSegmentType", "What a segment marks.", SegmentT
 
 
 def _codec_type(stream: Stream) -> str:
-    return "EXTERNAL_SUBTITLE" if stream.sidecar_id else stream.type.upper()
+    is_external_subtitle = stream.sidecar_id and stream.type == StreamType.SUBTITLE
+    return "EXTERNAL_SUBTITLE" if is_external_subtitle else stream.type.upper()
 
 
 def _crop(position: int) -> object:
@@ -40,6 +41,11 @@ class MediaFileStream(Identified, ObjectType):
     width = value(required(Int), lambda stream: stream.width or 0)
     height = value(required(Int), lambda stream: stream.height or 0)
     language = String()
+    script = String(description="ISO 15924, such as Hant.")
+    region = String(description="ISO 3166 or UN M49, such as BR or 419.")
+    external = value(
+        required(Boolean), lambda stream: bool(stream.sidecar_id), "In a file beside the video."
+    )
     title = String()
     crop_x, crop_y, crop_width, crop_height = map(_crop, range(4))
     channels = Int()

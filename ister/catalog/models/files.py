@@ -122,13 +122,18 @@ STAGE_STAMPS = tuple(field.name for field in File._meta.fields if field.name.end
 
 
 class Stream(models.Model):
-    """A stream inside `file`, or the subtitle file `sidecar` that belongs to it."""
+    """A stream inside `file`, or in a subtitle or audio file that belongs to it, its `sidecar`.
+
+    The sidecar of VobSub subtitles is the .idx file; their pictures are in the .sub of that name.
+    """
 
     file = models.ForeignKey(File, models.CASCADE, related_name="streams")
     index = models.IntegerField()
     type = Choice(StreamType)
     codec = models.TextField()
     language = models.TextField(null=True)
+    script = models.TextField(null=True)  # "Hant"
+    region = models.TextField(null=True)  # "BR", "419"
     title = models.TextField(null=True)
     width = models.IntegerField(null=True)
     height = models.IntegerField(null=True)
@@ -139,6 +144,7 @@ class Stream(models.Model):
     forced = models.BooleanField(default=False)
     sdh = models.BooleanField(default=False)
     sidecar = models.ForeignKey(File, models.CASCADE, null=True, db_index=False, related_name="+")
+    sidecar_index = models.IntegerField(default=0)  # Which of the sidecar's own streams it is.
     crop = models.JSONField(null=True)  # [x, y, width, height]
     # Where an embedded text stream was extracted to, as UTF-8 SRT.
     text_directory = models.ForeignKey(

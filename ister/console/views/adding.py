@@ -37,7 +37,7 @@ _USUAL_PLACES = ("/media", "/mnt", "/srv", "/data", "/Volumes")
 _PROPOSALS = "proposals"
 SHOWN_RECOGNISED = 4
 SHOWN_SKIPPED = 2
-_BESIDE_MEDIA = (FileRole.ARTWORK, FileRole.NFO, FileRole.SUBTITLE, FileRole.CUE)
+_BESIDE_MEDIA = (FileRole.ARTWORK, FileRole.NFO, FileRole.SUBTITLE, FileRole.AUDIO, FileRole.CUE)
 _NAMES = ("show", "series", "artist", "author", "album", "title", "year", "platform")
 
 

@@ -1,0 +1,101 @@
+"""Subtitle and audio files as tracks of their videos."""
+
+import pytest
+
+from ister.catalog.models import Stream
+from ister.media.matroska import _element, language_tags
+from tests.support.catalog import files, scan
+from tests.support.media import write_audio, write_bytes, write_video
+
+SRT = b"1\n00:00:00,000 --> 00:00:01,000\nHello\n"
+CUE = "timestamp: 00:00:00:000, filepos: 000000000"
+IDX = f"# VobSub index file, v7\nid: en, index: 0\n{CUE}\nid: de, index: 1\nid: fr, index: 2\n{CUE}"
+PACK = b"\0\0\x01\xba" + bytes(60)
+
+LABELS = {
+    "en.Commentary": {"language": "eng", "title": "Commentary"},
+    "de.forced.Signs": {"language": "deu", "title": "Signs", "forced": True},
+    "Director's notes.fr": {"language": "fra", "title": "Director's notes"},
+    "English Commentary": {"language": "eng", "title": "English Commentary"},
+    "default.de": {"language": "deu", "default": True},
+    "en.hi": {"language": "eng", "sdh": True},
+    "zht": {"language": "zho", "script": "Hant"},
+    "zh-Hans": {"language": "zho", "script": "Hans"},
+    "zh-Hant-HK": {"language": "zho", "script": "Hant", "region": "HK"},
+    "zh-TW": {"language": "zho", "region": "TW"},
+    "es-MX": {"language": "spa", "region": "MX"},
+    "es-419.forced": {"language": "spa", "region": "419", "forced": True},
+    "pob": {"language": "por", "region": "BR"},
+    "pt": {"language": "por"},
+    "Portuguese (Brazil)": {"language": "por", "region": "BR"},
+    "sr-Latn": {"language": "srp", "script": "Latn"},
+}
+
+
+def external(path):
+    """Return what the video's external streams state."""
+    streams = [stream for stream in files()[path]["streams"] if stream.pop("external")]
+    return [{key: value for key, value in stream.items() if value} for stream in streams]
+
+
+@pytest.mark.parametrize("name", ["Aliens (1986)", "Aliens", "Aliens.1986.1080p.x264-GRP"])
+def test_a_subtitle_keeps_what_its_name_says_and_goes_to_its_own_version(root, name):
+    write_video(root / f"Aliens (1986)/{name}.mkv")
+    write_video(root / "Aliens (1986)/Aliens (1986) - Open Matte.mkv")
+    for label in LABELS:
+        write_bytes(root / f"Aliens (1986)/{name}.{label}.srt", SRT)
+    scan(root, "movie")
+    assert external(f"Aliens (1986)/{name}.mkv") == [
+        {"type": "subtitle", "codec": "subrip", **LABELS[label]}
+        for label in sorted(LABELS, key="{}.srt".format)
+    ]
+    assert external("Aliens (1986)/Aliens (1986) - Open Matte.mkv") == []
+
+
+def test_a_subtitle_that_names_no_version_is_for_all(root):
+    videos = [f"Up (2009)/Up (2009) {{edition-{label}}}.mkv" for label in ("Long", "Short")]
+    for video in videos:
+        write_video(root / video)
+    write_bytes(root / "Up (2009)/Up (2009).en.srt", SRT)
+    write_bytes(root / "Up (2009)/Up {edition-Long}.fr.srt", SRT)
+    write_bytes(root / "Up (2009)/Up (2009) {edition-Gone}.de.srt", SRT)
+    scan(root, "movie")
+    assert [[s["language"] for s in external(video)] for video in videos] == [
+        ["eng", "fra"],
+        ["eng"],
+    ]
+
+
+def test_picture_subtitles_and_audio_files_are_tracks(root):
+    write_video(root / "Up (2009).mkv")
+    write_audio(root / "Up (2009).en.commentary.flac")
+    write_bytes(root / "Up (2009).idx", IDX.encode())
+    write_bytes(root / "Up (2009).nl.sup", b"PG" + bytes(11))
+    pictures = write_bytes(root / "Up (2009).sub", PACK)
+    scan(root, "movie")
+    assert external("Up (2009).mkv") == [
+        {"type": "audio", "codec": "flac", "language": "eng", "title": "commentary"},
+        {"type": "subtitle", "codec": "dvd_subtitle", "language": "eng"},
+        {"type": "subtitle", "codec": "dvd_subtitle", "language": "fra"},
+        {"type": "subtitle", "codec": "hdmv_pgs_subtitle", "language": "nld"},
+    ]
+    assert Stream.objects.get(language="fra", sidecar__isnull=False).sidecar_index == 2
+    assert {row["reason"] for row in files().values()} == {None}
+    pictures.unlink()
+    scan(root, "movie")
+    assert len(external("Up (2009).mkv")) == 2
+    assert ".sub" in files()["Up (2009).idx"]["reason"]
+
+
+def test_an_embedded_track_keeps_its_region(root):
+    write_video(root / "Up (2009).mkv", subtitles=["pt-BR"])
+    scan(root, "movie")
+    stream = files()["Up (2009).mkv"]["streams"][-1]
+    assert (stream["language"], stream["region"]) == ("por", "BR")
+
+
+def test_matroska_states_a_region_in_a_tag_of_its_own(tmp_path):
+    entries = _element(0xAE, b"") + _element(0xAE, _element(0x22B59D, b"zh-Hant"))
+    path = write_bytes(tmp_path / "a.mkv", _element(0x18538067, _element(0x1654AE6B, entries)))
+    with path.open("rb") as stream:
+        assert language_tags(stream) == ["", "zh-Hant"]
