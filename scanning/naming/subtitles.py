@@ -62,7 +62,7 @@ def labelled(kind: type[TrackFile], video_stem: str | None, label: str) -> Track
         words = [word.lower() for word in _TOKEN.findall(field)]
         if all(word in _FLAGS or _is_counter(word) or _language(word) for word in words):
             tags += words
-        else:
+        elif not (field.isdecimal() or TECHNICAL.search(field)):
             tags += [word for word in words if word in _FORCED or word in _SDH]
             titles.append(field.strip(" _-,"))
     title = " ".join(titles)

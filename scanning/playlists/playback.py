@@ -74,10 +74,11 @@ def srt_payload_of(file: File) -> Payload:
 
 
 def _as_srt(data: bytes, path: str) -> Payload:
-    from scanning.naming.subtitles import interpret_subtitle
+    from scanning.naming.meanings import Subtitle
+    from scanning.naming.subtitles import interpret_track
 
     folder, _, name = path.rpartition("/")
-    language = interpret_subtitle(folder, name.rpartition(".")[0]).language
+    language = interpret_track(Subtitle, folder, name.rpartition(".")[0]).language
     cues = parse_subtitles(data, language=language).cues
     return Payload.of_bytes(to_srt(cues), FORMATS["srt"].mime_type)
 

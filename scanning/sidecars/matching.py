@@ -74,7 +74,7 @@ class FolderGroup:
     def _ends_a_name(self, stem: str, track: TrackFile) -> bool:
         """Tell "Alien (1979).Signs" from "Alien.Resurrection", whose film is not there."""
         is_whole = len(stem) >= len(track.stem or "")
-        return is_whole or " " in stem or not stem[-1].isalpha() or len(self.media) == 1
+        return is_whole or not stem.replace(".", "").isalpha() or bool(self._single(ItemKind.MOVIE))
 
     def _of_version(self, stem: str | None) -> list[MediaFile]:
         """Return the folder's files, but for versions and parts that the name rules out."""
