@@ -13,6 +13,7 @@ from ister.console.pages import address
 from ister.errors import NotFoundError
 from ister.media.formats import Medium
 from ister.playback.history import statuses_of
+from ister.playback.media import as_played, media_id
 from ister.playback.queue_sources import QueueRequest
 
 
@@ -30,19 +31,21 @@ class Cue:
     progress_url: str | None = None
 
 
-def cue_of_file(file: File) -> Cue:
+def cue_of_file(file: File, media: str | None = None) -> Cue:
     if file.medium not in (Medium.VIDEO, Medium.AUDIO):
         raise NotFoundError("This file holds no video or audio.")
-    is_video = file.medium == Medium.VIDEO
+    is_video, media = file.medium == Medium.VIDEO, media or str(file.pk)
     # Only a stream carries subtitles, and sound that the browser cannot decode.
-    direct = None if is_video else address(f"mediaFile/{file.pk}/download")
-    return Cue(is_video, direct, address(f"hls/{file.pk}/master.m3u8"), file.pk)
+    direct = None if is_video else address(f"mediaFile/{media}/download")
+    return Cue(is_video, direct, address(f"hls/{media}/master.m3u8"), file.pk)
 
 
-def cue_of(timeline: Timeline, start_ms: int | None = None, *, reports: bool = True) -> Cue:
-    stretch = timeline.stretch
+def cue_of(
+    kind: str, timeline: Timeline, start_ms: int | None = None, *, reports: bool = True
+) -> Cue:
+    stretch = as_played(kind, timeline.stretch)
     return replace(
-        cue_of_file(timeline.file),
+        cue_of_file(timeline.file, media_id(kind, timeline.stretch)),
         start_ms=stretch.start_ms if start_ms is None else start_ms,
         end_ms=stretch.end_ms if stretch.end_ms < stretch.file_ms else None,
         marks=[

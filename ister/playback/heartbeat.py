@@ -10,11 +10,11 @@ from ister.accounts.models import User
 from ister.catalog.models import PlayQueue
 from ister.catalog.models.queues import PlayState, RepeatMode
 from ister.catalog.nodes import this_node
-from ister.catalog.queries.items import parse_id
-from ister.catalog.queries.stretches import present_links
+from ister.catalog.queries.stretches import parse_media_id, present_links, stretches_of
 from ister.errors import IsterError, NotFoundError
 from ister.playback.entries import find_entry
 from ister.playback.history import record_progress
+from ister.playback.media import parts_of
 from ister.playback.podcast_downloads import request_upcoming
 from ister.playback.queues import locked
 from ister.playback.sessions.following import followers_of
@@ -25,7 +25,7 @@ MAX_DEVICE_ID_LENGTH = 200
 @dataclass(frozen=True, slots=True)
 class Heartbeat:
     entry_id: object
-    progress_ms: int  # In the file.
+    progress_ms: int  # In the media file.
     play_state: PlayState = PlayState.PLAYING
     repeat_mode: RepeatMode | None = None
     device_id: str | None = None
@@ -48,9 +48,12 @@ def beat(user: User, queue: PlayQueue, heartbeat: Heartbeat) -> None:
             queue.media_file_id = None
         if heartbeat.stream_settings is not None:
             queue.stream_settings = dict(heartbeat.stream_settings)
-            if file_id := parse_id(queue.stream_settings.pop("media_file_id", None)):
+            if file_id := parse_media_id(queue.stream_settings.pop("media_file_id", None))[0]:
                 links = present_links(None).filter(item=entry.item_id, file=file_id)
                 queue.media_file_id = file_id if links.exists() else None
+        if entry.part and queue.media_file_id is None:
+            part = parts_of(stretches_of(None, [entry.item_id])[entry.item_id]).get(entry.part)
+            queue.media_file_id = part.file_id if part else None
         queue.current = entry
         queue.progress_ms = max(heartbeat.progress_ms, 0)  # Decoders start a little below 0.
         queue.play_state, queue.repeat_mode = heartbeat.play_state, heartbeat.repeat_mode

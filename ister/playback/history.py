@@ -1,6 +1,6 @@
 """What a user has played, and how far."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -14,20 +14,15 @@ from ister.catalog.queries.items import get_item, parse_id
 from ister.catalog.queries.people import works_of
 from ister.catalog.queries.scope import Scope
 from ister.catalog.queries.stretches import Stretch, next_part, stretches_of
+from ister.db import bulk
 from ister.errors import IsterError
+from ister.playback.media import as_played, stretch_in
 from ister.playback.profiles import changing
 
 WATCHED_WITHIN_MS = 60_000
 _STORED_AFTER_MS: dict[str, int] = {ItemKind.CHAPTER: 5_000, ItemKind.TRACK: 30_000}
 _USUALLY_STORED_AFTER_MS = 60_000
 _WITH_ONE_ROW = (ItemKind.BOOK, ItemKind.CHAPTER)
-_NO_STRETCH = Stretch(0, 0, 0, 0, 0, 0, 0, None, False)
-
-
-def stretch_in(stretches: Sequence[Stretch], file_id: int | None = None) -> Stretch:
-    """Return the stretch that is playing. A player that names no file plays the first."""
-    first = stretches[0] if stretches else _NO_STRETCH
-    return next((stretch for stretch in stretches if stretch.file_id == file_id), first)
 
 
 def is_worth_storing(kind: str, stretch: Stretch, position_ms: int) -> bool:
@@ -49,6 +44,14 @@ def statuses_of(user: User) -> QuerySet[WatchStatus]:
     return WatchStatus.objects.filter(user=user).order_by("-updated_at", "-pk")
 
 
+def resumed_files(user: User, item_ids: Iterable[int]) -> dict[int, int]:
+    """Return the id of the file in which the user stopped, for each item that they left midway."""
+    rows = statuses_of(user).reverse()  # The newest last.
+    plays = bulk.select(rows, "item", item_ids, "item", "file", "watched")
+    stopped_in = {item_id: None if watched else file_id for item_id, file_id, watched in plays}
+    return {item_id: file_id for item_id, file_id in stopped_in.items() if file_id}
+
+
 def history_of(user: User, scope: Scope, kind: ItemKind, item_id: object) -> QuerySet[WatchStatus]:
     """Return an item's plays. A book's include those of its chapters."""
     pk = parse_id(item_id)
@@ -68,16 +71,19 @@ def track_history(user: User, scope: Scope, kind: str, owner_id: object) -> Quer
 def record_progress(
     user: User, entry: QueueEntry, progress_ms: int, file_id: int | None = None
 ) -> None:
-    """Store a position in the file that is playing, if the user sees the entry's item."""
+    """Store a position in what is playing, if the user sees the entry's item."""
     scope = scope_of(user)
     kind = scope.items().filter(pk=entry.item_id).values_list("kind", flat=True).first()
     if kind is None:
         return
     stretches = stretches_of(scope, [entry.item_id])[entry.item_id]
-    stretch = stretch_in(stretches, file_id)
+    stretch = as_played(kind, stretch_in(stretches, file_id))
     if not is_worth_storing(kind, stretch, progress_ms):
         return
     same = Q(item=entry.item_id) if kind in _WITH_ONE_ROW else Q(entry_id=entry.pk)
+    if entry.part:  # The parts of a film are one play.
+        parts = QueueEntry.objects.filter(queue=entry.queue_id, item=entry.item_id)
+        same |= Q(entry_id__in=parts.values("pk"), watched=False)
     with changing(user):
         store(
             user,
@@ -97,7 +103,8 @@ def mark_played(user: User, kind: ItemKind, item_id: object) -> WatchStatus:
     if kind == ItemKind.BOOK:
         values["reading_progress"] = 1.0
     elif kind != ItemKind.GAME:
-        values["progress_ms"] = stretch_in(stretches_of(None, [item.pk])[item.pk]).end_ms
+        first = stretch_in(stretches_of(None, [item.pk])[item.pk])
+        values["progress_ms"] = as_played(kind, first).end_ms
     rows = statuses_of(user).filter(item=item)
     with changing(user):
         return store(user, item.pk, rows if kind in _WITH_ONE_ROW else rows.none(), **values)

@@ -19,7 +19,8 @@ from ister.catalog.queries.stretches import Stretch, files_of, stretches_of
 from ister.db import bulk
 from ister.db.instances import instances
 from ister.errors import IsterError, NotFoundError
-from ister.playback.history import statuses_of, store, stretch_in
+from ister.playback.history import statuses_of, store
+from ister.playback.media import stretch_in
 from ister.playback.profiles import changing
 
 FINISHED_AT = 0.97
@@ -44,8 +45,7 @@ class ChapterPlace:
 
     @property
     def offset_ms(self) -> int:
-        played_ms = self.status.progress_ms if self.status else 0
-        return _within(self.stretch, played_ms - self.stretch.start_ms)
+        return _within(self.stretch, self.status.progress_ms if self.status else 0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,7 +158,7 @@ def _move_listening(user: User, book: Item, chapter_id: int, offset_ms: int, now
     rows.filter(item__among=[chapter.id for chapter in passed]).delete()
     # They all get the same time. On a tie, the furthest chapter counts as played last.
     alike = {"user_id": user.pk, "watched": True, "created_at": now, "updated_at": now}
-    ends = [(chapter.id, chapter.stretch.end_ms) for chapter in passed]
+    ends = [(chapter.id, chapter.stretch.length_ms) for chapter in passed]
     bulk.insert(WatchStatus, ("item_id", "progress_ms"), ends, **alike)
     later = [chapter.id for chapter in chapters[index + 1 :]]
     rows.filter(item__among=later).update(watched=False, progress_ms=0)
@@ -167,7 +167,7 @@ def _move_listening(user: User, book: Item, chapter_id: int, offset_ms: int, now
         user,
         chapter_id,
         rows.filter(item=chapter_id),
-        progress_ms=stretch.start_ms + _within(stretch, offset_ms),
+        progress_ms=_within(stretch, offset_ms),
         watched=0 < stretch.length_ms <= offset_ms,
         updated_at=now,
     )

@@ -26,13 +26,13 @@ def place(player, book):
 def test_listening(ann, audiobook):
     book, chapters, _ = audiobook
     assert place(ann, book) == (None,)
-    for position in (11, 15):
+    for position in (1, 5):
         queue = ann.beat(ann.queue("BOOK", book, startId=chapters[1]), position * MINUTE)
-    assert ann.history(book) == [(15 * MINUTE, False)]
+    assert ann.history(book) == [(5 * MINUTE, False)]
     assert place(ann, book) == ("B 2", "LISTENING", 0.5, False, 15 * MINUTE, 30 * MINUTE)
-    ann.beat(queue, 20 * MINUTE - 1000)
+    ann.beat(queue, 10 * MINUTE - 1000)
     assert ann.continuing() == [("BOOK", "B", "B 3")]
-    ann.beat(queue, 30 * MINUTE, 2)
+    ann.beat(queue, 10 * MINUTE, 2)
     assert place(ann, book) == (None, "LISTENING", 1, True, 30 * MINUTE, 30 * MINUTE)
     assert ann.continuing() == []
 
@@ -55,7 +55,7 @@ def test_reading_moves_the_audiobook(ann, audiobook):
         (0, False),
     ]
     assert shown["epubFiles"] == [{"id": str(epub.pk), "mediaOverlays": False}]
-    assert ann.history(chapters[1]) == [(12 * MINUTE, False)]
+    assert ann.history(chapters[1]) == [(2 * MINUTE, False)]
     assert place(ann, book) == ("B 2", "READING", 0.4, False, None, None)
     finished = ann.http.post("/reading-progress", report | {"progress": 0.97}, "application/json")
     assert finished.json()["finished"]

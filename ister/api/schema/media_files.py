@@ -1,25 +1,33 @@
 """Files, their streams and segments, and the items that they hold."""
 
+from collections.abc import Sequence
+from copy import copy
 from functools import partial
+from typing import Any, NamedTuple
 
 from django.db.models import Q
 from graphene import ID, Boolean, Float, Int, List, ObjectType, String
 
-from ister.api.engine.batching import batched, grouped, in_scope, referenced
+from ister.api.engine.batching import batched, grouped, in_scope, make_peers, referenced
 from ister.api.engine.context import Context
 from ister.api.engine.declare import add_field, enum_of, field, list_of, required, value
 from ister.api.schema.libraries import directories_of, full_path
 from ister.api.schema.objects import TYPES, Directory, Episode, Identified, MediaFile, Movie, Show
 from ister.catalog import models
 from ister.catalog.kinds import PLAYABLE_KINDS, FileState, ItemKind, SegmentType, StreamType
-from ister.catalog.models import File, Item, Segment, Stream
-from ister.catalog.queries.stretches import files_of, items_in, stretches_of
+from ister.catalog.models import File, Item, ItemFile, Segment, Stream
+from ister.catalog.queries.stretches import Stretch, files_of, items_in, stretches_of
+from ister.db import bulk
 from ister.media.formats import format_of
+from ister.playback.history import resumed_files
+from ister.playback.media import CUT_OUT_KINDS, as_played, is_cut_out, media_id
 from ister.storage.names import legible
 from ister.streaming.book_pages import reader_format
 
 MAX_INT = 2**31 - 1  # GraphQL's: 24 days in milliseconds. Only a damaged header claims more.
 _PLAYABLE = tuple(TYPES[kind] for kind in PLAYABLE_KINDS)
+_CUT_OUT = tuple(TYPES[kind] for kind in CUT_OUT_KINDS)
+_WHOLE = tuple(type_ for type_ in _PLAYABLE if type_ not in (Movie, *_CUT_OUT))
 MediaSegmentType = enum_of("MediaSegmentType", "What a segment marks.", SegmentType)
 
 
@@ -71,14 +79,84 @@ class MediaSegment(Identified, ObjectType):
 class MediaFilePart(ObjectType):
     """An item's stretch of a file, which may hold several items."""
 
-    start_in_milliseconds = value(required(Float), "start_ms")
-    duration_in_milliseconds = value(required(Float), "length_ms")
-    part = Int(required=True, description="Of a film in several files; otherwise 0.")
-    edition = String()
+    media_file = value(required(MediaFile), "file")
+    start_in_milliseconds = value(required(Float), lambda part: part.stretch.start_ms)
+    duration_in_milliseconds = value(required(Float), lambda part: part.stretch.length_ms)
+    part = value(
+        required(Int), lambda part: part.stretch.part, "Of a film in several files; otherwise 0."
+    )
+    edition = value(String, lambda part: part.stretch.edition)
+
+
+class _Part(NamedTuple):
+    stretch: Stretch
+    file: File
+
+
+def _media_file(kind: str, file: File, stretch: Stretch) -> File:
+    """Return the file, or a copy that stands for the track or chapter that is cut out of it."""
+    if not is_cut_out(kind, stretch):
+        return file
+    piece: Any = copy(file)
+    piece.shown_id, piece.duration_ms = media_id(kind, stretch), stretch.length_ms or None
+    if stretch.file_ms:
+        piece.size = file.size * stretch.length_ms // stretch.file_ms
+    return piece
+
+
+def _with_first(files: Sequence[File], file_id: int | None) -> list[File]:
+    return sorted(files, key=lambda file: file.pk != file_id)
+
+
+@field(_CUT_OUT, list_of(MediaFile), named="media_file")
+@batched
+def own_files(items: list[Item], context: Context) -> dict[int, list[File]]:
+    """Every version. A track of a cue sheet or a chapter of one file is a file of its own."""
+    item_ids, kind = [item.pk for item in items], items[0].kind
+    files = files_of(context.scope, item_ids)
+    partial_links = ItemFile.objects.filter(Q(start_ms__gt=0) | Q(duration_ms__isnull=False))
+    sharing = {pk for (pk,) in bulk.select(partial_links, "item", item_ids, "item")}
+    for pk, stretches in stretches_of(context.scope, sharing).items():
+        by_id = {file.pk: file for file in files[pk]}
+        files[pk] = [
+            _media_file(kind, by_id[s.file_id], s) for s in stretches if s.file_id in by_id
+        ]
+    return files
+
+
+@batched
+def _film_files(films: list[Item], context: Context) -> dict[int, list[File]]:
+    files = files_of(context.scope, [film.pk for film in films])
+    several = [pk for pk in files if len(files[pk]) > 1]
+    for pk, file_id in resumed_files(context.user, several).items():
+        files[pk] = _with_first(files[pk], file_id)
+    return files
+
+
+_read_film_files = _film_files.reader(())
+
+
+@field(Movie, list_of(MediaFile), named="media_file")
+def film_files(film: Item, context: Context) -> list[File]:
+    """Every version and part. First is the one to play: a queue entry's, or where you stopped."""
+    return _with_first(_read_film_files(film, context), getattr(film, "first_file_id", None))
+
+
+@field(_PLAYABLE, list_of(MediaFilePart))
+@batched
+def media_file_parts(items: list[Item], context: Context) -> dict[int, list[_Part]]:
+    stretches, kind = stretches_of(context.scope, [item.pk for item in items]), items[0].kind
+    files = file_of_row.load([each for own in stretches.values() for each in own], context)
+    parts = {
+        pk: [_Part(as_played(kind, s), _media_file(kind, files[s.id], s)) for s in own]
+        for pk, own in stretches.items()
+    }
+    make_peers((part.file for own in parts.values() for part in own), context)
+    return parts
 
 
 _files, _extras = in_scope(files_of), in_scope(partial(files_of, extras=True))
-add_field(_PLAYABLE, "media_file", list_of(MediaFile), _files, "Every version and part.")
+add_field(_WHOLE, "media_file", list_of(MediaFile), _files, "Every version and part.")
 add_field(
     (Movie, Show),
     "extras",
@@ -86,10 +164,8 @@ add_field(
     _extras,
     "Trailers, featurettes and the like.",
 )
-add_field(_PLAYABLE, "media_file_parts", list_of(MediaFilePart), in_scope(stretches_of))
 
 
-@field(MediaFilePart, required(MediaFile), named="media_file")
 @batched
 def file_of_row(rows: list[object], context: Context) -> dict[int, File]:
     return referenced(context.scope.files(), "file_id", rows)

@@ -31,6 +31,11 @@ def _source_uri(row: models.Metadata | models.Image) -> str | None:
     return row.source_uri and redact(row.source_uri)
 
 
+def _shown_id(row: models.Item | models.File) -> object:
+    """Return the row's id, or the one that its copy got to stand for a part of it."""
+    return getattr(row, "shown_id", row.pk)
+
+
 class Identified:
     id = value(required(ID), "id")
 
@@ -51,7 +56,7 @@ class _Part(_Named):
 
 
 class Movie(_Work, ObjectType):
-    pass
+    id = value(required(ID), _shown_id)
 
 
 class Show(_Work, ObjectType):
@@ -153,7 +158,8 @@ class Image(Identified, ObjectType):
 class MediaFile(Identified, ObjectType):
     """A file, served at /mediaFile/{id}/download."""
 
-    size = Float(required=True, description="In bytes.")
+    id = value(required(ID), _shown_id, "Such as 13-14 for a track or chapter of a longer file.")
+    size = Float(required=True, description="In bytes; estimated for a part of a file.")
 
 
 class Library(Identified, ObjectType):

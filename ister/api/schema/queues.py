@@ -1,5 +1,6 @@
 """Play queues and their heartbeat."""
 
+from copy import copy
 from typing import Any
 
 from django.db.models import F, QuerySet
@@ -7,9 +8,9 @@ from graphene import ID, Argument, Boolean, Float, InputField, InputObjectType, 
 
 from ister.api.engine.batching import batched, grouped, referenced
 from ister.api.engine.context import Context
-from ister.api.engine.declare import enum_of, field, list_of, mutation, query, required
+from ister.api.engine.declare import add_field, enum_of, field, list_of, mutation, query, required
 from ister.api.schema.filters import FilterKind, MediaFilterInput, without_nulls
-from ister.api.schema.objects import SortingEnum, SortingOrder
+from ister.api.schema.objects import Movie, SortingEnum, SortingOrder
 from ister.api.schema.user_objects import (
     MediaType,
     PlayQueue,
@@ -20,9 +21,13 @@ from ister.api.schema.user_objects import (
     RepeatMode,
 )
 from ister.catalog import models
-from ister.catalog.models import QueueEntry
+from ister.catalog.kinds import ItemKind
+from ister.catalog.models import Item, QueueEntry
+from ister.catalog.queries.stretches import stretches_of
 from ister.playback import queues
 from ister.playback.heartbeat import Heartbeat, beat
+from ister.playback.history import resumed_files
+from ister.playback.media import media_id, parts_of
 from ister.playback.queue_sources import QueueRequest
 from ister.playback.sessions.sharing import controlled_queue
 from ister.playback.vocabulary import kind_of
@@ -71,9 +76,48 @@ def current_item(rows: list[models.PlayQueue], context: Context) -> dict[int, Qu
 
 @field(PlayQueue, ID)
 @batched
-def current_media_file_id(rows: list[models.PlayQueue], context: Context) -> dict[int, int]:
-    files = referenced(context.scope.files(), "media_file_id", rows)
-    return {queue_id: file.pk for queue_id, file in files.items()}
+def current_media_file_id(rows: list[models.PlayQueue], context: Context) -> dict[int, str]:
+    current = current_item.load(rows, context)
+    stretches = stretches_of(context.scope, {entry.item_id for entry in current.values()})
+    return {
+        queue.pk: media_id(entry.media_type, stretch)
+        for queue in rows
+        if (entry := current.get(queue.pk))
+        for stretch in stretches[entry.item_id]
+        if stretch.file_id == queue.media_file_id
+    }
+
+
+@field(PlayQueueItem, Movie)
+@batched
+def movie(entries: list[Any], context: Context) -> dict[int, Item]:
+    """A film in parts has an entry for each, with that part first in `mediaFile`.
+
+    Clients cache objects by id, and would give all these entries one part. So where the first file
+    is not the film's usual one, its id has leading zeros. Every argument takes that id too.
+    """
+    of_films = [entry for entry in entries if entry.media_type == ItemKind.MOVIE]
+    films = referenced(context.items, "item_id", of_films)
+    in_parts = [entry for entry in of_films if entry.part and entry.pk in films]
+    stretches = stretches_of(context.scope, {entry.item_id for entry in in_parts})
+    resumed = resumed_files(context.user, stretches)
+    for entry in in_parts:
+        own = stretches[entry.item_id]
+        part = parts_of(own).get(entry.part)
+        if part and part.file_id != resumed.get(entry.item_id, own[0].file_id):
+            film: Any = copy(films[entry.pk])
+            film.shown_id, film.first_file_id = f"{'0' * entry.part}{film.pk}", part.file_id
+            films[entry.pk] = film
+    return films
+
+
+add_field(
+    PlayQueueItem,
+    "part",
+    required(Int),
+    lambda entry, _: entry.part,
+    "Of a film in several files; otherwise 0.",
+)
 
 
 @field(PlayQueueItem, required(Boolean))

@@ -29,7 +29,7 @@ def milliseconds(attribute: str, type_: Any = Int, description: str | None = Non
 
 class PlayQueue(Identified, ObjectType):
     current_item_id = value(String, "current_id")
-    progress_in_milliseconds = milliseconds("progress_ms", required(Int), "In the current file.")
+    progress_in_milliseconds = milliseconds("progress_ms", required(Int), "In the media file.")
     shuffle = Boolean(required=True)
     source_type = value(PlayQueueSourceType, "source_type")
     source_exhausted = Boolean(required=True, description="The queue will not grow by itself.")
@@ -54,7 +54,7 @@ class WatchStatus(Identified, ObjectType):
         "Empty if it came from no queue.",
     )
     watched = Boolean(required=True)
-    progress_in_milliseconds = milliseconds("progress_ms", required(Int), "In the file.")
+    progress_in_milliseconds = milliseconds("progress_ms", required(Int), "In the media file.")
     reading_location = String()
     reading_progress = Float(description="From 0 to 1.")
     created_at = value(required(String), lambda status: instant(status.created_at))
@@ -67,7 +67,7 @@ class RecentlyWatched(ObjectType):
     type = value(required(MediaType), "media_type")
 
 
-declare_media(ItemKind.MOVIE, PlayQueueItem, PlaylistItem, WatchStatus, RecentlyWatched)
+declare_media(ItemKind.MOVIE, PlaylistItem, WatchStatus, RecentlyWatched)
 declare_media(ItemKind.EPISODE, PlayQueueItem, PlaylistItem, WatchStatus, RecentlyWatched)
 declare_media(ItemKind.TRACK, PlayQueueItem, PlaylistItem, WatchStatus)
 declare_media(ItemKind.CHAPTER, PlayQueueItem, WatchStatus)

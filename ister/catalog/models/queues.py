@@ -61,6 +61,7 @@ class PlayQueue(models.Model):
 class QueueEntry(models.Model):
     queue = models.ForeignKey(PlayQueue, models.CASCADE, db_index=False, related_name="entries")
     item = models.ForeignKey(Item, models.CASCADE, related_name="queue_entries")
+    part = models.IntegerField(default=0)  # Of a film in several files; otherwise 0.
     position = models.FloatField()
 
     user_rows = {"item": ALL_ROWS}

@@ -30,7 +30,8 @@ class WatchStatus(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, db_index=False, related_name="watch_statuses")
     entry_id = models.BigIntegerField(null=True)  # Of a QueueEntry, which it outlives.
     watched = models.BooleanField(default=False)
-    progress_ms = models.BigIntegerField(default=0)  # In the file; for a game, the time played.
+    # In the file; for a track or a chapter, from its own start; for a game, the time played.
+    progress_ms = models.BigIntegerField(default=0)
     file = models.ForeignKey(File, models.SET_NULL, null=True, db_index=False, related_name="+")
     reading_location = models.TextField(null=True)  # Only the reader knows what it means.
     reading_progress = models.FloatField(null=True)  # From 0 to 1.

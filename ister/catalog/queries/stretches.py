@@ -36,6 +36,10 @@ class Stretch(NamedTuple):
     def end_ms(self) -> int:
         return self.start_ms + self.length_ms
 
+    @property
+    def is_whole_file(self) -> bool:
+        return self.start_ms == 0 and not 0 < self.length_ms < self.file_ms
+
 
 def present_links(scope: Scope | None, *, extras: bool = False) -> QuerySet[ItemFile]:
     """Return the links of present files, with `length_ms`. Without a scope, in any library."""
@@ -96,8 +100,7 @@ def find_media(scope: Scope, media_id: object) -> tuple[File, Stretch | None]:
         return file, None
     for stretch in stretches_of(scope, [item_id], extras=True)[item_id]:
         if stretch.file_id == file_id:
-            is_whole = stretch.start_ms == 0 and not 0 < stretch.length_ms < stretch.file_ms
-            return file, None if is_whole else stretch
+            return file, None if stretch.is_whole_file else stretch
     raise NotFoundError("No such file.")
 
 

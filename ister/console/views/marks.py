@@ -86,7 +86,7 @@ def marks(request: HttpRequest, user: User, link_id: str) -> HttpResponse:
         parts.insert(0, SliceForm(data, prefix="episode", initial={"start": link.start_ms}))
     if all(form.is_valid() for form in parts) and _save(parts, link):
         return done(request, f"Saved the times of {item}.", "item", item.parent_id)
-    cue = asdict(playing.cue_of(timeline, reports=False))
+    cue = asdict(playing.cue_of(ItemKind.EPISODE, timeline, reports=False))
     return show(
         request, "marks", item=item, library=item.library, timeline=timeline, forms=parts, cue=cue
     )

@@ -56,7 +56,7 @@ def play(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
         library=item.library,
         title=item.title,
         card=card,
-        cue=asdict(playing.cue_of(timeline, start_ms)),
+        cue=asdict(playing.cue_of(item.kind, timeline, start_ms)),
         resumed_ms=start_ms,
         next_url=next_url,
         later=later,

@@ -14,7 +14,7 @@ from ister.catalog.queries.scope import Scope
 from ister.catalog.queries.stretches import stretches_of
 from ister.db import bulk
 from ister.playback.event_bus import EventBus
-from ister.playback.history import stretch_in
+from ister.playback.media import as_played, media_id, stretch_in
 from ister.playback.models import Activity
 from ister.playback.sessions.devices import devices_by_owner_and_id
 from ister.playback.sessions.following import live_followers
@@ -36,7 +36,7 @@ class LiveSession:
     node_name: str
     updated_at: datetime
     device_id: str | None
-    media_file_id: int | None
+    file_id: int | None
     viewers: Audience
     controllers: Audience | tuple[()] = ()
     play_queue_item_id: int | None = None
@@ -48,6 +48,7 @@ class LiveSession:
     progress_fraction: float | None = None
     progress_label: str | None = None
     device_name: str | None = None
+    media_file_id: str | None = None
     duration_ms: int | None = None
     artwork_image_id: int | None = None
 
@@ -108,7 +109,7 @@ def _playing() -> list[LiveSession]:
             node_name=queue.node_name,
             updated_at=queue.heartbeat_at,
             device_id=queue.device_id,
-            media_file_id=queue.media_file_id,
+            file_id=queue.media_file_id,
             viewers=Audience.viewers(sharing[queue.user_id]),
             controllers=controllers[queue.pk],
             play_queue_item_id=queue.current_id,
@@ -140,7 +141,8 @@ def _reading_or_gaming() -> list[LiveSession]:
             node_name=each.node_name,
             updated_at=each.heartbeat_at,
             device_id=each.device_id,
-            media_file_id=each.media_file_id,
+            file_id=each.media_file_id,
+            media_file_id=str(each.media_file_id) if each.media_file_id else None,
             viewers=Audience.viewers(sharing[each.user_id]),
             progress_fraction=each.progress_fraction,
             progress_label=each.progress_label,
@@ -159,6 +161,6 @@ def _describe(sessions: list[LiveSession], scope: Scope) -> None:
         cover = artwork[session.item.pk].cover
         session.artwork_image_id = cover.id if cover else None
         if session.activity_kind is ActivityKind.PLAYBACK and (own := stretches[session.item.pk]):
-            # Progress is in the file's time, also where items share a file.
-            stretch = stretch_in(own, session.media_file_id)
-            session.media_file_id, session.duration_ms = stretch.file_id, stretch.file_ms or None
+            kind, stretch = session.item.kind, stretch_in(own, session.file_id)
+            session.media_file_id = media_id(kind, stretch)
+            session.duration_ms = as_played(kind, stretch).file_ms or None
