@@ -18,14 +18,14 @@ def plan_books(plan: Plan, files: list[KnownFile[Any]]) -> None:
         if isinstance(file.meaning, Book):
             described = _description(file)
             author = file.meaning.author or next(iter(described.authors), None)
-            book = _book(plan, file.meaning, file.meaning.title, author, described)
+            book = _book(plan, file, file.meaning.title, author, described)
             _hold_document(plan, book, file)
         else:
             tags = file.facts.tags or Tags()
             author = file.meaning.author or tags.album_artist or tags.artist
             # Without an author's folder the path says little, and the tags may know the book.
             title = (None if file.meaning.author else tags.album) or file.meaning.title
-            parts[_book(plan, file.meaning, title, author, Description())].append(file)
+            parts[_book(plan, file, title, author, Description())].append(file)
     for book, audio in parts.items():
         _plan_chapters(plan, book, sorted(audio, key=_listening_order))
         plan.take_cover(book, audio)
@@ -35,25 +35,29 @@ def plan_comics(plan: Plan, files: list[KnownFile[Volume]]) -> None:
     for file in files:
         named, described = file.meaning, _description(file)
         key = (title_key(named.series), named.year)
-        series = plan.item(ItemKind.SERIES, key, named.series, year=named.year)
+        series = plan.item(ItemKind.SERIES, key, named.series, file=file, year=named.year)
         if described.right_to_left is not None and not (series.details or {}).get("right_to_left"):
             series.details = {"right_to_left": described.right_to_left}
         number = named.number if described.series_index is None else described.series_index
         place = (None if number is None else float(number), title_key(named.title))
-        volume = plan.item(ItemKind.BOOK, place, named.title, parent=series, number=number)
+        volume = plan.item(
+            ItemKind.BOOK, place, named.title, file=file, parent=series, number=number
+        )
         _hold_document(plan, volume, file)
 
 
 def _book(
-    plan: Plan, named: Book | Chapter, title: str, author: str | None, described: Description
+    plan: Plan, file: KnownFile[Any], title: str, author: str | None, described: Description
 ) -> PlannedItem:
-    author = author or UNKNOWN_AUTHOR
+    named, author = file.meaning, author or UNKNOWN_AUTHOR
     person = plan.person(author)
     key = (title_key(author), title_key(title))
-    book = plan.item(ItemKind.BOOK, key, title, person=person, keyed_by_parent=False)
+    book = plan.item(ItemKind.BOOK, key, title, file=file, person=person, keyed_by_parent=False)
     book.year = book.year or named.year
     if book.parent is None and (series := described.series or named.series):
-        book.parent = plan.item(ItemKind.SERIES, series_key(author, series), series, person=person)
+        book.parent = plan.item(
+            ItemKind.SERIES, series_key(author, series), series, file=file, person=person
+        )
         book.number = described.series_index
     return book
 
@@ -100,7 +104,13 @@ def _plan_chapters(plan: Plan, book: PlannedItem, files: list[KnownFile[Chapter]
             name = mark.title or f"Chapter {count}"
             key = (disc, number if distinct else stem, index)
             chapter = plan.item(
-                ItemKind.CHAPTER, key, name, parent=book, person=book.person, number=count
+                ItemKind.CHAPTER,
+                key,
+                name,
+                file=file,
+                parent=book,
+                person=book.person,
+                number=count,
             )
             plan.link(
                 chapter, file, start_ms=mark.start_ms, duration_ms=mark.end_ms - mark.start_ms

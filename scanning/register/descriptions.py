@@ -1,10 +1,10 @@
-"""Keeps the metadata, ids and artists that files gave their items."""
+"""Keeps the metadata, ids and credits that files gave their items."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from django.db.models import Q
 
-from ister.catalog.kinds import CreditType, Origin
+from ister.catalog.kinds import ACTING, PERFORMING, CreditType, Origin
 from ister.catalog.models import Credit, ExternalId, Metadata
 from ister.db import bulk
 from ister.media.facts import Description
@@ -47,15 +47,45 @@ _CREDIT_COLUMNS = ("item_id", "person_id", "type", "position")
 _PRIMARY, _FEATURED = CreditType.PRIMARY.value, CreditType.FEATURED.value
 
 
+def as_artists(person_ids: Sequence[int]) -> list[tuple[int, str]]:
+    """Return a track's credits: the first is its primary artist, and the others are featured."""
+    return [(pk, _FEATURED if n else _PRIMARY) for n, pk in enumerate(dict.fromkeys(person_ids))]
+
+
+def write_credits(
+    credits: Mapping[int, Sequence[tuple[int, str]]],
+    credited_before: Collection[int],
+    shared: Collection[int] = (),
+) -> set[int]:
+    """Give items their (person, type) credits, in order. Return who was credited before.
+
+    Files elsewhere describe the `shared` items too, so those keep the types that are not named.
+    """
+    wanted = [
+        (item_id, *credit, position)
+        for item_id, own in credits.items()
+        for position, credit in enumerate(dict.fromkeys(own))
+    ]
+    from_files = Credit.objects.exclude(type__in=ACTING)
+    stored = [
+        row
+        for row in bulk.select(from_files, "item", credited_before, *_CREDIT_COLUMNS, "pk")
+        if row[0] not in shared or any(row[2] == role for _, role in credits.get(row[0], ()))
+    ]
+    bulk.reconcile(Credit, _CREDIT_COLUMNS, stored, wanted, key_length=3)
+    return {row[1] for row in stored}
+
+
 def write_artists(
     artists: Mapping[int, Sequence[int]], credited_before: Collection[int]
 ) -> set[int]:
-    """Credit each track with its people, the primary first. Return who was credited before."""
+    """Replace the artists of tracks, and leave their other credits. Return who was credited."""
+    stored = Credit.objects.filter(type__in=PERFORMING)
+    old = bulk.select(stored, "item", credited_before, *_CREDIT_COLUMNS, "pk")
     wanted = [
-        (track_id, person_id, _FEATURED if position else _PRIMARY, position)
+        (track_id, *credit, position)
         for track_id, person_ids in artists.items()
-        for position, person_id in enumerate(dict.fromkeys(person_ids))
+        for position, credit in enumerate(as_artists(person_ids))
     ]
-    stored = bulk.select(Credit.objects.all(), "item", credited_before, *_CREDIT_COLUMNS, "pk")
-    bulk.reconcile(Credit, _CREDIT_COLUMNS, stored, wanted, key_length=2)
-    return {row[1] for row in stored}
+    bulk.reconcile(Credit, _CREDIT_COLUMNS, old, wanted, key_length=2)
+    return {row[1] for row in old}

@@ -33,7 +33,10 @@ def plan_games(plan: Plan, files: list[GameFile]) -> None:
         details = {"platform": named.platform, "form": named.form, "entry": entry.path}
         details |= {k: v for k, v in msgspec.structs.asdict(marker).items() if v and k != "title"}
         name = (marker.title if marker.steam_app_id else None) or named.title
-        game = plan.item(ItemKind.GAME, key, name, year=named.year, details=details)
+        steam = {"steam": marker.steam_app_id}
+        game = plan.item(
+            ItemKind.GAME, key, name, file=entry, ids=steam, year=named.year, details=details
+        )
         plan.describe(game, entry, Description(title=marker.title))
         if cover := tree_covers.get(entry.id):
             plan.covers.append(Cover(game, entry.id, cover))

@@ -6,18 +6,21 @@ from collections.abc import Callable, Collection, Iterator
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from ister.catalog.changes import Change, changing
 from ister.catalog.identity import title_key
 from ister.catalog.kinds import FileRole, FileState, LibraryType
-from ister.catalog.models import Directory, File, Folder, ItemFile
+from ister.catalog.models import Directory, File, Folder, ItemFile, Library
 from ister.catalog.models.files import READ_VERSION, decode_facts
 from ister.db import bulk
+from ister.jobs import todo
 from ister.jobs.run import Run
 from ister.storage.names import ancestors, legible
 from scanning import naming
-from scanning.register import books, games, music, video
+from scanning.register import books, games, music, nfos, video
+from scanning.register.matching import MoreFilesNeededError, pins_of
 from scanning.register.plan import KnownFile, Plan
 from scanning.register.songs import album_and_disc
 from scanning.register.writing import write_plan
@@ -25,6 +28,7 @@ from scanning.register.writing import write_plan
 FOLDERS_AT_ONCE = 1000
 FILES_AT_ONCE = 3000
 _OK, _TRACK, _CUE = FileState.OK.value, FileRole.TRACK.value, FileRole.CUE.value
+_NFO = FileRole.NFO.value
 _UNREAD = Q(state=FileState.OK, read_version__lt=READ_VERSION)
 
 
@@ -130,33 +134,101 @@ def _work(library_type: LibraryType, path: str, role: str, facts_json: str | Non
     return getattr(naming.interpret(library_type, legible(path)), "title", "") or ""
 
 
+class _FileRow(NamedTuple):
+    directory_id: int
+    path: str
+    id: int
+    folder_id: int
+    role: str
+    state: str
+    read_version: int
+    registered: bool
+    facts_json: str | None
+
+
 def _register_files(
     change: Change, directory: Directory, file_ids: Collection[int], group_of: dict[int, str]
 ) -> None:
-    library_type = directory.library_type
+    assert directory.library is not None
+    # Of the others, a walk has just changed them, and flagged them again.
+    rows = [row for row in _read_rows(file_ids) if row.folder_id in group_of]
+    changed_nfos = [row.id for row in rows if row.role == _NFO and not row.registered]
+    _register(change, directory.library, rows, group_of, nfos.files_affected_by(changed_nfos))
+    settled = [row.id for row in rows if not row.registered]
+    File.objects.filter(pk__among=settled).update(registered=True)
+
+
+def register_again(change: Change, library: Library, file_ids: Collection[int]) -> None:
+    """Plan these files now, as an admin has said something new about what they are."""
+    _register(change, library, [], {}, file_ids)
+
+
+def _register(
+    change: Change,
+    library: Library,
+    rows: list[_FileRow],
+    group_of: dict[int, str],
+    more_ids: Collection[int],
+) -> None:
+    """Plan and write the files, together with any others that turn out to bear on their items."""
+    group_of, own_count = dict(group_of), len(rows)
+    asked = {row.id for row in rows}
+    while True:
+        if wanted := set(more_ids) - asked:
+            known = {row.id for row in rows}
+            rows = rows + [r for r in _companions(library, wanted, group_of) if r.id not in known]
+            asked |= wanted | {row.id for row in rows}
+        present = {row.id: row.directory_id for row in rows if row.state == _OK}
+        plan = _plan(LibraryType(library.type), rows, group_of)
+        try:
+            with transaction.atomic():
+                write_plan(
+                    change, library.pk, plan, present, {r.id for r in rows} - present.keys(), asked
+                )
+            break
+        except MoreFilesNeededError as needed:
+            more_ids = needed.file_ids
+    groups = defaultdict(set)
+    for row in rows[own_count:]:
+        groups[row.directory_id].add(group_of[row.folder_id])
+    for directory_id, paths in groups.items():
+        _flag_sidecars(directory_id, paths)
+        todo.request("sidecars", directory_id)
+
+
+def _companions(library: Library, file_ids: set[int], group_of: dict[int, str]) -> list[_FileRow]:
+    """Return these files with those that they are planned with, and note the groups of all."""
+    files = File.objects.filter(directory__library=library)
+    places = set(bulk.select(files, "pk", file_ids, "directory_id", "folder__group_folder"))
+    columns = ("pk", "directory_id", "group_folder")
+    named = bulk.select(Folder.objects.all(), "group_folder", {p[1] for p in places}, *columns)
+    folders = {row[0]: row[2] for row in named if row[1:] in places}
+    group_of.update(folders)
+    if _PLANNERS.get(LibraryType(library.type), _NO_ITEMS).together:
+        file_ids = {row[0] for row in bulk.select(files, "folder", folders, "pk")}
+    return [row for row in _read_rows(file_ids) if row.folder_id in folders and row.state == _OK]
+
+
+def _read_rows(file_ids: Collection[int]) -> list[_FileRow]:
+    rows = bulk.select(File.objects.exclude(_UNREAD), "pk", file_ids, *_FileRow._fields)
+    return [*map(_FileRow._make, rows)]
+
+
+def _plan(library_type: LibraryType, rows: list[_FileRow], group_of: dict[int, str]) -> Plan:
     planner = _PLANNERS.get(library_type, _NO_ITEMS)
     files: list[KnownFile[Any]] = []
-    present_ids: set[int] = set()
-    absent_ids: set[int] = set()
-    settled = []
-    columns = ("path", "pk", "folder", "role", "state", "read_version", "registered", "facts_json")
-    rows = bulk.select(File.objects.all(), "pk", file_ids, *columns)
-    for path, pk, folder_id, role, state, read_version, registered, facts_json in sorted(rows):
-        if folder_id not in group_of or (state == _OK and not read_version):
-            continue  # A walk has just changed it, and flagged it again.
-        if not registered:
-            settled.append(pk)
-        (present_ids if state == _OK else absent_ids).add(pk)
+    for directory_id, path, pk, folder_id, role, state, _, _, facts_json in sorted(rows):
         if state == _OK and role in planner.roles:
             meaning = naming.interpret(library_type, legible(path))
             if meaning.role == role:
-                files.append(
-                    KnownFile(pk, path, meaning, decode_facts(facts_json), group_of[folder_id])
-                )
-    plan = Plan()
-    planner.plan(plan, files)
-    write_plan(change, directory, plan, present_ids, absent_ids)
-    File.objects.filter(pk__among=settled).update(registered=True)
+                facts = decode_facts(facts_json)
+                files.append(KnownFile(pk, path, meaning, facts, group_of[folder_id], directory_id))
+    beside = nfos.NfoIds(library_type, files)
+    plan = Plan(nfo_ids=beside.by_file(), pins=pins_of([file.id for file in files]))
+    for _, of_directory in groupby(files, lambda file: file.directory_id):
+        planner.plan(plan, list(of_directory))
+    beside.add_folder_ids(plan)
+    return plan
 
 
 def _clear_flags(directory: Directory, group_of: dict[int, str]) -> None:
@@ -164,5 +236,9 @@ def _clear_flags(directory: Directory, group_of: dict[int, str]) -> None:
     unsettled: QuerySet[File] = File.objects.filter(registered=False).distinct()
     reopened = {row[0] for row in bulk.select(unsettled, "folder", group_of, "folder_id")}
     bulk.update(Folder, ("needs_register",), [(False, pk) for pk in group_of.keys() - reopened])
-    paths = {path for group in set(group_of.values()) for path in (group, *ancestors(group))}
-    Folder.objects.filter(directory=directory, path__among=paths).update(needs_sidecars=True)
+    _flag_sidecars(directory.pk, set(group_of.values()))
+
+
+def _flag_sidecars(directory_id: int, groups: Collection[str]) -> None:
+    paths = {path for group in groups for path in (group, *ancestors(group))}
+    Folder.objects.filter(directory=directory_id, path__among=paths).update(needs_sidecars=True)

@@ -1,147 +1,128 @@
-"""Gives each planned item its row: the one with its key, one that it takes over, or a new one."""
+"""Gives each planned item its row: the one that its work already has, or a new one."""
 
-from collections.abc import Collection
-from itertools import groupby
-from typing import Any, NamedTuple
+from collections import defaultdict
 
-from ister.catalog.identity import item_key, sort_key
+from ister.catalog.identity import Claim, item_key, sort_key
 from ister.catalog.kinds import KINDS, ItemKind, ancestors_of
-from ister.catalog.models import Item
+from ister.catalog.models import Alias, Item
 from ister.db import bulk
 from scanning.register import lineage
-from scanning.register.plan import Plan, PlannedItem
+from scanning.register.matching import Matcher, Row, Work, claim_as_json
+from scanning.register.plan import Plan
 
 # An item's key and columns hold the ids of items in earlier generations.
 _GENERATION = {kind: len(ancestors_of(kind)) for kind in KINDS} | {ItemKind.PERSON: -1}
-
-
-class Row(NamedTuple):
-    key: str
-    library_id: int | None
-    name: str
-    parent_id: int | None
-    person_id: int | None
-    stated_year: int | None
-    season: int | None
-    disc: int
-    number: float | None
-    details: Any
-    visible: bool
-    successor_id: int | None
+_ALIAS_COLUMNS = ("item_id", "text")
 
 
 class ItemWriter:
-    def __init__(
-        self, library_id: int, file_ids: Collection[int], former: dict[PlannedItem, list[int]]
-    ) -> None:
-        self._library_id = library_id
-        self._file_ids = file_ids
-        self._former = former
-        self._made: set[PlannedItem | None] = set()
+    def __init__(self, matcher: Matcher) -> None:
+        self._matcher = matcher
+        self._made: set[int] = set()
         self.existed: set[int] = set()
+        self.shared: set[int] = set()  # Items that files outside the plan describe too.
         self.displaced: set[int] = set()  # Items that may have lost their last use.
 
     def write(self, plan: Plan) -> None:
-        in_order = sorted(plan.items.values(), key=lambda item: _GENERATION[item.kind])
-        for _, items in groupby(in_order, lambda item: _GENERATION[item.kind]):
-            self._write_generation({_key(item): item for item in items})
+        generations = defaultdict(list)
+        for item in plan.items.values():
+            generations[_GENERATION[item.kind]].append(item)
+        for generation in sorted(set(_GENERATION.values())):
+            kinds = {kind for kind, own in _GENERATION.items() if own == generation}
+            if works := self._matcher.match(generations[generation], kinds, self._made):
+                self._write_works(works)
 
-    def _write_generation(self, items: dict[str, PlannedItem]) -> None:
-        stored = self._stored(items)
-        for pk, row in stored.items():
-            items[row.key].id = pk
-        stored |= self._take_over([item for item in items.values() if not item.id], stored.keys())
-        new = {key: item for key, item in items.items() if not item.id}
-        for item, pk in zip(new.values(), bulk.reserve_ids(Item, len(new)), strict=True):
-            item.id = pk
-        self._made.update(new.values())
+    def _write_works(self, works: list[Work]) -> None:
+        new, old = [w for w in works if not w.id], [w for w in works if w.id]
+        for work, pk in zip(new, bulk.reserve_ids(Item, len(new)), strict=True):
+            work.id = pk
+        for work in works:
+            for item in work.members:
+                item.id = work.id
+        self._made.update(work.id for work in new)
+        self.existed.update(work.id for work in old)
+        self._make_keys_unique([*old, *new])
+        self._update(old)
         bulk.insert(
             Item,
             (*Row._fields, "id", "kind", "title", "sort_name", "year", "birth_year"),
-            [
-                (*self._row(key, item), item.id, str(item.kind), *_shown(item))
-                for key, item in new.items()
-            ],
+            [(*(row := self._row(w)), w.id, *_shown(w.members[0].kind, row)) for w in new],
         )
-        changed = []
-        shared = self._shared([item for item in items.values() if item.id in stored])
-        for key, item in items.items():
-            if (old := stored.get(item.id)) and (
-                row := self._merged(key, item, old, shared)
-            ) != old:
-                changed.append((*row, item.id))
-                self.displaced.update(pk for pk in (old.parent_id, old.person_id) if pk)
-        bulk.update(Item, Row._fields, changed)
-        self.existed.update(stored)
-        self._name_successors(items.values())
-
-    def _stored(self, items: dict[str, PlannedItem]) -> dict[int, Row]:
-        # No row can have a key that holds an id which was only just made.
-        keys = [k for k, i in items.items() if not (i.keyed_by_parent and i.parent in self._made)]
-        rows = _rows(Item.objects.filter(library=self._library_id), "key", keys)
-        # Someone known only from a film's cast joins the first library that has works of theirs.
-        people = {key for key, item in items.items() if item.kind is ItemKind.PERSON}
-        unknown = people - {row.key for row in rows.values()}
-        return rows | _rows(Item.objects.filter(library=None), "key", unknown)
-
-    def _take_over(self, items: list[PlannedItem], taken: Collection[int]) -> dict[int, Row]:
-        candidates = {pk for item in items for pk in self._former.get(item, ()) if pk not in taken}
-        if not candidates:
-            return {}
-        free = candidates - lineage.still_needed(candidates, self._file_ids)
-        for item in items:
-            item.id = next((pk for pk in self._former.get(item, ()) if pk in free), 0)
-            free.discard(item.id)
-        return _rows(Item.objects.all(), "pk", [item.id for item in items if item.id])
-
-    def _name_successors(self, items: Collection[PlannedItem]) -> None:
-        """Note where each former item's files went, so that its user data can follow."""
-        in_use = {item.id for item in items}
-        successors = {
-            pk: item.id for item in items for pk in self._former.get(item, ()) if pk not in in_use
-        }
-        for pk in lineage.still_needed(successors, self._file_ids) if successors else ():
-            del successors[pk]
-        bulk.update(Item, ("successor_id",), [(new, old) for old, new in successors.items()])
+        aliased = [work.id for work in old if self._matcher.rows[work.id].claim]
+        stored = bulk.select(Alias.objects.all(), "item", aliased, *_ALIAS_COLUMNS, "pk")
+        wanted = [(w.id, text) for w in works if w.claim for text in w.claim.aliases - {w.key}]
+        bulk.reconcile(Alias, _ALIAS_COLUMNS, stored, wanted, key_length=2)
+        # Note where each former item's files went, so that its user data can follow.
+        successors = {pk: work.id for work in works for pk in work.replaces}
+        bulk.update(Item, ("successor_id",), [(to, pk) for pk, to in successors.items()])
         self.displaced.update(successors)
 
-    def _row(self, key: str, item: PlannedItem) -> Row:
-        parent_id = item.parent.id if item.parent else None
-        person_id = item.person.id if item.person else None
-        place = (item.year or 0, item.season, item.disc, item.number)
-        return Row(
-            key, self._library_id, item.name, parent_id, person_id, *place, item.details, True, None
+    def _make_keys_unique(self, works: list[Work]) -> None:
+        """Add its id to the key of a work whose namesake has that key."""
+        rows, ids = self._matcher.rows, {work.id for work in works}
+        holders = {r.key: pk for pk, r in rows.items() if r.library_id == self._matcher.library_id}
+        kept = {work.id for work in works if holders.get(work.key) == work.id}
+        taken = {key for key, pk in holders.items() if pk in kept or pk not in ids}
+        for work in works:
+            if work.key in taken and work.id not in kept:
+                work.claim = work.claim or Claim(frozenset([work.key]))
+                work.key = item_key(f"{work.key}#{work.id}")
+            taken.add(work.key)
+
+    def _update(self, works: list[Work]) -> None:
+        books = [work.id for work in works if work.members[0].kind is ItemKind.BOOK]
+        self.shared |= lineage.still_needed(books, self._matcher.present_ids)
+        changed, rekeyed = [], []
+        for work in works:
+            old = self._matcher.rows[work.id]
+            if (row := self._merged(work, old)) != old:
+                changed.append((*row, work.id))
+                self.displaced.update(pk for pk in (old.parent_id, old.person_id) if pk)
+            if row.key != old.key:
+                rekeyed.append((f"#{work.id}", work.id))
+        bulk.update(Item, ("key",), rekeyed)  # Two may be swapping their keys.
+        bulk.update(Item, Row._fields, changed)
+
+    def _row(self, work: Work) -> Row:
+        item = work.members[0]
+        row = Row(
+            work.key,
+            self._matcher.library_id,
+            item.name,
+            item.parent.id if item.parent else None,
+            item.person.id if item.person else None,
+            item.year or 0,
+            item.season,
+            item.disc,
+            item.number,
+            item.details,
+            claim_as_json(work.claim, work.key),
+            True,
+            None,
         )
+        for other in work.members[1:]:
+            row = _completed(row, self._row(Work([other], work.key)))
+        return row
 
-    def _shared(self, items: list[PlannedItem]) -> set[int]:
-        """Return the items that files in other folders describe too."""
-        books = [item.id for item in items if item.kind is ItemKind.BOOK]
-        always = {item.id for item in items if item.kind in (ItemKind.PERSON, ItemKind.SERIES)}
-        return always | lineage.still_needed(books, self._file_ids) if books else always
-
-    def _merged(self, key: str, item: PlannedItem, old: Row, shared: set[int]) -> Row:
-        row = self._row(key, item)
-        if item.id not in shared or key != old.key or not old.visible:
+    def _merged(self, work: Work, old: Row) -> Row:
+        row, kind = self._row(work), work.members[0].kind
+        is_shared = work.id in self.shared or kind in (ItemKind.PERSON, ItemKind.SERIES)
+        if not is_shared or row.key != old.key or not old.visible:
             return row
-        return row._replace(
-            name=old.name if item.kind is ItemKind.PERSON else row.name,  # As first spelt.
-            parent_id=row.parent_id or old.parent_id,
-            stated_year=row.stated_year or old.stated_year,
-            number=old.number if row.number is None else row.number,
-            details=row.details or old.details,
-        )
+        # A person's name stays as it was first spelt.
+        return _completed(row._replace(name=old.name) if kind is ItemKind.PERSON else row, old)
 
 
-def _key(item: PlannedItem) -> str:
-    if item.parent is not None and item.keyed_by_parent:
-        return item_key(item.kind, item.parent.id, *item.key)
-    return item_key(item.kind, *item.key)
+def _completed(row: Row, other: Row) -> Row:
+    """Fill in what only other files of the work say."""
+    return row._replace(
+        parent_id=row.parent_id or other.parent_id,
+        stated_year=row.stated_year or other.stated_year,
+        number=other.number if row.number is None else row.number,
+        details=row.details or other.details,
+    )
 
 
-def _rows(items: Any, column: str, values: Collection[Any]) -> dict[int, Row]:
-    return {row[0]: Row(*row[1:]) for row in bulk.select(items, column, values, "pk", *Row._fields)}
-
-
-def _shown(item: PlannedItem) -> tuple[str, str, int, int | None]:
-    years = (0, item.year) if item.kind is ItemKind.PERSON else (item.year or 0, None)
-    return item.name, sort_key(item.name), *years
+def _shown(kind: ItemKind, row: Row) -> tuple[object, ...]:
+    years = (0, row.stated_year or None) if kind is ItemKind.PERSON else (row.stated_year, None)
+    return kind.value, row.name, sort_key(row.name), *years

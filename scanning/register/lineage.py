@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from ister.catalog.kinds import FileState
 from ister.catalog.models import Item, ItemFile
@@ -16,13 +16,22 @@ _DEPENDENCIES = (
 )
 
 
-def predecessors(plan: Plan, old_links: Iterable[tuple[int, int]]) -> dict[PlannedItem, list[int]]:
-    """For each planned item, return the items of its kind that its files belonged to."""
+class Lineage(NamedTuple):
+    # For each planned item, the items of its kind that its files belonged to.
+    former: dict[PlannedItem, list[int]]
+    # Former items of files that now hold more or fewer of them, so that their order proves little.
+    doubtful: set[int]
+    # The items, at every level, of the files that were planned again or have gone.
+    touched: set[int]
+
+
+def trace(plan: Plan, old_links: Iterable[tuple[int, int]]) -> Lineage:
+    """Compare a plan with the (item, file) links that its files, present or not, had before."""
     formerly = defaultdict(list)
     for item_id, file_id in old_links:
         formerly[file_id].append(item_id)
     if not formerly:
-        return {}
+        return Lineage({}, set(), set())
     rows = with_ancestors({item_id for ids in formerly.values() for item_id in ids}, "kind")
     found: dict[PlannedItem, dict[int, None]] = defaultdict(dict)
 
@@ -40,7 +49,19 @@ def predecessors(plan: Plan, old_links: Iterable[tuple[int, int]]) -> dict[Plann
         for old_id in formerly.get(link.file_id, [])[positions[link.file_id] :][:1]:
             pair(link.item, old_id)
         positions[link.file_id] += 1
-    return {item: list(old_ids) for item, old_ids in found.items()}
+    recut = (ids for file_id, ids in formerly.items() if positions[file_id] not in (0, len(ids)))
+    former = {item: list(old_ids) for item, old_ids in found.items()}
+    return Lineage(former, {pk for ids in recut for pk in ids}, set(rows))
+
+
+def files_below(item_ids: Collection[int]) -> dict[int, set[int]]:
+    """Return the present files of these items and of their parts. A person has none."""
+    read = ItemFile.objects.filter(is_extra=False, file__state=FileState.OK)
+    found = defaultdict(set)
+    for path in _DEPENDENCIES[:3]:
+        for item_id, file_id in bulk.select(read, path, item_ids, path, "file_id"):
+            found[item_id].add(file_id)
+    return found
 
 
 def still_needed(item_ids: Collection[int], replanned_file_ids: Collection[int]) -> set[int]:

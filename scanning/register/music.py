@@ -67,11 +67,11 @@ def _plan_album(plan: Plan, songs: list[Song]) -> PlannedItem:
     if normalize(first.meaning.artist or "") == normalize(artist):
         person.year = person.year or first.meaning.artist_year
     key = (normalize(artist), normalize(name), telling_year)
-    album = plan.item(ItemKind.ALBUM, key, name, person=person, year=year)
     genres = Counter(genre for song in songs for genre in song.tags.genres)
     ids = {scheme: value for song in songs for scheme, value in song.tags.ids.items()}
     if artist_id := ids.pop("musicbrainz_album_artist", None):
         plan.describe(person, first, Description(ids={"musicbrainz_artist": artist_id}))
+    album = plan.item(ItemKind.ALBUM, key, name, file=first, ids=ids, person=person, year=year)
     common = tuple(genre for genre, _ in genres.most_common(3))
     plan.describe(album, first, Description(title=name, released=released, genres=common, ids=ids))
     plan.take_cover(album, [song.file for song in songs])
@@ -128,6 +128,7 @@ def _plan_track(plan: Plan, album: PlannedItem, song: Song, key: tuple[Hashable,
         ItemKind.TRACK,
         key,
         song.title,
+        file=song.file,
         parent=album,
         person=artists[0],
         year=year_of(song.tags.released) or album.year,

@@ -14,10 +14,11 @@ def plan_movies(plan: Plan, files: list[KnownFile[Movie]]) -> None:
     for file in files:
         named = file.meaning
         key = (title_key(named.title), named.year)
-        movie = plan.item(ItemKind.MOVIE, key, named.title, year=named.year)
+        ids = {"tmdb": named.tmdb_id, "imdb": named.imdb_id}
+        movie = plan.item(ItemKind.MOVIE, key, named.title, file=file, ids=ids, year=named.year)
         plan.link(movie, file, part=named.part or 0, edition=named.edition)
         plan.take_cover(movie, [file])
-        _note_ids(plan, movie, file, tmdb=named.tmdb_id, imdb=named.imdb_id)
+        _note_ids(plan, movie, file, **ids)
 
 
 def plan_episodes(plan: Plan, files: list[KnownFile[Episode]]) -> None:
@@ -26,11 +27,14 @@ def plan_episodes(plan: Plan, files: list[KnownFile[Episode]]) -> None:
     for file in files:
         named = file.meaning
         key = (title_key(named.show), named.year)
-        show = plan.item(ItemKind.SHOW, key, named.show, year=named.year)
-        _note_ids(plan, show, file, tmdb=named.tmdb_id, imdb=named.imdb_id, tvdb=named.tvdb_id)
+        ids = {"tmdb": named.tmdb_id, "imdb": named.imdb_id, "tvdb": named.tvdb_id}
+        show = plan.item(ItemKind.SHOW, key, named.show, file=file, ids=ids, year=named.year)
+        _note_ids(plan, show, file, **ids)
         name = f"Season {named.season}" if named.season else "Specials"
-        season = plan.item(ItemKind.SEASON, (named.season,), name, parent=show, number=named.season)
-        episodes = _episodes(plan, season, named)
+        season = plan.item(
+            ItemKind.SEASON, (named.season,), name, file=file, parent=show, number=named.season
+        )
+        episodes = _episodes(plan, season, file)
         chapters = [chapter.start_ms for chapter in file.facts.chapters]
         slices = episode_slices(
             len(episodes), file.facts.duration_ms, chapters, cuts_ms.get(file.id, ())
@@ -44,7 +48,8 @@ def plan_episodes(plan: Plan, files: list[KnownFile[Episode]]) -> None:
                 plan.describe(episode, file, guess, Origin.GUESS)
 
 
-def _episodes(plan: Plan, season: PlannedItem, named: Episode) -> list[PlannedItem]:
+def _episodes(plan: Plan, season: PlannedItem, file: KnownFile[Episode]) -> list[PlannedItem]:
+    named = file.meaning
     # A dated episode is numbered by month and day, which keeps a year's season in order.
     numbers = named.episodes or (int((named.date or "")[5:].replace("-", "") or 0),)
     date = None if named.episodes else named.date
@@ -53,6 +58,7 @@ def _episodes(plan: Plan, season: PlannedItem, named: Episode) -> list[PlannedIt
             ItemKind.EPISODE,
             (date or number,),
             named.title or date or f"Episode {number}",
+            file=file,
             parent=season,
             season=named.season,
             number=number,

@@ -1,15 +1,16 @@
 """Makes the catalog agree with a plan, writing only the differences."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from ister.catalog.changes import Change, write_genres
 from ister.catalog.kinds import KINDS, ImageType, Origin
-from ister.catalog.models import Directory, File, Image, ItemFile, Segment
+from ister.catalog.models import File, Image, ItemFile, Segment
 from ister.db import bulk
 from scanning.register import lineage
-from scanning.register.descriptions import write_artists, write_descriptions
+from scanning.register.descriptions import as_artists, write_credits, write_descriptions
 from scanning.register.items import ItemWriter
+from scanning.register.matching import Matcher
 from scanning.register.plan import Plan
 
 _LINK_COLUMNS = ("item_id", "file_id", "start_ms", "duration_ms", "part", "edition")
@@ -18,29 +19,43 @@ _RETITLED_KINDS = {kind for kind, spec in KINDS.items() if spec.titled_by_conten
 
 
 def write_plan(
-    change: Change, directory: Directory, plan: Plan, present_ids: set[int], absent_ids: set[int]
+    change: Change,
+    library_id: int,
+    plan: Plan,
+    present: Mapping[int, int],
+    absent_ids: set[int],
+    considered: set[int],
 ) -> None:
-    """Write the plan of the present files. Absent files keep their links for their return."""
-    assert directory.library_id is not None
+    """Write the plan of the `present` files, which are given with their directories.
+
+    Absent files keep their links for their return. Raise MoreFilesNeededError if the outcome
+    depends on files that were not `considered`.
+    """
+    present_ids = set(present)
     links = ItemFile.objects.filter(is_extra=False).order_by("start_ms", "pk")
     all_old = bulk.select(links, "file", present_ids | absent_ids, *_LINK_COLUMNS, "pk")
     old_links = [link for link in all_old if link[1] in present_ids]
     linked_before = {link[1] for link in all_old}
 
-    former = lineage.predecessors(plan, [link[:2] for link in old_links])
-    items = ItemWriter(directory.library_id, present_ids, former)
+    past = lineage.trace(plan, [link[:2] for link in all_old])
+    items = ItemWriter(Matcher(library_id, plan, past, present_ids, considered))
     items.write(plan)
 
     new_links = [(link.item.id, *link[1:]) for link in plan.links]
     bulk.reconcile(ItemFile, _LINK_COLUMNS, old_links, new_links, key_length=2)
     reopen_analysis(_resliced(old_links, new_links))
-    _write_covers(directory, plan, linked_before & present_ids)
+    _write_covers(present, plan, linked_before & present_ids)
     described = write_descriptions(
         linked_before,
         [(item.id, file_id, origin, said) for item, file_id, origin, said in plan.descriptions],
     )
-    artists = {track.id: [person.id for person in people] for track, people in plan.artists.items()}
-    credited = write_artists(artists, items.existed & artists.keys())
+    credits = {
+        track.id: as_artists([person.id for person in people])
+        for track, people in plan.artists.items()
+    }
+    for item, people in plan.credits.items():
+        credits.setdefault(item.id, []).extend((person.id, role.value) for person, role in people)
+    credited = write_credits(credits, items.existed, shared=items.shared)
 
     retitled = {
         item.id
@@ -61,9 +76,11 @@ def write_plan(
     change.relinked |= ({link[0] for link in all_old} | items.displaced | credited) - planned
 
 
-def _write_covers(directory: Directory, plan: Plan, linked_before: Collection[int]) -> None:
+def _write_covers(
+    directory_of: Mapping[int, int], plan: Plan, linked_before: Collection[int]
+) -> None:
     wanted = [
-        (item.id, file_id, path is None, directory.pk if path else None, path)
+        (item.id, file_id, path is None, directory_of[file_id] if path else None, path)
         for item, file_id, path in plan.covers
     ]
     covers = Image.objects.filter(origin=Origin.CONTENT)

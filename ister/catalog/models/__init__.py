@@ -2,6 +2,7 @@
 
 from ister.catalog.models.files import File, Folder, GameTree, Line, Stream
 from ister.catalog.models.items import (
+    Alias,
     Credit,
     ExternalId,
     Genre,
@@ -9,6 +10,7 @@ from ister.catalog.models.items import (
     Item,
     ItemFile,
     Metadata,
+    Pin,
     Segment,
 )
 from ister.catalog.models.libraries import (

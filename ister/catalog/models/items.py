@@ -46,6 +46,8 @@ class Item(models.Model):
     disc = models.IntegerField(default=0)  # Of a track.
     number = models.FloatField(null=True)  # Whole, except for a book's place in its series.
     details = models.JSONField(null=True)  # What the files say besides; never filtered on.
+    # The keys, ids and traits that its files have stated. Null if that is only `key`.
+    claim = models.JSONField(null=True)
     visible = models.BooleanField(default=True)  # False while none of its files is there.
     added_at = models.DateTimeField(default=timezone.now)
     successor = models.ForeignKey(  # Where its files went.
@@ -89,6 +91,29 @@ class ItemFile(models.Model):
     is_extra = models.BooleanField(default=False)  # A trailer or the like, not the item itself.
 
     user_rows = {"item": NO_ROWS}
+
+
+class Alias(models.Model):
+    """A key or an id from an item's `claim` that is not its `key`, to find the item by."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="+")
+    text = ExactText()
+
+    user_rows = {"item": NO_ROWS}
+
+    class Meta:
+        indexes = [models.Index(fields=["text"], name="alias_by_text")]
+
+
+class Pin(models.Model):
+    """A file that an admin put in an item, or somewhere below it, by splitting or merging."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="pins")
+    file = models.ForeignKey(File, models.SET_NULL, null=True, related_name="+")
+    position = models.IntegerField(null=True)  # Which of the file's episodes or tracks.
+    path = models.TextField()  # Outlives the file, so that its replacement finds the item.
+
+    user_rows = {"item": ALL_ROWS}
 
 
 def _detail(name: str) -> Any:

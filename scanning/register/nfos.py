@@ -1,0 +1,178 @@
+"""The ids that NFOs give to works. These bear on identity, so they are needed before `sidecars`."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
+from typing import Any, NamedTuple
+
+from django.db.models import Q
+
+from ister.catalog.identity import stated, stem_key, title_key
+from ister.catalog.kinds import LIBRARIES, FileRole, FileState, ItemKind, LibraryType, Origin
+from ister.catalog.models import ExternalId, File, Folder, ItemFile
+from ister.catalog.models.files import decode_facts
+from ister.db import bulk
+from ister.media.facts import Description
+from ister.storage.names import ancestors, legible, parent_of
+from scanning import naming
+from scanning.register import lineage
+from scanning.register.plan import KnownFile, Plan, PlannedItem
+
+# An NFO may also hold the ids of a work's makers or of its collection.
+_SCHEMES: dict[str, set[str]] = {
+    ItemKind.MOVIE: {"tmdb", "imdb", "tvdb"},
+    ItemKind.SHOW: {"tmdb", "imdb", "tvdb"},
+    ItemKind.EPISODE: {"tmdb", "imdb", "tvdb"},
+    ItemKind.ALBUM: {"musicbrainz_release", "musicbrainz_release_group"},
+    ItemKind.BOOK: {"isbn", "asin"},
+}
+_WITH_IDS = File.objects.filter(role=FileRole.NFO, state=FileState.OK, facts_json__contains='"ids"')
+_FOLDERS_A_QUERY = 100
+Place = tuple[int, str]  # A directory's id and a group folder.
+
+
+class _Nfo(NamedTuple):
+    path: str
+    descriptions: tuple[Description, ...]
+
+
+def files_affected_by(nfo_ids: Collection[int]) -> set[int]:
+    """Return the registered files to which these changed NFOs gave ids, or may now."""
+    gave = ExternalId.objects.filter(origin=Origin.SIDECAR)
+    described = {row[0] for row in bulk.select(gave, "file", nfo_ids, "item_id")}
+    found: set[int] = set().union(*lineage.files_below(described).values())
+    places = set(bulk.select(_WITH_IDS, "pk", nfo_ids, "directory_id", "folder__group_folder"))
+    for some in bulk.chunked(places, _FOLDERS_A_QUERY):
+        below = Q()
+        for directory_id, folder in some:
+            below |= Q(directory=directory_id, group_folder=folder)
+            below |= Q(directory=directory_id, path__range=(f"{folder}/", f"{folder}0"))
+            if not folder:
+                below |= Q(directory=directory_id, parent__path="")
+        folder_ids = Folder.objects.filter(below).values_list("pk", flat=True)
+        links = ItemFile.objects.filter(is_extra=False)
+        found.update(row[0] for row in bulk.select(links, "file__folder", folder_ids, "file_id"))
+    return found
+
+
+class NfoIds:
+    """The NFOs in the group folders of some files, and for shows, in the folders above."""
+
+    def __init__(self, library_type: LibraryType, files: list[KnownFile[Any]]) -> None:
+        self._library_type = library_type
+        self._files = files
+        self._nfos: dict[Place, list[_Nfo]] = defaultdict(list)
+        groups = {file.group_folder for file in files}
+        if library_type is LibraryType.SHOW:
+            groups |= {above for group in groups for above in ancestors(group)}
+        folders = Folder.objects.filter(directory__in={file.directory_id for file in files})
+        rows = bulk.select(folders, "group_folder", groups, "pk", "directory_id", "group_folder")
+        self._places: dict[int, Place] = {row[0]: row[1:] for row in rows}
+        found = bulk.select(_WITH_IDS, "folder", self._places, "path", "folder_id", "facts_json")
+        for path, folder_id, facts_json in sorted(found):
+            nfo = _Nfo(path, decode_facts(facts_json).descriptions)
+            self._nfos[self._places[folder_id]].append(nfo)
+
+    def by_file(self) -> dict[int, Callable[[ItemKind, float | None], Mapping[str, str]]]:
+        """Return, for each file with an NFO of its own name, what gives an item's ids."""
+        named = {
+            (place, parent_of(nfo.path), stem_key(nfo.path)): nfo
+            for place, nfos in self._nfos.items()
+            for nfo in nfos
+        }
+        copied = {place: _copied_ids(nfos) for place, nfos in self._nfos.items()}
+        found: dict[int, Callable[[ItemKind, float | None], Mapping[str, str]]] = {}
+        for file in self._files if named else ():
+            place = (file.directory_id, file.group_folder)
+            if nfo := named.get((place, parent_of(file.path), stem_key(file.path))):
+                is_dated = not getattr(file.meaning, "episodes", ())
+                found[file.id] = partial(self._own_ids, nfo, copied[place], is_dated)
+        return found
+
+    def _own_ids(
+        self,
+        nfo: _Nfo,
+        copied: set[tuple[str, str]],
+        is_dated: bool,
+        kind: ItemKind,
+        number: float | None,
+    ) -> Mapping[str, str]:
+        if kind is ItemKind.EPISODE:
+            said = next(
+                (one for one in nfo.descriptions if is_dated or one.episode == number), None
+            )
+            ids = _ids_of(said, kind) if said and said.subject == kind else {}
+            return {k: value for k, value in ids.items() if (k, value) not in copied}
+        is_about_it = kind is self._main_kind and kind is not ItemKind.SHOW
+        return _ids_of(nfo.descriptions[0], kind) if is_about_it else {}
+
+    def add_folder_ids(self, plan: Plan) -> None:
+        """Give works the ids of their folder's NFO, unless that folder holds other works too."""
+        if not self._nfos:
+            return
+        works = defaultdict(list)
+        for item in plan.items.values():
+            if item.kind is self._main_kind and item.file:
+                works[item.file.directory_id, item.file.group_folder].append(item)
+        if self._main_kind is ItemKind.SHOW:
+            for (directory_id, group), shows in works.items():
+                for show in shows:
+                    _add(show, self._show_ids(directory_id, group, show))
+            return
+        places = works.keys() & self._nfos.keys()
+        for place, paths in self._media_paths(places).items():
+            stems = {stem_key(path) for path in paths}
+            general = [nfo for nfo in self._nfos[place] if stem_key(nfo.path) not in stems]
+            if len(general) == 1 and self._holds_one_work(works[place], paths):
+                for work in works[place]:
+                    _add(work, _ids_of(general[0].descriptions[0], work.kind))
+
+    @property
+    def _main_kind(self) -> ItemKind:
+        return LIBRARIES[self._library_type].main_kind
+
+    def _show_ids(self, directory_id: int, group: str, show: PlannedItem) -> dict[str, str]:
+        for folder in (group, *ancestors(group)):
+            for nfo in self._nfos.get((directory_id, folder), ()):
+                said = nfo.descriptions[0]
+                names = (legible(folder).rpartition("/")[2], said.title or "")
+                is_its_own = any(title_key(show.name) in title_key(name) for name in names)
+                if stem_key(nfo.path) == "tvshow" and is_its_own:
+                    return _ids_of(said, ItemKind.SHOW)
+        return {}
+
+    def _media_paths(self, places: Collection[Place]) -> dict[Place, list[str]]:
+        roles = (FileRole.MOVIE, FileRole.TRACK, FileRole.BOOK, FileRole.CHAPTER)
+        media = File.objects.filter(state=FileState.OK, role__in=roles)
+        folder_ids = [pk for pk, place in self._places.items() if place in places]
+        paths = defaultdict(list)
+        for folder_id, path in bulk.select(media, "folder", folder_ids, "folder_id", "path"):
+            paths[self._places[folder_id]].append(path)
+        return paths
+
+    def _holds_one_work(self, works: list[PlannedItem], paths: list[str]) -> bool:
+        if self._library_type is not LibraryType.MOVIE or not paths[1:]:
+            return len(works) == 1
+        # A folder's films are not all planned when one of them changes.
+        films = [naming.interpret(self._library_type, legible(path)) for path in paths]
+        return (
+            len({(title_key(getattr(f, "title", "")), getattr(f, "year", 0)) for f in films}) == 1
+        )
+
+
+def _ids_of(said: Description, kind: ItemKind) -> dict[str, str]:
+    schemes = _SCHEMES.get(kind, ()) if said.subject in (None, kind) else ()
+    return {scheme: value for scheme, value in said.ids.items() if scheme in schemes}
+
+
+def _copied_ids(nfos: list[_Nfo]) -> set[tuple[str, str]]:
+    """Return the ids that several episodes of a folder have: those of their show."""
+    numbers = defaultdict(set)
+    for said in (said for nfo in nfos for said in nfo.descriptions):
+        for pair in said.ids.items():
+            numbers[pair].add((said.subject, said.season, said.episode, said.released))
+    return {pair for pair, places in numbers.items() if len(places) > 1}
+
+
+def _add(item: PlannedItem, ids: Mapping[str, str]) -> None:
+    item.ids = stated({**ids, **dict(item.ids)})
