@@ -121,6 +121,15 @@ def language_code(text: str) -> str | None:
 
 
 @cache
+def language_name(code: str) -> str:
+    """Return the English name of an ISO 639-2/T code, or else the code."""
+    from iso639.datafile import load_file
+
+    language = load_file("mapping_data")["pt2t"].get(code)
+    return language["name"].partition(" (")[0].removeprefix("Modern ") if language else code
+
+
+@cache
 def _iso_codes() -> dict[str, str]:
     """Map the codes and English names of ISO 639-2. Part 3 would make most words a code."""
     from iso639.datafile import load_file

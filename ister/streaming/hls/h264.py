@@ -14,10 +14,10 @@ class H264Encoder:
     options: str
 
     def options_for(self, quality: VideoQuality) -> dict[str, str]:
-        own = self.options.format(crf=quality.crf, rate=quality.max_bit_rate * 3 // 4)
+        own = self.options.format(crf=quality.crf, rate=quality.steady_bit_rate * 3 // 4)
         return {
-            "maxrate": str(quality.max_bit_rate),
-            "bufsize": str(2 * quality.max_bit_rate),
+            "maxrate": str(quality.steady_bit_rate),
+            "bufsize": str(quality.steady_bit_rate),
             # hls.js counts its position from the first decode time. Reordered frames would put
             # that ahead of file time, and with it progress and bitmap subtitles.
             "bf": "0",

@@ -3,26 +3,45 @@
 import re
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
 from cachetools import LRUCache, cached
+from msgspec.structs import replace
 
 from ister.errors import NotFoundError
 from ister.media.facts import UnreadableError
+from ister.media.formats import extension_of
 from ister.media.subtitles import Cue, parse_subtitles, to_srt
 from ister.streaming.hls import tasks, timeline
 from ister.streaming.hls.encoders import Encoders, Job, Opener
-from ister.streaming.hls.outline import AUDIO_QUALITY, COPY, VIDEO_QUALITIES, Outline
-from ister.streaming.hls.playlists import TextChoice, Wishes, master_playlist, media_playlist
+from ister.streaming.hls.outline import (
+    AUDIO_QUALITIES,
+    COPY,
+    FMP4,
+    MKV,
+    SEGMENT_EXTENSIONS,
+    TS,
+    VIDEO_QUALITIES,
+    Label,
+    Outline,
+    Rendition,
+    Sound,
+)
+from ister.streaming.hls.playlists import TextChoice, master_playlist, media_playlist
 from ister.streaming.hls.timeline import WHOLE, SegmentPlan, Span, even_plan, webvtt_segment
+from ister.streaming.hls.variants import KeepsUp, Wishes, variants_of
 
 SPRITE_CODECS = {"hdmv_pgs_subtitle", "pgssub", "dvd_subtitle", "dvdsub"}
 BITMAP_CODECS = {*SPRITE_CODECS, "dvb_subtitle", "dvbsub", "dvb_teletext", "xsub", "arib_caption"}
 CONTENT_TYPES = {
     "m3u8": "application/vnd.apple.mpegurl",
     "ts": "video/mp2t",
+    "m4s": "video/iso.segment",
+    "mp4": "video/mp4",
+    "mkv": "video/x-matroska",
     "vtt": "text/vtt; charset=utf-8",
     "srt": "application/x-subrip; charset=utf-8",
     "json": "application/json",
@@ -32,8 +51,12 @@ CONTENT_TYPES = {
 _NO_SUCH_PART = "The file has no such playlist, segment or subtitle."
 _DVD_SIZE = (720, 576)
 _NUMBER = r"([0-9]{1,9})"
-_VIDEO = f"video_({'|'.join(VIDEO_QUALITIES)})"
-_AUDIO = f"audio_{_NUMBER}_({COPY}|{AUDIO_QUALITY})"
+_CONTAINER = f"(?:_({FMP4}|{MKV}))?"
+_VIDEO = f"video_({'|'.join(VIDEO_QUALITIES)}){_CONTAINER}"
+_AUDIO = f"audio_{_NUMBER}_({'|'.join([COPY, *AUDIO_QUALITIES])}){_CONTAINER}"
+_TRACK_PART = (
+    rf"(?:stream|init|seg)_(?P<track>(?:video|audio)_\w+?)(?:_(?P<number>{_NUMBER}))?\.\w+"
+)
 _ID = r"([0-9a-zA-Z-]{1,40})"
 
 
@@ -47,6 +70,16 @@ class Subtitle:
 
 
 @dataclass(frozen=True, slots=True)
+class Dub:
+    """A sound that lies in a file of its own."""
+
+    index: int  # Among the streams of the video.
+    own_index: int
+    label: Label
+    parts: "Parts"  # Of that file.
+
+
+@dataclass(frozen=True, slots=True)
 class Parts:
     """One viewer's access to one file. `query` follows every URI in a playlist."""
 
@@ -55,14 +88,18 @@ class Parts:
     opener: Opener
     folder: Path
     subtitles: Callable[[], Sequence[Subtitle]] = tuple
+    dubs: Callable[[], Sequence[Dub]] = tuple
     viewer: str = ""
     wishes: Wishes = field(default_factory=Wishes)
     query: str = ""
+    keeps_up: KeepsUp = lambda picture, size: True
     span: Span = WHOLE
     # For the parts of a stretch. What is known about the whole file is in `folder`.
     span_folder: Path | None = None
 
     def get(self, name: str) -> bytes | Path:
+        if match := re.fullmatch(_TRACK_PART, name):
+            return self._track_part(name, match["track"], match["number"])
         for pattern, answer in _ANSWERS:
             if match := re.fullmatch(pattern, name):
                 return answer(self, *match.groups())
@@ -74,8 +111,14 @@ class Parts:
         return self._made(task, tasks.STRETCH_NAME), task.extension
 
     def _master(self) -> bytes:
-        texts = [one.choice for one in self.subtitles() if one.codec not in BITMAP_CODECS]
-        return master_playlist(self._outline(), texts, self.wishes, self.query)
+        outline = self._outline()
+        dubbed = (self._dubbed(dub, outline) for dub in self.dubs())
+        outline = replace(outline, sounds=(*outline.sounds, *filter(None, dubbed)))
+        # mpv loads subtitles by itself, and loses its place after a rendition that it cannot read.
+        subtitles = () if self.wishes.is_native else self.subtitles()
+        texts = [one.choice for one in subtitles if one.codec not in BITMAP_CODECS]
+        variants = variants_of(outline, self.wishes, self.keeps_up)
+        return master_playlist(outline, variants, texts, self.query)
 
     def _webvtt(self, stream_id: str, number: str | None = None) -> bytes | Path:
         text, outline = self._text(stream_id), self._outline()
@@ -121,26 +164,61 @@ class Parts:
         path = self._made(tasks.ReadOutline(), tasks.OUTLINE_NAME)
         return msgspec.json.decode(path.read_bytes(), type=Outline)
 
-    def _video(self, quality: str, number: str | None = None) -> bytes | Path:
+    def _track_part(self, name: str, label: str, number: str | None) -> bytes | Path:
+        """Return the playlist, the header or a segment of a picture or a sound."""
+        track: tasks.VideoTrack | tasks.AudioTrack
+        maker = self
+        if match := re.fullmatch(_VIDEO, label):
+            track = self._video(Rendition(match[1], match[2] or TS))
+        elif match := re.fullmatch(_AUDIO, label):
+            track, maker = self._audio(int(match[1]), Rendition(match[2], match[3] or TS))
+        else:
+            raise NotFoundError(_NO_SUCH_PART)
+        header = None if track.container == TS else tasks.WriteHeader(track)
+        if header is not None and name == header.name:
+            return maker._made(header, name)
+        extension = "m3u8" if number is None else SEGMENT_EXTENSIONS[track.container]
+        if not name.startswith("seg_" if number else "stream_") or extension_of(name) != extension:
+            raise NotFoundError(_NO_SUCH_PART)
+        return maker._answer(track, number, header.name if header else None)
+
+    def _video(self, rendition: Rendition) -> tasks.VideoTrack:
         outline = self._outline()
         if outline.picture is None:
             raise NotFoundError("The file has no video.")
-        if quality == COPY and outline.picture.copyable:
+        if outline.picture.is_copied_in(rendition):
             task = tasks.PlanKeyframes(outline.picture.index, self._whole_outline().duration_s)
             stored = self._made(task, tasks.KEYFRAMES_NAME).read_bytes()
             plan = msgspec.json.decode(stored, type=SegmentPlan).until(outline.duration_s)
-        else:
+        elif rendition.container == TS:
             plan = even_plan(outline.duration_s, timeline.ENCODED_SEGMENT_S)
-        return self._answer(tasks.VideoTrack(outline, quality, plan), number)
+        else:
+            raise NotFoundError("Encoded video comes only as a transport stream.")
+        return tasks.VideoTrack(outline, rendition.quality, plan, rendition.container)
 
-    def _audio(self, index: str, quality: str, number: str | None = None) -> bytes | Path:
-        outline = self._outline()
-        for sound in outline.sounds:
-            if sound.index == int(index):
-                end_s = sound.end_s if sound.is_copied_in(quality) else outline.duration_s
-                plan = even_plan(end_s, timeline.AUDIO_SEGMENT_S)
-                return self._answer(tasks.AudioTrack(outline, sound, quality, plan), number)
-        raise NotFoundError(f"The file has no audio stream {int(index)}.")
+    def _audio(self, index: int, rendition: Rendition) -> tuple[tasks.AudioTrack, "Parts"]:
+        """Return a sound's track, and the parts of the file that it lies in."""
+        outline, maker = self._outline(), self
+        sound = next((sound for sound in outline.sounds if sound.index == index), None)
+        for dub in () if sound else self.dubs():
+            if dub.index == index:
+                sound, maker = self._dubbed(dub, outline), dub.parts
+                outline = replace(outline, span=Span(self.span.start_s, outline.duration_s))
+        if sound is None:
+            raise NotFoundError(f"The file has no audio stream {index}.")
+        end_s = sound.end_s if sound.is_copied_in(rendition) else outline.duration_s
+        plan = even_plan(end_s, timeline.AUDIO_SEGMENT_S)
+        return tasks.AudioTrack(outline, sound, rendition.quality, plan, rendition.container), maker
+
+    def _dubbed(self, dub: Dub, outline: Outline) -> Sound | None:
+        """Return a dub as a sound of `outline`. One that cannot be read stops no film."""
+        with suppress(NotFoundError, UnreadableError):
+            own = dub.parts._whole_outline().within(Span(self.span.start_s, outline.duration_s))
+            for sound in own.sounds:
+                if sound.index == dub.own_index:
+                    known = {"label": dub.label, "sidecar_index": dub.own_index}
+                    return replace(sound, index=dub.index, **known)
+        return None
 
     def _text(self, stream_id: str) -> Subtitle:
         for subtitle in self.subtitles():
@@ -153,7 +231,7 @@ class Parts:
         if data is None:
             return None
         picture = self._outline().picture
-        return _parsed(data, picture.frame_rate if picture else None, text.choice.language)
+        return _parsed(data, picture.frame_rate if picture else None, text.choice.label.language)
 
     def _sprite_task(self, stream_id: str) -> tasks.DrawSprites:
         for subtitle in self.subtitles():
@@ -163,28 +241,27 @@ class Parts:
                 return tasks.DrawSprites(subtitle.index, f"bsub_{stream_id}", size)
         raise NotFoundError("The file has no such PGS or VobSub subtitle.")
 
-    def _answer(self, track: tasks.Track, number: str | None) -> bytes | Path:
+    def _answer(
+        self, track: tasks.Track, number: str | None, header: str | None = None
+    ) -> bytes | Path:
         """Return a segment of the track or, without a number, its playlist."""
         if number is None:
             names = map(track.segment_name, range(len(track.plan)))
-            return media_playlist(track.plan, names, self.query)
+            return media_playlist(track.plan, names, self.query, header)
         if int(number) >= len(track.plan):
             raise NotFoundError(f"The last segment is number {len(track.plan) - 1}.")
         return self._made(track, track.segment_name(int(number)), int(number))
 
     def _made(self, task: tasks.Task, name: str, step: int = 0) -> Path:
-        own = self.span_folder if isinstance(task, tasks.Track | tasks.CutStretch) else None
+        is_own = isinstance(task, tasks.Track | tasks.WriteHeader | tasks.CutStretch)
+        own = self.span_folder if is_own else None
         job = Job(self.file_id, self.opener, own or self.folder, task, self.viewer)
         return self.encoders.part(job, name, step)
 
 
 _ANSWERS: list[tuple[str, Callable[..., bytes | Path]]] = [
-    (rf"seg_{_VIDEO}_{_NUMBER}\.ts", Parts._video),
-    (rf"seg_{_AUDIO}_{_NUMBER}\.ts", Parts._audio),
     (rf"seg_sub_{_ID}_{_NUMBER}\.vtt", Parts._webvtt),
     (r"master\.m3u8", Parts._master),
-    (rf"stream_{_VIDEO}\.m3u8", Parts._video),
-    (rf"stream_{_AUDIO}\.m3u8", Parts._audio),
     (rf"stream_sub_{_ID}_webvtt\.m3u8", Parts._webvtt),
     (rf"stream_sub_{_ID}_srt\.m3u8", Parts._srt_playlist),
     (rf"sub_{_ID}\.srt", Parts._srt),

@@ -5,21 +5,38 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from ister.media.languages import language_name
+from ister.streaming.hls.codec_tags import encoded_tag
 from ister.streaming.hls.outline import (
     AAC_CODEC_TAG,
-    AUDIO_QUALITY,
-    COPY,
     VIDEO_QUALITIES,
+    Label,
     Outline,
     Picture,
-    Sound,
+    Rendition,
     audio_quality,
 )
 from ister.streaming.hls.timeline import SegmentPlan
+from ister.streaming.hls.variants import Variant
 
 _HEAD = ("#EXTM3U", "#EXT-X-VERSION:6")
-_ENCODED_CODEC_TAG = "avc1.640028"
 _UNQUOTABLE = re.compile(r'[\x00-\x1f\x7f\x85\u2028\u2029"]')
+_RANGES = {None: "SDR", "hlg": "HLG"}
+_SDH = (
+    "public.accessibility.transcribes-spoken-dialog,public.accessibility.describes-music-and-sound"
+)
+_VARIANT_NAMES = {
+    "Hans": "Simplified",
+    "Hant": "Traditional",
+    "Latn": "Latin",
+    "Cyrl": "Cyrillic",
+    "419": "Latin America",
+    "BR": "Brazil",
+    "CA": "Canada",
+    "ES": "Spain",
+    "FR": "France",
+    "PT": "Portugal",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,47 +44,32 @@ class TextChoice:
     """A text subtitle as a master playlist offers it."""
 
     id: str
-    language: str | None
-    title: str | None
-    forced: bool
-
-
-@dataclass(frozen=True, slots=True)
-class Wishes:
-    direct: bool = True
-    transcode: bool = True
-    subtitle_format: str = "webvtt"
+    label: Label
 
 
 def master_playlist(
-    outline: Outline, texts: Sequence[TextChoice], wishes: Wishes, query: str
+    outline: Outline, variants: Sequence[Variant], texts: Sequence[TextChoice], query: str
 ) -> bytes:
     """Return the master playlist. `query`, with its question mark, follows every URI."""
-    # A player with both switched off still has to play something.
-    direct = wishes.direct or not wishes.transcode
-    transcode = wishes.transcode
-    if wishes.subtitle_format == "srt":
-        # Only mpv asks for SRT. It loses its place after a subtitle rendition that it cannot
-        # read, and fetches from every variant before it plays, which would start encoders.
-        texts, transcode = (), not direct
     lines = list(_HEAD)
-    for quality in [COPY] * direct + [AUDIO_QUALITY] * transcode:
-        lines += _audio_renditions(outline.sounds, quality, query)
-    if outline.picture is None:
-        for quality in [COPY] * direct + [AUDIO_QUALITY] * transcode:
-            lines += _audio_variant(outline, quality, query)
-        return _joined(lines)
-    lines += _text_renditions(texts, wishes.subtitle_format, query)
-    for quality in VIDEO_QUALITIES:
-        if direct if quality == COPY else transcode:
-            attributes = _video_attributes(outline, outline.picture, quality)
-            subtitles = ',SUBTITLES="subs"' if texts else ""
-            lines.append(f"#EXT-X-STREAM-INF:{attributes}{subtitles}")
-            lines.append(f"stream_video_{quality}.m3u8{query}")
+    for renditions in dict.fromkeys(variant.sounds for variant in variants):
+        lines += _audio_renditions(outline, renditions, query)
+    texts = texts if outline.picture else ()
+    lines += _text_renditions(texts, query)
+    for variant in variants:
+        subtitles = ',SUBTITLES="subs"' if texts else ""
+        lines.append(f"#EXT-X-STREAM-INF:{','.join(_attributes(outline, variant))}{subtitles}")
+        if variant.video is not None:
+            lines.append(f"stream_video_{variant.video.name}.m3u8{query}")
+        elif (sound := outline.default_sound) is not None:
+            rendition = variant.sounds[outline.sounds.index(sound)]
+            lines.append(f"stream_audio_{sound.index}_{rendition.name}.m3u8{query}")
     return _joined(lines)
 
 
-def media_playlist(plan: SegmentPlan, names: Iterable[str], query: str) -> bytes:
+def media_playlist(
+    plan: SegmentPlan, names: Iterable[str], query: str, header: str | None = None
+) -> bytes:
     lengths = [end - start for start, end in map(plan.span_s, range(len(plan)))]
     return _joined(
         [
@@ -75,6 +77,7 @@ def media_playlist(plan: SegmentPlan, names: Iterable[str], query: str) -> bytes
             f"#EXT-X-TARGETDURATION:{math.ceil(max(lengths))}",
             "#EXT-X-MEDIA-SEQUENCE:0",
             "#EXT-X-PLAYLIST-TYPE:VOD",
+            *([f'#EXT-X-MAP:URI="{header}{query}"'] if header else []),
             *(
                 f"#EXTINF:{length:.6f},\n{name}{query}"
                 for length, name in zip(lengths, names, strict=True)
@@ -84,83 +87,89 @@ def media_playlist(plan: SegmentPlan, names: Iterable[str], query: str) -> bytes
     )
 
 
-def _audio_renditions(sounds: Sequence[Sound], quality: str, query: str) -> Iterator[str]:
-    for sound, label in zip(sounds, _labels(sounds), strict=True):
-        is_default = sound is _default_sound(sounds)
-        channels = (
-            sound.channels
-            if sound.is_copied_in(quality)
-            else audio_quality(sound, quality).channels
-        )
+def _audio_renditions(
+    outline: Outline, renditions: Sequence[Rendition], query: str
+) -> Iterator[str]:
+    names = _names([sound.label for sound in outline.sounds], "Sound")
+    for sound, rendition, name in zip(outline.sounds, renditions, names, strict=True):
+        is_copied = sound.is_copied_in(rendition)
+        channels = (sound if is_copied else audio_quality(sound, rendition.quality)).channels
         yield (
-            f'#EXT-X-MEDIA:TYPE=AUDIO,GROUP-ID="audio-{quality}",{label},'
-            f'DEFAULT={_yes(is_default)},AUTOSELECT=YES,CHANNELS="{channels}",'
-            f'URI="stream_audio_{sound.index}_{quality}.m3u8{query}"'
+            f'#EXT-X-MEDIA:TYPE=AUDIO,GROUP-ID="{_group(renditions)}",{name},'
+            f'DEFAULT={_yes(sound is outline.default_sound)},AUTOSELECT=YES,CHANNELS="{channels}",'
+            f'URI="stream_audio_{sound.index}_{rendition.name}.m3u8{query}"'
         )
 
 
-def _text_renditions(texts: Sequence[TextChoice], form: str, query: str) -> Iterator[str]:
-    for text, label in zip(texts, _labels(texts), strict=True):
+def _text_renditions(texts: Sequence[TextChoice], query: str) -> Iterator[str]:
+    for text, name in zip(texts, _names([text.label for text in texts], "Subtitles"), strict=True):
+        sdh = f'CHARACTERISTICS="{_SDH}",' if text.label.sdh else ""
         yield (
-            f'#EXT-X-MEDIA:TYPE=SUBTITLES,GROUP-ID="subs",{label},DEFAULT=NO,AUTOSELECT=YES,'
-            f'FORCED={_yes(text.forced)},URI="stream_sub_{text.id}_{form}.m3u8{query}"'
+            f'#EXT-X-MEDIA:TYPE=SUBTITLES,GROUP-ID="subs",{name},DEFAULT=NO,AUTOSELECT=YES,'
+            f'FORCED={_yes(text.label.forced)},{sdh}URI="stream_sub_{text.id}_webvtt.m3u8{query}"'
         )
 
 
-def _audio_variant(outline: Outline, quality: str, query: str) -> list[str]:
-    sound = _default_sound(outline.sounds)
-    bit_rate = audio_quality(sound, quality).bit_rate
-    if sound.is_copied_in(quality):
-        bit_rate = outline.bit_rate
-    codecs = _codecs(_audio_tags(outline.sounds, quality))
-    return [
-        f'#EXT-X-STREAM-INF:BANDWIDTH={bit_rate}{codecs},AUDIO="audio-{quality}"',
-        f"stream_audio_{sound.index}_{quality}.m3u8{query}",
+def _attributes(outline: Outline, variant: Variant) -> Iterator[str]:
+    yield f"BANDWIDTH={variant.peak_bit_rate}"
+    if variant.average_bit_rate:
+        yield f"AVERAGE-BANDWIDTH={variant.average_bit_rate}"
+    tags = [
+        sound.codec_tag if sound.is_copied_in(rendition) else AAC_CODEC_TAG
+        for sound, rendition in zip(outline.sounds, variant.sounds, strict=True)
     ]
-
-
-def _video_attributes(outline: Outline, picture: Picture, quality: str) -> str:
-    sound_quality = COPY if quality == COPY else AUDIO_QUALITY
-    encoding = VIDEO_QUALITIES[quality]
-    sound_rates = (audio_quality(sound, sound_quality).bit_rate for sound in outline.sounds)
-    bit_rate = encoding.max_bit_rate + max(sound_rates, default=0)
-    width, height = encoding.size_for(picture)
-    tag: str | None = _ENCODED_CODEC_TAG
-    if quality == COPY and picture.copyable:
-        bit_rate, tag = outline.bit_rate, picture.codec_tag
-        width, height = picture.width, picture.height
-    codecs = _codecs([tag, *_audio_tags(outline.sounds, sound_quality)])
-    group = f',AUDIO="audio-{sound_quality}"' if outline.sounds else ""
-    return f"BANDWIDTH={bit_rate},RESOLUTION={width}x{height}{codecs}{group}"
-
-
-def _audio_tags(sounds: Sequence[Sound], quality: str) -> list[str | None]:
-    return [sound.codec_tag if sound.is_copied_in(quality) else AAC_CODEC_TAG for sound in sounds]
-
-
-def _codecs(tags: Sequence[str | None]) -> str:
+    if outline.picture is not None and variant.video is not None:
+        tag, (width, height), hdr = _shown(outline.picture, variant.video)
+        tags.insert(0, tag)
+        yield f"RESOLUTION={width}x{height},FRAME-RATE={outline.picture.frame_rate:.3f}"
+        yield f"VIDEO-RANGE={_RANGES.get(hdr, 'PQ')}"
     # A partial list would tell players that a stream is absent.
-    if None in tags:
-        return ""
-    return f',CODECS="{",".join(dict.fromkeys(map(str, tags)))}"'
+    if None not in tags:
+        yield f'CODECS="{",".join(dict.fromkeys(map(str, tags)))}"'
+    if variant.sounds:
+        yield f'AUDIO="{_group(variant.sounds)}"'
 
 
-def _labels(tracks: Sequence[Sound] | Sequence[TextChoice]) -> Iterator[str]:
+def _shown(
+    picture: Picture, rendition: Rendition
+) -> tuple[str | None, tuple[int, int], str | None]:
+    """Return a rendition's codec tag, size and kind of HDR."""
+    if picture.is_copied_in(rendition):
+        return picture.codec_tag, (picture.width, picture.height), picture.hdr
+    quality = VIDEO_QUALITIES[rendition.quality]
+    size = quality.size_for(picture)
+    return encoded_tag(size, picture.frame_rate, quality.steady_bit_rate), size, None
+
+
+def _group(renditions: Sequence[Rendition]) -> str:
+    return "-".join(["audio", *dict.fromkeys(rendition.name for rendition in renditions)])
+
+
+def _names(labels: Sequence[Label], nameless: str) -> Iterator[str]:
     """Yield LANGUAGE and NAME for each track. Names must differ within a group."""
     taken: set[str] = set()
-    for track in tracks:
-        language = _UNQUOTABLE.sub("", track.language or "und")
-        name = plain = _UNQUOTABLE.sub(" ", (track.title or language).replace('"', "'"))
+    for label in labels:
+        name = plain = _UNQUOTABLE.sub(" ", (_name_of(label) or nameless).replace('"', "'"))
         count = 1
         while name in taken:
             count += 1
             name = f"{plain} {count}"
         taken.add(name)
-        yield f'LANGUAGE="{language}",NAME="{name}"'
+        yield f'LANGUAGE="{_UNQUOTABLE.sub("", label.language or "und")}",NAME="{name}"'
 
 
-def _default_sound(sounds: Sequence[Sound]) -> Sound:
-    return next((sound for sound in sounds if sound.default), sounds[0])
+def _name_of(label: Label) -> str:
+    """Return "English (SDH)" or "Portuguese - Commentary (Brazil)", saying nothing twice."""
+    title = label.title or ""
+
+    def unsaid(*words: str | None) -> list[str]:
+        return [word for word in words if word and word.lower() not in title.lower()]
+
+    language = unsaid(label.language and language_name(label.language))
+    variant = label.variant and _VARIANT_NAMES.get(label.variant, label.variant)
+    notes = unsaid(variant, "Forced" * label.forced, "SDH" * label.sdh)
+    name = " - ".join(filter(None, [*language, title]))
+    return f"{name} ({', '.join(notes)})" if name and notes else name or ", ".join(notes)
 
 
 def _yes(value: bool) -> str:

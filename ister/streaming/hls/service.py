@@ -1,12 +1,13 @@
 """Streams for the catalog's files, made by this process's encoders."""
 
 import threading
+from dataclasses import replace
 from functools import partial
 
 from cachetools import cached
 
 from ister import config
-from ister.catalog.kinds import StreamType
+from ister.catalog.kinds import FileState, StreamType
 from ister.catalog.models import Directory, File, Stream
 from ister.catalog.queries.stretches import Stretch
 from ister.catalog.sources import source_of, source_of_text
@@ -18,10 +19,13 @@ from ister.media.subtitles import MAX_SUBTITLE_BYTES
 from ister.streaming.cache import configured_cache
 from ister.streaming.hls.config import StreamingConfig
 from ister.streaming.hls.encoders import Encoders, Limits, Transcode, preload
-from ister.streaming.hls.parts import Parts, Subtitle
-from ister.streaming.hls.playlists import TextChoice, Wishes
+from ister.streaming.hls.machine import this_machine
+from ister.streaming.hls.outline import Label
+from ister.streaming.hls.parts import Dub, Parts, Subtitle
+from ister.streaming.hls.playlists import TextChoice
 from ister.streaming.hls.tasks import Lane
 from ister.streaming.hls.timeline import WHOLE, Span
+from ister.streaming.hls.variants import Wishes
 
 WHOLE_FILE_READERS = 2
 
@@ -54,13 +58,13 @@ def parts_of(
 ) -> Parts:
     if file.medium not in (Medium.VIDEO, Medium.AUDIO):
         raise NotFoundError("The file is neither video nor audio.")
-    key = f"{file.pk}-{file.revision}-{file.size}-{file.mtime_ns}"
+    key = _key_of(file)
     span, span_folder = WHOLE, None
     if stretch is not None:
         goes_on = stretch.length_ms and stretch.end_ms < stretch.file_ms
         span = Span(stretch.start_ms / 1000, stretch.length_ms / 1000 if goes_on else None)
         span_folder = encoders().cache.folder(f"{key}-{stretch.start_ms}-{stretch.length_ms}")
-    return Parts(
+    parts = Parts(
         encoders=encoders(),
         file_id=str(file.pk),
         opener=source_of(file).open,
@@ -71,20 +75,43 @@ def parts_of(
         query=query,
         span=span,
         span_folder=span_folder,
+        keeps_up=lambda picture, size: this_machine().keeps_up(picture, size),
     )
+    return replace(parts, dubs=partial(_dubs_of, file, parts))
+
+
+def _key_of(file: File) -> str:
+    return f"{file.pk}-{file.revision}-{file.size}-{file.mtime_ns}"
+
+
+def _dubs_of(file: File, parts: Parts) -> list[Dub]:
+    streams = file.streams.filter(type=StreamType.AUDIO, sidecar__state=FileState.OK)
+    found = []
+    for stream in streams.select_related("sidecar__directory").order_by("index"):
+        assert stream.sidecar is not None
+        key = f"{(parts.span_folder or parts.folder).name}-{_key_of(stream.sidecar)}"
+        folder, opener = encoders().cache.folder(key), source_of(stream.sidecar).open
+        own = replace(parts, opener=opener, folder=folder, span_folder=None)
+        found.append(Dub(stream.index, stream.sidecar_index, _label_of(stream), own))
+    return found
 
 
 def _subtitles_of(file: File) -> list[Subtitle]:
     streams = file.streams.filter(type=StreamType.SUBTITLE, sidecar__missing_since=None)
     return [
         Subtitle(
-            TextChoice(str(stream.pk), stream.language, stream.title, stream.forced),
+            TextChoice(str(stream.pk), _label_of(stream)),
             stream.codec,
             stream.index,
             partial(_stored_text, stream),
         )
         for stream in streams.order_by("index")
     ]
+
+
+def _label_of(stream: Stream) -> Label:
+    variant = stream.script or stream.region
+    return Label(stream.language, stream.title, variant, stream.default, stream.forced, stream.sdh)
 
 
 def _stored_text(stream: Stream) -> bytes | None:

@@ -6,10 +6,17 @@ A task runs in steps. A step of a track is one segment; any other task is a sing
 from dataclasses import dataclass
 from enum import Enum
 
-from ister.streaming.hls.outline import COPY, Outline, Sound
+from ister.streaming.hls.outline import (
+    HEADER_EXTENSIONS,
+    SEGMENT_EXTENSIONS,
+    TS,
+    Outline,
+    Rendition,
+    Sound,
+)
 from ister.streaming.hls.timeline import WHOLE, SegmentPlan, Span
 
-OUTLINE_NAME = "outline-2.json"
+OUTLINE_NAME = "outline-3.json"
 KEYFRAMES_NAME = "keyframes.json"
 STRETCH_NAME = "stretch"
 
@@ -75,18 +82,19 @@ class VideoTrack:
     outline: Outline
     quality: str
     plan: SegmentPlan
+    container: str = TS
 
     @property
     def is_copied(self) -> bool:
         picture = self.outline.picture
-        return self.quality == COPY and picture is not None and picture.copyable
+        return picture is not None and picture.is_copied_in(Rendition(self.quality, self.container))
 
     @property
     def label(self) -> str:
-        return f"video_{self.quality}"
+        return f"video_{Rendition(self.quality, self.container).name}"
 
     def segment_name(self, number: int) -> str:
-        return f"seg_{self.label}_{number:05}.ts"
+        return f"seg_{self.label}_{number:05}.{SEGMENT_EXTENSIONS[self.container]}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,13 +103,29 @@ class AudioTrack:
     sound: Sound
     quality: str
     plan: SegmentPlan
+    container: str = TS
+
+    @property
+    def is_copied(self) -> bool:
+        return self.sound.is_copied_in(Rendition(self.quality, self.container))
 
     @property
     def label(self) -> str:
-        return f"audio_{self.sound.index}_{self.quality}"
+        return f"audio_{self.sound.index}_{Rendition(self.quality, self.container).name}"
 
     def segment_name(self, number: int) -> str:
-        return f"seg_{self.label}_{number:05}.ts"
+        return f"seg_{self.label}_{number:05}.{SEGMENT_EXTENSIONS[self.container]}"
+
+
+@dataclass(frozen=True, slots=True)
+class WriteHeader:
+    """The start of the file that a track's segments continue, unless they are transport streams."""
+
+    track: VideoTrack | AudioTrack
+
+    @property
+    def name(self) -> str:
+        return f"init_{self.track.label}.{HEADER_EXTENSIONS[self.track.container]}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,7 +145,7 @@ class TextTrack:
 
 
 Track = VideoTrack | AudioTrack | TextTrack
-Task = Track | ReadOutline | PlanKeyframes | ExtractTexts | DrawSprites | CutStretch
+Task = Track | WriteHeader | ReadOutline | PlanKeyframes | ExtractTexts | DrawSprites | CutStretch
 
 
 def lane_of(task: Task) -> Lane:

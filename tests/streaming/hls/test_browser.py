@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 import ister
-from tests.streaming.hls.clips import RATE
+from tests.streaming.hls.clips import RATE, clip
 from tests.support.browser import browser, page  # noqa: F401
+from tests.support.media import write_bytes
 
 HLS_JS = Path(ister.__file__).parent / "console/static/vendor/hls.min.js"
 
@@ -33,4 +34,35 @@ def test_web_player(film, page, position):  # noqa: F811
     page.evaluate("video.playbackRate = 4")
     page.wait_for_function("video.ended")
     assert page.evaluate("video.buffered.end(video.buffered.length - 1)") > 35.9
+    assert set(page.evaluate("errors")) <= {"bufferStalledError", "aborted"}
+
+
+COPIES = {
+    "h264 with converted sound": ("libx264", "eac3", "copy", "192k"),
+    "h264 and flac": ("libx264", "flac", "copy_fmp4", "copy_fmp4"),
+    "vp9 and opus": ("libvpx-vp9", "libopus", "copy_fmp4", "copy_fmp4"),
+    "av1 with converted sound": ("libsvtav1", "ac3", "copy_fmp4", "192k_fmp4"),
+}
+
+
+@pytest.mark.parametrize(("video", "sound", "picture", "heard"), COPIES.values(), ids=COPIES)
+def test_copied_picture(serve, tmp_path, page, video, sound, picture, heard):  # noqa: F811
+    write_bytes(tmp_path / "a.mkv", clip(video=video, sounds=(sound, "aac"), seconds=24))
+    film = serve("a.mkv")
+    page.goto(f"{film.server.url}/health")
+    page.add_script_tag(path=HLS_JS)
+    page.add_script_tag(path=Path(__file__).with_name("player.js"))
+    takes = "&transcode=false&videoCodecs=h264,vp9,av1&audioCodecs=aac,flac,opus"
+    page.evaluate("url => start(url, 16)", film.path("master.m3u8", takes))
+    page.wait_for_function("Math.abs(pitch() - 440 - 10 * video.currentTime) < 40")
+    assert f"video_{picture}.m3u8" in page.evaluate("hls.levels[0].uri")
+    assert f"audio_1_{heard}.m3u8" in page.evaluate("hls.audioTracks[0].url")
+
+    time, number = page.evaluate("stillAt(4)")
+    assert time == pytest.approx(4, abs=0.5)
+    assert time == pytest.approx(number / RATE, abs=0.25)  # B-frames put hls.js two frames ahead.
+    page.evaluate("hls.audioTrack = 1")
+    page.wait_for_function("Math.abs(pitch() - 880 - 10 * video.currentTime) < 40")
+    page.evaluate("video.playbackRate = 8")
+    page.wait_for_function("video.ended")
     assert set(page.evaluate("errors")) <= {"bufferStalledError", "aborted"}

@@ -22,7 +22,7 @@ def test_every_address_in_the_playlists_answers_with_its_token(film):
     master = film.get("master.m3u8", "&direct=true&transcode=true&subtitleFormat=WEBVTT")
     assert master.headers["Content-Type"] == "application/vnd.apple.mpegurl"
     uris = re.findall(r'stream_[^"\n]+', master.body.decode())
-    assert len(uris) == 3 + 4 + 2
+    assert len(uris) == 4 + 6 + 2
     for uri in uris:
         playlist = film.follow(uri)
         assert playlist.endswith(b"#EXT-X-ENDLIST\n")
@@ -58,13 +58,23 @@ def test_subtitles_and_pictures_share_one_timeline(film):
 def test_what_does_not_exist_is_refused_at_once(film):
     [embedded], _ = subtitle_ids(film)
     names = [
-        *("seg_video_720p_00009.ts", "seg_video_1080p_00000.ts", "seg_audio_0_192k_00000.ts"),
+        *("seg_video_720p_00009.ts", "seg_video_999p_00000.ts", "seg_audio_0_192k_00000.ts"),
         *("stream_audio_9_copy.m3u8", "sub_999999.srt", f"seg_sub_{embedded}_00002.vtt"),
-        *(f"bsub_{embedded}.json", "outline.json", "keep-until", "..%2Fsecret"),
+        *(
+            f"bsub_{embedded}.json",
+            "outline.json",
+            "seg_video_copy_00000.m4s",
+            "init_video_copy.mp4",
+            "seg_video_copy.m3u8",
+            "stream_video_480p_fmp4.m3u8",
+            "keep-until",
+            "..%2Fsecret",
+        ),
     ]
     assert {name: film.get(name).status for name in names} == dict.fromkeys(names, 404)
     assert film.get("master.m3u8", "&direct=perhaps").status == 400
-    assert film.get("master.m3u8", "&subtitleFormat=ASS").status == 400
+    for query in ("&subtitleFormat=ASS", "&maxBitrate=2M", "&maxHeight=0", "&containers=avi"):
+        assert film.get("master.m3u8", query).status == 400
 
 
 def test_cached_parts_are_only_for_those_who_may_see_the_file(film):

@@ -23,7 +23,7 @@ def outline_of(data):
 def video_track(data, quality):
     outline = outline_of(data)
     plan = timeline.even_plan(outline.duration_s, timeline.ENCODED_SEGMENT_S)
-    if quality == "copy" and outline.picture.copyable:
+    if quality == "copy" and "ts" in outline.picture.containers:
         with open_container(io.BytesIO(data)) as container:
             plan = probing.read_keyframe_plan(container, 0, outline.duration_s)
     return tasks.VideoTrack(outline, quality, plan)

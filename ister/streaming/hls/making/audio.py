@@ -15,7 +15,7 @@ from av import AudioFrame, AudioResampler
 
 from ister.streaming.hls.making.reading import Reader, decode, undecodable
 from ister.streaming.hls.making.transport import Timed, cut, write_segment
-from ister.streaming.hls.outline import AudioQuality, Outline
+from ister.streaming.hls.outline import TS, AudioQuality, Outline
 from ister.streaming.hls.timeline import ROUNDING_S, SegmentPlan
 
 # At 192 kbit/s this coder sounds like the default one, at several times its speed.
@@ -33,7 +33,12 @@ _FORMAT, _SAMPLE_BYTES = "s32", 4
 
 
 def encode_audio(
-    reader: Reader, outline: Outline, quality: AudioQuality, plan: SegmentPlan, first: int
+    reader: Reader,
+    outline: Outline,
+    quality: AudioQuality,
+    plan: SegmentPlan,
+    first: int,
+    container: str = TS,
 ) -> Iterator[bytes]:
     source_rate = reader.stream.sample_rate
     rate = 44_100 if source_rate % 11_025 == 0 else 48_000
@@ -50,7 +55,7 @@ def encode_audio(
         packets = (packet for frame in frames for packet in stream.codec_context.encode(frame))
         timed = (Timed((start + packet.pts) / rate, packet) for packet in packets)
         for segment in cut(timed, plan, first):
-            yield write_segment(stream, segment)
+            yield write_segment(stream, segment, container)
 
 
 def sound_frames(reader: Reader, quality: AudioQuality) -> Iterator[AudioFrame]:

@@ -3,6 +3,7 @@
 import signal
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
 from mmap import mmap
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -28,6 +29,7 @@ from ister.streaming.hls.making.bitmaps import (
     sprite_files,
 )
 from ister.streaming.hls.making.cutting import write_stretch
+from ister.streaming.hls.making.headers import split_header
 from ister.streaming.hls.making.probing import plan_from_index, read_keyframe_plan, read_outline
 from ister.streaming.hls.making.reading import Reader
 from ister.streaming.hls.making.texts import text_segments
@@ -35,8 +37,12 @@ from ister.streaming.hls.making.transport import copy_segments
 from ister.streaming.hls.making.video import encode_video
 from ister.streaming.hls.outline import VIDEO_QUALITIES, audio_quality
 from ister.streaming.hls.tasks import NotReadyError
+from ister.streaming.hls.timeline import SegmentPlan
 
 Files = Iterable[tuple[str, bytes]]
+
+# The first of these that holds a packet is enough to write a header.
+_SLIVERS = SegmentPlan(tuple(number / 4 for number in range(24)), 6)
 
 
 class _Progressing(WatchedStream):
@@ -106,6 +112,9 @@ def steps(stream: BinaryIO, task: tasks.Task, first: int, folder: Path) -> Itera
                 yield [(tasks.KEYFRAMES_NAME, msgspec.json.encode(plan))]
             case tasks.DrawSprites():
                 yield _sprites(container, task, folder)
+            case tasks.WriteHeader(track):
+                data = next(filter(None, _segments(container, replace(track, plan=_SLIVERS), 0)))
+                yield [(task.name, split_header(data, track.container)[0])]
             case tasks.CutStretch():
                 # Through a file, as a stretch of video may not fit in memory.
                 with TemporaryFile(dir=folder) as file:
@@ -114,13 +123,15 @@ def steps(stream: BinaryIO, task: tasks.Task, first: int, folder: Path) -> Itera
                     yield [(tasks.STRETCH_NAME, cast(bytes, mmap(file.fileno(), 0)))]
             case _:
                 for number, data in enumerate(_segments(container, task, first), first):
+                    if not isinstance(task, tasks.TextTrack):
+                        data = split_header(data, task.container)[1]
                     yield [(task.segment_name(number), data)]
 
 
 def _outline(container: InputContainer) -> Files:
     outline = read_outline(container)
     files = [(tasks.OUTLINE_NAME, msgspec.json.encode(outline))]
-    if outline.picture is not None and outline.picture.copyable:
+    if outline.picture is not None and outline.picture.containers:
         # The index is in memory now, so this spares the playlist a process of its own.
         plan = plan_from_index(container, outline.picture.index, outline.duration_s)
         files += [] if plan is None else [(tasks.KEYFRAMES_NAME, msgspec.json.encode(plan))]
@@ -132,15 +143,17 @@ def _segments(container: InputContainer, track: tasks.Track, first: int) -> Iter
         reader = Reader(container, track.clock_index, others=[track.index], span=track.span)
         return text_segments(reader, container.streams[track.index], track.plan, first)
     if isinstance(track, tasks.AudioTrack):
-        reader = Reader(container, track.sound.index, span=track.outline.span)
-        if track.sound.is_copied_in(track.quality):
-            return copy_segments(reader, track.plan, first)
+        sound = track.sound
+        index = sound.index if sound.sidecar_index is None else sound.sidecar_index
+        reader = Reader(container, index, span=track.outline.span)
+        if track.is_copied:
+            return copy_segments(reader, track.plan, first, track.container)
         quality = audio_quality(track.sound, track.quality)
-        return encode_audio(reader, track.outline, quality, track.plan, first)
+        return encode_audio(reader, track.outline, quality, track.plan, first, track.container)
     assert track.outline.picture is not None
     reader = Reader(container, track.outline.picture.index, span=track.outline.span)
     if track.is_copied:
-        return copy_segments(reader, track.plan, first)
+        return copy_segments(reader, track.plan, first, track.container)
     return encode_video(reader, track.outline, VIDEO_QUALITIES[track.quality], track.plan, first)
 
 

@@ -1,18 +1,31 @@
 """A file's outline, and the keyframes that its video can be cut at."""
 
+from bisect import bisect_left
 from fractions import Fraction
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 import av
 from av.container import InputContainer
 from av.stream import Disposition
+from av.video.reformatter import ColorTrc
 
 from ister.media.containers import origin_ms
 from ister.media.facts import UnreadableError
+from ister.media.languages import Language, language_in_title, parse_language
 from ister.media.streams import MIB
-from ister.streaming.hls.making.reading import Reader, decode, format_of, main_video, undecodable
-from ister.streaming.hls.outline import AAC_CODEC_TAG, Outline, Picture, Sound
+from ister.streaming.hls.codec_tags import tag_in_header
+from ister.streaming.hls.making.headers import split_header
+from ister.streaming.hls.making.reading import (
+    Packet,
+    Reader,
+    decode,
+    format_of,
+    main_video,
+    undecodable,
+)
+from ister.streaming.hls.making.transport import Timed, write_segment
+from ister.streaming.hls.outline import AAC_CODEC_TAG, FMP4, Label, Outline, Picture, Sound
 from ister.streaming.hls.timeline import AUDIO_SEGMENT_S, SegmentPlan, keyframe_plan
 
 # How much of a file without an index is read before its playlist is answered.
@@ -27,9 +40,25 @@ TAIL_S = 2
 _INDEXED_FORMATS = {"matroska", "mov"}
 # The others do not give every packet the time at which it is shown.
 _FORMATS_WITH_FRAME_TIMES = {*_INDEXED_FORMATS, "mpegts", "flv"}
-_COPYABLE_VIDEO = {"h264", "hevc", "mpeg2video"}
-_COPYABLE_AUDIO = {"mp3": "mp4a.40.34", "mp2": None, "ac3": "ac-3", "eac3": "ec-3", "dts": None}
-_COPYABLE_AAC = {"LC": AAC_CODEC_TAG, "HE-AAC": "mp4a.40.5", "HE-AACv2": "mp4a.40.29"}
+_CODEC_TAGS = {
+    "mpeg2video": "mp4v.61",
+    "mpeg4": "mp4v.20",
+    "vp8": "vp8",
+    "mp2": "mp4a.40.33",
+    "mp3": "mp4a.40.34",
+    "ac3": "ac-3",
+    "eac3": "ec-3",
+    "dts": "dtsc",
+    "truehd": "mlpa",
+    "flac": "fLaC",
+    "alac": "alac",
+    "opus": "Opus",
+    "vorbis": "vorbis",
+}
+_AAC_TAGS = {"LC": AAC_CODEC_TAG, "HE-AAC": "mp4a.40.5", "HE-AACv2": "mp4a.40.29"}
+_HDR = {ColorTrc.SMPTE2084: "hdr10", ColorTrc.ARIB_STD_B67: "hlg"}
+# How far the densest segment is taken to exceed the average, where no index tells.
+_ASSUMED_VIDEO_PEAK, _ASSUMED_AUDIO_PEAK = 1.5, 1.25
 
 
 def read_outline(container: InputContainer) -> Outline:
@@ -46,7 +75,23 @@ def read_outline(container: InputContainer) -> Outline:
         )
     sounds = tuple(_sound(stream, ends_s.get(stream.index, duration_s)) for stream in audios)
     bit_rate = max(1, round((container.size or 0) * 8 / duration_s))
-    return Outline(duration_s, bool(ends_s), bit_rate, picture, sounds)
+    peak = bit_rate * _ASSUMED_AUDIO_PEAK
+    if picture is not None:
+        peak = _indexed_peak(container, picture.index, duration_s) or bit_rate * _ASSUMED_VIDEO_PEAK
+    return Outline(duration_s, bool(ends_s), bit_rate, picture, sounds, round(max(peak, bit_rate)))
+
+
+def _indexed_peak(container: InputContainer, index: int, duration_s: float) -> float | None:
+    """Return the bit rate of the densest segment, from where the index says that each begins."""
+    if (plan := plan_from_index(container, index, duration_s)) is None:
+        return None
+    reader = Reader(container, index)
+    keyframes = [entry for entry in reader.stream.index_entries if entry.is_keyframe]
+    times = [reader.seconds(entry.timestamp) for entry in keyframes]
+    firsts = (bisect_left(times, plan.cut_s(number)) for number in range(len(plan)))
+    positions = [*(keyframes[min(n, len(times) - 1)].pos for n in firsts), container.size or 0]
+    spans = zip(map(plan.span_s, range(len(plan))), pairwise(positions), strict=True)
+    return max((last - first) * 8 / (end - start) for (start, end), (first, last) in spans)
 
 
 def read_keyframe_plan(container: InputContainer, index: int, duration_s: float) -> SegmentPlan:
@@ -96,39 +141,53 @@ def _picture(container: InputContainer, index: int) -> Picture:
     width = round(frame.width * (stream.sample_aspect_ratio or Fraction(1)))
     size = (frame.height, width) if frame.rotation % 180 == 90 else (width, frame.height)
     copyable = (
-        stream.codec_context.codec.canonical_name in _COPYABLE_VIDEO
-        and format_of(container) in _FORMATS_WITH_FRAME_TIMES
+        format_of(container) in _FORMATS_WITH_FRAME_TIMES
         and frame.rotation == 0
         and (reader.time_of(first) or 0) >= -MAX_HIDDEN_LEAD_S
     )
-    rate = float(stream.guessed_rate or stream.average_rate or 25)
-    stored_size = (frame.width, frame.height)
-    return Picture(index, *size, stored_size, rate, copyable, _video_tag(stream.codec_context))
+    codec = stream.codec_context.codec.canonical_name
+    return Picture(
+        index,
+        *size,
+        stored_size=(frame.width, frame.height),
+        frame_rate=float(stream.guessed_rate or stream.average_rate or 25),
+        bit_depth=frame.format.components[0].bits,
+        hdr=_HDR.get(frame.color_trc),
+        copyable=copyable,
+        codec=codec,
+        codec_tag=_CODEC_TAGS.get(codec) or _video_tag(stream, first),
+    )
 
 
-def _video_tag(decoder: Any) -> str | None:
-    header = decoder.extradata or b""
-    if decoder.name == "h264" and header.startswith(b"\1"):
-        return f"avc1.{header[1:4].hex()}"
-    return None
+def _video_tag(stream: Any, first: Packet) -> str | None:
+    """Return the tag that follows from the header which MP4 would give the stream."""
+    try:
+        return tag_in_header(split_header(write_segment(stream, [Timed(0, first)], FMP4), FMP4)[0])
+    except (av.FFmpegError, ValueError):  # MP4 has no place for the codec.
+        return None
 
 
 def _sound(stream: Any, end_s: float) -> Sound:
     codec = stream.codec_context.codec.canonical_name
-    tags, key = (_COPYABLE_AAC, stream.profile) if codec == "aac" else (_COPYABLE_AUDIO, codec)
+    tag = _AAC_TAGS.get(stream.profile) if codec == "aac" else _CODEC_TAGS.get(codec)
     start_s = (stream.start_time or 0) * stream.time_base - origin_ms(stream.container) / 1000
     return Sound(
         index=stream.index,
         channels=stream.channels,
         end_s=end_s,
+        label=_label(stream),
         # Only an encoder can fill the first segment with silence.
-        copyable=key in tags and start_s < AUDIO_SEGMENT_S / 2,
-        codec_tag=tags.get(key),
-        language=stream.language,
-        title=stream.metadata.get("title"),
-        default=Disposition.default in stream.disposition,
+        copyable=start_s < AUDIO_SEGMENT_S / 2 and (codec != "aac" or tag is not None),
         codec=codec,
+        codec_tag=tag,
     )
+
+
+def _label(stream: Any) -> Label:
+    title = stream.metadata.get("title")
+    language = language_in_title(parse_language(stream.language or "") or Language(None), title)
+    is_default = Disposition.default in stream.disposition
+    return Label(language.code, title, language.script or language.region, default=is_default)
 
 
 def _ends(container: InputContainer, indexes: list[int]) -> dict[int, float]:

@@ -1,4 +1,4 @@
-"""Packets cut into segments, and each segment written as an MPEG transport stream."""
+"""Packets cut into segments, and each segment written in its container."""
 
 import io
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,6 +10,7 @@ from typing import Any
 import av
 
 from ister.streaming.hls.making.reading import Packet, Reader, undecodable
+from ister.streaming.hls.outline import FMP4, MKV, TS
 from ister.streaming.hls.timeline import ROUNDING_S, STREAM_OFFSET_MS, SegmentPlan
 
 CLOCK_HZ = 90_000
@@ -21,13 +22,30 @@ MAX_AUDIO_LEAD_S = 0.1
 MIN_PACKETS = 24
 
 _NULL_PACKET = b"\x47\x1f\xff\x10".ljust(188, b"\xff")
-_MUXER_OPTIONS = {
-    "mpegts_copyts": "1",
-    "avoid_negative_ts": "disabled",
-    # Packet counters start again in every segment, which otherwise reads as packet loss.
-    "mpegts_flags": "initial_discontinuity",
-    # Lets audio frames share a PES packet, which saves a sixth of the bytes.
-    "max_delay": "500000",
+_MUXERS = {
+    TS: (
+        "mpegts",
+        {
+            "mpegts_copyts": "1",
+            # Packet counters start again in every segment, which otherwise reads as packet loss.
+            "mpegts_flags": "initial_discontinuity",
+            # Lets audio frames share a PES packet, which saves a sixth of the bytes.
+            "max_delay": "500000",
+            # The tables are needed only where a segment starts.
+            "pat_period": "60",
+            "sdt_period": "60",
+        },
+    ),
+    FMP4: (
+        "mp4",
+        {
+            # One fragment that keeps its times, after a header that has seen its first packet.
+            "movflags": "frag_custom+frag_discont+delay_moov+default_base_moof+skip_trailer",
+            "use_editlist": "0",
+            "strict": "unofficial",  # Keeps Dolby Vision's configuration.
+        },
+    ),
+    MKV: ("matroska", {"live": "1", "write_crc32": "0"}),
 }
 _IDR, _SPS, _DELIMITER = 5, 7, 9
 
@@ -38,7 +56,9 @@ class Timed:
     packet: Packet
 
 
-def copy_segments(reader: Reader, plan: SegmentPlan, first: int) -> Iterator[bytes]:
+def copy_segments(
+    reader: Reader, plan: SegmentPlan, first: int, container: str = TS
+) -> Iterator[bytes]:
     is_video = reader.stream.type == "video"
     packets = _timed(reader, reader.packets(max(0, plan.cut_s(first))))
     if not is_video:
@@ -48,7 +68,7 @@ def copy_segments(reader: Reader, plan: SegmentPlan, first: int) -> Iterator[byt
     for segment in cut(packets, plan, first, at_keyframes=is_video):
         if segment and reader.stream.codec_context.name == "h264":
             segment[0] = _standalone(segment[0], reader.stream.codec_context.extradata or b"")
-        yield write_segment(reader.stream, segment)
+        yield write_segment(reader.stream, segment, container)
 
 
 def cut(
@@ -70,19 +90,47 @@ def cut(
         yield segment
 
 
-def write_segment(template: Any, segment: Sequence[Timed]) -> bytes:
+def write_segment(template: Any, segment: Sequence[Timed], container: str = TS) -> bytes:
+    """Return the packets as a whole file, its header included."""
+    if not segment and container != TS:
+        return b""
     shown = [round((one.time_s + STREAM_OFFSET_MS / 1000) * CLOCK_HZ) for one in segment]
     depth = template.codec_context.reorder_depth if template.type == "video" else 0
+    decoded = decode_times(shown, depth)
+    muxer, options = _MUXERS[container]
+    options = {**options, "avoid_negative_ts": "disabled"}
     buffer = io.BytesIO()
-    with av.open(buffer, "w", format="mpegts", container_options=_MUXER_OPTIONS) as output:
+    with av.open(buffer, "w", format=muxer, container_options=options) as output:
         stream = output.add_stream_from_template(template, opaque=True)
+        packets = [one.packet for one in segment]
+        if container == FMP4:
+            packets = _for_mp4(template, stream, packets)
         output.start_encoding()
-        for one, pts, dts in zip(segment, shown, decode_times(shown, depth), strict=True):
-            packet = one.packet
+        for number, (packet, pts, dts) in enumerate(zip(packets, shown, decoded, strict=True)):
+            # MP4 works out every length but the last from the decode times.
+            is_needed = container == FMP4 and number + 1 == len(packets)
+            length = _last_length(segment[-1].packet, decoded) if is_needed else 0
             packet.stream, packet.time_base = stream, CLOCK
-            packet.pts, packet.dts, packet.duration = max(pts, dts), dts, 0
+            packet.pts, packet.dts, packet.duration = max(pts, dts), dts, length
             output.mux_one(packet)
-    return buffer.getvalue() + _NULL_PACKET * (MIN_PACKETS - buffer.tell() // len(_NULL_PACKET))
+    missing = MIN_PACKETS - buffer.tell() // len(_NULL_PACKET) if container == TS else 0
+    return buffer.getvalue() + _NULL_PACKET * missing
+
+
+def _for_mp4(template: Any, stream: Any, packets: list[Packet]) -> list[Packet]:
+    source = template.codec_context
+    if source.name == "hevc":
+        stream.codec_context.codec_tag = "hvc1"  # Apple's players refuse FFmpeg's "hev1".
+    if source.name == "aac" and not source.extradata:
+        stripper = av.BitStreamFilterContext("aac_adtstoasc", template)
+        return [bare for packet in packets for bare in stripper.filter(packet)]
+    return packets
+
+
+def _last_length(packet: Packet, decoded: Sequence[int]) -> int:
+    if len(decoded) > 1:
+        return decoded[-1] - decoded[-2]
+    return round((packet.duration or 0) * (packet.time_base or 0) * CLOCK_HZ) or DEFAULT_FRAME_TICKS
 
 
 def decode_times(shown: Sequence[int], depth: int) -> list[int]:
