@@ -71,7 +71,7 @@ def require_room(staging: Staging, needed_bytes: int) -> None:
         raise NoSpaceError(
             f"The disk has {space.free_bytes // 2**20:,} MiB free, uploads need "
             f"{-(-needed_bytes // 2**20):,} MiB, and {kept_bytes // 2**20:,} MiB are kept free. "
-            "Make room, or lower ISTER_UPLOAD_KEEP_FREE_MIB."
+            "Make room, or keep less free in the settings."
         )
 
 

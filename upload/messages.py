@@ -102,6 +102,7 @@ class UploadPlan(Message, frozen=True):
     target_parent: str | None = None
     root_name: str | None = None
     overwrite: bool = False
+    skip_empty: bool = False  # Leave out empty media, which a scan could only report.
 
 
 class Recognition(Message, frozen=True):
@@ -133,6 +134,8 @@ class PreviewEntry(Message, frozen=True):
     recognition: Recognition | None = None
     ignore_reason: IgnoreReason | None = None
     detail: str | None = None
+    outcome: str | None = None  # Such as "A new show".
+    warning: str | None = None
 
 
 class Root(Message, frozen=True):
@@ -150,6 +153,15 @@ class Preview(Message, frozen=True):
     entries: list[PreviewEntry]
     upload_bytes: int
     upload_files: int
+    suggested_library_type: str | None = None
+
+
+class StoredRange(Message, frozen=True):
+    """Bytes that the server holds. Without a crc32, nothing proves what they are."""
+
+    offset: int
+    length: int
+    crc32: int | None = None
 
 
 class SessionFile(Message, frozen=True):
@@ -163,6 +175,7 @@ class SessionFile(Message, frozen=True):
     received_bytes: int
     status: FileStatus
     completed_parts: list[int] | None = None
+    stored: list[StoredRange] = []
 
 
 class SessionReport(Message, frozen=True):
@@ -172,6 +185,13 @@ class SessionReport(Message, frozen=True):
     overwrite: bool
     files: list[SessionFile]
     skipped: list[PreviewEntry]
+    turn: int = 0
+
+
+class Resumption(Message, frozen=True):
+    """The files whose stored bytes differ from the client's, and which start over."""
+
+    restart_file_ids: list[str] = []
 
 
 class Ack(Message, frozen=True):

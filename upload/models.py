@@ -15,9 +15,10 @@ class UploadSession(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid4)
     directory = models.ForeignKey(Directory, models.CASCADE, related_name="uploads")
     overwrite = models.BooleanField()
-    status = models.TextField(default=SessionStatus.ACTIVE.value)
+    status = Choice(SessionStatus, default=SessionStatus.ACTIVE.value)
     started_at = models.DateTimeField(default=timezone.now)
     active_at = models.DateTimeField(default=timezone.now)
+    turn = models.IntegerField(default=0)  # Each resume raises it, which shuts earlier senders out.
     swept = models.BooleanField(default=False)  # It has ended, and its staged bytes are gone.
 
     @property
@@ -34,11 +35,12 @@ class UploadFile(models.Model):
     size = models.BigIntegerField()
     chunk_size = models.BigIntegerField()
     received_bytes = models.BigIntegerField(default=0)
-    status = models.TextField(default=FileStatus.PENDING.value)
+    status = Choice(FileStatus, default=FileStatus.PENDING.value)
     # No other upload may aim at the path. A completed marker keeps this until it is in place.
     claimed = models.BooleanField(default=True)
     # How the storage knows the staged bytes: a multipart upload's id, or a part file's mtime.
     handle = models.TextField(default="")
+    crc32 = models.BigIntegerField(null=True)  # Of the received bytes, unless they are in parts.
 
     class Meta:
         constraints = [
@@ -55,6 +57,7 @@ class UploadPart(models.Model):
     file = models.ForeignKey(UploadFile, models.CASCADE, db_index=False, related_name="parts")
     number = models.IntegerField()
     etag = models.TextField()
+    crc32 = models.BigIntegerField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["file", "number"], name="one_part")]

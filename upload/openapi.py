@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from ister import __version__
-from upload.messages import Ack, Problem, UploadPlan
+from upload.messages import Ack, Problem, Resumption, UploadPlan
 from upload.routes import PREFIX, ROUTES, Route, upload_route
 
 _REFUSALS = {
@@ -28,6 +28,7 @@ _REFUSALS = {
 }
 _QUERIES = {
     "libraryId": {"required": False, "schema": {"type": "string"}},
+    "turn": {"required": False, "schema": {"type": "integer", "minimum": 0}},
     "offset": {"required": True, "schema": {"type": "integer", "minimum": 0}},
 }
 _IDS = {"session": "$response.body#/sessionId", "file": "$response.body#/files/0/fileId"}
@@ -40,7 +41,7 @@ def description(request: Request) -> Response:
 
 @cache
 def describe() -> dict[str, Any]:
-    types = [UploadPlan, Problem, *(route.answer for route in ROUTES)]
+    types = [UploadPlan, Resumption, Problem, *(route.answer for route in ROUTES)]
     references, components = msgspec.json.schema_components(
         types, ref_template="#/components/schemas/{name}"
     )
@@ -81,8 +82,7 @@ def _operation(route: Route, schemas: dict[Any, Any]) -> dict[str, Any]:
         {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}
         for name in _path_parameters(route)
     ]
-    if route.query:
-        parameters.append({"name": route.query, "in": "query", **_QUERIES[route.query]})
+    parameters += [{"name": name, "in": "query", **_QUERIES[name]} for name in route.queries]
     operation: dict[str, Any] = {
         "operationId": route.name,
         "summary": route.view.__doc__,

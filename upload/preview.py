@@ -11,17 +11,23 @@ from ister.storage.names import legible, parent_of
 from upload import destinations
 from upload.messages import (
     EntryStatus,
+    IgnoreReason,
+    Kind,
     PlannedFile,
     Preview,
     PreviewEntry,
+    Recognition,
     Root,
     UploadPlan,
 )
 from upload.models import UploadFile
+from upload.outcomes import Outcomes, suggested_type
 from upload.recognition import Unwanted, levels, recognise
 from upload.staging import staging_of
 from upload.staging.base import Occupant
 from upload.targets import BadPathError, Lister, Target, Targets, checked_base
+
+_BUSY = "An unfinished upload has it. Resume that one, or give it up, on the Upload page."
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,25 +54,40 @@ def assess(directory: Directory, plan: UploadPlan) -> Assessment:
     files = File.objects.filter(directory=directory).exclude(state=FileState.MISSING)
     catalogued = {path for (path,) in bulk.select(files, "path", verdicts, "path")}
     claimed = UploadFile.objects.filter(directory=directory, claimed=True)
-    claims = dict(bulk.select(claimed, "path", verdicts, "path", "session_id"))
+    claims = {path for (path,) in bulk.select(claimed, "path", verdicts, "path")}
     seen: set[str] = set()
+    outcomes = Outcomes(
+        directory, {p: v for p, v in verdicts.items() if isinstance(v, Recognition)}
+    )
 
     def judge(file: PlannedFile, target: Target) -> PreviewEntry:
         path, verdict = target.path, verdicts[target.path]
         status, recognition, reason, detail = EntryStatus.RECOGNISED, None, None, None
+        outcome = warning = None
         if path in seen:
             status, detail = EntryStatus.DUPLICATE, "An earlier entry has the same target."
         elif isinstance(verdict, Unwanted):
             status, (reason, detail) = EntryStatus.IGNORED, verdict
+        elif plan.skip_empty and not file.size and verdict.kind is not Kind.GAME_TREE_FILE:
+            status, reason = EntryStatus.IGNORED, IgnoreReason.UNSUPPORTED_FILE
+            detail = "The file is empty. Copy it again."
         else:
-            recognition = verdict
+            recognition, (outcome, warning) = verdict, outcomes.of(legible(path), verdict)
             if path in claims:
-                status, detail = EntryStatus.BUSY, f"The upload {claims[path]} is sending it."
+                status, detail = EntryStatus.BUSY, _BUSY
             elif target.exists or path in catalogued:
                 status = EntryStatus.EXISTS
         seen.add(path)
         return PreviewEntry(
-            file.relative_path, file.size, status, f"{root}/{path}", recognition, reason, detail
+            file.relative_path,
+            file.size,
+            status,
+            f"{root}/{path}",
+            recognition,
+            reason,
+            detail,
+            outcome,
+            warning,
         )
 
     entries, to_send, skipped = [], {}, []
@@ -84,7 +105,15 @@ def assess(directory: Directory, plan: UploadPlan) -> Assessment:
         for top, level in levels(library_type, list(tops), verdicts).items()
     ]
     size = sum(entry.size for entry in to_send.values())
-    shown = Preview(str(directory.pk), library_type.name, roots, entries, size, len(to_send))
+    shown = Preview(
+        str(directory.pk),
+        library_type.name,
+        roots,
+        entries,
+        size,
+        len(to_send),
+        suggested_type([file.relative_path for file in plan.entries]),
+    )
     return Assessment(shown, to_send, skipped)
 
 

@@ -15,7 +15,7 @@ from ister import rest
 from ister.catalog.queries.items import parse_id
 from ister.errors import IsterError
 from upload import destinations, errors, preview, sessions, transfer
-from upload.messages import Ack, Destination, Preview, SessionReport, UploadPlan
+from upload.messages import Ack, Destination, Preview, Resumption, SessionReport, UploadPlan
 
 PREFIX = "library-upload"
 MAX_PLAN_BYTES = 64 * 1024 * 1024
@@ -27,15 +27,20 @@ _WRITING = (404, 409, 421, 429, 507)
 class _UploadsAreOn(BasePermission):
     def has_permission(self, request: Request, view: APIView) -> bool:
         if not destinations.limits().upload_enabled:
-            raise errors.UnavailableError("Uploads are switched off by ISTER_UPLOAD_ENABLED.")
+            raise errors.UnavailableError("Uploads are switched off in the settings.")
         return True
 
 
 class _PlanParser(rest.JsonParser):
-    decoder = msgspec.json.Decoder(UploadPlan)
+    decoder: msgspec.json.Decoder[Any] = msgspec.json.Decoder(UploadPlan)
     max_bytes = MAX_PLAN_BYTES
     too_large = f"A plan may have {MAX_PLAN_BYTES // 2**20} MiB. Upload it in parts."
     invalid = "The body is no plan"
+
+
+class _ResumptionParser(_PlanParser):
+    decoder: msgspec.json.Decoder[Any] = msgspec.json.Decoder(Resumption)
+    invalid = "The body is no list of files to restart"
 
 
 upload_route = partial(
@@ -76,19 +81,31 @@ def _chunk(request: Request, session: str, file: str) -> Response:
     length, text = rest.body_length(request), request.GET.get("offset", "")
     if not (offset := parse_id(text)) and set(text) != {"0"}:
         raise IsterError("offset must be a whole number of bytes, from 0.")
-    return _acknowledge(transfer.receive_chunk, session, file, offset, length, request.read)
+    return _acknowledge(
+        transfer.receive_chunk, session, file, offset, length, request.read, _turn(request)
+    )
 
 
 @upload_route("POST")
 def _complete(request: Request, session: str, file: str) -> Response:
     """Put the file in its place. Repeatable. The last file completes the session."""
-    return _acknowledge(transfer.complete, session, file)
+    return _acknowledge(transfer.complete, session, file, _turn(request))
 
 
 @upload_route("POST")
 def _abort(request: Request, session: str) -> Response:
     """End the session. Completed files stay, and open ones fail."""
     return Response(sessions.abort(session))
+
+
+@upload_route("POST", parser_classes=[_ResumptionParser])
+def _resume(request: Request, session: str) -> Response:
+    """Take the session over, after comparing each file's `stored` ranges with your own bytes."""
+    return Response(transfer.resume(session, cast(Resumption, request.data).restart_file_ids))
+
+
+def _turn(request: Request) -> int | None:
+    return parse_id(request.GET["turn"]) if "turn" in request.GET else None
 
 
 def _acknowledge(step: Callable[..., Ack], *arguments: object) -> Response:
@@ -106,15 +123,16 @@ class Route:
     answer: Any
     refusals: tuple[int, ...] = ()
     body: type | None = None
-    query: str | None = None
+    queries: tuple[str, ...] = ()
 
 
 ROUTES = (
-    Route("directories", "directories", _directories, list[Destination], query="libraryId"),
+    Route("directories", "directories", _directories, list[Destination], queries=("libraryId",)),
     Route("preview", "preview", _preview, Preview, (400, 404, 409, 411), UploadPlan),
     Route("start", "sessions", _start, SessionReport, (400, 411, *_WRITING), UploadPlan),
     Route("session", _SESSION, _session, SessionReport, (404,)),
-    Route("chunk", f"{_FILE}/chunk", _chunk, Ack, (400, 411, *_WRITING), bytes, "offset"),
-    Route("complete", f"{_FILE}/complete", _complete, Ack, _WRITING),
+    Route("chunk", f"{_FILE}/chunk", _chunk, Ack, (400, 411, *_WRITING), bytes, ("offset", "turn")),
+    Route("complete", f"{_FILE}/complete", _complete, Ack, _WRITING, queries=("turn",)),
+    Route("resume", f"{_SESSION}/resume", _resume, SessionReport, (400, 404, 421, 429), Resumption),
     Route("abort", f"{_SESSION}/abort", _abort, SessionReport, (404, 421)),
 )

@@ -1,19 +1,23 @@
 """Starting, showing and aborting an upload."""
 
+import posixpath
 from collections import defaultdict
 from contextlib import suppress
+from datetime import datetime
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db import IntegrityError, transaction
-from django.db.models import F, QuerySet, Sum
+from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery, Sum
 from django.utils import timezone
 
-from ister.catalog.models import Directory, Node
+from ister.catalog.models import Directory, Folder, Node
 from ister.catalog.nodes import reachable_directories, this_node
 from ister.db import bulk
 from ister.errors import IsterError, NotFoundError
 from ister.jobs import todo
 from ister.storage.base import StorageKind
+from ister.storage.names import ancestors, parent_of
 from upload import destinations, finish
 from upload.errors import BusyError, ConflictError
 from upload.messages import (
@@ -23,6 +27,7 @@ from upload.messages import (
     SessionFile,
     SessionReport,
     SessionStatus,
+    StoredRange,
     UploadPlan,
 )
 from upload.models import UploadFile, UploadPart, UploadSession
@@ -33,6 +38,16 @@ from upload.staging.base import Staging
 MAX_CHUNKS_PER_FILE = 9000  # S3 takes 10,000 parts.
 # A busy upload renews its session this many times within the idle limit.
 _RENEWALS = 1000
+
+
+class Summary(NamedTuple):
+    id: UUID
+    directory_name: str
+    active_at: datetime
+    first_path: str | None
+    files_left: int
+    received_bytes: int
+    size: int
 
 
 @destinations.storage_errors()
@@ -68,6 +83,29 @@ def abort(session_id: str) -> SessionReport:
     return show(session_id)
 
 
+def summaries() -> list[Summary]:
+    """Return the unfinished uploads that this node can go on with."""
+    left = Count("files", filter=Q(files__status__in=OPEN))
+    first = UploadFile.objects.filter(session=OuterRef("pk"), status__in=OPEN).order_by("pk")
+    rows = _sessions_here().annotate(
+        first_path=Subquery(first.values("path")[:1]),
+        files_left=left,
+        received_bytes=Sum("files__received_bytes"),
+        size=Sum("files__size"),
+    )
+    columns = ("pk", "directory__name", "active_at", *Summary._fields[3:])
+    return [Summary(*row) for row in rows.values_list(*columns)]
+
+
+def folder_of_arrivals(session_id: str) -> Folder | None:
+    """Return the deepest scanned folder that holds all that a session has brought."""
+    session = session_with(session_id)
+    paths = session.files.filter(status=FileStatus.COMPLETED).values_list("path", flat=True)
+    common = posixpath.commonpath([parent_of(path) for path in paths] or [""])
+    folders = session.directory.folders.filter(path__in=["", common, *ancestors(common)])
+    return folders.filter(missing=False).order_by("-path").first()
+
+
 def active_sessions() -> QuerySet[UploadSession]:
     return UploadSession.objects.filter(status=SessionStatus.ACTIVE).order_by("started_at")
 
@@ -90,9 +128,8 @@ def _sessions_here() -> QuerySet[UploadSession]:
 
 
 def _require_free_place() -> None:
-    others = [str(pk) for pk in _sessions_here().values_list("pk", flat=True)]
-    if len(others) >= destinations.limits().upload_max_sessions:
-        raise BusyError(f"Too many uploads are active. Wait, or abort one: {', '.join(others)}.")
+    if _sessions_here().count() >= destinations.limits().upload_max_sessions:
+        raise BusyError("Too many uploads are unfinished. Wait, or give one up on the Upload page.")
 
 
 def _promised_bytes(staging: Staging) -> int:
@@ -138,25 +175,36 @@ def chunk_size_for(size: int, least_bytes: int) -> int:
 def _describe(session: UploadSession, skipped: list[PreviewEntry]) -> SessionReport:
     root = destinations.shown_root(session.directory)
     has_parts = session.directory.kind == StorageKind.S3
-    parts: dict[int, list[int]] = defaultdict(list)
+    parts: dict[int, dict[int, int | None]] = defaultdict(dict)
     if has_parts:
         stored = UploadPart.objects.filter(file__session=session).order_by("number")
-        for file_id, number in stored.values_list("file_id", "number"):
-            parts[file_id].append(number)
+        for file_id, number, crc32 in stored.values_list("file_id", "number", "crc32"):
+            parts[file_id][number] = crc32
     columns = ("pk", "relative_path", "path", "size", "chunk_size", "received_bytes", "status")
-    rows = session.files.order_by("pk").values_list(*columns)
     files = [
         SessionFile(
-            str(pk),
-            relative_path,
-            f"{root}/{path}",
-            size,
-            chunk_size,
-            received_bytes,
-            FileStatus(status),
-            parts[pk] if has_parts else None,
+            str(row.pk),
+            row.relative_path,
+            f"{root}/{row.path}",
+            row.size,
+            row.chunk_size,
+            row.received_bytes,
+            FileStatus(row.status),
+            list(parts[row.pk]) if has_parts else None,
+            _stored_ranges(row, parts[row.pk] if has_parts else None),
         )
-        for pk, relative_path, path, size, chunk_size, received_bytes, status in rows
+        for row in session.files.order_by("pk").values_list(*columns, "crc32", named=True)
     ]
     state, directory_id = SessionStatus(session.status), str(session.directory_id)
-    return SessionReport(str(session.pk), state, directory_id, session.overwrite, files, skipped)
+    return SessionReport(
+        str(session.pk), state, directory_id, session.overwrite, files, skipped, session.turn
+    )
+
+
+def _stored_ranges(file: Any, parts: dict[int, int | None] | None) -> list[StoredRange]:
+    if file.status not in OPEN or not file.received_bytes:
+        return []
+    if parts is None:
+        return [StoredRange(0, file.received_bytes, file.crc32)]
+    offsets = {(number - 1) * file.chunk_size: crc32 for number, crc32 in parts.items()}
+    return [StoredRange(at, min(file.chunk_size, file.size - at), c) for at, c in offsets.items()]

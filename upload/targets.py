@@ -56,11 +56,11 @@ def checked_base(target_parent: str | None, root_name: str | None) -> list[str]:
     """Return the folders that a plan puts between the directory and its entries."""
     names: list[str] = []
     parent = (target_parent or "").removesuffix("/")
-    for key, given in (("targetParent", parent), ("rootName", root_name or "")):
+    for key, given in (("The subfolder", parent), ("The folder's name", root_name or "")):
         try:
             check_length(given)
             if given.strip():
-                names += map(checked_name, given.split("/") if key != "rootName" else [given])
+                names += map(checked_name, given.split("/") if key == "The subfolder" else [given])
         except BadPathError as error:
             raise BadPathError(f"{key} cannot be used. {error}") from None
     return names

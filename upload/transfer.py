@@ -1,8 +1,10 @@
 """Receiving a file's chunks, and completing it. No transaction is open while bytes move."""
 
 import threading
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import count
 from math import inf
 
@@ -14,7 +16,7 @@ from ister.errors import IsterError, NotFoundError
 from scanning.scans import request_scan
 from upload import destinations, finish, sessions
 from upload.errors import BusyError, ConflictError, OutOfStepError
-from upload.messages import OPEN, Ack, FileStatus, Kind, SessionStatus
+from upload.messages import OPEN, Ack, FileStatus, Kind, SessionReport, SessionStatus
 from upload.models import UploadFile, UploadPart, UploadSession
 from upload.staging.base import BlockedError, BytesLostError, Staging
 
@@ -40,8 +42,10 @@ def _place_in(taken: set[int], file_id: int, refusal: str, most: float = inf) ->
 
 
 @destinations.storage_errors()
-def receive_chunk(session_id: str, file_id: str, offset: int, length: int, read: Reader) -> Ack:
-    with _writing(session_id, file_id) as (session, staging, file):
+def receive_chunk(
+    session_id: str, file_id: str, offset: int, length: int, read: Reader, turn: int | None = None
+) -> Ack:
+    with _writing(session_id, file_id, turn) as (session, staging, file):
         _require_open(file)
         is_stored = _check_chunk(file, staging, offset, length)
         most = destinations.limits().upload_max_chunks
@@ -54,8 +58,9 @@ def receive_chunk(session_id: str, file_id: str, offset: int, length: int, read:
                 return _ack(file)
             destinations.require_room(staging, length)
             try:
-                receipt = staging.write(file, offset, _blocks(read, length))
-                _record_chunk(file, staging, offset, length, receipt)
+                summed = _Summed(0 if staging.has_parts or not offset else file.crc32)
+                receipt = staging.write(file, offset, map(summed.add, _blocks(read, length)))
+                _record_chunk(file, staging, offset, length, receipt, summed.crc32)
             except (OSError, IsterError, BytesLostError):
                 if sessions.active_sessions().filter(pk=session.pk).exists():
                     raise
@@ -65,8 +70,8 @@ def receive_chunk(session_id: str, file_id: str, offset: int, length: int, read:
 
 
 @destinations.storage_errors()
-def complete(session_id: str, file_id: str) -> Ack:
-    with _writing(session_id, file_id) as (session, staging, file):
+def complete(session_id: str, file_id: str, turn: int | None = None) -> Ack:
+    with _writing(session_id, file_id, turn) as (session, staging, file):
         if file.status not in (FileStatus.COMPLETED, FileStatus.SKIPPED):
             _require_open(file)
             if file.received_bytes < file.size:
@@ -87,12 +92,43 @@ def complete(session_id: str, file_id: str) -> Ack:
         return _ack(file)
 
 
-@contextmanager
-def _writing(session_id: str, file_id: str) -> Iterator[tuple[UploadSession, Staging, UploadFile]]:
-    """Be the file's one writer, and follow what the staging finds out about it."""
+@destinations.storage_errors()
+def resume(session_id: str, restart_file_ids: list[str]) -> SessionReport:
+    """Take a session over from whoever was sending it, and let some of its files start over."""
     session = sessions.session_with(session_id)
-    staging = destinations.staging_here(session.directory)
+    destinations.staging_here(session.directory)
+    restarted = session.files.filter(
+        pk__among=list(map(parse_id, restart_file_ids)), status__in=OPEN
+    )
+    with _taking, transaction.atomic():
+        if session.files.filter(pk__among=list(_writers)).exists():
+            raise BusyError("Another window is sending this upload now. Pause it there.")
+        UploadPart.objects.filter(file__in=restarted).delete()
+        restarted.update(received_bytes=0, crc32=None)
+        UploadSession.objects.filter(pk=session.pk).update(turn=F("turn") + 1)
+    return sessions.show(session_id)
+
+
+@dataclass(slots=True)
+class _Summed:
+    crc32: int | None
+
+    def add(self, block: bytes) -> bytes:
+        if self.crc32 is not None:
+            self.crc32 = zlib.crc32(block, self.crc32)
+        return block
+
+
+@contextmanager
+def _writing(
+    session_id: str, file_id: str, turn: int | None
+) -> Iterator[tuple[UploadSession, Staging, UploadFile]]:
+    """Be the file's one writer, and follow what the staging finds out about it."""
     with _place_in(_writers, parse_id(file_id), "The file is being written. Try again."):
+        session = sessions.session_with(session_id)
+        staging = destinations.staging_here(session.directory)
+        if turn not in (None, session.turn):
+            raise ConflictError("This upload was resumed elsewhere, and goes on there.")
         file = session.files.filter(pk=parse_id(file_id)).first()
         if file is None:
             raise NotFoundError("No such file in this upload session.")
@@ -100,7 +136,7 @@ def _writing(session_id: str, file_id: str) -> Iterator[tuple[UploadSession, Sta
             yield session, staging, file
         except BytesLostError as lost:
             with transaction.atomic():
-                _update_if_open(file, received_bytes=lost.kept_bytes)
+                _update_if_open(file, received_bytes=lost.kept_bytes, crc32=None)
                 file.parts.all().delete()
             raise OutOfStepError(_ack(file)) from None
         except BlockedError as blocked:
@@ -144,14 +180,14 @@ def _blocks(read: Reader, length: int) -> Iterator[bytes]:
 
 @transaction.atomic
 def _record_chunk(
-    file: UploadFile, staging: Staging, offset: int, length: int, receipt: str
+    file: UploadFile, staging: Staging, offset: int, length: int, receipt: str, crc32: int | None
 ) -> None:
     if not staging.has_parts:
-        arrived = {"received_bytes": offset + length, "handle": receipt}
+        arrived = {"received_bytes": offset + length, "handle": receipt, "crc32": crc32}
         _update_if_open(file, status=FileStatus.UPLOADING, **arrived)
         return
     _, is_new = UploadPart.objects.update_or_create(
-        file=file, number=offset // file.chunk_size + 1, defaults={"etag": receipt}
+        file=file, number=offset // file.chunk_size + 1, defaults={"etag": receipt, "crc32": crc32}
     )
     # Two nodes that reach the bucket may each be storing a part.
     received = F("received_bytes") + (length if is_new else 0)

@@ -8,6 +8,7 @@ import io
 import re
 import resource
 import sys
+from concurrent.futures import CancelledError
 from typing import Any
 from urllib.parse import unquote_to_bytes
 
@@ -20,6 +21,7 @@ from ister.idling import Threads
 from ister.net.payload import Payload
 from ister.net.responses import PayloadResponse
 from ister.net.sender import invite_body, send
+from ister.rest import HttpError
 from ister.server.forwarding import Forwarding
 
 VIEW_THREADS = 24
@@ -43,7 +45,10 @@ class _StreamedBody:
         self.is_invited = False
 
     def read(self, size: int) -> bytes:
-        return asyncio.run_coroutine_threadsafe(self._read(size), self._loop).result()
+        try:
+            return asyncio.run_coroutine_threadsafe(self._read(size), self._loop).result()
+        except (CancelledError, asyncio.CancelledError):
+            raise HttpError(503, "The server is stopping. Send it again.") from None
 
     async def _read(self, size: int) -> bytes:
         if not self.is_invited:

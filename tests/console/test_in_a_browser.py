@@ -1,6 +1,5 @@
 """The main journeys in Chromium. A console error or a serious axe finding fails them."""
 
-import os
 import re
 
 import pytest
@@ -118,31 +117,3 @@ def test_an_album_plays_through_and_a_comic_turns_by_keyboard(visit, tab, catalo
     tab.keyboard.press("/")
     tab.keyboard.type("lokcs\n")
     tab.get_by_role("heading", name="Albums").wait_for()
-
-
-def test_an_upload_pauses_and_goes_on_after_a_reload(visit, tab, films, tmp_path, data_dir):
-    (data_dir / "ister.toml").write_text("upload_chunk_mib = 5\nupload_keep_free_mib = 0\n")
-    content = os.urandom(6 * 2**20)
-    folder = media.write_bytes(tmp_path / "Heat (1995)/Heat (1995).mkv", content).parent
-    media.write_bytes(folder / "notes.docx", b"x")
-    held, offsets = [], []
-    tab.route(re.compile("offset=[1-9]"), lambda route: held.append(route))
-    visit("/upload")
-    tab.set_input_files("#folder", folder)
-    tab.get_by_text("1 file to send, 6.0 MB").wait_for()
-    tab.get_by_text("Not sent").wait_for()
-    check_access(tab)
-    tab.get_by_role("button", name="Upload").click()
-    wait_until(lambda: tab.title() and held, 20)
-    tab.get_by_role("button", name="Pause").click()
-    tab.get_by_role("button", name="Resume").wait_for()
-    tab.reload()
-    tab.unroute_all()
-    tab.on("request", lambda request: offsets.extend(re.findall(r"offset=(\d+)", request.url)))
-    tab.get_by_text("5.0 MB of 6.0 MB").wait_for()
-    tab.set_input_files("#files", folder / "notes.docx")
-    tab.get_by_text("is not among these").wait_for()
-    tab.set_input_files("#folder", folder)
-    tab.get_by_text("1 of 1 file arrived").wait_for()
-    assert offsets == [str(5 * 2**20)]
-    assert (tmp_path / "Films/Heat (1995)/Heat (1995).mkv").read_bytes() == content

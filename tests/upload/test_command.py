@@ -142,3 +142,14 @@ def test_more_files_at_once_than_the_server_takes(films, source, upload, monkeyp
         source.with_stem(f"Heat (1995) - part{number}").hardlink_to(source)
     assert "Uploaded 4 files" in upload("--parallel", "4")
     assert {path.read_bytes() for path in films.root.rglob("*.mkv")} == {source.read_bytes()}
+
+
+def test_a_resume_notices_other_bytes_under_the_same_size_and_time(films, source, upload, chunks):
+    chunks[1][0] = NoSpaceError("Full.")
+    with pytest.raises(IsterError):
+        upload()
+    status = source.stat()
+    source.write_bytes(os.urandom(CHUNK + 7))
+    os.utime(source, ns=(status.st_atime_ns, status.st_mtime_ns))
+    assert "starts over" in upload()
+    assert (films.root / FILM).read_bytes() == source.read_bytes()

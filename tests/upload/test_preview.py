@@ -85,6 +85,7 @@ def test_every_status_and_the_whole_shape(place_at):
     assert entries[5]["detail"] == "TV/Dark (2017)/@eaDir"
     facts = {"kind": "MEDIA", "title": "Dark", "year": 2017, "season": 1, "episodes": [3, 4]}
     assert entries[2] == {
+        "outcome": "A new show",
         "relativePath": "S01E03-E04.mkv",
         "targetPath": f"{shows.root}/TV/Dark (2017)/S01E03-E04.mkv",
         "size": 1,

@@ -3,6 +3,7 @@ import os
 import resource
 import shutil
 import threading
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -40,6 +41,7 @@ def test_repeated_and_misordered_chunks(films):
                 "relativePath": A,
                 "targetPath": f"{films.root}/{A}",
                 "size": 10,
+                "stored": [{"offset": 0, "length": 4, "crc32": zlib.crc32(b"0123")}],
                 "chunkSize": 16 * 2**20,
                 "receivedBytes": 4,
                 "status": "UPLOADING",
@@ -211,3 +213,18 @@ def test_a_single_file_is_no_place_to_upload_to(films):
     Directory.objects.filter(pk=films.directory.pk).update(single_file=True)
     with pytest.raises(ConflictError):
         sessions.start(UploadPlan(str(films.directory.pk), [PlannedFile(B, 1)]))
+
+
+def test_a_resume_shuts_the_earlier_sender_out(films):
+    upload = films.start({A: b"0123456789"})
+    file = f"{upload.route}/files/{upload.ids[A]}"
+    assert films.post(f"{file}/chunk?turn=0&offset=0", b"0123").status == 200
+    assert films.post(f"{file}/chunk?turn=0&offset=4", b"45").status == 200
+    [stored] = upload.state()["files"][0]["stored"]
+    assert stored == {"offset": 0, "length": 6, "crc32": zlib.crc32(b"012345")}
+    taken = films.post(f"{upload.route}/resume", {"restartFileIds": [upload.ids[A]]}).json()
+    assert (taken["turn"], taken["files"][0]["receivedBytes"]) == (1, 0)
+    assert "elsewhere" in films.post(f"{file}/chunk?turn=0&offset=6", b"67").json()["detail"]
+    assert films.post(f"{file}/chunk?turn=1&offset=0", b"abcdefghij").status == 200
+    assert films.post(f"{file}/complete?turn=1").status == 200
+    assert (films.root / A).read_bytes() == b"abcdefghij"

@@ -28,7 +28,11 @@ def amount(file_count: int, size_bytes: int) -> str:
 
 def preview_lines(preview: Preview, *, in_full: bool) -> Iterator[str]:
     expected = (EntryStatus.RECOGNISED, EntryStatus.EXISTS)
-    listed = [entry for entry in preview.entries if in_full or entry.status not in expected]
+    listed = [
+        entry
+        for entry in preview.entries
+        if in_full or entry.warning or entry.status not in expected
+    ]
     yield from map(_entry_line, listed if in_full else listed[:LISTED_SKIPS])
     if not in_full and len(listed) > LISTED_SKIPS:
         yield f"And {len(listed) - LISTED_SKIPS:,} more; --preview lists them all."
@@ -59,5 +63,5 @@ def _entry_line(entry: PreviewEntry) -> str:
     status = " ".join(filter(None, (entry.status, entry.ignore_reason))).lower().replace("_", " ")
     facts = msgspec.to_builtins(entry.recognition) or {}
     meaning = ", ".join(f"{name}: {value}" for name, value in facts.items())
-    note = entry.detail or meaning
+    note = entry.detail or ". ".join(filter(None, (meaning, entry.outcome, entry.warning)))
     return f"{entry.relative_path} -> {status}" + (f" ({note})" if note else "")

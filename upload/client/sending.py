@@ -1,6 +1,7 @@
 """Sends the open files of a session, several at a time."""
 
 import os
+import zlib
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from itertools import zip_longest
@@ -35,7 +36,7 @@ def send_files(
     def work() -> None:
         for file in waiting:
             try:
-                _send(server, session.session_id, file, sources[file.relative_path], advance)
+                _send(server, session, file, sources[file.relative_path], advance)
             except (FileError, RefusalError) as error:
                 if isinstance(error, RefusalError) and error.status != 409:
                     raise
@@ -53,14 +54,25 @@ def send_files(
     return problems
 
 
+def holds_stored_bytes(file: SessionFile, source: SourceFile) -> bool:
+    """Say whether what the server has of a file is provably this source's."""
+    for stored in file.stored:
+        crc32, end = 0, stored.offset + stored.length
+        for offset in range(stored.offset, end, file.chunk_size):
+            crc32 = zlib.crc32(_read(source, offset, min(file.chunk_size, end - offset)), crc32)
+        if crc32 != stored.crc32:
+            return False
+    return True
+
+
 def _send(
     server: Server,
-    session_id: str,
+    session: SessionReport,
     file: SessionFile,
     source: SourceFile,
     advance: Callable[[int], None],
 ) -> None:
-    route = f"sessions/{session_id}/files/{file.file_id}"
+    route = f"sessions/{session.session_id}/files/{file.file_id}"
     counted = file.received_bytes
     stored = set(file.completed_parts or ())
     # With parts, the count of stored bytes is no offset.
@@ -71,12 +83,12 @@ def _send(
         for offset, chunk in _chunks(source, missing, file.chunk_size):
             if server.stopping.is_set():
                 return
-            ack = server.insist(f"{route}/chunk?offset={offset}", Ack, chunk)
+            ack = server.insist(f"{route}/chunk?turn={session.turn}&offset={offset}", Ack, chunk)
             advance(ack.received_bytes - counted)
             counted = ack.received_bytes
             if counted < offset + len(chunk):
                 break
-        ack = server.insist(f"{route}/complete", Ack, b"")
+        ack = server.insist(f"{route}/complete?turn={session.turn}", Ack, b"")
         if ack.status not in OPEN:
             return
         start, stored = ack.received_bytes, set()

@@ -10,7 +10,7 @@ from typing import TypeVar
 from ister.errors import IsterError
 from ister.storage.names import from_disk, legible
 from upload.client import display
-from upload.client.sending import send_files
+from upload.client.sending import holds_stored_bytes, send_files
 from upload.client.server import RefusalError, Server
 from upload.client.source import Note, UploadSource, read_source
 from upload.messages import (
@@ -19,6 +19,7 @@ from upload.messages import (
     FileStatus,
     PlannedFile,
     Preview,
+    Resumption,
     SessionReport,
     SessionStatus,
     UploadPlan,
@@ -68,7 +69,11 @@ class Uploader:
             except (IsterError, OSError) as error:
                 cause = str(error).rstrip(".")
                 raise IsterError(f"{cause}. Run the same command again to go on.") from error
-        self._sum_up(self.server.insist(f"sessions/{session.session_id}", SessionReport), problems)
+        self._sum_up(
+            self.server.insist(f"sessions/{session.session_id}", SessionReport),
+            session.turn,
+            problems,
+        )
 
     def _read(self) -> UploadSource:
         source = read_source(self._location)
@@ -81,7 +86,7 @@ class Uploader:
     def _plan(self, source: UploadSource) -> UploadPlan:
         files = [PlannedFile(path, file.size) for path, file in source.files.items()]
         place = (self._parent, self._root_name)
-        return UploadPlan(self._destination.id, files, *place, self.overwrite)
+        return UploadPlan(self._destination.id, files, *place, self.overwrite, skip_empty=True)
 
     def _show_preview(self, plan: UploadPlan, in_full: bool) -> Preview:
         preview = self.server.ask("preview", Preview, plan)
@@ -110,7 +115,17 @@ class Uploader:
             self._abort(session)
             return None
         self.say(f"Resuming the upload {session.session_id}.")
-        return session
+        changed = [
+            file
+            for file in session.files
+            if file.stored and not holds_stored_bytes(file, source.files[file.relative_path])
+        ]
+        for file in changed:
+            self.say(f"{file.relative_path} -> starts over (It is not the file that was begun.)")
+        route, asked = f"sessions/{session.session_id}/resume", [file.file_id for file in changed]
+        return self._at_its_node(
+            lambda: self.server.insist(route, SessionReport, Resumption(asked))
+        )
 
     def _started(self, source: UploadSource) -> SessionReport | None:
         plan = self._plan(source)
@@ -141,7 +156,9 @@ class Uploader:
         self.server.url = self._destination.node_url
         return act()
 
-    def _sum_up(self, session: SessionReport, problems: dict[str, str]) -> None:
+    def _sum_up(self, session: SessionReport, turn: int, problems: dict[str, str]) -> None:
+        if session.turn != turn:
+            raise IsterError("This upload was resumed elsewhere, and goes on there.")
         if session.status is SessionStatus.ACTIVE:
             session = self._abort(session)  # Frees the place and the paths for the next run.
         self._note.remove()

@@ -1,8 +1,9 @@
-// The upload page: choosing, the preview, progress, and going on after a reload.
+// The upload page: choosing, the preview, progress, and going on with an unfinished upload.
 
-import { ask, isOpen, sendAll } from "./transfer.js";
+import { ask, holdsStoredBytes, isOpen, persistently, sendAll } from "./transfer.js";
 
 const MAX_ROWS = 200;
+const TYPING_MS = 300;
 const VERDICTS = {
   RECOGNISED: ["Ready", "ok"],
   EXISTS: ["Already there", ""],
@@ -16,14 +17,14 @@ const VERDICTS = {
   SKIPPED: ["Skipped", "warning"],
   FAILED: ["Failed", "error"],
 };
-const BUTTONS = { preview: ["start"], sending: ["pause", "abort"], paused: ["resume", "abort"], waiting: ["abort"], ended: [] };
+const BUTTONS = { preview: ["start"], sending: ["pause", "abort"], paused: ["resume", "abort"], waiting: ["abort"], ended: ["arrivals"] };
 
 const byId = (id) => document.getElementById(id);
 const api = byId("target").dataset.api;
-const STORED = `ister-upload:${api}`;
 const rows = new Map();
 let sources = new Map();
-let state, session, stopper, previews = 0;
+let state, session, stopper, typing, isPlaceChosen, previews = 0;
+const byPath = new Intl.Collator(undefined, { numeric: true }).compare;
 
 const sessionUrl = () => `${api}/sessions/${session.sessionId}`;
 const counted = (count) => `${count.toLocaleString("en")} file${count === 1 ? "" : "s"}`;
@@ -34,11 +35,11 @@ function size(bytes) {
   return `${(bytes / 1024 ** power).toFixed(power ? 1 : 0)} ${["bytes", "KB", "MB", "GB", "TB"][power]}`;
 }
 
-function meaning({ detail, recognition: known }) {
+function meaning({ detail, outcome, recognition: known }) {
   if (detail || !known) return detail ?? "";
   const episode = known.episodes && `S${known.season} E${known.episodes.join(", ")}`;
   const names = [known.series, known.artist, known.author, known.album, known.book, known.title, known.year];
-  return [...names, episode, known.platform].filter(Boolean).join(" · ");
+  return [...names, episode, known.platform, outcome].filter(Boolean).join(" · ");
 }
 
 function enter(next, summary) {
@@ -49,26 +50,37 @@ function enter(next, summary) {
   byId("drop").hidden = ["sending", "paused"].includes(state);
   byId("meter").hidden = state === "preview";
   byId("hint").textContent = state === "waiting"
-    ? "An upload is unfinished. Choose the same files again, and it goes on where it stopped."
+    ? "Choose the same files again, and it goes on where it stopped."
     : "You see what Ister makes of them before anything is sent.";
   const hadFocus = byId("plan").contains(document.activeElement);
-  for (const id of ["start", "pause", "resume", "abort"]) byId(id).hidden = !BUTTONS[state].includes(id);
+  for (const id of ["start", "pause", "resume", "abort", "arrivals"]) byId(id).hidden = !BUTTONS[state].includes(id);
   if (hadFocus) byId(BUTTONS[state][0])?.focus();
+}
+
+function verdict({ status, warning }) {
+  if (status === "EXISTS" && byId("overwrite").checked) return ["Will be replaced", "warning"];
+  if (status === "RECOGNISED" && warning) return ["Check this", "warning"];
+  if (status === "UPLOADING" && state !== "sending") return ["Partly sent", ""];
+  if (status === "FAILED" && session.status === "ABORTED") return ["Given up", ""];
+  return VERDICTS[status];
 }
 
 function paint(entry) {
   const row = rows.get(entry.relativePath);
   if (!row) return;
-  const [label, tone] = VERDICTS[entry.status];
-  row.querySelector(".path").textContent = entry.relativePath;
+  const [label, tone] = verdict(entry);
+  const root = byId("directory").selectedOptions[0]?.dataset.path.replace(/\/$/, "");
+  row.querySelector(".path").textContent = entry.targetPath?.replace(`${root}/`, "") ?? entry.relativePath;
   row.querySelector("small").textContent = [size(entry.size), meaning(entry)].filter(Boolean).join(" · ");
+  Object.assign(row.querySelector("small.warning"), { textContent: entry.warning ?? "", hidden: !entry.warning });
   Object.assign(row.querySelector(".badge"), { textContent: label, className: `badge ${tone}` });
 }
 
-// What needs attention comes first, as a long list is cut off.
+// A long list is cut off, so what needs attention is kept first.
 function list(entries) {
-  const isFine = (entry) => ["RECOGNISED", "COMPLETED"].includes(entry.status);
-  const shown = entries.toSorted((a, b) => isFine(a) - isFine(b)).slice(0, MAX_ROWS);
+  const isFine = (entry) => ["RECOGNISED", "COMPLETED"].includes(entry.status) && !entry.warning;
+  const inOrder = (a, b) => byPath(a.relativePath, b.relativePath);
+  const shown = entries.toSorted((a, b) => isFine(a) - isFine(b) || inOrder(a, b)).slice(0, MAX_ROWS).sort(inOrder);
   rows.clear();
   const items = shown.map((entry) => {
     rows.set(entry.relativePath, byId("entry").content.firstChild.cloneNode(true));
@@ -104,50 +116,76 @@ const plan = () => ({
   directoryId: byId("directory").value,
   targetParent: byId("parent").value.trim() || null,
   overwrite: byId("overwrite").checked,
-  entries: [...sources].map(([relativePath, file]) => ({ relativePath, size: file.size })),
+  skipEmpty: true,
+  entries: [...sources].sort(([a], [b]) => byPath(a, b)).map(([relativePath, file]) => ({ relativePath, size: file.size })),
 });
 
 async function preview() {
-  if (!sources.size) return;
+  clearTimeout(typing);
+  if (!sources.size || byId("target").disabled) return;
   const turn = ++previews;
-  byId("start").disabled = true;
   const judged = await ask("POST", `${api}/preview`, plan());
   if (turn !== previews) return;
+  const fitting = byId("directory").querySelector(`[data-type="${judged.suggestedLibraryType}"]`);
+  if (fitting && !isPlaceChosen && judged.libraryType !== judged.suggestedLibraryType) {
+    fitting.selected = true;
+    return preview();
+  }
   enter("preview", `${counted(judged.uploadFiles)} to send, ${size(judged.uploadBytes)}`);
   byId("start").disabled = !judged.uploadFiles;
   list(judged.entries);
 }
 
 async function begin() {
+  clearTimeout(typing);
+  previews++;
   byId("start").disabled = true;
   session = await ask("POST", `${api}/sessions`, plan()).finally(() => (byId("start").disabled = false));
-  localStorage.setItem(STORED, JSON.stringify({ sessionId: session.sessionId, newest: newest() }));
-  await send();
+  await send(async () => session);
 }
 
-// A file that was changed meanwhile must not be joined to its old first half.
-const newest = () => [...sources.values()].reduce((latest, file) => Math.max(latest, file.lastModified), 0);
+// Takes the session over. A file that differs from its stored beginning starts again.
+async function takeOver(signal) {
+  session = await persistently("GET", sessionUrl(), undefined, { signal });
+  const changed = [];
+  for (const file of session.files.filter(isOpen)) {
+    if (!(await holdsStoredBytes(file, sources.get(file.relativePath)))) changed.push(file.fileId);
+  }
+  const taken = await persistently("POST", `${sessionUrl()}/resume`, { restartFileIds: changed }, { signal });
+  for (const file of taken.files.filter(({ fileId }) => changed.includes(fileId))) {
+    file.warning = "This is not the file that was begun, so it is sent from its start.";
+  }
+  return taken;
+}
 
-async function send() {
+async function send(prepare) {
   const { signal } = (stopper = new AbortController());
   enter("sending", `Sending ${counted(session.files.length)}`);
   try {
-    session = await ask("GET", sessionUrl());
-    await sendAll(sessionUrl(), session.files, sources, signal, startMeter());
+    const sent = (session = await prepare(signal));
+    await sendAll(sessionUrl(), sent, sources, signal, startMeter());
     if (signal.aborted) return;
-    const failure = session.files.find((file) => file.detail);
-    session = await ask("GET", sessionUrl());
+    const failure = sent.files.find((file) => file.detail);
+    session = await persistently("GET", sessionUrl(), undefined, { signal });
+    session.files.forEach((file, index) => (file.warning = sent.files[index].warning));
     if (session.status !== "ACTIVE") end();
     if (failure) throw new Error(`${failure.relativePath}: ${failure.detail}`);
+  } catch (error) {
+    if (!signal.aborted) throw error;
   } finally {
-    if (state === "sending" && !signal.aborted) enter("paused", "Stopped");
+    if (state === "sending" && !signal.aborted) pause("Stopped");
   }
 }
 
+function pause(summary) {
+  enter("paused", summary);
+  list(session.files);
+}
+
 function end() {
-  localStorage.removeItem(STORED);
   const arrived = session.files.filter((file) => file.status === "COMPLETED").length;
   enter("ended", `${arrived.toLocaleString("en")} of ${counted(session.files.length)} arrived`);
+  Object.assign(byId("arrivals"), { href: `${byId("arrivals").dataset.base}/${session.sessionId}/arrivals`, hidden: !arrived });
   startMeter();
   sources = new Map();
 }
@@ -155,11 +193,14 @@ function end() {
 async function choose(chosen) {
   sources = new Map(chosen);
   if (state !== "waiting") return preview();
-  const since = JSON.parse(localStorage.getItem(STORED))?.newest;
-  const isSame = (file, source) => source?.size === file.size && source.lastModified <= since;
-  const odd = session.files.find((file) => isOpen(file) && !isSame(file, sources.get(file.relativePath)));
-  if (odd) throw new Error(`${odd.relativePath} is not among these, or has changed. Choose the same files, or give up.`);
-  await send();
+  // The files may have been sent inside their folder, and now be chosen without it.
+  const byName = new Map(chosen.map(([, source]) => [source.name, source]));
+  for (const { relativePath, size, stored } of session.files.filter(isOpen)) {
+    const source = sources.get(relativePath) ?? (stored && byName.get(relativePath.split("/").pop()));
+    if (source?.size !== size) throw new Error(`${relativePath} is not among these, or has changed. Choose the same files, or give up.`);
+    sources.set(relativePath, source);
+  }
+  await send(takeOver);
 }
 
 async function filesUnder(entry) {
@@ -172,17 +213,27 @@ async function filesUnder(entry) {
   return found.flat();
 }
 
-async function recall() {
-  session = JSON.parse(localStorage.getItem(STORED));
-  if (!session) return;
-  session = await ask("GET", sessionUrl()).catch((error) => {
-    if (error.status !== 404) throw error;
-  });
-  if (session?.status !== "ACTIVE") return localStorage.removeItem(STORED);
+function unlist(row) {
+  row.remove();
+  byId("unfinished").hidden = !byId("unfinished").querySelector("li");
+}
+
+async function recall(row) {
+  if (["sending", "paused"].includes(state)) throw new Error("Finish or give up the upload below first.");
+  session = await ask("GET", `${api}/sessions/${row.dataset.session}`);
   byId("directory").value = session.directoryId;
+  const [file] = session.files;
+  const root = byId("directory").selectedOptions[0]?.dataset.path.replace(/\/$/, "") ?? "";
+  byId("parent").value = file.targetPath.slice(root.length + 1, -file.relativePath.length - 1);
+  byId("overwrite").checked = session.overwrite;
+  unlist(row);
+  if (session.status !== "ACTIVE") return end();
   enter("waiting", `${counted(session.files.filter(isOpen).length)} left to send`);
   startMeter();
+  document.querySelector("[data-opens=files]").focus();
 }
+
+const mayGiveUp = () => confirm("Give up this upload? Files that have arrived stay.");
 
 const guarded = (action) => async (event) => {
   byId("error").hidden = true;
@@ -194,15 +245,29 @@ const guarded = (action) => async (event) => {
 };
 const on = (id, name, action) => byId(id).addEventListener(name, guarded(action));
 
-on("target", "change", preview);
+on("directory", "change", () => ((isPlaceChosen = true), preview()));
+on("overwrite", "change", preview);
+on("parent", "input", () => {
+  clearTimeout(typing);
+  typing = setTimeout(guarded(preview), TYPING_MS);
+});
 on("start", "click", begin);
-on("resume", "click", send);
+on("resume", "click", () => send(takeOver));
 on("pause", "click", () => {
   stopper.abort();
-  enter("paused", "Paused");
+  pause("Paused");
 });
+for (const row of document.querySelectorAll("[data-session]")) {
+  row.querySelector("[data-resumes]").onclick = guarded(() => recall(row));
+  row.querySelector("[data-gives-up]").onclick = guarded(async () => {
+    if (!mayGiveUp()) return;
+    await ask("POST", `${api}/sessions/${row.dataset.session}/abort`);
+    unlist(row);
+    await preview();
+  });
+}
 on("abort", "click", async () => {
-  if (!confirm("Give up this upload? Files that have arrived stay.")) return;
+  if (!mayGiveUp()) return;
   stopper?.abort();
   enter(state === "sending" ? "paused" : state, "Giving up");
   session = await ask("POST", `${sessionUrl()}/abort`);
@@ -228,4 +293,3 @@ addEventListener("drop", guarded(async (event) => {
   if (!byId("drop").hidden) await choose((await Promise.all(entries.map(filesUnder))).flat());
 }));
 addEventListener("beforeunload", (event) => state === "sending" && event.preventDefault());
-guarded(recall)();
