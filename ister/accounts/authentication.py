@@ -7,15 +7,22 @@ from ister.accounts.models import User
 from ister.accounts.tokens import API_TOKEN_PREFIX, user_of_api_token
 
 
-def user_of_authorization(header: str) -> User | None:
+def user_of_authorization(header: str, *, accepted_before: bool = False) -> User | None:
+    """Return the user of a bearer token.
+
+    A token of ours that was `accepted_before`, on a connection that is still open, lasts as long
+    as its sign-in. An outside issuer's still expires, since we never hear that it was revoked.
+    """
     scheme, _, token = header.strip().partition(" ")
     if scheme.lower() != "bearer":
         return None
     token = token.strip()
-    return user_of_api_token(token) if token.startswith(API_TOKEN_PREFIX) else _user_of_jwt(token)
+    if token.startswith(API_TOKEN_PREFIX):
+        return user_of_api_token(token)
+    return _user_of_jwt(token, accepted_before)
 
 
-def _user_of_jwt(token: str) -> User | None:
+def _user_of_jwt(token: str, accepted_before: bool) -> User | None:
     # Commands with the lean settings import this module, and cannot load these.
     from ister.accounts.external_oidc import user_of_outside_token
     from ister.accounts.provider.access_tokens import user_of_access_token
@@ -26,7 +33,7 @@ def _user_of_jwt(token: str) -> User | None:
     header, claims = parts
     if (issuer := str(claims.get("iss")).rstrip("/")) == outside_issuer():
         return user_of_outside_token(issuer, token, header, claims)
-    return user_of_access_token(token, claims)
+    return user_of_access_token(token, claims, may_be_expired=accepted_before)
 
 
 def bearer_user(request: HttpRequest) -> User | None:

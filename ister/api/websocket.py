@@ -136,6 +136,7 @@ class _Connection:
         self._socket = socket
         self._request = request
         self._authorization = ""
+        self._is_accepted = False
         self._operations: dict[str, asyncio.Task[None]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._ended: asyncio.Future[Close | None] = asyncio.get_running_loop().create_future()
@@ -190,6 +191,7 @@ class _Connection:
             named = {name.lower(): value for name, value in first.payload.items()}
             self._authorization = str(named.get("authorization", ""))
         await self._as_user(lambda context: None)
+        self._is_accepted = True
         await self._shared.bus.start()
         await self._send("connection_ack")
         self._spawn(self._keep_alive())
@@ -297,11 +299,12 @@ class _Connection:
     async def _as_user(
         self, work: Callable[[Context], Result], threads: Executor | None = None
     ) -> Result:
-        """Do blocking work for the caller, whose token must still be good."""
+        """Do blocking work for the caller, who must still be signed in."""
 
         def run() -> Result:
             close_old_connections()
-            if (user := user_of_authorization(self._authorization)) is None:
+            user = user_of_authorization(self._authorization, accepted_before=self._is_accepted)
+            if user is None:
                 raise _ClosingError(Close.UNAUTHORIZED)
             return work(Context(user, self._request))
 

@@ -80,7 +80,12 @@ def test_album_with_an_embedded_cover(catalog, ask):
       tracks { number discNumber artists { type person { name } } }
       images { type source blurHash path directory { servingNode { name } library { type } } } } } }
     """)["content"]
-    assert [row["sourceUri"] for row in album["metadata"]] == ["MANUAL", "CONTENT", "PROVIDER"]
+    assert [row["sourceUri"] for row in album["metadata"]] == [
+        "MANUAL",
+        "CONTENT",
+        "PROVIDER",
+        None,
+    ]
     credit = {"type": "PRIMARY", "person": {"name": "Band"}}
     assert album["tracks"] == [{"number": n, "discNumber": 1, "artists": [credit]} for n in (1, 2)]
     assert album["images"] == [

@@ -67,7 +67,9 @@ def test_the_snapshot_shows_every_running_node(server, admin, busy):
 def test_others_learn_nothing(server, user, busy):
     assert not any(server.as_user(user).graphql(SNAPSHOT)["serverActivitySnapshot"].values())
     with connect(server.as_user(user)) as socket:
-        assert socket.subscribe("subscription { serverActivity { type } }").error() == "FORBIDDEN"
+        events = socket.subscribe("subscription { serverActivity { type } }")
+        with pytest.raises(TimeoutError):
+            events.next(0.3)
 
 
 def test_a_subscriber_gets_the_state_and_then_only_changes(server, admin, busy, monkeypatch):
@@ -84,4 +86,6 @@ def test_a_subscriber_gets_the_state_and_then_only_changes(server, admin, busy, 
         assert changes["NODE_ACTIVITY"]["failedCount"] == 2
         assert changes["FAILURE"]["failure"]["errorMessage"] == "No frame."
         User.objects.update(is_admin=False)
-        assert events.error() == "FORBIDDEN"
+        record_failure("crop", "cluster", "Not for them.")
+        with pytest.raises(TimeoutError):
+            events.next(0.3)

@@ -2,7 +2,9 @@
 
 import stat
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from urllib.parse import urlencode
 
 import pytest
 from authlib.integrations.base_client import OAuthError
@@ -11,6 +13,7 @@ from django.utils import timezone
 from oauth2_provider.models import AccessToken, DeviceGrant, RefreshToken
 
 from ister.accounts.models import User
+from ister.accounts.provider import rules
 from ister.accounts.provider.redirects import Receiver, receiver_of
 from ister.accounts.users import set_password
 from tests.support.client import Client
@@ -84,11 +87,57 @@ def test_a_refresh_replaces_its_token_and_spares_requests_under_way(player, monk
     second = player.refresh(first)
     assert player.claims(second["id_token"])["roles"] == ["user", "admin"]
     assert player.me(first["access_token"]) and player.me(second["access_token"])
-    with pytest.raises(OAuthError, match="invalid_grant"):
-        player.refresh(first)
+    soon = timezone.now() + rules.REPLACED_TOKEN_LASTS
+    with monkeypatch.context() as a_minute_on:
+        a_minute_on.setattr(timezone, "now", lambda: soon)
+        with pytest.raises(OAuthError, match="invalid_grant"):
+            player.refresh(first)
+        second = player.refresh(second)
     later = time.time() + 3601
     monkeypatch.setattr(time, "time", lambda: later)
     assert player.me(second["access_token"]) is None
+
+
+def test_two_refreshes_at_once_both_succeed_and_end_together(player):
+    tokens = dict(player.sign_in())
+
+    def refresh(token):
+        form = {"grant_type": "refresh_token", "refresh_token": token}
+        return Client(int(player.base.rpartition(":")[2])).post(
+            "/oauth/token", urlencode(form), rules.FORM_HEADERS
+        )
+
+    with ThreadPoolExecutor(2) as threads:
+        for turn in range(4):
+            replies = list(threads.map(refresh, [tokens["refresh_token"]] * 2))
+            assert [reply.status for reply in replies] == [200, 200]
+            tokens, other = replies[turn % 2].json(), replies[1 - turn % 2].json()
+    assert player.me(tokens["access_token"]) and player.me(other["access_token"])
+    player.oauth.revoke_token(player.provider["revocation_endpoint"], tokens["refresh_token"])
+    assert player.me(other["access_token"]) is None
+    assert refresh(other["refresh_token"]).status == 400
+
+
+def test_a_websocket_outlives_its_token_but_not_its_sign_in(player, server, monkeypatch):
+    tokens = dict(player.sign_in())
+    client = Client(server.port, tokens["access_token"])
+    with connect(client) as socket:
+        later = time.time() + 3601
+        monkeypatch.setattr(time, "time", lambda: later)
+        assert socket.subscribe("{ me { name } }").next() == {"name": "user"}
+        with pytest.raises(Exception, match="4401"), connect(client):
+            pass
+        player.oauth.revoke_token(player.provider["revocation_endpoint"], tokens["refresh_token"])
+        with pytest.raises(Exception, match="4401"):
+            socket.subscribe("{ me { name } }").next()
+
+
+def test_the_web_player_signs_in_from_a_link_with_a_query(player):
+    player.ask(f"{WEB}?library=3&q=a%20b")
+    player.browser.sign_in()
+    player.browser.submit(allow="yes")
+    assert player.browser.answer["library"] == "3"
+    assert player.me(player.redeem()["access_token"])["name"] == "user"
 
 
 @pytest.mark.parametrize("end", ["access_token", "refresh_token", "password", "disabled"])

@@ -13,6 +13,7 @@ from uuid import UUID
 from django.db import connection
 from jwcrypto import jwk, jwt
 from oauth2_provider.models import AccessToken, DeviceGrant, Grant, RefreshToken
+from oauth2_provider.settings import oauth2_settings
 from oauth2_provider.utils import jwk_from_pem
 
 from ister import config
@@ -50,9 +51,10 @@ def sign_access_token(user: User, sign_in: UUID, issuer: str, scope: str, lifeti
     return token.serialize()
 
 
-def user_of_access_token(token: str, claims: Claims) -> User | None:
+def user_of_access_token(token: str, claims: Claims, *, may_be_expired: bool) -> User | None:
     """Return a valid token's user. Its issuer is not checked, as a server has many addresses."""
-    if "sid" not in claims or not is_valid(token, claims, public_jwk()):
+    leeway_s = oauth2_settings.REFRESH_TOKEN_EXPIRE_SECONDS if may_be_expired else 0
+    if "sid" not in claims or not is_valid(token, claims, public_jwk(), leeway_s=leeway_s):
         return None
     signed_in = User.objects.filter(
         is_active=True,

@@ -1,14 +1,17 @@
 """django-oauth-toolkit's rules, fitted to the one client: the Ister player."""
 
 import time
+from datetime import timedelta
 from hashlib import sha256
 from typing import Any
 from urllib.parse import urlencode
 from uuid import uuid4
 
 from django.db import transaction
+from django.db.models import Q
 from django.http import QueryDict
-from oauth2_provider.models import Application, RefreshToken
+from django.utils import timezone
+from oauth2_provider.models import AccessToken, Application, RefreshToken
 from oauth2_provider.oauth2_validators import OAuth2Validator
 from oauth2_provider.settings import oauth2_settings
 from oauthlib.common import Request, generate_token
@@ -28,6 +31,8 @@ from ister.accounts.signatures import Claims
 DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code"
 GRANT_TYPES = ("authorization_code", "refresh_token", DEVICE_GRANT)
 FORM_HEADERS = {"Content-Type": "application/x-www-form-urlencoded"}
+# A player that wakes up refreshes twice at once, and signs its user out if one is refused.
+REPLACED_TOKEN_LASTS = timedelta(minutes=1)
 MAX_PARAMETER_LENGTH = 4096
 _COLUMN_LENGTHS = {"nonce": 255, "code_challenge": 128}
 _PARAMETERS = frozenset(
@@ -84,11 +89,19 @@ class Rules(OAuth2Validator):
                 raise InvalidGrantError(request=request)
             first_claims = {"aud": CLIENT_ID, "iat": int(time.time())}
             token["id_token"] = self.finalize_id_token(first_claims, token, None, request)
+        if replaced := getattr(request, "refresh_token_instance", None):
+            _expire_soon(replaced, request)
+            request.refresh_token_instance = None  # The toolkit would revoke it at once.
         super().save_bearer_token(token, request, *args, **named)
-        checksum = sha256(token["refresh_token"].encode()).hexdigest()
-        saved = RefreshToken.objects.filter(token_checksum=checksum)
-        if not saved.update(token_family=self._sign_in):  # A refresh at the same moment won.
-            raise InvalidGrantError(request=request)
+        saved = RefreshToken.objects.filter(token_checksum=_checksum(token["refresh_token"]))
+        saved.update(token_family=self._sign_in)
+
+    def revoke_token(self, token: str, *_: Any, **__: Any) -> None:
+        """End the whole sign-in, which may have more than one refresh token."""
+        checksum = _checksum(token)
+        named = Q(token_checksum=checksum) | Q(access_token__token_checksum=checksum)
+        for family in RefreshToken.objects.filter(named).values_list("token_family", flat=True):
+            RefreshToken.revoke_family(family)
 
     def _access_token(self, request: Request) -> str:
         if not request.user.is_active:
@@ -99,6 +112,21 @@ class Rules(OAuth2Validator):
         return sign_access_token(
             request.user, self._sign_in, self._issuer, scope, request.expires_in
         )
+
+
+def _checksum(token: str) -> str:
+    return sha256(token.encode()).hexdigest()
+
+
+def _expire_soon(replaced: RefreshToken, request: Request) -> None:
+    """Cut a refresh token's life short. The toolkit's grace period needs unhashed tokens."""
+    if not RefreshToken.objects.select_for_update().filter(pk=replaced.pk, revoked=None):
+        raise InvalidGrantError(request=request)
+    # A refresh token's life counts from the expiry that is stored for its access token.
+    lifetime = timedelta(seconds=oauth2_settings.REFRESH_TOKEN_EXPIRE_SECONDS)
+    expires = timezone.now() + REPLACED_TOKEN_LASTS - lifetime
+    paired = AccessToken.objects.filter(pk=replaced.access_token_id, expires__gt=expires)
+    paired.update(expires=expires)
 
 
 def known_parameters(given: QueryDict) -> str:

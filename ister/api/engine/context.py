@@ -30,6 +30,7 @@ class Context:
     def __init__(self, caller: User | None, request: HttpRequest) -> None:
         self.caller = caller
         self.request = request
+        self.fragment_types: frozenset[str] = frozenset()  # Those named as in `... on Game`.
         self.peers: dict[int, Peers] = {}  # By the id() of each member.
 
     @property

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import msgspec
@@ -66,18 +67,20 @@ class Operation(NamedTuple):
     name: str | None
     type: OperationType
     variables: dict[str, Any]
+    fragment_types: frozenset[str] = frozenset()
 
 
 class _Checked(NamedTuple):
     document: DocumentNode
     introspects: bool
+    fragment_types: frozenset[str]
 
 
 def prepare(context: Context, request: GraphQLRequest) -> Operation:
     """Parse and check a request, or raise QueryRefusedError."""
     text, variables, name = request.query, request.variables, request.operation_name or None
     check = _check_cached if len(text) <= _MAX_CACHED_QUERY_LENGTH else _check
-    document, introspects = check(text)
+    document, introspects, fragment_types = check(text)
     operation = get_operation_ast(document, name)
     if operation is None:
         raise QueryRefusedError(IsterError("operationName must name one operation of the query."))
@@ -89,11 +92,12 @@ def prepare(context: Context, request: GraphQLRequest) -> Operation:
         raise QueryRefusedError(
             IsterError("A variable holds a NUL character or half of a surrogate.")
         )
-    return Operation(document, name, operation.operation, variables)
+    return Operation(document, name, operation.operation, variables, fragment_types)
 
 
 def execute(context: Context, operation: Operation, event: object = None) -> Reply:
     """Run a query or a mutation, or shape one `event` of a subscription. It blocks."""
+    context.fragment_types = operation.fragment_types
     try:
         result = execute_sync(
             _schema(),
@@ -120,7 +124,7 @@ def subscribe(context: Context, operation: Operation) -> Any:
     Give each event to `execute`, with a new context.
     """
     schema = _schema()
-    document, name, _, variables = operation
+    document, name, _, variables, _ = operation
     run = Executor.build(schema, document, None, context, variables, name)
     if isinstance(run, list):
         raise QueryRefusedError(*run)
@@ -156,10 +160,12 @@ def _check(text: str) -> _Checked:
         # On reading "validation", the player assumes an older server and hides the feature.
         described = (GraphQLError(f"Query validation failed: {e.message}", e.nodes) for e in errors)
         raise QueryRefusedError(*described)
-    if _holds_unstorable_text(_literals(document)):
+    words = _literals(document)
+    if _holds_unstorable_text(words):
         raise QueryRefusedError(IsterError("The query holds a NUL character."))
     introspects = "__" in text and validate(_schema(), document, [NoSchemaIntrospectionCustomRule])
-    return _Checked(document, bool(introspects))
+    types = frozenset(name for word, name in pairwise(words) if word == "on" and name)
+    return _Checked(document, bool(introspects), types)
 
 
 _check_cached = lru_cache(_CACHED_QUERIES)(_check)

@@ -14,7 +14,6 @@ from ister.api.engine.feeds import State
 from ister.api.instants import instant
 from ister.catalog.nodes import this_node
 from ister.cluster import heartbeat
-from ister.errors import ForbiddenError
 from ister.jobs.models import Failure
 
 LOOK_EVERY_S = 2
@@ -137,9 +136,14 @@ def server_activity_snapshot(context: Context) -> ClusterActivity:
     return ClusterActivity(timezone.now(), [], [], [], [])
 
 
-@subscription(required(ServerActivityEvent), admin=True)
+@subscription(required(ServerActivityEvent))
 def server_activity(context: Context) -> State:
-    """The state of each node and of the queues, then its changes and each new failure."""
+    """The state of each node and of the queues, then its changes and each new failure.
+
+    For a user who is no admin it stays silent: players open it for everyone.
+    """
+    if not context.user.is_admin:
+        return State("server-activity", lambda _: [])
     return State("server-activity", _Watcher().changes, LOOK_EVERY_S)
 
 
@@ -154,7 +158,7 @@ class _Watcher:
 
     def changes(self, context: Context) -> list[_Event]:
         if not context.user.is_admin:
-            raise ForbiddenError("Only an admin may do this.")
+            return []
         if abs(timezone.now() - self._shared.taken_at) > timedelta(seconds=LOOK_EVERY_S / 2):
             _Watcher._shared = current_activity()
         now = self._shared

@@ -1,6 +1,8 @@
 """The metadata and the pictures of items."""
 
 from copy import copy
+from dataclasses import dataclass
+from typing import Any
 
 from graphene import String
 
@@ -10,29 +12,88 @@ from ister.api.engine.declare import add_field, field, list_of, required
 from ister.api.schema.libraries import directories_of, full_path
 from ister.api.schema.objects import TYPES, Directory, Image, Metadata, Show
 from ister.catalog import models
-from ister.catalog.kinds import ItemKind
+from ister.catalog.kinds import LOCAL_SOURCE, ItemKind
 from ister.catalog.models import Item
-from ister.catalog.queries.metadata import metadata_of, with_edits
+from ister.catalog.queries.metadata import FIELDS, metadata_of, winner, with_edits
 from ister.catalog.queries.pictures import images_of
 
 _ITEM_TYPES = tuple(TYPES.values())
+# The Ister player reads only the entries in these languages, in this order.
+_PLAYER_LANGUAGES = ("nld", "eng", None)
+
+
+@dataclass(slots=True)
+class _AddedEntry:
+    """Holds the texts that a player would find in no other entry."""
+
+    id: str
+    source: str
+    source_uri: str | None
+    language: None = None
+    title: str | None = None
+    description: str | None = None
+    tagline: str | None = None
+    released: str | None = None
+    genre: str | None = None
 
 
 @field(_ITEM_TYPES, list_of(Metadata))
 @batched
-def metadata(items: list[Item], context: Context) -> dict[int, list[models.Metadata]]:
+def metadata(items: list[Item], context: Context) -> dict[int, list[Any]]:
     """The most trusted first: an admin's, an NFO's, the file's own, a provider's.
 
-    An admin's edits show in every entry, since a player picks one by its language.
+    Players pick an entry by its language. So an admin's edits show in every entry, and the texts
+    that win show in the first that is Dutch, English or without a language, which may be added.
     """
     described = metadata_of(context.scope, [item.pk for item in items])
-    for rows in described.values():
-        if len(rows) > 1:
-            with_edits(rows)
-    return described
+    return {item.pk: _for_players(item, described[item.pk]) for item in items}
 
 
-add_field(_ITEM_TYPES, "images", list_of(Image), in_scope(images_of), "The best first.")
+add_field(
+    _ITEM_TYPES,
+    "metadata_by_source",
+    list_of(Metadata),
+    in_scope(metadata_of),
+    "Like `metadata`, but each entry holds only what its own source says.",
+)
+
+
+def _for_players(item: Item, rows: list[Any]) -> list[Any]:
+    if len(rows) == 1 and rows[0].title and rows[0].language in _PLAYER_LANGUAGES:
+        return rows
+    with_edits(rows)
+    read = [row for language in _PLAYER_LANGUAGES for row in rows if row.language == language]
+    unseen = {}
+    for name in FIELDS:
+        if best := winner(rows, name):
+            if shown := winner(read, name):
+                setattr(shown, name, getattr(best, name))
+            else:
+                unseen[name] = best
+    if not unseen and winner(rows, "title"):
+        return rows
+    # The source is whom a player credits for the text.
+    credited = unseen.get("description") or next(iter(unseen.values()), None)
+    source = (credited.source, credited.source_uri) if credited else (LOCAL_SOURCE, None)
+    added = _AddedEntry(f"item-{item.pk}", *source)
+    added.title = None if winner(rows, "title") else item.title
+    for name, row in unseen.items():
+        setattr(added, name, getattr(row, name))
+    return [*rows, added]
+
+
+@field(_ITEM_TYPES, list_of(Image))
+@batched
+def images(items: list[Item], context: Context) -> dict[int, list[models.Image]]:
+    """The best first. Local ones are left out where a better one is not, as players prefer them."""
+    pictures = images_of(context.scope, [item.pk for item in items])
+    for item_id, own in pictures.items():
+        if len(own) > 1:
+            best_is_local = {image.type: image.source == LOCAL_SOURCE for image in reversed(own)}
+            pictures[item_id] = [
+                image for image in own if image.source != LOCAL_SOURCE or best_is_local[image.type]
+            ]
+    return pictures
 
 
 @field(Image, Show)

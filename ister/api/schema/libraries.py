@@ -33,10 +33,11 @@ StorageKind = enum_of(
 )
 
 
-@query(list_of(Library))
-def libraries(context: Context) -> list[models.Library]:
+@query(list_of(Library), with_games=Boolean(description="Some players know no games."))
+def libraries(context: Context, with_games: bool | None = None) -> list[models.Library]:
     """Folder libraries are not among them: see `folders`."""
-    typed = (library for library in context.libraries.values() if library.type != _FOLDER)
+    left_out = [_FOLDER] if with_games else [_FOLDER, kinds.LibraryType.GAME]
+    typed = (library for library in context.libraries.values() if library.type not in left_out)
     return sorted(typed, key=lambda library: sort_key(library.name))
 
 
