@@ -31,7 +31,8 @@ RECEIVERS = {
     "a host that starts like localhost": ("http://localhost.player.example", None),
     "user info": ("http://localhost:80@player.example/redirect.html", None),
     "backslash": ("https://a.example\\.b.example/redirect.html", None),
-    "query": (f"{WEB}?to=elsewhere", None),
+    "query": (f"{WEB}?to=1", Receiver("https://player.example")),
+    "fragment": (f"{WEB}?to=1#top", None),
     "another app": ("app.other:/oauth2redirect", None),
 }
 
