@@ -63,7 +63,8 @@ def group_books(library_id: int, *, may_found: bool) -> None:
         moves, titles = [], []
         for key, members in groups.items():
             holder = series.get(key)
-            if holder is None and may_found and len(members) >= MIN_BOOKS:
+            names = {title_key(member.book.name) for member in members}  # Narrations share one.
+            if holder is None and may_found and len(names) >= MIN_BOOKS:
                 holder = _found(library_id, key, members[0])
             for book, _, number, short_title in members:
                 if holder and (may_found or holder.pk in inferred or book.pk in ours):

@@ -123,6 +123,10 @@ class _Page:
         if file.role == FileRole.IGNORED:
             row = {"type": "ignored"}
         elif links and not links[0].is_extra and all(x.item_id in self._items for x in links):
+            if row["type"] != file.role == FileRole.EPISODE:  # Its NFO numbers it.
+                season = self._number(self._items[links[0].item_id].parent_id or 0)
+                episodes = [self._number(link.item_id) for link in links]
+                row = {"type": file.role, "season": season, "episodes": episodes}
             row |= {key: value for key, value in self._as_held(links).items() if value is not None}
         is_tree = file.tree__file_count is not None
         row |= {
@@ -161,6 +165,7 @@ class _Page:
             held["artists"] = self._artists[links[0].item_id]
         elif item.kind == ItemKind.CHAPTER and parent is not None:
             held = {"title": parent.title, "author": person, "number": _whole(item.number)}
+            held |= {"series": self._title(parent.parent_id), "series_index": _whole(parent.number)}
         elif item.kind == ItemKind.BOOK:
             series = self._title(item.parent_id)
             held |= {"author": person, "series": series, "number": _whole(item.number)}

@@ -58,6 +58,9 @@ def _caption(item: Item, titles: dict[int, tuple[str, str]]) -> str:
     else:
         maker = titles.get(item.person_id or item.parent_id or 0, ("", ""))[0]
         parts = [maker or platform_of(item), str(item.year or "")]
+        if item.kind == ItemKind.BOOK and item.details:  # What tells it from a namesake.
+            volume = item.details.get("volume")
+            parts.insert(1, item.details.get("narrators") if volume is None else f"Vol. {volume}")
     return " · ".join(filter(None, parts))
 
 

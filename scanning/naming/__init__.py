@@ -6,7 +6,7 @@ from scanning.naming.library_types import infer_type
 from scanning.naming.meanings import as_json
 
 # Raising it makes the next scan interpret every path again.
-NAMING_VERSION = 2
+NAMING_VERSION = 3
 
 __all__ = [
     "NAMING_VERSION",

@@ -24,11 +24,22 @@ _FORMAT_TAG = re.compile(
     r"|m4b|v\d[\d.]*|(?:read|narrated) by [^()]*|z-lib[\w.]*)\)|\.kepub$| - libgen\.\w+$",
     re.IGNORECASE,
 )
-_PLACE = r"(?:(?:book|vol(?:ume)?|band|deel|tome)\.? ?|#)"
-_SEQUENCE = re.compile(rf"{_PLACE}?\d{{1,3}}(?:\.\d)?|{_PLACE}\d+", re.IGNORECASE)
-_SEQUENCE_PREFIX = re.compile(rf"(?:{_PLACE}\d{{1,3}}[.:]?|\d{{1,3}}\.|0\d) (?=\S)", re.IGNORECASE)
-_SERIES_FIELD = re.compile(rf"\[?(.+?),? (?:{_PLACE}\d{{1,3}}|0\d|\d(?=\]))(?:\.\d)?\]?", re.I)
-_SERIES_TAG = re.compile(rf" [(\[]([^()\[\]]+?),? {_PLACE}\d{{1,3}}(?:\.\d)?[)\]]$", re.IGNORECASE)
+_PLACE = r"(?:(?:book|vol(?:ume)?|band|buch|deel|boek|tome|livre|libro|tomo|книга|том)\.? ?|#)"
+_INDEX = r"(?P<index>\d{1,3}(?:\.\d\d?)?)"
+_SEQUENCE = re.compile(rf"{_PLACE}?{_INDEX}\.?", re.IGNORECASE)
+_SEQUENCE_SUFFIX = re.compile(rf"(?:^|[ ,]){_PLACE}{_INDEX}$", re.IGNORECASE)
+_NARRATOR = re.compile(
+    r"\{(?!(?:un)?abridged\}|audiobook\}|e-?book\}|retail\})([^{}\d=]+)\}"
+    r"|[(\[](?:read|narrated) by ([^()\[\]]+)[)\]]",
+    re.IGNORECASE,
+)
+_SEQUENCE_PREFIX = re.compile(
+    rf"(?:{_PLACE}|(?=0\d |[\d.]+\. )){_INDEX}[.:]? (?=\S)", re.IGNORECASE
+)
+_SERIES_FIELD = re.compile(
+    rf"\[?(.+?),? (?:{_PLACE}|(?=0\d(?!\d)|\d(?:\.\d)?\])){_INDEX}\]?", re.IGNORECASE
+)
+_SERIES_TAG = re.compile(rf" [(\[]([^()\[\]]+?),? {_PLACE}{_INDEX}[)\]]$", re.IGNORECASE)
 _WORDS = re.compile(r"[^\W_]+")
 _BY = re.compile(r"(.+?)(?: -|,)? by (?!.* by )(.+)", re.IGNORECASE)
 _TAKES_BY = word_set("death murder trial saved read narrated edited translated illustrated")
@@ -46,7 +57,8 @@ class BookName(NamedTuple):
     series: str | None
     # A year, an id or a narrator proves that a folder holds one book and not a series.
     is_certain: bool
-    has_sequence: bool
+    position: float | None  # Its place in the series.
+    narrator: str | None
 
 
 def same_person(one: str, other: str) -> bool:
@@ -56,7 +68,7 @@ def same_person(one: str, other: str) -> bool:
     )
 
 
-def _may_be_person(text: str) -> bool:
+def may_be_person(text: str) -> bool:
     words = [word for word in text.split() if word not in _PARTICLES]
     return 2 <= len(words) <= 5 and all(
         word[0].isupper() and _NAME_PART.fullmatch(word) and word.lower() not in _TITLE_WORDS
@@ -66,7 +78,7 @@ def _may_be_person(text: str) -> bool:
 
 def _is_author_last(first: str, last: str) -> bool:
     """Tell "The Hobbit - J.R.R. Tolkien" from the usual order, where the words allow it."""
-    if _may_be_person(first) or not _may_be_person(last):
+    if may_be_person(first) or not may_be_person(last):
         return False
     return bool(
         first.isdecimal() or _ARTICLE.match(first) or _INITIAL_OR_SURNAME_FIRST.search(last)
@@ -77,7 +89,7 @@ def _fields(text: str, author: str | None) -> tuple[list[str], str | None]:
     """Return the parts between dashes without the author's name, and the author if it is sure."""
     if author is None:
         text = hyphenated(text)
-        if (by := _BY.fullmatch(text)) and _may_be_person(by[2]):
+        if (by := _BY.fullmatch(text)) and may_be_person(by[2]):
             word_before = by[1].rpartition(" ")[2].lower()
             if word_before not in _TAKES_BY and word_before != by[2].split()[0].lower():
                 text, author = by[1], by[2]
@@ -102,34 +114,40 @@ def without_life_years(name: str) -> str:
 @lru_cache(CACHED_FOLDERS)
 def parse_book_name(name: str, author: str | None) -> BookName:
     """Split a name. Without a known `author`, "A - B" is read as author and title."""
-    text, year, series = unscored(name), None, None
+    text, year, series, index = unscored(name), None, None, None
+    narrator = found[1] or found[2] if (found := _NARRATOR.search(text)) else None
     if match := _BRACKETED_YEAR.search(text):
         text, year = text[: match.start()] + text[match.end() :], int(match[1])
     text = _CALIBRE_ID.sub("", text)
     text = without_trailing_tags(_FORMAT_TAG.sub("", text), "}")
     if tag := _SERIES_TAG.search(text):
-        text, series = text[: tag.start()], tag[1]
+        text, series, index = text[: tag.start()], tag[1], float(tag["index"])
     text = without_trailing_tags(text, "]}")
     is_certain = text != unscored(name)
     fields, author = _fields(text, author)
     fields = fields or [name]
-    has_sequence = False
     kept: list[str] = []
     for field in fields[:-1]:
         if year is None and _PLAIN_YEAR.fullmatch(field):
             year, is_certain = int(field), True
-        elif _SEQUENCE.fullmatch(field):
-            has_sequence = True
+        elif numbered := _SEQUENCE.fullmatch(field):
+            index = float(numbered["index"])
             if kept and (author or len(kept) > 1):
                 series = kept.pop()
         elif numbered := _SERIES_FIELD.fullmatch(field):
-            series, has_sequence = numbered[1], True
+            series, index = numbered[1], float(numbered["index"])
         else:
             kept.append(field)
     if author is None and kept:
         author = kept.pop(0)
     title = " - ".join((*kept, fields[-1]))
     if prefix := _SEQUENCE_PREFIX.match(title):
-        title, has_sequence = title[prefix.end() :], True
+        title, index = title[prefix.end() :], float(prefix["index"])
     title = article_first(title.removesuffix(f" by {author}"))
-    return BookName(title, author, year, series, is_certain, has_sequence)
+    return BookName(title, author, year, series, is_certain, index, narrator)
+
+
+def index_in_title(title: str) -> float | None:
+    """Return the 2 of "Volume 2" or "Shores, Book 2". Such a title keeps its number."""
+    found = _SEQUENCE_SUFFIX.search(title)
+    return float(found["index"]) if found else None

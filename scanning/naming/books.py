@@ -4,11 +4,11 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from ister.catalog.kinds import LibraryType
+from ister.catalog.kinds import ItemKind, LibraryType
 from ister.media.formats import Medium
 from scanning.naming.book_titles import BookName, parse_book_name, same_person, without_life_years
 from scanning.naming.folders import DISC_WORD, innermost_disc, is_shelf, names_above_discs
-from scanning.naming.meanings import Book, Chapter, Meaning
+from scanning.naming.meanings import Book, Chapter, Cue, Meaning, Nfo
 from scanning.naming.sidecars import extensions_of, interpret_sidecar
 from scanning.naming.text import (
     CACHED_FOLDERS,
@@ -23,6 +23,29 @@ from scanning.naming.text import (
 
 _AUDIO = extensions_of(Medium.AUDIO)
 _TEXT = frozenset({"epub", "pdf"})
+_SIDE_FILES = frozenset({"metadata.opf", "metadata.json", "desc.txt", "reader.txt"})
+# In their order. The words of a line mean the same.
+_FRONT_MATTER = (
+    "openingcredits opening intro",
+    "dedication epigraph widmung",
+    "foreword vorwort voorwoord avantpropos предисловие",
+    "preface préface prefacio prefazione",
+    "introduction einleitung inleiding introducción introduzione введение",
+    "prelude",
+    "prologue prolog proloog prólogo prologo пролог",
+)
+_BACK_MATTER = (
+    "epilogue epilog epiloog épilogue epílogo epilogo эпилог conclusion",
+    "afterword nachwort nawoord postface послесловие authorsnote",
+    "appendix glossary anhang",
+    "acknowledgments acknowledgements abouttheauthor danksagung",
+    "endcredits closingcredits credits outro",
+)
+_OUTSIDE_RANKS = {
+    word: rank
+    for rank, words in enumerate((*_FRONT_MATTER, "", *_BACK_MATTER), -len(_FRONT_MATTER))
+    for word in words.split()
+}
 _NAMELESS = frozenset({"book", "ebook", "audiobook", "audio", "audiofile", "full", "text"})
 _CALIBRE_FOLDER = re.compile(r".+ \(\d+\)")
 _PART_FOLDER = re.compile(r"(?:part|teil|deel)[ ._]*(\d\d?)", re.IGNORECASE)
@@ -65,10 +88,16 @@ class _Numbering(NamedTuple):
 def interpret_file(folder: str, stem: str, extension: str) -> Meaning:
     if extension in _TEXT:
         book = _whole_book(_place(folder), stem)
-        return Book(book.title, book.author, book.year, book.series)
+        return Book(book.title, book.author, book.year, book.series, book.position)
     if extension in _AUDIO:
         stem = _AUDIBLE_ID.sub("", stem) or stem
         return _chapter(_place(folder), stem, is_whole_book=extension == "m4b")
+    if extension == "cue":
+        return Cue()
+    if f"{stem.lower()}.{extension}" in _SIDE_FILES:
+        return Nfo(subject=ItemKind.BOOK)
+    if extension == "opf":
+        return Nfo(stem, ItemKind.BOOK)
     return interpret_sidecar(LibraryType.BOOK, folder, stem, extension)
 
 
@@ -85,7 +114,8 @@ def _place(folder: str) -> _Place:
         return _Place()
     *above, name = names[-3:]
     author = without_life_years(above[0]) if above else None
-    return _Place(author, above[1] if len(above) > 1 else None, name, disc)
+    series = above[1] if len(above) > 1 and not is_shelf(above[1]) else None
+    return _Place(author, series, name, disc)
 
 
 def _folder_book(place: _Place, folder: str) -> BookName:
@@ -110,9 +140,14 @@ def _whole_book(place: _Place, stem: str) -> BookName:
     if signed and _CALIBRE_FOLDER.fullmatch(place.folder) and related(signed, folder.author or ""):
         # Calibre's number is a row id, also when it looks like a year.
         return folder._replace(year=None)
-    is_series = named.has_sequence or (named.year is not None and named.year != folder.year)
-    if is_same or ((folder.is_certain or folder.has_sequence) and not is_series):
-        return folder._replace(year=folder.year or named.year)
+    is_series = named.position is not None or (named.year is not None and named.year != folder.year)
+    if is_same or ((folder.is_certain or folder.position is not None) and not is_series):
+        return folder._replace(
+            year=folder.year or named.year,
+            position=named.position if folder.position is None else folder.position,
+            narrator=named.narrator or folder.narrator,
+        )
+    named = named._replace(narrator=named.narrator or folder.narrator)
     return named if named.series or is_shelf(folder.title) else named._replace(series=folder.title)
 
 
@@ -122,6 +157,8 @@ def _chapter(place: _Place, stem: str, is_whole_book: bool) -> Chapter:
     # Digits in the book's own title are never a chapter's.
     before, disc, number, after = _numbering(stem if rest is None else rest, rest is not None)
     is_loose = book is None or (book.author is None and not book.is_certain and not place.disc)
+    if book and number is None and outside_rank(after) and not is_shelf(book.title):
+        is_whole_book = is_loose = False
     if is_whole_book and rest is None and _COUNTING_TITLE.match(stem):
         number = None
     elif number is None and not (is_whole_book or is_loose):
@@ -139,7 +176,15 @@ def _chapter(place: _Place, stem: str, is_whole_book: bool) -> Chapter:
         place.disc or disc,
         number,
         unscored(after) or (None if number is None and not after else unscored(stem)),
+        book.position,
+        book.narrator,
     )
+
+
+def outside_rank(title: str) -> int:
+    """Return where a part without a number goes: a prologue below 0, an epilogue above, else 0."""
+    words = squeezed(title.partition(" - ")[0]).rstrip("0123456789")
+    return _OUTSIDE_RANKS.get(words, 0)
 
 
 def _numbering(text: str, follows_title: bool) -> _Numbering:

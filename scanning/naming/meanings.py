@@ -63,6 +63,7 @@ class Book(Struct, frozen=True):
     author: str | None = None
     year: int | None = None
     series: str | None = None
+    series_index: float | None = None
 
 
 class Chapter(Struct, frozen=True):
@@ -76,14 +77,21 @@ class Chapter(Struct, frozen=True):
     disc: int | None = None
     number: int | None = None
     chapter_title: str | None = None
+    series_index: float | None = None
+    narrator: str | None = None
 
 
 class Volume(Struct, frozen=True):
+    """A comic. `year` is its series'; `volume` is set if `number` is that of a part of one."""
+
     role: ClassVar[FileRole] = FileRole.VOLUME
     series: str
     title: str
     year: int | None = None
     number: float | None = None
+    volume: float | None = None
+    issue_year: int | None = None
+    special: bool = False  # An annual or the like.
 
 
 class Game(Struct, frozen=True):

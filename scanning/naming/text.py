@@ -22,6 +22,7 @@ _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}|【[^【】]*】")
 _ACRONYM_OR_DOT = re.compile(r"(?<![^.])((?:[A-Z]\.){2,}(?:[A-Z]$)?|\d\.\d(?![^.]))|\.")
 _TRAILING_ARTICLE = re.compile(r"^(.+?), (The|An?|Les?|La|Der|Die|Das|El|Los|Il)(?= - |$)")
+_AROUND_TITLE = re.compile(r"^(?:the|an?) | (?:series|trilogy|saga|cycle|novels)$", re.IGNORECASE)
 _OPENERS = {")": "(", "]": "[", "}": "{"}
 
 
@@ -126,3 +127,8 @@ def without_group(text: str) -> str:
 
 def optional_int(digits: str | None) -> int | None:
     return int(digits) if digits else None
+
+
+def loose_title(title: str) -> str:
+    """Return what is left to compare when "The Shores Trilogy" is "Shores"."""
+    return squeezed(_AROUND_TITLE.sub("", article_first(title))) or title

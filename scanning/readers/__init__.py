@@ -28,6 +28,13 @@ _BY_MEDIUM = {
     Medium.DOCUMENT: "documents.read_document",
 }
 _BY_SUBTITLE_EXTENSION = {"sup": "sidecars.read_pgs", "idx": "sidecars.read_vobsub_index"}
+_BY_SIDE_FILE = {
+    "opf": "side_files.read_opf",
+    "metadata.json": "side_files.read_audiobookshelf",
+    "desc.txt": "side_files.read_summary",
+    "reader.txt": "side_files.read_narrators",
+    "series.json": "side_files.read_mylar",
+}
 _BY_GAME_EXTENSION = {
     "sfo": "games.read_param_sfo",
     "acf": "games.read_steam_manifest",
@@ -65,6 +72,8 @@ def _reader_name(role: FileRole, name: str) -> str | None:
         return _BY_GAME_EXTENSION.get(extension_of(name))
     if role == FileRole.SUBTITLE and extension_of(name) in _BY_SUBTITLE_EXTENSION:
         return _BY_SUBTITLE_EXTENSION[extension_of(name)]
+    if role == FileRole.NFO and (extension := extension_of(name)) != "nfo":
+        return _BY_SIDE_FILE.get(extension) or _BY_SIDE_FILE.get(name.rpartition("/")[2].lower())
     if role in _NEVER_READ:
         return None
     return _BY_ROLE.get(role) or _BY_MEDIUM.get(format_of(name).medium)

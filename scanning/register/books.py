@@ -1,118 +1,172 @@
-"""Books and comics. Paths say what is one work, so that its text and its audio meet."""
+"""Books. Paths say what is one work, so that its text and its audio meet."""
 
 from collections import defaultdict
-from typing import Any
+from collections.abc import Hashable
+from typing import Any, NamedTuple
 
-from ister.catalog.identity import sort_key, stem_key, title_key
-from ister.catalog.kinds import ItemKind
-from ister.media.facts import ChapterMark, Description, Tags
-from scanning.naming.meanings import Book, Chapter, Volume
+from msgspec.structs import replace
+
+from ister.catalog.identity import title_key
+from ister.catalog.kinds import CreditType, ItemKind
+from ister.media.facts import Description, Facts
+from ister.media.values import details_of, split_names
+from scanning.naming.book_titles import index_in_title, may_be_person, same_person
+from scanning.naming.meanings import Book, Chapter, Cue, Nfo
+from scanning.naming.text import loose_title
+from scanning.register.audiobooks import AudioFile, describe_audio, named_by_tags, plan_chapters
 from scanning.register.plan import KnownFile, Plan, PlannedItem
+from scanning.register.side_files import SideFiles
 
 UNKNOWN_AUTHOR = "Unknown Author"
 
 
+class _Sources(NamedTuple):
+    """What is said about a book: by its path, by its own file, and by the files beside it."""
+
+    named: Book | Chapter
+    own: Description
+    beside: list[Facts]
+
+    @property
+    def described(self) -> list[Description]:
+        """The most trusted first."""
+        return [*(facts.descriptions[0] for facts in self.beside), self.own]
+
+
 def plan_books(plan: Plan, files: list[KnownFile[Any]]) -> None:
-    parts = defaultdict(list)
-    for file in sorted(files, key=lambda file: isinstance(file.meaning, Chapter)):
-        if isinstance(file.meaning, Book):
-            described = _description(file)
-            author = file.meaning.author or next(iter(described.authors), None)
-            book = _book(plan, file, file.meaning.title, author, described)
-            _hold_document(plan, book, file)
-        else:
-            tags = file.facts.tags or Tags()
-            author = file.meaning.author or tags.album_artist or tags.artist
-            # Without an author's folder the path says little, and the tags may know the book.
-            title = (None if file.meaning.author else tags.album) or file.meaning.title
-            parts[_book(plan, file, title, author, Description())].append(file)
-    for book, audio in parts.items():
-        _plan_chapters(plan, book, sorted(audio, key=_listening_order))
-        plan.take_cover(book, audio)
-
-
-def plan_comics(plan: Plan, files: list[KnownFile[Volume]]) -> None:
+    groups = defaultdict(list)
     for file in files:
-        named, described = file.meaning, _description(file)
-        key = (title_key(named.series), named.year)
-        series = plan.item(ItemKind.SERIES, key, named.series, file=file, year=named.year)
-        if described.right_to_left is not None and not (series.details or {}).get("right_to_left"):
-            series.details = {"right_to_left": described.right_to_left}
-        number = named.number if described.series_index is None else described.series_index
-        place = (None if number is None else float(number), title_key(named.title))
-        volume = plan.item(
-            ItemKind.BOOK, place, named.title, file=file, parent=series, number=number
-        )
-        _hold_document(plan, volume, file)
-
-
-def _book(
-    plan: Plan, file: KnownFile[Any], title: str, author: str | None, described: Description
-) -> PlannedItem:
-    named, author = file.meaning, author or UNKNOWN_AUTHOR
-    person = plan.person(author)
-    key = (title_key(author), title_key(title))
-    book = plan.item(ItemKind.BOOK, key, title, file=file, person=person, keyed_by_parent=False)
-    book.year = book.year or named.year
-    if book.parent is None and (series := described.series or named.series):
-        book.parent = plan.item(
-            ItemKind.SERIES, series_key(author, series), series, file=file, person=person
-        )
-        book.number = described.series_index
-    return book
+        groups[file.group_folder].append(file)
+    for group in groups.values():
+        _plan_folder(plan, group)
 
 
 def series_key(author: str, series: str) -> tuple[str, str]:
     return title_key(author), title_key(series)
 
 
-def _description(file: KnownFile[Any]) -> Description:
-    return next(iter(file.facts.descriptions), Description())
-
-
-def _hold_document(plan: Plan, book: PlannedItem, file: KnownFile[Any]) -> None:
-    plan.link(book, file)
-    plan.describe(book, file, _description(file))
-    plan.take_cover(book, [file])
-
-
-def _listening_order(file: KnownFile[Chapter]) -> tuple[int, bool, int, str]:
-    number = _number(file)
-    disc = file.meaning.disc or (file.facts.tags or Tags()).disc or 1
-    return disc, number is None, number or 0, sort_key(file.path)
-
-
-def _number(file: KnownFile[Chapter]) -> int | None:
-    return (
-        (file.facts.tags or Tags()).number if file.meaning.number is None else file.meaning.number
+def _plan_folder(plan: Plan, files: list[KnownFile[Any]]) -> None:
+    texts = [file for file in files if isinstance(file.meaning, Book)]
+    audio = named_by_tags([file for file in files if isinstance(file.meaning, Chapter)])
+    sheets = [file for file in files if isinstance(file.meaning, Cue)]
+    side_files = SideFiles(
+        [file for file in files if isinstance(file.meaning, Nfo)],
+        is_one_work=len({title_key(file.meaning.title) for file in (*texts, *audio)}) == 1,
     )
+    for file in texts:
+        own = next(iter(file.facts.descriptions), Description())
+        book = _book(plan, file, _Sources(file.meaning, own, side_files.of(file)))
+        plan.link(book, file)
+        plan.describe(book, file, own)
+        plan.take_cover(book, [file])
+    for parts in _recordings(audio):
+        _plan_recording(plan, parts, side_files.of(parts[0]), sheets)
 
 
-def _plan_chapters(plan: Plan, book: PlannedItem, files: list[KnownFile[Chapter]]) -> None:
-    """Plan a book's chapters, keyed by file, so that a part that comes late loses no history."""
-    places = [_listening_order(file)[:3] for file in files]
-    distinct = len(set(places)) == len(files) and not any(place[1] for place in places)
-    one_each = all(len(file.facts.chapters) < 2 for file in files)
-    own_numbers = distinct and one_each and len({place[0] for place in places}) == 1
-    count = 0
-    for file, (disc, _, number) in zip(files, places, strict=True):
-        stem = stem_key(file.path)
-        title = (file.facts.tags or Tags()).title or file.meaning.chapter_title
-        whole = ChapterMark(0, file.facts.duration_ms or 0, title)
-        for index, mark in enumerate(file.facts.chapters if file.facts.chapters[1:] else [whole]):
-            count = number if own_numbers else count + 1
-            name = mark.title or f"Chapter {count}"
-            key = (disc, number if distinct else stem, index)
-            chapter = plan.item(
-                ItemKind.CHAPTER,
-                key,
-                name,
-                file=file,
-                parent=book,
-                person=book.person,
-                number=count,
-            )
-            plan.link(
-                chapter, file, start_ms=mark.start_ms, duration_ms=mark.end_ms - mark.start_ms
-            )
-            plan.describe(chapter, file, Description(title=chapter.name))
+def _recordings(audio: list[AudioFile]) -> list[list[AudioFile]]:
+    """Return the files of each narration of each book."""
+    found: dict[Hashable, list[AudioFile]] = defaultdict(list)
+    for file in audio:
+        named, own = file.meaning, describe_audio([file])
+        author = named.author or next(iter(own.authors), "")
+        # The chapters of one recording may each have another reader.
+        is_whole = named.number is None and named.chapter_title is None
+        narrators = named.narrator or (own.narrators if is_whole else ())
+        place = (named.series, named.series_index)
+        found[title_key(author), title_key(named.title), place, narrators].append(file)
+    return list(found.values())
+
+
+def _plan_recording(
+    plan: Plan, parts: list[AudioFile], beside: list[Facts], sheets: list[KnownFile[Cue]]
+) -> None:
+    first, own = parts[0], describe_audio(parts)
+    stated = [facts.descriptions[0].narrators for facts in beside]
+    narrators = next(filter(None, [*stated, split_names([first.meaning.narrator])]), own.narrators)
+    own = replace(own, narrators=narrators, details=details_of(narrators=narrators))
+    book = _book(plan, first, _Sources(first.meaning, own, beside))
+    book.details = book.details or own.details or None
+    plan.describe(book, first, own)
+    plan.take_cover(book, parts)
+    marks = next((facts.chapters for facts in beside if facts.chapters), ())
+    plan_chapters(plan, book, parts, sheets, marks)
+
+
+def _book(plan: Plan, file: KnownFile[Any], sources: _Sources) -> PlannedItem:
+    sources = sources._replace(named=_without_false_author(sources))
+    named, authors = sources.named, _authors(sources)
+    series, index = _series(sources)
+    filed_under = next(iter(split_names([named.author])), authors[0])
+    # An EPUB and its audiobook are often tagged with other series or numbers, and are still one.
+    medium = named.role.value
+    narrators = sources.own.narrators if isinstance(named, Chapter) else ()
+    traits = {
+        "series": named.series and loose_title(named.series),
+        f"{medium} series": series and loose_title(series),
+        f"{medium} number": index,
+        "narrator": " ".join(sorted(title_key(" ".join(narrators)).split())),
+    }
+    person = plan.person(authors[0])
+    book = plan.item(
+        ItemKind.BOOK,
+        (title_key(filed_under), title_key(named.title)),
+        named.title,
+        file=file,
+        ids=sources.own.ids,
+        traits=traits,
+        person=person,
+        keyed_by_parent=False,
+    )
+    book.year = book.year or named.year
+    for author in authors if authors[1:] else ():
+        plan.credit(book, plan.person(author), CreditType.AUTHOR)
+    if series:
+        key = series_key(authors[0], series)
+        book.parent = plan.item(ItemKind.SERIES, key, series, file=file, person=person)
+        book.number = index
+    return book
+
+
+def _without_false_author(sources: _Sources) -> Book | Chapter:
+    """Read "Series/Book 1 - Title" as that, where the files name another author."""
+    named = sources.named
+    stated = [author for said in sources.described for author in said.authors]
+    if not (named.author and stated) or named.series or named.series_index is None:
+        return named
+    series = {loose_title(said.series) for said in sources.described if said.series}
+    is_series = loose_title(named.author) in series or not may_be_person(named.author)
+    if is_series and not any(_is_same_author(named.author, author) for author in stated):
+        return replace(named, author=None, series=named.author)
+    return named
+
+
+def _authors(sources: _Sources) -> list[str]:
+    """Return the authors, the main one first. The folder's spelling of a name stands."""
+    filed = split_names([sources.named.author])
+    stated = next((said.authors for said in sources.described if said.authors), ())
+    others = [name for name in stated if not any(_is_same_author(name, own) for own in filed)]
+    if len(others) < len(stated):
+        return [*filed, *others]
+    # Tags that name someone else are too often a narrator's or a publisher's.
+    is_edited = any(facts.descriptions[0].authors for facts in sources.beside)
+    return list((stated if is_edited else filed or stated) or [UNKNOWN_AUTHOR])
+
+
+def _is_same_author(one: str, other: str) -> bool:
+    shorter, longer = sorted((set(title_key(name).split()) for name in (one, other)), key=len)
+    return same_person(one, other) or shorter <= longer
+
+
+def _series(sources: _Sources) -> tuple[str | None, float | None]:
+    """Return the most trusted series, and the first number that is given for it."""
+    named = sources.named
+    stated = [(said.series, said.series_index) for said in sources.described]
+    stated += [(named.series, named.series_index), (None, index_in_title(named.title))]
+    series = next((name for name, _ in stated if name), None)
+    if series is None:
+        return None, None
+    key = loose_title(series)
+    numbers = (n for name, n in stated if n is not None and loose_title(name or series) == key)
+    # The folder's spelling is the one that the series' untagged books have too.
+    is_folders = named.series and loose_title(named.series) == key
+    return named.series if is_folders else series, next(numbers, None)

@@ -19,7 +19,7 @@ from ister.jobs import todo
 from ister.jobs.run import Run
 from ister.storage.names import ancestors, legible
 from scanning import naming
-from scanning.register import books, games, music, nfos, video
+from scanning.register import books, comics, games, music, nfos, unnumbered, video
 from scanning.register.matching import MoreFilesNeededError, pins_of
 from scanning.register.plan import KnownFile, Plan
 from scanning.register.songs import album_and_disc
@@ -43,8 +43,12 @@ _PLANNERS = {
     LibraryType.MOVIE: _Planner(video.plan_movies, {FileRole.MOVIE}),
     LibraryType.SHOW: _Planner(video.plan_episodes, {FileRole.EPISODE}),
     LibraryType.MUSIC: _Planner(music.plan_music, {FileRole.TRACK, FileRole.CUE}, together=True),
-    LibraryType.BOOK: _Planner(books.plan_books, {FileRole.BOOK, FileRole.CHAPTER}, together=True),
-    LibraryType.COMIC: _Planner(books.plan_comics, {FileRole.VOLUME}),
+    LibraryType.BOOK: _Planner(
+        books.plan_books,
+        {FileRole.BOOK, FileRole.CHAPTER, FileRole.NFO, FileRole.CUE},
+        together=True,
+    ),
+    LibraryType.COMIC: _Planner(comics.plan_comics, {FileRole.VOLUME}, together=True),
     LibraryType.GAME: _Planner(games.plan_games, {FileRole.GAME}, together=True),
 }
 _NO_ITEMS = _Planner(lambda plan, files: None, ())
@@ -153,7 +157,8 @@ def _register_files(
     # Of the others, a walk has just changed them, and flagged them again.
     rows = [row for row in _read_rows(file_ids) if row.folder_id in group_of]
     changed_nfos = [row.id for row in rows if row.role == _NFO and not row.registered]
-    _register(change, directory.library, rows, group_of, nfos.files_affected_by(changed_nfos))
+    affected = nfos.files_affected_by(changed_nfos) | unnumbered.episodes_of(changed_nfos)
+    _register(change, directory.library, rows, group_of, affected)
     settled = [row.id for row in rows if not row.registered]
     File.objects.filter(pk__among=settled).update(registered=True)
 
@@ -220,9 +225,11 @@ def _plan(library_type: LibraryType, rows: list[_FileRow], group_of: dict[int, s
     for directory_id, path, pk, folder_id, role, state, _, _, facts_json in sorted(rows):
         if state == _OK and role in planner.roles:
             meaning = naming.interpret(library_type, legible(path))
-            if meaning.role == role:
+            if meaning.role == role or role == FileRole.EPISODE:
                 facts = decode_facts(facts_json)
                 files.append(KnownFile(pk, path, meaning, facts, group_of[folder_id], directory_id))
+    if library_type is LibraryType.SHOW:
+        files = unnumbered.numbered_by_nfos(files)
     beside = nfos.NfoIds(library_type, files)
     plan = Plan(nfo_ids=beside.by_file(), pins=pins_of([file.id for file in files]))
     for _, of_directory in groupby(files, lambda file: file.directory_id):

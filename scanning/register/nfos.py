@@ -124,7 +124,8 @@ class NfoIds:
             stems = {stem_key(path) for path in paths}
             general = [nfo for nfo in self._nfos[place] if stem_key(nfo.path) not in stems]
             if len(general) == 1 and self._holds_one_work(works[place], paths):
-                for work in works[place]:
+                # Each narration's side file may have the ISBN of the printed book.
+                for work in (w for w in works[place] if "narrator" not in dict(w.traits)):
                     _add(work, _ids_of(general[0].descriptions[0], work.kind))
 
     @property

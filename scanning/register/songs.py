@@ -32,7 +32,7 @@ class Song(NamedTuple):
 
 def songs_in(files: list[KnownFile[Any]]) -> Iterator[Song]:
     audio = [file for file in files if isinstance(file.meaning, Track)]
-    sheets = _cue_tracks_by_file([f for f in files if isinstance(f.meaning, Cue)], audio)
+    sheets = cue_tracks_by_file([f for f in files if isinstance(f.meaning, Cue)], audio)
     for file in audio:
         tags = file.facts.tags or _NO_TAGS
         cues = sheets.get(file.id) or file.facts.cue_tracks
@@ -77,8 +77,8 @@ def _over(cue: Tags, whole: Tags) -> Tags:
     return msgspec.structs.replace(whole, **own | stated)
 
 
-def _cue_tracks_by_file(
-    sheets: list[KnownFile[Cue]], audio: list[KnownFile[Track]]
+def cue_tracks_by_file(
+    sheets: list[KnownFile[Cue]], audio: list[KnownFile[Any]]
 ) -> dict[int, list[CueTrack]]:
     """A sheet often still names the WAV that was ripped, so extensions are not compared."""
     if not sheets:

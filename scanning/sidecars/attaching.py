@@ -9,12 +9,13 @@ from ister.catalog.models import Directory, File, Folder, Image, ItemFile, Strea
 from ister.catalog.models.files import decode_facts
 from ister.db import bulk
 from ister.jobs.run import Run
-from ister.media.facts import Description, Facts
+from ister.media.facts import Facts
 from ister.storage.names import legible
 from scanning import naming
 from scanning.naming.meanings import Artwork, Extra, Meaning, Nfo, TrackFile
-from scanning.register.descriptions import write_descriptions
+from scanning.register.side_files import rank_of
 from scanning.sidecars import tracks
+from scanning.sidecars.descriptions import Said, write_said
 from scanning.sidecars.loading import SIDECAR_ROLES, load_groups
 from scanning.sidecars.matching import FolderGroup
 
@@ -31,7 +32,7 @@ class _Attachments:
     tracks: tracks.Tracks
     images: list[tuple[Any, ...]] = field(default_factory=list)
     extras: list[tuple[Any, ...]] = field(default_factory=list)
-    descriptions: list[tuple[int, int, Origin, Description]] = field(default_factory=list)
+    descriptions: list[Said] = field(default_factory=list)
 
     def attach(
         self, group: FolderGroup, pk: int, path: str, meaning: Meaning, facts: Facts
@@ -49,7 +50,9 @@ class _Attachments:
                 return bool(works)
             case Nfo():
                 pairs = group.described_by(path, meaning, facts.descriptions)
-                self.descriptions += [(work.id, pk, Origin.SIDECAR, said) for work, said in pairs]
+                self.descriptions += [
+                    Said(work.id, rank_of(facts), pk, said) for work, said in pairs
+                ]
                 return bool(pairs) or not facts.descriptions
             case Extra():
                 owners = group.owner_of_extras()
@@ -114,5 +117,4 @@ def _write(change: Change, found: _Attachments, rows: list[tuple[Any, ...]]) -> 
     stored = bulk.select(extras, "file", file_ids, *_EXTRA_COLUMNS, "pk")
     change.items.update(row[0] for row in (*stored, *found.extras))
     bulk.reconcile(ItemFile, _EXTRA_COLUMNS, stored, found.extras, key_length=2, is_extra=True)
-    described = write_descriptions(file_ids, found.descriptions)
-    change.described.update(described | {item_id for item_id, *_ in found.descriptions})
+    write_said(change, file_ids, found.descriptions)

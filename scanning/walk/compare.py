@@ -2,18 +2,22 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
+from ister.catalog.identity import stem_key
 from ister.catalog.kinds import FileRole, FileState, LibraryType
+from ister.media.formats import extension_of
 from ister.storage.base import FOLDER_KINDS, Entry, EntryKind
 from ister.storage.names import join, legible
 from scanning import naming
-from scanning.naming.meanings import Ignored
+from scanning.naming.meanings import Extra, Ignored, Meaning
 
 GAME_TREE = "game-tree"  # The cause of paths that get no row, since their game has one.
 MAX_PATH_BYTES = 2000
 TOO_LONG = Ignored("path-too-long", f"The path is over {MAX_PATH_BYTES} bytes. Shorten a folder.")
 _FILE, _OK = EntryKind.FILE, FileState.OK.value  # Python 3.11 is slow to look a member up.
+_EXTRA = FileRole.EXTRA.value
 _FAILURES = {
     EntryKind.FILE: ("empty", "The file is empty. Copy it again, or delete it."),
     EntryKind.SPECIAL: ("special", "It is a pipe, socket or device, not a file. Remove it."),
@@ -63,12 +67,15 @@ def listed_files(
 ) -> Iterator[ListedFile]:
     """Interpret a listing, but for good files that are `understood` and unchanged."""
     prefix = join(folder, "")
+    nfo_stems = cache(lambda: {stem_key(e.name) for e in entries if extension_of(e.name) == "nfo"})
     for entry in entries:
         path = prefix + entry.name
         is_plain = entry.kind is _FILE and (entry.size > 0 or not sizes_known)
         if is_plain and path in understood:
             old = understood[path][1]
-            if (old.state, old.size, old.mtime_ns) == (_OK, entry.size, entry.mtime_ns):
+            if (old.state, old.size, old.mtime_ns) == (_OK, entry.size, entry.mtime_ns) and (
+                old.role != _EXTRA  # An NFO may have come that numbers it.
+            ):
                 yield old
                 continue
         if entry.kind in FOLDER_KINDS:
@@ -78,11 +85,20 @@ def listed_files(
             continue
         if not is_plain and _is_link_to_no_file(entry):
             meaning = Ignored("link", entry.problem)
-        if isinstance(meaning, Ignored):
+        role = meaning.role
+        if _lacks_number(meaning) and stem_key(entry.name) in nfo_stems():
+            role = FileRole.EPISODE  # `register` sees whether its NFO has one.
+        elif isinstance(meaning, Ignored):
             yield sight_skipped(path, entry, meaning)
             continue
         verdict = (_OK, "", "") if is_plain else _failure(entry)
-        yield ListedFile(path, entry.size, entry.mtime_ns, entry.inode, str(meaning.role), *verdict)
+        yield ListedFile(path, entry.size, entry.mtime_ns, entry.inode, str(role), *verdict)
+
+
+def _lacks_number(meaning: Meaning) -> bool:
+    if isinstance(meaning, Ignored):
+        return meaning.cause == "no-episode-number"
+    return isinstance(meaning, Extra) and meaning.category == "special"
 
 
 def _is_link_to_no_file(entry: Entry) -> bool:

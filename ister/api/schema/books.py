@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from graphene import ID
+from graphene import ID, Int
 
-from ister.api.engine.batching import batched
+from ister.api.engine.batching import Batched, batched
 from ister.api.engine.context import Context
 from ister.api.engine.declare import add_field, field, list_of, query, required
 from ister.api.schema.objects import Book, Chapter, Image, MediaFile, Person, Series
@@ -15,7 +15,7 @@ from ister.catalog.kinds import CreditType, ItemKind
 from ister.catalog.models import File, Item
 from ister.catalog.queries.items import parse_id
 from ister.catalog.queries.paging import Page
-from ister.catalog.queries.people import works_by_person, works_of
+from ister.catalog.queries.people import authors_of, works_by_person, works_of
 from ister.catalog.queries.pictures import artwork_of, images_by_id
 from ister.catalog.queries.stretches import files_of
 from ister.media.formats import Medium
@@ -48,6 +48,22 @@ def epub_files(books: list[Item], context: Context) -> dict[int, list[File]]:
     """Every file to read: EPUB, PDF or an archive of pages."""
     files = files_of(context.scope, [book.pk for book in books])
     return {pk: [file for file in files[pk] if file.medium == Medium.DOCUMENT] for pk in files}
+
+
+add_field(
+    Book,
+    "authors",
+    required(list_of(Person)),
+    Batched(lambda books, c: authors_of(c.scope, books)),
+    "The main one first.",
+)
+add_field(
+    Book,
+    "volume",
+    Int,
+    lambda book, _: (book.details or {}).get("volume"),
+    "The volume that a comic's chapter or issue is in.",
+)
 
 
 @field(Person, list_of(Book), named="books")

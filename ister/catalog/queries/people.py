@@ -35,6 +35,14 @@ def credited_ids(scope: Scope, item_ids: Iterable[int], types: Types) -> dict[in
     return found
 
 
+def authors_of(scope: Scope, books: Collection[Item]) -> dict[int, list[Item]]:
+    """Return each book's authors, the main one first. Only a shared book has credits."""
+    credited = credited_ids(scope, [book.pk for book in books], [CreditType.AUTHOR])
+    ids = {book.pk: credited.get(book.pk) or [book.person_id or 0] for book in books}
+    people = people_by_id(scope, (pk for own in ids.values() for pk in own))
+    return {book_id: [people[pk] for pk in own if pk in people] for book_id, own in ids.items()}
+
+
 def cast_of(scope: Scope, item_id: int, kind: str) -> QuerySet[Credit]:
     """Return one item's cast in its billing order, to be paged."""
     return _credits(scope, ACTING).filter(item=item_id, item__kind=kind)

@@ -13,7 +13,7 @@ from ister.catalog.models import Item, Metadata, Stream
 from ister.catalog.queries import metadata
 from ister.catalog.queries.items import grouped_by
 from ister.catalog.queries.parts import parts_of, playable_ids
-from ister.catalog.queries.people import cast_of, whole_works_of
+from ister.catalog.queries.people import authors_of, cast_of, whole_works_of
 from ister.catalog.queries.pictures import stills_of
 from ister.catalog.queries.scope import Scope
 from ister.catalog.queries.stretches import Stretch, stretches_of, total_length_ms
@@ -86,6 +86,7 @@ def item_page(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
         card=cards_of(scope, [item])[0],
         described={field: metadata.winner(sources, field) for field in metadata.TEXTS},
         details=_details(sources),
+        coauthors=authors_of(scope, [item])[item.pk][1:] if item.kind == ItemKind.BOOK else (),
         collection=metadata.best(sources, "collection") if item.kind == ItemKind.MOVIE else None,
         facts=_facts(item, total_length_ms(stretches), main_file),
         sources=sources,
