@@ -2,16 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby
-from tempfile import NamedTemporaryFile
 
 import av
 from av import VideoFrame
 from av.filter import Graph
-from av.video.reformatter import ColorTrc
 
+from ister.streaming.hls.making.tonemap import HDR_TRANSFERS, to_sdr
 from ister.streaming.hls.making.transport import CLOCK
 
-_HDR_TRANSFERS = {ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67}
 _UNSPECIFIED = 2
 _RGB_MATRIX = 0
 _MAX_SD_HEIGHT = 576
@@ -23,8 +21,8 @@ _TURNS = {
 
 
 def convert(frames: Iterable[VideoFrame], size: tuple[int, int]) -> Iterator[VideoFrame]:
-    # A broadcast may change its frame size midway, and a filter graph is built for one.
-    for _, alike in groupby(frames, lambda frame: (frame.width, frame.height, frame.format.name)):
+    # A broadcast may change its kind of frame midway, and a filter graph is built for one.
+    for _, alike in groupby(frames, lambda f: (f.width, f.height, f.format.name, f.color_trc)):
         first = next(alike)
         graph = _graph(first, size)
         for frame in chain([first], alike, [None]):
@@ -41,13 +39,15 @@ def _pulled(graph: Graph) -> Iterator[VideoFrame]:
         # The deinterlacer halves the time base.
         frame.pts = round((frame.pts or 0) * (frame.time_base or CLOCK) / CLOCK)
         frame.time_base = CLOCK
-        yield frame
+        yield to_sdr(frame) if frame.color_trc in HDR_TRANSFERS else frame
 
 
 def _graph(frame: VideoFrame, size: tuple[int, int]) -> Graph:
     turns = _TURNS.get(frame.rotation % 360, [])
     width, height = reversed(size) if frame.rotation % 180 == 90 else size
-    scale = f"{width}:{height}"
+    # From half the size down, a plain average is as sharp as bicubic, at half the cost.
+    method = "area" if 2 * width <= frame.width and 2 * height <= frame.height else "bicubic"
+    scale = f"{width}:{height}:flags={method}"
     source = (
         f"video_size={frame.width}x{frame.height}:pix_fmt={frame.format.name}:time_base={CLOCK}"
         f":colorspace={frame.colorspace}:range={frame.color_range}"
@@ -55,26 +55,14 @@ def _graph(frame: VideoFrame, size: tuple[int, int]) -> Graph:
     steps = [("buffer", source)]
     if frame.interlaced_frame:
         steps.append(("yadif", "mode=send_frame:deint=interlaced"))
-    with NamedTemporaryFile("w", suffix=".cube") as table:
-        if frame.color_trc in _HDR_TRANSFERS:
-            from ister.streaming.hls.making.tonemap import cube_text
-
-            table.write(cube_text(is_hlg=frame.color_trc == ColorTrc.ARIB_STD_B67))
-            table.flush()
-            steps += [
-                ("scale", f"{scale}:in_color_matrix=bt2020"),
-                ("format", "gbrp10le"),
-                ("lut3d", f"file='{table.name}'"),
-                ("scale", "out_color_matrix=bt709:out_range=tv"),
-                ("format", "yuv420p"),
-                ("setparams", "color_primaries=bt709:color_trc=bt709"),
-            ]
-        else:
-            steps += [("scale", f"{scale}:out_range=tv{_matrix(frame)}"), ("format", "yuv420p")]
-        graph = Graph()
-        steps += [*turns, ("setsar", "1"), ("buffersink", "")]
-        graph.link_nodes(*(graph.add(name, arguments or None) for name, arguments in steps))
-        graph.configure()
+    if frame.color_trc in HDR_TRANSFERS:
+        steps += [("scale", f"{scale}:out_range=tv"), ("format", "yuv420p10le")]
+    else:
+        steps += [("scale", f"{scale}:out_range=tv{_matrix(frame)}"), ("format", "yuv420p")]
+    graph = Graph()
+    steps += [*turns, ("setsar", "1"), ("buffersink", "")]
+    graph.link_nodes(*(graph.add(name, arguments or None) for name, arguments in steps))
+    graph.configure()
     return graph
 
 

@@ -1,48 +1,131 @@
-"""The colour table that turns HDR (PQ or HLG, BT.2020) into SDR (BT.709).
+"""Turns HDR (PQ or HLG, BT.2020) into SDR (BT.709).
 
-FFmpeg's own tone mapping needs a library that PyAV lacks, or seconds of set-up for each seek.
+FFmpeg's own tone mapping needs a library that PyAV lacks, and works on every pixel in RGB.
 """
 
+from functools import cache
+from typing import Any
+
 import numpy as np
+from av import VideoFrame
+from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc
 from numpy.typing import NDArray
 
-GRID_POINTS = 33
+HDR_TRANSFERS = {ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67}
 # BT.2408: where HDR puts the white of a page or a caption.
 REFERENCE_WHITE_NITS = 203
 HLG_PEAK_NITS = 1000
 # Light up to this share of reference white is kept; all above it is bent to fit below white.
 KNEE = 0.5
 DISPLAY_GAMMA = 2.4
+# The highest code of a signal, and of the tables that stand in for the curves.
+MAX_CODE = 4095
+# Rows are worked on in strips that fit the processor's cache.
+STRIP_ROWS = 48
 
-_BT2020_LUMA = np.array([0.2627, 0.6780, 0.0593])
+Floats = NDArray[np.float32]
+
+_BT2020_LUMA = np.array([[0.2627, 0.6780, 0.0593]], np.float32)
 _BT2020_TO_BT709 = np.array(
-    [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]]
+    [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]],
+    np.float32,
 )
+# From 10-bit Y, Cb and Cr, less their zeros, to codes of R, G and B.
+_TO_CODES = np.array([[1, 0, 1.4746], [1, -0.16455, -0.57135], [1, 1.8814, 0]], np.float32)
+_TO_CODES *= MAX_CODE / np.array([876, 896, 896])
+# From R, G and B to 8-bit Y, Cb and Cr, less their zeros.
+_TO_LEVELS = np.array(
+    [[0.2126, 0.7152, 0.0722], [-0.11457, -0.38543, 0.5], [0.5, -0.45415, -0.04585]], np.float32
+)
+_TO_LEVELS *= np.array([[219], [224], [224]])
+# Luma is summed in sixteenths of a level. Each pixel of a block rounds otherwise, against banding.
+_FRACTION_BITS = 4
+_DITHER = {(0, 0): 2, (0, 1): 10, (1, 0): 14, (1, 1): 6}
 
-Colours = NDArray[np.float64]
 
-
-def cube_text(*, is_hlg: bool) -> str:
-    """Return the table in the .cube format, where red changes fastest."""
-    signal = np.indices((GRID_POINTS,) * 3).reshape(3, -1).T[:, ::-1] / (GRID_POINTS - 1)
-    nits = _hlg_nits(signal) if is_hlg else _pq_nits(signal)
-    light = np.maximum(nits @ _BT2020_TO_BT709.T / REFERENCE_WHITE_NITS, 0)
+def shown_colours(
+    codes: NDArray[Any], transfer: int, gamma: float = DISPLAY_GAMMA, knee: float = KNEE
+) -> Floats:
+    """Return SDR signals from 0 to 1 for HDR codes. Both have a row for each of R, G and B."""
+    light = _light_by_code(transfer).take(codes, mode="clip")
+    if transfer == ColorTrc.ARIB_STD_B67:
+        light *= _times(_BT2020_LUMA, light) ** 0.2 * (HLG_PEAK_NITS / REFERENCE_WHITE_NITS)
+    light = np.maximum(_times(_BT2020_TO_BT709, light), 0)
     # One factor for all three channels keeps the hue.
-    peak = np.maximum(light.max(axis=1, keepdims=True), KNEE)
-    bent = KNEE + (1 - KNEE) * (peak - KNEE) / (peak - KNEE + 1 - KNEE)
-    shown = (light * bent / peak) ** (1 / DISPLAY_GAMMA)
-    return f"LUT_3D_SIZE {GRID_POINTS}\n" + "%.4f %.4f %.4f\n" * len(shown) % tuple(shown.flat)
+    peak = np.maximum(light.max(axis=0), knee)
+    light *= (knee + (1 - knee) * (peak - knee) / (peak + (1 - 2 * knee))) / peak
+    # Looking up the root spreads the table's entries over the shadows.
+    return _signal_by_root(gamma).take((np.sqrt(light) * MAX_CODE).astype(np.intp), mode="clip")
 
 
-def _pq_nits(signal: Colours) -> Colours:
-    """Convert a PQ signal to nits, by SMPTE ST 2084."""
+def to_sdr(frame: VideoFrame) -> VideoFrame:
+    """Return a 10-bit 4:2:0 frame in 8-bit SDR.
+
+    Colour is worked out once for each block of four pixels, which is all that the result stores.
+    A pixel's own luma goes through the curve for grey, corrected by its block's colour.
+    """
+    result = VideoFrame(frame.width, frame.height, "yuv420p")
+    source, target = planes_of(frame, np.uint16), planes_of(result, np.uint8)
+    for top in range(0, frame.height, STRIP_ROWS):
+        full, half = slice(top, top + STRIP_ROWS), slice(top // 2, (top + STRIP_ROWS) // 2)
+        strips = [[luma[full], blue[half], red[half]] for luma, blue, red in (source, target)]
+        _map_strip(strips[0], strips[1], frame.color_trc)
+    result.pts, result.time_base = frame.pts, frame.time_base
+    result.colorspace, result.color_range = Colorspace.ITU709, ColorRange.MPEG
+    result.color_primaries, result.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
+    return result
+
+
+def planes_of(frame: Any, sample: type) -> list[NDArray[Any]]:
+    """Return views of a frame's planes, without their padding."""
+    return [
+        np.frombuffer(plane, sample).reshape(plane.height, -1)[:, : plane.width]
+        for plane in frame.planes
+    ]
+
+
+def _map_strip(source: list[NDArray[Any]], target: list[NDArray[Any]], transfer: int) -> None:
+    luma, blue, red = source
+    grey_curve = _grey_curve(transfer)
+    pairs = luma[::2] + luma[1::2]
+    mean = (pairs[:, ::2] + pairs[:, 1::2] + 2) >> 2
+    blocks = np.array([mean, blue, red], np.float32).reshape(3, -1)
+    blocks -= np.array([[64], [512], [512]], np.float32)
+    shown = shown_colours(_times(_TO_CODES, blocks).astype(np.intp), transfer)
+    levels = _times(_TO_LEVELS, shown).reshape(3, *mean.shape)
+    target[1][:], target[2][:] = levels[1:] + 128.5
+    correction = ((levels[0] + 16) * (1 << _FRACTION_BITS)).astype(np.int16)
+    correction -= grey_curve.take(mean, mode="clip")
+    fine = grey_curve.take(luma, mode="clip")
+    for (row, column), dither in _DITHER.items():
+        fine[row::2, column::2] += correction + dither
+    fine >>= _FRACTION_BITS
+    target[0][:] = fine.clip(16, 235, out=fine)
+
+
+def _times(matrix: Floats, rows: Floats) -> Floats:
+    # The operator @ would start BLAS's threads, which spin while they wait.
+    return np.einsum("ij,jk->ik", matrix, rows)
+
+
+@cache
+def _grey_curve(transfer: int) -> NDArray[np.int16]:
+    codes = np.tile((np.arange(1024) - 64) * MAX_CODE // 876, (3, 1))
+    return (shown_colours(codes, transfer)[1] * (219 << _FRACTION_BITS)).astype(np.int16)
+
+
+@cache
+def _light_by_code(transfer: int) -> Floats:
+    """Return BT.2100's curve: for PQ in shares of reference white, for HLG as scene light."""
+    signal = np.linspace(0, 1, MAX_CODE + 1)
+    if transfer == ColorTrc.ARIB_STD_B67:
+        upper = (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12
+        return np.where(signal <= 0.5, signal**2 / 3, upper).astype(np.float32)
     power = signal ** (32 / 2523)
     ratio = np.maximum(power - 107 / 128, 0) / (2413 / 128 - 2392 / 128 * power)
-    return 10_000 * ratio ** (8192 / 1305)
+    return (10_000 / REFERENCE_WHITE_NITS * ratio ** (8192 / 1305)).astype(np.float32)
 
 
-def _hlg_nits(signal: Colours) -> Colours:
-    """Convert an HLG signal to nits, by BT.2100."""
-    upper = (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12
-    scene = np.where(signal <= 0.5, signal**2 / 3, upper)
-    return HLG_PEAK_NITS * (scene @ _BT2020_LUMA)[:, None] ** 0.2 * scene
+@cache
+def _signal_by_root(gamma: float) -> Floats:
+    return np.linspace(0, 1, MAX_CODE + 1, dtype=np.float32) ** (2 / gamma)
