@@ -1,10 +1,10 @@
-"""Turns every text subtitle stream of a video into SRT, in one pass over the file."""
+"""Turns every text subtitle stream of a video into a file, in one pass over the video."""
 
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import TYPE_CHECKING, Any, BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 import av
 from av.container import InputContainer
@@ -12,15 +12,13 @@ from av.stream import Discard
 from av.subtitles.codeccontext import SubtitleCodecContext
 from av.subtitles.subtitle import AssSubtitle
 
+from ister.media.ass import Styles, whole_script
 from ister.media.containers import open_container, origin_ms
 from ister.media.facts import UnreadableError
 from ister.media.matroska import text_tracks_only
 from ister.media.streams import check_size, size_of
-from ister.media.subtitles import MAX_SUBTITLE_BYTES, Cue, shown_text, to_srt
+from ister.media.subtitles import MAX_SUBTITLE_BYTES, Cue, shown_text, subtitle_text, to_srt
 from ister.media.text import decode_text
-
-if TYPE_CHECKING:
-    from pysubs2 import SSAStyle
 
 UNTIMED_CUE_MS = 4000
 # Below this, blocks are so small that reading them is faster than stepping over them.
@@ -40,6 +38,7 @@ class ExtractedSubtitle:
     stream_index: int
     srt: bytes = b""  # Also empty for a sound stream that shows nothing.
     failure: str | None = None
+    ass: bytes = b""  # Only of a stream in ASS or SSA that shows something.
 
 
 @dataclass(slots=True)
@@ -106,7 +105,7 @@ def cues_of(
         return []
     for packet in packets:
         track.add(packet, zero_ms)
-    return _cues(track)
+    return _cues(track, _events(track))
 
 
 def _text_track(stream: av.stream.Stream) -> _Track | None:
@@ -123,26 +122,30 @@ def _text_track(stream: av.stream.Stream) -> _Track | None:
 def _convert(index: int, track: _Track) -> ExtractedSubtitle:
     try:
         check_size(track.size, MAX_SUBTITLE_BYTES, "The subtitle stream")
-        return ExtractedSubtitle(index, to_srt(_cues(track)))
+        events = list(_events(track))
+        srt = to_srt(_cues(track, events), keep_place=True)
+        script = whole_script(header, events) if srt and (header := _header(track)) else ""
+        return ExtractedSubtitle(index, srt, ass=script.encode())
     except UnreadableError as error:
         return ExtractedSubtitle(index, failure=str(error))
 
 
-def _cues(track: _Track) -> list[Cue]:
-    from pysubs2 import SSAEvent, SSAStyle
+def _cues(track: _Track, events: Iterable[tuple[int, int, str]]) -> list[Cue]:
+    from pysubs2 import SSAEvent
 
-    styles = _styles(track.decoder)
+    styles = Styles.of_header(_header(track))
     cues = []
-    for start_ms, end_ms, event in _events(track):
+    for start_ms, end_ms, event in events:
         fields = event.split(",", _ASS_FIELDS_BEFORE_TEXT)
-        style, text = styles.get(fields[2].strip(), SSAStyle.DEFAULT_STYLE), fields[-1]
+        style, text = styles.named(fields[2]), fields[-1]
+        at_top = styles.is_at_top(text, style)
         text = text.replace(r"\N", "\n").strip()
         if (italics := _PLAIN_ITALICS.fullmatch(text)) and not style.underline:
             text = f"<i>{italics[1]}</i>"  # Nearly all markup, at a tenth of the general cost.
         elif "{" in text or "\\" in text or style.italic or style.underline:
             text = shown_text(SSAEvent(text=text), style)
         if text:
-            cues.append(Cue(start_ms, end_ms, text))
+            cues.append(Cue(start_ms, end_ms, text, at_top))
     # Typesetting repeats a line on several layers.
     return sorted(dict.fromkeys(cues), key=lambda cue: cue.start_ms)
 
@@ -184,12 +187,6 @@ def _in_utf8(track: _Track) -> list[bytes]:
     return track.payloads
 
 
-def _styles(decoder: SubtitleCodecContext) -> dict[str, "SSAStyle"]:
-    from pysubs2 import SSAFile
-
-    if decoder.name not in ("ass", "ssa") or not decoder.extradata:
-        return {}
-    try:
-        return SSAFile.from_string(decoder.extradata.decode(errors="replace")).styles
-    except Exception:
-        return {}  # A damaged header costs only the italics.
+def _header(track: _Track) -> str:
+    is_ass = track.decoder.name in ("ass", "ssa")
+    return subtitle_text(track.decoder.extradata or b"") if is_ass else ""

@@ -8,6 +8,7 @@ from itertools import pairwise
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
+from ister.media.ass import Styles, with_usual_fields
 from ister.media.facts import UnreadableError
 from ister.media.streams import MIB, check_size
 from ister.media.text import decode_text, unix_lines
@@ -32,6 +33,11 @@ _LOOSE_SPAN = re.compile(
 _BEFORE_CUE = re.compile(
     r"\n(?=Dialogue: ?\w+(?:=0)?,\d)|\n\n(?=(?:\d{1,9}\n)?[\d:.,]{9,12} --> \d)"
 )
+_HEAD_LENGTH = 4096
+_SUBVIEWER_SPAN = re.compile(r"^[\d:]{7,8}\.\d+,[\d:]{7,8}\.\d+ *$", re.MULTILINE)
+_SUBVIEWER_BREAK = re.compile(r"\[br\]", re.IGNORECASE)
+_VTT_TOP = re.compile(r"(-->.* line:(?:[0-4]|[0-3]?\d(?:\.\d+)?%)(?![\d.%]).*\n)")
+_TOP = r"{\an8}"
 _CAPITAL_TAG = re.compile(r"</?[IBU]>")
 _MAX_OVERRIDES = 50
 _OVERRIDE = re.compile(r"\{[^{}]*\}")
@@ -47,6 +53,7 @@ class Cue:
     start_ms: int
     end_ms: int
     text: str  # Lines joined by "\n". The only markup is <i>, <b> and <u>.
+    at_top: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,8 +76,12 @@ def parse_subtitles(
     """Read a sidecar by its content. `frame_rate` times a MicroDVD file that states none."""
     check_size(len(data), MAX_SUBTITLE_BYTES, "The subtitle file")
     check_not_pictures(data)
-    text = unix_lines(decode_text(data, language)).replace("\0", "").replace("\ufeff", "").lstrip()
-    text = _BLANK_LINES.sub("\n\n", text)  # pysubs2 takes quadratic time over a run of them.
+    # pysubs2 takes quadratic time over a run of blank lines.
+    text = _BLANK_LINES.sub("\n\n", subtitle_text(data, language))
+    if _SUBVIEWER_SPAN.search(text, 0, _HEAD_LENGTH):
+        text = _SUBVIEWER_BREAK.sub("\n", text)
+    elif text.startswith("["):
+        text = with_usual_fields(text)
     cues: list[Cue] = []
     for piece in _pieces(text):
         try:
@@ -81,7 +92,13 @@ def parse_subtitles(
     if not cues:
         raise UnreadableError(_NO_CUES)
     cues.sort(key=attrgetter("start_ms", "end_ms"))
-    return Subtitles(str(parsed.format), tuple(cues))
+    # Typesetting repeats a line on several layers.
+    unique = dict.fromkeys(cues) if parsed.format in ("ass", "ssa") else cues
+    return Subtitles(str(parsed.format), tuple(unique))
+
+
+def subtitle_text(data: bytes, language: str | None = None) -> str:
+    return unix_lines(decode_text(data, language)).replace("\0", "").replace("\ufeff", "").lstrip()
 
 
 def _pieces(text: str) -> Iterator[str]:
@@ -97,13 +114,13 @@ def _pieces(text: str) -> Iterator[str]:
 
 
 def _cues(parsed: "SSAFile") -> Iterator[Cue]:
-    from pysubs2 import SSAStyle
-
+    styles = Styles(parsed)
     for event in parsed.events:
-        shown = shown_text(event, parsed.styles.get(event.style, SSAStyle.DEFAULT_STYLE))
+        style = styles.named(event.style)
+        shown = shown_text(event, style)
         if shown and not event.is_comment:
             unescaped = html.unescape(shown) if parsed.format == "vtt" else shown
-            yield Cue(event.start, event.end, unescaped)
+            yield Cue(event.start, event.end, unescaped, styles.is_at_top(event.text, style))
 
 
 def _load(text: str, frame_rate: float) -> "SSAFile":
@@ -113,7 +130,8 @@ def _load(text: str, frame_rate: float) -> "SSAFile":
     if text.startswith("WEBVTT"):
         # pysubs2 would show notes, cue names and word timings as text of the cue before.
         cues = _VTT_CUE.findall(_VTT_WORD_TIME.sub("", text))
-        return SSAFile.from_string("\n\n".join(cues), format_="vtt")
+        placed = _VTT_TOP.sub(lambda line: line[0] + _TOP, "\n\n".join(cues))
+        return SSAFile.from_string(placed, format_="vtt")
     if "<sami" in text[:1024].lower():
         parsed = SSAFile.from_string(text, format_="sami")
         for event, following in pairwise(parsed.events):
@@ -165,9 +183,11 @@ def shown_text(event: "SSAEvent", style: "SSAStyle") -> str:
     return "\n".join(filter(None, map(str.strip, lines)))
 
 
-def to_srt(cues: Iterable[Cue], *, shift_ms: int = 0) -> bytes:
+def to_srt(cues: Iterable[Cue], *, shift_ms: int = 0, keep_place: bool = False) -> bytes:
+    """Return the cues as SRT. `keep_place` marks those at the top, which some TVs would print."""
+    top = _TOP if keep_place else ""
     return "".join(
-        f"{number}\n{_span(cue, ',')}\n{cue.text}\n\n"
+        f"{number}\n{_span(cue, ',')}\n{top * cue.at_top}{cue.text}\n\n"
         for number, cue in enumerate(_shifted(cues, shift_ms), 1)
     ).encode()
 
@@ -175,7 +195,10 @@ def to_srt(cues: Iterable[Cue], *, shift_ms: int = 0) -> bytes:
 def to_webvtt(cues: Iterable[Cue], *, shift_ms: int = 0, header: str = "") -> bytes:
     """Return the cues as WebVTT. `header` is an extra line, such as HLS's X-TIMESTAMP-MAP."""
     head = f"WEBVTT\n{header}\n\n" if header else "WEBVTT\n\n"
-    blocks = (f"{_span(cue, '.')}\n{_escaped(cue.text)}\n\n" for cue in _shifted(cues, shift_ms))
+    blocks = (
+        f"{_span(cue, '.')}{' line:0' * cue.at_top}\n{_escaped(cue.text)}\n\n"
+        for cue in _shifted(cues, shift_ms)
+    )
     return (head + "".join(blocks)).encode()
 
 
@@ -184,7 +207,7 @@ def _shifted(cues: Iterable[Cue], shift_ms: int) -> Iterable[Cue]:
         if cue.end_ms + shift_ms > 0:
             # A blank line would end the cue in both formats.
             text = "\n".join(line for line in cue.text.split("\n") if line.strip())
-            yield Cue(max(cue.start_ms + shift_ms, 0), cue.end_ms + shift_ms, text)
+            yield Cue(max(cue.start_ms + shift_ms, 0), cue.end_ms + shift_ms, text, cue.at_top)
 
 
 def _escaped(text: str) -> str:

@@ -37,7 +37,7 @@ TEXTS = {
     "italics stay": ("subrip", b'<font color="red"><i>Far</i></font> off', "<i>Far</i> off"),
     "a blank line would end the cue": ("subrip", b"One\n\nTwo", "One\nTwo"),
     "legacy encoding": ("subrip", GREEK.encode("cp1253"), GREEK),
-    "ass": ("ass", rb"0,0,Default,,0,0,0,,{\an8\fs20}Well, well\NThen", "Well, well\nThen"),
+    "ass": ("ass", rb"0,0,Default,,0,0,0,,{\an8\fs20}Well, well\NThen", "{\\an8}Well, well\nThen"),
     "ass style": ("ass", b"0,0,Thought,,0,0,0,,Hmm", "<i>Hmm</i>"),
     "italics left open": ("ass", rb"0,0,Default,,0,0,0,,{\i1}Far off", "<i>Far off</i>"),
     "webvtt": ("webvtt", b"<v Ann>Salt &amp; <i>pepper</i>", "Salt & <i>pepper</i>"),

@@ -1,5 +1,6 @@
 import io
 import struct
+from dataclasses import replace
 from unittest.mock import Mock
 
 import pytest
@@ -32,7 +33,9 @@ SUBTITLES = {
 
 @pytest.mark.parametrize("format", SUBTITLES)
 def test_subtitle_formats(format):
-    assert parse_subtitles(SUBTITLES[format].encode()).cues == CUES
+    at_top = {"srt": CUES[1], "vtt": CUES[0]}.get(format)
+    placed = tuple(replace(cue, at_top=cue is at_top) for cue in CUES)
+    assert parse_subtitles(SUBTITLES[format].encode()).cues == placed
     assert facts_from(SUBTITLES[format], "a.srt").format == format
 
 
@@ -214,3 +217,39 @@ def test_a_long_file_is_read_in_pieces_with_the_same_cues(head, cue, monkeypatch
     monkeypatch.setattr(subtitles, "PIECE_LENGTH", 100)
     assert parse_subtitles(data) == whole
     assert from_string.call_count > 5
+
+
+STYLED = r"""[Script Info]
+PlayResY: 720
+[V4+ Styles]
+Format: Name, Alignment, Italic
+Style: Default,2,0
+Style: Thought,2,1
+Style: Sign,8,0
+[Events]
+Format: Start, End, Style, Text
+Dialogue: 0:00:01.00,0:00:02.00,{}
+"""
+EVENTS = {
+    "fewer fields": ("Default,Well, well", "", "Well, well"),
+    "italic style": ("*thought,Hmm", "", "<i>Hmm</i>"),
+    "style at the top": ("Sign,Exit", " line:0", "Exit"),
+    "moved down": (r"Sign,{\an2}Exit", "", "Exit"),
+    "moved up": (r"Default,{\an8}Exit", " line:0", "Exit"),
+    "moved up as in SSA": (r"Default,{\a6}Exit", " line:0", "Exit"),
+    "placed high": (r"Default,{\pos(160,300.5)}Exit", " line:0", "Exit"),
+    "placed low": (r"Sign,{\pos(160,400)}Exit", "", "Exit"),
+}
+
+
+@pytest.mark.parametrize(("event", "place", "text"), EVENTS.values(), ids=EVENTS)
+def test_ass_as_webvtt(event, place, text):
+    cues = parse_subtitles(STYLED.format(event).encode()).cues
+    assert to_webvtt(cues).decode() == f"WEBVTT\n\n00:00:01.000 --> 00:00:02.000{place}\n{text}\n\n"
+
+
+def test_subviewer_breaks_lines():
+    data = (
+        b"[INFORMATION]\n[TITLE]x\n[END INFORMATION]\n\n00:00:01.00,00:00:02.50\nMind[br]the gap\n"
+    )
+    assert parse_subtitles(data).cues == (Cue(1000, 2500, "Mind\nthe gap"),)
