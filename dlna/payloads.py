@@ -4,24 +4,30 @@ from dataclasses import replace
 
 from dlna.content import addresses
 from dlna.content.files import SUBTITLE_MEDIA, shared_files
-from dlna.upnp.profiles import THUMBNAIL_PX
+from dlna.upnp.profiles import LARGE_PICTURE_PX, THUMBNAIL_PX
 from ister.catalog.models import File, Library, Line
 from ister.catalog.queries.pictures import find_image
 from ister.catalog.queries.scope import Scope
 from ister.catalog.sources import source_of
-from ister.media.formats import Medium
+from ister.media.formats import HEIF_TYPES, Medium, format_of
 from ister.net.payload import Payload
 from ister.streaming.extract import Bounds
 from ister.streaming.pictures import file_picture_payload, image_payload
 from scanning.playlists import playback
 
 _THUMBNAIL = Bounds(THUMBNAIL_PX, THUMBNAIL_PX, jpeg=True)
+_LARGE = Bounds(LARGE_PICTURE_PX, LARGE_PICTURE_PX, jpeg=True)
 
 
 def media(prefix: str, row_id: int, mime_type: str, *, own_url: str, part: str | None) -> Payload:
     if prefix == addresses.FILE:
-        return source_of(_file(row_id)).payload(mime_type)
+        file = _file(row_id)
+        if format_of(file.path).mime_type in HEIF_TYPES:
+            return file_picture_payload(file, _LARGE)
+        return source_of(file).payload(mime_type)
     line = _line(prefix, row_id)
+    if line.file_id is not None and line.mime_type in HEIF_TYPES:
+        return file_picture_payload(_file(line.file_id), _LARGE)
     payload = playback.payload_of(line, own_url=own_url, part=part)
     # A part, or a URL that has turned out to be a manifest, is of another type than was listed.
     as_listed = part is None and payload.content_type == line.mime_type

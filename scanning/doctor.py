@@ -35,6 +35,8 @@ def check_directories() -> Iterator[Finding]:
             yield Finding(Level.WARNING, subject, f"Polled every minute. {directory.watch_problem}")
     for place, error_text in report.unavailable_folders(directories):
         yield Finding(Level.WARNING, f"folder {place}", error_text)
+    for place, note in report.partly_used_playlists(directories):
+        yield Finding(Level.WARNING, f"playlist {place}", note)
 
 
 def check_watch_limit() -> Iterator[Finding]:

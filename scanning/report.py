@@ -11,6 +11,7 @@ from ister.catalog.models import Credit, Directory, File, Folder, ItemFile, Segm
 from ister.catalog.models.files import decode_facts
 from ister.db import bulk
 from ister.logs import without_secrets
+from ister.storage.base import StorageKind
 from ister.storage.names import ancestors, join, legible
 from scanning import naming
 from scanning.register.lineage import with_ancestors
@@ -64,22 +65,37 @@ def count_states(directory: Directory) -> Counter[str]:
 
 def unavailable_folders(directories: Iterable[Directory]) -> list[tuple[str, str]]:
     """Return the place and the error of each outermost folder or playlist that failed to list."""
-    troubled = Folder.objects.filter(directory__in=list(directories), missing=False).exclude(
-        error=""
-    )
-    folders = list(troubled.select_related("directory").order_by("pk"))
-    places = {(folder.directory_id, folder.path) for folder in folders if not folder.is_playlist}
-    return [
-        (_place(folder), folder.error)
+    wanted = list(directories)
+    troubled = Folder.objects.filter(directory__in=wanted, missing=False, is_playlist=False)
+    folders = list(troubled.exclude(error="").select_related("directory").order_by("pk"))
+    places = {(folder.directory_id, folder.path) for folder in folders}
+    found = [
+        (_place(folder.directory, folder.path), folder.error)
         for folder in folders
         if places.isdisjoint((folder.directory_id, above) for above in ancestors(folder.path))
     ]
+    return list(dict.fromkeys([*found, *_playlists_with(wanted, "playlist")]))
 
 
-def _place(folder: Folder) -> str:
-    root = folder.directory.shown_location
-    inner = folder.name if folder.is_playlist else folder.path
-    return without_secrets(legible(join(root, inner) if inner else root))
+def partly_used_playlists(directories: Iterable[Directory]) -> list[tuple[str, str]]:
+    """Return the place of each playlist that plays without some entries, and which those are."""
+    return _playlists_with(list(directories), "playlist-entries")
+
+
+def _playlists_with(directories: list[Directory], cause: str) -> list[tuple[str, str]]:
+    files = File.objects.filter(directory__in=directories, role=FileRole.PLAYLIST, cause=cause)
+    return [
+        (_place(file.directory, file.path), file.reason)
+        for file in files.select_related("directory").order_by("pk")
+    ]
+
+
+def _place(directory: Directory, path: str) -> str:
+    root = directory.shown_location
+    if path and directory.single_file:
+        is_local = directory.kind == StorageKind.LOCAL
+        root, path = (root.rpartition("/")[0], path) if is_local else (root, "")
+    return without_secrets(legible(join(root, path) if path else root))
 
 
 def describe_files(files: QuerySet[File]) -> Iterator[Row]:

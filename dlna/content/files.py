@@ -12,12 +12,12 @@ from django.db.models import Q, QuerySet
 
 from dlna.content import addresses
 from dlna.upnp.objects import ITEM_CLASSES, NO_DETAILS, Details, DidlEntry, Format, Resource
-from dlna.upnp.profiles import true_profile
+from dlna.upnp.profiles import LARGE_PICTURE_PX, true_profile
 from ister.catalog.kinds import FileRole, FileState
 from ister.catalog.models import File, Stream
 from ister.catalog.models.files import decode_facts
 from ister.media.facts import Facts
-from ister.media.formats import FORMATS, Medium
+from ister.media.formats import FORMATS, HEIF_TYPES, Medium
 from ister.storage.names import legible
 
 SUBTITLE_EXTENSIONS = ("srt", "vtt", "sub", "ass", "ssa", "smi", "txt")
@@ -101,6 +101,8 @@ def load_files(loaded: Files, files: QuerySet[File], *, exact_names: bool) -> No
                 ids = dict.fromkeys([*named, *linked_subtitles.get(row.pk, ())])
                 subtitles = tuple([addresses.subtitle_path(addresses.FILE, pk) for pk in ids])
             resource = _resource(row, extension, facts, subtitles)
+            if known.mime_type in HEIF_TYPES:
+                resource, extension = _as_jpeg(resource), "jpg"
             title = legible(name if exact_names else f"{stem}.{extension}")
             details = _details(row, facts, _own_art_path(row, stem, facts, beside) or folder_art)
             upnp_class = ITEM_CLASSES[known.medium]
@@ -160,6 +162,14 @@ def _resource(row: _Row, extension: str, facts: Facts, subtitles: tuple[str, ...
     return Resource(
         f"{addresses.FILE}{row.pk}", file_format, row.size, facts.duration_ms, subtitles
     )
+
+
+def _as_jpeg(photo: Resource) -> Resource:
+    """List a photo as the JPEG that is made of it when a TV asks."""
+    width, height = photo.format.width or 1, photo.format.height or 1
+    scale = min(1, LARGE_PICTURE_PX / max(width, height))
+    size = round(width * scale), round(height * scale)
+    return Resource(photo.id, Format(Medium.IMAGE, "jpg", "image/jpeg", "JPEG_LRG", True, *size))
 
 
 def _details(row: _Row, facts: Facts, art_path: str | None) -> Details:

@@ -65,13 +65,28 @@ class FolderView:
 
     def _directory(self, directory: Directory, root: FolderRow) -> list[_Child]:
         alone = len(self._directories) == 1
-        if directory.single_file and alone and len(playlists := self._subfolders[root.pk]) == 1:
-            return self._contents(playlists[0])
+        playlists = [folder for folder in self._subfolders[root.pk] if folder.is_playlist]
+        # A playlist on its own brings its files along, and those show only in it.
+        if directory.single_file and playlists:
+            own_path = f"/{self._own_file_id(directory)}"
+            own = min(playlists, key=lambda one: one.path != own_path)
+            inside = self._contents(own)
+            return inside if alone or not inside else [self._container(own, inside)]
         children = self._contents(root)
+        if directory.single_file:  # Its picture is no photo of its own.
+            own_id = self._own_file_id(directory)
+            children = [one for one in children if not isinstance(one, int) or one == own_id]
         if directory.single_file or alone or self._settings.dlna_flat_folders or not children:
             return children
         name = Location(StorageKind(directory.kind), directory.location).name
         return [self._container(root._replace(name=name), children)]
+
+    @staticmethod
+    def _own_file_id(directory: Directory) -> int | None:
+        """Return the file that was added, among those that it brought along."""
+        is_local = directory.kind == StorageKind.LOCAL
+        named = {"path": directory.location.rpartition("/")[2]} if is_local else {}
+        return directory.files.filter(**named).values_list("pk", flat=True).first()
 
     def _contents(self, folder: FolderRow) -> list[_Child]:
         children: list[_Child] = []

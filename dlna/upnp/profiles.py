@@ -7,6 +7,7 @@ from ister.media.formats import FORMATS, Medium
 from ister.net import hls
 
 THUMBNAIL_PX = 160
+LARGE_PICTURE_PX = 4096
 THUMBNAIL_FEATURES = f"DLNA.ORG_PN=JPEG_TN;DLNA.ORG_OP=01;DLNA.ORG_CI=1;DLNA.ORG_FLAGS={'00F':0<32}"
 SOURCE_PROTOCOLS = ",".join(
     dict.fromkeys(

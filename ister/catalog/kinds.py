@@ -45,6 +45,7 @@ class FileRole(StrEnum):
     MEDIA = "media"  # In a folder library: playable, but no item.
     PLAYLIST = "playlist"
     CUE = "cue"
+    LYRICS = "lyrics"
     SUBTITLE = "subtitle"
     AUDIO = "audio"  # A sound track beside its video.
     ARTWORK = "artwork"

@@ -8,13 +8,15 @@ from typing import BinaryIO, NoReturn
 import av
 from av.container import InputContainer
 
+from ister.media.audio_tags import without_foreign_id3
 from ister.media.facts import UnreadableError
 from ister.media.streams import Watching
 
 # Formats that hold their media themselves. Lists such as hls, dash and concat name other files.
 _FORMATS = (
     "matroska,mov,avi,mpeg,mpegts,mpegvideo,asf,flv,ogg,rm,wtv,mxf,dv,h264,hevc,m4v,"
-    "mp3,flac,aac,loas,wav,w64,aiff,caf,ac3,eac3,dts,dtshd,truehd,ape,wv,mpc,mpc8,dsf,tta,amr"
+    "mp3,flac,aac,loas,wav,w64,aiff,caf,ac3,eac3,dts,dtshd,truehd,ape,wv,mpc,mpc8,dsf,tta,amr,"
+    "tak,shn,iff,au,oma,mlp,voc"
 )
 _CONFINED = {"format_whitelist": _FORMATS, "protocol_whitelist": "none"}
 # With no decoder allowed and next to nothing to probe, FFmpeg stops after the header.
@@ -34,7 +36,11 @@ def _refuse(*_: object) -> NoReturn:
 
 @contextmanager
 def open_container(
-    stream: BinaryIO, *, options: Mapping[str, str] | None = None, format: str | None = None
+    stream: BinaryIO,
+    *,
+    options: Mapping[str, str] | None = None,
+    format: str | None = None,
+    tag_encoding: str = "utf-8",
 ) -> Iterator[InputContainer]:
     """Open `stream` from its start for a `with` block, and leave the stream open afterwards.
 
@@ -45,13 +51,15 @@ def open_container(
     stream.seek(0)
     with Watching(stream) as watched:
         # Without a file name, FFmpeg judges the format by content alone.
-        nameless = SimpleNamespace(read=watched.read, seek=watched.seek, tell=watched.tell)
+        media = watched if format else without_foreign_id3(watched)
+        nameless = SimpleNamespace(read=media.read, seek=media.seek, tell=media.tell)
         try:
             with av.open(
                 nameless,
                 "r",
                 format=format,
                 container_options={**(options or {}), **_CONFINED},
+                metadata_encoding=tag_encoding,
                 metadata_errors="replace",
                 io_open=_refuse,
             ) as container:

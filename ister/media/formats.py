@@ -36,21 +36,37 @@ _EXTENSIONS = {
         "video/ogg": "ogv",
     },
     Medium.AUDIO: {
-        "audio/mpeg": "mp3",
+        "audio/mpeg": "mp3 mp2 mp1 mpa",
         "audio/flac": "flac",
-        "audio/mp4": "m4a m4b",
-        "audio/aac": "aac",
-        "audio/wav": "wav",
+        "audio/mp4": "m4a m4b m4r",
+        "audio/aac": "aac adts",
+        "audio/wav": "wav bwf rf64",
         "audio/x-ms-wma": "wma",
-        "audio/ogg": "ogg oga opus",
-        "audio/aiff": "aiff aif",
+        "audio/ogg": "ogg oga opus spx",
+        "audio/aiff": "aiff aif aifc",
         "audio/ac3": "ac3",
         "audio/vnd.dts": "dts",
         "audio/x-ape": "ape",
         "audio/x-wavpack": "wv",
-        "audio/x-musepack": "mpc",
+        "audio/x-musepack": "mpc mp+ mpp",
         "audio/x-dsf": "dsf",
         "audio/x-matroska": "mka",
+        "audio/webm": "weba",
+        "audio/x-dff": "dff",
+        "audio/x-tta": "tta",
+        "audio/x-tak": "tak",
+        "audio/x-shorten": "shn",
+        "audio/x-caf": "caf",
+        "audio/x-w64": "w64",
+        "audio/basic": "au snd",
+        "audio/amr": "amr",
+        "audio/amr-wb": "awb",
+        "audio/eac3": "eac3 ec3",
+        "audio/vnd.dts.hd": "dtshd",
+        "audio/vnd.dolby.mlp": "mlp thd",
+        "audio/x-oma": "oma aa3",
+        "audio/x-realaudio": "ra",
+        "audio/x-voc": "voc",
     },
     Medium.IMAGE: {
         "image/jpeg": "jpg jpeg",
@@ -59,6 +75,8 @@ _EXTENSIONS = {
         "image/bmp": "bmp",
         "image/tiff": "tif tiff",
         "image/webp": "webp",
+        "image/heic": "heic hif",
+        "image/heif": "heif",
     },
     Medium.SUBTITLE: {
         "application/x-subrip": "srt",
@@ -73,6 +91,7 @@ _EXTENSIONS = {
         "audio/x-mpegurl": "m3u",
         "application/vnd.apple.mpegurl": "m3u8",
         "audio/x-scpls": "pls",
+        "text/uri-list": "strm",
     },
     Medium.DOCUMENT: {
         "application/epub+zip": "epub",
@@ -89,6 +108,7 @@ FORMATS = {
     for mime_type, extensions in types.items()
     for extension in extensions.split()
 }
+HEIF_TYPES = ("image/heic", "image/heif")  # TVs and most browsers get these as JPEG.
 UNKNOWN_FORMAT = Format(Medium.OTHER, "application/octet-stream")
 
 

@@ -1,6 +1,7 @@
 """The one place where picture bytes become upright sRGB pixels."""
 
 import io
+import re
 import struct
 import warnings
 from collections.abc import Iterator
@@ -28,6 +29,7 @@ Encoding = Literal["jpeg", "png"]
 _WEB_FORMATS = ("JPEG", "PNG", "WEBP")
 # A list, because some of Pillow's other readers start outside programs.
 _FORMATS = (*_WEB_FORMATS, "GIF", "BMP", "TIFF", "AVIF", "JPEG2000")
+_HEIF_START = re.compile(rb"....ftyp(?:he[iv][cxms]|m[is]f1)", re.DOTALL)
 _NOT_A_PICTURE = "This is not a picture that Ister reads; save it as JPEG, PNG or WebP."
 _TOO_LARGE = f"The picture has more than {MAX_PIXELS // 10**6} million pixels; scale it down."
 _UPRIGHT_BY_ORIENTATION = {
@@ -135,6 +137,11 @@ def fit_within(
 
 @contextmanager
 def _opened(stream: BinaryIO, formats: tuple[str, ...]) -> Iterator[Image.Image]:
+    if formats is _FORMATS and _HEIF_START.match(stream.read(12)):
+        from pillow_heif import register_heif_opener  # Only now: few libraries hold any.
+
+        register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+        formats = (*formats, "HEIF")
     try:
         with Image.open(stream, formats=formats) as image:
             if image.width * image.height > MAX_PIXELS:

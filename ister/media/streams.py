@@ -56,6 +56,22 @@ class WatchedStream(io.RawIOBase):
             raise
 
 
+class StreamFrom(WatchedStream):
+    """A view of a stream that begins at `start`."""
+
+    def __init__(self, stream: BinaryIO, start: int) -> None:
+        super().__init__(stream)
+        self._start = start
+        stream.seek(start)
+
+    def tell(self) -> int:
+        return super().tell() - self._start
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        position = super().seek(offset if whence else offset + self._start, whence)
+        return (position if position >= self._start else super().seek(self._start)) - self._start
+
+
 class Watching:
     """Gives a `with` block a view of `stream`, and raises the stream's error if it had one."""
 

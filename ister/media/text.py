@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import BinaryIO
 from unicodedata import normalize
 
@@ -15,8 +15,20 @@ MAX_METADATA_BYTES = 8 * MIB
 _OLDER_ENCODINGS = ("iso8859-2", "iso8859-5", "iso8859-6", "iso8859-7", "cp866")
 # Added to Windows-1252's confidence: a word or two fit many encodings, and it is the commonest.
 _CP1252_BONUS = 0.025
+_TAG_BONUS = 0.008  # Lower, since only tags that look foreign reach the detector.
 _NOT_TEXT = re.compile("[\x01-\x08\x0e-\x19\ue000-\uf8ff]")  # Control and private-use characters.
 _SAMPLE_LENGTH = 4096
+# What names in Western languages hardly hold. The detector misjudges a lone accent, as in "Tiësto".
+_NOT_WESTERN = re.compile(
+    rb"""([\x80-\xff])(?!\1)(?:[\x80-\xff]{2} | (?<!\w.)[\xa1-\xff]\B)  # Another script.
+    | [\xc2-\xe2][\x80-\xbf]  # UTF-8.
+    | [\x81-\x83\x8a\x8d-\x90\x9a\x9d-\x9f] | [\xa3\xa5\xaf\xb3\xb9\xbe\xbf][a-z]
+    | [a-z][\xb3\xb9\xbf] | \xec[a-z] | \xf8[\xe1\xed]  # Central European letters.
+    | [\x8c\x9c][\xe6clmnprw]
+    | \A(?!.*[\xe1\xe6\xe9\xed\xf3\xfa])  # Turkish ones, without the vowels of Icelandic.
+      [^\xf0\xfd\xfe]*+[\xf0\xfd\xfe].*[\xe7\xfc\xfd]""",
+    re.VERBOSE | re.DOTALL,
+)
 
 
 def decode_text(data: bytes, language: str | None = None) -> str:
@@ -36,7 +48,16 @@ def decode_text(data: bytes, language: str | None = None) -> str:
     return text
 
 
-def _legacy_encoding(data: bytes, language: str | None) -> str:
+def decode_tags(texts: Sequence[str], language: str | None = None) -> list[str]:
+    """Return what one file's tags say, given their bytes as Latin-1."""
+    parts = [text.encode("latin-1", "replace").replace(b"\0", b"") for text in texts]
+    data = b"\n".join(parts)
+    is_plain = language is None and not _NOT_WESTERN.search(data)
+    encoding = "cp1252" if is_plain else _legacy_encoding(data, language, _TAG_BONUS)
+    return [part.decode(encoding, "replace") for part in parts]
+
+
+def _legacy_encoding(data: bytes, language: str | None, bonus: float = _CP1252_BONUS) -> str:
     from chardet import EncodingEra, detect_all
     from chardet.registry import REGISTRY
 
@@ -56,7 +77,7 @@ def _legacy_encoding(data: bytes, language: str | None) -> str:
         compat_names=False,
         no_match_encoding=None,
     )
-    best = max(guesses, key=lambda g: g["confidence"] + _CP1252_BONUS * (g["encoding"] == "cp1252"))
+    best = max(guesses, key=lambda g: g["confidence"] + bonus * (g["encoding"] == "cp1252"))
     return best["encoding"] or "cp1252"
 
 

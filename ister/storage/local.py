@@ -125,7 +125,7 @@ class LocalStorage(Storage):
             os.unlink(self.full_path(path))
 
     def _resolve_roots(self) -> tuple[str, ...]:
-        roots = (self.spec.location, *self.spec.link_roots)
+        roots = (self.spec.location, from_disk(self._root), *self.spec.link_roots)
         return tuple(os.path.realpath(to_disk(root)).rstrip("/") + "/" for root in roots)
 
     def _is_allowed(self, real_path: str) -> bool:

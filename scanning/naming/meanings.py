@@ -143,6 +143,13 @@ class TrackFile(Struct, frozen=True):
     sdh: bool = False
 
 
+class Lyrics(Struct, frozen=True):
+    """The words of the track `stem`."""
+
+    role: ClassVar[FileRole] = FileRole.LYRICS
+    stem: str
+
+
 class Subtitle(TrackFile, frozen=True):
     role: ClassVar[FileRole] = FileRole.SUBTITLE
 
@@ -194,6 +201,7 @@ Meaning = (
     | Media
     | PlaylistFile
     | Cue
+    | Lyrics
     | TrackFile
     | Artwork
     | Nfo

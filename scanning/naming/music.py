@@ -13,7 +13,7 @@ from scanning.naming.folders import (
     names_above_discs,
     type_for_folder_name,
 )
-from scanning.naming.meanings import Meaning, Track
+from scanning.naming.meanings import Lyrics, Meaning, Track
 from scanning.naming.sidecars import extensions_of, interpret_sidecar
 from scanning.naming.text import CACHED_FOLDERS, hyphenated, squeezed, unscored, word_set
 from scanning.naming.track_names import split_track_name
@@ -53,6 +53,8 @@ class _Place(NamedTuple):
 
 
 def interpret_file(folder: str, stem: str, extension: str) -> Meaning:
+    if extension in ("lrc", "elrc"):
+        return Lyrics(stem)
     if extension not in _AUDIO:
         return interpret_sidecar(LibraryType.MUSIC, folder, stem, extension)
     artist, artist_year, album, year, folder_disc, is_ambiguous = _place(folder)

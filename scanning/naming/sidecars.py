@@ -32,8 +32,7 @@ _ADVICE = {
         "mobi azw azw3 kfx fb2 djvu lit doc docx rtf": "Convert it to EPUB or PDF.",
         "aa aax aaxc m4p": "It is copy-protected: use an unprotected copy.",
         "rm rmvb asf ogm wtv dvr-ms f4v mxf": "Remux it to MKV or MP4.",
-        "heic heif avif jxl tbn cr2 nef arw dng": "Save it as JPEG or PNG.",
-        "strm": "Put its address in an M3U playlist.",
+        "avif jxl tbn cr2 nef arw dng": "Save it as JPEG or PNG.",
         "cbt cba": "Repack it as CBZ.",
     }.items()
     for extension in extensions.split()

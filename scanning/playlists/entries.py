@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote_to_bytes
 
 from ister.catalog.identity import sort_key
 from ister.catalog.kinds import FileState
-from ister.media.formats import UNKNOWN_FORMAT, Format, Medium, extension_of, format_of
+from ister.media.formats import Format, Medium, format_of
 from ister.media.text import clean_text
 from ister.net import hls, urls
 from ister.storage.names import legible
@@ -17,10 +17,11 @@ from scanning.playlists.parsing import PlaylistEntry
 
 MAX_TITLE_LENGTH = 500
 MAX_TARGET_LENGTH = 16_384
-BARE_STREAM = Format(Medium.AUDIO, "audio/mpeg")  # What a URL without an extension mostly is.
+BARE_STREAM = Format(Medium.AUDIO, "audio/mpeg")  # What a URL mostly is whose name does not say.
 FILE_PREFIX = "file:"  # Before the id of a subtitle that is in the catalog.
+NOT_FOUND = "it is in no library folder that this playlist may use; add or share its folder"
 
-_PLAYABLE = (Medium.VIDEO, Medium.AUDIO, Medium.IMAGE)
+PLAYABLE = (Medium.VIDEO, Medium.AUDIO, Medium.IMAGE)
 _OTHER_SCHEME = re.compile(r"(?!file:)[a-z][a-z0-9+.-]++://", re.IGNORECASE)
 _ELSEWHERE = re.compile(r"[a-z][a-z0-9+.-]*+:[/\\]|data:|file:", re.IGNORECASE)
 _PLAYER_OPTIONS = re.compile(r"\|(?=(?:user-agent|referr?er|origin|cookie)=)", re.IGNORECASE)
@@ -63,13 +64,13 @@ class Sorted:
     skipped: list[tuple[str, str]] = field(default_factory=list)  # what, and why
 
 
-def sort_entries(loaded: Loaded, files: LocalFiles) -> Sorted:
+def sort_entries(loaded: Loaded, files: LocalFiles, unknown: Format = BARE_STREAM) -> Sorted:
     result = Sorted()
     for position, entry in enumerate(loaded.playlist.entries):
         if len(entry.target) > MAX_TARGET_LENGTH:
             result.skipped.append((f"entry {position + 1}", "its address is too long"))
         elif url := url_named(loaded.base, entry.target):
-            _add_remote(result, url, position, entry, loaded, files)
+            _add_remote(result, url, position, entry, loaded, files, unknown)
         elif urls.is_remote(loaded.base) or _OTHER_SCHEME.match(entry.target):
             reason = "it is not an http, https, ftp or ftps URL"
             result.skipped.append((urls.redact(entry.target), reason))
@@ -103,20 +104,24 @@ def stream_row(address: Address, name: str, file_id: int | None) -> Row:
 
 
 def _add_remote(
-    result: Sorted, url: str, position: int, entry: PlaylistEntry, loaded: Loaded, files: LocalFiles
+    result: Sorted,
+    url: str,
+    position: int,
+    entry: PlaylistEntry,
+    loaded: Loaded,
+    files: LocalFiles,
+    unknown: Format,
 ) -> None:
     name = urls.name_of(url)
     kind = format_of(name)
-    if kind is UNKNOWN_FORMAT and not _has_extension(name):
-        kind, name = BARE_STREAM, name or urls.split(url).host or ""
+    if kind.medium not in (*PLAYABLE, Medium.PLAYLIST):  # "stream.php" may send anything.
+        kind, name = unknown, name or urls.split(url).host or ""
     subtitle = _subtitle(entry, loaded, files) if entry.subtitle else None
     row = _row(url, position, entry, name, kind, None, subtitle, loaded.public)
     if kind.medium is Medium.PLAYLIST:
         result.nested.setdefault(url, Nested(Address(url, loaded.public), row, bool(entry.title)))
-    elif kind.medium in _PLAYABLE:
-        result.rows.setdefault(url, row)
     else:
-        result.skipped.append((urls.redact(url), "its extension is not that of a media file"))
+        result.rows.setdefault(url, row)
 
 
 def _add_local(
@@ -129,7 +134,7 @@ def _add_local(
     subtitle = _subtitle(entry, loaded, files) if entry.subtitle else None
     file_id = file.id if file else None
     row = _row(paths[0], position, entry, name, kind, file_id, subtitle, loaded.public)
-    if kind.medium not in (*_PLAYABLE, Medium.PLAYLIST):
+    if kind.medium not in (*PLAYABLE, Medium.PLAYLIST):
         result.skipped.append((entry.target, "its extension is not that of a media file"))
     elif file is None or file.state == FileState.MISSING:
         result.not_found.setdefault(row.target, row)
@@ -149,12 +154,6 @@ def _subtitle(entry: PlaylistEntry, loaded: Loaded, files: LocalFiles) -> str | 
         return None
     file = files.find(spellings(loaded.base, entry.subtitle))
     return f"{FILE_PREFIX}{file.id}" if file else None
-
-
-def _has_extension(name: str) -> bool:
-    """Tell whether a name ends in an extension. Radio names such as "fm98.5" do not."""
-    extension = extension_of(name)
-    return extension[:1].isalpha() and len(extension) <= 5
 
 
 def _row(

@@ -1,6 +1,7 @@
 """The playlists stage: every playlist file of a directory becomes a folder, or one line."""
 
 import logging
+from collections import defaultdict
 
 from ister.catalog.changes import changing
 from ister.catalog.kinds import FileRole, FileState
@@ -13,9 +14,10 @@ from ister.net import urls
 from ister.storage.base import StorageKind
 from ister.storage.names import legible
 from scanning.playlists import writing
-from scanning.playlists.entries import stream_row
+from scanning.playlists.entries import Row, stream_row
 from scanning.playlists.loading import Address, Loaded, Loader, Problem
 from scanning.playlists.local_files import LocalFiles, root_of
+from scanning.playlists.strm import strm_entry
 from scanning.playlists.tree import Expansion, Values, new_folder, title_of
 from scanning.walk.compare import LISTING_FAILURES
 
@@ -34,7 +36,12 @@ def refresh_playlists(run: Run) -> bool:
     present = File.objects.filter(
         directory=directory, role=FileRole.PLAYLIST, state__in=(FileState.OK, FileState.FAILED)
     ).exclude(cause__in=LISTING_FAILURES)
-    playlists = list(present.defer("facts_json").order_by("pk"))
+    playlists, strm_files = [], []
+    for file in present.order_by("pk"):
+        if file.facts.references:
+            strm_files.append(file)
+        elif file.cause != "damaged":  # The reader has said what is wrong with a .strm file.
+            playlists.append(file)
     folders = _playlist_folders(directory)
     loader, files = Loader(), LocalFiles(directory)
     for file in playlists:
@@ -48,8 +55,11 @@ def refresh_playlists(run: Run) -> bool:
         run.cursor = file.pk
         run.advance(total=len(playlists))
     _retire(run, playlists)
+    _write_loose_lines(run, playlists, strm_files, files)
     _wake_waiting(directory)
-    if playlists and Line.objects.filter(folder__directory=directory, file=None).exists():
+    if (playlists or strm_files) and Line.objects.filter(
+        folder__directory=directory, file=None
+    ).exists():
         request("sizes", directory.pk)
     return False
 
@@ -171,16 +181,44 @@ def _retire(run: Run, playlists: list[File]) -> None:
     remembered = {pk for (pk,) in bulk.select(File.objects.all(), "pk", absent, "pk")}
     to_hide = [absent[pk] for pk in remembered if not folders[absent[pk]].missing]
     to_delete = [key for pk, key in absent.items() if pk not in remembered]
-    targets = {_target(directory, file) for file in playlists if _key(file) not in folders}
-    streams = Line.objects.filter(folder__directory=directory, folder__is_playlist=False)
-    stale = [pk for pk, target in streams.values_list("pk", "target") if target not in targets]
-    if to_hide or to_delete or stale:
+    if to_hide or to_delete:
         with run.commit(), changing(run.directory.library_id) as change:
             change.everything = True
             for key in to_hide:
                 writing.tree_at(directory.pk, key).update(missing=True, signature="")
             writing.delete_trees(directory.pk, to_delete)
-            bulk.delete(Line, stale)
+
+
+def _write_loose_lines(
+    run: Run, playlists: list[File], strm_files: list[File], files: LocalFiles
+) -> None:
+    """Give each .strm file a line in its folder, and drop the lines of streams that are gone."""
+    directory = run.directory
+    folders = _playlist_folders(directory)
+    manifests = {_target(directory, file) for file in playlists if _key(file) not in folders}
+    stored: dict[int, writing.StoredLines] = defaultdict(dict)
+    loose = Line.objects.filter(folder__directory=directory, folder__is_playlist=False)
+    for folder_id, target, line in writing.lines_with_folders(loose):
+        if target not in manifests:
+            stored[folder_id][target] = line
+    wanted: dict[int, dict[str, Row]] = defaultdict(dict)
+    notes = {}
+    for file in sorted(strm_files, key=lambda file: (file.sort_name, file.pk)):
+        found = strm_entry(directory, file, _target(directory, file), files)
+        notes[file] = _note(found.skipped)
+        rows = wanted[file.folder_id]
+        for target, row in found.rows.items():
+            rows.setdefault(target, row._replace(position=len(rows)))
+    if not (stored or notes):
+        return
+    with run.commit(), changing(directory.library_id) as change:
+        for folder_id in stored.keys() | wanted.keys():
+            change.everything |= writing.write_lines(
+                folder_id, stored[folder_id], wanted[folder_id].values()
+            )
+        for file, note in notes.items():
+            state = FileState.FAILED if note else FileState.OK
+            _report(directory, file, state, note and "playlist", note)
 
 
 def _wake_waiting(directory: Directory) -> None:

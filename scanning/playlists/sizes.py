@@ -9,9 +9,10 @@ from ister.catalog.changes import changing
 from ister.catalog.models import Line
 from ister.db import bulk
 from ister.jobs.run import Run
-from ister.media.formats import UNKNOWN_FORMAT, Medium, format_of
+from ister.media.formats import Medium, format_of
 from ister.net import hls, urls
 from ister.net.probe import probe
+from scanning.playlists.entries import PLAYABLE
 
 PARALLEL_PROBES = 4
 LINES_PER_CHUNK = 16
@@ -60,7 +61,7 @@ def _learn(line: Line) -> _Known | None:
     after = before._replace(size=found.size)
     if found.content_type.endswith("mpegurl"):
         after = _Known(None, Medium.VIDEO.value, hls.MIME_TYPE, True, line.pk)
-    elif found.is_media and format_of(urls.name_of(line.target)) is UNKNOWN_FORMAT:
+    elif found.is_media and format_of(urls.name_of(line.target)).medium not in PLAYABLE:
         medium = found.content_type.partition("/")[0]
         after = after._replace(medium=medium, mime_type=found.content_type)
     return after if after != before else None

@@ -20,7 +20,14 @@ from ister.media.formats import extension_of
 from ister.media.text import clean_text
 from ister.net import urls
 from scanning.playlists import writing
-from scanning.playlists.entries import MAX_TITLE_LENGTH, Nested, Row, Sorted, sort_entries
+from scanning.playlists.entries import (
+    MAX_TITLE_LENGTH,
+    NOT_FOUND,
+    Nested,
+    Row,
+    Sorted,
+    sort_entries,
+)
 from scanning.playlists.loading import LISTS_FOR_FULL_SPEED, Address, Loaded, Loader, Problem
 from scanning.playlists.local_files import LocalFiles
 from scanning.playlists.parsing import MAX_ENTRIES
@@ -34,7 +41,6 @@ SAMPLED_CHANNELS = 20
 _TOO_MANY = Problem(
     f"a playlist may lead to at most {MAX_NESTED_LISTS:,} lists and {MAX_ENTRIES:,} entries"
 )
-_NOT_FOUND = "it is in no library folder that this playlist may use; add or share its folder"
 
 Values = dict[str, object]
 
@@ -119,7 +125,7 @@ class Expansion:
                 yield row._replace(file_id=named[target])
             if state in (None, FileState.MISSING):
                 self.misses_files = True
-                self.skipped.append((target, _NOT_FOUND))
+                self.skipped.append((target, NOT_FOUND))
 
     def _load_nested(self, level: list[_Node]) -> dict[Address, Loaded | Problem]:
         plans = [_fetch_plan(node) for node in level]

@@ -23,6 +23,11 @@ def stored_lines(lines: QuerySet[Line]) -> StoredLines:
     return {row[0]: row for row in lines.values_list(*_WRITTEN, "pk")}
 
 
+def lines_with_folders(lines: QuerySet[Line]) -> list[tuple[int, str, tuple[Any, ...]]]:
+    """Return each line's folder, and its key and value as in `stored_lines`."""
+    return [(row[0], row[1], row[1:]) for row in lines.values_list("folder", *_WRITTEN, "pk")]
+
+
 def write_lines(folder_id: int, stored: StoredLines, wanted: Iterable[Row]) -> bool:
     left = dict(stored)
     new, changed = [], []

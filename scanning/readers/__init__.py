@@ -74,6 +74,8 @@ def _reader_name(role: FileRole, name: str) -> str | None:
         return _BY_SUBTITLE_EXTENSION[extension_of(name)]
     if role == FileRole.NFO and (extension := extension_of(name)) != "nfo":
         return _BY_SIDE_FILE.get(extension) or _BY_SIDE_FILE.get(name.rpartition("/")[2].lower())
+    if role == FileRole.PLAYLIST and extension_of(name) == "strm":
+        return "strm.read_strm"
     if role in _NEVER_READ:
         return None
     return _BY_ROLE.get(role) or _BY_MEDIUM.get(format_of(name).medium)

@@ -4,7 +4,17 @@ import io
 from collections.abc import Sequence
 from typing import Any, BinaryIO
 
-from ister.media.audio_tags import Fields, fields_of, has_picture, load_by_content, text_pairs
+from ister.media.audio_tags import (
+    ID3_HEADER_BYTES,
+    Fields,
+    LocalText,
+    fields_of,
+    has_picture,
+    id3_size,
+    load_by_content,
+    recoded,
+    text_pairs,
+)
 from ister.media.facts import CueTrack, Facts, StreamFacts, UnreadableError
 from ister.media.streams import PROGRAM_FAULTS
 from scanning.readers import flac, id3
@@ -32,8 +42,8 @@ _ID3V1_BYTES = 128
 
 
 def read_audio(stream: BinaryIO) -> Facts:
-    header = stream.read(id3.HEADER_BYTES)
-    start = id3.tag_size(header)
+    header = stream.read(ID3_HEADER_BYTES)
+    start = id3_size(header)
     stream.seek(start)
     magic = stream.read(8)
     try:
@@ -45,7 +55,7 @@ def read_audio(stream: BinaryIO) -> Facts:
         elif _is_mpeg_frame(magic) or (start and magic.startswith((b"\0", b"ID3"))):
             facts = _read_mp3(stream, header, start)
         else:
-            facts = _read_other(stream, start)
+            facts = _read_other(stream)
     except (UnreadableError, *PROGRAM_FAULTS):
         raise
     except Exception:
@@ -116,13 +126,15 @@ def _read_mp4(stream: BinaryIO) -> Facts:
     codec = _MP4_CODECS.get(info.codec[:7])
     # Chapters are a list in "chpl" or a further track, and only FFmpeg reads both.
     has_chapters = b"moov.udta.chpl" in atoms or len(list(atoms[b"moov"].findall(b"trak"))) > 1
-    if has_chapters or not codec or not info.length:
+    # Some writers leave out the version of the "meta" box, and mutagen then finds nothing in it.
+    has_odd_tags = not fields and (b"moov.udta.meta" in atoms or b"moov.meta" in atoms)
+    if has_chapters or has_odd_tags or not codec or not info.length:
         return _probe(stream, fields, has_cover=has_cover)
     return _facts("mp4", codec, info, fields, has_cover)
 
 
-def _read_other(stream: BinaryIO, start: int) -> Facts | None:
-    file = load_by_content(stream, start)
+def _read_other(stream: BinaryIO) -> Facts | None:
+    file = load_by_content(stream)
     if file is None:
         return None
     fields, has_cover = fields_of(text_pairs(file.tags)), has_picture(file.tags)
@@ -142,6 +154,7 @@ def _facts(
     has_cover: bool,
     chapters: Sequence[tuple[int, str | None]] = (),
 ) -> Facts:
+    fields = recoded(fields)
     duration_ms = round(info.length * 1000) if info.length > 0 else None
     sound = StreamFacts(
         0,
@@ -171,7 +184,10 @@ def _probe(stream: BinaryIO, fields: Fields, *, has_cover: bool) -> Facts:
     sounds = [found for found in facts.streams if found.type == "audio"]
     if not sounds:
         raise UnreadableError("The file holds no sound. Copy it again, or replace it.")
-    fields = fields if tags_of(fields) else probed_fields
+    if not tags_of(fields):
+        is_garbled = any("\ufffd" in text for texts in probed_fields.values() for text in texts)
+        fields = _local_fields(stream) if is_garbled else probed_fields
+    fields = recoded(fields)
     return replace(
         facts,
         streams=tuple(sounds[:1]),
@@ -181,6 +197,14 @@ def _probe(stream: BinaryIO, fields: Fields, *, has_cover: bool) -> Facts:
         has_cover=has_cover or facts.has_cover,
         cue_tracks=_embedded_cue_tracks(fields),
     )
+
+
+def _local_fields(stream: BinaryIO) -> Fields:
+    """Return tags that name no encoding and are not UTF-8, such as those of a WAV file."""
+    from ister.media.containers import open_container
+
+    with open_container(stream, tag_encoding="latin-1") as container:
+        return fields_of((key, LocalText(text)) for key, text in container.metadata.items())
 
 
 def _embedded_cue_tracks(fields: Fields) -> tuple[CueTrack, ...]:

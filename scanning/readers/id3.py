@@ -8,9 +8,17 @@ import re
 from struct import Struct
 from typing import BinaryIO
 
-from ister.media.audio_tags import ID3_NAMES, RECORDING_ID_OWNER, Fields, field_name
+from ister.media.audio_tags import ID3_HEADER_BYTES as HEADER_BYTES
+from ister.media.audio_tags import (
+    ID3_NAMES,
+    RECORDING_ID_OWNER,
+    Fields,
+    LocalText,
+    field_name,
+    from_seven_bit,
+    id3_size,
+)
 
-HEADER_BYTES = 10
 _BLOCK_BYTES = 4096
 _FRAME_HEADER = Struct(">4sIH")
 _FRAME_ID = re.compile(rb"[A-Z0-9]{4}")
@@ -20,19 +28,6 @@ _LYRICS_FRAMES = (b"USLT", b"SYLT")
 _EMPTY_LYRICS_BYTES = 12
 _ENCODINGS = ("latin-1", "utf-16", "utf-16-be", "utf-8")
 _FORMAT_FLAGS = 0xFF  # Compressed, encrypted, grouped or unsynchronised.
-_HAS_FOOTER = 0x10
-
-
-def _from_seven_bit(size: int) -> int:
-    return size & 0x7F | size >> 1 & 0x3F80 | size >> 2 & 0x1FC000 | size >> 3 & 0xFE00000
-
-
-def tag_size(header: bytes) -> int:
-    """Return the length of the tag that starts with `header`, or 0 if that is no tag."""
-    if len(header) < HEADER_BYTES or not header.startswith(b"ID3"):
-        return 0
-    frames = _from_seven_bit(int.from_bytes(header[6:10]))
-    return frames + HEADER_BYTES * (2 if header[5] & _HAS_FOOTER else 1)
 
 
 def read_plain_tag(stream: BinaryIO, header: bytes) -> tuple[Fields, bool] | None:
@@ -42,7 +37,7 @@ def read_plain_tag(stream: BinaryIO, header: bytes) -> tuple[Fields, bool] | Non
         return None
     fields: Fields = {}
     has_picture = False
-    position, end = HEADER_BYTES, tag_size(header)
+    position, end = HEADER_BYTES, id3_size(header)
     block, block_start = b"", position
     while position + HEADER_BYTES <= end:
         if position + HEADER_BYTES > block_start + len(block):
@@ -55,7 +50,7 @@ def read_plain_tag(stream: BinaryIO, header: bytes) -> tuple[Fields, bool] | Non
         if version == 4 and size > 0x7F:
             if size & 0x80808080:
                 return None
-            size = _from_seven_bit(size)
+            size = from_seven_bit(size)
         position += HEADER_BYTES + size
         name = _NAMES.get(frame_id)
         if position > end:
@@ -88,4 +83,6 @@ def _texts(frame_id: bytes, data: bytes) -> list[str]:
     is_comment = frame_id == b"COMM"  # A language and a description come first.
     text = data[4 if is_comment else 1 :].decode(_ENCODINGS[data[0]])
     texts = text.replace("\ufeff", "").split("\0")
+    if not (data[0] or text.isascii()):
+        texts = list(map(LocalText, texts))
     return [] if is_comment and texts.pop(0) else texts

@@ -10,7 +10,7 @@ from ister.media.formats import Medium
 from scanning.sidecars.matching import FolderGroup, MediaFile, Work
 
 SIDECAR_ROLES = (FileRole.SUBTITLE, FileRole.AUDIO, FileRole.ARTWORK, FileRole.NFO, FileRole.EXTRA)
-_NOT_MEDIA = (*SIDECAR_ROLES, FileRole.CUE, FileRole.PLAYLIST)
+_NOT_MEDIA = (*SIDECAR_ROLES, FileRole.CUE, FileRole.LYRICS, FileRole.PLAYLIST)
 _PRESENT_LINKS = ItemFile.objects.filter(is_extra=False, file__state=FileState.OK)
 
 

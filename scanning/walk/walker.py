@@ -18,7 +18,7 @@ from scanning import naming
 from scanning.models import FullWalk, WalkRequest
 from scanning.naming.meanings import Ignored
 from scanning.scans import request_scan
-from scanning.walk import compare, listings, rows
+from scanning.walk import companions, compare, listings, rows
 from scanning.walk.change_writer import ChangeWriter
 from scanning.walk.folders import FolderTree, KnownFolder
 from scanning.walk.survey import changed_folders
@@ -38,7 +38,9 @@ def walk(run: Run) -> bool:
     storage = storage_of(run.directory)
     trees, folders = {request.path for request in requests}, []
     # Where each listing waits for a network, the walk's own looking ahead is faster.
-    if "" in trees and storage.spec.kind == StorageKind.LOCAL and storage.parallel_reads == 1:
+    if run.directory.single_file:  # What goes with it may have changed anywhere below.
+        trees = {""}
+    elif "" in trees and storage.spec.kind == StorageKind.LOCAL and storage.parallel_reads == 1:
         trees, folders = set(), changed_folders(run, storage.spec)
     if trees or folders or run.directory.error:
         confirmed = [request.path for request in requests if request.confirmed_gone]
@@ -132,6 +134,9 @@ class _Walker:
 
     def _lister(self, path: str, deep: bool) -> Callable[[str], list[Entry]]:
         """All of a tree is visited in a row, so a remote storage may list it in one go."""
+        if self._directory.single_file and self._storage.spec.kind == StorageKind.LOCAL:
+            self._tree_lister = self._tree_lister or companions.lister(self._storage)
+            return self._tree_lister
         if not deep:
             return self._storage.list
         if self._tree_lister is None or not path.startswith(self._tree_prefix):

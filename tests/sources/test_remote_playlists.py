@@ -35,11 +35,12 @@ def test_nesting_cycles_and_hls_with_each_list_fetched_once(web):
     }
     scan(web.url("/top.m3u"))
     radio = {"radio": ["Jazz"]}
-    assert outline() == [{"top": [{"News": [radio, "clip.mp4"]}, radio, "Live", "A.mp3"]}]
+    assert outline() == [
+        {"top": [{"News": [radio, "clip.mp4", "page.html"]}, radio, "Live", "A.mp3"]}
+    ]
     assert sorted(seen.path for seen in web.seen) == sorted(web.routes)
     types = dict(Line.objects.values_list("title", "mime_type"))
     assert (types["Jazz"], types["Live"]) == ("audio/mpeg", "video/mpegurl")
-    assert "page.html (its extension" in files()["top.m3u"]["reason"]
 
 
 def test_relative_names_as_people_write_them(web):

@@ -77,6 +77,8 @@ class Command(IsterCommand):
             self.stdout.write(f"{library['name']} ({library['type']}): {counts or 'no files'}")
         for problem in summary["problems"]:
             self.stderr.write(f"Unavailable: {problem['location']}: {problem['error']}")
+        for playlist in summary["partly_used"]:
+            self.stderr.write(f"{playlist['location']}: {playlist['note']}")
         files = "1 file" if summary["files"] == 1 else f"{summary['files']:,} files"
         self.stdout.write(f"Scanned {files} in {summary['seconds']:.1f} s.")
         for state in (FileState.SKIPPED, FileState.FAILED):
@@ -115,5 +117,9 @@ def _summary(directories: list[Directory], seconds: float) -> dict[str, Any]:
         "problems": [
             {"location": place, "error": error}
             for place, error in report.unavailable_folders(directories)
+        ],
+        "partly_used": [
+            {"location": place, "note": note}
+            for place, note in report.partly_used_playlists(directories)
         ],
     }
