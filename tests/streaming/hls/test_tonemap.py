@@ -5,13 +5,14 @@ import numpy as np
 import pytest
 
 from ister.streaming.hls.making.tonemap import MAX_CODE, planes_of, shown_colours, to_sdr
+from ister.streaming.hls.making.transport import CLOCK
 
 
 @pytest.mark.parametrize("transfer", [16, 18], ids=["PQ", "HLG"])
 def test_detail_in_colour_is_kept(transfer):
     random = np.random.default_rng(1)
     frame = av.VideoFrame(70, 102, "yuv420p10le")
-    frame.color_trc = transfer
+    frame.color_trc, frame.time_base = transfer, CLOCK
     luma, blue, red = planes_of(frame, np.uint16)
     luma[:] = np.linspace(100, 760, 70) + random.integers(-12, 13, luma.shape)
     blue[:], red[:] = random.integers(472, 553, (2, *blue.shape))

@@ -38,9 +38,8 @@ _TO_LEVELS = np.array(
     [[0.2126, 0.7152, 0.0722], [-0.11457, -0.38543, 0.5], [0.5, -0.45415, -0.04585]], np.float32
 )
 _TO_LEVELS *= np.array([[219], [224], [224]])
-# Luma is summed in sixteenths of a level. Each pixel of a block rounds otherwise, against banding.
-_FRACTION_BITS = 4
-_DITHER = {(0, 0): 2, (0, 1): 10, (1, 0): 14, (1, 1): 6}
+# Each pixel of a block is rounded otherwise, against banding.
+_DITHER = {(0, 0): 0.125, (0, 1): 0.625, (1, 0): 0.875, (1, 1): 0.375}
 
 
 def shown_colours(
@@ -62,7 +61,7 @@ def to_sdr(frame: VideoFrame) -> VideoFrame:
     """Return a 10-bit 4:2:0 frame in 8-bit SDR.
 
     Colour is worked out once for each block of four pixels, which is all that the result stores.
-    A pixel's own luma goes through the curve for grey, corrected by its block's colour.
+    A pixel's own luma then follows the curve for grey, scaled to meet that of its block.
     """
     result = VideoFrame(frame.width, frame.height, "yuv420p")
     source, target = planes_of(frame, np.uint16), planes_of(result, np.uint8)
@@ -91,16 +90,17 @@ def _map_strip(source: list[NDArray[Any]], target: list[NDArray[Any]], transfer:
     mean = (pairs[:, ::2] + pairs[:, 1::2] + 2) >> 2
     blocks = np.array([mean, blue, red], np.float32).reshape(3, -1)
     blocks -= np.array([[64], [512], [512]], np.float32)
-    shown = shown_colours(_times(_TO_CODES, blocks).astype(np.intp), transfer)
-    levels = _times(_TO_LEVELS, shown).reshape(3, *mean.shape)
+    codes = _times(_TO_CODES, blocks).astype(np.intp)
+    levels = _times(_TO_LEVELS, shown_colours(codes, transfer)).reshape(3, *mean.shape)
     target[1][:], target[2][:] = levels[1:] + 128.5
-    correction = ((levels[0] + 16) * (1 << _FRACTION_BITS)).astype(np.int16)
-    correction -= grey_curve.take(mean, mode="clip")
-    fine = grey_curve.take(luma, mode="clip")
+    # The brightest channel decides where on the curve a block lies.
+    peak = (codes.max(axis=0) * 876 >> 12).reshape(mean.shape) + 64
+    gain = levels[0] / grey_curve.take(peak, mode="clip")
+    peak -= mean
     for (row, column), dither in _DITHER.items():
-        fine[row::2, column::2] += correction + dither
-    fine >>= _FRACTION_BITS
-    target[0][:] = fine.clip(16, 235, out=fine)
+        level = grey_curve.take(luma[row::2, column::2] + peak, mode="clip")
+        level *= gain
+        target[0][row::2, column::2] = np.minimum(level + (16 + dither), 235)
 
 
 def _times(matrix: Floats, rows: Floats) -> Floats:
@@ -109,9 +109,10 @@ def _times(matrix: Floats, rows: Floats) -> Floats:
 
 
 @cache
-def _grey_curve(transfer: int) -> NDArray[np.int16]:
+def _grey_curve(transfer: int) -> Floats:
+    """Return the SDR signal of grey for each 10-bit level. It is never zero, as it divides."""
     codes = np.tile((np.arange(1024) - 64) * MAX_CODE // 876, (3, 1))
-    return (shown_colours(codes, transfer)[1] * (219 << _FRACTION_BITS)).astype(np.int16)
+    return np.maximum(shown_colours(codes, transfer)[1], 1 / 255)
 
 
 @cache
