@@ -1,9 +1,11 @@
-"""Asking for metadata again. A forced refresh deletes nothing: it only marks things as due."""
+"""Asking for metadata again. A forced refresh marks things as due, and keeps them until then."""
 
+import shutil
 from collections import defaultdict
+from functools import partial
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from ister.catalog.kinds import DirectoryPurpose, FileState, ItemKind
@@ -18,10 +20,14 @@ from ister.catalog.models import (
     Library,
     Metadata,
 )
+from ister.catalog.models.files import STAGE_STAMPS
+from ister.catalog.queries.items import parse_id
 from ister.db import bulk
 from ister.jobs import todo
 from ister.jobs.models import Job
+from ister.media.formats import Medium
 from ister.storage.names import parent_of
+from ister.streaming.cache import configured_cache
 from metadata.models import Match, MatchState, WantedImage
 from metadata.scopes import BACKFILL, EVERYTHING, ITEM_PREFIX, cascade, holders
 from scanning.scans import request_scan
@@ -41,6 +47,7 @@ def refresh_library(library: Library | None = None, *, force: bool = False) -> J
             request_scan(directory)
         todo.request("blurhash", directory.pk)
     todo.request("cache_blurhash")
+    todo.request("clean_cache")  # It has the stills and subtitles made again that are gone.
     return todo.request(BACKFILL, subject=library.pk if library else EVERYTHING)
 
 
@@ -84,5 +91,17 @@ def _force(own: Q) -> None:
 
 
 def _read_again(files: QuerySet[File]) -> None:
-    """Have files read again. The walk comes first, so an offline disk is left as it is."""
-    files.filter(state__in=(FileState.OK, FileState.FAILED)).update(read_version=0)
+    """Have files read and analysed again. The walk comes first, to spare an offline disk."""
+    present = files.filter(state__in=(FileState.OK, FileState.FAILED))
+    present.update(read_version=0)
+    # All that is derived from a file is keyed by its revision, so no node reuses any of it.
+    played = present.filter(medium__in=(Medium.VIDEO, Medium.AUDIO))
+    played.update(revision=F("revision") + 1, **dict.fromkeys(STAGE_STAMPS, 0))
+    file_ids = set(played.values_list("pk", flat=True))
+    transaction.on_commit(partial(_drop_streams, file_ids))
+
+
+def _drop_streams(file_ids: set[int]) -> None:
+    for folder in configured_cache().root.glob("*/"):
+        if parse_id(folder.name.partition("-")[0]) in file_ids:
+            shutil.rmtree(folder, ignore_errors=True)

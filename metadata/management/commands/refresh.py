@@ -20,6 +20,7 @@ from metadata.providers.tmdb import HOW_TO_GET_A_TOKEN
 from metadata.refresh import directories_of, refresh_library
 from metadata.scopes import BACKFILL
 from metadata.web import OFFLINE
+from scanning.analysis.control import HEAVY_STAGES
 
 LISTED_UNMATCHED = 20
 
@@ -30,7 +31,7 @@ class Command(IsterCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--library", metavar="NAME", help="default: every library")
         parser.add_argument(
-            "--force", action="store_true", help="read the files again, and fetch everything anew"
+            "--force", action="store_true", help="read, analyse and fetch everything anew"
         )
         parser.add_argument(
             "--unmatched", action="store_true", help="only list what has no match, and why"
@@ -46,6 +47,7 @@ class Command(IsterCommand):
         scanning = [stage.name for stage in stages().values() if stage.lane is Lane.SCAN]
         unfinished = drive(scanning, directory_ids) if force else []
         unfinished += [left for left in drive([BACKFILL]) if left.pk == job.pk]
+        unfinished += drive(HEAVY_STAGES, directory_ids) if force else []
         drive(["search", "blurhash", "cache_blurhash"], directory_ids)
         if is_offline():
             raise IsterError(OFFLINE)
