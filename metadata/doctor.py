@@ -22,7 +22,7 @@ def check_metadata() -> Iterator[Finding]:
     if is_offline():
         return
     if not settings.contact:
-        message = "MusicBrainz and Wikipedia may refuse callers whom they cannot reach."
+        message = "Providers slow down or refuse callers whom they cannot reach."
         yield Finding(
             Level.WARNING, "metadata", f"{message} Set ISTER_CONTACT to your e-mail address."
         )

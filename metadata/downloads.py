@@ -22,7 +22,7 @@ from metadata.findings import RemotePicture
 from metadata.lookup import delay_after, delay_after_failure
 from metadata.models import WantedImage
 from metadata.providers import PROVIDERS
-from metadata.web import AbsentError, OutageError, ProviderError, Service, Web
+from metadata.web import AbsentError, OutageError, ProviderError, Service, Web, wikimedia
 
 MAX_PICTURE_BYTES = 20 * 1024 * 1024
 CHECK_TIMEOUT_S = 30
@@ -85,7 +85,9 @@ def fetch_picture(web: Web, url: str, *, public_only: bool) -> Picture:
     host = urls.split(url)
     if host.scheme.lower() not in urls.WEB_SCHEMES:
         raise AbsentError("The picture's address is not http or https")
-    service = Service(f"The image host {urls.redact(host.origin)}", refusal_remedy="")
+    name = f"The image host {urls.redact(host.origin)}"
+    is_wikimedia = f".{host.host}".lower().endswith(".wikimedia.org")
+    service = wikimedia(name) if is_wikimedia else Service(name, refusal_remedy="")
     data = web.get(service, url, max_bytes=MAX_PICTURE_BYTES, public_only=public_only)
     return checked(data)
 

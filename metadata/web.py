@@ -37,6 +37,17 @@ class Service:
     name: str
     interval_s: float = 0
     refusal_remedy: str = "Set ISTER_CONTACT to your e-mail address."
+    anonymous_interval_s: float = 0  # Where callers who name no contact must go slower.
+    operator: str | None = None  # Services of one operator share its limit.
+
+    @property
+    def pace_name(self) -> str:
+        return self.operator or self.name
+
+
+def wikimedia(name: str) -> Service:
+    """Return a site of Wikimedia's. In all they take 200 calls a minute, or 10 if anonymous."""
+    return Service(name, 0.35, anonymous_interval_s=6.5, operator="Wikimedia")
 
 
 class ProviderError(IsterError):
@@ -120,27 +131,29 @@ class Web:
         """Wait until the service may be called, by the database's clock, which all nodes share."""
         if outage := self.troubles.outages.get(service.name):
             raise OutageError(outage)
-        pace = Pace.objects.filter(service=service.name)
-        following = Now() + timedelta(seconds=service.interval_s)
+        anonymous_s = 0 if self.settings.contact else service.anonymous_interval_s
+        interval_s = max(service.interval_s, anonymous_s)
+        pace = Pace.objects.filter(service=service.pace_name)
+        following = Now() + timedelta(seconds=interval_s)
         while not pace.filter(next_at__lte=Now()).update(next_at=following):
             self.check()
             times = pace.annotate(now=Now()).values_list("next_at", "now").first()
             if times is None:
-                first = Pace(service=service.name, next_at=Now())
+                first = Pace(service=service.pace_name, next_at=Now())
                 Pace.objects.bulk_create([first], ignore_conflicts=True)
                 continue
             wait_s = (times[0] - times[1]).total_seconds()
             if wait_s > MAX_BACKOFF_S:  # No pause is that long, so the clock was set back.
                 pace.filter(next_at=times[0]).update(next_at=Now())
                 continue
-            if wait_s > max(self._spare_s(), 2 * service.interval_s, FIRST_BACKOFF_S):
+            if wait_s > max(self._spare_s(), 2 * interval_s, FIRST_BACKOFF_S):
                 self.troubles.pauses_s[service.name] = wait_s
                 outage = f"{service.name} is busy or rate-limited, and asks to wait {wait_s:.0f} s"
                 self.troubles.outages[service.name] = outage
                 raise OutageError(outage)
             nap_s = min(max(wait_s, 0.001), 1)
             time.sleep(nap_s)
-            self._waste(service, nap_s if wait_s > service.interval_s else 0)
+            self._waste(service, nap_s if wait_s > interval_s else 0)
 
     def _verdict(self, service: Service, error: RemoteError) -> ProviderError:
         status = error.status if isinstance(error, StatusError) else 0
@@ -183,5 +196,5 @@ def retry_after_s(header: str) -> float | None:
 def _pause(service: Service, seconds: float) -> float:
     seconds = min(seconds, MAX_BACKOFF_S)
     until = Now() + timedelta(seconds=seconds)
-    Pace.objects.filter(service=service.name, next_at__lt=until).update(next_at=until)
+    Pace.objects.filter(service=service.pace_name, next_at__lt=until).update(next_at=until)
     return seconds

@@ -27,7 +27,7 @@ _FIELDS = "key,title,subtitle,author_name,author_key,cover_i,first_publish_year,
 
 class OpenLibrary(Provider):
     name = "open_library"
-    service = Service("Open Library", 0.4)
+    service = Service("Open Library", 0.4, anonymous_interval_s=1.1)
     sources = (SOURCE,)
     schemes = {ItemKind.BOOK: "open_library_work", ItemKind.PERSON: "open_library_author"}
     library_types = (LibraryType.BOOK,)

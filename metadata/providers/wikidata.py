@@ -21,10 +21,10 @@ from metadata.providers.base import (
     url_of,
     whole,
 )
-from metadata.web import AbsentError, Service
+from metadata.web import AbsentError, wikimedia
 
 SOURCE, ARTICLE_SOURCE, PICTURE_SOURCE = "WIKIDATA", "WIKIPEDIA", "WIKIMEDIA_COMMONS"
-WIKIPEDIA = Service("Wikipedia", 0.1)
+WIKIPEDIA = wikimedia("Wikipedia")
 MAX_NAMESAKES = 6
 
 _KIND, _OCCUPATION, _AUTHOR, _SERIES, _POSITION = "P31", "P106", "P50", "P179", "P1545"
@@ -43,7 +43,7 @@ Entity = dict[str, Any]
 
 class Wikidata(Provider):
     name = "wikidata"
-    service = Service("Wikidata", 0.2)
+    service = wikimedia("Wikidata")
     sources = (SOURCE, ARTICLE_SOURCE, PICTURE_SOURCE)
     schemes = dict.fromkeys((ItemKind.PERSON, ItemKind.SERIES, ItemKind.BOOK), "wikidata")
     library_types = (LibraryType.MUSIC, LibraryType.BOOK, LibraryType.COMIC)

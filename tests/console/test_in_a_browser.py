@@ -51,11 +51,12 @@ def test_first_run_from_the_printed_link_to_a_filled_page(ister, tab, tmp_path):
     wait_until(lambda: "Ister is at" in ister.log.read_text())
     tab.goto(re.search(r"http\S+/setup/\S+", ister.log.read_text())[0])
     check_access(tab)
-    for text in ("Ada", "eight or more", "eight or more"):
+    for text in ("Ada", "eight or more", "eight or more", "ada@ister.example"):
         tab.keyboard.type(text)
         tab.keyboard.press("Tab")
     tab.keyboard.press("Enter")
     tab.get_by_role("link", name="Media", exact=True).click()
+    assert "ada@ister.example" in (ister.data_dir / "ister.toml").read_text()
     tab.get_by_role("button", name="Use this folder").click()
     tab.get_by_text("Film: Salt · 1994").wait_for()
     tab.get_by_label("Holds").first.select_option("music")

@@ -10,6 +10,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
+from ister.catalog.kinds import Origin
 from ister.catalog.models import Image, Item, Metadata
 from ister.errors import IsterError
 from ister.jobs.models import Job
@@ -34,7 +35,8 @@ FAULTS = {
 
 
 def stored():
-    return list(Metadata.objects.values()), list(Image.objects.values_list("pk", "path"))
+    fetched = Image.objects.exclude(origin=Origin.GUESS)  # A refresh also makes stills.
+    return list(Metadata.objects.values()), list(fetched.values_list("pk", "path"))
 
 
 @pytest.mark.parametrize(("answer", "cause"), FAULTS.values(), ids=FAULTS)
@@ -156,3 +158,16 @@ def test_a_clock_that_was_set_back_silences_no_provider(providers):
     providers.routes["/a"] = {"ok": 1}
     Pace.objects.create(service="A", next_at=timezone.now() + timedelta(days=400))
     assert web.Web().json(web.Service("A"), providers.url("/a")) == {"ok": 1}
+
+
+@pytest.mark.parametrize(("contact", "interval_s"), [("", 6.5), ("ann@ister.example", 0.35)])
+def test_wikimedias_sites_share_a_pace_that_a_contact_quickens(
+    providers, monkeypatch, contact, interval_s
+):
+    monkeypatch.setenv("ISTER_CONTACT", contact)
+    providers.routes["/a"] = {"ok": 1}
+    before = timezone.now()
+    web.Web().json(web.wikimedia("Wikidata"), providers.url("/a"))
+    pace = Pace.objects.get(service=web.wikimedia("Wikipedia").pace_name)
+    asked_at = pace.next_at - timedelta(seconds=interval_s)
+    assert before - timedelta(seconds=0.01) <= asked_at <= timezone.now()

@@ -29,6 +29,12 @@ _SERVER = (
     Setting(UploadConfig, "upload_enabled", "Take uploads"),
     Setting(UploadConfig, "upload_keep_free_mib", "Space that uploads leave free, in MiB"),
 )
+CONTACT = Setting(
+    MetadataConfig,
+    "contact",
+    "Your e-mail address or site",
+    "Optional. It is sent to the providers of metadata, which answer much faster with it.",
+)
 _PROVIDERS = (
     Setting(CoreConfig, "offline", "Stay offline", "No provider is contacted."),
     Setting(
@@ -46,12 +52,7 @@ _PROVIDERS = (
         check=languages,
     ),
     Setting(MetadataConfig, "metadata_country", "Country", "Whose age ratings to show: US, NL."),
-    Setting(
-        MetadataConfig,
-        "contact",
-        "Your e-mail address or site",
-        "Sent to the providers, so that they can reach you rather than block you.",
-    ),
+    CONTACT,
 )
 
 

@@ -10,6 +10,8 @@ from ister.catalog.models import Library
 from ister.console import first_run
 from ister.console.forms import RepeatedPasswordForm
 from ister.console.pages import data_of, errors_on, open_page, show
+from ister.console.settings_form import SettingsForm
+from ister.console.views.settings import CONTACT
 
 
 class FirstAdminForm(RepeatedPasswordForm):
@@ -23,12 +25,15 @@ class FirstAdminForm(RepeatedPasswordForm):
 def setup(request: HttpRequest, token: str) -> HttpResponse:
     first_run.check(token)
     form = FirstAdminForm(data_of(request))
-    if form.is_valid():
+    contact = SettingsForm(data_of(request), [CONTACT])
+    if form.is_valid() and contact.is_valid():
         with errors_on(form, "name"):
             name, password = form.cleaned_data["name"], form.cleaned_data["password"]
             login(request, first_run.make_first_admin(token, name, password))
+            if contact.cleaned_data:
+                contact.save()
             return redirect("home" if Library.objects.exists() else "add-library")
-    return show(request, "setup", form=form)
+    return show(request, "setup", form=form, contact=contact)
 
 
 urlpatterns = [path("setup/<token>", setup, name="setup")]
