@@ -12,7 +12,7 @@ from dlna.threads import PICTURES, SOURCES
 from dlna.upnp.brands import Brand
 from dlna.upnp.description import SERVER_NAME
 from dlna.upnp.objects import Resource
-from dlna.upnp.profiles import THUMBNAIL_FEATURES, content_features, mime_type_for
+from dlna.upnp.profiles import THUMBNAIL_FEATURES, content_features, mime_type_for, profile_for
 from ister.errors import NotFoundError
 from ister.media.facts import UnreadableError
 from ister.media.formats import Medium
@@ -63,7 +63,7 @@ async def _choose(
     if request.query.get("albumArt") == "true":  # How the Xbox 360 asks for a cover.
         return await _choose(request, entry.details.art_path or "", tree, base_url, brand)
     listed = resource.format
-    features = content_features(listed.medium, listed.profile, listed.seekable)
+    features = content_features(listed.medium, profile_for(listed, brand), listed.seekable)
     headers = _dlna_headers(request, listed.medium, features)
     headers |= _samsung_headers(request, resource, base_url)
     payload = await SOURCES.run(

@@ -1,5 +1,6 @@
 """The entries of playlists."""
 
+import time
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from msgspec.structs import replace
 
 from dlna.content import addresses
 from dlna.content.files import Files
-from dlna.upnp.objects import ITEM_CLASSES, DidlEntry, Format, Resource
+from dlna.upnp.objects import ITEM_CLASSES, NO_DETAILS, Details, DidlEntry, Format, Resource
 from ister.catalog.kinds import FileState
 from ister.catalog.models import Line
 from ister.media.formats import FORMATS, Medium
@@ -83,4 +84,6 @@ def _stream_entry(row: _Row, target: str | None) -> DidlEntry:
         subtitle_paths=_subtitle_paths(row),
     )
     name = target and urls.name_of(target)
-    return DidlEntry(resource.id, name or row.title, ITEM_CLASSES[medium], resource=resource)
+    # A stream has no date of its own, and some players sort or group by one.
+    details = Details(date=time.strftime("%Y-%m-%d")) if row.is_hls else NO_DETAILS
+    return DidlEntry(resource.id, name or row.title, ITEM_CLASSES[medium], details, resource)

@@ -11,6 +11,8 @@ class Brand:
     # Searched for in the headers that name a client.
     pattern: str
     mime_by_extension: Mapping[str, str] = field(default_factory=dict)
+    # Lists MPEG files only if they name a DLNA profile. Other players do better without.
+    video_profiles: bool = False
     subtitle_mime: str = "text/srt"
     subtitle_resources: bool = True
     # sec:CaptionInfoEx and the bookmark in sec:dcmInfo.
@@ -35,19 +37,23 @@ _AVI = {"avi": "video/avi", "divx": "video/avi"}
 _SAMSUNG = Brand(
     "Samsung",
     r"SEC_HHP_(?!\[PC\])|SamsungWiselinkPro",
-    {"mkv": "video/x-mkv"},
+    {"mkv": "video/x-mkv", "flac": "audio/x-flac"},
     subtitle_mime="smi/caption",
     samsung_elements=True,
     assumed_length=2**30,
 )
 _SAMSUNG_TV = replace(
-    _SAMSUNG, name="Samsung TV", pattern=r"SEC_HHP_ ?\[?TV", samsung_capabilities=True
+    _SAMSUNG,
+    name="Samsung TV",
+    pattern=r"SEC_HHP_ ?\[?TV|SEC_HHP_Samsung .* TV",
+    samsung_capabilities=True,
 )
 _SONY_STREAMS = {
     "ts": "video/mpeg",
     "m2ts": "video/vnd.dlna.mpeg-tts",
     "mts": "video/vnd.dlna.mpeg-tts",
 }
+_STREAMS = ("ts", "m2ts", "mts")
 _DIVX = dict.fromkeys(("avi", "divx"), "video/divx")
 
 # The first match wins.
@@ -55,27 +61,35 @@ BRANDS = (
     replace(
         _SAMSUNG_TV,
         name="Samsung Q TV",
-        pattern=r"SEC_HHP_\[TV\] ?(Samsung )?Q",
+        pattern=r"SEC_HHP_(\[TV\] ?)?(Samsung )?Q",
         bookmark_unit_ms=1,
     ),
     _SAMSUNG_TV,
     replace(_SAMSUNG, name="Samsung Blu-ray", pattern=r"SEC_HHP_ ?\[?(BD|HTS?)"),
     replace(_SAMSUNG, samsung_capabilities=True),
-    Brand("LG", r"LGE_DLNA_SDK", dot_in_subtitled_titles=True),
-    Brand("Panasonic", r"Panasonic", subtitle_attributes=True, fixed_sort=True),
+    Brand(
+        "LG", r"LGE_DLNA_SDK", dict.fromkeys(_STREAMS, "video/mpeg"), dot_in_subtitled_titles=True
+    ),
+    Brand(
+        "Panasonic",
+        r"Panasonic",
+        dict.fromkeys(_STREAMS, "video/vnd.dlna.mpeg-tts"),
+        subtitle_attributes=True,
+        fixed_sort=True,
+    ),
     Brand("PlayStation 3", r"PLAYSTATION ?3", _SONY_STREAMS | _DIVX),
     Brand(
         "Sony Blu-ray",
         r'mv="2\.0"',
         _SONY_STREAMS | _DIVX | dict.fromkeys(("mkv", "mpg", "mpeg", "mpe", "vob"), "video/divx"),
     ),
-    Brand("Sony", r"BRAVIA|Sony", _SONY_STREAMS),
+    Brand("Sony", r"BRAVIA|Sony", _SONY_STREAMS, video_profiles=True),
     Brand("Xbox 360", r"Xbox/", _AVI, subtitle_resources=False, poses_as_windows=True),
     Brand("Kodi", r"Kodi|XBMC|Platinum/", _AVI),
     Brand("Windows", r"Windows-Media-Player|Microsoft-DLNA|FDSSDP", _AVI),
     Brand("BubbleUPnP", r"BubbleUPnP"),
     Brand("VLC", r"VLC"),
-    Brand("Bose", r"Bose", escapes_apostrophes=True),
+    Brand("Bose", r"Allegro-Software-WebClient/5\.40b1", escapes_apostrophes=True),
     Brand("Yamaha", r"KnOS/3\.2", ascii_only=True),
     Brand("Internet radio", r"IR 500/1\.0", subtitle_resources=False),
 )

@@ -71,12 +71,12 @@ def parse_search(text: str) -> Criteria:
 
 
 def parse_sort(text: str, sortable: Collection[str]) -> tuple[SortKey, ...]:
+    """Return the keys that we can sort by. A fault for the others would leave Sonos no listing."""
     keys: dict[str, SortKey] = {}
     for term in filter(None, map(str.strip, text.split(","))):
         name = term[1:] if term[0] in "+-" else term
-        if name not in sortable:
-            raise UpnpError(Fault.INVALID_SORT_CRITERIA, f"Cannot sort by {name}")
-        keys.setdefault(name, SortKey(name, descending=term[0] == "-"))
+        if name in sortable:
+            keys.setdefault(name, SortKey(name, descending=term[0] == "-"))
     return tuple(keys.values())
 
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from dlna.upnp.brands import Brand
 from dlna.upnp.objects import FOLDER, Details, DidlEntry, Format, Resource
-from dlna.upnp.profiles import THUMBNAIL_FEATURES, content_features, mime_type_for
+from dlna.upnp.profiles import THUMBNAIL_FEATURES, content_features, mime_type_for, profile_for
 from dlna.upnp.xmltext import escape
 from ister.media.formats import Medium
 
@@ -163,7 +163,7 @@ class DidlWriter:
 @lru_cache(maxsize=256)
 def _resource_opening(wanted: frozenset[str], brand: Brand, alike: Format) -> str:
     """Write what files of one format have in common."""
-    features = content_features(alike.medium, alike.profile, alike.seekable)
+    features = content_features(alike.medium, profile_for(alike, brand), alike.seekable)
     text = f'<res protocolInfo="http-get:*:{mime_type_for(alike, brand)}:{features}"'
     if alike.width and alike.height and "res@resolution" in wanted:
         text += f' resolution="{alike.width}x{alike.height}"'

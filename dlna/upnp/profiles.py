@@ -33,12 +33,14 @@ _PICTURE_PROFILES = (
 def true_profile(mime_type: str, facts: Facts) -> str | None:
     """Name a profile only where the facts prove it: a wrong one makes TVs refuse the file.
 
-    The AVC and AAC profiles depend on codec levels, which a scan does not read.
+    The MP4 and AAC profiles depend on codec levels, which a scan does not read.
     """
     if facts.width and facts.height and mime_type == f"image/{facts.format}":
         for image_format, width, height, profile in _PICTURE_PROFILES:
             if facts.format == image_format and facts.width <= width and facts.height <= height:
                 return profile
+    if facts.format in ("mpeg", "mpegts"):
+        return _mpeg_profile(facts) if mime_type.startswith("video/") else None
     streams = facts.streams
     if len(streams) != 1 or not streams[0].sample_rate or not streams[0].channels:
         return None
@@ -51,6 +53,44 @@ def true_profile(mime_type: str, facts: Facts) -> str | None:
         case "audio/x-ms-wma", "wmav1" | "wmav2" if stream.bit_rate and rate <= 48_000:
             return "WMABASE" if stream.bit_rate < 193_000 else "WMAFULL"
     return None
+
+
+def _mpeg_profile(facts: Facts) -> str | None:
+    video, audio = (
+        next((stream for stream in facts.streams if stream.type == type_), None)
+        for type_ in ("video", "audio")
+    )
+    if video is None or audio is None or not 0 < (video.width or 0) <= 1920:
+        return None
+    lines = video.height if (video.width or 0) <= 720 else "HD"
+    if lines == "HD" and (video.height or 0) > 1088:
+        return None
+    match facts.format, video.codec, lines, audio.codec:
+        case "mpeg", "mpeg2video", 576 | 288, "mp2" | "ac3" | "pcm_dvd":
+            return "MPEG_PS_PAL"
+        case "mpeg", "mpeg2video", 480 | 240, "mp2" | "ac3" | "pcm_dvd":
+            return "MPEG_PS_NTSC"
+        case "mpegts", "mpeg2video", 576 | 288, "mp2" | "ac3":
+            return "MPEG_TS_SD_EU"
+        case "mpegts", "mpeg2video", 480, "ac3":
+            return "MPEG_TS_SD_NA"
+        case "mpegts", "mpeg2video", "HD", "ac3":
+            return "MPEG_TS_HD_NA"
+        case "mpegts", "h264", _, "ac3":
+            return "AVC_TS_HD_50_AC3"  # Sony's own, which its sets take at any frame rate.
+    return None
+
+
+def profile_for(file_format: Format, brand: Brand) -> str | None:
+    profile = file_format.profile
+    if profile is None or file_format.medium != Medium.VIDEO:
+        return profile
+    if not brand.video_profiles:
+        return None
+    if "_TS_" not in profile:
+        return profile
+    # The packets of an M2TS file each carry a time.
+    return profile + {"m2ts": "_T", "mts": "_T"}.get(file_format.extension, "_ISO")
 
 
 def mime_type_for(file_format: Format, brand: Brand) -> str:

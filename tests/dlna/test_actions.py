@@ -28,7 +28,6 @@ FAULTS = {
     "huge count": ("Browse", envelope("Browse", **CHILDREN, RequestedCount="9" * 5000), 402),
     "no such object": ("Browse", GOOD.replace(b">0<", b">f1&lt;<"), 701),
     "bad search": ("Search", envelope("Search", ContainerID=0, SearchCriteria="a b"), 708),
-    "bad sort": ("Browse", envelope("Browse", **CHILDREN, SortCriteria="+x"), 709),
     "no such container": ("Search", envelope("Search", ContainerID="d1", SearchCriteria="*"), 710),
 }
 PAGES = {

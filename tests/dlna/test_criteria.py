@@ -131,6 +131,11 @@ def test_sort(text, ids):
     assert "".join(entry.id for entry in found("e", None, parse_sort(text, SORTABLE))) == ids
 
 
+def test_unknown_sort_keys_are_ignored():
+    keys = parse_sort("+microsoft:artistAlbumArtist,-dc:title", SORTABLE)
+    assert keys == parse_sort("-dc:title", SORTABLE) != ()
+
+
 @pytest.mark.parametrize(("text", "wanted"), FILTERS.values(), ids=FILTERS)
 def test_filter(text, wanted):
     assert parse_filter(text, OPTIONAL_PROPERTIES) == wanted

@@ -10,10 +10,10 @@ from dlna.upnp.brands import BRANDS, GENERIC, recognize
 from dlna.upnp.criteria import parse_filter
 from dlna.upnp.didl import OPTIONAL_PROPERTIES, DidlWriter
 from dlna.upnp.objects import FILM, Details, DidlEntry, Format, Resource
-from dlna.upnp.profiles import true_profile
+from dlna.upnp.profiles import profile_for, true_profile
 from dlna.upnp.xmltext import embed
 from ister.media.facts import Facts, StreamFacts
-from ister.media.formats import Medium, format_of
+from ister.media.formats import FORMATS, Medium, format_of
 
 SAMSUNG = "DLNADOC/1.50 SEC_HHP_[TV]UE40D7000/1.0"
 SAMSUNG_Q = "DLNADOC/1.50 SEC_HHP_[TV] Samsung Q7 Series (55)/1.0"
@@ -41,6 +41,10 @@ QUIRKS = {
     "Samsung Q bookmark in milliseconds": (SAMSUNG_Q, "mp4", "BM=61000<"),
     "Samsung's PC program is no TV": ("SEC_HHP_[PC]Desk/1.0", "mkv", ":video/x-matroska:"),
     "LG subtitle resource": (LG, "mkv", '"http-get:*:text/srt:*">http://h/subtitles/8.srt<'),
+    "Samsung QN": ("DLNADOC/1.50 SEC_HHP_Samsung QN90AA 50 TV/1.0", "mp4", "BM=61000<"),
+    "Samsung flac": (SAMSUNG, "flac", ":audio/x-flac:"),
+    "LG ts": (LG, "ts", ":video/mpeg:"),
+    "Panasonic ts": ("Panasonic MIL DLNA CP", "ts", ":video/vnd.dlna.mpeg-tts:"),
     "LG dot": (LG, "mkv", "<dc:title>Café's.<"),
     "Panasonic": ("Panasonic MIL DLNA CP", "mkv", 'pv:subtitleFileUri="http://h/subtitles/8.srt"'),
     "Sony ts": (BRAVIA, "ts", ":video/mpeg:"),
@@ -48,7 +52,7 @@ QUIRKS = {
     "Sony Blu-ray mkv": (SONY_DISC, "mkv", ":video/divx:"),
     "PlayStation avi": ("PLAYSTATION 3", "avi", ":video/divx:"),
     "Xbox avi": ("Xbox/2.0.4548.0 UPnP/1.0", "avi", ":video/avi:"),
-    "Bose": ("Bose SoundTouch", "mkv", "Café&apos;s"),
+    "Bose": ("Allegro-Software-WebClient/5.40b1 DLNADOC/1.50", "mkv", "Café&apos;s"),
     "Yamaha": ("KnOS/3.2 UPnP/1.0", "mkv", "<dc:title>Cafe's<"),
 }
 
@@ -80,6 +84,29 @@ def test_brand(client, extension, expected):
 @pytest.mark.parametrize(("mime_type", "facts", "profile"), PROFILES.values(), ids=PROFILES)
 def test_profile(mime_type, facts, profile):
     assert true_profile(mime_type, facts) == profile
+
+
+MPEG = {
+    "a DVD": ("mpg", "mpeg", "mpeg2video", 720, 576, "ac3", "MPEG_PS_PAL"),
+    "a recording": ("ts", "mpegts", "mpeg2video", 720, 576, "mp2", "MPEG_TS_SD_EU_ISO"),
+    "a camcorder": ("mts", "mpegts", "h264", 1920, 1080, "ac3", "AVC_TS_HD_50_AC3_T"),
+    "too large": ("ts", "mpegts", "h264", 3840, 2160, "ac3", None),
+    "other sound": ("ts", "mpegts", "h264", 1920, 1080, "dts", None),
+}
+
+
+@pytest.mark.parametrize("row", MPEG.values(), ids=MPEG)
+def test_only_sony_gets_video_profiles(row):
+    extension, container, codec, width, height, audio, expected = row
+    streams = (
+        StreamFacts(0, "video", codec, width=width, height=height),
+        StreamFacts(1, "audio", audio),
+    )
+    mime_type = FORMATS[extension].mime_type
+    proven = true_profile(mime_type, Facts(format=container, streams=streams))
+    file_format = Format(Medium.VIDEO, extension, mime_type, proven)
+    assert profile_for(file_format, recognize(BRAVIA)) == expected
+    assert profile_for(file_format, recognize(LG)) is None
 
 
 def test_another_parser_reads_the_resources():

@@ -25,6 +25,7 @@ def test_remote_lines_are_relayed_without_showing_their_password(dlna, tmp_path)
         assert b"secret" not in etree.tostring(remote.getparent())
         part = tv.fetch(value(remote, "res"), {"Range": "bytes=10-19"})
         assert (part.status, part.body) == (206, song[10:20])
+        assert value(live, "date").startswith("20")
         played = tv.fetch(value(live, "res"))
         assert played.headers["Content-Type"] == "video/mpegurl"
         assert f"{web.url()}/parts/1.ts?sig=a%2Fb\n" in played.body.decode()
