@@ -4,7 +4,8 @@ Paths of derived files hold the file's id and revision, so nothing ever needs in
 """
 
 import secrets
-from functools import cache
+
+from cachetools import cached
 
 from ister import config
 from ister.catalog.kinds import DirectoryPurpose
@@ -20,7 +21,12 @@ from ister.storage.config import StorageConfig
 from ister.storage.names import from_disk
 
 
-@cache
+def _settings_for(purpose: DirectoryPurpose) -> tuple[str | None, ...]:
+    storages = config.read(StorageConfig)
+    return purpose, storages.cache_location, storages.cache_connection
+
+
+@cached({}, key=_settings_for)  # So that an edit of the settings needs no restart.
 def own_directory(purpose: DirectoryPurpose) -> Directory:
     """Return this node's cache or kept files. The cache may be on S3, so use `storage_of`."""
     storages = config.read(StorageConfig)

@@ -13,6 +13,7 @@ from ister.catalog.sources import storage_of
 from ister.catalog.stores import own_directory
 from ister.checks import Finding, Level
 from ister.cluster import heartbeat
+from ister.cluster.membership import leave_if_new
 from ister.errors import IsterError
 from ister.jobs.config import broker_url
 from ister.storage.base import StorageKind, describe
@@ -26,6 +27,7 @@ def refuse_misfit(url: str) -> None:
     """Raise the first error of `check_fit`, and log its warnings. For a node's start."""
     for finding in check_fit(url):
         if finding.level is Level.ERROR:
+            leave_if_new()
             raise IsterError(finding.message)
         logger.warning("%s", finding.message)
 

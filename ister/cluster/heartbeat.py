@@ -52,6 +52,7 @@ class NodeReport(msgspec.Struct, frozen=True):
     directories: list[DirectoryReport] = []
     helper_disks: list[HelperDisk] = []
     helped_ids: list[int] = []  # Of those same directories.
+    helped_nodes: list[int] = []  # The ids of the nodes that it reaches and helps.
     offload_jobs: list[str] = []  # The stages that it leaves to helpers now.
     queues: list[str] = []
     cache_id: int | None = None
@@ -122,6 +123,7 @@ def publish_report() -> None:
         directories=list(map(_describe, own)),
         helper_disks=[HelperDisk(d.name, queues.offloadable_stages()) for d in helped],
         helped_ids=[directory.pk for directory in helped],
+        helped_nodes=[node.pk for node in peers] if queues.is_helper() else [],
         offload_jobs=queues.offloadable_stages() if offloads else [],
         queues=queues.own_queues(),
         cache_id=own_directory(DirectoryPurpose.CACHE).pk,

@@ -4,8 +4,8 @@ import secrets
 
 from django.db import connection, transaction
 
-from ister.catalog.models import Node
-from ister.catalog.nodes import own_name, own_url, running_nodes, this_node
+from ister.catalog.models import Image, Node
+from ister.catalog.nodes import library_directories, own_name, own_url, running_nodes, this_node
 from ister.datafolder import kept_value
 from ister.errors import IsterError
 
@@ -26,6 +26,18 @@ def join() -> None:
         _rename([node for node in nodes.values() if node.identity], name, identity)
     if this_node().identity != identity:
         Node.objects.filter(pk=this_node().pk).update(identity=identity)
+
+
+def leave_if_new() -> None:
+    """Delete this node's row if it has never run and holds nothing."""
+    node = Node.objects.get(pk=this_node().pk)
+    has_media = library_directories().exists()
+    if node.seen_at or has_media or Image.objects.filter(directory__node=node).exists():
+        return
+    with transaction.atomic():
+        node.directories.all().delete()
+        node.delete()
+    this_node.cache_clear()
 
 
 def _check_url(url: str) -> None:

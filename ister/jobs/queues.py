@@ -41,15 +41,18 @@ def own_jobs() -> Q:
     """Select the jobs for this node's worker.
 
     An owner leaves offloadable work alone for as long as a helper's heartbeat says that it
-    reaches the directory. Once such a job has failed, only the owner tries it again.
+    reaches the owner or the directory: a new directory is in no heartbeat yet. Once such a job
+    has failed, only the owner tries it again.
     """
-    helped = dict(running_nodes().values_list("pk", "info__helped_ids"))
+    reports = list(running_nodes().values_list("pk", "info__helped_ids", "info__helped_nodes"))
+    helped = {pk: directory_ids for pk, directory_ids, _ in reports}
+    has_helper = any(this_node().pk in (node_ids or ()) for _, _, node_ids in reports)
     by_us = helped.pop(this_node().pk, None) or []
     by_others = [directory_id for ids in helped.values() for directory_id in ids or ()]
     offloadable = Q(stage__in=offloadable_stages(), attempts=0)
     queued = Q(queue__in=own_queues())
     if not is_helper():
-        queued &= ~(offloadable & Q(directory__in=by_others))
+        queued &= ~(offloadable if has_helper else offloadable & Q(directory__in=by_others))
     return queued | (offloadable & Q(directory__in=by_us))
 
 

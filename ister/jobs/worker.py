@@ -11,7 +11,7 @@ from celery.exceptions import SecurityWarning
 from django.db import Error, close_old_connections, connection
 
 from ister import config
-from ister.catalog.nodes import this_node
+from ister.catalog.nodes import running_nodes, this_node
 from ister.jobs import nudges
 from ister.jobs.celery_app import TASK_NAME, app, link
 from ister.jobs.config import JobsConfig
@@ -64,6 +64,8 @@ def _take_turn_in_lane(stage: Stage, directory_id: int | None, subject: str) -> 
         turn = take_turn(job.pk)
     finally:
         _slots[stage.lane].release()
+    if stage.offloadable and turn is Turn.FINISHED and running_nodes().count() > 1:
+        logger.info("The node %s finished %s of %s.", this_node(), stage.name, job.directory)
     if turn not in (Turn.IDLE, Turn.BUSY):
         _wake_next(stage.lane, job)
     return turn

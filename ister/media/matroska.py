@@ -41,12 +41,21 @@ def text_tracks_only(stream: BinaryIO) -> BinaryIO | None:
 
 def language_tags(stream: BinaryIO) -> list[str]:
     """Return each track's tag, such as "pt-BR", or "". FFmpeg reads only the older, bare code."""
+    return _track_texts(stream, _LANGUAGE_TAG)
+
+
+def codec_ids(stream: BinaryIO) -> list[str]:
+    """Return each track's codec as Matroska names it, such as "S_TEXT/WEBVTT"."""
+    return _track_texts(stream, _CODEC_ID)
+
+
+def _track_texts(stream: BinaryIO, field: int) -> list[str]:
     with suppress(_UnusualError):
         for start, stop in _contents(stream, _SEGMENT, 0, size_of(stream)):
             for tracks in _contents(stream, _TRACKS, start, stop):
                 entries = _contents(stream, _TRACK_ENTRY, *tracks)
-                tags = (next(_contents(stream, _LANGUAGE_TAG, *e), (0, 0)) for e in entries)
-                return [_read(stream, *tag).decode("ascii", "replace") for tag in tags]
+                texts = (next(_contents(stream, field, *e), (0, 0)) for e in entries)
+                return [_read(stream, *text).decode("ascii", "replace") for text in texts]
     return []
 
 

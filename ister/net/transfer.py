@@ -36,7 +36,7 @@ _NAT64 = IPv6Network("64:ff9b::/96")
 @dataclass(frozen=True, slots=True)
 class Request:
     url: str
-    method: str = "GET"  # for FTP also the listing commands MLSD and LIST
+    method: str = "GET"  # for FTP also the listing commands MLSD, LIST and NLST
     headers: Mapping[str, str] = field(default_factory=dict)
     body: bytes | None = None
     public_only: bool = False

@@ -12,6 +12,7 @@ from ister.storage.ftp_listing import Listed, parse_listing
 from ister.storage.names import from_disk, join, to_disk
 
 MAX_DEPTH = 8
+LISTING_COMMANDS: tuple[str, ...] = ("MLSD", "LIST", "NLST")  # The most telling first.
 MAX_LISTING_BYTES = 64 * 1024 * 1024
 
 
@@ -24,7 +25,7 @@ class FtpStorage(UrlStorage):
         root, _, name = path.rpartition("/") if spec.single_file else (path, "", "")
         self._root = str(url._replace(path=_quoted(root), query="", fragment=""))
         self._only_name = from_disk(name)
-        self._listing_command = "MLSD"
+        self._listing_commands = LISTING_COMMANDS
 
     def url_of(self, path: str) -> str:
         if ".." in path.split("/"):
@@ -38,23 +39,27 @@ class FtpStorage(UrlStorage):
         return [self._entry(folder, child) for child in children]
 
     def _listing(self, url: str) -> bytes:
-        try:
-            return client.fetch(url, method=self._listing_command, max_bytes=MAX_LISTING_BYTES).body
-        except StatusError as error:
-            if error.status != 403:
-                raise
-        listing = client.fetch(url, method="LIST", max_bytes=MAX_LISTING_BYTES).body
-        self._listing_command = "LIST"
-        return listing
+        """Return the answer to the first command that the server takes, and keep to that one."""
+        commands = self._listing_commands
+        while True:
+            try:
+                listing = client.fetch(url, method=commands[0], max_bytes=MAX_LISTING_BYTES).body
+            except StatusError as error:
+                if error.status != 403 or not (commands := commands[1:]):
+                    raise
+            else:
+                self._listing_commands = commands
+                return listing
 
     def _entry(self, folder: str, child: Listed) -> Entry:
         name = from_disk(child.name)
-        size = child.size
+        size, mtime_ns = child.size, child.modified_s * 10**9
         if child.is_folder is None:
             with suppress(StatusError):  # As for a folder.
-                size = self.stat(join(folder, name)).size
+                found = self.stat(join(folder, name))
+                size, mtime_ns = found.size, mtime_ns or found.mtime_ns
         if child.is_folder is False or (child.is_folder is None and size):
-            return Entry(name, EntryKind.FILE, size, child.modified_s * 10**9)
+            return Entry(name, EntryKind.FILE, size, mtime_ns)
         if join(folder, name).count("/") >= MAX_DEPTH:
             problem = f"An FTP folder more than {MAX_DEPTH} deep. Add it as a location of its own."
             return Entry(name, EntryKind.REFUSED, problem=problem)

@@ -33,6 +33,7 @@ _ADVICE = {
         "aa aax aaxc m4p": "It is copy-protected: use an unprotected copy.",
         "rm rmvb asf ogm wtv dvr-ms f4v mxf": "Remux it to MKV or MP4.",
         "avif jxl tbn cr2 nef arw dng": "Save it as JPEG or PNG.",
+        "txt": "If it holds subtitles, rename it to .srt or .sub; until then only TVs get it.",
         "cbt cba": "Repack it as CBZ.",
     }.items()
     for extension in extensions.split()

@@ -15,7 +15,7 @@ from ister.media.languages import (
     language_in_title,
     parse_language,
 )
-from ister.media.matroska import language_tags
+from ister.media.matroska import codec_ids, language_tags
 from ister.media.mp4 import without_long_tables
 from ister.media.text import clean_text
 from scanning.readers.tags import chapter_marks
@@ -31,6 +31,11 @@ _STILLS = _PICTURE | Disposition.timed_thumbnails.value
 
 def read_video(stream: BinaryIO) -> Facts:
     facts = probe(stream)[0]
+    if facts.format == "matroska" and any(found.codec == "unknown" for found in facts.streams):
+        # FFmpeg has no name for WebVTT as mkvmerge stores it.
+        webvtt = {n for n, name in enumerate(codec_ids(stream)) if name.startswith("S_TEXT/WEBVTT")}
+        named = (replace(s, codec="webvtt") if s.index in webvtt else s for s in facts.streams)
+        facts = replace(facts, streams=tuple(named))
     varies = any(found.language in LANGUAGES_WITH_VARIANTS for found in facts.streams)
     if not varies or facts.format != "matroska":
         return facts

@@ -116,6 +116,18 @@ def test_an_owner_leaves_work_to_a_helper_only_while_that_works(films):
     assert ours()
 
 
+def test_an_owner_leaves_a_directory_that_its_helper_has_not_reported_yet(films):
+    job = todo.request("subtitles", films.pk)
+    running_node("helper", info={"helped_ids": [], "helped_nodes": [this_node().pk]})
+    assert not Job.objects.filter(own_jobs(), pk=job.pk).exists()
+
+
+def test_the_cache_follows_its_setting_without_a_restart(data_dir):
+    assert own_directory(DirectoryPurpose.CACHE).kind == "local"
+    (data_dir / "ister.toml").write_text('cache_location = "s3://bucket/cache"')
+    assert own_directory(DirectoryPurpose.CACHE).kind == "s3"
+
+
 def test_a_clock_that_was_set_back_keeps_no_dead_node_running():
     up, dead = running_node("up"), running_node("dead")
     Node.objects.filter(pk=dead.pk).update(seen_at=dead.seen_at + timedelta(days=400))
@@ -146,6 +158,7 @@ def test_a_node_that_does_not_fit_is_refused(url, info, message):
     running_node("other", url="http://other", info=info)
     with pytest.raises(IsterError, match=message):
         refuse_misfit(url)
+    assert [node.name for node in Node.objects.all()] == ["other"]
 
 
 def test_a_running_nodes_name_is_not_taken_over():

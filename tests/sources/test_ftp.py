@@ -19,18 +19,22 @@ pytestmark = pytest.mark.django_db
 ODD = "Björk; 100%/Post #1?/01 - a  b.mp3"
 
 
-@pytest.mark.parametrize("kind", ["mlsd", "list"])
-def test_folder_is_scanned_read_and_played(tmp_path, kind):
+@pytest.mark.parametrize("kind", ["mlsd", "list", "nlst"])
+def test_folder_is_scanned_read_and_played(tmp_path, kind, capsys):
     song = write_audio(tmp_path / "site/my music" / ODD, title="Army of Me").read_bytes()
     (tmp_path / "site/my music/l.m3u").write_text(ODD)
-    with ftp_stand_in(tmp_path / "site", login="anna:s3cret/#?", mlsd=kind == "mlsd") as url:
+    listing = {"mlsd": kind == "mlsd", "names_only": kind == "nlst"}
+    with ftp_stand_in(tmp_path / "site", login="anna:s3cret/#?", **listing) as url:
         shown = run("scan", f"{url}/my music/", "--type", "music", "--quick")
         assert (files()[ODD]["title"], files()[ODD]["size"]) == ("Army of Me", len(song))
         assert content(source_of(File.objects.get(path=ODD)).payload(), 9, 99) == song[9:99]
         assert content(payload_of(Line.objects.get(), own_url="")) == song
     shown += run("scan", "--json") + run("library", "list") + run("files", "--json")
     assert files()[ODD]["state"] == "ok"  # The server is down, which deletes nothing.
-    assert "connect" in shown and "s3cret" not in shown
+    capsys.readouterr()
+    run("files")
+    warned = capsys.readouterr().err
+    assert "connect" in shown and "connect" in warned and "s3cret" not in shown + warned
 
 
 def test_ftps_site_through_the_command(tmp_path, ister):

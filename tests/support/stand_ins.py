@@ -132,7 +132,7 @@ class _WebHandler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def ftp_stand_in(root, *, login="anna:s3cret", mlsd=True, certificate=None):
+def ftp_stand_in(root, *, login="anna:s3cret", mlsd=True, names_only=False, certificate=None):
     """Serve a folder read-only, and yield its URL with the login. A certificate makes it FTPS."""
     from pyftpdlib import authorizers, handlers, ioloop, servers
 
@@ -146,6 +146,8 @@ def ftp_stand_in(root, *, login="anna:s3cret", mlsd=True, certificate=None):
 
     if not mlsd:
         Handler.proto_cmds = {k: v for k, v in Handler.proto_cmds.items() if k[:3] != "MLS"}
+    if names_only:
+        Handler.proto_cmds = {k: v for k, v in Handler.proto_cmds.items() if k != "LIST"}
     Handler.authorizer.add_user(*login.split(":", 1), str(root))
     loop = ioloop.IOLoop()
     server = servers.FTPServer(("127.0.0.1", 0), Handler, ioloop=loop)

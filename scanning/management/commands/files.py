@@ -7,10 +7,10 @@ import msgspec
 
 from ister.catalog.kinds import FileState
 from ister.catalog.libraries import library_named
-from ister.catalog.models import File
+from ister.catalog.models import Directory, File
 from ister.command import IsterCommand, shown
 from ister.db.bulk import chunked
-from scanning.report import describe_files
+from scanning.report import describe_files, unavailable_folders
 
 _LINES_PER_WRITE = 200
 
@@ -24,9 +24,12 @@ class Command(IsterCommand):
         parser.add_argument("--json", action="store_true", help="one JSON object a line")
 
     def handle(self, *, library: str | None, state: str | None, **options: Any) -> None:
-        files = File.objects.filter(directory__library__isnull=False)
+        directories = Directory.objects.filter(library__isnull=False)
         if library:
-            files = files.filter(directory__library=library_named(library))
+            directories = directories.filter(library=library_named(library))
+        files = File.objects.filter(directory__in=directories)
+        for place, error in unavailable_folders(directories):
+            self.stderr.write(shown(f"Unavailable: {place}: {error}"))
         if state:
             files = files.filter(state=state)
         if options["json"]:
