@@ -1,7 +1,9 @@
 """What the player in the page is told, and where an item's queue comes from."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from django.http import HttpRequest, QueryDict
 from django.urls import reverse
 
 from ister.accounts.models import User
@@ -10,11 +12,17 @@ from ister.catalog.models import File, Item
 from ister.catalog.models.queues import SourceType
 from ister.console.contents import Timeline
 from ister.console.pages import address
-from ister.errors import NotFoundError
+from ister.errors import IsterError, NotFoundError
 from ister.media.formats import Medium
 from ister.playback.history import statuses_of
 from ister.playback.media import as_played, media_id
 from ister.playback.queue_sources import QueueRequest
+from ister.streaming.clients import client_of
+from ister.streaming.decision import Client
+
+# What a browser takes, until the player has left its own answer in this cookie.
+_TAKES_COOKIE = "ister_takes"
+_ANY_BROWSER = "videoCodecs=h264&audioCodecs=aac,mp3&hdr="
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +61,13 @@ def cue_of(
         ],
         progress_url=reverse("progress", args=[stretch.item_id]) if reports else None,
     )
+
+
+def browser_of(request: HttpRequest) -> Client:
+    """Return what the browser can play."""
+    with suppress(KeyError, IsterError):
+        return client_of(QueryDict(request.COOKIES[_TAKES_COOKIE]))
+    return client_of(QueryDict(_ANY_BROWSER))
 
 
 def resume_point(user: User, item: Item) -> tuple[int | None, int] | None:

@@ -1,14 +1,18 @@
 """The main journeys in Chromium. A console error or a serious axe finding fails them."""
 
+import json
 import re
 
 import pytest
 from django.conf import settings
+from django.urls import reverse
 
 from ister.catalog.models import File, Segment, WatchStatus
 from tests.console.conftest import Visitor, item
+from tests.streaming.hls.clips import clip
 from tests.support import media
 from tests.support.browser import browser  # noqa: F401
+from tests.support.catalog import scan
 from tests.support.installation import free_port, wait_until
 
 PHONE = {"width": 360, "height": 740}
@@ -118,3 +122,33 @@ def test_an_album_plays_through_and_a_comic_turns_by_keyboard(visit, tab, catalo
     tab.keyboard.press("/")
     tab.keyboard.type("lokcs\n")
     tab.get_by_role("heading", name="Albums").wait_for()
+
+
+ORIGINALS = {
+    "the picture is copied beside converted sound": ("libx264", "eac3", True),
+    "what the browser cannot show is no original": ("mpeg2video", "mp2", False),
+}
+
+
+@pytest.mark.parametrize(("video", "sound", "is_copied"), ORIGINALS.values(), ids=ORIGINALS)
+def test_original_is_played_where_it_can_be(visit, tab, tmp_path, video, sound, is_copied):
+    media.write_bytes(tmp_path / "Clip (2020).mkv", clip(video=video, sounds=(sound,)))
+    scan(tmp_path, "movie")
+    asked = []
+    tab.on("request", lambda request: asked.append(request.url))
+    visit(reverse("play", args=[item(kind="movie").pk]))
+    tab.wait_for_function("() => document.querySelector('video').currentTime > 0.5")
+    segments = [url for url in asked if "seg_video" in url]
+    assert {"_copy_" in url for url in segments} == {is_copied}
+    assert any("seg_audio_1_" in url and "_copy" not in url for url in asked)
+    assert ("Original" in tab.locator("#quality").text_content()) is is_copied
+
+
+def test_version_that_the_browser_plays_is_the_default(visit, tab, tmp_path):
+    for label, video in (("A", "mpeg2video"), ("B", "libx264")):
+        media.write_bytes(tmp_path / f"Clip (2020)/Clip (2020) - {label}.mkv", clip(video=video))
+    scan(tmp_path, "movie")
+    for _ in ("before", "after the browser has said what it takes"):
+        visit(reverse("play", args=[item(kind="movie").pk]) + "?restart")
+        cue = json.loads(tab.locator("#cue").text_content())
+        assert File.objects.get(pk=cue["file_id"]).path.endswith("B.mkv")

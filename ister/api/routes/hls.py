@@ -9,7 +9,6 @@ from django.urls import path
 from ister.accounts.visibility import scope_of
 from ister.api.content import content
 from ister.catalog.models import File
-from ister.catalog.queries.items import parse_id
 from ister.catalog.queries.stretches import Stretch, find_media
 from ister.errors import IsterError, NotFoundError
 from ister.media.facts import UnreadableError
@@ -17,7 +16,7 @@ from ister.media.formats import extension_of, format_of
 from ister.net.payload import Payload, version_tag
 from ister.net.responses import PayloadResponse, problem
 from ister.rest import RETRY_AFTER_S, UserRequest, route
-from ister.streaming.decision import Client
+from ister.streaming.clients import client_of, listed
 from ister.streaming.hls.outline import FMP4, SEGMENT_EXTENSIONS, TS
 from ister.streaming.hls.parts import CONTENT_TYPES
 from ister.streaming.hls.service import parts_of
@@ -81,37 +80,15 @@ def _wishes(request: HttpRequest) -> Wishes:
     subtitle_format = (request.GET.get("subtitleFormat") or "webvtt").lower()
     if subtitle_format not in _SUBTITLE_FORMATS:
         raise IsterError("subtitleFormat must be WEBVTT or SRT.")
-    containers = _names(request, "containers")
+    containers = listed(request.GET, "containers")
     if containers is None:
         agent = request.headers.get("User-Agent", "")
         is_ffmpeg = subtitle_format == "srt" or agent.startswith(_FFMPEG_AGENTS)
         containers = FFMPEG_CONTAINERS if is_ffmpeg else (TS, FMP4)
     elif not set(containers) <= set(SEGMENT_EXTENSIONS):
         raise IsterError(f"containers may name only {', '.join(SEGMENT_EXTENSIONS)}.")
-    client = Client(
-        video_codecs=_names(request, "videoCodecs"),
-        audio_codecs=_names(request, "audioCodecs"),
-        hdr=_names(request, "hdr"),
-        max_channels=_limit(request, "maxChannels"),
-        max_bit_rate=_limit(request, "maxBitrate"),
-        max_width=_limit(request, "maxWidth"),
-        max_height=_limit(request, "maxHeight"),
-    )
     direct, transcode = _switch(request, "direct"), _switch(request, "transcode")
-    return Wishes(direct, transcode, subtitle_format, client, (TS, *containers))
-
-
-def _names(request: HttpRequest, name: str) -> tuple[str, ...] | None:
-    text = request.GET.get(name)
-    return None if text is None else tuple(text.lower().replace(",", " ").split())
-
-
-def _limit(request: HttpRequest, name: str) -> int | None:
-    if not (text := request.GET.get(name)):
-        return None
-    if not (limit := parse_id(text)):
-        raise IsterError(f"{name} must be a whole number, from 1.")
-    return limit
+    return Wishes(direct, transcode, subtitle_format, client_of(request.GET), (TS, *containers))
 
 
 def _switch(request: HttpRequest, name: str) -> bool:

@@ -24,6 +24,7 @@ from ister.playback.continue_watching import start_of
 from ister.playback.heartbeat import Heartbeat, beat
 from ister.playback.queue_sources import source_of
 from ister.streaming.book_pages import reader_format
+from ister.streaming.clients import default_stretch
 
 UP_NEXT = 12
 
@@ -40,7 +41,8 @@ def play(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
         raise NotFoundError("It has no file to play. A podcast’s episode has to be fetched first.")
     resume = None if "restart" in request.GET else playing.resume_point(user, item)
     file_id = parse_id(request.GET.get("file")) or (resume and resume[0])
-    stretch = next((each for each in stretches if each.file_id == file_id), stretches[0])
+    stretch = next((each for each in stretches if each.file_id == file_id), None)
+    stretch = stretch or default_stretch(stretches, playing.browser_of(request))
     [timeline] = contents.timelines_of([stretch])
     start_ms = resume[1] if resume and resume[0] in (None, stretch.file_id) else None
     card, *later = cards_of(scope, [item, *_after(user, scope, item)])

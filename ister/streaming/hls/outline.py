@@ -115,6 +115,7 @@ class Outline(Struct, frozen=True):
             else replace(sound, copyable=False)
             for sound in self.sounds
         )
+        span = replace(span, restarts=self.span.restarts)
         return replace(self, duration_s=length_s, picture=picture, sounds=sounds, span=span)
 
 

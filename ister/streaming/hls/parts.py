@@ -67,6 +67,8 @@ class Subtitle:
     index: int
     # Reads a sidecar, or the text that was extracted earlier. Without it the video is read.
     read: Callable[[], bytes | None] | None = None
+    # Finds bitmap subtitles that lie beside the video, and the parts of their file.
+    find_bitmaps: Callable[[], tuple[tasks.BitmapFile, "Parts"]] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,7 +129,7 @@ class Parts:
             return webvtt_segment(self.span.cues(cues), plan, int(number))
         clock = outline.picture or outline.sounds[0]
         return self._answer(
-            tasks.TextTrack(clock.index, text.index, stream_id, plan, self.span), number
+            tasks.TextTrack(clock.index, text.index, stream_id, plan, outline.span), number
         )
 
     def _srt_playlist(self, stream_id: str) -> bytes:
@@ -148,14 +150,18 @@ class Parts:
             cues = _parsed(extracted.srt, None, None)
         return to_srt(self.span.cues(cues), shift_ms=timeline.STREAM_OFFSET_MS)
 
-    def _sprite_index(self, stream_id: str) -> Path:
-        return self._made(self._sprite_task(stream_id), f"bsub_{stream_id}.json")
+    def _sprite_index(self, stream_id: str) -> bytes:
+        index = msgspec.json.decode(self._sprites(stream_id, f"bsub_{stream_id}.json").read_bytes())
+        shift_ms = round(self.span.start_s * 1000)
+        cues = (cue for cue in index["cues"] if cue["e"] > shift_ms)
+        index["cues"] = [c | {"s": max(0, c["s"] - shift_ms), "e": c["e"] - shift_ms} for c in cues]
+        return msgspec.json.encode(index)
 
     def _sprite_sheet(self, stream_id: str, number: str) -> Path:
         name = f"bsub_{stream_id}_{number}.png"
-        if name not in msgspec.json.decode(self._sprite_index(stream_id).read_bytes())["sheets"]:
+        if name not in msgspec.json.decode(self._sprite_index(stream_id))["sheets"]:
             raise NotFoundError(_NO_SUCH_PART)
-        return self._made(self._sprite_task(stream_id), name)
+        return self._sprites(stream_id, name)
 
     def _outline(self) -> Outline:
         return self._whole_outline().within(self.span)
@@ -187,7 +193,8 @@ class Parts:
         if outline.picture is None:
             raise NotFoundError("The file has no video.")
         if outline.picture.is_copied_in(rendition):
-            task = tasks.PlanKeyframes(outline.picture.index, self._whole_outline().duration_s)
+            whole = self._whole_outline()
+            task = tasks.PlanKeyframes(outline.picture.index, whole.duration_s, whole.span)
             stored = self._made(task, tasks.KEYFRAMES_NAME).read_bytes()
             plan = msgspec.json.decode(stored, type=SegmentPlan).until(outline.duration_s)
         elif rendition.container == TS:
@@ -233,12 +240,14 @@ class Parts:
         picture = self._outline().picture
         return _parsed(data, picture.frame_rate if picture else None, text.choice.label.language)
 
-    def _sprite_task(self, stream_id: str) -> tasks.DrawSprites:
+    def _sprites(self, stream_id: str, name: str) -> Path:
         for subtitle in self.subtitles():
             if subtitle.choice.id == stream_id and subtitle.codec in SPRITE_CODECS:
                 picture = self._outline().picture
                 size = picture.stored_size if picture else _DVD_SIZE
-                return tasks.DrawSprites(subtitle.index, f"bsub_{stream_id}", size)
+                file, maker = subtitle.find_bitmaps() if subtitle.find_bitmaps else (None, self)
+                task = tasks.DrawSprites(subtitle.index, f"bsub_{stream_id}", size, file)
+                return maker._made(task, name)
         raise NotFoundError("The file has no such PGS or VobSub subtitle.")
 
     def _answer(

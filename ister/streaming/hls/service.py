@@ -13,7 +13,7 @@ from ister.catalog.queries.stretches import Stretch
 from ister.catalog.sources import source_of, source_of_text
 from ister.errors import NotFoundError
 from ister.jobs.decoders import core_count
-from ister.media.formats import Medium
+from ister.media.formats import Medium, extension_of
 from ister.media.streams import read_whole
 from ister.media.subtitles import MAX_SUBTITLE_BYTES
 from ister.streaming.cache import configured_cache
@@ -23,7 +23,7 @@ from ister.streaming.hls.machine import this_machine
 from ister.streaming.hls.outline import Label
 from ister.streaming.hls.parts import Dub, Parts, Subtitle
 from ister.streaming.hls.playlists import TextChoice
-from ister.streaming.hls.tasks import Lane
+from ister.streaming.hls.tasks import BitmapFile, Lane
 from ister.streaming.hls.timeline import WHOLE, Span
 from ister.streaming.hls.variants import Wishes
 
@@ -69,7 +69,6 @@ def parts_of(
         file_id=str(file.pk),
         opener=source_of(file).open,
         folder=encoders().cache.folder(key),
-        subtitles=partial(_subtitles_of, file),
         viewer=viewer,
         wishes=wishes or Wishes(),
         query=query,
@@ -77,26 +76,45 @@ def parts_of(
         span_folder=span_folder,
         keeps_up=lambda picture, size: this_machine().keeps_up(picture, size),
     )
-    return replace(parts, dubs=partial(_dubs_of, file, parts))
+    subtitles, dubs = partial(_subtitles_of, file, parts), partial(_dubs_of, file, parts)
+    return replace(parts, subtitles=subtitles, dubs=dubs)
 
 
 def _key_of(file: File) -> str:
     return f"{file.pk}-{file.revision}-{file.size}-{file.mtime_ns}"
 
 
+def _beside(parts: Parts, sidecar: File, *more: File) -> Parts:
+    """Return the parts of a file beside the video, in a folder that a change to any leaves."""
+    key = "-".join([(parts.span_folder or parts.folder).name, *map(_key_of, (sidecar, *more))])
+    folder = encoders().cache.folder(key)
+    return replace(parts, opener=source_of(sidecar).open, folder=folder, span_folder=None)
+
+
 def _dubs_of(file: File, parts: Parts) -> list[Dub]:
     streams = file.streams.filter(type=StreamType.AUDIO, sidecar__state=FileState.OK)
-    found = []
-    for stream in streams.select_related("sidecar__directory").order_by("index"):
-        assert stream.sidecar is not None
-        key = f"{(parts.span_folder or parts.folder).name}-{_key_of(stream.sidecar)}"
-        folder, opener = encoders().cache.folder(key), source_of(stream.sidecar).open
-        own = replace(parts, opener=opener, folder=folder, span_folder=None)
-        found.append(Dub(stream.index, stream.sidecar_index, _label_of(stream), own))
-    return found
+    return [
+        Dub(stream.index, stream.sidecar_index, _label_of(stream), _beside(parts, stream.sidecar))
+        for stream in streams.select_related("sidecar__directory").order_by("index")
+        if stream.sidecar is not None
+    ]
 
 
-def _subtitles_of(file: File) -> list[Subtitle]:
+def _bitmaps_of(stream: Stream, parts: Parts) -> tuple[BitmapFile, Parts]:
+    sidecar = stream.sidecar
+    assert sidecar is not None
+    if extension_of(sidecar.path) != "idx":
+        return BitmapFile(0, None), _beside(parts, sidecar)
+    path = f"{sidecar.path[:-3]}sub".lower()
+    for other in File.objects.filter(folder=sidecar.folder_id, missing_since=None):
+        if other.path.lower() == path:
+            return BitmapFile(stream.sidecar_index, source_of(sidecar)), _beside(
+                parts, other, sidecar
+            )
+    raise NotFoundError("The .sub file that belongs to this .idx file is gone.")
+
+
+def _subtitles_of(file: File, parts: Parts) -> list[Subtitle]:
     streams = file.streams.filter(type=StreamType.SUBTITLE, sidecar__missing_since=None)
     return [
         Subtitle(
@@ -104,6 +122,7 @@ def _subtitles_of(file: File) -> list[Subtitle]:
             stream.codec,
             stream.index,
             partial(_stored_text, stream),
+            find_bitmaps=partial(_bitmaps_of, stream, parts) if stream.sidecar_id else None,
         )
         for stream in streams.order_by("index")
     ]

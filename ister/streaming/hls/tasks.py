@@ -6,6 +6,7 @@ A task runs in steps. A step of a track is one segment; any other task is a sing
 from dataclasses import dataclass
 from enum import Enum
 
+from ister.storage.source import Source
 from ister.streaming.hls.outline import (
     HEADER_EXTENSIONS,
     SEGMENT_EXTENSIONS,
@@ -16,7 +17,7 @@ from ister.streaming.hls.outline import (
 )
 from ister.streaming.hls.timeline import WHOLE, SegmentPlan, Span
 
-OUTLINE_NAME = "outline-3.json"
+OUTLINE_NAME = "outline-4.json"
 KEYFRAMES_NAME = "keyframes.json"
 STRETCH_NAME = "stretch"
 
@@ -46,6 +47,7 @@ class ReadOutline:
 class PlanKeyframes:
     index: int
     duration_s: float
+    span: Span = WHOLE
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,10 +56,19 @@ class ExtractTexts:
 
 
 @dataclass(frozen=True, slots=True)
+class BitmapFile:
+    """Bitmap subtitles beside the video. The job's file is their .sup or .sub."""
+
+    index: int  # Among the languages of the .idx.
+    idx: Source | None
+
+
+@dataclass(frozen=True, slots=True)
 class DrawSprites:
     index: int
     stem: str
     video_size: tuple[int, int]
+    file: BitmapFile | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -25,11 +25,19 @@ MIN_LAST_SEGMENT_S = 1
 ROUNDING_S = 0.001
 
 
+class Restart(Struct, frozen=True):
+    """From this byte of a recording on, `shift_s` is added to its timestamps."""
+
+    position: int
+    shift_s: float
+
+
 class Span(Struct, frozen=True):
     """The stretch of a file that plays as a file of its own. Its start is then position zero."""
 
     start_s: float = 0
     length_s: float | None = None  # None if it runs to the file's end.
+    restarts: tuple[Restart, ...] = ()  # Of the whole file.
 
     def cues(self, cues: Sequence[Cue]) -> Sequence[Cue]:
         """Return the cues that show in the span, timed from its start."""

@@ -10,7 +10,7 @@ import pytest
 from ister.media.containers import open_container
 from ister.media.facts import UnreadableError
 from ister.streaming.hls import tasks, timeline
-from ister.streaming.hls.making import probing
+from ister.streaming.hls.making import probing, restarts
 from ister.streaming.hls.making.child import steps
 from tests.streaming.hls.clips import RATE, clip, frames_of, pictures_of, sound_of, tone
 
@@ -25,7 +25,7 @@ def video_track(data, quality):
     plan = timeline.even_plan(outline.duration_s, timeline.ENCODED_SEGMENT_S)
     if quality == "copy" and "ts" in outline.picture.containers:
         with open_container(io.BytesIO(data)) as container:
-            plan = probing.read_keyframe_plan(container, 0, outline.duration_s)
+            plan = probing.read_keyframe_plan(container, 0, outline.duration_s, outline.span)
     return tasks.VideoTrack(outline, quality, plan)
 
 
@@ -86,6 +86,25 @@ def test_large_file_without_index_is_cut_without_reading_it_all(monkeypatch):
     assert any(start % 2.5 > 0.1 for start in track.plan.starts_s)
     pictures = pictures_of(b"".join(after_seeks(data, track)))
     assert [number for _, number in pictures] == list(range(40 * RATE))
+
+
+@pytest.mark.parametrize("scan_bytes", [2000, 2**20], ids=["sampled", "read whole"])
+@pytest.mark.parametrize("starts_s", [(0, 0, 0), (3600, 10, 9000)], ids=["joined", "broadcast"])
+def test_recording_whose_timestamps_restart(monkeypatch, starts_s, scan_bytes):
+    monkeypatch.setattr(restarts, "SCAN_BYTES", scan_bytes)
+    data = b"".join(clip("mpegts", sounds=("mp2",), start_s=start) for start in starts_s)
+    assert outline_of(data).duration_s == pytest.approx(42, abs=0.05)
+    for quality in ("copy", "480p"):
+        pictures = pictures_of(b"".join(after_seeks(data, video_track(data, quality))))
+        assert pictures == [(pytest.approx(n / RATE, abs=0.02), n % 140) for n in range(420)]
+    for quality in ("copy", "192k"):
+        segments = after_seeks(data, audio_track(data, quality))
+        for number, segment in enumerate(segments):
+            times, values = sound_of(segment)
+            assert (times[0], times[-1]) == pytest.approx((6 * number, 6 * number + 6), abs=0.07)
+            # The note rises by 10 Hz a second, and starts again with each piece.
+            pitch = np.abs(np.fft.rfft(values[:48000])).argmax()
+            assert pitch == pytest.approx(445 + 10 * (6 * number % 14), abs=6)
 
 
 class Counting(io.BytesIO):

@@ -6,6 +6,30 @@ const media = document.querySelector("#player :is(video, audio)");
 const skip = byId("skip");
 let cue, hls, queue, hasPlayed, isLeaving;
 
+// The server's name for each codec, and one that the browser knows.
+const VIDEO_CODECS = {
+  h264: "avc1.640028", hevc: "hvc1.1.6.L120.90", "hevc-10": "hvc1.2.4.L120.90",
+  vp9: "vp09.00.40.08", "vp9-10": "vp09.02.40.10", "av1-10": "av01.0.08M.10",
+};
+const AUDIO_CODECS = { aac: "mp4a.40.2", ac3: "ac-3", eac3: "ec-3", flac: "flac", alac: "alac", opus: "opus" };
+const takes = whatBrowserTakes();
+// From this the server picks among a film's versions.
+document.cookie = `ister_takes=${takes}; path=/; max-age=31536000; samesite=lax`;
+
+function whatBrowserTakes() {
+  const plays = (type) => (Hls.isSupported() ? Hls.getMediaSource().isTypeSupported(type) : media.canPlayType(type));
+  const known = (kind, tags) => Object.keys(tags).filter((name) => plays(`${kind}/mp4; codecs="${tags[name]}"`));
+  const stated = new URLSearchParams({
+    videoCodecs: known("video", VIDEO_CODECS),
+    audioCodecs: [...known("audio", AUDIO_CODECS), "mp3"],
+    hdr: matchMedia("(dynamic-range: high)").matches ? "hdr10,hlg" : "",
+  });
+  const speakers = new AudioContext();
+  if (speakers.destination.maxChannelCount >= 6) stated.set("maxChannels", 8);
+  speakers.close();
+  return stated;
+}
+
 function fail(message) {
   byId("player-error").textContent = message;
   byId("player-error").hidden = !message;
@@ -26,12 +50,14 @@ function start() {
 
 function stream() {
   cue.direct = null;
-  if (!Hls.isSupported()) return (media.src = `${cue.hls}#t=${cue.start_ms / 1000}`);
+  if (!Hls.isSupported()) return (media.src = `${cue.hls}?${takes}#t=${cue.start_ms / 1000}`);
   // A home network is fast, and the original costs the server least.
   hls = new Hls({ startPosition: cue.start_ms / 1000, testBandwidth: false, abrEwmaDefaultEstimate: 1e8 });
   const named = (tracks) => tracks.map((track) => track.name);
   hls.on(Hls.Events.MANIFEST_PARSED, () => {
-    const heights = cue.is_video ? hls.levels.map((level) => level.uri.includes("_copy.") ? "Original" : `${level.height}p, ${(level.bitrate / 1e6).toFixed(1)} Mbit/s`) : [];
+    // The server lists first the best that it can keep up with.
+    hls.startLevel = hls.autoLevelCapping = hls.firstLevel;
+    const heights = cue.is_video ? hls.levels.map((level) => level.uri.includes("_video_copy") ? "Original" : `${level.height}p, ${(level.bitrate / 1e6).toFixed(1)} Mbit/s`) : [];
     offer("quality", heights, "Automatic", (index) => (hls.nextLevel = index));
   });
   hls.on(Hls.Events.SUBTITLE_TRACKS_UPDATED, () =>
@@ -42,7 +68,7 @@ function stream() {
   hls.on(Hls.Events.AUDIO_TRACK_SWITCHED, (_, { id }) => (byId("sound").value = id));
   hls.on(Hls.Events.ERROR, (_, error) => error.fatal && explain(error));
   for (const choice of document.querySelectorAll(".choices label")) choice.hidden = true;
-  hls.loadSource(cue.hls);
+  hls.loadSource(`${cue.hls}?${takes}`);
   hls.attachMedia(media);
 }
 

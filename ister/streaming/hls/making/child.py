@@ -22,6 +22,7 @@ from ister.storage.base import describe
 from ister.streaming.cache import store
 from ister.streaming.hls import tasks
 from ister.streaming.hls.making.audio import encode_audio
+from ister.streaming.hls.making.bitmap_files import read_bitmap_file
 from ister.streaming.hls.making.bitmaps import (
     BitmapDecoder,
     StoredPacket,
@@ -103,12 +104,16 @@ def steps(stream: BinaryIO, task: tasks.Task, first: int, folder: Path) -> Itera
         found = extract_subtitles(stream)
         yield [(tasks.extracted_name(one.stream_index), msgspec.json.encode(one)) for one in found]
         return
+    if isinstance(task, tasks.DrawSprites) and task.file is not None:
+        subtitles, packets = read_bitmap_file(stream, task.file)
+        yield sprite_files(BitmapDecoder(subtitles, task.video_size), packets, task.stem)
+        return
     with open_container(stream) as container:
         match task:
             case tasks.ReadOutline():
                 yield _outline(container)
-            case tasks.PlanKeyframes(index, duration_s):
-                plan = read_keyframe_plan(container, index, duration_s)
+            case tasks.PlanKeyframes(index, duration_s, span):
+                plan = read_keyframe_plan(container, index, duration_s, span)
                 yield [(tasks.KEYFRAMES_NAME, msgspec.json.encode(plan))]
             case tasks.DrawSprites():
                 yield _sprites(container, task, folder)

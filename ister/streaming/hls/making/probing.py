@@ -21,12 +21,14 @@ from ister.streaming.hls.making.reading import (
     Reader,
     decode,
     format_of,
+    guide_of,
     main_video,
     undecodable,
 )
+from ister.streaming.hls.making.restarts import find_restarts
 from ister.streaming.hls.making.transport import Timed, write_segment
 from ister.streaming.hls.outline import AAC_CODEC_TAG, FMP4, Label, Outline, Picture, Sound
-from ister.streaming.hls.timeline import AUDIO_SEGMENT_S, SegmentPlan, keyframe_plan
+from ister.streaming.hls.timeline import AUDIO_SEGMENT_S, WHOLE, SegmentPlan, Span, keyframe_plan
 
 # How much of a file without an index is read before its playlist is answered.
 MAX_SCAN_BYTES = 128 * MIB
@@ -67,8 +69,14 @@ def read_outline(container: InputContainer) -> Outline:
     if video is None and not audios:
         raise UnreadableError("The file holds neither video nor audio that can be decoded.")
     picture = None if video is None else _picture(container, video.index)
-    ends_s = _ends(container, [stream.index for stream in (video, *audios) if stream is not None])
-    duration_s = max(ends_s.values(), default=(container.duration or 0) / av.time_base)
+    span, stated_s = WHOLE, (container.duration or 0) / av.time_base
+    if (guide := guide_of(container)) is not None:
+        restarts, end_s = find_restarts(container, guide)
+        if restarts:
+            span, stated_s = Span(restarts=restarts), end_s - origin_ms(container) / 1000
+    indexes = [stream.index for stream in (video, *audios) if stream is not None]
+    ends_s = _ends(container, indexes, stated_s, span)
+    duration_s = max(ends_s.values(), default=stated_s)
     if not 0 < duration_s <= MAX_DURATION_S:
         raise UnreadableError(
             f"The file's length is unknown or over {MAX_DURATION_S // 3600} hours. Remux it."
@@ -78,7 +86,8 @@ def read_outline(container: InputContainer) -> Outline:
     peak = bit_rate * _ASSUMED_AUDIO_PEAK
     if picture is not None:
         peak = _indexed_peak(container, picture.index, duration_s) or bit_rate * _ASSUMED_VIDEO_PEAK
-    return Outline(duration_s, bool(ends_s), bit_rate, picture, sounds, round(max(peak, bit_rate)))
+    peak = round(max(peak, bit_rate))
+    return Outline(duration_s, bool(ends_s), bit_rate, picture, sounds, peak, span)
 
 
 def _indexed_peak(container: InputContainer, index: int, duration_s: float) -> float | None:
@@ -94,10 +103,12 @@ def _indexed_peak(container: InputContainer, index: int, duration_s: float) -> f
     return max((last - first) * 8 / (end - start) for (start, end), (first, last) in spans)
 
 
-def read_keyframe_plan(container: InputContainer, index: int, duration_s: float) -> SegmentPlan:
+def read_keyframe_plan(
+    container: InputContainer, index: int, duration_s: float, span: Span = WHOLE
+) -> SegmentPlan:
     if (plan := plan_from_index(container, index, duration_s)) is not None:
         return plan
-    reader = Reader(container, index)
+    reader = Reader(container, index, span=span)
     reader.rewind()
     times = []
     for packet in reader.packets():
@@ -190,17 +201,19 @@ def _label(stream: Any) -> Label:
     return Label(language.code, title, language.script or language.region, default=is_default)
 
 
-def _ends(container: InputContainer, indexes: list[int]) -> dict[int, float]:
+def _ends(
+    container: InputContainer, indexes: list[int], stated_s: float, span: Span
+) -> dict[int, float]:
     """Return where each stream really ends: headers estimate, or count subtitles in."""
-    stated_s = (container.duration or 0) / av.time_base
     if stated_s and not _seeks_cheaply(container, indexes[0], stated_s):
         return {}
     ends_s: dict[int, float] = {}
     for index in indexes:
         if index in ends_s:
             continue
-        reader = Reader(container, index, others=indexes if index == indexes[0] else ())
-        if len(indexes) > 1 or reader.stream.type == "video":
+        others = indexes if index == indexes[0] else ()
+        reader = Reader(container, index, others=others, span=span)
+        if len(indexes) > 1 or reader.stream.type == "video" or guide_of(container):
             reader.rewind()  # Something has been read already.
         for packet in reader.packets((stated_s or MAX_DURATION_S) - TAIL_S):
             if (timestamp := packet.dts if packet.pts is None else packet.pts) is not None:

@@ -11,6 +11,7 @@ from av.stream import Discard, Disposition
 
 from ister.media.containers import origin_ms
 from ister.media.facts import UnreadableError
+from ister.streaming.hls.making.restarts import evened, seek_evened
 from ister.streaming.hls.timeline import ROUNDING_S, WHOLE, Span
 
 Packet: TypeAlias = "av.Packet[Any]"
@@ -36,8 +37,10 @@ class Reader:
     ) -> None:
         self._container = container
         wanted = {index, *others}
+        self._guide = guide_of(container) if span.restarts else None
+        read = wanted if self._guide is None else {*wanted, self._guide.index}
         for stream in container.streams:
-            stream.discard = Discard.default if stream.index in wanted else Discard.all
+            stream.discard = Discard.default if stream.index in read else Discard.all
         self.streams = [container.streams[index] for index in sorted(wanted)]
         self.stream: Any = container.streams[index]
         self.origin_s = origin_ms(container) / 1000 + span.start_s
@@ -89,6 +92,9 @@ class Reader:
 
     def seek(self, time_s: float) -> bool:
         self._moved = True
+        if self._guide is not None:
+            seek_evened(self._container, self._guide, self.span.restarts, time_s + self.origin_s)
+            return True
         guide = self.stream
         if format_of(self._container) == "matroska":
             # Its index lists only video, so a seek in any other stream reads all the way there.
@@ -103,12 +109,26 @@ class Reader:
         self._moved = True
         started = self.stream.type != "video"
         with suppress(av.InvalidDataError):  # The container breaks off.
-            for packet in self._container.demux(*self.streams):
+            for packet in self._demux():
                 if not packet.size:
                     continue
                 started = started or (packet.is_keyframe and packet.stream is self.stream)
                 if started:
                     yield packet
+
+    def _demux(self) -> Iterator[Packet]:
+        if self._guide is None:
+            return self._container.demux(*self.streams)
+        packets = self._container.demux(self._guide, *self.streams)
+        packets = evened(packets, self._guide, self.span.restarts)
+        return (packet for packet in packets if packet.stream in self.streams)
+
+
+def guide_of(container: InputContainer) -> Any:
+    """Return the stream by which a recording's time is told; None if it is no recording."""
+    if format_of(container) not in _UNALIGNED_FORMATS:
+        return None
+    return main_video(container) or next(iter(container.streams.audio), None)
 
 
 def format_of(container: InputContainer) -> str:

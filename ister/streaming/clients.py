@@ -1,0 +1,60 @@
+"""What a client says that it takes, and which version of an item suits it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ister.catalog.kinds import StreamType
+from ister.catalog.models import File
+from ister.catalog.queries.items import parse_id
+from ister.catalog.queries.stretches import Stretch
+from ister.errors import IsterError
+from ister.streaming.decision import Audio, Client, Media, Video, best_version
+
+
+def client_of(parameters: Mapping[str, Any]) -> Client:
+    """Read the query parameters in which a client states what it takes."""
+
+    def limit(name: str) -> int | None:
+        if not (text := parameters.get(name)):
+            return None
+        if not (number := parse_id(text)):
+            raise IsterError(f"{name} must be a whole number, from 1.")
+        return number
+
+    return Client(
+        video_codecs=listed(parameters, "videoCodecs"),
+        audio_codecs=listed(parameters, "audioCodecs"),
+        hdr=listed(parameters, "hdr"),
+        max_channels=limit("maxChannels"),
+        max_bit_rate=limit("maxBitrate"),
+        max_width=limit("maxWidth"),
+        max_height=limit("maxHeight"),
+    )
+
+
+def listed(parameters: Mapping[str, Any], name: str) -> tuple[str, ...] | None:
+    text = parameters.get(name)
+    return None if text is None else tuple(text.lower().replace(",", " ").split())
+
+
+def media_of(file: File) -> Media:
+    """Describe a file from what the scan found."""
+    facts = file.facts
+    picture = next((stream for stream in facts.streams if stream.type == StreamType.VIDEO), None)
+    sounds = [stream for stream in facts.streams if stream.type == StreamType.AUDIO]
+    sound = max(sounds, key=lambda stream: stream.default, default=None)
+    return Media(
+        facts.format,
+        file.size * 8000 // file.duration_ms if file.duration_ms else 0,
+        Video(picture.codec, picture.width or 0, picture.height or 0) if picture else None,
+        Audio(sound.codec, sound.channels or 2) if sound else None,
+    )
+
+
+def default_stretch(stretches: Sequence[Stretch], client: Client) -> Stretch:
+    """Return the start of the item's best version that the client plays."""
+    starts = [stretch for stretch in stretches if stretch.part <= 1 and not stretch.is_extra]
+    if len(starts) < 2:
+        return stretches[0]
+    files = File.objects.in_bulk([stretch.file_id for stretch in starts])
+    return starts[best_version([media_of(files[stretch.file_id]) for stretch in starts], client)]
