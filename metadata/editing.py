@@ -10,6 +10,7 @@ from ister.catalog.changes import changing_item
 from ister.catalog.kinds import USER_SOURCE, ItemKind, Origin
 from ister.catalog.models import ExternalId, Item, Library, Metadata
 from ister.catalog.queries.metadata import FIELDS, metadata_of, winner
+from ister.catalog.queries.people import items_and_makers
 from ister.catalog.queries.scope import Scope
 from ister.errors import IsterError
 from ister.media.values import parse_date
@@ -59,12 +60,13 @@ def unmatched(library: Library | None = None) -> QuerySet[Match]:
     """Return a row, with `item` and `reason`, for each item that no provider describes."""
     siblings = Match.objects.filter(item=OuterRef("item"))
     undecided = Match.objects.filter(state__in=(MatchState.UNMATCHED, MatchState.FAILED))
+    libraries = [library] if library else Library.objects.all()
     rows = undecided.filter(
+        items_and_makers([one.pk for one in libraries], "item__"),
         ~Exists(siblings.filter(Q(external_id__isnull=False) | Q(pk__lt=OuterRef("pk")))),
         # It changes no result, but keeps SQLite from starting with all the items.
         item__in=undecided.values("item"),
         item__visible=True,
-        item__library__in=[library] if library else Library.objects.all(),
     )
     # Wikidata is asked about a book only for its series.
     rows = rows.exclude(provider="wikidata", item__kind=ItemKind.BOOK)

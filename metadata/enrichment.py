@@ -13,13 +13,14 @@ from django.utils import timezone
 
 from ister.catalog.kinds import ItemKind, LibraryType
 from ister.catalog.models import Credit, Image, Item, Library
+from ister.catalog.people import delete_unused_people
+from ister.catalog.queries.people import items_and_makers
 from ister.errors import IsterError
 from ister.jobs import todo
 from ister.jobs.run import Run
 from ister.jobs.stage import RetryLater
 from metadata import downloads, lookup, writing
 from metadata.book_series import group_books
-from metadata.cast import delete_unused_actors
 from metadata.config import is_offline
 from metadata.models import Match, MatchState, WantedImage
 from metadata.providers import PROVIDERS
@@ -109,8 +110,7 @@ class _Pass:
         """End the pass. What failed is still due, so a retry starts a new one."""
         self._group_books()
         self.run.cursor = None
-        with self.run.commit():
-            delete_unused_actors()
+        delete_unused_people()
         troubles = self.place.troubles
         causes = dict.fromkeys([*troubles.outages.values(), *self.place.failures.values()])
         by_service = {cause.partition(": ")[0]: cause for cause in reversed(causes)}
@@ -125,7 +125,7 @@ class _Pass:
         while page := list(ids.filter(pk__gt=self.place.last_item)[:PAGE_SIZE]):
             stored = Match.objects.filter(item__among=page, provider=provider.name)
             matches = {match.item_id: match for match in stored}
-            for subject in filter(provider.covers, load_subjects(page)):
+            for subject in filter(provider.covers, load_subjects(page, provider.library_types)):
                 question = lookup.question_of(provider, subject)
                 match = matches.get(subject.item_id)
                 if not lookup.is_due(match, question):
@@ -154,13 +154,14 @@ class _Pass:
         if self.reach.item_ids is not None:
             return items.filter(pk__among=self.reach.item_ids)
         libraries = self.reach.libraries().filter(type__in=provider.library_types)
-        chosen = Q(
-            library__in=[one.pk for one in libraries if FOLLOW_UP not in one.disabled_stages]
-        )
-        if kind == ItemKind.PERSON and self.reach.library_id is None:
-            # An actor is looked up only on request, and from then on kept fresh.
-            chosen |= Q(Exists(Match.objects.filter(item=OuterRef("pk"))), library=None)
-        return items.filter(chosen)
+        library_ids = [one.pk for one in libraries if FOLLOW_UP not in one.disabled_stages]
+        if kind != ItemKind.PERSON:
+            return items.filter(library__in=library_ids)
+        if not provider.gives_cast:
+            return items.filter(items_and_makers(library_ids))
+        # An actor is looked up only on request, and from then on kept fresh.
+        asked = Match.objects.filter(item=OuterRef("pk"), provider=provider.name)
+        return items.filter(Exists(asked)) if self.reach.library_id is None else items.none()
 
     def _pictured(self) -> Q:
         """The items of the pass, and their cast."""
@@ -168,6 +169,8 @@ class _Pass:
             own = Q(item__among=self.reach.item_ids)
         elif self.reach.library_id is not None:
             own = Q(item__library=self.reach.library_id)
+            cast = Exists(Credit.objects.filter(own, person=OuterRef("item")))
+            return items_and_makers([self.reach.library_id], "item__") | Q(cast)
         else:
             return Q()
         return own | Q(Exists(Credit.objects.filter(own, person=OuterRef("item"))))

@@ -22,6 +22,7 @@ from ister.catalog.models import (
 )
 from ister.catalog.models.files import STAGE_STAMPS
 from ister.catalog.queries.items import parse_id
+from ister.catalog.queries.people import items_and_makers
 from ister.db import bulk
 from ister.jobs import todo
 from ister.jobs.models import Job
@@ -36,7 +37,7 @@ from scanning.scans import request_scan
 @transaction.atomic
 def refresh_library(library: Library | None = None, *, force: bool = False) -> Job:
     """Ask for the metadata of one library, or of all."""
-    own = Q(item__library=library) if library else Q()
+    own = items_and_makers([library.pk], "item__") if library else Q()
     directories = directories_of(library)
     Match.objects.filter(own, state=MatchState.FAILED).update(due_at=timezone.now())
     if force:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from ister.catalog.identity import year_of
 from ister.catalog.kinds import ItemKind, LibraryType, Origin
 from ister.catalog.models import ExternalId, Item, Metadata
+from ister.catalog.queries.people import libraries_by_maker
 from ister.db import bulk
 from metadata.findings import EpisodeSlot, Subject
 from metadata.matching import likeness_key
@@ -35,10 +36,20 @@ class _Row(NamedTuple):
     library__type: str | None
 
 
-def load_subjects(item_ids: Collection[int]) -> list[Subject]:
-    """Load what to ask providers. An admin's title is left out, so that renaming keeps a match."""
+def load_subjects(item_ids: Collection[int], library_types: Collection[str] = ()) -> list[Subject]:
+    """Load what to ask providers. An admin's title is left out, so that renaming keeps a match.
+
+    A person stands for a library that has works of theirs, if possible one of `library_types`.
+    """
     chosen = Item.objects.filter(pk__among=list(item_ids)).order_by("pk")
     items = list(map(_Row._make, chosen.values_list(*_Row._fields)))
+    homes = libraries_by_maker([item.pk for item in items if item.library_id is None])
+    for n, item in enumerate(items):
+        if item.pk in homes:
+            library_id, library_type = min(
+                homes[item.pk], key=lambda h: (h[1] not in library_types, h)
+            )
+            items[n] = item._replace(library_id=library_id, library__type=library_type)
     titles: dict[int, list[str]] = defaultdict(list)
     years = {}
     local = Metadata.objects.filter(origin__in=(Origin.SIDECAR, Origin.CONTENT))

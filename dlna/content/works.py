@@ -60,12 +60,16 @@ class Works:
         self.kind = kind  # Of the works at the top.
         self.runs: list[TrackRun] = []
         self._scope, self._playable, self._packer = scope, playable, packer
-        items, is_top = scope.items(), Q(kind__in=(kind, ItemKind.PERSON))
+        items, is_top = scope.items(), Q(kind=kind)
         tops_by_name = [Case(When(is_top, then=column)) for column in ("sort_name", "year")]
         ordered = items.order_by(*tops_by_name, *part_order(kind))
         columns = ordered.values_list(*ItemRow.__struct_fields__).iterator()
         rows = [ItemRow(pk, intern(own_kind), *rest) for pk, own_kind, *rest in columns]
-        self.people = {item.pk: item for item in rows if item.kind == ItemKind.PERSON}
+        makers = scope.listable(ItemKind.PERSON).filter(kind=ItemKind.PERSON)
+        makers = makers if kind in (ItemKind.ALBUM, ItemKind.BOOK) else makers.none()
+        named = makers.order_by("sort_name", "pk").values_list(*ItemRow.__struct_fields__)
+        self.people = {row[0]: ItemRow(*row) for row in named}
+        rows += self.people.values()
         self._tops = [item for item in rows if item.kind == kind]
         self._children: dict[int | None, list[ItemRow]] = defaultdict(list)
         for item in rows:

@@ -5,7 +5,7 @@ A writer opens `changing`, writes its rows and notes their ids. List caches comp
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -57,7 +57,8 @@ def changing(*library_ids: int | None) -> Iterator[Change]:
         list(libraries.select_for_update(no_key=True).order_by("pk").values_list("pk"))
         change = Change()
         yield change
-        _retitle(change.described)
+        if people := _retitle(change.described):
+            transaction.on_commit(lambda: _announce_elsewhere(people, library_ids))
         change.items |= change.described | _settle_visibility(change.relinked)
         if change.items or change.files or change.everything:
             libraries.update(revision=F("revision") + 1)
@@ -68,11 +69,22 @@ def changing(*library_ids: int | None) -> Iterator[Change]:
 @contextmanager
 def changing_item(item_id: int) -> Iterator[Change]:
     """Change one item. A person changes in every library that credits them."""
-    shown_with = Item.objects.filter(Q(pk=item_id) | Q(person=item_id))
-    credits = Credit.objects.filter(person=item_id).values_list("item__library", flat=True)
-    with changing(*credits.union(shown_with.values_list("library", flat=True))) as change:
+    with changing(*_libraries_showing([item_id])) as change:
         change.items.add(item_id)
         yield change
+
+
+def _libraries_showing(item_ids: Collection[int]) -> set[int | None]:
+    shown_with = Item.objects.filter(Q(pk__among=item_ids) | Q(person__among=item_ids))
+    credits = Credit.objects.filter(person__among=item_ids).values_list("item__library", flat=True)
+    return set(credits.union(shown_with.values_list("library", flat=True)))
+
+
+def _announce_elsewhere(person_ids: set[int], library_ids: Iterable[int | None]) -> None:
+    """Record that people were retitled in the other libraries that show them."""
+    if others := _libraries_showing(person_ids) - {None, *library_ids}:
+        with changing(*others) as change:
+            change.items |= person_ids
 
 
 def changes_since(library_id: int, revision: int, until: int) -> Change:
@@ -106,7 +118,9 @@ def _record(library_id: int, revision: int, change: Change) -> None:
         old.filter(library=library_id).delete()
 
 
-def _retitle(item_ids: Iterable[int]) -> None:
+def _retitle(item_ids: Iterable[int]) -> set[int]:
+    """Give items their title, year and genres. Return the people whose title or year changed."""
+    people = set()
     for chunk in bulk.chunked(item_ids):
         said = defaultdict(list)
         rows = Metadata.objects.filter(item__among=chunk).order_by(*BEST_FIRST)
@@ -121,10 +135,12 @@ def _retitle(item_ids: Iterable[int]) -> None:
             years = (0, year or None) if item.kind == ItemKind.PERSON else (year or 0, None)
             if (title, *years) != (item.title, item.year, item.birth_year):
                 changed.append((title, sort_key(title), *years, item.pk))
+                people |= {item.pk} if item.kind == ItemKind.PERSON else set()
         bulk.update(Item, ("title", "sort_name", "year", "birth_year"), changed)
         genres = {pk: best.genres or () for pk in said if (best := winner(said[pk], "genres"))}
         write_genres(genres, replacing=chunk)
         _write_dates_added(said)
+    return people
 
 
 def _write_dates_added(said: Mapping[int, Sequence[Any]]) -> None:

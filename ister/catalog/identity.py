@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from hashlib import blake2b
 from itertools import takewhile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ister.storage.names import legible, parent_of
 
@@ -63,6 +63,20 @@ def claim_of(
             alias = item_key(f"{scope}#{scheme}", value)
             deciding.add((alias if scheme in _JOINING_SCHEMES else scheme, alias))
     return Claim(frozenset((key,)), frozenset(deciding), frozenset(stated))
+
+
+def claim_as_json(claim: Claim | None, key: str) -> Any:
+    """Return a claim as `Item.claim` holds it."""
+    if claim is None or (claim.keys == {key} and not (claim.ids or claim.traits or claim.pin)):
+        return None
+    pairs = ([list(pair) for pair in sorted(own)] for own in (claim.ids, claim.traits))
+    return [sorted(claim.keys), *pairs, bool(claim.pin)]
+
+
+def stored_claim(pk: int, key: str, stored: Any) -> Claim:
+    keys, ids, traits, pinned = stored or ([key], (), (), False)
+    pairs = (frozenset((name, value) for name, value in own) for own in (ids, traits))
+    return Claim(frozenset(keys), next(pairs), next(pairs), pin=pk if pinned else 0)
 
 
 def stated(values: Mapping[str, object]) -> tuple[tuple[str, str], ...]:

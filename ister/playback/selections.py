@@ -46,7 +46,8 @@ class Selection:
 
     def ids(self, user: User, scope: Scope, count: int | None = None) -> Sequence[int]:
         """Return the ids of all the items, or of the first few."""
-        rows, version = self._rows(user, scope, scope.items()), self._version(user, scope)
+        among = scope.only(self.library_id).listable(self.kind)
+        rows, version = self._rows(user, scope, among), self._version(user, scope)
         return paging.ids_of(rows, version, count, searches=self._searches)
 
     @property

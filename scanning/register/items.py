@@ -2,16 +2,16 @@
 
 from collections import defaultdict
 
-from ister.catalog.identity import Claim, item_key, sort_key
+from ister.catalog.identity import Claim, claim_as_json, item_key, sort_key
 from ister.catalog.kinds import KINDS, ItemKind, ancestors_of
 from ister.catalog.models import Alias, Item
 from ister.db import bulk
 from scanning.register import lineage
-from scanning.register.matching import Matcher, Row, Work, claim_as_json
+from scanning.register.matching import Matcher, Row, Work
 from scanning.register.plan import Plan
 
 # An item's key and columns hold the ids of items in earlier generations.
-_GENERATION = {kind: len(ancestors_of(kind)) for kind in KINDS} | {ItemKind.PERSON: -1}
+_GENERATION = {kind: len(ancestors_of(kind)) for kind in KINDS if kind != ItemKind.PERSON}
 _ALIAS_COLUMNS = ("item_id", "text")
 
 
@@ -26,7 +26,7 @@ class ItemWriter:
     def write(self, plan: Plan) -> None:
         generations = defaultdict(list)
         for item in plan.items.values():
-            generations[_GENERATION[item.kind]].append(item)
+            generations[_GENERATION.get(item.kind)].append(item)
         for generation in sorted(set(_GENERATION.values())):
             kinds = {kind for kind, own in _GENERATION.items() if own == generation}
             if works := self._matcher.match(generations[generation], kinds, self._made):
@@ -45,7 +45,7 @@ class ItemWriter:
         self._update(old)
         bulk.insert(
             Item,
-            (*Row._fields, "id", "kind", "title", "sort_name", "year", "birth_year"),
+            (*Row._fields, "id", "kind", "title", "sort_name", "year"),
             [(*(row := self._row(w)), w.id, *_shown(w.members[0].kind, row)) for w in new],
         )
         aliased = [work.id for work in old if self._matcher.rows[work.id].claim]
@@ -106,11 +106,8 @@ class ItemWriter:
 
     def _merged(self, work: Work, old: Row) -> Row:
         row, kind = self._row(work), work.members[0].kind
-        is_shared = work.id in self.shared or kind in (ItemKind.PERSON, ItemKind.SERIES)
-        if not is_shared or row.key != old.key or not old.visible:
-            return row
-        # A person's name stays as it was first spelt.
-        return _completed(row._replace(name=old.name) if kind is ItemKind.PERSON else row, old)
+        is_shared = work.id in self.shared or kind is ItemKind.SERIES
+        return _completed(row, old) if is_shared and row.key == old.key and old.visible else row
 
 
 def _completed(row: Row, other: Row) -> Row:
@@ -124,5 +121,4 @@ def _completed(row: Row, other: Row) -> Row:
 
 
 def _shown(kind: ItemKind, row: Row) -> tuple[object, ...]:
-    years = (0, row.stated_year or None) if kind is ItemKind.PERSON else (row.stated_year, None)
-    return kind.value, row.name, sort_key(row.name), *years
+    return kind.value, row.name, sort_key(row.name), row.stated_year

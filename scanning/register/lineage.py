@@ -13,6 +13,7 @@ from scanning.register.plan import Plan, PlannedItem
 _DEPENDENCIES = (
     *("item", "item__parent", "item__parent__parent"),
     *("item__person", "item__parent__person", "item__credits__person"),
+    "item__parent__credits__person",
 )
 
 

@@ -11,8 +11,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from ister.catalog import identity
-from ister.catalog.identity import Claim, item_key
-from ister.catalog.kinds import KINDS, ItemKind, Origin
+from ister.catalog.identity import Claim, item_key, stored_claim
+from ister.catalog.kinds import KINDS, Origin
 from ister.catalog.models import Alias, ExternalId, Item, Pin, WatchStatus
 from ister.db import bulk
 from scanning.register import lineage
@@ -54,19 +54,6 @@ def pins_of(file_ids: Collection[int]) -> dict[int, dict[tuple[str, int | None],
     columns = ("item__kind", "position", "item_id")
     pins = bulk.grouped(Pin.objects.order_by("pk"), "file", file_ids, *columns)
     return {file_id: {row[:2]: row[2] for row in rows} for file_id, rows in pins.items()}
-
-
-def claim_as_json(claim: Claim | None, key: str) -> Any:
-    if claim is None or (claim.keys == {key} and not (claim.ids or claim.traits or claim.pin)):
-        return None
-    pairs = ([list(pair) for pair in sorted(own)] for own in (claim.ids, claim.traits))
-    return [sorted(claim.keys), *pairs, bool(claim.pin)]
-
-
-def stored_claim(pk: int, key: str, stored: Any) -> Claim:
-    keys, ids, traits, pinned = stored or ([key], (), (), False)
-    pairs = (frozenset((name, value) for name, value in own) for own in (ids, traits))
-    return Claim(frozenset(keys), next(pairs), next(pairs), pin=pk if pinned else 0)
 
 
 class Matcher:
@@ -114,7 +101,15 @@ class Matcher:
             if alike[1:] or key in taken or item.ids or item.pin or item in self._past.former:
                 planned += [(one, self._claim(key, one)) for one in alike]
             else:
-                works.append(Work(alike, key, self._claim(key, item) if item.traits else None))
+                works.append(
+                    Work(
+                        alike,
+                        key,
+                        self._claim(key, item)
+                        if item.traits or not (item.parent and item.keyed_by_parent)
+                        else None,
+                    )
+                )
         if planned or touched:
             if self._picks:
                 planned = self._with_picks(planned)
@@ -211,7 +206,7 @@ class Matcher:
             return _PINNED
         if pk in claim.former and named:
             return _KEPT
-        if not follows and self.rows[pk].library_id in (self.library_id, None):
+        if not follows and self.rows[pk].library_id == self.library_id:
             if identity.share_id(claim, stored):
                 return _SAME_ID
             if identity.share_key(claim, stored):
@@ -251,8 +246,10 @@ class Matcher:
         )
 
     def _claim(self, key: str, item: PlannedItem) -> Claim:
-        ids = () if item.kind is ItemKind.PERSON else item.ids
-        return identity.claim_of(key, _scope(item), ids, item.traits)._replace(
+        traits = item.traits
+        if item.person and item.person.ids and not (item.parent and item.keyed_by_parent):
+            traits += item.person.ids  # Namesakes' works of one title are two.
+        return identity.claim_of(key, _scope(item), item.ids, traits)._replace(
             paths=frozenset([item.file.path] if item.file else ()),
             pin=item.pin,
             former=frozenset(self._past.former.get(item, ())),
@@ -270,7 +267,7 @@ class Matcher:
             picked = [
                 (scheme, value)
                 for pk in claim.former
-                if item.file and not claim.keys.isdisjoint(self._claims[pk].keys)
+                if not claim.keys.isdisjoint(self._claims[pk].keys)
                 for scheme, value in self._picks.get(pk, ())
                 # Where the files disagree, the pick is about those that have its id.
                 if scheme not in dict(item.ids) or (pk, scheme, value) not in stated
@@ -291,11 +288,7 @@ class Matcher:
         aliased = {row[0] for row in bulk.select(others, "text", aliases, "item_id")}
         found = aliased | self._load(items, "key", aliases)
         self._load(items, "pk", aliased - self.rows.keys())
-        # Someone known only from a film's cast joins the first library that has works of theirs.
-        people = {a for a in aliases if a.startswith("person|")} - {
-            self.rows[pk].key for pk in found
-        }
-        return found | self._load(Item.objects.filter(library=None), "key", people)
+        return found
 
     def _load(self, items: Any, column: str, values: Iterable[Any]) -> set[int]:
         found = bulk.select(items, column, values, "pk", "kind", *Row._fields)

@@ -24,6 +24,7 @@ _SCHEMES: dict[str, set[str]] = {
     ItemKind.SHOW: {"tmdb", "imdb", "tvdb"},
     ItemKind.EPISODE: {"tmdb", "imdb", "tvdb"},
     ItemKind.ALBUM: {"musicbrainz_release", "musicbrainz_release_group"},
+    ItemKind.PERSON: {"musicbrainz_artist"},
     ItemKind.BOOK: {"isbn", "asin"},
 }
 _WITH_IDS = File.objects.filter(role=FileRole.NFO, state=FileState.OK, facts_json__contains='"ids"')
@@ -56,14 +57,14 @@ def files_affected_by(nfo_ids: Collection[int]) -> set[int]:
 
 
 class NfoIds:
-    """The NFOs in the group folders of some files, and for shows, in the folders above."""
+    """The NFOs in the group folders of some files, and those of shows and artists above them."""
 
     def __init__(self, library_type: LibraryType, files: list[KnownFile[Any]]) -> None:
         self._library_type = library_type
         self._files = files
         self._nfos: dict[Place, list[_Nfo]] = defaultdict(list)
         groups = {file.group_folder for file in files}
-        if library_type is LibraryType.SHOW:
+        if library_type in (LibraryType.SHOW, LibraryType.MUSIC):
             groups |= {above for group in groups for above in ancestors(group)}
         folders = Folder.objects.filter(directory__in={file.directory_id for file in files})
         rows = bulk.select(folders, "group_folder", groups, "pk", "directory_id", "group_folder")
@@ -114,14 +115,16 @@ class NfoIds:
         for item in plan.items.values():
             if item.kind is self._main_kind and item.file:
                 works[item.file.directory_id, item.file.group_folder].append(item)
-        if self._main_kind is ItemKind.SHOW:
-            for (directory_id, group), shows in works.items():
-                for show in shows:
-                    _add(show, self._show_ids(directory_id, group, show))
-            return
+        for place, own in works.items():
+            for work in own:
+                if work.kind is ItemKind.SHOW:
+                    _add(work, self._ids_above(place, "tvshow", work))
+                elif work.person and (ids := self._ids_above(place, "artist", work.person)):
+                    named = plan.person(work.person.name, {**ids, **dict(work.person.ids)})
+                    named.year, work.person = work.person.year, named
         places = works.keys() & self._nfos.keys()
         for place, paths in self._media_paths(places).items():
-            stems = {stem_key(path) for path in paths}
+            stems = {"artist", "author", *map(stem_key, paths)}
             general = [nfo for nfo in self._nfos[place] if stem_key(nfo.path) not in stems]
             if len(general) == 1 and self._holds_one_work(works[place], paths):
                 # Each narration's side file may have the ISBN of the printed book.
@@ -132,14 +135,16 @@ class NfoIds:
     def _main_kind(self) -> ItemKind:
         return LIBRARIES[self._library_type].main_kind
 
-    def _show_ids(self, directory_id: int, group: str, show: PlannedItem) -> dict[str, str]:
+    def _ids_above(self, place: Place, stem: str, item: PlannedItem) -> dict[str, str]:
+        """Return the ids of the nearest NFO of this name, if it or its folder names the item."""
+        directory_id, group = place
         for folder in (group, *ancestors(group)):
             for nfo in self._nfos.get((directory_id, folder), ()):
                 said = nfo.descriptions[0]
                 names = (legible(folder).rpartition("/")[2], said.title or "")
-                is_its_own = any(title_key(show.name) in title_key(name) for name in names)
-                if stem_key(nfo.path) == "tvshow" and is_its_own:
-                    return _ids_of(said, ItemKind.SHOW)
+                is_its_own = any(title_key(item.name) in title_key(name) for name in names)
+                if stem_key(nfo.path) == stem and is_its_own:
+                    return _ids_of(said, item.kind)
         return {}
 
     def _media_paths(self, places: Collection[Place]) -> dict[Place, list[str]]:

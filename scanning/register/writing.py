@@ -11,6 +11,7 @@ from scanning.register import lineage
 from scanning.register.descriptions import as_artists, write_credits, write_descriptions
 from scanning.register.items import ItemWriter
 from scanning.register.matching import Matcher
+from scanning.register.people import write_people
 from scanning.register.plan import Plan
 
 _LINK_COLUMNS = ("item_id", "file_id", "start_ms", "duration_ms", "part", "edition")
@@ -38,6 +39,7 @@ def write_plan(
     linked_before = {link[1] for link in all_old}
 
     past = lineage.trace(plan, [link[:2] for link in all_old])
+    write_people(change, plan, past, present_ids)
     items = ItemWriter(Matcher(library_id, plan, past, present_ids, considered))
     items.write(plan)
 
@@ -73,7 +75,7 @@ def write_plan(
     planned = {item.id for item in plan.items.values()}
     change.items |= planned
     change.files |= present_ids | absent_ids
-    change.relinked |= ({link[0] for link in all_old} | items.displaced | credited) - planned
+    change.relinked |= ({link[0] for link in all_old} | items.displaced) - planned | credited
 
 
 def _write_covers(

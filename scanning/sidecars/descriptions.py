@@ -10,6 +10,7 @@ from ister.catalog.changes import Change
 from ister.catalog.kinds import Origin
 from ister.media.facts import Description
 from scanning.register.descriptions import write_descriptions
+from scanning.register.people import write_nfo_casts
 
 _NOTHING = Description()
 _SINGLE_FIELDS = ("title", "text", "tagline", "released", "genres", "age_rating", "collection")
@@ -35,6 +36,7 @@ def write_said(change: Change, file_ids: Collection[int], found: list[Said]) -> 
         for said in own
     ]
     change.described.update(write_descriptions(file_ids, rows), by_item)
+    write_nfo_casts(change, file_ids, ((row[0], row[1], row[3]) for row in reversed(rows)))
 
 
 def _without(described: Description, better: list[Description]) -> Description:

@@ -49,7 +49,7 @@ def test_a_scan_undoes_a_killed_removal(music, steps):
 @pytest.mark.parametrize("steps", [0, 2, 5])
 def test_another_removal_finishes_a_killed_one(music, steps):
     killed_after(steps)
-    assert "3 items" in run("library", "remove", "Music")
+    assert "2 items" in run("library", "remove", "Music")
     assert set(Item.objects.values_list("name", "visible")) == {
         (name, False) for name in ("Ann", "Weirs", "Weirs 2")
     }

@@ -4,7 +4,6 @@ import shutil
 
 import pytest
 
-from ister.catalog.identity import person_key
 from ister.catalog.models import Image, Item
 from scanning.register import groups
 from tests.support.catalog import files, scan
@@ -119,18 +118,6 @@ def test_a_collaboration_splits_once_both_are_known_in_any_order(root, order):
     shutil.rmtree(root / "1")
     scan(root, "music")
     assert (files()["2/a.mp3"]["artists"], people()) == (["Ann & Bob"], ["Ann", "Ann & Bob"])
-
-
-def test_people_are_per_library_and_an_actor_joins_the_first(root):
-    actor = Item.objects.create(kind="person", key=person_key("ann"), name="Ann", title="Ann")
-    for name in ("One", "Two"):
-        write_audio(root / name / "a.mp3", title="T", artist="ANN", album="A")
-        scan(root / name, "music")
-    found = Item.objects.filter(kind="person").order_by("pk")
-    assert [(p.pk == actor.pk, p.library.name, p.name) for p in found] == [
-        (True, "One", "Ann"),
-        (False, "Two", "ANN"),
-    ]
 
 
 def test_a_cue_sheet_makes_tracks_of_one_file_whichever_came_first(root):

@@ -117,7 +117,7 @@ def directory(pictures: list[models.Image], context: Context) -> dict[int, model
     stored = [image for image in pictures if directories[image.pk].library_id is None]
     for image_id, item in referenced(Item.objects.all(), "item_id", stored).items():
         directories[image_id] = copy(directories[image_id])
-        directories[image_id].library_id = item.library_id
+        directories[image_id].library_id = item.library_id or min(context.libraries)
     return directories
 
 

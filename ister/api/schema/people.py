@@ -37,7 +37,7 @@ class Credit(Identified, ObjectType):
 
 @query(page_type(Person), **FILTERED_LISTING)
 def persons(context: Context, library_id: str | None = None, **listing: Any) -> Page[Item]:
-    people = context.scope.only(optional_id(library_id)).people()
+    people = context.scope.only(optional_id(library_id)).listable(ItemKind.PERSON)
     return item_page(context, ItemKind.PERSON, people, **listing)
 
 

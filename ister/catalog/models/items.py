@@ -24,7 +24,7 @@ _MANUAL = Q(origin=Origin.MANUAL.value)
 class Item(models.Model):
     """Shows hold seasons, which hold episodes; albums tracks; series books; books chapters."""
 
-    # Only a person, such as an actor, can be without a library.
+    # A person has none, and is seen through their works and credits.
     library = models.ForeignKey(
         Library, models.CASCADE, null=True, db_index=False, related_name="items"
     )
@@ -222,8 +222,14 @@ class Credit(models.Model):
     type = Choice(CreditType)
     position = models.IntegerField(default=0)
     character = models.TextField(null=True)
+    file = models.ForeignKey(  # The NFO that gave a cast.
+        File, models.CASCADE, null=True, db_index=False, related_name="+"
+    )
 
     user_rows = {"item": NO_ROWS, "person": NO_ROWS}
+
+    class Meta:
+        indexes = [sparse_index("file", "credit_file")]
 
 
 class ExternalId(models.Model):

@@ -34,7 +34,15 @@ def find_item(scope: Scope, item_id: object, kind: str | None = None, *related: 
     """Return the visible item or person that a client named, with its `related` rows."""
     seen = scope.shows_person() if kind in (None, ItemKind.PERSON) else scope.shows_item()
     items = Item.objects.filter(seen, Q(kind=kind) if kind else Q(), pk=parse_id(item_id))
-    return (items.select_related(*related) if related else items).first()
+    found = (items.select_related(*related) if related else items).first()
+    if found is None and kind in (None, ItemKind.PERSON):
+        # The id of a person who was merged with another leads to them.
+        merged = Item.objects.filter(pk=parse_id(item_id), kind=ItemKind.PERSON, visible=False)
+        for successor_id in merged.filter(successor__visible=True).values_list(
+            "successor", flat=True
+        ):
+            return find_item(scope, successor_id, kind, *related)
+    return found
 
 
 def get_item(scope: Scope, item_id: object, kind: str | None = None, *related: str) -> Item:

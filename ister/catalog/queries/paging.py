@@ -78,7 +78,7 @@ def listed(
 ) -> QuerySet[Item]:
     """Narrow and sort the `items` that someone sees. Ties sort by id."""
     items = items.filter(kind=kind)
-    if library_id is not None:
+    if library_id is not None and kind != ItemKind.PERSON:  # People are narrowed by their scope.
         items = items.filter(library=library_id)
     usual = KINDS[kind].sorting
     sorting = sorting or usual

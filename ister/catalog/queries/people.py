@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from ister.catalog.kinds import ACTING, CreditType, ItemKind
 from ister.catalog.models import Credit, Item
@@ -20,6 +20,26 @@ def people_by_id(scope: Scope, person_ids: Iterable[int | None]) -> dict[int, It
     wanted = list({pk for pk in person_ids if pk is not None})
     people = Item.objects.filter(scope.shows_person(of_visible_work=True), pk__among=wanted)
     return {person.pk: person for person in instances(people)} if wanted else {}
+
+
+def items_and_makers(library_ids: Collection[int], path: str = "") -> Q:
+    """Match the items of these libraries, and the people of their works apart from the cast."""
+    person, ids = OuterRef(f"{path}pk"), list(library_ids)
+    works = Item.objects.filter(person=person, visible=True, library__among=ids)
+    credits = Credit.objects.filter(person=person, item__visible=True, item__library__among=ids)
+    is_maker = Exists(works) | Exists(credits.exclude(type__in=ACTING))
+    return Q((f"{path}library__among", ids)) | (Q((f"{path}library", None)) & Q(is_maker))
+
+
+def libraries_by_maker(person_ids: Collection[int]) -> dict[int, list[tuple[int, str]]]:
+    """Return the id and type of each library with works by these people, apart from as cast."""
+    works = Item.objects.filter(visible=True).distinct()
+    found = bulk.grouped(works, "person", person_ids, "library", "library__type")
+    credits = Credit.objects.filter(item__visible=True).exclude(type__in=ACTING).distinct()
+    columns = ("person", "item__library", "item__library__type")
+    for pk, library_id, library_type in bulk.select(credits, "person", person_ids, *columns):
+        found[pk].append((library_id, library_type))
+    return found
 
 
 def credits_by_item(scope: Scope, item_ids: Iterable[int], types: Types) -> dict[int, list[Credit]]:

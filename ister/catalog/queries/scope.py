@@ -1,14 +1,16 @@
 """What a viewer may see. Every query, search, image and stream starts from here."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Self
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 import ister.db.bulk  # noqa: F401  (It registers the `among` lookup.)
-from ister.catalog.kinds import FileRole, FileState, ItemKind
+from ister.catalog.kinds import ACTING, PERFORMING, CreditType, FileRole, FileState, ItemKind
 from ister.catalog.models import Credit, File, Item, Library, Line
+
+_BILLED = (*PERFORMING, *ACTING, CreditType.AUTHOR)
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,8 +58,16 @@ class Scope:
     def people(self) -> QuerySet[Item]:
         return Item.objects.filter(self.shows_person(), kind=ItemKind.PERSON)
 
-    def shows_person(self, path: str = "", *, of_visible_work: bool = False) -> Q:
-        """Match visible people. One without a library is seen through visible works.
+    def listable(self, kind: str) -> QuerySet[Item]:
+        """Return what a list of this kind draws on. That of people has artists, authors, actors."""
+        if kind != ItemKind.PERSON:
+            return self.items()
+        return Item.objects.filter(self.shows_person(types=_BILLED))
+
+    def shows_person(
+        self, path: str = "", *, of_visible_work: bool = False, types: Collection[str] = ()
+    ) -> Q:
+        """Match the people of visible works: their makers, and those credited in one of `types`.
 
         `of_visible_work` skips the search for such a work, where the caller came from one.
         """
@@ -65,7 +75,8 @@ class Scope:
         if not of_visible_work:
             person = OuterRef(f"{path}pk")
             credits = Credit.objects.filter(self.shows_item("item__"), person=person)
-            free &= Q(Exists(credits) | Exists(self.items().filter(person=person)))
+            credits = credits.filter(type__in=types) if types else credits
+            free &= Q(Exists(self.items().filter(person=person)) | Exists(credits))
         return self.shows_item(path) | free
 
     def files(self) -> QuerySet[File]:

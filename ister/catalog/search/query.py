@@ -83,11 +83,14 @@ class _Finder:
         libraries = ", ".join(f"{pk:d}" for pk in library_ids)
         wanted = ", ".join(f"'{ItemKind(kind)}'" for kind in kinds)
         self._statement = f"""{self._sql.matching} AND i.kind IN ({wanted}) AND (
-            i.visible AND i.library_id IN ({libraries}) OR i.library_id IS NULL AND EXISTS (
+            i.visible AND i.library_id IN ({libraries}) OR i.library_id IS NULL AND (EXISTS (
+                SELECT 1 FROM catalog_item w WHERE w.person_id = i.id
+                AND w.visible AND w.library_id IN ({libraries}) LIMIT 1 OFFSET 0
+            ) OR EXISTS (
                 SELECT 1 FROM catalog_credit c CROSS JOIN catalog_item w WHERE c.person_id = i.id
                 AND w.id = c.item_id AND w.visible AND w.library_id IN ({libraries})
                 LIMIT 1 OFFSET 0  -- Keeps PostgreSQL from hashing every credit beforehand.
-            )) LIMIT {size + SPARE_CANDIDATES:d}"""
+            ))) LIMIT {size + SPARE_CANDIDATES:d}"""
 
     def ask(self, questions: Iterable[Groups], word_count: int) -> None:
         sized = [f"{SIZE_MARK}{word_count}"]

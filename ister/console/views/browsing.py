@@ -44,7 +44,7 @@ def library_page(request: HttpRequest, user: User, library_id: str) -> HttpRespo
     if term := request.GET.get("q", "").strip():
         found, items = None, search(term, [library.pk], PAGE_SIZE, [kind])
     else:
-        rows = listed(scope.items(), kind, library.pk, order.sorting, order.direction)
+        rows = listed(scope.listable(kind), kind, library.pk, order.sorting, order.direction)
         found = asked_page(request, rows, scope)
         items = found.content
     return show(
