@@ -103,9 +103,7 @@ def parse_comic_info(data: bytes) -> ComicInfo:
         volume=parse_count(fields.text("volume")) or None,
         is_special="annual" in (fields.text("format") or "").lower(),
         age_rating=None if (rating or "").lower() == "unknown" else rating,
-        details=details_of(
-            writers=writers, publisher=fields.text("publisher"), keywords=fields.text("tags")
-        ),
+        details=details_of(publisher=fields.text("publisher"), keywords=fields.text("tags")),
         right_to_left=_RIGHT_TO_LEFT.get((fields.text("manga") or "").lower()),
         ids={"isbn": isbn} if isbn else {},
     )

@@ -128,11 +128,15 @@ class Children:
         return next(iter(self.texts(*names)), None)
 
 
+def _trimmed_lines(text: str) -> str | None:
+    return clean_text("\n".join(line.strip() for line in text.replace("\xa0", " ").split("\n")))
+
+
 def plain_text(html: str | None) -> str | None:
     """Return the words of an HTML fragment, with a line for each paragraph."""
     if not html or not re.search(r"</\w+>|<br|<p>|&#?\w+;", html, re.IGNORECASE):
-        return clean_text(html)
-    body: Any = etree.HTML(f"<body>{' '.join(html.split())}</body>")
+        return _trimmed_lines(html or "")
+    body: Any = etree.HTML(f"<body>{_FORBIDDEN.sub('', ' '.join(html.split()))}</body>")
     etree.strip_elements(body, "script", "style", with_tail=False)
     for block in body.iter(*_BLOCKS):
         block.text, block.tail = f"\n{block.text or ''}", f"\n{block.tail or ''}"

@@ -16,7 +16,11 @@ class PackageFields:
 
     def __init__(self, package: Any) -> None:
         elements = [
-            (name_of(element), clean_text(element.text) or "", attributes_of(element))
+            (
+                name_of(element),
+                (clean_text(element.text) or "").replace("\xa0", " "),
+                attributes_of(element),
+            )
             for section in package.iterchildren("{*}metadata")
             for element in section.iterdescendants("{*}*")
         ]

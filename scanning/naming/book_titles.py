@@ -68,7 +68,7 @@ def same_person(one: str, other: str) -> bool:
     )
 
 
-def may_be_person(text: str) -> bool:
+def _may_be_person(text: str) -> bool:
     words = [word for word in text.split() if word not in _PARTICLES]
     return 2 <= len(words) <= 5 and all(
         word[0].isupper() and _NAME_PART.fullmatch(word) and word.lower() not in _TITLE_WORDS
@@ -78,7 +78,7 @@ def may_be_person(text: str) -> bool:
 
 def _is_author_last(first: str, last: str) -> bool:
     """Tell "The Hobbit - J.R.R. Tolkien" from the usual order, where the words allow it."""
-    if may_be_person(first) or not may_be_person(last):
+    if _may_be_person(first) or not _may_be_person(last):
         return False
     return bool(
         first.isdecimal() or _ARTICLE.match(first) or _INITIAL_OR_SURNAME_FIRST.search(last)
@@ -89,7 +89,7 @@ def _fields(text: str, author: str | None) -> tuple[list[str], str | None]:
     """Return the parts between dashes without the author's name, and the author if it is sure."""
     if author is None:
         text = hyphenated(text)
-        if (by := _BY.fullmatch(text)) and may_be_person(by[2]):
+        if (by := _BY.fullmatch(text)) and _may_be_person(by[2]):
             word_before = by[1].rpartition(" ")[2].lower()
             if word_before not in _TAKES_BY and word_before != by[2].split()[0].lower():
                 text, author = by[1], by[2]

@@ -64,7 +64,7 @@ _TRAILING = re.compile(
 )
 _BETWEEN_DASHES = re.compile(r" - (\d{2,3})(?= - )")
 _GLUED_NUMBER = re.compile(r"(?<!\d)(\d{1,3})$")
-_COUNTING_TITLE = re.compile(r"[1-9]\d*(?: [^\W\d]|[-.]\d\d?[-.]\d\d$)")
+_COUNTING_TITLE = re.compile(r"[1-9]\d*(?: [^\W\d]|[-.]\d\d?[-.]\d\d$)|\d+\.5 - ")
 _AUDIBLE_ID = re.compile(r" ?\[[B\d][\dA-Z]{9}\]")
 _ANY_NUMBER = re.compile(r"(?<!\d)(\d{1,3})(?!\d)")
 

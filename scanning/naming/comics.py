@@ -60,6 +60,7 @@ _WRITTEN_OUT = re.compile(
 _SPECIAL = re.compile(rf"{WORD_START}(?:annual|special|sp(?=\d)|omake)(?![a-z])", re.IGNORECASE)
 _YEAR_TAG = re.compile(rf"[(\[](?:[A-Za-z]+,? |v)?({YEAR})(?:[-–][\d-]*)?[)\]]")
 _VOLUME_FOLDER = re.compile(rf"{_VOLUME_WORD}[ ._]*{_NUMBER}(?: - .*)?", re.IGNORECASE)
+_NAMED_VOLUME_FOLDER = re.compile(rf"(.+) - (?:volume|vol\.?|tome|band) {_NUMBER}", re.IGNORECASE)
 
 
 class _Place(NamedTuple):
@@ -122,6 +123,8 @@ def _place(folder: str) -> _Place:
         elif squeezed(own) not in _SECTIONS:
             break
         names.pop()
+    if names and (numbered := _NAMED_VOLUME_FOLDER.fullmatch(names[-1])):
+        names[-1], volume = numbered[1], volume or float(numbered[2])
     if not names or is_shelf(names[-1]) or squeezed(names[-1]) in _SHELVES:
         return _Place(None, None, volume, holds_specials)
     return _Place(_title(names[-1]), _year(without_group(names[-1])), volume, holds_specials)

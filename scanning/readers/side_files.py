@@ -64,7 +64,7 @@ def read_audiobookshelf(stream: BinaryIO) -> Facts:
     chapters = tuple(
         ChapterMark(round(start * 1000), 0, _text(row.get("title")))
         for row in fields.values("chapters")
-        if isinstance(row, dict) and isinstance(start := row.get("start"), int | float)
+        if isinstance(row, dict) and (start := parse_decimal(_text(row.get("start")))) is not None
         if 0 <= start < _MAX_SECONDS
     )
     return Facts(format="json", descriptions=(described,), chapters=chapters)
@@ -119,4 +119,4 @@ def _text(value: object) -> str | None:
     if type(value) not in (str, int, float):
         return None
     # JSON can spell half a surrogate pair, which no database stores.
-    return clean_text(str(value).encode(errors="ignore").decode())
+    return clean_text(str(value).encode(errors="ignore").decode().replace("\xa0", " "))

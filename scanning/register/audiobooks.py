@@ -1,12 +1,15 @@
 """Audiobooks: what their tags say, and their chapters in order."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
+from string import digits
 
 from msgspec.structs import replace
 
-from ister.catalog.identity import sort_key, stem_key, title_key
+from ister.catalog.identity import normalize, sort_key, stem_key, title_key
 from ister.catalog.kinds import ItemKind
 from ister.media.facts import ChapterMark, CueTrack, Description, Tags
 from ister.media.formats import extension_of
@@ -17,23 +20,28 @@ from scanning.naming.book_titles import parse_book_name
 from scanning.naming.books import outside_rank
 from scanning.naming.meanings import Chapter, Cue
 from scanning.naming.text import loose_title
-from scanning.register.plan import KnownFile, Plan, PlannedItem
+from scanning.register.plan import MAX_NAME_LENGTH, KnownFile, Plan, PlannedItem
 from scanning.register.songs import cue_tracks_by_file
 
 AudioFile = KnownFile[Chapter]
 _NO_TAGS = Tags()
 _NO_GENRES = ("audiobook", "audiobooks", "audio book", "hörbuch", "speech", "spoken word")
 _PART = re.compile(
-    r"(?:^|[ ,(\[-]+)(?:(?:cd|dis[ck]|part|pt|teil|deel|chapter|track)\.? ?\d+(?: ?(?:of|/) ?\d+)?"
-    r"|\d+ ?(?:of|/) ?\d+)[)\]]?$",
+    r"(?:^|[ ,(\[-]{1,4})(?:(?:cd|dis[ck]|part|pt|teil|deel|chapter|track)\.? ?\d+"
+    r"(?: ?(?:of|/) ?\d+)?|\d+ ?(?:of|/) ?\d+)[)\]]?$",
     re.IGNORECASE,
 )
 
 
 def named_by_tags(files: list[AudioFile]) -> list[AudioFile]:
     """Return a folder's files, each with the title of its book as its tags correct the path's."""
-    is_series = any(map(_is_whole_book, files))
-    return [file._replace(meaning=_corrected(file, is_series)) for file in files]
+    numbered = [file for file in files if file.meaning.number is not None]
+    albums = Counter(loose_title(_album(file)) for file in numbered)
+    # Two parts of one book may be tagged "Title 1" and "Title 2".
+    whole = {loose_title(_album(f)).rstrip(digits) for f in numbered if _is_m4b(f) and _album(f)}
+    if len(whole) > 1 or any(map(_is_whole_book, numbered)):
+        return [file._replace(meaning=_in_series(file, albums)) for file in files]
+    return [file._replace(meaning=_by_album(file)) for file in files]
 
 
 def describe_audio(files: list[AudioFile]) -> Description:
@@ -95,42 +103,63 @@ def _tags(file: AudioFile) -> Tags:
     return file.facts.tags or _NO_TAGS
 
 
+def _is_m4b(file: AudioFile) -> bool:
+    return extension_of(file.path) == "m4b"
+
+
 def _album(file: AudioFile) -> str:
-    """Return the album tag without "Part 2" or "(Unabridged)"."""
-    album = _PART.sub("", (_tags(file).album or "")[:200])
-    return album and parse_book_name(album, file.meaning.author or "?").title
+    return _without_part(_tags(file).album or "")
+
+
+@lru_cache(64)
+def _without_part(title: str) -> str:
+    return _PART.sub("", title[:MAX_NAME_LENGTH].removesuffix(" (Unabridged)"))
+
+
+def _own_title(file: AudioFile) -> str:
+    """Return what follows the number in the file's name."""
+    title = file.meaning.chapter_title or ""
+    return "" if normalize(title) == stem_key(file.path) else _without_part(title)
 
 
 def _is_whole_book(file: AudioFile) -> bool:
     """Say whether "Folder/01 - Title" is the first book of a series, and not a first chapter."""
     named, album = file.meaning, loose_title(_album(file))
-    own = loose_title(_PART.sub("", named.chapter_title or ""))
-    if named.number is None or not own or album == loose_title(named.title):
+    if album == loose_title(named.title) or not (album or file.facts.chapters[1:]):
         return False
-    if extension_of(file.path) == "m4b":
-        return album.startswith(own) if album else len(file.facts.chapters) > 1
+    own = loose_title(parse_book_name(_own_title(file), named.author or "?").title)
+    if own in ("", loose_title(named.title)):
+        return False
+    if _is_m4b(file):
+        return own in album or not album
     return album == own and not (named.year or named.narrator or named.series)
 
 
-def _corrected(file: AudioFile, is_in_series: bool) -> Chapter:
+def _by_album(file: AudioFile) -> Chapter:
+    """Without an author's folder the path says little, and the tags may know the book."""
+    named = file.meaning
+    return named if named.author else replace(named, title=_album(file) or named.title)
+
+
+def _in_series(file: AudioFile, albums: Counter[str]) -> Chapter:
+    """Return what a file is if its folder is a series: a book, or a part of its album's book."""
     named, album = file.meaning, _album(file)
-    if is_in_series and named.number is not None and (album or _is_whole_book(file)):
-        own = parse_book_name(named.chapter_title or album, named.author or "?")
-        is_own = not album or loose_title(album).startswith(loose_title(own.title))
-        authors = () if named.author else describe_audio([file]).authors
-        series = None if title_key(named.title) in map(title_key, authors) else named.title
-        return replace(
-            named,
-            title=own.title if is_own else album,
-            year=own.year,
-            series=series,
-            series_index=float(named.number) if is_own else None,
-            number=None if is_own else named.number,
-            chapter_title=None if is_own else named.chapter_title,
-            narrator=own.narrator or named.narrator,
-        )
-    # Without an author's folder the path says little, and the tags may know the book.
-    return named if named.author else replace(named, title=_tags(file).album or named.title)
+    if named.number is None or not (album or _own_title(file)):
+        return _by_album(file)
+    own = parse_book_name(_own_title(file), named.author or "?")
+    is_named = own.title and (not album or loose_title(own.title) in loose_title(album))
+    authors = () if named.author else describe_audio([file]).authors
+    series = None if title_key(named.title) in map(title_key, authors) else named.title
+    named = replace(named, title=own.title if is_named else album, year=own.year, series=series)
+    if album and albums[loose_title(album)] > 1 and not is_named:
+        return replace(named, series_index=None)
+    return replace(
+        named,
+        series_index=float(named.number or 0),
+        number=None,
+        chapter_title=None,
+        narrator=own.narrator or named.narrator,
+    )
 
 
 def _in_listening_order(files: list[AudioFile]) -> list[tuple[int, int | None, AudioFile]]:

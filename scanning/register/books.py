@@ -1,5 +1,6 @@
 """Books. Paths say what is one work, so that its text and its audio meet."""
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ from ister.catalog.identity import title_key
 from ister.catalog.kinds import CreditType, ItemKind
 from ister.media.facts import Description, Facts
 from ister.media.values import details_of, split_names
-from scanning.naming.book_titles import index_in_title, may_be_person, same_person
+from scanning.naming.book_titles import index_in_title, same_person
 from scanning.naming.meanings import Book, Chapter, Cue, Nfo
 from scanning.naming.text import loose_title
 from scanning.register.audiobooks import AudioFile, describe_audio, named_by_tags, plan_chapters
@@ -18,6 +19,7 @@ from scanning.register.plan import KnownFile, Plan, PlannedItem
 from scanning.register.side_files import SideFiles
 
 UNKNOWN_AUTHOR = "Unknown Author"
+_SERIES_WORD = re.compile(r"^the | of | (?:series|saga|trilogy|chronicles|cycle)$", re.IGNORECASE)
 
 
 class _Sources(NamedTuple):
@@ -67,14 +69,17 @@ def _recordings(audio: list[AudioFile]) -> list[list[AudioFile]]:
     """Return the files of each narration of each book."""
     found: dict[Hashable, list[AudioFile]] = defaultdict(list)
     for file in audio:
-        named, own = file.meaning, describe_audio([file])
-        author = named.author or next(iter(own.authors), "")
+        named = file.meaning
+        author = named.author or next(iter(describe_audio([file]).authors), "")
+        place = (named.series, named.series_index, named.narrator)
+        found[title_key(author), title_key(named.title), place].append(file)
+    recordings: dict[Hashable, list[AudioFile]] = defaultdict(list)
+    for key, files in found.items():
         # The chapters of one recording may each have another reader.
-        is_whole = named.number is None and named.chapter_title is None
-        narrators = named.narrator or (own.narrators if is_whole else ())
-        place = (named.series, named.series_index)
-        found[title_key(author), title_key(named.title), place, narrators].append(file)
-    return list(found.values())
+        are_whole = all(f.meaning.number is None and not f.meaning.chapter_title for f in files)
+        for file in files:
+            recordings[key, are_whole and describe_audio([file]).narrators].append(file)
+    return list(recordings.values())
 
 
 def _plan_recording(
@@ -103,7 +108,7 @@ def _book(plan: Plan, file: KnownFile[Any], sources: _Sources) -> PlannedItem:
     traits = {
         "series": named.series and loose_title(named.series),
         f"{medium} series": series and loose_title(series),
-        f"{medium} number": index,
+        f"{medium} number": named.series_index if index is None else index,
         "narrator": " ".join(sorted(title_key(" ".join(narrators)).split())),
     }
     person = plan.person(authors[0])
@@ -128,13 +133,13 @@ def _book(plan: Plan, file: KnownFile[Any], sources: _Sources) -> PlannedItem:
 
 
 def _without_false_author(sources: _Sources) -> Book | Chapter:
-    """Read "Series/Book 1 - Title" as that, where the files name another author."""
+    """Read "Series/Book 1 - Title" as that, where the files or the folder's words show it."""
     named = sources.named
     stated = [author for said in sources.described for author in said.authors]
-    if not (named.author and stated) or named.series or named.series_index is None:
+    if not named.author or named.series or named.series_index is None:
         return named
     series = {loose_title(said.series) for said in sources.described if said.series}
-    is_series = loose_title(named.author) in series or not may_be_person(named.author)
+    is_series = loose_title(named.author) in series or _SERIES_WORD.search(named.author)
     if is_series and not any(_is_same_author(named.author, author) for author in stated):
         return replace(named, author=None, series=named.author)
     return named

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from ister.catalog.identity import title_key, year_of
-from ister.catalog.kinds import ItemKind
+from ister.catalog.kinds import CreditType, ItemKind
 from ister.media.facts import Description
 from ister.storage.names import legible
 from scanning.naming.comics import YEARS, series_folder_name, volume_of_folder
@@ -77,6 +77,8 @@ def _plan_series(
             number=number,
             details=None if shown is None else {"volume": shown},
         )
+        for writer in info.authors if file.facts.format != "pdf" else ():  # Often the scanner.
+            plan.credit(book, plan.person(writer), CreditType.AUTHOR)
         plan.link(book, file)
         plan.describe(book, file, info)
         plan.take_cover(book, [file])

@@ -121,3 +121,13 @@ def test_public_samples(samples):
         path = samples / "archives" / name
         assert facts_of(path, FileRole.BOOK).descriptions[0].title
         assert Image.open(io.BytesIO(read_cover(name, RemoteStream(path.read_bytes())))).load()
+
+
+def test_the_first_of_several_packages_counts(tmp_path):
+    listed = '<rootfile full-path="{}" media-type="application/oebps-package+xml"/>'
+    container = (
+        '<container xmlns="urn:oasis:names:tc:opendocument:xmlns:container"><rootfiles>'
+        f"{listed.format('OEBPS/content.opf')}{listed.format('other.opf')}</rootfiles></container>"
+    )
+    path = write_epub(tmp_path / "a.epub", entries={"META-INF/container.xml": container})
+    assert facts_of(path).descriptions[0].title == "A Book"

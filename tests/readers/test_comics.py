@@ -53,7 +53,6 @@ def test_comic_info(tmp_path):
             series_index=3.5,
             released="2001-04",
             authors=("Ann Lee", "Bo Ray, Jr."),
-            details={"writers": "Ann Lee, Bo Ray, Jr."},
             language="jpn",
             right_to_left=True,
         ),

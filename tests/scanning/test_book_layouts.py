@@ -77,6 +77,31 @@ def test_numbered_whole_books_in_a_series_folder(root, extension):
     assert found == {("Shores", 1, "Shores"), ("Shores", 2, "Ebb"), (None, None, "Tide")}
 
 
+PARTS = {
+    "numbers": {"01.m4b": None, "02.m4b": None},
+    "the book's title": {"01 - Tide.m4b": None, "02 - Tide.m4b": None},
+    "numbered albums": {"Tide - 01.m4b": "Tide 1", "Tide - 02.m4b": "Tide 2"},
+    "a first part without a number": {"Tide.m4b": "Tide", "Tide 2.m4b": "Tide"},
+}
+
+
+@pytest.mark.parametrize("albums", PARTS.values(), ids=PARTS)
+def test_parts_with_their_own_chapters_and_readers_stay_one_book(root, albums):
+    for number, (name, album) in enumerate(albums.items()):
+        tags = {"album": album, "narrator": f"Reader {'AB'[number]}"}
+        write_audio(root / "Ann Lee/Tide" / name, seconds=2, chapters=[(0, "A"), (1, "B")], **tags)
+    scan(root, "book")
+    assert (books("name"), len(chapters())) == ([("Tide",)], 4)
+
+
+def test_a_series_folder_without_an_authors(root):
+    for number, title in ((1, "Tide"), (2, "Pier"), (10, "Bay")):
+        write_epub(root / f"Songs of Shores/Book {number} - {title}.epub", author="Ann Lee")
+    scan(root, "book")
+    assert books("name") == [("Tide",), ("Pier",), ("Bay",)]
+    assert set(books("person__name", "parent__name")) == {("Ann Lee", "Songs of Shores")}
+
+
 def test_one_title_in_two_series(root):
     for series in ("Bays", "Shores"):
         write_epub(root / f"Ann Lee/{series}/Volume 1.epub")
@@ -189,12 +214,12 @@ def test_comic_info_and_series_json(root, user):
     said = {"name": "Tide", "year": 1991, "age_rating": "15+", "status": "Ended", "volume": None}
     write_bytes(root / "Tide/series.json", json.dumps({"metadata": said}).encode())
     scan(root, "comic")
-    inner = "books { seriesIndex releaseYear writers contentRating }"
+    inner = "books { seriesIndex releaseYear author { name } contentRating }"
     ebb, tide = Caller(user)(
         f"{{ series {{ content {{ name startYear contentRating status {inner} }} }} }}"
     )["content"]
     assert (ebb["name"], [*tide.values()][:4]) == ("Ebb", ["Tide", 1991, "15+", "Ended"])
     assert [[*book.values()] for book in tide["books"]] == [
-        [1, 1992, "Ann Lee", "Teen"],
-        [None, 0, "Ann Lee", "Teen"],
+        [1, 1992, {"name": "Ann Lee"}, "Teen"],
+        [None, 0, {"name": "Ann Lee"}, "Teen"],
     ]

@@ -21,7 +21,10 @@ from ister.catalog.queries.stretches import files_of
 from ister.media.formats import Medium
 
 declare_by_id(ItemKind.BOOK, ItemKind.SERIES, ItemKind.CHAPTER)
-add_field((Book, Series), "author", Person, person_or_null)
+_authors = Batched(lambda books, context: authors_of(context.scope, books))
+add_field(Book, "author", Person, _authors.each(lambda people: people[0] if people else None))
+add_field(Book, "authors", required(list_of(Person)), _authors, "Or a comic's writers.")
+add_field(Series, "author", Person, person_or_null)
 add_field(Chapter, "author", required(Person), person_or_unknown)
 add_field(Book, "series", Series, parent)
 add_field(Chapter, "book", required(Book), parent)
@@ -50,13 +53,6 @@ def epub_files(books: list[Item], context: Context) -> dict[int, list[File]]:
     return {pk: [file for file in files[pk] if file.medium == Medium.DOCUMENT] for pk in files}
 
 
-add_field(
-    Book,
-    "authors",
-    required(list_of(Person)),
-    Batched(lambda books, c: authors_of(c.scope, books)),
-    "The main one first.",
-)
 add_field(
     Book,
     "volume",

@@ -40,7 +40,7 @@ _DETAILS: dict[str, tuple[Any, tuple[Any, ...]]] = {
     "studios": (String, (Movie, Show, Episode)),
     "keywords": (String, (Movie, Show, Episode, Book)),
     "publisher": (String, (Book, Series)),
-    **dict.fromkeys(("narrators", "writers"), (String, (Book,))),
+    "narrators": (String, (Book,)),
     **dict.fromkeys(
         ("homepage", "origin_country", "trailer_key", "trailer_site"), (String, (Movie, Show))
     ),

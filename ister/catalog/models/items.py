@@ -147,7 +147,6 @@ class Metadata(models.Model):
     studios = _detail("studios")
     networks = _detail("networks")
     publisher = _detail("publisher")
-    writers = _detail("writers")  # Of a comic.
     narrators = _detail("narrators")
     keywords = _detail("keywords")
     status = _detail("status")

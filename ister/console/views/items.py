@@ -30,7 +30,6 @@ MAX_CAST = 24
 MAX_FILES = 50
 _DETAILS = (
     ("narrators", "Read by", "{}"),
-    ("writers", "Written by", "{}"),
     ("age_rating", "Age rating", "{}"),
     ("vote_average", "Rating", "{:.1f} of 10"),
     ("runtime", "Runtime", "{} min"),
@@ -86,7 +85,7 @@ def item_page(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
         card=cards_of(scope, [item])[0],
         described={field: metadata.winner(sources, field) for field in metadata.TEXTS},
         details=_details(sources),
-        coauthors=authors_of(scope, [item])[item.pk][1:] if item.kind == ItemKind.BOOK else (),
+        authors=authors_of(scope, [item])[item.pk] if item.kind == ItemKind.BOOK else (),
         collection=metadata.best(sources, "collection") if item.kind == ItemKind.MOVIE else None,
         facts=_facts(item, total_length_ms(stretches), main_file),
         sources=sources,
