@@ -10,6 +10,8 @@ from tests.support.media import write_bytes, write_video
 TIDE = b"""<movie><title>Tide</title><mpaa>R</mpaa><set><name>Shore Collection</name></set>
 <studio>North</studio><studio>South</studio><tag>sea</tag><runtime>137</runtime>
 <ratings><rating name="imdb" max="10"><value>8.4</value><votes>700</votes></rating></ratings>
+<actor><name>Bo Ray</name><order>1</order></actor><actor><name>Cy Fox</name><type>Director</type>
+</actor><actor><name>Ann Lee</name><role>Pilot</role><order>0</order></actor>
 <dateadded>2019-03-04 05:06:07</dateadded></movie>"""
 COLLECTIONS = "{ collections { content { name movieCount movies { title } } } }"
 
@@ -34,6 +36,8 @@ def test_an_nfo_fills_the_facts_until_an_admin_says_otherwise(user, tmp_path):
     assert added.startswith("2019-03-04T05:06:07")
     page = Visitor(user).client.get(f"/items/{tide.pk}").text
     assert "<dd>R</dd>" in page and "<dd>North, South</dd>" in page
+    billed = Caller(user)(f"{{ movieById(id: {tide.pk}) {{ cast {{ person {{ name }} }} }} }}")
+    assert [credit["person"]["name"] for credit in billed["cast"]] == ["Ann Lee", "Bo Ray"]
     edit_fields(tide, {"age_rating": "PG", "studios": "West"})
     assert [*Caller(user)(question).values()][:3] == [
         "PG",
