@@ -36,7 +36,7 @@ _CAUSES = {
     "no-show": Cause("Episodes outside a show’s folder", "Move each to “Show/Season 01/”."),
     "library-type": Cause("In the wrong kind of library", "Move each to a library of its kind."),
     "extension": Cause(
-        "File types that Ister does not read", "If one is media, convert or rename it."
+        "File types that Ister does not read", "Each file says what would help, if anything."
     ),
     "link": Cause(
         "Links that are not followed",
@@ -51,7 +51,7 @@ _CAUSES = {
     "too-long": _SHORTEN,
     "path-too-long": _SHORTEN,
     "unattached": Cause(
-        "Subtitles, artwork and NFO files that fit nothing",
+        "Subtitles, sound tracks, artwork and NFO files that fit nothing",
         "Give each the name of the file that it belongs to.",
     ),
     "playlist-entries": Cause(
@@ -63,7 +63,9 @@ _CAUSES = {
     "hidden": Cause("Hidden files and folders", "Remove the leading dot to have one read.", True),
     "system": Cause("System files", "They are not media.", True),
     "sample": Cause("Samples", "Previews are left out. Rename one that is a whole video.", True),
-    "disc-menu": Cause("DVD menus", "The films themselves are read.", True),
+    "disc-menu": Cause("Disc menus and tables", "The films themselves are read.", True),
+    "disc-extra": Cause("Logos and bonuses on discs", "The longer titles are used.", True),
+    "companion": Cause("Files of other programs", "Leave them where they are.", True),
     "unfinished": Cause("Unfinished downloads", "Each is read once it has its final name.", True),
     "unused-artwork": Cause("Other pictures", "Name one poster or background to use it.", True),
 }

@@ -140,6 +140,7 @@ class Facts(Struct, frozen=True, omit_defaults=True):
     page_count: int | None = None
     width: int | None = None
     height: int | None = None
+    hdr: bool = False  # As far as the header tells.
     streams: tuple[StreamFacts, ...] = ()
     chapters: tuple[ChapterMark, ...] = ()
     tags: Tags | None = None
@@ -147,6 +148,6 @@ class Facts(Struct, frozen=True, omit_defaults=True):
     media_overlays: bool = False
     descriptions: tuple[Description, ...] = ()  # Several only in a stacked NFO.
     cue_tracks: tuple[CueTrack, ...] = ()
-    references: tuple[str, ...] = ()  # The files that a game's m3u, cue or gdi names.
+    references: tuple[str, ...] = ()  # The files that a game's list or a Blu-ray's playlist names.
     game: GameMarker | None = None
     warning: str | None = None  # Read, but only after a repair.

@@ -13,7 +13,6 @@ from scanning.naming.text import (
     without_trailing_tags,
     word_set,
 )
-from scanning.naming.year_titles import is_year_title
 
 _YEAR = r"(?:1[4-9]\d\d|20[0-3]\d)"
 _BRACKETED_YEAR = re.compile(rf" ?[(\[]({_YEAR})(?: ?[-–] ?\d{{0,4}}|, [^()\[\]]+)?[)\]]")
@@ -94,8 +93,6 @@ def _fields(text: str, author: str | None) -> tuple[list[str], str | None]:
             if word_before not in _TAKES_BY and word_before != by[2].split()[0].lower():
                 text, author = by[1], by[2]
     fields = [field for part in text.split(" - ") if (field := part.strip(" -"))]
-    if len(fields) > 1 and is_year_title(whole := " - ".join(fields[-2:])):
-        fields[-2:] = [whole]
     if author is None and len(fields) == 2:
         if _is_author_last(*fields):
             return fields[:1], fields[1]

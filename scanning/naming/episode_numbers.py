@@ -4,6 +4,7 @@ import datetime
 import re
 from typing import NamedTuple
 
+from scanning.naming import words
 from scanning.naming.numerals import CARDINAL, CHINESE, ROMAN, number_in
 from scanning.naming.releases import before_technical
 from scanning.naming.text import (
@@ -18,14 +19,6 @@ from scanning.naming.text import (
 MAX_SPELLED_OUT_EPISODES = 12
 MAX_BARE_RANGE_EPISODES = 3
 
-SEASON_WORD = (
-    r"(?:season|series|staffel|seizoen|saison|temporada|stagione|s[äæe]song?|sezona?|kausi|évad"
-    r"|сезон|시즌|シーズン)"
-)
-_EPISODE_WORD = (
-    r"(?:[eé]pisode|epis[oó]dio|eps?|folge|aflevering|afl|cap[ií]tulo|avsnitt|odcinek|jakso"
-    r"|bölüm|серия|эпизод)"
-)
 _GAP = r"[ ._,\[\]-]{0,3}"
 _EPISODE = r"(?P<episode>\d{1,4})(?!\d)"
 _FLAGS = re.IGNORECASE | re.VERBOSE
@@ -36,17 +29,21 @@ _FULL_MARKERS = tuple(
     for pattern in (
         rf"s(?P<season>\d{{1,4}}) {_GAP} (?:x?ep?|x(?!26[45])) [ ._]? {_EPISODE}",
         rf"{WORD_START} (?P<season>\d\d?|{YEAR}) [x×] e? (?!26[45]) (?P<episode>\d{{1,3}}) (?!\d)",
-        rf"""{WORD_START} (?:{SEASON_WORD}|se?|t) {_GAP} (?P<season>\d{{1,4}})
-             {_GAP} (?:{_EPISODE_WORD}|e) {_GAP} {_EPISODE}""",
+        rf"""{WORD_START} (?:{words.SEASON}|se?|t) {_GAP} (?P<season>\d{{1,4}})
+             {_GAP} (?:{words.EPISODE}|e|cap) {_GAP} {_EPISODE}""",
+        rf"{WORD_START} [st] (?P<season>\d\d?) [ ._]? [cf] (?P<episode>\d{{1,3}}) {WORD_END}",
         r"\[cap\. (?P<season>\d\d?) (?P<episode>\d\d) (?!\d)",
         rf"(?P<season>\d\d?) {_GAP} (?:季|期|сезон|sezon) {_GAP} 第? {_EPISODE}",
+        rf"""{WORD_START} (?P<season>\d\d?) {_GAP} {words.SEASON} {_GAP}
+             (?: {words.EPISODE} {_GAP} | (?=\d+ {_GAP} {words.EPISODE} {WORD_END}) ) {_EPISODE}""",
     )
 )
 _EPISODE_MARKERS = tuple(
     re.compile(pattern, _FLAGS)
     for pattern in (
-        rf"{WORD_START} (?:{_EPISODE_WORD} {_GAP} \#? | e) {_EPISODE} (?![a-fA-F\d]{{2}})",
-        rf"(?:第|{WORD_START}) {_EPISODE} {_GAP} (?:[話话集화회]|серия|bölüm|díl|of [ ._]? \d+)",
+        rf"{WORD_START} (?:{words.EPISODE} {_GAP} \#? | e) {_EPISODE} (?![a-fA-F\d]{{2}})",
+        rf"(?:第|{WORD_START}) {_EPISODE} {_GAP} (?:[話话集화회]|of [ ._]? \d+)",
+        rf"{WORD_START} (?!{YEAR}) {_EPISODE} [ ._]{{0,2}} (?!ep) {words.EPISODE} {WORD_END}",
     )
 )
 _NEXT_EPISODE = re.compile(
@@ -55,8 +52,12 @@ _NEXT_EPISODE = re.compile(
         (?P<episode>\d{1,4}) (?![^\W_ex]) (?!\.\d\b) (?![ .-]?bit)""",
     _FLAGS,
 )
+_SEGMENT = re.compile(
+    rf"[a-h] {WORD_END} | \.\d (?= $ | [ _\[(] | \.\d{{3,4}}[pi] )",
+    _FLAGS,
+)
 _SEASON_BEFORE = re.compile(
-    rf"""{WORD_START} (?: (?:{SEASON_WORD}{_GAP}|s) (\d\d?) | (\d\d?)(?:st|nd|rd|th)[ ._]season
+    rf"""{WORD_START} (?: (?:{words.SEASON}{_GAP}|s) (\d\d?) | (\d\d?)(?:st|nd|rd|th)[ ._]season
                         | (ova|oad|sp|specials?) ) [ ._\[\]-]* $""",
     _FLAGS,
 )
@@ -76,7 +77,7 @@ _DATES = tuple(
 )
 _ANY_YEAR = re.compile(YEAR)
 
-_NUMBER = rf"(?!{YEAR}(?!\d)) {_EPISODE} (?:v\d|[ab])? {WORD_END}"
+_NUMBER = rf"(?!{YEAR}(?!\d)) {_EPISODE} (?:v\d|[a-d])? {WORD_END}"
 _SEASON_DASH_EPISODE = re.compile(
     rf"(?:^[ ._-]*|[ ]-[ ]) (?P<season>\d\d?) [-.] (?P<episode>\d\d) {WORD_END}", _FLAGS
 )
@@ -112,6 +113,7 @@ class Marker(NamedTuple):
     season: int | None
     episodes: tuple[int, ...]
     date: str | None = None
+    segment: str | None = None
 
 
 def find_full_marker(name: str) -> Marker | None:
@@ -187,7 +189,13 @@ def _is_season(match: re.Match[str], folder_season: int | None) -> bool:
 
 def _marker(name: str, match: re.Match[str], season: int | None) -> Marker:
     episodes, end = _episodes(name, match, season)
-    return Marker(name[: match.start()], name[max(end, match.end()) :], season, episodes)
+    segment = None
+    if lettered := _SEGMENT.match(name, end):
+        segment, end = lettered[0].lower(), lettered.end()
+    elif len(episodes) == 1 and end > match.end("episode"):
+        segment = name[match.end("episode") : end].lower()  # A range too long to be believed.
+    after = name[max(end, match.end()) :]
+    return Marker(name[: match.start()], after, season, episodes, segment=segment)
 
 
 def _episodes(name: str, match: re.Match[str], season: int | None) -> tuple[tuple[int, ...], int]:

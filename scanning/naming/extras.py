@@ -1,11 +1,11 @@
-"""Videos that are not the film or episode itself: extras, samples and disc menus."""
+"""Videos that are not the film or episode itself: extras and samples."""
 
 import re
 from functools import lru_cache
 
 from scanning.naming.folders import EXTRA_FOLDERS, extras_depth, names_of
 from scanning.naming.meanings import Extra, Ignored
-from scanning.naming.releases import TECHNICAL
+from scanning.naming.releases import TECHNICAL, parse_release
 from scanning.naming.text import CACHED_FOLDERS, spaced, squeezed
 
 _SAMPLE = Ignored(
@@ -14,10 +14,11 @@ _SAMPLE = Ignored(
 _IN_SAMPLE_FOLDER = Ignored(
     "sample", "A Sample folder holds previews. Rename the folder if it holds whole videos."
 )
-_DISC_MENU = Ignored("disc-menu", "A DVD's menu, not its film. Nothing to fix.")
-_DISC_MENU_NAME = re.compile(r"video_ts|vts_\d\d_0")
 _SAMPLE_NAME = re.compile(r"(?:^!?|\S[-._]|[)\]] (?:- )?|\d[pi]? |[(\[])sample[-_ ]?\d?[)\]]?$")
 _SAMPLE_OF_RELEASE = re.compile(r"^sample[-_]|(?:\d|\d[pi])[._-]sample[._-]")
+_SAMPLE_FOLDERS = frozenset({"sample", "samples"})
+_LAST_WORD = re.compile(r"(?<![^\W_])([^\W_]*)(^|[ ._-])([^\W\d_]+)$")
+_ARTICLE = re.compile(r"an?|the|my|our|your|his|her|their|of|in|no|free", re.IGNORECASE)
 
 _SUFFIXES = {
     **EXTRA_FOLDERS,
@@ -36,16 +37,35 @@ _LABEL = re.compile(
 )
 
 
-def interpret_side_video(stem: str) -> Extra | Ignored | None:
+def interpret_side_video(folder: str, stem: str) -> Extra | Ignored | None:
     """Return what a video is if its own name says that it is not the main one."""
+    found = _by_name(stem)
+    if found is None or not (word := _LAST_WORD.search(stem)):
+        return found
+    # The folder has the word too: "Blood Sample (2019)/Blood.Sample.mkv".
+    home = squeezed(parse_release(folder.rpartition("/")[2]).title)
+    before, gap, last = word.groups()
+    if home == squeezed(stem) and (before or folder.endswith(")")):
+        return None
+    if _ARTICLE.fullmatch(before) and gap != "-":
+        return None
+    # Release groups write the word in lower case, or after technical words.
+    is_like_a_title = gap in (".", "_") and last.istitle() and before.istitle()
+    is_after_title = home == squeezed(stem[: word.start(2)]) or parse_release(stem).year
+    return None if is_like_a_title and not (is_after_title or TECHNICAL.search(stem)) else found
+
+
+def _by_name(stem: str) -> Extra | Ignored | None:
     lowered = stem.lower()
     if "sample" in lowered and (
         _SAMPLE_NAME.search(lowered)
-        or (_SAMPLE_OF_RELEASE.search(lowered) and TECHNICAL.search(lowered))
+        or (
+            _SAMPLE_OF_RELEASE.search(lowered)
+            and TECHNICAL.search(lowered)
+            and not stem.startswith("Sample_")
+        )
     ):
         return _SAMPLE
-    if _DISC_MENU_NAME.fullmatch(lowered):
-        return _DISC_MENU
     if (suffix := _SUFFIX.match(stem, max(stem.rfind("-"), 0))) and suffix[1].lower() in _SUFFIXES:
         word, title = suffix[1], stem[: suffix.start()]
         is_slug = "-" in title and " " not in title
@@ -56,10 +76,18 @@ def interpret_side_video(stem: str) -> Extra | Ignored | None:
     return None
 
 
+def ends_in_trailer(stem: str) -> bool:
+    """Tell "Heat Trailer" from "Life in a Trailer"."""
+    word = _LAST_WORD.search(stem) if stem[-7:].lower() == "trailer" else None
+    return word is not None and not _ARTICLE.fullmatch(word[1])
+
+
 @lru_cache(CACHED_FOLDERS)
 def in_sample_folder(folder: str) -> Ignored | None:
-    names = folder.lower().split("/")
-    return _IN_SAMPLE_FOLDER if "sample" in names or "samples" in names else None
+    """Say whether the folder holds previews. One with seasons in it is a show."""
+    *above, last = folder.lower().split("/")
+    is_inside = not _SAMPLE_FOLDERS.isdisjoint(above[1:]) and not last[-1:].isdecimal()
+    return _IN_SAMPLE_FOLDER if last in _SAMPLE_FOLDERS or is_inside else None
 
 
 @lru_cache(CACHED_FOLDERS)

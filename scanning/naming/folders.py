@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from ister.catalog.kinds import LibraryType
+from scanning.naming import words
 from scanning.naming.numerals import CARDINAL, number_in
 from scanning.naming.text import CACHED_FOLDERS, clean, squeezed, word_set
 
@@ -65,7 +66,7 @@ _QUALIFIERS = re.compile(
     r"\b(?:my|our|all|the|new|old|kids?'?s?|4k|uhd|hd|3d|1080p|2160p|library|collection|\d\d?)\b"
 )
 
-DISC_WORD = r"(?:cd|dis[ckq]|disco|disque|dvd|digital media|vinyl|lp)"
+DISC_WORD = rf"(?:{words.DISC}|digital[ ]media|vinyl|lp)"
 _DISC_FOLDER = re.compile(
     rf"""[(\[]? (?:(?:7|10|12)"?[ ](?=vinyl) | enhanced[ ] | hybrid[ ] | shm-)?
         (?:{DISC_WORD}|sacd|cassette) [ ._\#-]* (\d{{1,3}}|{CARDINAL}) (?![^\W_])
@@ -154,7 +155,8 @@ def _subtitles_depth(parts: list[str]) -> int | None:
 
 def _belongs_to_parent(library_type: LibraryType, parts: list[str]) -> bool:
     name = squeezed(parts[-1])
-    if library_type in (LibraryType.MOVIE, LibraryType.SHOW) and name in _VIDEO_DISC_FOLDERS:
+    is_of_disc = name in _VIDEO_DISC_FOLDERS or parts[-2].lower() == "bdmv"
+    if is_of_disc and library_type in (LibraryType.MOVIE, LibraryType.SHOW):
         return True
     if name in PICTURE_FOLDERS:
         # Right below an artist or author, "Covers" or "Art" is as likely to be a title.

@@ -18,10 +18,14 @@ class Movie(Struct, frozen=True):
     part: int | None = None
     tmdb_id: int | None = None
     imdb_id: str | None = None
+    title_with_year: str | None = None  # If `year` may be part of the title instead.
 
 
 class Episode(Struct, frozen=True):
-    """A dated episode has `date` (ISO), its year as the season, and no `episodes`."""
+    """A dated episode has `date` (ISO) and no `episodes`; a video on a disc may have neither.
+
+    The year and ids are the show's. `traits` tell it from another file with the same numbers.
+    """
 
     role: ClassVar[FileRole] = FileRole.EPISODE
     show: str
@@ -34,6 +38,11 @@ class Episode(Struct, frozen=True):
     tmdb_id: int | None = None
     imdb_id: str | None = None
     tvdb_id: int | None = None
+    title_with_year: str | None = None  # If `year` may be part of the show's title instead.
+    edition: str | None = None
+    segment: str | None = None  # What follows its number: "b", ".5", or "-13" of a long range.
+    disc: int | None = None  # If its number may count from 1 on each disc.
+    traits: tuple[tuple[str, str], ...] = ()
 
 
 class Extra(Struct, frozen=True):
@@ -124,7 +133,7 @@ class PlaylistFile(Struct, frozen=True):
 
 
 class Cue(Struct, frozen=True):
-    """A cue sheet beside an album."""
+    """A cue sheet beside an album, or a Blu-ray's playlist."""
 
     role: ClassVar[FileRole] = FileRole.CUE
 
@@ -214,7 +223,7 @@ def as_json(meaning: Meaning) -> dict[str, Any]:
     shape: dict[str, Any] = {"type": meaning.role.value}
     for field in meaning.__struct_fields__:
         value = getattr(meaning, field)
-        if value is None or value == ():
+        if value is None or value == () or field == "traits":
             continue
         if type(value) is tuple:
             value = list(value)

@@ -5,7 +5,14 @@ from functools import lru_cache
 
 from ister.catalog.kinds import LibraryType
 from ister.media.formats import Medium
-from scanning.naming.extras import extras_category, in_sample_folder, interpret_side_video
+from scanning.naming import words
+from scanning.naming.discs import DISC_EXTENSIONS, disc_file, interpret_disc_structure
+from scanning.naming.extras import (
+    ends_in_trailer,
+    extras_category,
+    in_sample_folder,
+    interpret_side_video,
+)
 from scanning.naming.folders import (
     AMBIGUOUS_EXTRA_FOLDERS,
     innermost_disc,
@@ -14,17 +21,20 @@ from scanning.naming.folders import (
     title_folder,
 )
 from scanning.naming.meanings import Extra, Meaning, Movie
-from scanning.naming.releases import EDITION, Release, parse_release
+from scanning.naming.releases import Release, parse_release
 from scanning.naming.sidecars import extensions_of, interpret_sidecar
-from scanning.naming.text import CACHED_FOLDERS, WORD_END, WORD_START, spaced, squeezed
+from scanning.naming.text import CACHED_FOLDERS, spaced, squeezed
+from scanning.naming.versions import (
+    PART,
+    edition_in,
+    is_version_label,
+    joined_label,
+    label_after_year,
+    label_in,
+)
 
 _VIDEO = extensions_of(Medium.VIDEO)
-_PART = re.compile(
-    rf"{WORD_START}(?:(?:cd|dvd(?![59])|dis[ck]|part|pt)[ ._-]?(\d{{1,2}}|[a-d])"
-    rf"|(\d) ?of ?\d|vts \d\d (\d)){WORD_END}",
-    re.IGNORECASE,
-)
-_TITLE_PART = re.compile(r"(?:part|pt)[ ._]", re.IGNORECASE)
+_TITLE_PART = re.compile(rf"{words.PART}[ ._]", re.IGNORECASE)
 _NAMELESS = re.compile(
     r"(?:movie|film|video|main|feature|title ?t?\d*|[a-z]\d t\d\d|\d{5}|(?=.*\d)[a-z\d]{20,})?",
     re.IGNORECASE,
@@ -36,28 +46,63 @@ _COLLECTION = re.compile(r"\b(?:collection|trilogy|anthology|box ?set|saga)$", r
 def interpret_file(folder: str, stem: str, extension: str) -> Meaning:
     if sample := in_sample_folder(folder):
         return sample
+    if structure := interpret_disc_structure(folder, stem, extension):
+        return structure
     if extension not in _VIDEO:
         return interpret_sidecar(LibraryType.MOVIE, folder, stem, extension)
-    if side_video := interpret_side_video(stem):
+    if side_video := interpret_side_video(folder, stem):
         return side_video
     home, disc = _home(folder)
     named = parse_release(stem[:-4] if _RIPPED_TITLE.fullmatch(stem, len(stem) - 4) else stem)
     if (category := extras_category(folder)) and not _is_shelved_film(folder, home, named):
         return Extra(spaced(stem) or stem, category)
-    if stem.lower().endswith(" trailer") and not (home and squeezed(home.title) == squeezed(stem)):
+    if ends_in_trailer(stem) and not (home and squeezed(home.title) == squeezed(stem)):
         return Extra(stem, "trailer")
     named, part = _take_part(named, home)
+    if extension in DISC_EXTENSIONS and (on_disc := disc_file(f"{folder}/{stem}.{extension}")):
+        named = parse_release(_last_name(folder) if home is None else "")
+        part = on_disc.piece if extension == "vob" else None
+    named, label = _take_label(stem, named, home) if " - " in stem else (named, None)
     film = home if home and _folder_names_film(home, named) else named
     # Ids and editions in a folder's name count only for the film that it is named after.
     other = named if film is home else home if home and _same_film(home, named) else named
+    tagged = named.edition or film.edition or other.edition
+    worded = edition_in(named.rest) or (edition_in(home.rest) if home and film is home else None)
+    owner = (
+        home if home and (film is home or other is home) and not _ids_differ(home, named) else named
+    )
     return Movie(
         film.title or stem,
         film.year or other.year,
-        named.edition or _edition(named) or film.edition or other.edition,
+        joined_label(named.edition or worded or tagged, label),
         part or disc,
-        named.tmdb_id or film.tmdb_id or other.tmdb_id,
-        named.imdb_id or film.imdb_id or other.imdb_id,
+        named.tmdb_id or owner.tmdb_id,
+        named.imdb_id or owner.imdb_id,
+        film.title_with_year if other.title_with_year or not other.year else None,
     )
+
+
+def _last_name(folder: str) -> str:
+    return "".join(names_of(title_folder(LibraryType.MOVIE, folder))[-1:])
+
+
+def _take_label(stem: str, named: Release, home: Release | None) -> tuple[Release, str | None]:
+    """Split off what follows " - ". Without a year before it, it may be the rest of the title."""
+    if named.year is not None:
+        return named, label_after_year(named.rest)
+    for dash in re.finditer(" - ", stem):
+        title, label = parse_release(stem[: dash.start()]).title, label_in(stem[dash.end() :])
+        is_folders = home and home.year and squeezed(home.title) == squeezed(title)
+        if title and label and (is_folders or is_version_label(label)):
+            return named._replace(title=title), label
+    return named, None
+
+
+def _ids_differ(home: Release, named: Release) -> bool:
+    if not (named.tmdb_id or named.imdb_id):
+        return False
+    pairs = ((home.tmdb_id, named.tmdb_id), (home.imdb_id, named.imdb_id))
+    return any(ours and theirs and ours != theirs for ours, theirs in pairs)
 
 
 @lru_cache(CACHED_FOLDERS)
@@ -80,9 +125,9 @@ def _is_shelved_film(folder: str, home: Release | None, named: Release) -> bool:
 
 
 def _take_part(named: Release, home: Release | None) -> tuple[Release, int | None]:
-    match = _PART.search(named.rest) if named.rest else None
+    match = PART.search(named.rest) if named.rest else None
     if match is None and named.year is None:
-        match = _PART.search(named.title)
+        match = PART.search(named.title)
         if match is None:
             return named, None
         title = named.title[: match.start()].rstrip(" -([")
@@ -93,7 +138,7 @@ def _take_part(named: Release, home: Release | None) -> tuple[Release, int | Non
         named = named._replace(title=title)
     if match is None:
         return named, None
-    label = (match[1] or match[2] or match[3]).lower()
+    label = (match[1] or match[2]).lower()
     return named, int(label) if label.isdecimal() else ord(label) - ord("a") + 1
 
 
@@ -110,14 +155,6 @@ def _folder_names_film(home: Release, named: Release) -> bool:
 
 
 def _same_film(home: Release, named: Release) -> bool:
-    return home.year == named.year or (
-        home.year is None and squeezed(home.title) == squeezed(named.title)
-    )
-
-
-def _edition(named: Release) -> str | None:
-    match = EDITION.search(named.rest) if named.rest else None
-    if match is None:
-        return None
-    words = spaced(match[0])
-    return words.title() if words.isupper() or words.islower() else words
+    if home.year is None:
+        return squeezed(home.title) == squeezed(named.title)
+    return home.year == named.year

@@ -15,7 +15,6 @@ from scanning.naming.text import (
     without_group,
     without_trailing_tags,
 )
-from scanning.naming.year_titles import is_year_title
 
 # Technical words that no title holds. Words such as "web" and "uncut" are left out for that reason.
 TECHNICAL = re.compile(
@@ -72,6 +71,8 @@ class Release(NamedTuple):
     tmdb_id: int | None
     imdb_id: str | None
     tvdb_id: int | None
+    # The other reading, in which the year is part of the title: "Space 1999".
+    title_with_year: str | None
 
 
 @lru_cache(CACHED_FOLDERS)
@@ -84,8 +85,9 @@ def parse_release(name: str) -> Release:
         name = name[prefix.end() :]
     title, year, rest, is_certain = _split(name)
     imdb_id = tags.get("imdb", "").lower()
+    title = article_first(spaced(without_group(without_trailing_tags(title, "]}"))))
     return Release(
-        article_first(spaced(without_group(without_trailing_tags(title, "]}")))),
+        title,
         int(year[1]) if year else None,
         rest,
         is_certain or bool(tags),
@@ -94,6 +96,7 @@ def parse_release(name: str) -> Release:
         _numeric_id(tags.get("tmdb", "")),
         imdb_id if imdb_id.startswith("tt") and _numeric_id(imdb_id[2:]) else None,
         _numeric_id(tags.get("tvdb", "")),
+        _with_year(title, year) if year else None,
     )
 
 
@@ -131,22 +134,24 @@ def _split(name: str) -> tuple[str, re.Match[str] | None, str, bool]:
     title = before_technical(name)
     is_release = len(title) < len(name)
     years = list(_BARE_YEAR.finditer(title))
-    if years and not _is_in_title(years[-1]):
+    if years and not _OPEN_ENDED.search(title, 0, years[-1].start()):
         year = years[-1]
         title = _up_to(title, year.start())
         ends_in_acronym = title[-3:-2] == "." and title[-2].isupper()
         rest = name[len(title) :]
         return title if ends_in_acronym else title.removesuffix("."), year, rest, is_release
-    if (year := _LEADING_YEAR.match(title)) and not is_year_title(title):
+    if year := _LEADING_YEAR.match(title):
         return title[year.end() :], year, name[len(title) :], is_release
     if " " not in title:
         title = _RELEASE_WORDS.sub("", title) or title
     return title, _BARE_YEAR.search(name, len(title)), name[len(title) :], is_release
 
 
-def _is_in_title(year: re.Match[str]) -> bool:
-    name = year.string
-    return bool(_OPEN_ENDED.search(name, 0, year.start())) or is_year_title(name[: year.end()])
+def _with_year(title: str, year: re.Match[str]) -> str | None:
+    if year.re is _LEADING_YEAR:
+        return year[0] + title
+    is_bare = year.re is _BARE_YEAR and year.string[year.start() - 1] not in "([" and not year[2]
+    return f"{title} {year[1]}" if is_bare and title else None
 
 
 def _numeric_id(text: str) -> int | None:

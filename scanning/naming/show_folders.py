@@ -5,14 +5,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ister.catalog.kinds import LibraryType
+from scanning.naming import words
 from scanning.naming.episode_numbers import (
-    SEASON_WORD,
     Marker,
     find_date,
     find_episode_marker,
     find_full_marker,
 )
-from scanning.naming.folders import is_shelf, names_of, title_folder
+from scanning.naming.folders import innermost_disc, is_shelf, names_of, title_folder
 from scanning.naming.numerals import CARDINAL, CHINESE, ORDINAL, ROMAN, number_in
 from scanning.naming.releases import Release, parse_release
 from scanning.naming.text import (
@@ -22,18 +22,16 @@ from scanning.naming.text import (
     YEAR,
     related,
     squeezed,
-    word_set,
 )
 
-_SPECIALS = word_set("special specials sp sps ova ovas oad especiales especiais speciali spéciaux")
 _SEASON = re.compile(
-    rf"""(?: (?:^\d\d?[ .-]+(?=season)|{WORD_START}) {SEASON_WORD} [ ._-]{{0,3}}
+    rf"""(?: (?:^\d\d?[ .-]+(?=season)|{WORD_START}) {words.SEASON} [ ._-]{{0,3}}
              (\d{{1,4}}|{CARDINAL}|(?<=[ ._])(?:{ROMAN})$) {WORD_END}
            | {WORD_START} (?:(?:the[ .])?complete[ .]|(?<!the[ .])) ({ORDINAL})[ .]season\b
-           | {WORD_START} s (\d{{1,2}}|{YEAR}) {WORD_END}
+           | {WORD_START} s (\d{{1,2}}|{YEAR}) (?:d\d\d?)? {WORD_END}
            | ^ (?:s[eé]rie|book|livre|volume|vol|part|parti?e|t|s) [ ._-]* (\d\d?) {WORD_END}
-           | (?:^|{WORD_START}(?=\d+[a-z])) (\d\d?) (?:st|nd|rd|th|ª|a|e)? [ ._-]* {SEASON_WORD}
-             {WORD_END} (?![ ._-]*\d)
+           | (?:^|{WORD_START}(?=\d+[a-z])) (\d\d?) (?:st|nd|rd|th|ª|a|e|ère|ème|-?й)? [ ._-]*
+             {words.SEASON} {WORD_END} (?![ ._-]*\d)
            | ^ (\d\d?) \.[ ] (?:série|řada) $
            | 第 (\d\d?|{CHINESE}) [季期] )
          (?P<last> -s?\d\d? {WORD_END} )?""",
@@ -52,6 +50,7 @@ class ShowPlace(NamedTuple):
     is_show_certain: bool
     season: int | None
     marker: Marker | None
+    disc: int | None
 
 
 @lru_cache(CACHED_FOLDERS)
@@ -78,13 +77,13 @@ def show_place(folder: str) -> ShowPlace:
                 shows.insert(0, show)
     if not is_certain:
         shows.sort(key=lambda show: not (show.is_certain and show.year))
-    return ShowPlace(tuple(shows), is_certain, season, marker)
+    return ShowPlace(tuple(shows), is_certain, season, marker, innermost_disc(folder))
 
 
 @lru_cache(CACHED_FOLDERS)
 def season_folder(name: str) -> tuple[str, int | None] | None:
     """Return the text before the season word, and the season; a pack of several has no number."""
-    if squeezed(name) in _SPECIALS:
+    if squeezed(name) in words.SPECIALS:
         return "", 0
     for match in _SEASON.finditer(name):
         word = next(filter(None, match.groups()))
@@ -105,6 +104,8 @@ def _episode_folder(name: str, is_below_show: bool) -> Marker | None:
 
 def _with_pack_show(shows: list[Release], pack: Release) -> list[Release]:
     """Let "Show.S01.1080p" name the show, unless the folder above it does."""
-    if not pack.title or (shows and (shows[0].year or related(shows[0].title, pack.title))):
+    above = shows[0] if shows else None
+    is_known = above and (above.year or above.tvdb_id or above.tmdb_id or above.imdb_id)
+    if not pack.title or is_known or (above and related(above.title, pack.title)):
         return shows
     return [pack, *shows]

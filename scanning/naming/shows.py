@@ -5,6 +5,7 @@ from unicodedata import normalize
 
 from ister.catalog.kinds import LibraryType
 from ister.media.formats import Medium
+from scanning.naming.discs import DISC_EXTENSIONS, disc_file, interpret_disc_structure
 from scanning.naming.episode_numbers import (
     Marker,
     find_bare_number,
@@ -13,6 +14,7 @@ from scanning.naming.episode_numbers import (
     find_full_marker,
     find_number_after_title,
 )
+from scanning.naming.episode_traits import episode_traits, series_named
 from scanning.naming.extras import extras_category, in_sample_folder, interpret_side_video
 from scanning.naming.folders import names_of
 from scanning.naming.meanings import Episode, Extra, Ignored, Meaning
@@ -28,6 +30,7 @@ from scanning.naming.text import (
     without_group,
     without_trailing_tags,
 )
+from scanning.naming.versions import is_version_label, joined_label
 
 _VIDEO = extensions_of(Medium.VIDEO)
 _PART = re.compile(
@@ -39,6 +42,7 @@ _ABSOLUTE_NUMBER = re.compile(r" - \d{3,4}(?:-\d{3,4})?(?<!- 19\d\d)(?<!- 20\d\d
 _GROUP_AFTER_TAG = re.compile(r"(?<=\])-\w+$")
 _HALF_EPISODE = re.compile(r"\.5(?![^\W_])")
 
+_FIRST_YEAR = 1880  # A season with a higher number is a year.
 _NO_NUMBER = Ignored(
     "no-episode-number",
     'The name has no episode number or date. Add one, as in "Show/Season 01/Show S01E02.mkv", '
@@ -53,35 +57,61 @@ _NO_SHOW = Ignored(
 def interpret_file(folder: str, stem: str, extension: str) -> Meaning:
     if sample := in_sample_folder(folder):
         return sample
+    if structure := interpret_disc_structure(folder, stem, extension):
+        return structure
     if extension not in _VIDEO:
         return interpret_sidecar(LibraryType.SHOW, folder, stem, extension)
-    if side_video := interpret_side_video(stem):
+    if side_video := interpret_side_video(folder, stem):
         return side_video
     place = show_place(folder)
-    # NFKC gives full-width letters their plain forms.
-    marker = _find_marker(stem, place) or _find_marker(normalize("NFKC", stem), place)
+    on_disc = disc_file(f"{folder}/{stem}.{extension}") if extension in DISC_EXTENSIONS else None
+    marker: Marker | None
+    if on_disc:
+        marker = place.marker or Marker("", "", None, ())
+    else:
+        # NFKC gives full-width letters their plain forms.
+        marker = _find_marker(stem, place) or _find_marker(normalize("NFKC", stem), place)
     if (category := extras_category(folder)) and not (marker and marker.season == 0):
         return Extra(spaced(stem) or stem, category)
     if marker is None:
         return _unnumbered(stem, place)
-    if marker.season is None and _HALF_EPISODE.match(marker.after):
+    if marker.season is None and (marker.segment == ".5" or _HALF_EPISODE.match(marker.after)):
         return Extra(spaced(stem), "special")
     show = _show(place, marker.before) or _shelf_as_show(folder)
     if show is None:
         return _NO_SHOW
+    return _episode(show, place, marker, on_disc.number if on_disc else place.disc)
+
+
+def _episode(show: Release, place: ShowPlace, marker: Marker, disc: int | None) -> Episode:
     season = marker.season if marker.season is not None else place.season
-    title, part = _title_and_part(marker.after)
+    if marker.date and place.season is not None and place.season < _FIRST_YEAR:
+        season = place.season
+    series = series_named(marker.before, show, is_numbered_alone=marker.season is None)
+    title, part, label = _title_and_part(marker.after)
+    is_tagged = "{" in marker.after or "db" in marker.after
+    tags = parse_release(marker.after) if is_tagged else None
+    if place.marker and place.marker.episodes == marker.episodes:
+        part, disc = part or disc, None  # The folder is the episode's, so its discs are parts.
+    traits = series.traits + episode_traits(title, marker.date, tags)
+    if season is None and series.season:
+        season, traits = series.season, traits[1:]
     return Episode(
-        show.title,
+        series.show.title,
         1 if season is None else season,
         marker.episodes,
         marker.date,
-        show.year,
+        series.show.year,
         title,
         part,
-        show.tmdb_id,
-        show.imdb_id,
-        show.tvdb_id,
+        series.show.tmdb_id,
+        series.show.imdb_id,
+        series.show.tvdb_id,
+        series.show.title_with_year,
+        joined_label(tags.edition if tags else None, label),
+        marker.segment,
+        disc if marker.season is None else None,
+        traits,
     )
 
 
@@ -109,7 +139,7 @@ def _find_marker(stem: str, place: ShowPlace) -> Marker | None:
     starts_with_show = name is not stem or not (place.shows or place.season)
     if marker and rest is None and starts_with_show and not marker.date:
         return find_number_after_title(name) or marker
-    if marker and rest is not None and not place.is_show_certain:
+    if marker and rest is not None:
         return marker._replace(before=name[: -len(rest)] + marker.before)
     return marker
 
@@ -147,9 +177,14 @@ def _unnumbered(stem: str, place: ShowPlace) -> Extra | Ignored:
     return _NO_NUMBER
 
 
-def _title_and_part(after: str) -> tuple[str | None, int | None]:
+def _title_and_part(after: str) -> tuple[str | None, int | None, str | None]:
+    """Return the title, the part and the version's label that follow an episode's number."""
     if not after:
-        return None, None
+        return None, None, None
+    label = None
+    head, _, last = after.rpartition(" - ")
+    if head.strip(" -0123456789") and "[" not in last and is_version_label(last):
+        after, label = head, last
     text = before_technical(after)
     if absolute := _ABSOLUTE_NUMBER.match(text):
         text = text[absolute.end() :]
@@ -158,4 +193,5 @@ def _title_and_part(after: str) -> tuple[str | None, int | None]:
     text = without_trailing_tags(f".{text}", "]}")[1:]
     part = _PART.search(text) if text[-1:].isdecimal() else None
     title = spaced(text[: part.start()] if part else text).lstrip(")] -")
-    return title if title.strip(".") not in ("", "END") else None, int(part[1]) if part else None
+    is_title = title.strip(".") not in ("", "END")
+    return title if is_title else None, int(part[1]) if part else None, label or None

@@ -1,11 +1,12 @@
 """The files around a library's own media: sidecars, playlists, and what does not belong."""
 
-from functools import lru_cache
+import re
 
 from ister.catalog.kinds import ItemKind, LibraryType
 from ister.media.formats import FORMATS, Medium
+from scanning.naming import advice
 from scanning.naming.artwork import interpret_artwork
-from scanning.naming.meanings import Cue, Ignored, Meaning, Nfo, PlaylistFile, Subtitle
+from scanning.naming.meanings import Cue, Meaning, Nfo, PlaylistFile, Subtitle
 
 _NFO_SUBJECTS = {
     LibraryType.MOVIE: {"movie": ItemKind.MOVIE, "video_ts": ItemKind.MOVIE},
@@ -18,26 +19,7 @@ _NFO_SUBJECTS = {
         "book": ItemKind.BOOK,
     },
 }
-_LIBRARIES_FOR = {
-    Medium.VIDEO: "a movie, show or folder",
-    Medium.AUDIO: "a music, book or folder",
-    Medium.SUBTITLE: "a movie, show or folder",
-    Medium.DOCUMENT: "a book or comic",
-}
-_ADVICE = {
-    extension: advice
-    for extensions, advice in {
-        "iso img ifo bup bdmv mpls clpi": "Remux a video disc to MKV; a game needs a game library.",
-        "rar zip 7z tar gz r00": "Unpack the archive.",
-        "mobi azw azw3 kfx fb2 djvu lit doc docx rtf": "Convert it to EPUB or PDF.",
-        "aa aax aaxc m4p": "It is copy-protected: use an unprotected copy.",
-        "rm rmvb asf ogm wtv dvr-ms f4v mxf": "Remux it to MKV or MP4.",
-        "avif jxl tbn cr2 nef arw dng": "Save it as JPEG or PNG.",
-        "txt": "If it holds subtitles, rename it to .srt or .sub; until then only TVs get it.",
-        "cbt cba": "Repack it as CBZ.",
-    }.items()
-    for extension in extensions.split()
-}
+_THEME = re.compile(r"theme(?:[ ._-]?\d+)?", re.IGNORECASE)
 
 
 def extensions_of(medium: Medium) -> frozenset[str]:
@@ -61,6 +43,8 @@ def interpret_sidecar(library_type: LibraryType, folder: str, stem: str, extensi
     if medium is Medium.AUDIO and library_type in (LibraryType.MOVIE, LibraryType.SHOW):
         from scanning.naming.subtitles import interpret_audio
 
+        if _THEME.fullmatch(stem) or folder.lower().endswith(("theme-music", "/themes")):
+            return advice.THEME
         if track := interpret_audio(folder, stem, extension):
             return track
     if extension == "nfo" and library_type in _NFO_SUBJECTS:
@@ -68,15 +52,4 @@ def interpret_sidecar(library_type: LibraryType, folder: str, stem: str, extensi
         return Nfo(subject=subject) if subject else Nfo(stem)
     if extension == "cue" and library_type == LibraryType.MUSIC:
         return Cue()
-    return _unwanted(library_type, medium, extension)
-
-
-@lru_cache(256)
-def _unwanted(library_type: LibraryType, medium: Medium, extension: str) -> Ignored:
-    if not extension:
-        return Ignored("extension", "The name has no extension. Add the right one, such as .mkv.")
-    refusal = f"A {library_type} library does not read .{extension} files."
-    if medium in _LIBRARIES_FOR:
-        return Ignored("library-type", f"{refusal} Move it to {_LIBRARIES_FOR[medium]} library.")
-    advice = _ADVICE.get(extension, "If it is media, convert it to a common format.")
-    return Ignored("extension", f"{refusal} {advice}")
+    return advice.unwanted(library_type, medium, extension)

@@ -72,6 +72,8 @@ def _reader_name(role: FileRole, name: str) -> str | None:
         return _BY_GAME_EXTENSION.get(extension_of(name))
     if role == FileRole.SUBTITLE and extension_of(name) in _BY_SUBTITLE_EXTENSION:
         return _BY_SUBTITLE_EXTENSION[extension_of(name)]
+    if role == FileRole.CUE and extension_of(name) == "mpls":
+        return "blu_ray.read_playlist"
     if role == FileRole.NFO and (extension := extension_of(name)) != "nfo":
         return _BY_SIDE_FILE.get(extension) or _BY_SIDE_FILE.get(name.rpartition("/")[2].lower())
     if role == FileRole.PLAYLIST and extension_of(name) == "strm":

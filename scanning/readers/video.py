@@ -26,6 +26,7 @@ _SAYS_SDH = re.compile(r"\b(?:sdh|cc|hearing impaired)\b", re.IGNORECASE)
 _SAYS_FORCED = re.compile(r"(?<!non[- ])(?<!not )\bforced\b", re.IGNORECASE)
 _DEFAULT, _FORCED = Disposition.default.value, Disposition.forced.value
 _SDH, _PICTURE = Disposition.hearing_impaired.value, Disposition.attached_pic.value
+_HDR_TRANSFERS = (16, 18)  # PQ and HLG, as H.273 numbers them.
 _STILLS = _PICTURE | Disposition.timed_thumbnails.value
 
 
@@ -101,6 +102,8 @@ def _describe(container: Any, duration_ms: int | None = None) -> tuple[Facts, Fi
         duration_ms=duration_ms,
         width=picture.width if picture else None,
         height=picture.height if picture else None,
+        hdr=picture is not None
+        and container.streams[picture.index].codec_context.color_trc in _HDR_TRANSFERS,
         streams=tuple(streams),
         chapters=chapter_marks(starts, duration_ms),
         tags=Tags(title=title) if title else None,

@@ -19,10 +19,11 @@ from ister.jobs import todo
 from ister.jobs.run import Run
 from ister.storage.names import ancestors, legible
 from scanning import naming
-from scanning.register import books, comics, games, music, nfos, unnumbered, video
+from scanning.register import books, comics, discs, games, music, nfos, unnumbered, video
 from scanning.register.matching import MoreFilesNeededError, pins_of
 from scanning.register.plan import KnownFile, Plan
 from scanning.register.songs import album_and_disc
+from scanning.register.versions import label_versions
 from scanning.register.writing import write_plan
 
 FOLDERS_AT_ONCE = 1000
@@ -82,7 +83,7 @@ def register_next(run: Run, after_folder_id: int = 0, last_folder_id: int = 0) -
     group_of = {pk: group for pk, group in group_of.items() if group not in unready}
     files = File.objects.all()
     if not _PLANNERS.get(directory.library_type, _NO_ITEMS).together:
-        files = files.filter(registered=False)
+        files = files.filter(Q(registered=False) | discs.MAY_BE_ON_DISC)
     by_group: dict[str, list[int]] = {group: [] for group in group_of.values()}
     for file_id, folder_id in bulk.select(files, "folder", group_of, "pk", "folder_id"):
         by_group[group_of[folder_id]].append(file_id)
@@ -193,6 +194,9 @@ def _register(
             break
         except MoreFilesNeededError as needed:
             more_ids = needed.file_ids
+    bulk.update(File, ("cause", "reason"), [(*note, pk) for pk, note in plan.notes.items()])
+    if library.type in (LibraryType.MOVIE, LibraryType.SHOW):
+        label_versions({link.item.id for link in plan.links} | change.relinked)
     groups = defaultdict(set)
     for row in rows[own_count:]:
         groups[row.directory_id].add(group_of[row.folder_id])

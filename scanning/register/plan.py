@@ -75,6 +75,8 @@ class Plan:
         default_factory=dict
     )
     pins: Mapping[int, Mapping[tuple[str, int | None], int]] = field(default_factory=dict)
+    # A cause and a reason for files that the planner judged, by id; empty if the file is used.
+    notes: dict[int, tuple[str, str]] = field(default_factory=dict)
     _asked: Counter[tuple[int, str]] = field(default_factory=Counter)
 
     def item(
