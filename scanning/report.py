@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import Count, QuerySet
 
-from ister.catalog.kinds import FileRole, FileState, ItemKind, LibraryType, StreamType
+from ister.catalog.kinds import PERFORMING, FileRole, FileState, ItemKind, LibraryType, StreamType
 from ister.catalog.models import Credit, Directory, File, Folder, ItemFile, Segment, Stream
 from ister.catalog.models.files import decode_facts
 from ister.db import bulk
@@ -126,7 +126,7 @@ class _Page:
         rows = with_ancestors(item_ids, *_Item._fields[:-2])
         self._items: dict[int | None, _Item] = {pk: _Item._make(row) for pk, row in rows.items()}
         tracks = [pk for pk, item in self._items.items() if item.kind == ItemKind.TRACK]
-        credits = Credit.objects.order_by("position")
+        credits = Credit.objects.filter(type__in=PERFORMING).order_by("position")
         self._artists = bulk.grouped(credits, "item_id", tracks, "person__name")
 
     def describe(self) -> Iterator[Row]:

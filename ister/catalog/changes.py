@@ -18,7 +18,7 @@ from django.utils import timezone
 from ister.catalog.identity import genre_rows, sort_key
 from ister.catalog.kinds import FileState, ItemKind
 from ister.catalog.models import ChangeRecord, Credit, Genre, Item, ItemFile, Library, Metadata
-from ister.catalog.queries.metadata import BEST_FIRST, shown_title, shown_year, winner
+from ister.catalog.queries.metadata import BEST_FIRST, shown_title, shown_year, sort_title, winner
 from ister.db import bulk
 
 MAX_RECORDED_IDS = 5000  # Past this, a reader does better to start again.
@@ -128,13 +128,14 @@ def _retitle(item_ids: Iterable[int]) -> set[int]:
         for row in rows.values_list(*fields, named=True):
             said[row.item_id].append(row)
         changed = []
-        columns = ("pk", "kind", "name", "stated_year", "title", "year", "birth_year")
+        columns = ("pk", "kind", "name", "stated_year", "title", "sort_name", "year", "birth_year")
         for item in Item.objects.filter(pk__among=chunk).values_list(*columns, named=True):
             title = shown_title(said[item.pk], item.kind, item.name)
             year = shown_year(said[item.pk], item.stated_year)
             years = (0, year or None) if item.kind == ItemKind.PERSON else (year or 0, None)
-            if (title, *years) != (item.title, item.year, item.birth_year):
-                changed.append((title, sort_key(title), *years, item.pk))
+            shown = (title, sort_key(sort_title(said[item.pk], title, item.name) or title), *years)
+            if shown != (item.title, item.sort_name, item.year, item.birth_year):
+                changed.append((*shown, item.pk))
                 people |= {item.pk} if item.kind == ItemKind.PERSON else set()
         bulk.update(Item, ("title", "sort_name", "year", "birth_year"), changed)
         genres = {pk: best.genres or () for pk in said if (best := winner(said[pk], "genres"))}

@@ -90,6 +90,7 @@ class DirectoryPurpose(StrEnum):
 class CreditType(StrEnum):
     PRIMARY = "primary"
     FEATURED = "featured"
+    COMPOSER = "composer"
     AUTHOR = "author"
     CAST = "cast"
     GUEST_STAR = "guest_star"

@@ -7,6 +7,7 @@ from ister.accounts.models import User
 from ister.catalog.models import File, Item, Segment
 from ister.catalog.queries import items as item_queries
 from ister.catalog.queries.items import grouped_by
+from ister.catalog.queries.music import Tagged
 from ister.catalog.queries.scope import Scope
 from ister.catalog.queries.stretches import Stretch, items_in, stretches_of
 from ister.console.cards import Card, cards_of
@@ -42,6 +43,7 @@ class Part:
     card: Card
     timeline: Timeline | None  # None while it has no file, as a podcast's episode may.
     watched: bool
+    tagged: Tagged | None = None  # Of a track.
 
 
 def find_item(scope: Scope, item_id: object) -> Item:

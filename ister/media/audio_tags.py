@@ -94,6 +94,7 @@ _OTHER_NAMES = {
 }
 _PICTURE_NAMES = ("apic", "covr", "picture", "metadatablockpicture", "coverart")
 _FRONT_COVER = 3
+_TIMED_IN_MS = 2
 
 
 class LocalText(str):
@@ -211,14 +212,29 @@ def text_pairs(tags: Any) -> Iterator[tuple[str, str]]:
                     yield from (("comment", as_text(text)) for text in value.text)
                 elif key == f"UFID:{RECORDING_ID_OWNER}":
                     yield "musicbrainztrackid", value.data.decode("ascii", "replace")
-                elif key.startswith(("USLT", "SYLT")):
-                    yield "lyrics", as_text(value)
+                elif key.startswith("USLT"):
+                    yield "lyrics", as_text(value.text)
+                elif key.startswith("SYLT"):
+                    yield "lyrics", as_text(_as_lrc(value))
             elif isinstance(value, tuple):  # MP4's (number, total), where 0 is unset.
                 yield key, str(value[0] or "")
             elif isinstance(value, bytes):
                 yield key, value.decode("utf-8", "replace")
             elif not isinstance(getattr(value, "value", None), bytes):
                 yield from ((key, text) for text in str(value).split("\0"))
+
+
+def _as_lrc(frame: Any) -> str:
+    """Return ID3's timed lyrics as LRC. Where entries start lines, the others are syllables."""
+    entries = frame.text
+    has_syllables = any(text.startswith(("\n", "\r")) for text, _ in entries)
+    parts = []
+    for number, (text, ms) in enumerate(entries):
+        if not has_syllables or not number or text.startswith(("\n", "\r")):
+            time = f"[{ms // 60_000}:{ms % 60_000 / 1000:06.3f}]"
+            parts.append(f"\n{time}" if frame.format == _TIMED_IN_MS else "\n")
+        parts.append(text.strip("\r\n"))
+    return "".join(parts)
 
 
 def recoded(fields: Fields) -> Fields:

@@ -62,7 +62,7 @@ class Tags(Struct, frozen=True, omit_defaults=True):
     disc: int | None = None
     released: str | None = None
     genres: tuple[str, ...] = ()
-    # Keys: musicbrainz_release, musicbrainz_release_group, musicbrainz_album_artist.
+    # Keys: musicbrainz_release, musicbrainz_release_group.
     ids: dict[str, str] = {}
     album_artists: tuple[str, ...] = ()  # Like `artists`.
     composers: tuple[str, ...] = ()  # In an audiobook, often the narrators.

@@ -37,7 +37,7 @@ def ranked_tracks(
     """Return the ids of the tracks, the best first, by artist."""
     credits = Credit.objects.filter(person__among=list(artist_ids), type__in=PERFORMING)
     if rank == RankKind.RECENTLY_ADDED:
-        shown = credits.filter(scope.shows_item("item__"))
+        shown = credits.filter(scope.shows_item("item__"), item__kind=ItemKind.TRACK)
         newest = shown.order_by("-item__added_at", "item_id")
         return _by_owner(newest.values_list("person_id", "item_id"))
     # Joined with the credits, SQLite would try each of them for every play of the user.

@@ -60,6 +60,13 @@ def picture(source: Source, embedded: bool, bounds: Bounds) -> bytes:
     return _within(data, bounds)
 
 
+def lyrics(source: Source) -> bytes:
+    from ister.media.lyrics import read_lyrics
+
+    with source.open() as stream:
+        return msgspec.json.encode(read_lyrics(source.path, stream))
+
+
 def page_list(source: Source) -> bytes:
     from ister.media.comics import list_pages
 

@@ -12,7 +12,6 @@ MAX_DESCRIPTION_LENGTH = 20_000
 _IDS = {
     "musicbrainzalbumid": "musicbrainz_release",
     "musicbrainzreleasegroupid": "musicbrainz_release_group",
-    "musicbrainzalbumartistid": "musicbrainz_album_artist",
 }
 _ORIGINAL_DATES = ("originaldate", "originalyear")
 _DATES = ("date", "year", "releasedate", "datereleased", *_ORIGINAL_DATES, "id3v1year")
@@ -50,8 +49,8 @@ def tags_of(fields: Fields) -> Tags | None:
     composers = _composers(fields, artist)
     people = {
         "composer": composers,
-        "artist": artists or ((artist,) if artist else ()),
-        "albumartist": album_artists or ((album_artist,) if album_artist else ()),
+        "artist": artists if artists[1:] else distinct([artist]),
+        "albumartist": album_artists if album_artists[1:] else distinct([album_artist]),
     }
     side, number = _place(_first(fields, "tracknumber", "partnumber"))
     tags = Tags(

@@ -14,9 +14,14 @@ _JOINER = re.compile(r"\s[&/+]\s|,\s|;")
 
 def credited_names(tags: Tags, fallback: str | None) -> tuple[str, ...]:
     """Return the primary artist, then the guests. A collaboration stays one name here."""
-    if len(tags.artists) > 1:
-        return tuple(name for value in tags.artists for name in _with_guests(value))
+    is_the_albums = len(tags.artists) < 2 and (tags.artist or fallback) == tags.album_artist
+    if len(listed := tags.album_artists if is_the_albums else tags.artists) > 1:
+        return tuple(name for value in listed for name in _with_guests(value))
     return _with_guests(tags.artist or next(iter(tags.artists), None) or fallback or UNKNOWN_ARTIST)
+
+
+def has_guests(credit: str) -> bool:
+    return len(_with_guests(credit)) > 1
 
 
 @lru_cache(maxsize=4096)

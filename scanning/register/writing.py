@@ -62,7 +62,8 @@ def write_plan(
     retitled = {
         item.id
         for item, _, _, said in plan.descriptions
-        if item.kind in _RETITLED_KINDS and (said.released or said.title not in (None, item.name))
+        if "sort_title" in said.details
+        or (item.kind in _RETITLED_KINDS and (said.released or said.title not in (None, item.name)))
     }
     change.described |= items.existed | described | retitled
     write_genres(

@@ -255,8 +255,6 @@ class Filtering:
                 return Q(parent__in=self._named(ItemKind.ALBUM, operator, value))
             case Field.ARTIST_NAME:
                 artists = self._named(ItemKind.PERSON, operator, value)
-                if self.kind == ItemKind.ALBUM:
-                    return Q(person__in=artists)
                 credits = Credit.objects.filter(person__in=artists, type__in=PERFORMING)
                 return Q(person__in=artists) | _named_by(credits, "item")
             case Field.GENRE:

@@ -34,6 +34,12 @@ def shown_title(rows: Iterable[Any], kind: str, name: str) -> str:
     return row.title if row and (row.origin < Origin.PROVIDER or kind == ItemKind.EPISODE) else name
 
 
+def sort_title(rows: Iterable[Any], title: str, name: str) -> str | None:
+    """Return what the tags say that an item sorts as, unless it was given another title since."""
+    fitting = (row for row in rows if row.details and (row.title or name) == title)
+    return next(filter(None, (row.details.get("sort_title") for row in fitting)), None)
+
+
 def shown_year(rows: Iterable[Any], stated_year: int | None) -> int | None:
     """Return an item's year. Only an admin or an NFO overrules the one that its files state."""
     row = winner(rows, "released")

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db import connection
 
-from ister.catalog.kinds import ItemKind
+from ister.catalog.kinds import CreditType, ItemKind
 from ister.catalog.search.tables import NOTE_EVERY_ITEM, dialect
 from ister.catalog.search.words import WORK_MARK, context_part, titles_part, vocabulary_keys
 from ister.db.bulk import among
@@ -54,7 +54,17 @@ def _documents(cursor: Any, ids: list[int], vocabulary: set[str]) -> list[tuple[
         [listed],
     )
     rows = cursor.fetchall()
-    _, related = among({row[4] or 0 for row in rows} | {row[5] or 0 for row in rows})
+    # A track is found by its composers too, and an album by each of its artists.
+    cursor.execute(
+        f"""SELECT item_id, person_id FROM catalog_credit WHERE item_id {is_among}
+        AND position > 0 AND type IN ('{CreditType.COMPOSER}', '{CreditType.PRIMARY}')""",
+        [listed],
+    )
+    credited = defaultdict(list)
+    for pk, person_id in cursor.fetchall():
+        credited[pk].append(person_id)
+    people = {row[4] or 0 for row in rows}.union(*credited.values())
+    _, related = among(people | {row[5] or 0 for row in rows})
     # A season stands for its show.
     cursor.execute(
         f"""SELECT i.id, coalesce(s.title, i.title) FROM catalog_item i
@@ -69,6 +79,8 @@ def _documents(cursor: Any, ids: list[int], vocabulary: set[str]) -> list[tuple[
         if name or pk in other_titles:
             titles = list(dict.fromkeys([title, name or title, *other_titles[pk]]))
         around = context.get(person_id, "") + context.get(parent_id, "")
+        if pk in credited:
+            around += "".join(context.get(other, "") for other in credited[pk])
         mark = "" if kind in PART_KINDS else WORK_MARK
         documents.append((pk, titles_part(titles, vocabulary) + around + mark))
     return documents

@@ -10,7 +10,7 @@ from ister.accounts.models import User
 from ister.accounts.visibility import scope_of
 from ister.catalog.kinds import KINDS, ItemKind, StreamType
 from ister.catalog.models import Item, Metadata, Stream
-from ister.catalog.queries import metadata
+from ister.catalog.queries import metadata, music
 from ister.catalog.queries.items import grouped_by
 from ister.catalog.queries.parts import parts_of, playable_ids
 from ister.catalog.queries.people import authors_of, cast_of, whole_works_of
@@ -23,6 +23,7 @@ from ister.console.contents import Timeline
 from ister.console.pages import asked_page, page, show
 from ister.media.formats import Medium
 from ister.streaming.book_pages import reader_format
+from ister.streaming.lyrics import lyrics_of
 from metadata.models import Enclosure, Feed
 from scanning.analysis.segments.editing import is_detection_on
 
@@ -96,8 +97,21 @@ def item_page(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
         cast=_cast(scope, item),
         detects_marks=item.kind == ItemKind.SHOW and is_detection_on(item),
         feed=Feed.objects.filter(item=item).first() if item.kind == ItemKind.PODCAST else None,
+        **_music(scope, item),
         **_parts(request, user, scope, item),
     )
+
+
+def _music(scope: Scope, item: Item) -> dict[str, Any]:
+    if item.kind not in (ItemKind.ALBUM, ItemKind.TRACK, ItemKind.PERSON):
+        return {}
+    is_track = item.kind == ItemKind.TRACK
+    return {
+        "tagged": music.tagged(scope, [item])[item.pk],
+        "other_artists": music.artists_of(scope, [item])[item.pk][1:],
+        "composers": music.composers_of(scope, [item.pk]).get(item.pk) if is_track else None,
+        "lyrics": lyrics_of(scope, [item.pk]).get(item.pk) if is_track else None,
+    }
 
 
 def _facts(item: Item, length_ms: int, main_file: FileView | None) -> list[str]:
@@ -143,6 +157,9 @@ def _parts(request: HttpRequest, user: User, scope: Scope, item: Item) -> dict[s
         failed = Enclosure.objects.filter(item__parent=item).exclude(error="")
         errors = dict(failed.values_list("item", "error"))
         return shown | {"episodes": [(part, errors.get(part.card.item.pk)) for part in parts]}
+    if item.kind == ItemKind.ALBUM:
+        tagged = music.tagged(scope, found.content)
+        parts = [replace(part, tagged=tagged[part.card.item.pk]) for part in parts]
     return shown | {"parts": parts, "has_discs": any(child.disc > 1 for child in found.content)}
 
 

@@ -1,0 +1,101 @@
+"""What tags say about albums, tracks and artists besides their titles."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+
+from ister.catalog.identity import stem_key
+from ister.catalog.kinds import PERFORMING, CreditType, FileRole, Origin
+from ister.catalog.models import Credit, File, Item, Metadata
+from ister.catalog.queries.items import grouped_by
+from ister.catalog.queries.metadata import BEST_FIRST
+from ister.catalog.queries.people import credited_ids, people_by_id
+from ister.catalog.queries.scope import Scope
+from ister.catalog.queries.stretches import stretches_of
+from ister.db import bulk
+from ister.media.facts import ReplayGain
+
+
+@dataclass(frozen=True, slots=True)
+class Tagged:
+    artist_credit: str | None  # As printed.
+    sort_name: str | None
+    original_release_date: str | None
+    disc_subtitle: str | None
+    side_position: str | None  # On a record, such as "B2".
+    replay_gain: ReplayGain | None
+
+
+def tagged(scope: Scope, items: Collection[Item]) -> dict[int, Tagged]:
+    """Return what the tags say of each item. Of several files, the first to say a thing counts."""
+    rows = Metadata.objects.filter(
+        scope.from_no_hidden_file(), origin=Origin.CONTENT, details__isnull=False
+    ).order_by(*BEST_FIRST)
+    details = bulk.grouped(rows, "item", [item.pk for item in items], "details")
+    artists = people_by_id(scope, (item.person_id for item in items))
+    found = {}
+    for item in items:
+        said = {name: value for own in reversed(details[item.pk]) for name, value in own.items()}
+        artist, gain = artists.get(item.person_id or 0), said.get("replay_gain")
+        found[item.pk] = Tagged(
+            said.get("credit", artist.title if artist else None),
+            said.get("sort_title"),
+            said.get("first_released"),
+            said.get("disc_title"),
+            said.get("side_place"),
+            ReplayGain(*gain) if gain else None,
+        )
+    return found
+
+
+def artists_of(scope: Scope, items: Collection[Item]) -> dict[int, list[Item]]:
+    """Return the artists of albums or tracks, in order. Only a shared album has credits."""
+    credited = credited_ids(scope, [item.pk for item in items], PERFORMING)
+    return _people(scope, {i.pk: credited.get(i.pk) or [i.person_id or 0] for i in items})
+
+
+def composers_of(scope: Scope, track_ids: Iterable[int]) -> dict[int, list[Item]]:
+    return _people(scope, credited_ids(scope, track_ids, [CreditType.COMPOSER]))
+
+
+def composed_by(person_id: int) -> QuerySet[Credit, int]:
+    """Return the ids of a composer's tracks, to filter visible items by."""
+    credits = Credit.objects.filter(person=person_id, type=CreditType.COMPOSER)
+    return credits.values_list("item_id", flat=True)
+
+
+def lyrics_files(scope: Scope, track_ids: Iterable[int]) -> dict[int, list[File]]:
+    """Return the files that may hold each track's lyrics: those beside it, then its own."""
+    # A track of a cue sheet has none, as those of its file are the whole album's.
+    whole = [
+        stretch
+        for own in stretches_of(scope, track_ids).values()
+        for stretch in own
+        if stretch.length_ms >= stretch.file_ms and not stretch.start_ms
+    ]
+    files = scope.files().select_related("directory")
+    audio = {file.pk: file for file in files.filter(pk__among=[s.file_id for s in whole])}
+    folder_ids = {file.folder_id for file in audio.values()}
+    beside = defaultdict(list)
+    for folder_id, own in grouped_by(_lrc_files(scope), "folder_id", folder_ids).items():
+        for file in own:
+            beside[folder_id, stem_key(file.path)].append(file)
+    found: dict[int, list[File]] = defaultdict(list)
+    for stretch in whole:
+        if file := audio.get(stretch.file_id):
+            for name in (file.path, f"{file.path}.lrc"):  # Song.lrc, or Song.mp3.lrc.
+                found[stretch.item_id] += beside.get((file.folder_id, stem_key(name)), ())
+            if file.facts.tags and file.facts.tags.has_lyrics:
+                found[stretch.item_id].append(file)
+    return found
+
+
+def _lrc_files(scope: Scope) -> QuerySet[File]:
+    return scope.files().filter(role=FileRole.LYRICS).order_by("sort_name")
+
+
+def _people(scope: Scope, ids: Mapping[int, Sequence[int]]) -> dict[int, list[Item]]:
+    people = people_by_id(scope, (pk for own in ids.values() for pk in own))
+    return {item_id: [people[pk] for pk in own if pk in people] for item_id, own in ids.items()}

@@ -1,0 +1,112 @@
+"""A library as Picard leaves it, through GraphQL and on the pages."""
+
+import pytest
+
+from ister.catalog.models import ExternalId, Item
+from tests.support.catalog import files, scan
+from tests.support.media import write_audio, write_bytes
+
+
+@pytest.fixture
+def ask(server, user):
+    return server.as_user(user).graphql
+
+
+def listed(ask, name, fields, arguments="size: 50"):
+    return ask(f"{{ {name}({arguments}) {{ content {{ {fields} }} }} }}")[name]["content"]
+
+
+def page_of(client, user, name):
+    client.force_login(user)
+    return client.get(f"/items/{Item.objects.get(name=name).pk}").content.decode()
+
+
+SHARED = {
+    "repeated": ({"album_artist": ["Ann", "Bo"]}, "Ann, Bo"),
+    "ALBUMARTISTS": ({"album_artist": "Ann & Bo", "albumartists": ["Ann", "Bo"]}, "Ann & Bo"),
+    "semicolons": ({"album_artist": "Ann; Bo"}, "Ann; Bo"),
+    "no album artist": ({"artist": "Ann; Bo"}, "Ann; Bo"),
+}
+
+
+@pytest.mark.parametrize(("tags", "credit"), SHARED.values(), ids=SHARED)
+def test_an_album_is_under_each_of_its_artists(ask, client, user, tmp_path, tags, credit):
+    write_audio(tmp_path / "m/a.flac", title="T", album="Sand", **tags)
+    scan(tmp_path / "m", "music")
+    people = listed(ask, "persons", "id name albums { name }")
+    assert [(p["name"], p["albums"]) for p in people] == [
+        (n, [{"name": "Sand"}]) for n in ("Ann", "Bo")
+    ]
+    assert listed(
+        ask, "albums", "artistCredit artists { name }", f"artistId: {people[1]['id']}"
+    ) == [{"artistCredit": credit, "artists": [{"name": "Ann"}, {"name": "Bo"}]}]
+    assert listed(ask, "albums", "name", f"appearsOnArtistId: {people[1]['id']}") == []
+    assert ">Bo</a>" in page_of(client, user, "Sand")
+
+
+def test_a_reissued_record(ask, client, user, tmp_path):
+    from ister.catalog.search.query import search
+
+    tags = {"album": "The Wall", "artist": "The Owls", "artistsort": "Owls, The"}
+    tags |= {"released": "2011-09-26", "originaldate": "1979-11-30", "discsubtitle": "Bricks"}
+    for place, name in (("A1", "Z"), ("A2", "Y"), ("B1", "X")):
+        write_audio(tmp_path / f"m/W/{place} - {name}.flac", title=name, number=place, **tags)
+    more = {"composer": "Ludwig Roe", "replaygain_track_gain": "-6.5 dB", "lyrics": "Plain words"}
+    write_audio(tmp_path / "m/W/last.flac", title="W", number="B2", **tags | more)
+    write_bytes(tmp_path / "m/W/a1 - z.LRC", b"[00:01.00]Timed words")
+    write_audio(tmp_path / "m/P/1.flac", title="P", album="Pier", artist="Pam")
+    library = scan(tmp_path / "m", "music").library
+    assert {row["state"] for row in files().values()} == {"ok"}
+    assert files()["W/last.flac"]["artists"] == ["The Owls"]
+    assert listed(ask, "persons", "name sortName")[:2] == [
+        {"name": "The Owls", "sortName": "Owls, The"},
+        {"name": "Pam", "sortName": None},
+    ]
+    fields = """releaseYear originalReleaseDate tracks { name number discNumber sidePosition
+        discSubtitle composers { id name } replayGain { trackGain albumGain }
+        lyrics { synced text lines { startInMilliseconds } } }"""
+    album = listed(ask, "albums", fields)[1]
+    assert (album["releaseYear"], album["originalReleaseDate"]) == (1979, "1979-11-30")
+    first, second, _, last = album["tracks"]
+    assert [
+        (t["name"], t["discNumber"], t["number"], t["sidePosition"]) for t in album["tracks"]
+    ] == [
+        ("Z", 1, 1, "A1"),
+        ("Y", 1, 2, "A2"),
+        ("X", 1, 3, "B1"),
+        ("W", 1, 4, "B2"),
+    ]
+    assert first["lyrics"] == {
+        "synced": True,
+        "text": "Timed words",
+        "lines": [{"startInMilliseconds": 1000}],
+    }
+    assert (second["lyrics"], last["lyrics"]["synced"]) == (None, False)
+    assert last["replayGain"] == {"trackGain": -6.5, "albumGain": None}
+    composer_id = last["composers"][0]["id"]
+    assert listed(ask, "tracks", "name", f"composerId: {composer_id}") == [{"name": "W"}]
+    found = search("ludwig", [library.pk], 10, ["person", "track"])
+    assert {item.name for item in found} == {"Ludwig Roe", "W"}
+    page = page_of(client, user, "W")
+    assert all(text in page for text in ("Ludwig Roe", "Plain words", "-6.50 dB", "2011-09-26"))
+    assert all(text in page_of(client, user, "The Wall") for text in ("Disc 1: Bricks", ">B2<"))
+
+
+@pytest.mark.parametrize("folders", [("Teal", "Black"), ("Both", "Both")])
+def test_ids_tell_namesakes_apart_and_a_recordings_joins_no_tracks(db, tmp_path, folders):
+    for n, folder in enumerate(folders):
+        write_audio(
+            tmp_path / f"m/{folder}/{n}.flac",
+            title="T",
+            artist="W",
+            album="W",
+            released=2019,
+            number=1,
+            musicbrainz_albumid=f"release-{n}",
+            musicbrainz_artistid=f"artist-{n}",
+            musicbrainz_trackid="recording",
+        )
+    scan(tmp_path / "m", "music")
+    kinds = Item.objects.filter(visible=True).values_list("kind", flat=True)
+    assert sorted(kinds) == ["album", "album", "person", "person", "track", "track"]
+    assert ExternalId.objects.filter(scheme="musicbrainz_recording").count() == 2
