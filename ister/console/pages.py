@@ -38,6 +38,7 @@ _HEADINGS = {404: "Not found", 403: "Not allowed", 503: "Not available"}
 
 View = Callable[..., HttpResponse]
 Row = TypeVar("Row", bound=Model)
+Element = TypeVar("Element")
 PAGE_SIZE = 60
 
 
@@ -133,6 +134,11 @@ def errors_on(form: BaseForm, field: str | None = None) -> Iterator[None]:
 
 def one_of(rows: QuerySet[Row], row_id: object, noun: str) -> Row:
     return get_row(rows, row_id, f"There is no such {noun}. It may have been removed.")
+
+
+def asked_page_of_list(request: HttpRequest, whole: list[Element]) -> Page[Element]:
+    number = min(parse_id(request.GET.get("page")) - 1, (len(whole) - 1) // PAGE_SIZE)
+    return Page.of(whole, PageRequest.clamped(number, PAGE_SIZE))
 
 
 def asked_page(

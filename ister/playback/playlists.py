@@ -1,14 +1,14 @@
-"""A user's own playlists: picked by hand, or smart ones that a filter fills."""
+"""Playlists: a user's own, picked by hand or filled by a filter, and a music library's files."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from ister.accounts.models import User
 from ister.accounts.visibility import scope_of, visible_libraries
-from ister.catalog.kinds import LIBRARIES
+from ister.catalog.kinds import LIBRARIES, FileState
 from ister.catalog.models import Image, Playlist, PlaylistEntry
 from ister.catalog.queries.items import get_item, get_row, items_by_id, parse_id
 from ister.catalog.queries.pictures import artwork_of, images_by_id
@@ -25,7 +25,9 @@ COVERED_ENTRIES = 50  # Covers come from this many entries at the start.
 
 
 def playlists_of(user: User) -> QuerySet[Playlist]:
-    return Playlist.objects.filter(user=user, library__in=visible_libraries(user))
+    """Return a user's own playlists, and those that everyone in their library sees."""
+    shown = Q(user=user) | Q(file__state__in=(FileState.OK, FileState.FAILED))
+    return Playlist.objects.filter(shown, library__in=visible_libraries(user))
 
 
 def shown_entries() -> QuerySet[PlaylistEntry]:
@@ -37,11 +39,19 @@ def find_playlist(user: User, playlist_id: object) -> Playlist:
     return get_row(playlists_of(user), playlist_id, "No such playlist.")
 
 
+def find_own_playlist(user: User, playlist_id: object) -> Playlist:
+    """Return a playlist that the user may change."""
+    playlist = find_playlist(user, playlist_id)
+    if playlist.file_id is not None:
+        raise IsterError("This playlist follows a file in the library. Change that file instead.")
+    return playlist
+
+
 def create_playlist(user: User, definition: Definition, *, smart: bool) -> Playlist:
     library = find_library(user, definition.library_id)
     if LIBRARIES[library.type].playlist_kind is None:
         raise IsterError(f"A {library.type} library has no playlists.")
-    if playlists_of(user).count() >= MAX_PLAYLISTS:
+    if playlists_of(user).filter(user=user).count() >= MAX_PLAYLISTS:
         raise IsterError(f"You can have at most {MAX_PLAYLISTS:,} playlists. Delete one first.")
     return _define(Playlist(user=user, library=library), definition, smart)
 
@@ -49,7 +59,7 @@ def create_playlist(user: User, definition: Definition, *, smart: bool) -> Playl
 def update_playlist(
     user: User, playlist_id: object, definition: Definition, *, smart: bool
 ) -> Playlist:
-    playlist = find_playlist(user, playlist_id)
+    playlist = find_own_playlist(user, playlist_id)
     is_smart = playlist.filter is not None
     if (parse_id(definition.library_id), smart) != (playlist.library_id, is_smart):
         raise IsterError("A playlist's library and type cannot change. Make a new one.")
@@ -106,7 +116,7 @@ def _define(playlist: Playlist, definition: Definition, smart: bool) -> Playlist
 
 @contextmanager
 def _editing(user: User, playlist_id: object) -> Iterator[Playlist]:
-    playlist = find_playlist(user, playlist_id)
+    playlist = find_own_playlist(user, playlist_id)
     if playlist.filter is not None:
         raise IsterError("A smart playlist has no entries to edit. Change its filter.")
     with transaction.atomic():

@@ -4,7 +4,7 @@ import logging
 from collections import defaultdict
 
 from ister.catalog.changes import changing
-from ister.catalog.kinds import FileRole, FileState
+from ister.catalog.kinds import FileRole, FileState, LibraryType
 from ister.catalog.models import Directory, File, Folder, Line
 from ister.catalog.sources import storage_of
 from ister.db import bulk
@@ -18,6 +18,7 @@ from scanning.playlists.entries import Row, stream_row
 from scanning.playlists.loading import Address, Loaded, Loader, Problem
 from scanning.playlists.local_files import LocalFiles, root_of
 from scanning.playlists.strm import strm_entry
+from scanning.playlists.track_lists import write_track_lists
 from scanning.playlists.tree import Expansion, Values, new_folder, title_of
 from scanning.walk.compare import LISTING_FAILURES
 
@@ -56,6 +57,8 @@ def refresh_playlists(run: Run) -> bool:
         run.advance(total=len(playlists))
     _retire(run, playlists)
     _write_loose_lines(run, playlists, strm_files, files)
+    if playlists and directory.library_type == LibraryType.MUSIC:
+        write_track_lists(run, {int(key[1:]): f for key, f in _playlist_folders(directory).items()})
     _wake_waiting(directory)
     if (playlists or strm_files) and Line.objects.filter(
         folder__directory=directory, file=None

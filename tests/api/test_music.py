@@ -3,6 +3,10 @@
 import pytest
 
 from ister.catalog.models import ExternalId, Item
+from ister.catalog.search.query import search
+from ister.catalog.user_data import has_user_data
+from ister.errors import IsterError
+from ister.playback.playlists import remove_entry
 from tests.support.catalog import files, scan
 from tests.support.media import write_audio, write_bytes
 
@@ -45,8 +49,6 @@ def test_an_album_is_under_each_of_its_artists(ask, client, user, tmp_path, tags
 
 
 def test_a_reissued_record(ask, client, user, tmp_path):
-    from ister.catalog.search.query import search
-
     tags = {"album": "The Wall", "artist": "The Owls", "artistsort": "Owls, The"}
     tags |= {"released": "2011-09-26", "originaldate": "1979-11-30", "discsubtitle": "Bricks"}
     for place, name in (("A1", "Z"), ("A2", "Y"), ("B1", "X")):
@@ -110,3 +112,35 @@ def test_ids_tell_namesakes_apart_and_a_recordings_joins_no_tracks(db, tmp_path,
     kinds = Item.objects.filter(visible=True).values_list("kind", flat=True)
     assert sorted(kinds) == ["album", "album", "person", "person", "track", "track"]
     assert ExternalId.objects.filter(scheme="musicbrainz_recording").count() == 2
+
+
+def test_a_playlist_file_is_a_playlist_that_follows_it(ask, client, user, tmp_path):
+    root = tmp_path / "m"
+    for name in "ABC":
+        write_audio(root / f"{name}/1.mp3", title=name, artist="Ann", album=f"On {name}")
+    write_bytes(root / "radio.pls", b"[playlist]\nFile1=http://127.0.0.1:9/fm")
+    mix = write_bytes(root / "Lists/Mix.m3u", b"../C/1.mp3\n../A/1.mp3\n../gone.mp3")
+
+    def playlists():
+        scan(root, "music")
+        found = ask("{ playlists { id name readOnly items { track { name } } } }")["playlists"]
+        assert all(one["readOnly"] for one in found)
+        return [(p["id"], p["name"], [e["track"]["name"] for e in p["items"]]) for p in found]
+
+    [(pk, *shown)] = playlists()
+    assert shown == ["Mix", ["C", "A"]]
+    with pytest.raises(IsterError, match="follows a file"):
+        remove_entry(user, pk, 1)
+    track = Item.objects.get(name="C")
+    assert not has_user_data([track.pk])
+    client.force_login(user)
+    assert f"/playlists/{pk}" in client.get(f"/libraries/{track.library_id}/playlists").text
+    assert f"/items/{track.pk}/play?playlist={pk}" in client.get(f"/playlists/{pk}").text
+    following = f"/items/{Item.objects.get(name='A').pk}/play?playlist={pk}"
+    assert following in client.get(f"/items/{track.pk}/play?playlist={pk}").text
+    mix.write_bytes(b"../B/1.mp3\n../C/1.mp3")
+    assert playlists() == [(pk, "Mix", ["B", "C"])]
+    mix = mix.rename(root / "Lists/Party.m3u")
+    assert playlists() == [(pk, "Party", ["B", "C"])]
+    mix.unlink()
+    assert playlists() == []

@@ -16,7 +16,7 @@ from tests.support.catalog import scan
 FOR_EVERYONE = {
     *("asset", "setup", "home", "new-items", "search", "library", "library-folders", "folder"),
     *("thumbnail", "item", "play", "play-file", "play-line", "progress", "read", "fetch-episode"),
-    *("account", "theme", "revoke-token", "collections", "collection"),
+    *("account", "theme", "revoke-token", "collections", "collection", "playlists", "playlist"),
 }
 OWN = {pattern.name for pattern in urlpatterns}
 

@@ -41,6 +41,11 @@ class Playlist(_Sorted, ObjectType):
     library_id = ID(required=True)
     filter_kind = value(FilterKind, "filter_kind")
     filter = value(FilterGroup, "filter")
+    read_only = value(
+        required(Boolean),
+        lambda row: row.file_id is not None,
+        "It follows a playlist file in a music library.",
+    )
 
 
 class _SortedInput:
@@ -168,7 +173,7 @@ def update_playlist(context: Context, id: str, input: dict[str, Any]) -> models.
 
 @mutation(required(Boolean), id=_ID)
 def delete_playlist(context: Context, id: str) -> bool:
-    playlists.find_playlist(context.user, id).delete()
+    playlists.find_own_playlist(context.user, id).delete()
     return True
 
 

@@ -105,8 +105,10 @@ class SavedView(NamedFilter):
 
 
 class Playlist(NamedFilter):
-    """A user's playlist: a smart one has a filter, and a manual one has entries."""
+    """A smart one has a filter, and a manual one entries. It is a user's, or follows a file."""
 
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="+")  # type: ignore[assignment]
+    file = models.ForeignKey(File, models.CASCADE, null=True, related_name="+")
     library = models.ForeignKey(Library, models.CASCADE, related_name="playlists")
 
 
@@ -115,7 +117,7 @@ class PlaylistEntry(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="playlist_entries")
     position = models.FloatField()
 
-    user_rows = {"item": ALL_ROWS}
+    user_rows = {"item": Q(playlist__file=None)}
 
     class Meta:
         indexes = [models.Index(fields=["playlist", "position"], name="entry_in_playlist")]

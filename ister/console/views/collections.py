@@ -1,7 +1,6 @@
 """A library's collections of films, and the films of one."""
 
 from dataclasses import replace
-from typing import TypeVar
 
 from django.http import HttpRequest, HttpResponse
 from django.urls import path, reverse
@@ -10,22 +9,19 @@ from ister.accounts.models import User
 from ister.accounts.visibility import scope_of, visible_libraries
 from ister.catalog.kinds import LIBRARIES
 from ister.catalog.queries.collections import collections_in, find_collection
-from ister.catalog.queries.items import items_by_id, parse_id
-from ister.catalog.queries.paging import Page, PageRequest
+from ister.catalog.queries.items import items_by_id
 from ister.catalog.queries.scope import Scope
 from ister.console import words
 from ister.console.cards import cards_of
-from ister.console.pages import PAGE_SIZE, one_of, page, show
+from ister.console.pages import asked_page_of_list, one_of, page, show
 from ister.errors import NotFoundError
-
-Element = TypeVar("Element")
 
 
 @page(admin=False)
 def collections_page(request: HttpRequest, user: User, library_id: str) -> HttpResponse:
     library = one_of(visible_libraries(user), library_id, "library")
     scope = Scope.of([library])
-    found = _asked_page(request, collections_in(scope))
+    found = asked_page_of_list(request, collections_in(scope))
     first_films = items_by_id(scope, [one.item_ids[0] for one in found.content])
     by_film = {card.item.pk: card for card in cards_of(scope, list(first_films.values()))}
     cards = [
@@ -48,7 +44,7 @@ def collection_page(request: HttpRequest, user: User) -> HttpResponse:
     collection = find_collection(scope, request.GET.get("name", ""))
     if collection is None:
         raise NotFoundError("There is no such collection. It may have been renamed.")
-    found = _asked_page(request, collection.item_ids)
+    found = asked_page_of_list(request, collection.item_ids)
     films = items_by_id(scope, found.content)
     return show(
         request,
@@ -58,11 +54,6 @@ def collection_page(request: HttpRequest, user: User) -> HttpResponse:
         page=found,
         cards=cards_of(scope, [films[pk] for pk in found.content if pk in films]),
     )
-
-
-def _asked_page(request: HttpRequest, whole: list[Element]) -> Page[Element]:
-    number = min(parse_id(request.GET.get("page")) - 1, (len(whole) - 1) // PAGE_SIZE)
-    return Page.of(whole, PageRequest.clamped(number, PAGE_SIZE))
 
 
 urlpatterns = [

@@ -1,6 +1,7 @@
 """Playing video and audio, and reading comics and PDFs, in the page."""
 
 from dataclasses import asdict
+from itertools import takewhile
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
@@ -10,7 +11,7 @@ from ister.accounts.models import User
 from ister.accounts.visibility import scope_of, visible_file
 from ister.catalog.kinds import KINDS, PLAYABLE_KINDS
 from ister.catalog.models import Item, QueueEntry
-from ister.catalog.models.queues import PlayState
+from ister.catalog.models.queues import PlayState, SourceType
 from ister.catalog.queries.items import items_by_id, parse_id
 from ister.catalog.queries.scope import Scope
 from ister.catalog.queries.stretches import items_in, next_part, stretches_of
@@ -22,7 +23,7 @@ from ister.media.formats import Medium
 from ister.playback import queues
 from ister.playback.continue_watching import start_of
 from ister.playback.heartbeat import Heartbeat, beat
-from ister.playback.queue_sources import source_of
+from ister.playback.queue_sources import QueueRequest, source_of
 from ister.streaming.book_pages import reader_format
 from ister.streaming.clients import default_stretch
 
@@ -45,12 +46,14 @@ def play(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
     stretch = stretch or default_stretch(stretches, playing.browser_of(request))
     [timeline] = contents.timelines_of([stretch])
     start_ms = resume[1] if resume and resume[0] in (None, stretch.file_id) else None
-    card, *later = cards_of(scope, [item, *_after(user, scope, item)])
+    playlist_id = parse_id(request.GET.get("playlist"))
+    card, *later = cards_of(scope, [item, *_after(user, scope, item, playlist_id)])
+    in_playlist = f"?playlist={playlist_id}" if playlist_id else ""
     next_url = None
     if part := next_part(stretches, stretch):
         next_url = f"{reverse('play', args=[item.pk])}?file={part.file_id}&restart"
     elif later:
-        next_url = reverse("play", args=[later[0].item.pk])
+        next_url = reverse("play", args=[later[0].item.pk]) + in_playlist
     return show(
         request,
         "play",
@@ -62,6 +65,7 @@ def play(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
         resumed_ms=start_ms,
         next_url=next_url,
         later=later,
+        in_playlist=in_playlist,
     )
 
 
@@ -119,9 +123,12 @@ def progress(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
     return JsonResponse({"queue": queue.pk})
 
 
-def _after(user: User, scope: Scope, item: Item) -> list[Item]:
-    item_ids = list(source_of(user, scope, playing.queue_request(item)).item_ids)
-    wanted = item_ids[item_ids.index(item.pk) + 1 :][:UP_NEXT]
+def _after(user: User, scope: Scope, item: Item, playlist_id: int) -> list[Item]:
+    in_playlist = QueueRequest(SourceType.PLAYLIST, playlist_id)
+    source = in_playlist if playlist_id else playing.queue_request(item)
+    item_ids = list(source_of(user, scope, source).item_ids)
+    # An item that stands twice in a playlist goes on from its last place, or it would loop.
+    wanted = [*takewhile(item.pk.__ne__, reversed(item_ids))][::-1][:UP_NEXT]
     found, stretches = items_by_id(scope, wanted), stretches_of(scope, wanted)
     return [found[pk] for pk in wanted if pk in found and stretches[pk]]
 
