@@ -59,7 +59,8 @@ def parse_lyrics(text: str) -> Lyrics:
             if header[1].lower() == "offset" and (number := _OFFSET.match(header[2])):
                 offset_ms = int(number[1])
             continue
-        starts, end = [], 0
+        starts: list[int] = []
+        end = 0
         while len(timed) + len(starts) < MAX_LINES and (time := _TIME.match(line, end)):
             hours, minutes, seconds, fraction = time.groups("0")
             whole_s = (int(hours) * 60 + int(minutes)) * 60 + int(seconds)

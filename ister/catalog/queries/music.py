@@ -80,8 +80,8 @@ def lyrics_files(scope: Scope, track_ids: Iterable[int]) -> dict[int, list[File]
     folder_ids = {file.folder_id for file in audio.values()}
     beside = defaultdict(list)
     for folder_id, own in grouped_by(_lrc_files(scope), "folder_id", folder_ids).items():
-        for file in own:
-            beside[folder_id, stem_key(file.path)].append(file)
+        for lrc in own:
+            beside[folder_id, stem_key(lrc.path)].append(lrc)
     found: dict[int, list[File]] = defaultdict(list)
     for stretch in whole:
         if file := audio.get(stretch.file_id):
