@@ -90,7 +90,7 @@ def _read_mp3(stream: BinaryIO, header: bytes, start: int) -> Facts | None:
         ]
     if not ("title" in fields and "artist" in fields and "album" in fields):
         fields = _trailing_fields(stream) | fields
-    return _facts("mp3", f"mp{info.layer}", info, fields, has_cover, chapters)
+    return _facts("mp3", f"mp{info.layer}", info, recoded(fields), has_cover, chapters)
 
 
 def _trailing_fields(stream: BinaryIO) -> Fields:
@@ -137,7 +137,7 @@ def _read_other(stream: BinaryIO) -> Facts | None:
     file = load_by_content(stream)
     if file is None:
         return None
-    fields, has_cover = fields_of(text_pairs(file.tags)), has_picture(file.tags)
+    fields, has_cover = recoded(fields_of(text_pairs(file.tags))), has_picture(file.tags)
     if names := _FORMATS.get(type(file).__name__):
         return _facts(*names, file.info, fields, has_cover)
     if codec := _ASF_CODECS.get(getattr(file.info, "codec_type", "")):
@@ -154,7 +154,6 @@ def _facts(
     has_cover: bool,
     chapters: Sequence[tuple[int, str | None]] = (),
 ) -> Facts:
-    fields = recoded(fields)
     duration_ms = round(info.length * 1000) if info.length > 0 else None
     sound = StreamFacts(
         0,
@@ -186,8 +185,7 @@ def _probe(stream: BinaryIO, fields: Fields, *, has_cover: bool) -> Facts:
         raise UnreadableError("The file holds no sound. Copy it again, or replace it.")
     if not tags_of(fields):
         is_garbled = any("\ufffd" in text for texts in probed_fields.values() for text in texts)
-        fields = _local_fields(stream) if is_garbled else probed_fields
-    fields = recoded(fields)
+        fields = recoded(_local_fields(stream)) if is_garbled else probed_fields
     return replace(
         facts,
         streams=tuple(sounds[:1]),

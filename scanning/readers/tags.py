@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from ister.media.audio_tags import Fields
 from ister.media.facts import ChapterMark, ReplayGain, Tags
 from ister.media.text import clean_text, distinct
@@ -13,6 +15,13 @@ _IDS = {
     "musicbrainzalbumid": "musicbrainz_release",
     "musicbrainzreleasegroupid": "musicbrainz_release_group",
 }
+_BASIC_NAMES = frozenset(
+    (
+        *("title", "artist", "album", "albumartist", "compilation", "genre", "date", "year"),
+        *("tracknumber", "tracktotal", "totaltracks", "discnumber", "disctotal", "totaldiscs"),
+        *("daymonth", "id3v1year", "encoder", "©too"),
+    )
+)
 _ORIGINAL_DATES = ("originaldate", "originalyear")
 _DATES = ("date", "year", "releasedate", "datereleased", *_ORIGINAL_DATES, "id3v1year")
 _CHAPTER_TIME = re.compile(r"(\d{1,4}):(\d\d):(\d\d(?:\.\d+)?)")
@@ -46,12 +55,6 @@ def tags_of(fields: Fields) -> Tags | None:
     album_artist, album_artists = _credit(fields, "albumartist")
     if album_artist == artist:  # Picard writes ARTISTS, but ALBUMARTISTS only through a plugin.
         album_artists = album_artists or artists
-    composers = _composers(fields, artist)
-    people = {
-        "composer": composers,
-        "artist": artists if artists[1:] else distinct([artist]),
-        "albumartist": album_artists if album_artists[1:] else distinct([album_artist]),
-    }
     side, number = _place(_first(fields, "tracknumber", "partnumber"))
     tags = Tags(
         title=_first(fields, "title"),
@@ -64,13 +67,25 @@ def tags_of(fields: Fields) -> Tags | None:
         disc=parse_count(_first(fields, "discnumber")) or None,
         released=_released(fields),
         genres=_genres(fields),
-        ids={
-            key: id_
-            for name, key in _IDS.items()
-            if name in fields and (id_ := _first(fields, name))
-        },
         album_artists=album_artists,
-        composers=composers,
+        side=side,
+    )
+    if not fields.keys() <= _BASIC_NAMES:  # Looking for the rest would slow every scan.
+        tags = _with_further_tags(tags, fields)
+    return None if tags == _NO_TAGS else tags
+
+
+def _with_further_tags(tags: Tags, fields: Fields) -> Tags:
+    artists, album_artists = tags.artists, tags.album_artists
+    people = {
+        "composer": _composers(fields, tags.artist),
+        "artist": artists if artists[1:] else distinct([tags.artist]),
+        "albumartist": album_artists if album_artists[1:] else distinct([tags.album_artist]),
+    }
+    return replace(
+        tags,
+        ids={key: id_ for name, key in _IDS.items() if (id_ := _first(fields, name))},
+        composers=people["composer"],
         recording_id=_first(fields, "musicbrainztrackid"),
         artist_ids=_artist_ids(fields, people),
         sort_names=_sort_names(fields, people),
@@ -78,7 +93,6 @@ def tags_of(fields: Fields) -> Tags | None:
         sort_album=_first(fields, "albumsort"),
         first_released=parse_date(_first(fields, *_ORIGINAL_DATES)),
         disc_title=_first(fields, "discsubtitle"),
-        side=side,
         replay_gain=_replay_gain(fields),
         has_lyrics=any(map(str.strip, fields.get("lyrics", ()))),
         authors=_listed(fields, "author"),
@@ -87,7 +101,6 @@ def tags_of(fields: Fields) -> Tags | None:
         series_index=parse_decimal(_first(fields, "seriespart", "movement")),
         description=_description(fields),
     )
-    return None if tags == _NO_TAGS else tags
 
 
 def _credit(fields: Fields, role: str) -> tuple[str | None, tuple[str, ...]]:

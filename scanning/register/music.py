@@ -185,7 +185,12 @@ def _spelling_in(credit: str, wanted: str) -> str | None:
 def _track_keys(songs: list[Song]) -> list[tuple[Hashable, ...]]:
     """Key the songs. Equal tags in two formats are one track; in one format they are a mistake."""
     keys = [
-        (s.disc, s.side_place or s.number, normalize(s.title), *map(normalize, s.artists))
+        (
+            s.disc,
+            s.side_place if s.tags.side else s.number,
+            normalize(s.title),
+            *map(normalize, s.artists),
+        )
         for s in songs
     ]
     if len(set(keys)) == len(keys):
@@ -226,22 +231,28 @@ def _plan_track(
     plan.artists.setdefault(track, artists)
     for name in tags.composers:
         plan.credit(track, people.named(name, song), CreditType.COMPOSER)
+    ids = {"musicbrainz_recording": tags.recording_id.lower()} if tags.recording_id else {}
+    details = _track_details(song, tags.artist if shared or artists[1:] else None)
     said = Description(
-        title=track.name,
-        released=tags.released,
-        genres=tags.genres,
-        ids={"musicbrainz_recording": tags.recording_id.lower()} if tags.recording_id else {},
-        details=_said(
-            credit=tags.artist if shared or artists[1:] else None,
-            composers=", ".join(tags.composers),
-            sort_title=tags.sort_title if tags.sort_title != track.name else None,
-            first_released=tags.first_released,
-            disc_title=tags.disc_title,
-            side_place=song.side_place,
-            replay_gain=tags.replay_gain and list(astuple(tags.replay_gain)),
-        ),
+        title=track.name, released=tags.released, genres=tags.genres, ids=ids, details=details
     )
     plan.describe(track, song.file, said)
+
+
+def _track_details(song: Song, credit: str | None) -> dict[str, object]:
+    tags = song.tags
+    is_plain = not (tags.composers or tags.sort_title or tags.first_released or tags.disc_title)
+    if is_plain and not (credit or tags.side or tags.replay_gain):
+        return {}  # The one writer of a scan comes here for most tracks.
+    return _said(
+        credit=credit,
+        composers=", ".join(tags.composers),  # So that a change of them reaches the search.
+        sort_title=tags.sort_title if tags.sort_title != song.title else None,
+        first_released=tags.first_released,
+        disc_title=tags.disc_title,
+        side_place=song.side_place,
+        replay_gain=tags.replay_gain and list(astuple(tags.replay_gain)),
+    )
 
 
 def _said(**details: object) -> dict[str, object]:

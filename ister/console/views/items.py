@@ -105,10 +105,10 @@ def item_page(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
 def _music(scope: Scope, item: Item) -> dict[str, Any]:
     if item.kind not in (ItemKind.ALBUM, ItemKind.TRACK, ItemKind.PERSON):
         return {}
-    is_track = item.kind == ItemKind.TRACK
+    is_track, artists = item.kind == ItemKind.TRACK, music.artists_of(scope, [item])[item.pk]
     return {
         "tagged": music.tagged(scope, [item])[item.pk],
-        "other_artists": music.artists_of(scope, [item])[item.pk][1:],
+        "artists": artists,
         "composers": music.composers_of(scope, [item.pk]).get(item.pk) if is_track else None,
         "lyrics": lyrics_of(scope, [item.pk]).get(item.pk) if is_track else None,
     }
