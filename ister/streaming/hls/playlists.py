@@ -52,10 +52,7 @@ def master_playlist(
 ) -> bytes:
     """Return the master playlist. `query`, with its question mark, follows every URI."""
     lines = list(_HEAD)
-    for renditions in dict.fromkeys(variant.sounds for variant in variants):
-        lines += _audio_renditions(outline, renditions, query)
     texts = texts if outline.picture else ()
-    lines += _text_renditions(texts, query)
     for variant in variants:
         subtitles = ',SUBTITLES="subs"' if texts else ""
         lines.append(f"#EXT-X-STREAM-INF:{','.join(_attributes(outline, variant))}{subtitles}")
@@ -64,6 +61,10 @@ def master_playlist(
         elif (sound := outline.default_sound) is not None:
             rendition = variant.sounds[outline.sounds.index(sound)]
             lines.append(f"stream_audio_{sound.index}_{rendition.name}.m3u8{query}")
+    # These come last, as FFmpeg counts time from the first playlist: see `SEEK_MARGIN_S`.
+    for renditions in dict.fromkeys(variant.sounds for variant in variants):
+        lines += _audio_renditions(outline, renditions, query)
+    lines += _text_renditions(texts, query)
     return _joined(lines)
 
 

@@ -20,6 +20,10 @@ DEFAULT_FRAME_TICKS = CLOCK_HZ // 25
 MAX_AUDIO_LEAD_S = 0.1
 # FFmpeg, and so mpv, takes a shorter transport stream for another format.
 MIN_PACKETS = 24
+# FFmpeg takes a segment to start at the very first decode time plus the lengths before it. After a
+# seek it skips a keyframe that is any earlier, so that first time must be early enough for all.
+SEEK_MARGIN_S = 0.02
+_FIRST_SEGMENT_WITHIN_S = 1
 
 _NULL_PACKET = b"\x47\x1f\xff\x10".ljust(188, b"\xff")
 _MUXERS = {
@@ -97,6 +101,9 @@ def write_segment(template: Any, segment: Sequence[Timed], container: str = TS) 
     shown = [round((one.time_s + STREAM_OFFSET_MS / 1000) * CLOCK_HZ) for one in segment]
     depth = template.codec_context.reorder_depth if template.type == "video" else 0
     decoded = decode_times(shown, depth)
+    is_first = bool(segment) and segment[0].time_s < _FIRST_SEGMENT_WITHIN_S
+    if is_first and template.type == "video" and container == TS:
+        decoded[0] -= round((max(segment[0].time_s, 0) + SEEK_MARGIN_S) * CLOCK_HZ)
     muxer, options = _MUXERS[container]
     options = {**options, "avoid_negative_ts": "disabled"}
     buffer = io.BytesIO()
