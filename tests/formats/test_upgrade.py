@@ -75,7 +75,7 @@ def live_in(ister, media):
         tags = {"title": title, "genre": genre, "artist": "Ann", "album": "Sea"}
         write_audio(media / f"Music/Ann/Sea/{title}.flac", **tags)
     write_epub(media / "Books/Bo/Emma.epub", title="Emma")
-    ister.run("scan", media, "--quick")
+    ister.run("scan", media)
     ister.run("shell", "-c", EDITS)
     ids = {row["library"]: row["item_id"] for row in ister.files()}
     client = ister.serve()

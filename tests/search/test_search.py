@@ -13,14 +13,17 @@ from ister.catalog.search import index, words
 from ister.catalog.search.query import search
 from metadata.models import Feed
 from tests.api.conftest import Caller
+from tests.console.conftest import Visitor
 from tests.support.catalog import run_jobs, scan
-from tests.support.media import write_audio
+from tests.support.media import write_audio, write_video
 
 KEYS = itertools.count()
 TITLES = (
     *("Alien", "Aliens", "Alien Resurrection", "The Alien Factor", "Amélie", "Spider-Man"),
     *("The Lord of the Rings", "千と千尋の神隠し", "기생충", "Брат", "Smørrebrød", "÷", "M*A*S*H"),
     *("Ocean's Eleven", "L'Avventura", "Fast & Furious", "1917", "1984", "दिलवाले दुल्हनिया"),
+    *("The Matrix", "The Shawshank Redemption", "Pirates of the Caribbean", "Star Wars"),
+    *("Dr. Strangelove", "Rocky II", "Heat"),
 )
 FIRST_RESULTS = {
     "case": ("ALIEN", "Alien"),
@@ -49,6 +52,14 @@ FIRST_RESULTS = {
     "ampersand": ("fast and furious", "Fast & Furious"),
     "only a symbol": ("÷", "÷"),
     "operators are text": ('alien" (factor* -', "The Alien Factor"),
+    "two typos in a long word": ("pirates of the carribean", "Pirates of the Caribbean"),
+    "spelt by ear": ("matrics", "The Matrix"),
+    "a word in two": ("shaw shank", "The Shawshank Redemption"),
+    "two words in one": ("starwars", "Star Wars"),
+    "a short form": ("doctor strangelove", "Dr. Strangelove"),
+    "a numeral": ("rocky 2", "Rocky II"),
+    "an article too many": ("the heat", "Heat"),
+    "a year that is unknown": ("shawshank redemption 1994", "The Shawshank Redemption"),
     "two typos": ("amalue", None),
     "another number": ("1918", None),
     "blank": ("  ", None),
@@ -172,3 +183,45 @@ def test_the_ranges_hold_every_word_one_typo_away(typed, place, letter):
         keys = words.vocabulary_keys([word])
         ranges = words.near_ranges(typed)
         assert not keys or any(low <= key <= high for key in keys for low, high in ranges)
+
+
+def test_a_year_picks_among_namesakes(library):
+    old, new = (add(library, "Dune", year=year) for year in (1984, 2021))
+    named = add(library, "Wonder Woman 1984", year=2020)
+    add(library, "Wonder Woman", year=1984)
+    for term, expected in {"dune 1984": old, "Dune (2021)": new, "2020 dnue": new}.items():
+        assert search(term, [library.pk]) == [expected]
+    assert search("wonder woman 1984", [library.pk])[0] == named
+
+
+def test_an_episode_is_found_by_its_numbers(library):
+    for name in ("Lighthouse", "Harbour"):
+        season = add(library, "Season 1", "season", parent=add(library, name, "show"))
+        for number in (1, 2):
+            add(
+                library,
+                f"{name[0]}{'ab'[number - 1]}",
+                "episode",
+                parent=season,
+                season=1,
+                number=number,
+            )
+    for term in ("lighthouse s01e02", "Lighthouse 1x02", "lighthuose season 1 episode 2"):
+        assert titles(term, library) == ["Lb"]
+    assert titles("lighthouse s1", library) == ["La", "Lb"]
+    assert titles("lighthouse s02e01", library) == []
+
+
+def test_home_videos_are_found_by_name(db, tmp_path, user):
+    for path in ("Summer 2019/Beach.mp4", "Été à Nice.mp4"):
+        write_video(tmp_path / path)
+    library = scan(tmp_path, "folder").library
+
+    def found(term):
+        rows = Caller(user)("query($t: String!) { searchFiles(term: $t) { path } }", t=term)
+        return [row["path"].rpartition("/")[2] for row in rows]
+
+    assert (found("ete nice"), found("2019 beach")) == (["Été à Nice.mp4"], ["Beach.mp4"])
+    assert "Beach.mp4" in Visitor(user).client.get("/search?q=beach").text
+    Library.objects.filter(pk=library.pk).update(visible_to_all=False)
+    assert found("beach") == []

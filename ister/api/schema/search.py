@@ -7,13 +7,13 @@ from graphene import ID, Boolean, Int, String, Union
 
 from ister.api.engine.context import Context
 from ister.api.engine.declare import list_of, mutation, query, required
-from ister.api.schema.objects import TYPES
+from ister.api.schema.objects import TYPES, MediaFile
 from ister.catalog.kinds import ItemKind
-from ister.catalog.models import Item
+from ister.catalog.models import File, Item
 from ister.catalog.queries.items import parse_id
 from ister.catalog.queries.paging import PageRequest
 from ister.catalog.search import index
-from ister.catalog.search.query import DEFAULT_SIZE, search
+from ister.catalog.search.query import DEFAULT_SIZE, search, search_files
 from ister.db import bulk
 from ister.jobs import todo
 from metadata.models import Feed
@@ -53,6 +53,12 @@ def results(
     podcasts = [item.pk for item in found if item.kind == ItemKind.PODCAST]
     ended = bulk.select(Feed.objects.filter(active=False), "item", podcasts, "item")
     return [item for item in found if (item.pk,) not in ended]
+
+
+@query(required(list_of(MediaFile)), named="searchFiles", term=String(required=True), size=Int())
+def files(context: Context, term: str, size: int | None = None) -> list[File]:
+    """The files of folder libraries, such as home videos, by their name or their folder's."""
+    return search_files(term, context.scope, PageRequest.clamped(0, size, DEFAULT_SIZE).size)
 
 
 @mutation(required(Boolean), admin=True)

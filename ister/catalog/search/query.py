@@ -3,30 +3,42 @@ so a common word costs no more than a rare one."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any, NamedTuple
 
 from django.db import OperationalError, connection
+from django.db.models import Q
 
-from ister.catalog.kinds import ItemKind
-from ister.catalog.models import Item
+from ister.catalog.identity import sort_key
+from ister.catalog.kinds import FileRole, ItemKind, LibraryType
+from ister.catalog.models import Directory, File, Item
+from ister.catalog.queries.scope import Scope
 from ister.catalog.search.index import PART_KINDS, index_pending
+from ister.catalog.search.respelling import (
+    MIN_LENGTH_FOR_TWO_TYPOS,
+    EpisodeTerm,
+    regroupings_of,
+    spellings_of,
+    split_episode,
+    split_year,
+)
 from ister.catalog.search.tables import Groups, dialect
 from ister.catalog.search.words import (
     CONTEXT_MARK,
     SIZE_MARK,
     WORK_MARK,
     closeness,
-    is_one_typo_from,
-    near_ranges,
-    word_of_key,
     words_of,
 )
 from ister.db.instances import instances
+from ister.media.formats import Medium
 
 DEFAULT_SIZE = 20
 MAX_TERM_LENGTH = 1000
 MAX_WORDS = 32
 SPARE_CANDIDATES = 20
+MAX_REGROUPINGS = 4
 MIN_RARE_LENGTH = 4  # A shorter prefix is costly to look up, and matches too much.
 
 
@@ -45,7 +57,40 @@ def search(
         while index_pending(wait=False):
             pass
     with connection.cursor() as cursor:
-        finder = _Finder(cursor, library_ids, kinds, size)
+        best = _Search(cursor, library_ids, kinds, size).best(words)
+    items = instances(Item.objects.filter(pk__among=best)) if best else []
+    return sorted(items, key=lambda item: best.index(item.pk))
+
+
+@dataclass(frozen=True, slots=True)
+class _Search:
+    cursor: Any
+    library_ids: Collection[int]
+    kinds: Collection[str]
+    size: int
+    year: int | None = None
+
+    def best(self, words: list[str]) -> list[int]:
+        """Return the ids for the term as typed or, where no title is exact, as it may be meant."""
+        found, is_exact = self._ranked(words)
+        if is_exact:
+            return found
+        words = words[:MAX_WORDS]
+        if (episode := split_episode(words)) and ItemKind.EPISODE in self.kinds:
+            found = self._episodes(episode) + found
+        elif (dated := split_year(words)) and self.year is None:
+            title, year = dated
+            # A film's year differs by one between countries. Failing that, any year will do.
+            found = replace(self, year=year).best(title) + found or self._ranked(title)[0]
+        for other in (
+            islice(regroupings_of(self.cursor, words), MAX_REGROUPINGS) if not found else ()
+        ):
+            found += self._ranked(other)[0]
+        return list(dict.fromkeys(found or self._two_typos_away(words)))[: self.size]
+
+    def _ranked(self, words: list[str]) -> tuple[list[int], bool]:
+        """Return the best ids, and whether a title is exactly the words."""
+        finder = _Finder(self)
         strictest, *looser = _as_typed(words)
         finder.ask([strictest], len(words))
         # Likely a typo. The loosest query finds what all the others do, unless it overflows.
@@ -53,36 +98,73 @@ def search(
         if not (is_rare and finder.take_if_few(looser[-1])):
             finder.ask(looser, len(words))
         first = set(finder.found)
-        is_exact = any(closeness(text, words, ())[0] == 0 for _, text in finder.found.values())
+        is_exact = any(
+            closeness(match.document, words, ())[0] == 0 for match in finder.found.values()
+        )
         spellings: list[list[str]] = []
-        if len(first) < size and not is_exact:
-            spellings = _spellings(cursor, words[:MAX_WORDS])
+        if len(first) < self.size and not is_exact:
+            spellings = spellings_of(self.cursor, words[:MAX_WORDS])
             finder.ask(_forgiving(spellings), len(words))
-    known = {word for group in spellings for word in group}
+        return self._in_order(finder, words, spellings, first), is_exact
 
-    def rank(pk: int) -> tuple[bool, int, bool, int, int]:
-        kind, document = finder.found[pk]
-        grade, length = closeness(document, words, known)
-        return pk not in first, grade, kind in PART_KINDS, length, pk
+    def _two_typos_away(self, words: list[str]) -> list[int]:
+        if max(map(len, words)) < MIN_LENGTH_FOR_TWO_TYPOS:
+            return []
+        finder, spellings = _Finder(self), spellings_of(self.cursor, words, two_typos=True)
+        finder.ask(_forgiving(spellings), len(words))
+        return self._in_order(finder, words, spellings, ())
 
-    best = sorted(finder.found, key=rank)[:size]
-    items = instances(Item.objects.filter(pk__among=best)) if best else []
-    return sorted(items, key=lambda item: best.index(item.pk))
+    def _in_order(
+        self,
+        finder: "_Finder",
+        words: list[str],
+        spellings: list[list[str]],
+        first: Collection[int],
+    ) -> list[int]:
+        known = {word for group in spellings for word in group}
+
+        def rank(pk: int) -> tuple[bool, int, bool, bool, int, int]:
+            kind, document, year = finder.found[pk]
+            grade, length = closeness(document, words, known)
+            return (
+                pk not in first,
+                grade,
+                kind in PART_KINDS,
+                self.year not in (None, year),
+                length,
+                pk,
+            )
+
+        return sorted(finder.found, key=rank)[: self.size]
+
+    def _episodes(self, term: EpisodeTerm) -> list[int]:
+        shows = replace(self, kinds=[ItemKind.SHOW]).best(term.show_words)
+        episodes = Item.objects.filter(parent__parent__in=shows, visible=True, season=term.season)
+        if term.episode is not None:
+            episodes = episodes.filter(number=term.episode)
+        rows = episodes.order_by("number", "pk").values_list("parent__parent", "pk")
+        return [pk for _, pk in sorted(rows, key=lambda row: shows.index(row[0]))]
+
+
+class _Match(NamedTuple):
+    kind: str
+    document: str
+    year: int
 
 
 class _Finder:
-    def __init__(
-        self, cursor: Any, library_ids: Collection[int], kinds: Collection[str], size: int
-    ) -> None:
-        self.found: dict[int, tuple[str, str]] = {}  # Kind and document, by item.
-        self._cursor = cursor
+    def __init__(self, search: _Search) -> None:
+        library_ids, kinds, size = search.library_ids, search.kinds, search.size
+        self.found: dict[int, _Match] = {}
+        self._cursor = search.cursor
         self._size = size
         self._sql = dialect()
         self._wants_works = not PART_KINDS.issuperset(kinds)
         self._wants_parts = not PART_KINDS.isdisjoint(kinds)
         libraries = ", ".join(f"{pk:d}" for pk in library_ids)
         wanted = ", ".join(f"'{ItemKind(kind)}'" for kind in kinds)
-        self._statement = f"""{self._sql.matching} AND i.kind IN ({wanted}) AND (
+        dated = f"AND abs(i.year - {search.year:d}) <= 1" if search.year else ""
+        self._statement = f"""{self._sql.matching} AND i.kind IN ({wanted}) {dated} AND (
             i.visible AND i.library_id IN ({libraries}) OR i.library_id IS NULL AND (EXISTS (
                 SELECT 1 FROM catalog_item w WHERE w.person_id = i.id
                 AND w.visible AND w.library_id IN ({libraries}) LIMIT 1 OFFSET 0
@@ -117,10 +199,10 @@ class _Finder:
         self.found |= matches
         return len(matches) == self._size + SPARE_CANDIDATES
 
-    def _matches(self, groups: Groups) -> dict[int, tuple[str, str]]:
+    def _matches(self, groups: Groups) -> dict[int, _Match]:
         narrowed = groups if self._wants_parts else [*groups, [WORK_MARK]]
         rows = self._sql.ask(self._cursor, self._statement, narrowed)
-        return {pk: (kind, document) for pk, kind, document in rows}
+        return {pk: _Match(*match) for pk, *match in rows}
 
 
 def _as_typed(words: Sequence[str]) -> Iterator[Groups]:
@@ -142,21 +224,17 @@ def _anywhere(tokens: list[str]) -> list[str]:
     return tokens + [CONTEXT_MARK + token for token in tokens]
 
 
-def _spellings(cursor: Any, words: Sequence[str]) -> list[list[str]]:
-    """Return each word, followed by the indexed words that are one typo from it."""
-    # Short words are one typo from too many others, and another number is no typo.
-    shortest = 2 if len(words) > 1 else 3
-    doubtful = [word for word in set(words) if len(word) >= shortest and not word.isdigit()]
-    near: dict[str, set[str]] = {word: set() for word in words}
-    ranges = [(place, *ends) for place, word in enumerate(doubtful) for ends in near_ranges(word)]
-    if ranges:
-        slots = ", ".join(["(%s, %s, %s)"] * len(ranges))
-        cursor.execute(
-            f"""WITH ranges (place, low, high) AS (VALUES {slots})
-            SELECT place, key FROM ranges CROSS JOIN search_word WHERE key BETWEEN low AND high""",
-            [value for row in ranges for value in row],
-        )
-        for place, key in cursor.fetchall():
-            if is_one_typo_from(doubtful[place], other := word_of_key(key)):
-                near[doubtful[place]].add(other)
-    return [[word, *(near[word] - {word})] for word in words]
+def search_files(term: str, scope: Scope, size: int = DEFAULT_SIZE) -> list[File]:
+    """Return the files of folder libraries that have each word in their name or their folder's."""
+    plain = Directory.objects.filter(
+        library__in=scope.library_ids, library__type=LibraryType.FOLDER
+    )
+    words = term[:MAX_TERM_LENGTH].replace("\0", "").encode(errors="ignore").decode().split()
+    if not words or not (directory_ids := list(plain.values_list("pk", flat=True))):
+        return []
+    files = scope.files().filter(directory__in=directory_ids, role=FileRole.MEDIA)
+    for key in map(sort_key, words[:MAX_WORDS]):
+        files = files.filter(Q(sort_name__contains=key) | Q(folder__sort_name__contains=key))
+    return list(
+        files.alias(is_photo=Q(medium=Medium.IMAGE)).order_by("is_photo", "sort_name", "pk")[:size]
+    )

@@ -55,7 +55,7 @@ class Sqlite:
     has_pending = f"""SELECT EXISTS (SELECT 1 FROM search_pending)
         OR item < {_LAST_ITEM} OR title < {_LAST_TITLE} FROM search_seen"""
     # CROSS JOIN makes the index the outer loop, which stops at the LIMIT.
-    matching = """SELECT i.id, i.kind, s.document FROM search_entry s
+    matching = """SELECT i.id, i.kind, s.document, i.year FROM search_entry s
         CROSS JOIN catalog_item i ON i.id = s.rowid WHERE search_entry MATCH %s"""
 
     def ask(self, cursor: Any, statement: str, groups: Groups) -> list[tuple[Any, ...]]:
@@ -130,7 +130,7 @@ class Postgres:
     # The LIMIT, or a prefix among the tokens, would tempt the planner to read the whole table.
     matching = """WITH s AS MATERIALIZED (
             SELECT id, document FROM search_entry WHERE tokens @@ (SELECT %s::tsquery))
-        SELECT i.id, i.kind, s.document FROM s,
+        SELECT i.id, i.kind, s.document, i.year FROM s,
         LATERAL (SELECT * FROM catalog_item WHERE id = s.id OFFSET 0) i WHERE true"""
 
     def ask(self, cursor: Any, statement: str, groups: Groups) -> list[tuple[Any, ...]]:

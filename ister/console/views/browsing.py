@@ -11,7 +11,7 @@ from ister.accounts.visibility import scope_of, visible_libraries
 from ister.catalog.kinds import LIBRARIES, ItemKind, Sorting, SortingOrder
 from ister.catalog.queries.paging import listed
 from ister.catalog.queries.scope import Scope
-from ister.catalog.search.query import search
+from ister.catalog.search.query import search, search_files
 from ister.console import words
 from ister.console.cards import Card, cards_of
 from ister.console.pages import PAGE_SIZE, asked_page, one_of, page, show
@@ -77,6 +77,7 @@ def search_page(request: HttpRequest, user: User) -> HttpResponse:
         "search",
         term=term,
         groups=list(groups.items()),
+        files=search_files(term, scope, PAGE_SIZE),
         is_cut_short=len(items) == PAGE_SIZE,
     )
 
