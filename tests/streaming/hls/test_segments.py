@@ -180,6 +180,21 @@ def test_copied_sound_has_every_packet_once(format):
     assert sound_of(segments[1])[0][0] == pytest.approx(6, abs=0.025)
 
 
+def test_surround_keeps_each_channel_in_its_place():
+    times_s = np.arange(8 * 48000) / 48000
+    pitches = [300, 500, 700, 60, 1100, 1300]
+    wave = np.stack([0.2 * np.sin(2 * np.pi * pitch * times_s) for pitch in pitches])
+    buffer = io.BytesIO()
+    with av.open(buffer, "w", format="matroska") as container:
+        stream = container.add_stream("eac3", 48000, layout="5.1(side)")
+        frame = av.AudioFrame.from_ndarray(wave.astype("f4"), format="fltp", layout="5.1(side)")
+        frame.sample_rate, frame.pts = 48000, 0
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+    segment = after_seeks(buffer.getvalue(), audio_track(buffer.getvalue(), "384k"))[1]
+    heard = np.concatenate([frame.to_ndarray() for frame in frames_of(segment)], axis=1)
+    assert np.abs(np.fft.rfft(heard[:, :48000])).argmax(axis=1).tolist() == pitches
+
+
 def test_sound_that_ends_early_is_followed_by_silence():
     data = clip(sound_seconds=3)
     assert outline_of(data).sounds[0].end_s == pytest.approx(3, abs=0.05)

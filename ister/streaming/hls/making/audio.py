@@ -20,6 +20,16 @@ from ister.streaming.hls.timeline import ROUNDING_S, SegmentPlan
 
 # At 192 kbit/s this coder sounds like the default one, at several times its speed.
 ENCODER_OPTIONS = {"aac_coder": "fast"}
+# Where some channels are quiet, the encoder tries each frame five times to use up its bit rate.
+# A fixed level, which it caps by that rate, is three times as fast there.
+_SURROUND_OPTIONS = {
+    **ENCODER_OPTIONS,
+    "flags": "+qscale",
+    "global_quality": "150",
+    "cutoff": "17000",
+}
+# TrueHD's frames hold 40 samples, and passing each on alone costs more than encoding it.
+MIN_FRAME_BYTES = 8192
 # Decoder and encoder each need this long to settle after a seek.
 WARM_UP_S = 0.3
 # Runs begin on whole AAC frames that are also whole samples at every common source rate.
@@ -46,9 +56,10 @@ def encode_audio(
     start = steps * START_STEP_SAMPLES
     end_s = outline.duration_s if outline.end_was_seen else 0
     chunks = _samples(reader, quality, round(start * source_rate / rate), end_s)
+    options = _SURROUND_OPTIONS if quality.channels > 2 else ENCODER_OPTIONS
     with av.open("", "w", format="null") as holder:
         stream: Any = holder.add_stream(
-            "aac", rate, ENCODER_OPTIONS, layout=quality.layout, bit_rate=quality.bit_rate
+            "aac", rate, options, layout=quality.layout, bit_rate=quality.bit_rate
         )
         holder.start_encoding()
         frames = chain(_frames(chunks, quality, source_rate), [None])
@@ -65,13 +76,24 @@ def sound_frames(reader: Reader, quality: AudioQuality) -> Iterator[AudioFrame]:
 
 def _frames(chunks: Iterable[bytes], quality: AudioQuality, rate: int) -> Iterator[AudioFrame]:
     position = 0
-    for chunk in chunks:
+    for chunk in _joined(chunks):
         count = len(chunk) // (_SAMPLE_BYTES * quality.channels)
         frame = AudioFrame(format=_FORMAT, layout=quality.layout, samples=count, align=1)
         frame.planes[0].update(chunk)
         frame.sample_rate, frame.pts, frame.time_base = rate, position, Fraction(1, rate)
         position += count
         yield frame
+
+
+def _joined(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    held = b""
+    for chunk in chunks:
+        held += chunk
+        if len(held) >= MIN_FRAME_BYTES:
+            yield held
+            held = b""
+    if held:
+        yield held
 
 
 def _samples(reader: Reader, quality: AudioQuality, start: int, end_s: float) -> Iterator[bytes]:
