@@ -23,6 +23,7 @@ from metadata.providers.tmdb import HOW_TO_GET_A_TOKEN
 from metadata.refresh import request_lookup
 from metadata.subjects import load_subjects
 from metadata.web import Web
+from scanning.register.by_hand import regroup
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,10 +83,11 @@ def match_candidates(item: Item, term: str | None = None) -> list[Candidate]:
     return list({candidate.external_id: candidate for candidate in found}.values())
 
 
-def pick_match(item: Item, external_id: str | None) -> None:
+def pick_match(item: Item, external_id: str | None) -> int:
     """Use this id of the item's provider, or with None, say that it has no match.
 
     The text is fetched at once, so that a wrong id changes nothing. A job fetches the rest.
+    An item of the library that has the same id becomes one with it. Return the id that remains.
     """
     provider, subject = _provider_of(item)
     scheme = provider.schemes[item.kind]
@@ -99,6 +101,7 @@ def pick_match(item: Item, external_id: str | None) -> None:
         ExternalId.objects.filter(item=item, origin=Origin.MANUAL, scheme=scheme).delete()
         ExternalId.objects.create(item=item, origin=Origin.MANUAL, scheme=scheme, value=value)
         request_lookup(item)
+        return _regrouped(item)
 
 
 @transaction.atomic
@@ -106,6 +109,11 @@ def clear_pick(item: Item) -> None:
     """Go back to matching by the files' ids and names."""
     ExternalId.objects.filter(item=item, origin=Origin.MANUAL).delete()
     request_lookup(item)
+    _regrouped(item)
+
+
+def _regrouped(item: Item) -> int:
+    return item.pk if item.kind == ItemKind.PERSON else regroup(item)
 
 
 def _provider_of(item: Item) -> tuple[Provider, Subject]:

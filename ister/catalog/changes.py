@@ -69,12 +69,12 @@ def changing(*library_ids: int | None) -> Iterator[Change]:
 @contextmanager
 def changing_item(item_id: int) -> Iterator[Change]:
     """Change one item. A person changes in every library that credits them."""
-    with changing(*_libraries_showing([item_id])) as change:
+    with changing(*libraries_showing([item_id])) as change:
         change.items.add(item_id)
         yield change
 
 
-def _libraries_showing(item_ids: Collection[int]) -> set[int | None]:
+def libraries_showing(item_ids: Collection[int]) -> set[int | None]:
     shown_with = Item.objects.filter(Q(pk__among=item_ids) | Q(person__among=item_ids))
     credits = Credit.objects.filter(person__among=item_ids).values_list("item__library", flat=True)
     return set(credits.union(shown_with.values_list("library", flat=True)))
@@ -82,7 +82,7 @@ def _libraries_showing(item_ids: Collection[int]) -> set[int | None]:
 
 def _announce_elsewhere(person_ids: set[int], library_ids: Iterable[int | None]) -> None:
     """Record that people were retitled in the other libraries that show them."""
-    if others := _libraries_showing(person_ids) - {None, *library_ids}:
+    if others := libraries_showing(person_ids) - {None, *library_ids}:
         with changing(*others) as change:
             change.items |= person_ids
 

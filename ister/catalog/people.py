@@ -11,7 +11,7 @@ from ister.catalog import identity
 from ister.catalog.changes import Change, changing_item
 from ister.catalog.identity import Claim, claim_as_json, item_key, person_key, sort_key
 from ister.catalog.kinds import ACTING, CreditType, ItemKind
-from ister.catalog.models import Alias, Credit, Item
+from ister.catalog.models import Alias, Credit, ExternalId, Image, Item, Metadata
 from ister.catalog.user_data import has_user_data, transfer_user_data
 from ister.db import bulk
 
@@ -26,6 +26,7 @@ class Mention(NamedTuple):
     ids: tuple[tuple[str, str], ...] = ()  # As `identity.stated` gives them.
     birth_year: int | None = None
     former: tuple[int, ...] = ()  # Who stood in this place before.
+    pin: int = 0  # Who an admin said that it is.
 
 
 class CastMember(NamedTuple):
@@ -68,6 +69,9 @@ def person_ids(
             by_alias[alias].add(pk)
     found: dict[Mention, int] = {}
     for mention in sorted(claims, key=lambda one: (-len(one.ids), one.ids, person_key(one.name))):
+        if mention.pin:
+            found[mention] = mention.pin
+            continue
         claim = claims[mention]
         near = {pk for alias in claim.aliases for pk in by_alias[alias]}
         fitting = [pk for pk in near if identity.share_id(claim, known[pk])]
@@ -104,7 +108,7 @@ def _add(
     taken = {row[0] for row in bulk.select(_PEOPLE, "key", keys, "key")}
     rows, aliases = [], []
     for number, pk in ids.items():
-        name, _, year, _ = new[number]
+        name, year = new[number].name, new[number].birth_year
         key = (
             person_key(name)
             if person_key(name) not in taken
@@ -169,6 +173,33 @@ def write_cast(
     change.relinked.update(member.person_id for cast in casts.values() for member in cast)
     change.relinked.update(row[1] for row in stored)
     change.items.update(casts)
+
+
+def merge_people(change: Change, person_id: int, other_id: int, claim: Claim) -> None:
+    """Give a person all that another has. From now on, `claim` names them."""
+    lock_people()
+    own = Credit.objects.filter(person=person_id, item=OuterRef("item"), type=OuterRef("type"))
+    credits, works = Credit.objects.filter(person=other_id), Item.objects.filter(person=other_id)
+    change.items.update(works.values_list("pk", flat=True), credits.values_list("item", flat=True))
+    credits.filter(Exists(own)).delete()
+    credits.update(person=person_id)
+    works.update(person=person_id)
+    transfer_user_data(other_id, person_id)
+    for model in (Metadata, Image, ExternalId):
+        model.objects.filter(item=other_id).exclude(file=None).update(item=person_id)
+    Item.objects.filter(successor=other_id).update(successor=person_id)
+    key = f"{MERGED_KEY}{other_id}"
+    _PEOPLE.filter(pk=other_id).update(key=key, successor=person_id)
+    write_claims({person_id: claim, other_id: Claim(frozenset([key]))})
+    change.described.add(person_id)
+    change.relinked |= {person_id, other_id}
+
+
+def unmerge_person(person_id: int) -> None:
+    """Have a person known by nothing but their row's key, until files name them again."""
+    key = _PEOPLE.values_list("key", flat=True).get(pk=person_id)
+    write_claims({person_id: Claim(frozenset([key]))})
+    _PEOPLE.filter(successor=person_id, key__startswith=MERGED_KEY).update(successor=None)
 
 
 def delete_unused_people() -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from ister.catalog.changes import Change
-from ister.catalog.identity import person_key
+from ister.catalog.identity import person_key, stored_claim
 from ister.catalog.kinds import ACTING, PERFORMING, ItemKind
 from ister.catalog.models import Credit, Item
 from ister.catalog.people import Mention, find_people, person_ids
@@ -34,11 +34,13 @@ def settle_collaborations(change: Change, library_id: int) -> None:
     }
     performing = Credit.objects.filter(type__in=PERFORMING).order_by("position")
     current = bulk.grouped(performing, "item", tagged, "person_id")
-    known = find_people({person_key(name) for artists in wanted.values() for name in artists})
+    named = {one for own in current.values() for one in own}
+    rows = bulk.select(Item.objects.all(), "pk", named, "pk", "key", "claim")
+    known = {row[0]: stored_claim(*row) for row in rows}
     wrong = {}
     for pk, artists in wanted.items():
         keys = dict.fromkeys(map(person_key, artists))
-        credited = [known[one].keys if one in known else frozenset() for one in current[pk]]
+        credited = [known[one].keys for one in current[pk]]
         if len(keys) != len(credited) or not all(map(contains, credited, keys)):
             wrong[pk] = [Mention(name, former=tuple(current[pk])) for name in artists]
     people = person_ids(change, (mention for mentions in wrong.values() for mention in mentions))

@@ -31,6 +31,7 @@ class ItemWriter:
             kinds = {kind for kind, own in _GENERATION.items() if own == generation}
             if works := self._matcher.match(generations[generation], kinds, self._made):
                 self._write_works(works)
+        lineage.follow_files(plan, self._matcher.past)
 
     def _write_works(self, works: list[Work]) -> None:
         new, old = [w for w in works if not w.id], [w for w in works if w.id]

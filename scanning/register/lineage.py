@@ -4,8 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
+from django.db.models import OuterRef, Subquery
+
 from ister.catalog.kinds import FileState
-from ister.catalog.models import Item, ItemFile
+from ister.catalog.models import File, Item, ItemFile, Pin, Segment, WatchStatus
+from ister.catalog.user_data import move_row
 from ister.db import bulk
 from scanning.register.plan import Plan, PlannedItem
 
@@ -24,6 +27,7 @@ class Lineage(NamedTuple):
     doubtful: set[int]
     # The items, at every level, of the files that were planned again or have gone.
     touched: set[int]
+    links: dict[int, list[int]]  # The items of each file, in order.
 
 
 def trace(plan: Plan, old_links: Iterable[tuple[int, int]]) -> Lineage:
@@ -32,7 +36,7 @@ def trace(plan: Plan, old_links: Iterable[tuple[int, int]]) -> Lineage:
     for item_id, file_id in old_links:
         formerly[file_id].append(item_id)
     if not formerly:
-        return Lineage({}, set(), set())
+        return Lineage({}, set(), set(), {})
     rows = with_ancestors({item_id for ids in formerly.values() for item_id in ids}, "kind")
     found: dict[PlannedItem, dict[int, None]] = defaultdict(dict)
 
@@ -52,7 +56,27 @@ def trace(plan: Plan, old_links: Iterable[tuple[int, int]]) -> Lineage:
         positions[link.file_id] += 1
     recut = (ids for file_id, ids in formerly.items() if positions[file_id] not in (0, len(ids)))
     former = {item: list(old_ids) for item, old_ids in found.items()}
-    return Lineage(former, {pk for ids in recut for pk in ids}, set(rows))
+    return Lineage(former, {pk for ids in recut for pk in ids}, set(rows), formerly)
+
+
+def follow_files(plan: Plan, past: Lineage) -> None:
+    """Where an item was split, move the plays and marks of a file to the item that has it now."""
+    if not past.links:
+        return
+    now = defaultdict(list)
+    for link in plan.links:
+        now[link.file_id].append(link.item.id)
+    in_use = {pk for ids in now.values() for pk in ids}
+    for file_id, ids in now.items():
+        before = past.links.get(file_id, [])
+        for old, new in zip(before, ids, strict=True) if len(before) == len(ids) else ():
+            if old not in ids and old in in_use:
+                for rows in (WatchStatus.objects.all(), Segment.objects.filter(manual=True)):
+                    for pk in rows.filter(item=old, file=file_id).values_list("pk", flat=True):
+                        move_row(rows.model, pk, "item", new)
+    if plan.pins:
+        path = File.objects.filter(pk=OuterRef("file")).values("path")
+        Pin.objects.filter(file__among=plan.pins).update(path=Subquery(path))
 
 
 def files_below(item_ids: Collection[int]) -> dict[int, set[int]]:

@@ -69,7 +69,7 @@ class Matcher:
         self.present_ids = present_ids
         self.rows: dict[int, Row] = {}  # Of the stored items that were looked at.
         self._plan = plan
-        self._past = past
+        self.past = past
         self._considered = considered
         self._claims: dict[int, Claim] = {}
         self._kinds: dict[int, str] = {}
@@ -91,25 +91,18 @@ class Matcher:
             # No row can have a key that holds an id which was only just made.
             if not (item.parent and item.keyed_by_parent and item.parent.id in new_ids):
                 wanted.update(self._claim(key, item).aliases if item.ids else (key,))
-        touched = {pk for pk in self._past.touched if self._kinds[pk] in kinds}
+        touched = {pk for pk in self.past.touched if self._kinds[pk] in kinds}
         near = touched | {item.pin for item in items if item.pin}
         near |= self._find(wanted.union(*(self._claims[pk].aliases for pk in near)))
         taken = {alias for pk in near for alias in self._claims[pk].aliases}
         works, planned = [], []
         for key, alike in by_key.items():
             item = alike[0]
-            if alike[1:] or key in taken or item.ids or item.pin or item in self._past.former:
+            if alike[1:] or key in taken or item.ids or item.pin or item in self.past.former:
                 planned += [(one, self._claim(key, one)) for one in alike]
             else:
-                works.append(
-                    Work(
-                        alike,
-                        key,
-                        self._claim(key, item)
-                        if item.traits or not (item.parent and item.keyed_by_parent)
-                        else None,
-                    )
-                )
+                says_more = item.traits or (item.person and not _is_part(item))
+                works.append(Work(alike, key, self._claim(key, item) if says_more else None))
         if planned or touched:
             if self._picks:
                 planned = self._with_picks(planned)
@@ -165,7 +158,7 @@ class Matcher:
                 by_alias[alias].add(pk)
         claims = {work: work.claim for work in works if work.claim}
         # An item follows its files, so a file that takes their former name does not get it.
-        following = {pk for c in claims.values() for pk in c.former} - bound - self._past.doubtful
+        following = {pk for c in claims.values() for pk in c.former} - bound - self.past.doubtful
         options: list[tuple[int, Work, int]] = []
         for work, claim in claims.items():
             named = {pk for alias in claim.aliases for pk in by_alias[alias]}
@@ -188,7 +181,7 @@ class Matcher:
                 and not own[work]
             ):
                 rank = _KEPT
-            return rank, *plays, pk
+            return rank, *plays, pk not in self._picks, pk
 
         own = Counter(work for rank, work, _ in options if rank < _RENAMED)
         given = set()
@@ -236,23 +229,26 @@ class Matcher:
 
     def _naming_order(self, item: PlannedItem, claim: Claim, pin: int) -> tuple[object, ...]:
         """Put first the member that names the work. After a merge by hand, the target's does."""
-        is_target = bool(pin) and self._claims[pin].keys & claim.keys == {self.rows[pin].key}
+        key = min(claim.keys)
+        is_target = bool(pin) and self.rows[pin].key in (key, f"{key}#{pin}")
+        was_target = is_target and self.rows[pin].name == item.name
         return (
+            not was_target,
             not is_target,
             not item.year,
-            min(claim.keys),
+            key,
             -len(claim.traits),
-            sorted(claim.paths),
+            min(claim.paths),
         )
 
     def _claim(self, key: str, item: PlannedItem) -> Claim:
         traits = item.traits
-        if item.person and item.person.ids and not (item.parent and item.keyed_by_parent):
+        if item.person and item.person.ids and not _is_part(item):
             traits += item.person.ids  # Namesakes' works of one title are two.
         return identity.claim_of(key, _scope(item), item.ids, traits)._replace(
             paths=frozenset([item.file.path] if item.file else ()),
             pin=item.pin,
-            former=frozenset(self._past.former.get(item, ())),
+            former=frozenset(self.past.former.get(item, ())),
         )
 
     def _with_picks(
@@ -300,6 +296,10 @@ class Matcher:
 
 # The rights that a work can have to a stored item, the best first.
 _PINNED, _KEPT, _SAME_ID, _SAME_KEY, _RENAMED = range(5)
+
+
+def _is_part(item: PlannedItem) -> bool:
+    return item.parent is not None and item.keyed_by_parent
 
 
 def _key(item: PlannedItem) -> str:

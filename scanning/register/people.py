@@ -1,15 +1,17 @@
 """Gives the people of a plan, and the casts of NFOs, their rows."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
 
 from ister.catalog import people
 from ister.catalog.changes import Change
-from ister.catalog.identity import stated
+from ister.catalog.identity import person_key, stated, stored_claim
 from ister.catalog.kinds import ACTING, CreditType, ItemKind
-from ister.catalog.models import Credit, Item
+from ister.catalog.models import Credit, Item, Pin
 from ister.catalog.people import CastMember, Mention
 from ister.db import bulk
 from ister.media.facts import Actor, Description
+from ister.storage.names import parent_of
 from scanning.register import lineage
 from scanning.register.plan import MAX_NAME_LENGTH, Plan, PlannedItem
 
@@ -19,8 +21,9 @@ def write_people(
 ) -> None:
     """Set the id of each planned person. One whose files all got a new name keeps their row."""
     _follow_wholes(plan)
+    _follow_pins(plan)
     mentions = {
-        item: Mention(item.name, item.ids, item.year, tuple(past.former.get(item, ())))
+        item: Mention(item.name, item.ids, item.year, tuple(past.former.get(item, ())), item.pin)
         for item in plan.items.values()
         if item.kind is ItemKind.PERSON
     }
@@ -48,9 +51,37 @@ def _follow_wholes(plan: Plan) -> None:
             def meant(person: PlannedItem, maker: PlannedItem = maker) -> PlannedItem:
                 return maker if person.key == maker.key and not person.ids else person
 
-            item.person = item.person and meant(item.person)
-            if item in plan.artists:
-                plan.artists[item] = [*map(meant, plan.artists[item])]
+            _replace_people(plan, item, meant)
+
+
+def _follow_pins(plan: Plan) -> None:
+    """Where an admin has split a person, let the name mean the one of each folder."""
+    pins = Pin.objects.filter(item__library=None).order_by("pk")
+    columns = ("item", "file__path", "path", "item__key", "item__claim")
+    pinned = {
+        (parent_of(path or old_path), key): pk
+        for pk, path, old_path, own_key, claim in pins.values_list(*columns)
+        for key in stored_claim(pk, own_key, claim).keys
+    }
+    for item in [*plan.items.values()] if pinned else ():
+
+        def meant(person: PlannedItem, item: PlannedItem = item) -> PlannedItem:
+            pin = item.file and pinned.get((parent_of(item.file.path), person_key(person.name)))
+            if not pin:
+                return person
+            return plan.items.setdefault((person, pin), replace(person, ids=(), pin=pin))
+
+        _replace_people(plan, item, meant)
+
+
+def _replace_people(
+    plan: Plan, item: PlannedItem, meant: Callable[[PlannedItem], PlannedItem]
+) -> None:
+    item.person = item.person and meant(item.person)
+    if item in plan.artists:
+        plan.artists[item] = [*map(meant, plan.artists[item])]
+    if item in plan.credits:
+        plan.credits[item] = [(meant(person), role) for person, role in plan.credits[item]]
 
 
 def write_nfo_casts(

@@ -69,8 +69,8 @@ def match(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
     form = IdForm(data_of(request))
     if form.is_valid():
         with errors_on(form, "external_id"):
-            editing.pick_match(item, form.cleaned_data["external_id"])
-            return done(request, "Matched. The artwork follows in a moment.", "item", item.pk)
+            matched_id = editing.pick_match(item, form.cleaned_data["external_id"])
+            return done(request, "Matched. The artwork follows in a moment.", "item", matched_id)
     is_picked = item.external_ids.filter(origin=Origin.MANUAL).exists()
     matches = item.matches.order_by("pk")
     return show(
