@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import signal
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from importlib import import_module
@@ -18,6 +19,7 @@ from ister.jobs import nudges
 from ister.server.front import Front, listen
 from ister.server.ports import browser_url
 from ister.streaming.hls.encoders import Transcode
+from ister.streaming.hls.machine import this_machine
 from ister.streaming.hls.service import encoders, running_transcodes
 
 logger = logging.getLogger(__name__)
@@ -28,6 +30,7 @@ def run_web(host: str, port: int, dlna_port: int) -> None:
     nudges.enable()
     get_resolver().url_patterns  # noqa: B018 - imports the views now, not on the first request
     encoders()  # Loads FFmpeg now, not for the first viewer.
+    threading.Thread(target=this_machine, name="trials", daemon=True).start()
     first_run.announce(browser_url(host, port))
     connection.close()
     release_when_quiet()

@@ -3,8 +3,9 @@
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
-from ister.accounts.visibility import visible_file
+from ister.accounts.visibility import scope_of
 from ister.api.content import content
+from ister.catalog.queries.stretches import find_media
 from ister.errors import IsterError
 from ister.rest import UserRequest, route
 from ister.streaming.audio import transcode
@@ -12,12 +13,14 @@ from ister.streaming.audio import transcode
 
 @route()
 def converted(request: UserRequest, file_id: str, format: str) -> HttpResponse:
+    file, stretch = find_media(scope_of(request.user), file_id)
     payload = transcode(
-        visible_file(request.user, file_id),
+        file,
         format,
         max_kbps=_number(request, "bitrate"),
-        start_ms=_number(request, "startMs") or 0,
-        duration_ms=_number(request, "durationMs"),
+        offset_ms=_number(request, "offsetMs") or 0,
+        start_ms=stretch.start_ms if stretch else 0,
+        duration_ms=stretch.length_ms if stretch else None,
     )
     return content(payload)
 

@@ -9,7 +9,7 @@ import av
 import numpy as np
 import pytest
 
-from ister.catalog.models import Library
+from ister.catalog.models import ItemFile, Library
 from ister.streaming import audio
 from tests.streaming.hls.clips import clip, tone
 from tests.support.installation import wait_until
@@ -38,13 +38,13 @@ FORMATS = [("mp3", "audio/mpeg", 1105), ("opus", "audio/ogg", 0), ("aac", "audio
 
 
 @pytest.mark.parametrize(("format", "mime_type", "delay"), FORMATS)
-def test_stretch_is_exact_and_keeps_to_the_bitrate(album, format, mime_type, delay):
-    reply = album.server.get(address(album, format, "&bitrate=100&startMs=2500&durationMs=4000"))
+def test_offset_is_exact_and_keeps_to_the_bitrate(album, format, mime_type, delay):
+    reply = album.server.get(address(album, format, "&bitrate=100&offsetMs=4000"))
     codec, samples = heard(reply.body)
     assert (reply.headers["Content-Type"], codec) == (mime_type, format)
     assert len(samples) / 48_000 == pytest.approx(4, abs=0.06)
     assert len(reply.body) * 8 / 4 < 110_000
-    expected = tone(2.5 + np.arange(180_000) / 48_000)
+    expected = tone(4 + np.arange(180_000) / 48_000)
     assert np.corrcoef(samples[delay : delay + 180_000], expected)[0, 1] > 0.99
 
 
@@ -54,12 +54,23 @@ def test_offset_counts_from_the_start_of_the_stretch(album):
     assert np.corrcoef(samples, tone(6 + np.arange(48_000) / 48_000))[0, 1] > 0.99
 
 
+def test_cue_track_plays_alone(serve, tmp_path):
+    write_bytes(tmp_path / "Band/Album/a.flac", clip("flac", None, ("flac",), seconds=8))
+    tracks = (f"TRACK 0{n} AUDIO\nINDEX 01 00:0{at}:00\n" for n, at in ((1, 0), (2, 3), (3, 5)))
+    write_bytes(tmp_path / "Band/Album/a.cue", f'FILE "a.flac" WAVE\n{"".join(tracks)}'.encode())
+    album = serve("Band/Album/a.flac", "music")
+    track = ItemFile.objects.get(start_ms=3000).item_id
+    reply = album.server.get(f"/audio/{album.file.pk}-{track}.opus?token={album.token}")
+    expected = tone(3 + np.arange(96_000) / 48_000)
+    assert np.corrcoef(heard(reply.body)[1], expected)[0, 1] > 0.99
+
+
 def test_refusals(album, monkeypatch):
     asked = [
         ("wav", ""),
         ("mp3", "&bitrate=high"),
-        ("mp3", "&startMs=-1"),
-        ("mp3", "&startMs=8000"),
+        ("mp3", "&offsetMs=-1"),
+        ("mp3", "&offsetMs=8000"),
     ]
     assert [album.server.get(address(album, *one)).status for one in asked] == [400] * 4
     assert album.server.get(f"/audio/{album.file.pk}.mp3").status == 401
