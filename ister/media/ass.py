@@ -28,6 +28,7 @@ _ENTRY = re.compile(r"^(Dialogue|Comment|Style): ?(.*)", re.MULTILINE)
 _ALIGNMENT = re.compile(r"\\a(n?)(\d\d?)")
 _POSITION = re.compile(r"\\(?:pos|move)\([^,()]{1,20}, *(-?\d{1,6})")
 _DEFAULT_HEIGHT = 288
+_PLAIN_HEADER = "[Script Info]\nScriptType: v4.00+"
 
 
 class Styles:
@@ -43,9 +44,7 @@ class Styles:
     def of_header(cls, header: str) -> Self:
         from pysubs2 import SSAFile
 
-        with suppress(Exception):  # A damaged header costs only italics and placement.
-            return cls(SSAFile.from_string(with_usual_fields(header)))
-        return cls(SSAFile())
+        return cls(SSAFile() if (parsed := _parsed(header)) is None else parsed)
 
     def named(self, name: str) -> "SSAStyle":
         return self._by_name.get(_key(name), self._default)
@@ -84,6 +83,7 @@ def _usual_section(section: str) -> str:
 
 def whole_script(header: str, events: Iterable[tuple[int, int, str]]) -> str:
     """Return the script that a muxer took apart. Each event has its times, and Matroska's form."""
+    header = header if header.startswith("[") and _parsed(header) is not None else _PLAIN_HEADER
     sections = (part for part in _BEFORE_SECTION.split(header) if _title(part) != "[events]")
     lines = []
     for start_ms, end_ms, event in events:
@@ -94,6 +94,14 @@ def whole_script(header: str, events: Iterable[tuple[int, int, str]]) -> str:
     lines.sort(key=lambda line: line[0])
     head = f"{''.join(sections).rstrip()}\n\n[Events]\nFormat: {', '.join(_FIELDS['[events]'])}\n"
     return head + "".join(line for _, line in lines)
+
+
+def _parsed(header: str) -> "SSAFile | None":
+    from pysubs2 import SSAFile
+
+    with suppress(Exception):  # A damaged header costs only the styles.
+        return SSAFile.from_string(with_usual_fields(header))
+    return None
 
 
 def _title(section: str) -> str:

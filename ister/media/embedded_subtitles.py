@@ -17,7 +17,14 @@ from ister.media.containers import open_container, origin_ms
 from ister.media.facts import UnreadableError
 from ister.media.matroska import text_tracks_only
 from ister.media.streams import check_size, size_of
-from ister.media.subtitles import MAX_SUBTITLE_BYTES, Cue, shown_text, subtitle_text, to_srt
+from ister.media.subtitles import (
+    MAX_SUBTITLE_BYTES,
+    Cue,
+    ExtractedSubtitle,
+    shown_text,
+    subtitle_text,
+    to_srt,
+)
 from ister.media.text import decode_text
 
 UNTIMED_CUE_MS = 4000
@@ -33,14 +40,6 @@ _PLAIN_ITALICS = re.compile(r"\{\\i1\}([^{\\]+)(?:\{\\i0\})?")
 _DAMAGED = "The subtitle stream is damaged. Put a subtitle file next to the video instead."
 
 
-@dataclass(frozen=True, slots=True)
-class ExtractedSubtitle:
-    stream_index: int
-    srt: bytes = b""  # Also empty for a sound stream that shows nothing.
-    failure: str | None = None
-    ass: bytes = b""  # Only of a stream in ASS or SSA that shows something.
-
-
 @dataclass(slots=True)
 class _Track:
     decoder: SubtitleCodecContext
@@ -48,6 +47,10 @@ class _Track:
     spans_ms: list[tuple[int, int]] = field(default_factory=list)
     payloads: list[bytes] = field(default_factory=list)
     size: int = 0
+
+    @property
+    def is_ass(self) -> bool:
+        return self.decoder.name in ("ass", "ssa")
 
     def add(self, packet: "av.Packet[Any]", zero_ms: int) -> None:
         self.size += packet.size
@@ -124,7 +127,7 @@ def _convert(index: int, track: _Track) -> ExtractedSubtitle:
         check_size(track.size, MAX_SUBTITLE_BYTES, "The subtitle stream")
         events = list(_events(track))
         srt = to_srt(_cues(track, events), keep_place=True)
-        script = whole_script(header, events) if srt and (header := _header(track)) else ""
+        script = whole_script(_header(track), events) if srt and track.is_ass else ""
         return ExtractedSubtitle(index, srt, ass=script.encode())
     except UnreadableError as error:
         return ExtractedSubtitle(index, failure=str(error))
@@ -157,7 +160,7 @@ def _events(track: _Track) -> Iterator[tuple[int, int, str]]:
     for (start_ms, end_ms), next_ms, payload in zip(
         track.spans_ms, next_starts_ms, _in_utf8(track), strict=False
     ):
-        if end_ms <= start_ms and track.decoder.name not in ("ass", "ssa"):
+        if end_ms <= start_ms and not track.is_ass:
             end_ms = min(start_ms + UNTIMED_CUE_MS, next_ms or start_ms + UNTIMED_CUE_MS)
         if track.decoder.name == "srt":
             payload = _BLANK_LINES.sub(b"\n", payload.strip())  # The decoder would stop there.
@@ -188,5 +191,4 @@ def _in_utf8(track: _Track) -> list[bytes]:
 
 
 def _header(track: _Track) -> str:
-    is_ass = track.decoder.name in ("ass", "ssa")
-    return subtitle_text(track.decoder.extradata or b"") if is_ass else ""
+    return subtitle_text(track.decoder.extradata or b"") if track.is_ass else ""

@@ -10,6 +10,7 @@ from ister.media.streams import WatchedStream, size_of
 # Shorter tables cost little, and those of a chapter track are needed.
 MIN_HIDDEN_BYTES = 256 * 1024
 _MAX_BOXES = 64  # In one box.
+_MAX_DESCRIPTION_BYTES = 16 * 1024
 _MAX_DURATION_S = 10**7
 _WAY_TO_TABLES = (b"moov", b"trak", b"mdia", b"minf", b"stbl")
 
@@ -48,6 +49,15 @@ def without_long_tables(stream: BinaryIO) -> tuple[BinaryIO, int | None]:
     if patches and (duration_ms := _duration_ms(stream, whole)):
         return cast(BinaryIO, _Patched(stream, patches)), duration_ms
     return stream, None
+
+
+def codec_descriptions(stream: BinaryIO) -> bytes:
+    """Return the start of the box in which each track describes its codec."""
+    found = b""
+    for box in _find(stream, _Box(b"", 0, size_of(stream)), (*_WAY_TO_TABLES, b"stsd")):
+        stream.seek(box.content)
+        found += stream.read(min(box.end - box.content, _MAX_DESCRIPTION_BYTES))
+    return found
 
 
 def _duration_ms(stream: BinaryIO, whole: _Box) -> int | None:

@@ -62,6 +62,14 @@ class Subtitles:
     cues: tuple[Cue, ...]
 
 
+@dataclass(frozen=True, slots=True)
+class ExtractedSubtitle:
+    stream_index: int
+    srt: bytes = b""  # Also empty for a sound stream that shows nothing.
+    failure: str | None = None
+    ass: bytes = b""  # Only of a stream in ASS or SSA that shows something.
+
+
 def check_not_pictures(data: bytes) -> None:
     if data.startswith(_VOBSUB_MAGIC):
         raise UnreadableError(

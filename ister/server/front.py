@@ -31,7 +31,7 @@ BUFFERED_BODY_BYTES = 1024 * 1024
 BODY_STALL_S = 60
 # A download holds a socket and a file, and a process starts with room for as few as 256.
 OPEN_FILES = 10_240
-_MEDIA_ROUTE = re.compile("/(hls|images|comic|epub)/")
+_MEDIA_ROUTE = re.compile("/(hls|subtitles|images|comic|epub)/")
 # Its bodies are streamed whatever their size.
 _UPLOAD_ROUTE = re.compile("/library-upload/")
 

@@ -8,12 +8,15 @@ import os
 import shutil
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from ister import config
 from ister.datafolder import subfolder
 from ister.drafts import replacing
+from ister.net.payload import Payload
 from ister.storage.source import Source, open_storage
 from ister.streaming.hls.config import StreamingConfig
 
@@ -80,6 +83,13 @@ class Cache:
             os.utime(marker, (until, until))
         return folder
 
+    def keep(self, path: Path, make: Callable[[], bytes]) -> Path:
+        """Return a part that this process makes itself, if it is not there yet."""
+        if not mark_used(path):
+            store(path, data := make())
+            self.note_growth(len(data))
+        return path
+
     def note_growth(self, size: int) -> None:
         """Sweep early when parts arrive fast, the limit is lowered or the disk runs short."""
         limit, is_short = self._limit(), self._disk()[1] > 0
@@ -125,6 +135,12 @@ class Cache:
         self.root.mkdir(parents=True, exist_ok=True)
         total, _, free = shutil.disk_usage(self.root)
         return free, max(0, min(KEPT_FREE_BYTES, total // 4) - free)
+
+
+def payload_of_part(path: Path, content_type: str) -> Payload:
+    """Return a part whose folder and name say what it holds. Its mtime changes with every use."""
+    payload = Payload.of_file(path.open("rb"), content_type)
+    return replace(payload, etag=f"{path.parent.name}-{path.name}-{payload.size}")
 
 
 def configured_cache() -> Cache:

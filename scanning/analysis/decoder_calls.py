@@ -44,14 +44,17 @@ class SubtitlesCall:
     source: Source
     link_share: float
 
-    def __call__(self) -> list[tuple[int, bytes, str | None]]:
+    def __call__(self) -> list[tuple[int, str, bytes, str | None]]:
         from ister.media.embedded_subtitles import extract_subtitles
 
         with self.source.open() as stream:
             paced = stream if self.link_share == 1 else PacedStream(stream, self.link_share)
             is_local = self.source.spec.kind is StorageKind.LOCAL
             found = extract_subtitles(cast(BinaryIO, paced), seeks_are_cheap=is_local)
-        return [(one.stream_index, one.srt, one.failure) for one in found]
+        return [
+            (one.stream_index, "ass" if one.ass else "srt", one.ass or one.srt, one.failure)
+            for one in found
+        ]
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,6 +13,7 @@ from ister.catalog.stores import derived_path, store
 from ister.db import bulk
 from ister.jobs import todo
 from ister.media.formats import Medium
+from ister.media.hdr import DOLBY_VISION
 from scanning.analysis.decoder_calls import FramesCall, FramesFound
 from scanning.analysis.sweeps import Sweep
 
@@ -108,7 +109,9 @@ class StillsSweep(_FramesSweep):
         replaceable = here.exclude(file__state=FileState.OK).filter(
             Exists(links.filter(file__state=FileState.OK))
         )
-        for image in {*strayed, *replaceable}:
+        # Earlier versions took stills from these.
+        miscoloured = here.filter(file__facts_json__contains=f'"hdr":"{DOLBY_VISION}"')
+        for image in {*strayed, *replaceable, *miscoloured}:
             givers = ItemFile.objects.filter(item=image.item_id).values_list("file", flat=True)
             with transaction.atomic():
                 File.objects.filter(pk__among=[image.file_id, *givers]).update(stills_version=0)

@@ -8,8 +8,9 @@ from av.video.reformatter import ColorRange, Colorspace
 from numpy.typing import NDArray
 from PIL import Image
 
+from ister.media.hdr import BY_TRANSFER
 from ister.media.pictures import Picture, encode_picture, fit_within
-from ister.streaming.hls.making.tonemap import HDR_TRANSFERS, MAX_CODE, shown_colours
+from ister.streaming.hls.making.tonemap import MAX_CODE, shown_colours
 from scanning.analysis.bars import Crop
 
 MAX_STILL_SIDE = 1920
@@ -25,7 +26,7 @@ def render_still(frame: av.VideoFrame, pixel_aspect: float, crop: Crop) -> Pictu
     """Return the frame with square pixels, upright, in sRGB and without its bars."""
     shown_width = round(frame.width * pixel_aspect)
     width, height = fit_within(shown_width, frame.height, MAX_STILL_SIDE, MAX_STILL_SIDE)
-    is_hdr = frame.color_trc in HDR_TRANSFERS
+    is_hdr = frame.color_trc in BY_TRANSFER
     # Players take untagged HD for BT.709, where the scaler would assume BT.601.
     untagged_hd = frame.colorspace == _UNSPECIFIED_COLORSPACE and frame.width > MAX_SD_WIDTH
     pixels = frame.reformat(

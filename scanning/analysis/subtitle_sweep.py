@@ -39,6 +39,11 @@ class SubtitleSweep(Sweep[File]):
             self.present_files().filter(has_text, medium=Medium.VIDEO).prefetch_related("directory")
         )
 
+    def begin_pass(self) -> None:
+        """Reopen the files whose ASS an earlier version kept only as SRT."""
+        as_srt = _text_streams().filter(codec__in=("ass", "ssa"), text_path__endswith=".srt")
+        self.rows().filter(pk__in=as_srt.values("file")).update(subtitles_version=0)
+
     def call(self, row: File) -> SubtitlesCall:
         return SubtitlesCall(self.source(row.path, row.size), self._link_share)
 
@@ -47,12 +52,12 @@ class SubtitleSweep(Sweep[File]):
             super().timeout_s(rows) + max((r.size for r in rows), default=0) / SLOWEST_BYTES_PER_S
         )
 
-    def keep(self, row: File, result: list[tuple[int, bytes, str | None]]) -> _Texts:
+    def keep(self, row: File, result: list[tuple[int, str, bytes, str | None]]) -> _Texts:
         texts = {}
-        for index, srt, failure in result:
-            if srt:
-                path = derived_path("subtitles", row.pk, row.revision, f"-{index}.srt")
-                texts[index] = store_beside(row.directory, path, srt).pk, path
+        for index, extension, text, failure in result:
+            if text:
+                path = derived_path("subtitles", row.pk, row.revision, f"-{index}.{extension}")
+                texts[index] = store_beside(row.directory, path, text).pk, path
             elif failure:
                 logger.warning("No subtitles from stream %s of %s: %s", index, row.path, failure)
         return texts

@@ -17,6 +17,8 @@ from ister.media.subtitles import MAX_SUBTITLE_BYTES, parse_subtitles, to_srt
 from ister.net import client, hls, urls
 from ister.net.payload import Payload
 from ister.net.probe import probe, proxied
+from ister.streaming.cache import configured_cache, payload_of_part
+from ister.streaming.hls.service import key_of
 from scanning.playlists.entries import FILE_PREFIX, url_named
 from scanning.playlists.loading import Address, Text, read_text
 from scanning.playlists.local_files import LocalFiles, root_of, spellings
@@ -62,25 +64,35 @@ def subtitle_payload_of(line: Line) -> Payload:
             return srt_payload_of(_file(line, line.subtitle))
         limit = MAX_SUBTITLE_BYTES
         data = client.fetch(line.subtitle, public_only=line.public_only, max_bytes=limit).body
-        return _as_srt(data, urls.name_of(line.subtitle))
+        return Payload.of_bytes(
+            _as_srt(data, urls.name_of(line.subtitle)), FORMATS["srt"].mime_type
+        )
     except UnreadableError as error:
         raise OSError(str(error)) from error
 
 
 def srt_payload_of(file: File) -> Payload:
     """Return a subtitle file as SRT in UTF-8. Raises UnreadableError if it holds no cues."""
-    with source_of(file).open() as stream:
-        return _as_srt(stream.read(MAX_SUBTITLE_BYTES + 1), file.path)
+
+    def convert() -> bytes:
+        with source_of(file).open() as stream:
+            return _as_srt(stream.read(MAX_SUBTITLE_BYTES + 1), file.path)
+
+    cache = configured_cache()
+    # The name says the language, and with it the encoding.
+    name = f"{blake2b(file.path.encode(errors='replace'), digest_size=8).hexdigest()}.srt"
+    path = cache.keep(cache.folder(key_of(file)) / name, convert)
+    return payload_of_part(path, FORMATS["srt"].mime_type)
 
 
-def _as_srt(data: bytes, path: str) -> Payload:
+def _as_srt(data: bytes, path: str) -> bytes:
     from scanning.naming.meanings import Subtitle
     from scanning.naming.subtitles import interpret_track
 
     folder, _, name = path.rpartition("/")
     language = interpret_track(Subtitle, folder, name.rpartition(".")[0]).language
     cues = parse_subtitles(data, language=language).cues
-    return Payload.of_bytes(to_srt(cues), FORMATS["srt"].mime_type)
+    return to_srt(cues)
 
 
 def _file(line: Line, reference: str, libraries: QuerySet[Library] | None = None) -> File:

@@ -44,7 +44,7 @@ def part(request: UserRequest, file_id: str, name: str) -> HttpResponse:
     try:
         made = parts.get(name)
     except NotReadyError as error:
-        return _try_again(error)
+        return try_again(error)
     except UnreadableError as error:
         if name.startswith("seg_"):
             # Players stop asking for a segment only on 404.
@@ -63,14 +63,14 @@ def download_stretch(request: UserRequest, file: File, stretch: Stretch) -> Http
     try:
         made, extension = parts_of(file, stretch, viewer=str(request.user.pk)).stretch()
     except NotReadyError as error:
-        return _try_again(error)
+        return try_again(error)
     name = f"{file.name.rpartition('.')[0]} ({stretch.item_id}).{extension}"
     payload = Payload.of_file(made.open("rb"), format_of(name).mime_type)
     etag = f"{version_tag(file.size, file.mtime_ns)}-{stretch.start_ms}-{payload.size}"
     return content(replace(payload, etag=etag), name)
 
 
-def _try_again(error: NotReadyError) -> HttpResponse:
+def try_again(error: NotReadyError) -> HttpResponse:
     response = problem(503, str(error))
     response["Retry-After"] = RETRY_AFTER_S
     return response
@@ -88,7 +88,14 @@ def _wishes(request: HttpRequest) -> Wishes:
     elif not set(containers) <= set(SEGMENT_EXTENSIONS):
         raise IsterError(f"containers may name only {', '.join(SEGMENT_EXTENSIONS)}.")
     direct, transcode = _switch(request, "direct"), _switch(request, "transcode")
-    return Wishes(direct, transcode, subtitle_format, client_of(request.GET), (TS, *containers))
+    return Wishes(
+        direct,
+        transcode,
+        subtitle_format,
+        client_of(request.GET),
+        (TS, *containers),
+        request.GET.get("burn") or None,
+    )
 
 
 def _switch(request: HttpRequest, name: str) -> bool:

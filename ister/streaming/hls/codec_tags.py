@@ -1,6 +1,7 @@
 """The names that CODECS gives to video, after RFC 6381."""
 
 import math
+from bisect import bisect_left
 
 # H.264's levels from 1.0: macroblocks a second and a frame, and kbit/s in the High profile.
 _LEVELS = (
@@ -22,6 +23,8 @@ _LEVELS = (
     (52, 2_073_600, 36_864, 300_000),
 )
 _HIGHEST_LEVEL = 62
+# Dolby Vision's levels from 1, in millions of pixels a second.
+_DOLBY_LEVELS = (22.2, 27.7, 49.8, 62.3, 124.5, 199.1, 248.9, 398.2, 497.7, 995.4)
 
 
 def encoded_tag(size: tuple[int, int], frame_rate: float, bit_rate: int) -> str:
@@ -33,6 +36,12 @@ def encoded_tag(size: tuple[int, int], frame_rate: float, bit_rate: int) -> str:
         if blocks * frame_rate <= per_s and blocks <= per_frame and bit_rate <= kbit * 1000
     )
     return f"avc1.6400{next(fitting, _HIGHEST_LEVEL):02x}"
+
+
+def dolby_vision_tag(codec: str, pixels_per_s: float) -> str:
+    """Return the tag that keeps players without Dolby Vision from showing it in wrong colours."""
+    level = bisect_left(_DOLBY_LEVELS, pixels_per_s / 1e6) + 1
+    return f"{'dav1.10' if codec == 'av1' else 'dvh1.05'}.{level:02}"
 
 
 def tag_in_header(header: bytes) -> str | None:

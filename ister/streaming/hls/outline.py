@@ -34,10 +34,12 @@ _CONTAINERS = {
 class Rendition(NamedTuple):
     quality: str
     container: str = TS
+    burnt: str | None = None  # The id of the subtitle that is drawn into it.
 
     @property
     def name(self) -> str:
-        return self.quality if self.container == TS else f"{self.quality}_{self.container}"
+        name = self.quality if self.container == TS else f"{self.quality}_{self.container}"
+        return f"{name}_burn{self.burnt}" if self.burnt else name
 
 
 class _Copyable(Struct, frozen=True, kw_only=True):
@@ -51,7 +53,8 @@ class _Copyable(Struct, frozen=True, kw_only=True):
         return _CONTAINERS.get(self.codec, ()) if self.copyable else ()
 
     def is_copied_in(self, rendition: Rendition) -> bool:
-        return rendition.quality == COPY and rendition.container in self.containers
+        is_plain = rendition.quality == COPY and not rendition.burnt
+        return is_plain and rendition.container in self.containers
 
 
 class Picture(_Copyable, frozen=True):
@@ -62,7 +65,7 @@ class Picture(_Copyable, frozen=True):
     stored_size: tuple[int, int]
     frame_rate: float
     bit_depth: int = 8
-    hdr: str | None = None  # hdr10 or hlg.
+    hdr: str | None = None  # A kind from ister.media.hdr.
 
 
 class Label(Struct, frozen=True):

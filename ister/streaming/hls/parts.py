@@ -1,10 +1,12 @@
 """Answers each name under /hls/{file}/ with its content."""
 
+import dataclasses
 import re
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -14,7 +16,16 @@ from msgspec.structs import replace
 from ister.errors import NotFoundError
 from ister.media.facts import UnreadableError
 from ister.media.formats import extension_of
-from ister.media.subtitles import Cue, parse_subtitles, to_srt
+from ister.media.hdr import DOLBY_VISION, ONLY_THE_ORIGINAL
+from ister.media.subtitles import (
+    Cue,
+    ExtractedSubtitle,
+    parse_subtitles,
+    subtitle_text,
+    to_srt,
+    to_webvtt,
+)
+from ister.streaming.cache import mark_used
 from ister.streaming.hls import tasks, timeline
 from ister.streaming.hls.encoders import Encoders, Job, Opener
 from ister.streaming.hls.outline import (
@@ -44,6 +55,7 @@ CONTENT_TYPES = {
     "mkv": "video/x-matroska",
     "vtt": "text/vtt; charset=utf-8",
     "srt": "application/x-subrip; charset=utf-8",
+    "ass": "text/x-ssa; charset=utf-8",
     "json": "application/json",
     "png": "image/png",
 }
@@ -52,7 +64,7 @@ _NO_SUCH_PART = "The file has no such playlist, segment or subtitle."
 _DVD_SIZE = (720, 576)
 _NUMBER = r"([0-9]{1,9})"
 _CONTAINER = f"(?:_({FMP4}|{MKV}))?"
-_VIDEO = f"video_({'|'.join(VIDEO_QUALITIES)}){_CONTAINER}"
+_VIDEO = f"video_({'|'.join(VIDEO_QUALITIES)}){_CONTAINER}(?:_burn{_NUMBER})?"
 _AUDIO = f"audio_{_NUMBER}_({'|'.join([COPY, *AUDIO_QUALITIES])}){_CONTAINER}"
 _TRACK_PART = (
     rf"(?:stream|init|seg)_(?P<track>(?:video|audio)_\w+?)(?:_(?P<number>{_NUMBER}))?\.\w+"
@@ -67,6 +79,7 @@ class Subtitle:
     index: int
     # Reads a sidecar, or the text that was extracted earlier. Without it the video is read.
     read: Callable[[], bytes | None] | None = None
+    version: str = ""  # Changes with a sidecar.
     # Finds bitmap subtitles that lie beside the video, and the parts of their file.
     find_bitmaps: Callable[[], tuple[tasks.BitmapFile, "Parts"]] | None = None
 
@@ -112,6 +125,14 @@ class Parts:
         task = tasks.CutStretch(self._outline())
         return self._made(task, tasks.STRETCH_NAME), task.extension
 
+    def whole_text(self, stream_id: str, form: str, shift_ms: int = 0) -> Path:
+        """Return a text subtitle as "srt" or "vtt", or as "ass" if that is what it is."""
+        text = self._text(stream_id)
+        if form not in ("srt", "vtt") and not (form == "ass" and text.codec in ("ass", "ssa")):
+            raise NotFoundError("A subtitle comes as .srt or .vtt, and one in ASS also as .ass.")
+        path = self._text_path(text, f"{shift_ms}.{form}")
+        return self.encoders.cache.keep(path, partial(self._converted, text, form, shift_ms))
+
     def _master(self) -> bytes:
         outline = self._outline()
         dubbed = (self._dubbed(dub, outline) for dub in self.dubs())
@@ -119,14 +140,21 @@ class Parts:
         # mpv loads subtitles by itself, and loses its place after a rendition that it cannot read.
         subtitles = () if self.wishes.is_native else self.subtitles()
         texts = [one.choice for one in subtitles if one.codec not in BITMAP_CODECS]
+        if self.wishes.burn:
+            self._bitmaps(self.wishes.burn)
         variants = variants_of(outline, self.wishes, self.keeps_up)
         return master_playlist(outline, variants, texts, self.query)
 
     def _webvtt(self, stream_id: str, number: str | None = None) -> bytes | Path:
         text, outline = self._text(stream_id), self._outline()
         plan = even_plan(outline.duration_s, timeline.SUBTITLE_SEGMENT_S)
-        if number and (cues := self._known_cues(text)) is not None and int(number) < len(plan):
-            return webvtt_segment(self.span.cues(cues), plan, int(number))
+        if number and int(number) < len(plan):
+            path = self._text_path(text, f"part{int(number)}.vtt")
+            if mark_used(path):
+                return path
+            if (cues := self._known_cues(text)) is not None:
+                make = partial(webvtt_segment, self.span.cues(cues), plan, int(number))
+                return self.encoders.cache.keep(path, make)
         clock = outline.picture or outline.sounds[0]
         return self._answer(
             tasks.TextTrack(clock.index, text.index, stream_id, plan, outline.span), number
@@ -137,18 +165,30 @@ class Parts:
         whole = SegmentPlan((0,), self._outline().duration_s)
         return media_playlist(whole, [f"sub_{stream_id}.srt"], self.query)
 
-    def _srt(self, stream_id: str) -> bytes:
-        text = self._text(stream_id)
+    def _srt(self, stream_id: str) -> Path:
+        return self.whole_text(stream_id, "srt", timeline.STREAM_OFFSET_MS)
+
+    def _converted(self, text: Subtitle, form: str, shift_ms: int) -> bytes:
+        if form == "ass":
+            data = text.read() if text.read else None
+            script = subtitle_text(data or b"", text.choice.label.language)
+            # An earlier version extracted ASS as SRT.
+            is_script = data and (text.version or script.startswith("["))
+            return script.encode() if is_script else self._extracted(text).ass
         cues = self._known_cues(text)
         if cues is None:
-            from ister.media.embedded_subtitles import ExtractedSubtitle
+            cues = _parsed(self._extracted(text).srt, None, None)
+        return (to_srt if form == "srt" else to_webvtt)(self.span.cues(cues), shift_ms=shift_ms)
 
-            path = self._made(tasks.ExtractTexts(), tasks.extracted_name(text.index))
-            extracted = msgspec.json.decode(path.read_bytes(), type=ExtractedSubtitle)
-            if extracted.failure:
-                raise UnreadableError(extracted.failure)
-            cues = _parsed(extracted.srt, None, None)
-        return to_srt(self.span.cues(cues), shift_ms=timeline.STREAM_OFFSET_MS)
+    def _extracted(self, text: Subtitle) -> ExtractedSubtitle:
+        path = self._made(tasks.ExtractTexts(), tasks.extracted_name(text.index))
+        extracted = msgspec.json.decode(path.read_bytes(), type=ExtractedSubtitle)
+        if extracted.failure:
+            raise UnreadableError(extracted.failure)
+        return extracted
+
+    def _text_path(self, text: Subtitle, name: str) -> Path:
+        return (self.span_folder or self.folder) / f"text_{text.choice.id}_{text.version}_{name}"
 
     def _sprite_index(self, stream_id: str) -> bytes:
         index = msgspec.json.decode(self._sprites(stream_id, f"bsub_{stream_id}.json").read_bytes())
@@ -175,7 +215,8 @@ class Parts:
         track: tasks.VideoTrack | tasks.AudioTrack
         maker = self
         if match := re.fullmatch(_VIDEO, label):
-            track = self._video(Rendition(match[1], match[2] or TS))
+            burn, maker = self._burn(match[3]) if match[3] else (None, self)
+            track = self._video(Rendition(match[1], match[2] or TS, match[3]), burn)
         elif match := re.fullmatch(_AUDIO, label):
             track, maker = self._audio(int(match[1]), Rendition(match[2], match[3] or TS))
         else:
@@ -188,7 +229,7 @@ class Parts:
             raise NotFoundError(_NO_SUCH_PART)
         return maker._answer(track, number, header.name if header else None)
 
-    def _video(self, rendition: Rendition) -> tasks.VideoTrack:
+    def _video(self, rendition: Rendition, burn: tasks.Burn | None) -> tasks.VideoTrack:
         outline = self._outline()
         if outline.picture is None:
             raise NotFoundError("The file has no video.")
@@ -197,11 +238,13 @@ class Parts:
             task = tasks.PlanKeyframes(outline.picture.index, whole.duration_s, whole.span)
             stored = self._made(task, tasks.KEYFRAMES_NAME).read_bytes()
             plan = msgspec.json.decode(stored, type=SegmentPlan).until(outline.duration_s)
+        elif outline.picture.hdr == DOLBY_VISION:
+            raise UnreadableError(ONLY_THE_ORIGINAL)
         elif rendition.container == TS:
             plan = even_plan(outline.duration_s, timeline.ENCODED_SEGMENT_S)
         else:
             raise NotFoundError("Encoded video comes only as a transport stream.")
-        return tasks.VideoTrack(outline, rendition.quality, plan, rendition.container)
+        return tasks.VideoTrack(outline, rendition.quality, plan, rendition.container, burn)
 
     def _audio(self, index: int, rendition: Rendition) -> tuple[tasks.AudioTrack, "Parts"]:
         """Return a sound's track, and the parts of the file that it lies in."""
@@ -240,15 +283,25 @@ class Parts:
         picture = self._outline().picture
         return _parsed(data, picture.frame_rate if picture else None, text.choice.label.language)
 
-    def _sprites(self, stream_id: str, name: str) -> Path:
+    def _bitmaps(self, stream_id: str) -> tuple[int, tasks.BitmapFile | None, "Parts"]:
+        """Return a bitmap subtitle's index, its own file if it has one, and where it lies."""
         for subtitle in self.subtitles():
             if subtitle.choice.id == stream_id and subtitle.codec in SPRITE_CODECS:
-                picture = self._outline().picture
-                size = picture.stored_size if picture else _DVD_SIZE
                 file, maker = subtitle.find_bitmaps() if subtitle.find_bitmaps else (None, self)
-                task = tasks.DrawSprites(subtitle.index, f"bsub_{stream_id}", size, file)
-                return maker._made(task, name)
+                return subtitle.index, file, maker
         raise NotFoundError("The file has no such PGS or VobSub subtitle.")
+
+    def _sprites(self, stream_id: str, name: str) -> Path:
+        index, file, maker = self._bitmaps(stream_id)
+        picture = self._outline().picture
+        size = picture.stored_size if picture else _DVD_SIZE
+        return maker._made(tasks.DrawSprites(index, f"bsub_{stream_id}", size, file), name)
+
+    def _burn(self, stream_id: str) -> tuple[tasks.Burn, "Parts"]:
+        """Return what to draw, and this video's parts in the folder that follows the subtitle."""
+        index, file, own = self._bitmaps(stream_id)
+        burn = tasks.Burn(stream_id, index, file, own.opener if file else None)
+        return burn, dataclasses.replace(own, opener=self.opener)
 
     def _answer(
         self, track: tasks.Track, number: str | None, header: str | None = None

@@ -58,7 +58,7 @@ def parts_of(
 ) -> Parts:
     if file.medium not in (Medium.VIDEO, Medium.AUDIO):
         raise NotFoundError("The file is neither video nor audio.")
-    key = _key_of(file)
+    key = key_of(file)
     span, span_folder = WHOLE, None
     if stretch is not None:
         goes_on = stretch.length_ms and stretch.end_ms < stretch.file_ms
@@ -80,13 +80,14 @@ def parts_of(
     return replace(parts, subtitles=subtitles, dubs=dubs)
 
 
-def _key_of(file: File) -> str:
+def key_of(file: File) -> str:
+    """Return the name of the file's folder in the stream cache."""
     return f"{file.pk}-{file.revision}-{file.size}-{file.mtime_ns}"
 
 
 def _beside(parts: Parts, sidecar: File, *more: File) -> Parts:
     """Return the parts of a file beside the video, in a folder that a change to any leaves."""
-    key = "-".join([(parts.span_folder or parts.folder).name, *map(_key_of, (sidecar, *more))])
+    key = "-".join([(parts.span_folder or parts.folder).name, *map(key_of, (sidecar, *more))])
     folder = encoders().cache.folder(key)
     return replace(parts, opener=source_of(sidecar).open, folder=folder, span_folder=None)
 
@@ -116,12 +117,14 @@ def _bitmaps_of(stream: Stream, parts: Parts) -> tuple[BitmapFile, Parts]:
 
 def _subtitles_of(file: File, parts: Parts) -> list[Subtitle]:
     streams = file.streams.filter(type=StreamType.SUBTITLE, sidecar__missing_since=None)
+    streams = streams.select_related("sidecar")
     return [
         Subtitle(
             TextChoice(str(stream.pk), _label_of(stream)),
             stream.codec,
             stream.index,
             partial(_stored_text, stream),
+            version=key_of(stream.sidecar) if stream.sidecar else "",
             find_bitmaps=partial(_bitmaps_of, stream, parts) if stream.sidecar_id else None,
         )
         for stream in streams.order_by("index")

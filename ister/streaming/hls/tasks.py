@@ -3,8 +3,11 @@
 A task runs in steps. A step of a track is one segment; any other task is a single step.
 """
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from enum import Enum
+from typing import BinaryIO
 
 from ister.storage.source import Source
 from ister.streaming.hls.outline import (
@@ -17,7 +20,7 @@ from ister.streaming.hls.outline import (
 )
 from ister.streaming.hls.timeline import WHOLE, SegmentPlan, Span
 
-OUTLINE_NAME = "outline-4.json"
+OUTLINE_NAME = "outline-5.json"
 KEYFRAMES_NAME = "keyframes.json"
 STRETCH_NAME = "stretch"
 
@@ -89,20 +92,35 @@ class CutStretch:
 
 
 @dataclass(frozen=True, slots=True)
+class Burn:
+    """Bitmap subtitles to draw into the picture: a stream of the video, or a file beside it."""
+
+    stream_id: str
+    index: int
+    file: BitmapFile | None = None
+    opener: Callable[[], AbstractContextManager[BinaryIO]] | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class VideoTrack:
     outline: Outline
     quality: str
     plan: SegmentPlan
     container: str = TS
+    burn: Burn | None = None
+
+    @property
+    def rendition(self) -> Rendition:
+        return Rendition(self.quality, self.container, self.burn.stream_id if self.burn else None)
 
     @property
     def is_copied(self) -> bool:
         picture = self.outline.picture
-        return picture is not None and picture.is_copied_in(Rendition(self.quality, self.container))
+        return picture is not None and picture.is_copied_in(self.rendition)
 
     @property
     def label(self) -> str:
-        return f"video_{Rendition(self.quality, self.container).name}"
+        return f"video_{self.rendition.name}"
 
     def segment_name(self, number: int) -> str:
         return f"seg_{self.label}_{number:05}.{SEGMENT_EXTENSIONS[self.container]}"
@@ -168,4 +186,4 @@ def lane_of(task: Task) -> Lane:
 
 
 def extracted_name(index: int) -> str:
-    return f"text_{index}.json"
+    return f"text-2_{index}.json"

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from ister.media.facts import UnreadableError
+from ister.media.hdr import DOLBY_VISION, ONLY_THE_ORIGINAL
 from ister.streaming.decision import Audio, Client, Media, Method, Video, decide
 from ister.streaming.hls.outline import (
     AUDIO_QUALITY,
@@ -38,6 +40,7 @@ class Wishes:
     subtitle_format: str = "webvtt"
     client: Client = field(default_factory=Client)
     containers: Sequence[str] = (TS, FMP4)  # Of segments. Every client takes TS.
+    burn: str | None = None  # The id of bitmap subtitles to draw into the picture.
 
     @property
     def is_native(self) -> bool:
@@ -58,6 +61,12 @@ def variants_of(outline: Outline, wishes: Wishes, keeps_up: KeepsUp) -> list[Var
     # A player with both switched off still has to play something.
     originals = list(_originals(outline, wishes)) if wishes.direct or not wishes.transcode else []
     originals = [one for one in originals if client.takes_bit_rate(one.peak_bit_rate)]
+    if wishes.burn:
+        originals = []
+    if outline.picture and outline.picture.hdr == DOLBY_VISION:
+        if not originals:
+            raise UnreadableError(ONLY_THE_ORIGINAL)
+        return originals
     # mpv fetches from every variant before it plays, which would start their encoders.
     wants_one = wishes.is_native or not wishes.transcode
     if originals and wants_one:
@@ -125,7 +134,7 @@ def _encodes(outline: Outline, wishes: Wishes, keeps_up: KeepsUp) -> list[Varian
         if quality is None:
             return Variant(None, sounds, rate)
         rate += _with_overhead(VIDEO_QUALITIES[quality].max_bit_rate, picture)
-        return Variant(Rendition(quality), sounds, rate)
+        return Variant(Rendition(quality, burnt=wishes.burn), sounds, rate)
 
     def fitting(quality: str | None) -> list[Variant]:
         tried = (variant(quality, one) for one in (_best_sound_quality(wishes), AUDIO_QUALITY))

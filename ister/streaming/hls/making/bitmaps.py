@@ -64,10 +64,14 @@ def read_packets(container: InputContainer) -> dict[int, list[StoredPacket]]:
     reader = Reader(container, next(iter(found)), others=found)
     for packet in reader.packets():
         if packet.pts is not None:
-            start_ms = round((packet.pts * packet.time_base - reader.origin_s) * 1000)
-            duration_ms = round((packet.duration or 0) * packet.time_base * 1000)
-            found[packet.stream.index].append(StoredPacket(start_ms, duration_ms, bytes(packet)))
+            found[packet.stream.index].append(stored(packet, reader))
     return found
+
+
+def stored(packet: Any, reader: Reader) -> StoredPacket:
+    start_ms = round((packet.pts * packet.time_base - reader.origin_s) * 1000)
+    duration_ms = round((packet.duration or 0) * packet.time_base * 1000)
+    return StoredPacket(start_ms, duration_ms, bytes(packet))
 
 
 class _PgsColours:
@@ -146,10 +150,10 @@ class _DvdColours:
 class BitmapDecoder:
     def __init__(self, stream: Any, video_size: tuple[int, int]) -> None:
         self._decoder = stream.codec_context
-        self._is_pgs = self._decoder.name == "pgssub"
+        self.is_pgs = self._decoder.name == "pgssub"
         self._colours = (
             _PgsColours(video_size)
-            if self._is_pgs
+            if self.is_pgs
             else _DvdColours(video_size, self._decoder.extradata or b"")
         )
 
@@ -161,23 +165,27 @@ class BitmapDecoder:
         """Yield pictures in order. Each stays until its own end or the next packet's start."""
         showing: list[Shown] = []
         for packet in packets:
-            try:
-                self._colours.read(packet.data)
-                decoded = self._decoder.decode2(av.Packet(packet.data))
-            except (av.FFmpegError, struct.error, IndexError):
-                continue
-            if decoded is None:
+            if (following := self.decode(packet)) is None:
                 continue
             for shown in showing:
-                end_ms = packet.start_ms if self._is_pgs else min(shown.end_ms, packet.start_ms)
+                end_ms = packet.start_ms if self.is_pgs else min(shown.end_ms, packet.start_ms)
                 if end_ms > shown.start_ms:
                     yield replace(shown, end_ms=end_ms)
-            showing = list(self._coloured(decoded, packet))
+            showing = following
         yield from showing
+
+    def decode(self, packet: StoredPacket) -> list[Shown] | None:
+        """Return what replaces the pictures on screen, or None if the packet changes nothing."""
+        try:
+            self._colours.read(packet.data)
+            decoded = self._decoder.decode2(av.Packet(packet.data))
+        except (av.FFmpegError, struct.error, IndexError):
+            return None
+        return None if decoded is None else list(self._coloured(decoded, packet))
 
     def _coloured(self, decoded: Any, packet: StoredPacket) -> Iterator[Shown]:
         start_ms = packet.start_ms + decoded.start_display_time
-        stated_ms = 0 if self._is_pgs else decoded.end_display_time
+        stated_ms = 0 if self.is_pgs else decoded.end_display_time
         end_ms = packet.start_ms + (stated_ms or packet.duration_ms or UNTIMED_PICTURE_MS)
         for part, forced in zip(decoded.rects, self._colours.forced, strict=False):
             if not part.planes or not 0 < max(part.width, part.height) <= MAX_CANVAS_SIDE:

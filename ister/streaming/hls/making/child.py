@@ -17,6 +17,7 @@ from ister.errors import NotFoundError
 from ister.media.containers import open_container
 from ister.media.embedded_subtitles import extract_subtitles
 from ister.media.facts import UnreadableError
+from ister.media.hdr import DOLBY_VISION, declares_own_colours
 from ister.media.streams import WatchedStream
 from ister.storage.base import describe
 from ister.streaming.cache import store
@@ -111,7 +112,7 @@ def steps(stream: BinaryIO, task: tasks.Task, first: int, folder: Path) -> Itera
     with open_container(stream) as container:
         match task:
             case tasks.ReadOutline():
-                yield _outline(container)
+                yield _outline(container, stream)
             case tasks.PlanKeyframes(index, duration_s, span):
                 plan = read_keyframe_plan(container, index, duration_s, span)
                 yield [(tasks.KEYFRAMES_NAME, msgspec.json.encode(plan))]
@@ -119,7 +120,10 @@ def steps(stream: BinaryIO, task: tasks.Task, first: int, folder: Path) -> Itera
                 yield _sprites(container, task, folder)
             case tasks.WriteHeader(track):
                 data = next(filter(None, _segments(container, replace(track, plan=_SLIVERS), 0)))
-                yield [(task.name, split_header(data, track.container)[0])]
+                header, picture = split_header(data, track.container)[0], track.outline.picture
+                if picture and picture.hdr == DOLBY_VISION:
+                    header = header.replace(b"hvc1", b"dvh1")  # As CODECS names it.
+                yield [(task.name, header)]
             case tasks.CutStretch():
                 # Through a file, as a stretch of video may not fit in memory.
                 with TemporaryFile(dir=folder) as file:
@@ -133,8 +137,8 @@ def steps(stream: BinaryIO, task: tasks.Task, first: int, folder: Path) -> Itera
                     yield [(task.segment_name(number), data)]
 
 
-def _outline(container: InputContainer) -> Files:
-    outline = read_outline(container)
+def _outline(container: InputContainer, stream: BinaryIO) -> Files:
+    outline = read_outline(container, is_dolby_vision=declares_own_colours(stream))
     files = [(tasks.OUTLINE_NAME, msgspec.json.encode(outline))]
     if outline.picture is not None and outline.picture.containers:
         # The index is in memory now, so this spares the playlist a process of its own.
@@ -156,10 +160,17 @@ def _segments(container: InputContainer, track: tasks.Track, first: int) -> Iter
         quality = audio_quality(track.sound, track.quality)
         return encode_audio(reader, track.outline, quality, track.plan, first, track.container)
     assert track.outline.picture is not None
-    reader = Reader(container, track.outline.picture.index, span=track.outline.span)
+    inside = [track.burn.index] if track.burn and track.burn.file is None else []
+    reader = Reader(container, track.outline.picture.index, others=inside, span=track.outline.span)
     if track.is_copied:
         return copy_segments(reader, track.plan, first, track.container)
-    return encode_video(reader, track.outline, VIDEO_QUALITIES[track.quality], track.plan, first)
+    burner = None
+    if track.burn is not None:
+        from ister.streaming.hls.making.burning import burner_of  # It needs NumPy.
+
+        burner = burner_of(track.burn, reader, track.outline.picture)
+    encoding = VIDEO_QUALITIES[track.quality]
+    return encode_video(reader, track.outline, encoding, track.plan, first, burner)
 
 
 def _sprites(container: InputContainer, task: tasks.DrawSprites, folder: Path) -> Files:

@@ -7,7 +7,7 @@ import av
 from av import VideoFrame
 from av.filter import Graph
 
-from ister.streaming.hls.making.tonemap import HDR_TRANSFERS, to_sdr
+from ister.media.hdr import BY_TRANSFER
 from ister.streaming.hls.making.transport import CLOCK
 
 _UNSPECIFIED = 2
@@ -39,7 +39,11 @@ def _pulled(graph: Graph) -> Iterator[VideoFrame]:
         # The deinterlacer halves the time base.
         frame.pts = round((frame.pts or 0) * (frame.time_base or CLOCK) / CLOCK)
         frame.time_base = CLOCK
-        yield to_sdr(frame) if frame.color_trc in HDR_TRANSFERS else frame
+        if frame.color_trc in BY_TRANSFER:
+            from ister.streaming.hls.making.tonemap import to_sdr  # An idle server needs no NumPy.
+
+            frame = to_sdr(frame)
+        yield frame
 
 
 def _graph(frame: VideoFrame, size: tuple[int, int]) -> Graph:
@@ -55,7 +59,7 @@ def _graph(frame: VideoFrame, size: tuple[int, int]) -> Graph:
     steps = [("buffer", source)]
     if frame.interlaced_frame:
         steps.append(("yadif", "mode=send_frame:deint=interlaced"))
-    if frame.color_trc in HDR_TRANSFERS:
+    if frame.color_trc in BY_TRANSFER:
         steps += [("scale", f"{scale}:out_range=tv"), ("format", "yuv420p10le")]
     else:
         steps += [("scale", f"{scale}:out_range=tv{_matrix(frame)}"), ("format", "yuv420p")]

@@ -8,13 +8,13 @@ from typing import Any
 import av
 from av.container import InputContainer
 from av.stream import Disposition
-from av.video.reformatter import ColorTrc
 
 from ister.media.containers import origin_ms
 from ister.media.facts import UnreadableError
+from ister.media.hdr import DOLBY_VISION, kind_of_frame
 from ister.media.languages import Language, language_in_title, parse_language
 from ister.media.streams import MIB
-from ister.streaming.hls.codec_tags import tag_in_header
+from ister.streaming.hls.codec_tags import dolby_vision_tag, tag_in_header
 from ister.streaming.hls.making.headers import split_header
 from ister.streaming.hls.making.reading import (
     Packet,
@@ -58,17 +58,16 @@ _CODEC_TAGS = {
     "vorbis": "vorbis",
 }
 _AAC_TAGS = {"LC": AAC_CODEC_TAG, "HE-AAC": "mp4a.40.5", "HE-AACv2": "mp4a.40.29"}
-_HDR = {ColorTrc.SMPTE2084: "hdr10", ColorTrc.ARIB_STD_B67: "hlg"}
 # How far the densest segment is taken to exceed the average, where no index tells.
 _ASSUMED_VIDEO_PEAK, _ASSUMED_AUDIO_PEAK = 1.5, 1.25
 
 
-def read_outline(container: InputContainer) -> Outline:
+def read_outline(container: InputContainer, *, is_dolby_vision: bool = False) -> Outline:
     video = main_video(container)
     audios = [s for s in container.streams.audio if s.codec_context is not None and s.channels]
     if video is None and not audios:
         raise UnreadableError("The file holds neither video nor audio that can be decoded.")
-    picture = None if video is None else _picture(container, video.index)
+    picture = None if video is None else _picture(container, video.index, is_dolby_vision)
     span, stated_s = WHOLE, (container.duration or 0) / av.time_base
     if (guide := guide_of(container)) is not None:
         restarts, end_s = find_restarts(container, guide)
@@ -137,7 +136,7 @@ def plan_from_index(container: InputContainer, index: int, duration_s: float) ->
     return keyframe_plan(shown, duration_s, complete=True, slack_s=delay_s)
 
 
-def _picture(container: InputContainer, index: int) -> Picture:
+def _picture(container: InputContainer, index: int, is_dolby_vision: bool) -> Picture:
     reader = Reader(container, index)
     stream = reader.stream
     packets = reader.packets()
@@ -157,16 +156,21 @@ def _picture(container: InputContainer, index: int) -> Picture:
         and (reader.time_of(first) or 0) >= -MAX_HIDDEN_LEAD_S
     )
     codec = stream.codec_context.codec.canonical_name
+    hdr = DOLBY_VISION if is_dolby_vision else kind_of_frame(frame)
+    tag = _CODEC_TAGS.get(codec) or _video_tag(stream, first)
+    rate = float(stream.guessed_rate or stream.average_rate or 25)
+    if hdr == DOLBY_VISION:
+        tag = dolby_vision_tag(codec, frame.width * frame.height * rate)
     return Picture(
         index,
         *size,
         stored_size=(frame.width, frame.height),
-        frame_rate=float(stream.guessed_rate or stream.average_rate or 25),
+        frame_rate=rate,
         bit_depth=frame.format.components[0].bits,
-        hdr=_HDR.get(frame.color_trc),
+        hdr=hdr,
         copyable=copyable,
         codec=codec,
-        codec_tag=_CODEC_TAGS.get(codec) or _video_tag(stream, first),
+        codec_tag=tag,
     )
 
 

@@ -11,7 +11,6 @@ from av import VideoFrame
 from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc
 from numpy.typing import NDArray
 
-HDR_TRANSFERS = {ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67}
 # BT.2408: where HDR puts the white of a page or a caption.
 REFERENCE_WHITE_NITS = 203
 HLG_PEAK_NITS = 1000
@@ -21,7 +20,7 @@ DISPLAY_GAMMA = 2.4
 # The highest code of a signal, and of the tables that stand in for the curves.
 MAX_CODE = 4095
 # Rows are worked on in strips that fit the processor's cache.
-STRIP_ROWS = 48
+STRIP_ROWS = 32
 
 Floats = NDArray[np.float32]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from itertools import groupby
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import av
 from av import VideoFrame
@@ -17,6 +17,9 @@ from ister.streaming.hls.making.reading import Packet, Reader, decode, undecodab
 from ister.streaming.hls.making.transport import CLOCK, CLOCK_HZ, Timed, write_segment
 from ister.streaming.hls.outline import Outline, Picture, VideoQuality
 from ister.streaming.hls.timeline import ROUNDING_S, SegmentPlan
+
+if TYPE_CHECKING:
+    from ister.streaming.hls.making.burning import Burner
 
 # A picture that stands still for longer is repeated each second, so that no segment is empty.
 MAX_STILL_S = 1.5
@@ -37,14 +40,20 @@ def use_encoder(encoder: H264Encoder) -> None:
 
 
 def encode_video(
-    reader: Reader, outline: Outline, quality: VideoQuality, plan: SegmentPlan, first: int
+    reader: Reader,
+    outline: Outline,
+    quality: VideoQuality,
+    plan: SegmentPlan,
+    first: int,
+    burner: "Burner | None" = None,
 ) -> Iterator[bytes]:
     picture = outline.picture
     assert picture is not None
     start_s = plan.starts_s[first]
     if reader.stream.codec_context is not None:
         reader.stream.codec_context.thread_type = "AUTO"
-    packets = _hurrying(reader, reader.packets(start_s), start_s - WARM_UP_S)
+    packets = burner.video_packets(reader, start_s) if burner else reader.packets(start_s)
+    packets = _hurrying(reader, packets, start_s - WARM_UP_S)
     frames = _timed(reader, decode(reader.stream, packets), 1 / picture.frame_rate)
     steady = _steady(frames, start_s, outline.duration_s if outline.end_was_seen else 0)
     converted = convert(steady, quality.size_for(picture))
@@ -56,7 +65,7 @@ def encode_video(
             number += 1
         return number
 
-    for _, segment in groupby(converted, segment_of):
+    for _, segment in groupby(burner.draw(converted) if burner else converted, segment_of):
         yield _encode_segment(segment, picture, quality)
 
 
