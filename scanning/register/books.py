@@ -51,9 +51,11 @@ def _plan_folder(plan: Plan, files: list[KnownFile[Any]]) -> None:
     texts = [file for file in files if isinstance(file.meaning, Book)]
     audio = named_by_tags([file for file in files if isinstance(file.meaning, Chapter)])
     sheets = [file for file in files if isinstance(file.meaning, Cue)]
+    recordings = _recordings(audio)
+    titles = {title_key(file.meaning.title) for file in (*texts, *audio)}
     side_files = SideFiles(
         [file for file in files if isinstance(file.meaning, Nfo)],
-        is_one_work=len({title_key(file.meaning.title) for file in (*texts, *audio)}) == 1,
+        is_one_work=len(titles) == 1 and len(recordings) < 2,
     )
     for file in texts:
         own = next(iter(file.facts.descriptions), Description())
@@ -61,7 +63,7 @@ def _plan_folder(plan: Plan, files: list[KnownFile[Any]]) -> None:
         plan.link(book, file)
         plan.describe(book, file, own)
         plan.take_cover(book, [file])
-    for parts in _recordings(audio):
+    for parts in recordings:
         _plan_recording(plan, parts, side_files.of(parts[0]), sheets)
 
 

@@ -35,7 +35,7 @@ def test_an_nfo_fills_the_facts_until_an_admin_says_otherwise(user, tmp_path):
     assert facts == ["R", "Shore Collection", "North, South", "sea", 137, 8.4, 700]
     assert added.startswith("2019-03-04T05:06:07")
     page = Visitor(user).client.get(f"/items/{tide.pk}").text
-    assert "<dd>R</dd>" in page and "<dd>North, South</dd>" in page
+    assert "<dd>R</dd>" in page and "4 Mar 2019" in page and "<dd>North, South</dd>" in page
     billed = Caller(user)(f"{{ movieById(id: {tide.pk}) {{ cast {{ person {{ name }} }} }} }}")
     assert [credit["person"]["name"] for credit in billed["cast"]] == ["Ann Lee", "Bo Ray"]
     edit_fields(tide, {"age_rating": "PG", "studios": "West"})

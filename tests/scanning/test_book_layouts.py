@@ -53,6 +53,14 @@ def test_two_narrations_are_two_books_and_the_text_joins_one(root, user):
     assert f"<dd>{found[0]['narrators']}</dd>" in page
 
 
+def test_a_side_file_joins_no_narrations_of_one_folder(root):
+    for reader in ("Cy Fox", "Di Orr"):
+        write_audio(root / f"Ann Lee/Tide/Tide {{{reader}}}.m4b")
+    write_bytes(root / "Ann Lee/Tide/reader.txt", b"Cy Fox")
+    scan(root, "book")
+    assert sorted(details["narrators"] for (details,) in books("details")) == ["Cy Fox", "Di Orr"]
+
+
 def test_series_numbers_come_from_folders(root):
     for name in (
         *("Vol 1 - 2010 - Tide {Cy Fox}", "Book 2.5 - Ebb", "3 - Pier", "1995 - Book 4 - Dune"),

@@ -119,6 +119,8 @@ def _facts(item: Item, length_ms: int, main_file: FileView | None) -> list[str]:
     facts = (
         episode_code(item) if item.kind == ItemKind.EPISODE else "",
         platform_of(item),
+        f"Vol. {volume}" if (volume := (item.details or {}).get("volume")) else "",
+        f"No. {item.number:g}" if item.kind == ItemKind.BOOK and item.number is not None else "",
         str(item.year or item.birth_year or ""),
         words.length(length_ms) if length_ms else "",
         words.counted(pages, "page") if pages else "",
