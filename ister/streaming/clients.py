@@ -43,10 +43,15 @@ def media_of(file: File) -> Media:
     picture = next((stream for stream in facts.streams if stream.type == StreamType.VIDEO), None)
     sounds = [stream for stream in facts.streams if stream.type == StreamType.AUDIO]
     sound = max(sounds, key=lambda stream: stream.default, default=None)
+    video = None
+    if picture is not None:
+        # Headers do not give the depth, but HDR has ten bits.
+        depth, hdr = (10, "hdr10") if facts.hdr else (8, None)
+        video = Video(picture.codec, picture.width or 0, picture.height or 0, depth, hdr)
     return Media(
         facts.format,
         file.size * 8000 // file.duration_ms if file.duration_ms else 0,
-        Video(picture.codec, picture.width or 0, picture.height or 0) if picture else None,
+        video,
         Audio(sound.codec, sound.channels or 2) if sound else None,
     )
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from urllib.parse import urlencode
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import path
 
 from ister.accounts.visibility import scope_of
@@ -25,7 +25,8 @@ from ister.streaming.hls.variants import FFMPEG_CONTAINERS, Wishes
 
 _SWITCH = {"true": True, "1": True, "false": False, "0": False}
 _SUBTITLE_FORMATS = ("webvtt", "srt")
-_FFMPEG_AGENTS = ("Lavf/", "mpv", "libmpv")
+_MPV_AGENTS = ("mpv", "libmpv")
+_FFMPEG_AGENTS = ("Lavf/", *_MPV_AGENTS)
 # Always revalidated, because a part keeps its URL when the file is replaced.
 _HEADERS = {"Cache-Control": "private, no-cache"}
 
@@ -42,6 +43,9 @@ def part(request: UserRequest, file_id: str, name: str) -> HttpResponse:
         query=f"?{urlencode({'token': token}, safe=':')}" if token else "",
     )
     try:
+        is_mpv = request.headers.get("User-Agent", "").startswith(_MPV_AGENTS)
+        if name == "master.m3u8" and is_mpv and parts.plays_best_as_file():
+            return HttpResponseRedirect(f"../../mediaFile/{file.pk}/download{parts.query}")
         made = parts.get(name)
     except NotReadyError as error:
         return try_again(error)

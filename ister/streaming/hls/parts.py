@@ -43,7 +43,7 @@ from ister.streaming.hls.outline import (
 )
 from ister.streaming.hls.playlists import TextChoice, master_playlist, media_playlist
 from ister.streaming.hls.timeline import WHOLE, SegmentPlan, Span, even_plan, webvtt_segment
-from ister.streaming.hls.variants import KeepsUp, Wishes, variants_of
+from ister.streaming.hls.variants import KeepsUp, Wishes, needs_the_file, variants_of
 
 SPRITE_CODECS = {"hdmv_pgs_subtitle", "pgssub", "dvd_subtitle", "dvdsub"}
 BITMAP_CODECS = {*SPRITE_CODECS, "dvb_subtitle", "dvbsub", "dvb_teletext", "xsub", "arib_caption"}
@@ -82,6 +82,7 @@ class Subtitle:
     version: str = ""  # Changes with a sidecar.
     # Finds bitmap subtitles that lie beside the video, and the parts of their file.
     find_bitmaps: Callable[[], tuple[tasks.BitmapFile, "Parts"]] | None = None
+    is_sidecar: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,6 +133,13 @@ class Parts:
             raise NotFoundError("A subtitle comes as .srt or .vtt, and one in ASS also as .ass.")
         path = self._text_path(text, f"{shift_ms}.{form}")
         return self.encoders.cache.keep(path, partial(self._converted, text, form, shift_ms))
+
+    def plays_best_as_file(self) -> bool:
+        """Return whether mpv should open the file itself, as it does AVI and rotated video."""
+        if not needs_the_file(self._outline(), self.wishes) or self.dubs():
+            return False
+        # mpv would list the file's own subtitles beside those that the player loads.
+        return all(subtitle.is_sidecar for subtitle in self.subtitles())
 
     def _master(self) -> bytes:
         outline = self._outline()

@@ -126,6 +126,7 @@ def _subtitles_of(file: File, parts: Parts) -> list[Subtitle]:
             partial(_stored_text, stream),
             version=key_of(stream.sidecar) if stream.sidecar else "",
             find_bitmaps=partial(_bitmaps_of, stream, parts) if stream.sidecar_id else None,
+            is_sidecar=stream.sidecar_id is not None,
         )
         for stream in streams.order_by("index")
     ]

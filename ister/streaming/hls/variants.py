@@ -21,6 +21,7 @@ from ister.streaming.hls.outline import (
     Sound,
     audio_quality,
 )
+from ister.streaming.hls.timeline import WHOLE
 
 KeepsUp = Callable[[Picture, tuple[int, int]], bool]
 
@@ -83,19 +84,34 @@ def variants_of(outline: Outline, wishes: Wishes, keeps_up: KeepsUp) -> list[Var
     return [replace(best, peak_bit_rate=min(peak, client.max_bit_rate or peak)), *others]
 
 
+def needs_the_file(outline: Outline, wishes: Wishes) -> bool:
+    """Return whether a client that opens any file is spared an encoder only by the file itself."""
+    media = _media(outline, outline.default_sound, wishes)
+    return (
+        wishes.direct
+        and not wishes.burn
+        and outline.span == WHOLE
+        and decide(media, wishes.client) > Method.REMUX
+        and decide(media, replace(wishes.client, containers=None)) is Method.FILE
+    )
+
+
+def _media(outline: Outline, sound: Sound | None, wishes: Wishes) -> Media:
+    video, audio = None, None
+    if (picture := outline.picture) is not None:
+        look = (picture.width, picture.height, picture.bit_depth, picture.hdr)
+        video = Video(picture.codec, *look, copyable=bool(_container(picture, wishes)))
+    if sound is not None:
+        audio = Audio(sound.codec, sound.channels, bool(_container(sound, wishes)))
+    return Media(None, outline.peak_bit_rate, video, audio)
+
+
 def _originals(outline: Outline, wishes: Wishes) -> Iterator[Variant]:
     """Yield the variants whose picture, or for music whose sound, is copied."""
     client, picture, sounds = wishes.client, outline.picture, outline.sounds
-    video = None
-    if picture is not None:
-        look = (picture.width, picture.height, picture.bit_depth, picture.hdr)
-        video = Video(picture.codec, *look, copyable=bool(_container(picture, wishes)))
 
     def method(sound: Sound | None) -> Method:
-        audio = None
-        if sound is not None:
-            audio = Audio(sound.codec, sound.channels, bool(_container(sound, wishes)))
-        return decide(Media(None, outline.peak_bit_rate, video, audio), client)
+        return decide(_media(outline, sound, wishes), client)
 
     if method(outline.default_sound) > (Method.CONVERT_SOUND if picture else Method.REMUX):
         return

@@ -127,5 +127,18 @@ def test_mpv_seeks_in_the_original(serve, tmp_path, format, video, sound):
     assert all("_copy_" in name for name in made)
 
 
+@needs_mpv
+def test_mpv_gets_the_file_that_no_segment_can_hold(serve, tmp_path):
+    write_bytes(tmp_path / "a.avi", clip("avi", "mpeg4", ("mp2",), seconds=40))
+    film = serve("a.avi")
+    url = film.server.url + film.path("master.m3u8", "&subtitleFormat=SRT")
+    assert positions_in_mpv(url, 14, 29, 4) == pytest.approx([14.2, 29.2, 4.2], abs=0.5)
+    assert not [path for folder in film_folders(film) for path in folder.glob("seg_*")]
+    for query in ("&direct=false", "&maxHeight=32"):
+        assert film.server.get(
+            film.path("master.m3u8", query), {"User-Agent": "libmpv"}
+        ).body.startswith(b"#EXTM3U")
+
+
 def film_folders(film):
     return encoders().cache.root.glob(f"{film.file.pk}-*")
