@@ -12,6 +12,8 @@ class EpisodeSlot:
     item_id: int
     number: int
     date: str | None  # If its file is named by one.
+    # Set if its number or date is not its own, so that only this title can identify it.
+    title: str | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,7 @@ class Subject:
     leads: Mapping[str, str] = field(default_factory=dict)
     episodes: tuple[EpisodeSlot, ...] = ()
     author_series: tuple[str, ...] = ()  # Of a book that is in none.
+    title_with_year: str | None = None  # If `year` may be part of the title instead.
 
 
 @dataclass(frozen=True, slots=True)

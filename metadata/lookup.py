@@ -1,14 +1,14 @@
 """Asks one provider about one item, and decides when to ask again."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from hashlib import blake2b
 
 from django.utils import timezone
 
 from metadata.findings import Candidate, Findings, Subject
-from metadata.matching import without_qualifier
+from metadata.matching import MIN_RENOWN, Verdict, better_reading, without_qualifier
 from metadata.models import Match, MatchState
 from metadata.providers.base import Provider
 from metadata.web import AbsentError, OutageError, ProviderError
@@ -94,15 +94,26 @@ def _identify(provider: Provider, subject: Subject) -> Answer:
                 return _matched(provider, subject, candidate)
     if subject.episodes:
         return Answer(MatchState.UNMATCHED, f"The show has no season {subject.number} there.")
+    verdict = _search(provider, subject)
+    is_sure = verdict.candidate and verdict.candidate.renown >= MIN_RENOWN
+    if subject.title_with_year and not is_sure:
+        other = replace(subject, names=(subject.title_with_year,), year=None)
+        verdict = better_reading(verdict, _search(provider, other))
+    if verdict.candidate:
+        return _matched(provider, subject, verdict.candidate)
+    unknown = "".join(f"The {scheme} id {value} names nothing. " for scheme, value in known)
+    return Answer(MatchState.UNMATCHED, unknown + verdict.reason)
+
+
+def _search(provider: Provider, subject: Subject) -> Verdict:
     candidates: list[Candidate] = []
     for name in dict.fromkeys([*subject.names, *map(without_qualifier, subject.names)]):
         with suppress(AbsentError):
             candidates += provider.search(subject, name)
         verdict = provider.choose(subject, candidates)
         if verdict.candidate:
-            return _matched(provider, subject, verdict.candidate)
-    unknown = "".join(f"The {scheme} id {value} names nothing. " for scheme, value in known)
-    return Answer(MatchState.UNMATCHED, unknown + verdict.reason)
+            break
+    return verdict
 
 
 def _known_ids(provider: Provider, subject: Subject) -> list[tuple[str, str]]:

@@ -75,6 +75,19 @@ def choose(
     return Verdict(None, f"Several fit: {_listed(fitting)}. Pick one, or add a year or an id.")
 
 
+def episode_called(title: str, listed: Sequence[tuple[str | None, int | None]]) -> int | None:
+    """Return the number of the only episode with this title."""
+    wanted = likeness_key(title)
+    numbers = {number for name, number in listed if name and likeness_key(name) == wanted}
+    return numbers.pop() if len(numbers) == 1 else None
+
+
+def better_reading(with_year: Verdict, without: Verdict) -> Verdict:
+    """Choose between "Godzilla" of 2000 and "Godzilla 2000": the better known wins."""
+    found = [verdict for verdict in (with_year, without) if verdict.candidate]
+    return max(found, key=lambda v: v.candidate.renown if v.candidate else 0, default=with_year)
+
+
 def _leader(candidates: Sequence[Candidate]) -> Candidate | None:
     first, *others = sorted(candidates, key=lambda candidate: -candidate.renown)
     runner_up = others[0].renown if others else 0

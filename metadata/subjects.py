@@ -1,6 +1,6 @@
 """Loads what is known about items before any provider is asked."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
@@ -79,8 +79,9 @@ def load_subjects(item_ids: Collection[int], library_types: Collection[str] = ()
                 ids[item.pk],
                 picks[item.pk],
                 leads[item.pk],
-                tuple(_slot(*row) for row in episodes[item.pk]),
+                _slots(episodes[item.pk]),
                 () if is_placed or item.kind != ItemKind.BOOK else tuple(series[item.person_id]),
+                (item.details or {}).get("title_with_year"),
             )
         )
     return subjects
@@ -132,11 +133,16 @@ def _add_leads(items: list[_Row], leads: Ids) -> None:
 def _episodes(items: list[_Row]) -> dict[int, list[tuple[Any, ...]]]:
     seasons = [item.pk for item in items if item.kind == ItemKind.SEASON]
     episodes = Item.objects.filter(visible=True).order_by("pk")
-    return bulk.grouped(episodes, "parent", seasons, "pk", "number", "details")
+    return bulk.grouped(episodes, "parent", seasons, "pk", "number", "details", "name")
 
 
-def _slot(pk: int, number: float | None, details: dict[str, Any] | None) -> EpisodeSlot:
-    return EpisodeSlot(pk, int(number or 0), (details or {}).get("date"))
+def _slots(episodes: list[tuple[Any, ...]]) -> tuple[EpisodeSlot, ...]:
+    places = [(int(number or 0), (details or {}).get("date")) for _, number, details, _ in episodes]
+    counts = Counter(places)
+    return tuple(
+        EpisodeSlot(pk, *place, name if counts[place] > 1 or "on_disc" in (details or ()) else None)
+        for (pk, _, details, name), place in zip(episodes, places, strict=True)
+    )
 
 
 def _series_by_author(items: list[_Row]) -> dict[Any, list[str]]:

@@ -200,7 +200,7 @@ class Works:
             album=item.title if is_album else inherited.album,
             genres=self._genres.get(pk, inherited.genres),
             date=full_date(self._released.get(pk) or item.year),
-            disc_number=item.disc or None,
+            disc_number=None if item.kind == ItemKind.EPISODE else item.disc or None,
             track_number=number if kind in _TRACK_KINDS else None,
             series=item.title if kind == ItemKind.SHOW else inherited.series,
             season_number=number if kind == ItemKind.SEASON else inherited.season_number,

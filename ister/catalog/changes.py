@@ -18,7 +18,14 @@ from django.utils import timezone
 from ister.catalog.identity import genre_rows, sort_key
 from ister.catalog.kinds import FileState, ItemKind
 from ister.catalog.models import ChangeRecord, Credit, Genre, Item, ItemFile, Library, Metadata
-from ister.catalog.queries.metadata import BEST_FIRST, shown_title, shown_year, sort_title, winner
+from ister.catalog.queries.metadata import (
+    BEST_FIRST,
+    chosen_reading,
+    shown_title,
+    shown_year,
+    sort_title,
+    winner,
+)
 from ister.db import bulk
 
 MAX_RECORDED_IDS = 5000  # Past this, a reader does better to start again.
@@ -128,10 +135,12 @@ def _retitle(item_ids: Iterable[int]) -> set[int]:
         for row in rows.values_list(*fields, named=True):
             said[row.item_id].append(row)
         changed = []
-        columns = ("pk", "kind", "name", "stated_year", "title", "sort_name", "year", "birth_year")
+        stated = ("pk", "kind", "name", "stated_year", "details")
+        columns = (*stated, "title", "sort_name", "year", "birth_year")
         for item in Item.objects.filter(pk__among=chunk).values_list(*columns, named=True):
-            title = shown_title(said[item.pk], item.kind, item.name)
-            year = shown_year(said[item.pk], item.stated_year)
+            name, year = chosen_reading(said[item.pk], item.name, item.stated_year, item.details)
+            title = shown_title(said[item.pk], item.kind, name)
+            year = shown_year(said[item.pk], year)
             years = (0, year or None) if item.kind == ItemKind.PERSON else (year or 0, None)
             shown = (title, sort_key(sort_title(said[item.pk], title, item.name) or title), *years)
             if shown != (item.title, item.sort_name, item.year, item.birth_year):

@@ -9,7 +9,7 @@ from ister.catalog.kinds import CreditType, ImageType, ItemKind, LibraryType
 from ister.media.languages import language_code
 from ister.media.values import parse_date
 from metadata.findings import Candidate, Findings, RemotePicture, Role, Subject, Text
-from metadata.matching import namesakes
+from metadata.matching import episode_called, namesakes
 from metadata.providers.base import (
     Language,
     Provider,
@@ -144,7 +144,9 @@ class Tmdb(Provider):
         """Fetch a season and its episodes. Episodes named by date may lie in several at TMDB."""
         dates = {slot.date for slot in subject.episodes if slot.date}
         numbers = [subject.number] if len(dates) < len(subject.episodes) else []
-        if dates:
+        if dates and subject.number == 0:
+            numbers = [0]
+        elif dates:
             numbers += _seasons_on_air(self._get("tv", show_id), min(dates), max(dates))
         own = Findings()
         episodes = {}
@@ -165,9 +167,12 @@ class Tmdb(Provider):
             ]
             listed = tables[0][1]
             by_date = {text(row.get("air_date")): n for n, row in reversed(listed.items())}
+            names_listed = [(text(row.get("name")), n) for _, t in tables for n, row in t.items()]
             for slot in subject.episodes:
                 undated = slot.number if number == subject.number else None
                 place = by_date.get(slot.date) if slot.date else undated
+                if slot.title is not None:
+                    place = episode_called(slot.title, names_listed)
                 if place is not None and (row := listed.get(place)):
                     link = url_of(page, "episode", place)
                     episodes[slot.item_id] = Findings(

@@ -1,12 +1,13 @@
 """The files of a DVD or Blu-ray that was copied as a folder."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from scanning.naming import words
 from scanning.naming.folders import disc_number
 from scanning.naming.meanings import Cue, Ignored, Meaning
-from scanning.naming.text import WORD_END, WORD_START
+from scanning.naming.text import CACHED_FOLDERS, WORD_END, WORD_START
 
 DISC_EXTENSIONS = ("vob", "m2ts")
 _PIECE = re.compile(
@@ -35,10 +36,14 @@ def disc_file(path: str) -> DiscFile | None:
     if match is None:
         return None
     root = path[: match.start()]
-    name = root.rpartition("/")[2]
+    return DiscFile(root, disc_in_name(root), match[1] or match[3], int(match[2] or 1))
+
+
+def disc_in_name(folder: str) -> int | None:
+    """Return the disc of a folder such as "Disc 2", "Season 1 Disc 2" or "Show.S01D02"."""
+    name = folder.rpartition("/")[2]
     stated = _DISC_NUMBER.search(name)
-    number = int(stated[1]) if stated else disc_number(name)
-    return DiscFile(root, number, match[1] or match[3], int(match[2] or 1))
+    return int(stated[1]) if stated else disc_number(name)
 
 
 def interpret_disc_structure(folder: str, stem: str, extension: str) -> Meaning | None:
@@ -46,12 +51,15 @@ def interpret_disc_structure(folder: str, stem: str, extension: str) -> Meaning 
     if extension in ("ifo", "bup") or (extension == "vob" and _MENU_NAME.fullmatch(stem)):
         return _MENU
     below = _below_blu_ray(folder)
+    if below is None:
+        return None
     if (below, extension) == ("/playlist", "mpls"):
         return Cue()
     is_table = below not in ("", "/stream") or extension in ("bdmv", "crt", "inf", "cer")
-    return _MENU if below is not None and is_table else None
+    return _MENU if is_table else None
 
 
+@lru_cache(CACHED_FOLDERS)
 def _below_blu_ray(folder: str) -> str | None:
     lowered = folder.lower()
     inside = _IN_BLU_RAY.search(lowered) if "bdmv" in lowered or lowered.endswith(_KEYS) else None

@@ -21,6 +21,8 @@ MAX_BARE_RANGE_EPISODES = 3
 
 _GAP = r"[ ._,\[\]-]{0,3}"
 _EPISODE = r"(?P<episode>\d{1,4})(?!\d)"
+# Spares most words of a name the long lists of season and episode words.
+_BEFORE_NUMBER = r"(?=[^\s\d._,\[\]-]++[ ._,\[\]\#-]{0,4}\d)"
 _FLAGS = re.IGNORECASE | re.VERBOSE
 
 # Tried in this order; each names a season and an episode.
@@ -29,8 +31,8 @@ _FULL_MARKERS = tuple(
     for pattern in (
         rf"s(?P<season>\d{{1,4}}) {_GAP} (?:x?ep?|x(?!26[45])) [ ._]? {_EPISODE}",
         rf"{WORD_START} (?P<season>\d\d?|{YEAR}) [x×] e? (?!26[45]) (?P<episode>\d{{1,3}}) (?!\d)",
-        rf"""{WORD_START} (?:{words.SEASON}|se?|t) {_GAP} (?P<season>\d{{1,4}})
-             {_GAP} (?:{words.EPISODE}|e|cap) {_GAP} {_EPISODE}""",
+        rf"""{WORD_START} {_BEFORE_NUMBER} (?:{words.SEASON}|se?|t) {_GAP}
+             (?P<season>\d{{1,4}}) {_GAP} (?:{words.EPISODE}|e|cap) {_GAP} {_EPISODE}""",
         rf"{WORD_START} [st] (?P<season>\d\d?) [ ._]? [cf] (?P<episode>\d{{1,3}}) {WORD_END}",
         r"\[cap\. (?P<season>\d\d?) (?P<episode>\d\d) (?!\d)",
         rf"(?P<season>\d\d?) {_GAP} (?:季|期|сезон|sezon) {_GAP} 第? {_EPISODE}",
@@ -38,10 +40,12 @@ _FULL_MARKERS = tuple(
              (?: {words.EPISODE} {_GAP} | (?=\d+ {_GAP} {words.EPISODE} {WORD_END}) ) {_EPISODE}""",
     )
 )
+_TWO_NUMBERS = re.compile(r"\d[^\d\[(]{1,24}\d|\d\W{0,2}\[[^\W\d]|\[cap", re.IGNORECASE)
 _EPISODE_MARKERS = tuple(
     re.compile(pattern, _FLAGS)
     for pattern in (
-        rf"{WORD_START} (?:{words.EPISODE} {_GAP} \#? | e) {_EPISODE} (?![a-fA-F\d]{{2}})",
+        rf"""{WORD_START} {_BEFORE_NUMBER} (?:{words.EPISODE} {_GAP} \#? | e)
+             {_EPISODE} (?![a-fA-F\d]{{2}})""",
         rf"(?:第|{WORD_START}) {_EPISODE} {_GAP} (?:[話话集화회]|of [ ._]? \d+)",
         rf"{WORD_START} (?!{YEAR}) {_EPISODE} [ ._]{{0,2}} (?!ep) {words.EPISODE} {WORD_END}",
     )
@@ -118,7 +122,10 @@ class Marker(NamedTuple):
 
 def find_full_marker(name: str) -> Marker | None:
     """Find "S01E02", "1x02" or "Season 1 Episode 2"."""
-    for pattern in _FULL_MARKERS:
+    if match := _FULL_MARKERS[0].search(name):
+        return _marker(name, match, int(match["season"]))
+    # All the others have two numbers close together, which is far quicker to rule out.
+    for pattern in _FULL_MARKERS[1:] if _TWO_NUMBERS.search(name) else ():
         if match := pattern.search(name):
             return _marker(name, match, int(match["season"]))
     return None
@@ -188,6 +195,9 @@ def _is_season(match: re.Match[str], folder_season: int | None) -> bool:
 
 
 def _marker(name: str, match: re.Match[str], season: int | None) -> Marker:
+    end = match.end("episode")
+    if name[end : end + 3] == " - " and not _NEXT_EPISODE.match(name, end):  # The usual case.
+        return Marker(name[: match.start()], name[match.end() :], season, (int(match["episode"]),))
     episodes, end = _episodes(name, match, season)
     segment = None
     if lettered := _SEGMENT.match(name, end):

@@ -28,7 +28,7 @@ class Series(NamedTuple):
 
 
 @lru_cache(CACHED_FOLDERS)
-def series_named(prefix: str, show: Release, *, is_numbered_alone: bool) -> Series:
+def series_named(prefix: str, show: Release, is_numbered_alone: bool) -> Series:
     """Compare the text before an episode's number with its show: "Harbor II" in "Harbor"."""
     named = parse_release(prefix)
     title = without_brackets(named.title).strip()

@@ -3,9 +3,10 @@
 import re
 from functools import lru_cache
 
+from scanning.naming.advice import THEME
 from scanning.naming.folders import EXTRA_FOLDERS, extras_depth, names_of
 from scanning.naming.meanings import Extra, Ignored
-from scanning.naming.releases import TECHNICAL, parse_release
+from scanning.naming.releases import TECHNICAL, Release, parse_release
 from scanning.naming.text import CACHED_FOLDERS, spaced, squeezed
 
 _SAMPLE = Ignored(
@@ -39,20 +40,27 @@ _LABEL = re.compile(
 
 def interpret_side_video(folder: str, stem: str) -> Extra | Ignored | None:
     """Return what a video is if its own name says that it is not the main one."""
+    if folder and stem.lower() == "theme" and "theme" not in folder.lower():
+        return THEME
     found = _by_name(stem)
     if found is None or not (word := _LAST_WORD.search(stem)):
         return found
-    # The folder has the word too: "Blood Sample (2019)/Blood.Sample.mkv".
-    home = squeezed(parse_release(folder.rpartition("/")[2]).title)
-    before, gap, last = word.groups()
-    if home == squeezed(stem) and (before or folder.endswith(")")):
-        return None
-    if _ARTICLE.fullmatch(before) and gap != "-":
-        return None
-    # Release groups write the word in lower case, or after technical words.
-    is_like_a_title = gap in (".", "_") and last.istitle() and before.istitle()
-    is_after_title = home == squeezed(stem[: word.start(2)]) or parse_release(stem).year
-    return None if is_like_a_title and not (is_after_title or TECHNICAL.search(stem)) else found
+    return None if _ends_a_title(parse_release(folder.rpartition("/")[2]), word) else found
+
+
+def _ends_a_title(home: Release, word: re.Match[str]) -> bool:
+    """Tell "Blood.Sample" and "Life.in.a.Trailer" from "Heat.Sample" in the folder of Heat."""
+    stem, (before, gap, last) = word.string, word.groups()
+    title = squeezed(home.title)
+    if title == squeezed(stem):
+        return bool(before or home.year)
+    is_in_films_folder = home.year and not any(map(str.isdecimal, stem))
+    if is_in_films_folder or gap == "-" or title == squeezed(stem[: word.start(2)]):
+        return False
+    # Release groups write the word in lower case, or after a year or technical words.
+    is_release = parse_release(stem).year or TECHNICAL.search(stem)
+    is_capitalised = last.istitle() and before.istitle() and before.isalpha()
+    return bool(_ARTICLE.fullmatch(before) or (is_capitalised and not is_release))
 
 
 def _by_name(stem: str) -> Extra | Ignored | None:
@@ -74,12 +82,6 @@ def _by_name(stem: str) -> Extra | Ignored | None:
     if _LABEL_WORD.search(lowered) and (label := _LABEL.search(lowered)):
         return Extra(spaced(stem), _SUFFIXES.get(squeezed(label[1] or label[2]), "other"))
     return None
-
-
-def ends_in_trailer(stem: str) -> bool:
-    """Tell "Heat Trailer" from "Life in a Trailer"."""
-    word = _LAST_WORD.search(stem) if stem[-7:].lower() == "trailer" else None
-    return word is not None and not _ARTICLE.fullmatch(word[1])
 
 
 @lru_cache(CACHED_FOLDERS)

@@ -5,10 +5,8 @@ from functools import lru_cache
 
 from ister.catalog.kinds import LibraryType
 from ister.media.formats import Medium
-from scanning.naming import words
 from scanning.naming.discs import DISC_EXTENSIONS, disc_file, interpret_disc_structure
 from scanning.naming.extras import (
-    ends_in_trailer,
     extras_category,
     in_sample_folder,
     interpret_side_video,
@@ -34,7 +32,7 @@ from scanning.naming.versions import (
 )
 
 _VIDEO = extensions_of(Medium.VIDEO)
-_TITLE_PART = re.compile(rf"{words.PART}[ ._]", re.IGNORECASE)
+_TITLE_PART = re.compile(r"(?!cd|dis[ck]\b|dvd)[^\W\d_]+[ ._]", re.IGNORECASE)
 _NAMELESS = re.compile(
     r"(?:movie|film|video|main|feature|title ?t?\d*|[a-z]\d t\d\d|\d{5}|(?=.*\d)[a-z\d]{20,})?",
     re.IGNORECASE,
@@ -56,11 +54,11 @@ def interpret_file(folder: str, stem: str, extension: str) -> Meaning:
     named = parse_release(stem[:-4] if _RIPPED_TITLE.fullmatch(stem, len(stem) - 4) else stem)
     if (category := extras_category(folder)) and not _is_shelved_film(folder, home, named):
         return Extra(spaced(stem) or stem, category)
-    if ends_in_trailer(stem) and not (home and squeezed(home.title) == squeezed(stem)):
+    if stem.lower().endswith(" trailer") and _is_trailer(stem, named, home):
         return Extra(stem, "trailer")
     named, part = _take_part(named, home)
     if extension in DISC_EXTENSIONS and (on_disc := disc_file(f"{folder}/{stem}.{extension}")):
-        named = parse_release(_last_name(folder) if home is None else "")
+        named = parse_release("" if home else _last_name(folder))
         part = on_disc.piece if extension == "vob" else None
     named, label = _take_label(stem, named, home) if " - " in stem else (named, None)
     film = home if home and _folder_names_film(home, named) else named
@@ -80,6 +78,14 @@ def interpret_file(folder: str, stem: str, extension: str) -> Meaning:
         named.imdb_id or owner.imdb_id,
         film.title_with_year if other.title_with_year or not other.year else None,
     )
+
+
+def _is_trailer(stem: str, named: Release, home: Release | None) -> bool:
+    """Tell "Heat (1995)/Heat Trailer" from the film "Life in a Trailer"."""
+    if home is None:
+        return named.year is not None
+    title = squeezed(home.title)
+    return title != squeezed(stem) and bool(home.year or named.year or title == squeezed(stem[:-7]))
 
 
 def _last_name(folder: str) -> str:

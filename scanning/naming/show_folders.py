@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from ister.catalog.kinds import LibraryType
 from scanning.naming import words
+from scanning.naming.discs import disc_in_name
 from scanning.naming.episode_numbers import (
     Marker,
     find_date,
     find_episode_marker,
     find_full_marker,
 )
-from scanning.naming.folders import innermost_disc, is_shelf, names_of, title_folder
+from scanning.naming.folders import is_shelf, names_of, title_folder
 from scanning.naming.numerals import CARDINAL, CHINESE, ORDINAL, ROMAN, number_in
 from scanning.naming.releases import Release, parse_release
 from scanning.naming.text import (
@@ -77,7 +78,7 @@ def show_place(folder: str) -> ShowPlace:
                 shows.insert(0, show)
     if not is_certain:
         shows.sort(key=lambda show: not (show.is_certain and show.year))
-    return ShowPlace(tuple(shows), is_certain, season, marker, innermost_disc(folder))
+    return ShowPlace(tuple(shows), is_certain, season, marker, disc_in_name(folder))
 
 
 @lru_cache(CACHED_FOLDERS)

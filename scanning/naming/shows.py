@@ -87,7 +87,7 @@ def _episode(show: Release, place: ShowPlace, marker: Marker, disc: int | None) 
     season = marker.season if marker.season is not None else place.season
     if marker.date and place.season is not None and place.season < _FIRST_YEAR:
         season = place.season
-    series = series_named(marker.before, show, is_numbered_alone=marker.season is None)
+    series = series_named(marker.before, show, marker.season is None)
     title, part, label = _title_and_part(marker.after)
     is_tagged = "{" in marker.after or "db" in marker.after
     tags = parse_release(marker.after) if is_tagged else None
@@ -120,8 +120,7 @@ def _find_marker(stem: str, place: ShowPlace) -> Marker | None:
     if fields := _ALL_BRACKETED.match(stem):
         stem = name = f"{fields[1]} - {fields[2]}"
     # Digits in the show's own title are never an episode's.
-    rests = (after_prefix(name, show.title) for show in place.shows)
-    rest = next((rest for rest in rests if rest and not rest[0].isalnum()), None)
+    rest = _after_show(name, place)
     text = name if rest is None else rest
     marker = find_full_marker(text)
     if marker is None and name is not stem:
@@ -140,8 +139,15 @@ def _find_marker(stem: str, place: ShowPlace) -> Marker | None:
     if marker and rest is None and starts_with_show and not marker.date:
         return find_number_after_title(name) or marker
     if marker and rest is not None:
-        return marker._replace(before=name[: -len(rest)] + marker.before)
+        return Marker(name[: -len(rest)] + marker.before, *marker[1:])
     return marker
+
+
+def _after_show(name: str, place: ShowPlace) -> str | None:
+    for show in place.shows:
+        if (rest := after_prefix(name, show.title)) and not rest[0].isalnum():
+            return rest
+    return None
 
 
 def _first_of(date: Marker | None, episode: Marker | None) -> Marker | None:
@@ -183,7 +189,7 @@ def _title_and_part(after: str) -> tuple[str | None, int | None, str | None]:
         return None, None, None
     label = None
     head, _, last = after.rpartition(" - ")
-    if head.strip(" -0123456789") and "[" not in last and is_version_label(last):
+    if head and head.strip(" -0123456789") and "[" not in last and is_version_label(last):
         after, label = head, last
     text = before_technical(after)
     if absolute := _ABSOLUTE_NUMBER.match(text):

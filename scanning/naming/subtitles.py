@@ -1,6 +1,9 @@
 """Which video a subtitle or audio file is for, and what its name says about the track."""
 
 import re
+from functools import lru_cache
+
+from msgspec.structs import replace
 
 from ister.media.languages import Language, language_code, language_in_title, parse_language
 from scanning.naming.folders import SUBTITLE_FOLDERS, names_of
@@ -56,6 +59,11 @@ def interpret_audio(folder: str, stem: str, extension: str) -> TrackFile | None:
 
 def labelled(kind: type[TrackFile], video_stem: str | None, label: str) -> TrackFile:
     """Read what follows a video's name, such as "de.forced.Signs"."""
+    return replace(_read_label(kind, label), stem=video_stem)
+
+
+@lru_cache(256)
+def _read_label(kind: type[TrackFile], label: str) -> TrackFile:
     tags: list[str] = []
     titles: list[str] = []
     for field in label.split("."):
@@ -71,7 +79,7 @@ def labelled(kind: type[TrackFile], video_stem: str | None, label: str) -> Track
     named = code or next((w for w in title.split() if len(w) > 3 and _language(w.lower())), None)
     language = parse_language(named or ("hi" if "hi" in tags else "")) or Language(None)
     return kind(
-        video_stem,
+        None,
         *language_in_title(language, label),
         title or None,
         default="default" in tags,

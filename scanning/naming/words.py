@@ -28,7 +28,7 @@ _LANGUAGES = {
         "part pt",
         "special specials sp sps ova ovas oad",
     ),
-    "Estonian": _Words("hooaeg", "osa"),
+    "Estonian": _Words("hooaeg", "episood"),
     "Finnish": _Words("kausi tuotantokausi", "jakso", "levy", "", "erikoisjaksot"),
     "French": _Words("saison", "épisode ép", "disque disq", "partie", "spéciaux épisodesspéciaux"),
     "German": _Words("staffel", "folge", "platte", "teil", "sonderfolgen spezial"),

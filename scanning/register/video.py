@@ -138,7 +138,7 @@ def _plan_disc_episodes(
             season=named.season,
             disc=disc.number or 0,
             number=number,
-            details={"number_is_guessed": True},
+            details={"on_disc": True},  # Its number is only its place there.
         )
         plan.link(episode, file, part=_part(file, title))
     elif len(titles) == (len(named.episodes) or 1):

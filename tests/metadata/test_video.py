@@ -233,3 +233,31 @@ def test_who_may_refresh_what(providers, enrich, user, admin):
         run_jobs("metadata_backfill")
         assert [seen.path for seen in providers.calls()] == paths
     assert Caller(user)("{ attributions { source } }")[0] == {"source": "TMDB"}
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("Cherry.2000.1080p.mkv", ("Cherry 2000", 1987)),
+        ("Cherry 2000 {tmdb-1}.mkv", ("Cherry 2000", 1987)),
+        ("Cherry 2021.mkv", ("Cherry", 2021)),
+    ],
+)
+def test_the_provider_says_whether_a_year_is_part_of_the_title(providers, enrich, name, expected):
+    providers.film(1, "Cherry 2000", 1987)
+    providers.film(2, "Cherry", 2021)
+    enrich("movie", name)
+    assert Item.objects.values_list("title", "year").get() == expected
+
+
+def test_an_nfo_says_that_a_year_is_part_of_the_title(enrich, tmp_path):
+    nfo = b"<tvshow><title>Space: 1999</title></tvshow>"
+    write_bytes(tmp_path / "show/Space 1999/tvshow.nfo", nfo)
+    enrich("show", "Space 1999/S01E01.mkv")
+    assert Item.objects.values_list("title", "year").get(kind="show") == ("Space: 1999", 0)
+
+
+def test_episodes_of_one_date_do_not_take_each_others_title(providers, enrich):
+    providers.show(1, "News")
+    enrich("show", "News/2019-01-01 - Guest.mkv", "News/2019-01-01 - Election.mkv")
+    assert {item.title for item in Item.objects.filter(kind="episode")} == {"Guest", "Election"}

@@ -21,6 +21,7 @@ APART = {
     "years": ("News (1963) S01E01", "News (2005) S01E01"),
     "own ids": ("S01E01 {tvdb-1}", "S01E01 {tvdb-2}"),
     "discs": ("Season 1/Disc 1/01", "Season 1/Disc 2/01"),
+    "discs beside each other": ("Season 1 Disc 1/01", "Season 1 Disc 2/01"),
 }
 TOGETHER = {
     "one title, two spellings": ("News - 2024-02-13 - A Guest", "News.2024.02.13.A.Guest.720p-GRP"),

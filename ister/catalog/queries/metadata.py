@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 
-from ister.catalog.identity import year_of
+from ister.catalog.identity import title_key, year_of
 from ister.catalog.kinds import ItemKind, Origin
 from ister.catalog.models import Genre, Metadata
 from ister.catalog.queries.items import grouped_by
@@ -38,6 +38,18 @@ def sort_title(rows: Iterable[Any], title: str, name: str) -> str | None:
     """Return what the tags say that an item sorts as, unless it was given another title since."""
     fitting = (row for row in rows if row.details and (row.title or name) == title)
     return next(filter(None, (row.details.get("sort_title") for row in fitting)), None)
+
+
+def chosen_reading(
+    rows: Sequence[Any], name: str, stated_year: int | None, details: dict[str, Any] | None
+) -> tuple[str, int | None]:
+    """Return the name and year of "Space 1999", of which an NFO or a provider may know better."""
+    if (whole := (details or {}).get("title_with_year")) and stated_year:
+        is_called_so = any(title_key(row.title or "") == title_key(whole) for row in rows)
+        best_year = year_of(row.released) if (row := winner(rows, "released")) else None
+        if is_called_so or abs((best_year or stated_year) - stated_year) > 1:
+            return whole, None
+    return name, stated_year
 
 
 def shown_year(rows: Iterable[Any], stated_year: int | None) -> int | None:
