@@ -140,7 +140,7 @@ class Facts(Struct, frozen=True, omit_defaults=True):
     page_count: int | None = None
     width: int | None = None
     height: int | None = None
-    hdr: bool = False  # As far as the header tells.
+    hdr: str | None = None  # A kind that `hdr` names, as far as the header tells.
     streams: tuple[StreamFacts, ...] = ()
     chapters: tuple[ChapterMark, ...] = ()
     tags: Tags | None = None

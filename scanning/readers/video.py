@@ -1,14 +1,17 @@
 """Streams, length and chapters of a container, from its header wherever that tells them."""
 
 import re
+from contextlib import suppress
 from typing import Any, BinaryIO
 
+import av
 from av.stream import Disposition
 from msgspec.structs import replace
 
 from ister.media.audio_tags import Fields, fields_of
 from ister.media.containers import HEADER_ONLY, NOT_MEDIA, open_container
 from ister.media.facts import Facts, StreamFacts, Tags, UnreadableError
+from ister.media.hdr import BY_TRANSFER, DOLBY_VISION, declares_own_colours
 from ister.media.languages import (
     LANGUAGES_WITH_VARIANTS,
     Language,
@@ -26,12 +29,15 @@ _SAYS_SDH = re.compile(r"\b(?:sdh|cc|hearing impaired)\b", re.IGNORECASE)
 _SAYS_FORCED = re.compile(r"(?<!non[- ])(?<!not )\bforced\b", re.IGNORECASE)
 _DEFAULT, _FORCED = Disposition.default.value, Disposition.forced.value
 _SDH, _PICTURE = Disposition.hearing_impaired.value, Disposition.attached_pic.value
-_HDR_TRANSFERS = (16, 18)  # PQ and HLG, as H.273 numbers them.
+_UNSPECIFIED_TRANSFER = 2
+_HEVC_MAIN_10 = b"\x01\x02"  # How its configuration record starts.
 _STILLS = _PICTURE | Disposition.timed_thumbnails.value
 
 
 def read_video(stream: BinaryIO) -> Facts:
     facts = probe(stream)[0]
+    if any(s.codec in ("hevc", "av1") for s in facts.streams) and declares_own_colours(stream):
+        facts = replace(facts, hdr=DOLBY_VISION)
     if facts.format == "matroska" and any(found.codec == "unknown" for found in facts.streams):
         # FFmpeg has no name for WebVTT as mkvmerge stores it.
         webvtt = {n for n, name in enumerate(codec_ids(stream)) if name.startswith("S_TEXT/WEBVTT")}
@@ -102,14 +108,23 @@ def _describe(container: Any, duration_ms: int | None = None) -> tuple[Facts, Fi
         duration_ms=duration_ms,
         width=picture.width if picture else None,
         height=picture.height if picture else None,
-        hdr=picture is not None
-        and container.streams[picture.index].codec_context.color_trc in _HDR_TRANSFERS,
+        hdr=_hdr_of(container.streams[picture.index].codec_context) if picture else None,
         streams=tuple(streams),
         chapters=chapter_marks(starts, duration_ms),
         tags=Tags(title=title) if title else None,
         has_cover=has_cover,
     )
     return facts, fields
+
+
+def _hdr_of(decoder: Any) -> str | None:
+    is_main_10 = decoder.name == "hevc" and (decoder.extradata or b"").startswith(_HEVC_MAIN_10)
+    if is_main_10 and decoder.color_trc == _UNSPECIFIED_TRANSFER:
+        # Many containers do not say. Opening the decoder reads only the video's own header.
+        decoder.thread_count = 1
+        with suppress(av.FFmpegError):
+            decoder.open(strict=False)
+    return BY_TRANSFER.get(decoder.color_trc)
 
 
 def _stream_facts(stream: Any, flags: int) -> StreamFacts:

@@ -13,6 +13,7 @@ from ister.catalog.models.files import decode_facts
 from ister.db import bulk
 from ister.media.facts import Facts
 from ister.media.formats import extension_of
+from ister.media.hdr import DOLBY_VISION
 from ister.storage.names import legible
 from scanning import naming
 from scanning.naming.discs import disc_file
@@ -100,7 +101,7 @@ def _resolution(path: str, facts: Facts) -> str | None:
 
 def _dynamic_range(path: str, facts: Facts) -> str:
     name = path.rpartition("/")[2]
-    if _DOLBY_VISION.search(name):
+    if facts.hdr == DOLBY_VISION or _DOLBY_VISION.search(name):
         return "Dolby Vision"
     return "HDR" if facts.hdr or _HDR.search(name) else "SDR"
 

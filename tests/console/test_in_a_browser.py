@@ -124,6 +124,17 @@ def test_an_album_plays_through_and_a_comic_turns_by_keyboard(visit, tab, catalo
     tab.get_by_role("heading", name="Albums").wait_for()
 
 
+def test_a_cue_track_plays_as_a_file_of_its_own(visit, tab, tmp_path):
+    media.write_audio(tmp_path / "Band/Live/all.flac", seconds=9)
+    tracks = (f'TRACK 0{n} AUDIO\nTITLE "T{n}"\nINDEX 01 00:0{3 * n - 3}:00\n' for n in (1, 2, 3))
+    (tmp_path / "Band/Live/all.cue").write_text(f'FILE "all.flac" WAVE\n{"".join(tracks)}')
+    scan(tmp_path, "music")
+    visit(f"/items/{(second := item(title='T2')).pk}")
+    tab.get_by_role("link", name="Play", exact=True).click()
+    tab.get_by_role("heading", name="T3").wait_for()
+    assert second.watch_statuses.values_list("progress_ms", "watched").get() == (3000, True)
+
+
 ORIGINALS = {
     "the picture is copied beside converted sound": ("libx264", "eac3", True),
     "what the browser cannot show is no original": ("mpeg2video", "mp2", False),

@@ -18,6 +18,7 @@ from ister.catalog.kinds import PLAYABLE_KINDS, FileState, ItemKind, SegmentType
 from ister.catalog.models import File, Item, ItemFile, Segment, Stream
 from ister.catalog.queries.stretches import Stretch, files_of, items_in, stretches_of
 from ister.db import bulk
+from ister.media.facts import ChapterMark
 from ister.media.formats import format_of
 from ister.playback.history import resumed_files
 from ister.playback.media import CUT_OUT_KINDS, as_played, is_cut_out, media_id
@@ -29,6 +30,13 @@ _PLAYABLE = tuple(TYPES[kind] for kind in PLAYABLE_KINDS)
 _CUT_OUT = tuple(TYPES[kind] for kind in CUT_OUT_KINDS)
 _WHOLE = tuple(type_ for type_ in _PLAYABLE if type_ not in (Movie, *_CUT_OUT))
 MediaSegmentType = enum_of("MediaSegmentType", "What a segment marks.", SegmentType)
+
+
+HdrType = enum_of(
+    "HdrType",
+    "DOLBY_VISION is profile 5. The other profiles count as the HDR10 or HLG that is under them.",
+    ("hdr10", "hlg", "dolby_vision"),
+)
 
 
 def _codec_type(stream: Stream) -> str:
@@ -74,6 +82,14 @@ class MediaSegment(Identified, ObjectType):
     start_in_milliseconds = value(required(Float), "start_ms")
     end_in_milliseconds = value(required(Float), "end_ms")
     episode_id = value(ID, "item_id")
+
+
+class MediaChapter(ObjectType):
+    """A chapter mark, in the time of the file."""
+
+    title = String()
+    start_in_milliseconds = value(required(Float), "start_ms")
+    end_in_milliseconds = value(required(Float), "end_ms")
 
 
 class MediaFilePart(ObjectType):
@@ -191,6 +207,24 @@ add_field(MediaFile, "mime_type", required(String), lambda file, _: format_of(fi
 @field(MediaFile, Int)
 def duration_in_milliseconds(file: File, context: Context) -> int | None:
     return file.duration_ms and min(file.duration_ms, MAX_INT)
+
+
+@field(MediaFile, HdrType)
+def hdr(file: File, context: Context) -> str | None:
+    """Null for SDR."""
+    return (kind := file.facts.hdr) and kind.replace("-", "_")
+
+
+@field(MediaFile, Float)
+def bitrate(file: File, context: Context) -> int | None:
+    """In bits a second: the average of all its streams together."""
+    return file.size * 8000 // file.duration_ms if file.duration_ms else None
+
+
+@field(MediaFile, required(list_of(MediaChapter)))
+def chapters(file: File, context: Context) -> Sequence[ChapterMark]:
+    """The marks in the file. A track or chapter that is cut out of one has none."""
+    return () if hasattr(file, "shown_id") else file.facts.chapters
 
 
 @field(MediaFile, String, named="format")
