@@ -47,7 +47,8 @@ COPIES = {
 
 @pytest.mark.parametrize(("video", "sound", "picture", "heard"), COPIES.values(), ids=COPIES)
 def test_copied_picture(serve, tmp_path, page, video, sound, picture, heard):  # noqa: F811
-    write_bytes(tmp_path / "a.mkv", clip(video=video, sounds=(sound, "aac"), seconds=24))
+    cues = ((9000, 9500, "Nine"),)
+    write_bytes(tmp_path / "a.mkv", clip(video=video, sounds=(sound, "aac"), seconds=24, cues=cues))
     film = serve("a.mkv")
     page.goto(f"{film.server.url}/health")
     page.add_script_tag(path=HLS_JS)
@@ -61,7 +62,9 @@ def test_copied_picture(serve, tmp_path, page, video, sound, picture, heard):  #
     time, number = page.evaluate("stillAt(4)")
     assert time == pytest.approx(4, abs=0.5)
     assert time == pytest.approx(number / RATE, abs=0.25)  # B-frames put hls.js two frames ahead.
-    page.evaluate("hls.audioTrack = 1")
+    page.evaluate("hls.subtitleTrack = 0; hls.audioTrack = 1")
+    cue_start = page.wait_for_function("cueStart('Nine')").json_value()
+    assert cue_start - 9 == pytest.approx(time - number / RATE, abs=0.03)
     page.wait_for_function("Math.abs(pitch() - 880 - 10 * video.currentTime) < 40")
     page.evaluate("video.playbackRate = 8")
     page.wait_for_function("video.ended")
