@@ -30,6 +30,7 @@ from dlna.upnp.services import CONTENT_DIRECTORY
 from dlna.upnp.ssdp import Discovery
 from ister import config
 from ister.errors import IsterError
+from ister.net.sender import http_server
 from ister.storage.base import describe
 
 SAVE_DEVICES_EVERY_S = 1
@@ -65,7 +66,7 @@ class SharingSession(AsyncExitStack):
         self.callback(asyncio.create_task(_keep_saving(devices)).cancel)
 
         self._endpoint = Endpoint(udn, self._publication, events, devices)
-        server = web.Server(self._endpoint.handle, access_log=None, auto_decompress=False)
+        server = http_server(self._endpoint.handle)
         runner = web.ServerRunner(server, shutdown_timeout=0.2)
         await runner.setup()
         self.push_async_callback(runner.cleanup)

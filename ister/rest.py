@@ -16,7 +16,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from ister.accounts.authentication import bearer_user, session_user
+from ister.accounts.authentication import bearer_user, session_user, signed_in
 from ister.accounts.models import User
 from ister.accounts.tokens import user_of_stream_token
 from ister.catalog.queries.items import parse_id
@@ -54,7 +54,7 @@ class StreamToken(authentication.BaseAuthentication):
 
     def authenticate(self, request: Request) -> tuple[User, None] | None:
         token = request.GET.get("token") or request.COOKIES.get(STREAM_TOKEN_COOKIE)
-        return _accepted(user_of_stream_token(token)) if token else None
+        return _accepted(signed_in(user_of_stream_token(token))) if token else None
 
 
 class SessionCookie(authentication.SessionAuthentication):

@@ -5,6 +5,7 @@ from django.http import HttpRequest
 from ister.accounts.addresses import outside_issuer
 from ister.accounts.models import User
 from ister.accounts.tokens import API_TOKEN_PREFIX, user_of_api_token
+from ister.db.work_limit import note_caller
 
 
 def user_of_authorization(header: str, *, accepted_before: bool = False) -> User | None:
@@ -37,9 +38,17 @@ def _user_of_jwt(token: str, accepted_before: bool) -> User | None:
 
 
 def bearer_user(request: HttpRequest) -> User | None:
-    return user_of_authorization(request.META.get("HTTP_AUTHORIZATION", ""))
+    return signed_in(user_of_authorization(request.META.get("HTTP_AUTHORIZATION", "")))
 
 
 def session_user(request: HttpRequest) -> User | None:
     """Return the user of the session cookie. A view that writes must also check for CSRF."""
-    return request.user if isinstance(request.user, User) and request.user.is_active else None
+    user = request.user
+    return signed_in(user if isinstance(user, User) and user.is_active else None)
+
+
+def signed_in(user: User | None) -> User | None:
+    """Return the user, and tell the HTTP front whose request this is."""
+    if user is not None:
+        note_caller(user.pk, is_admin=user.is_admin)
+    return user

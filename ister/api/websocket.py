@@ -31,6 +31,7 @@ from ister.api.engine.execution import (
 )
 from ister.api.engine.feeds import Messages, State
 from ister.api.engine.limits import MAX_BODY_BYTES
+from ister.db.work_limit import Work
 from ister.errors import IsterError
 from ister.playback.event_bus import EventBus, MessagesLostError
 
@@ -308,8 +309,9 @@ class _Connection:
                 raise _ClosingError(Close.UNAUTHORIZED)
             return work(Context(user, self._request))
 
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(threads or self._shared.threads, run)
+        return await Work().run(
+            threads or self._shared.threads, run, lambda: not self._socket.closed
+        )
 
     async def _send(self, type_: str, name: str | None = None, payload: object = None) -> None:
         text = msgspec.json.encode(_Message(type_, name, payload))

@@ -12,6 +12,7 @@ from django.db.models.signals import post_migrate, pre_migrate
 from ister.catalog.search.tables import create_search_tables
 from ister.db.schema import is_upgrade
 from ister.db.sequences import note_sequences, restore_sequences
+from ister.db.write_queue import queue_writes
 
 
 class CatalogConfig(AppConfig):
@@ -24,6 +25,7 @@ class CatalogConfig(AppConfig):
         post_migrate.connect(create_search_tables, sender=self)
         post_migrate.connect(restore_sequences, sender=self)
         connection_created.connect(_switch_off_jit)
+        connection_created.connect(queue_writes)
 
 
 def _switch_off_jit(connection: BaseDatabaseWrapper, **_: object) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import BinaryIO
@@ -13,9 +13,15 @@ from aiohttp import HttpVersion11, web
 from ister.net.payload import Payload
 
 logger = logging.getLogger(__name__)
+IDLE_S = 30  # A connection that sends no whole request for this long is closed.
 # Apart from the views' threads, so that stalled sources hold up no other request.
 fetchers = ThreadPoolExecutor(64, "fetch")
 _ONE_RANGE = re.compile(r"\s*bytes\s*=\s*([0-9]{0,40})\s*-\s*([0-9]{0,40})\s*", re.IGNORECASE)
+
+
+def http_server(handle: Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]) -> web.Server:
+    """Return a server that keeps no access log, as stream tokens travel in URLs."""
+    return web.Server(handle, access_log=None, auto_decompress=False, keepalive_timeout=IDLE_S)
 
 
 async def send(

@@ -9,42 +9,53 @@ import re
 import resource
 import sys
 from concurrent.futures import CancelledError
+from functools import partial
 from typing import Any
 from urllib.parse import unquote_to_bytes
 
 from aiohttp import StreamReader, web
+from django.core.exceptions import PermissionDenied
 from django.core.handlers.wsgi import WSGIHandler, WSGIRequest
 from multidict import CIMultiDict
 
 from ister.api.websocket import Websockets
-from ister.idling import Threads
+from ister.db.work_limit import Work
 from ister.net.payload import Payload
 from ister.net.responses import PayloadResponse
-from ister.net.sender import invite_body, send
+from ister.net.sender import http_server, invite_body, send
 from ister.rest import HttpError
 from ister.server.forwarding import Forwarding
+from ister.server.shares import SharedThreads
 
-VIEW_THREADS = 24
-NODE_THREADS = 6
-# A larger body is streamed to its view, which authenticates the caller before reading it.
+# A larger body is streamed to its view, but only from a caller who has signed in.
 BUFFERED_BODY_BYTES = 1024 * 1024
-BODY_STALL_S = 60
+BODY_STALL_S = 60  # A streamed body may pause this long, and a buffered one take as long in all.
 # A download holds a socket and a file, and a process starts with room for as few as 256.
 OPEN_FILES = 10_240
-_MEDIA_ROUTE = re.compile("/(hls|subtitles|images|comic|epub)/")
 # Its bodies are streamed whatever their size.
 _UPLOAD_ROUTE = re.compile("/library-upload/")
+# Each kind of waiting has threads of its own: the routes, how many, and one user's share.
+_POOLS = {
+    "stream": ("/(hls|subtitles|audio)/|/rest/stream", 24, 12),
+    "picture": ("/(images|comic|epub)/|/rest/getCoverArt", 12, 4),
+    "upload": ("/library-upload/", 24, 20),
+    "node": ("/nodes/", 6, 6),  # Two nodes whose views wait for each other must still answer.
+    "view": ("", 24, 4),
+}
 
 
 class _StreamedBody:
     """`wsgi.input` for a large body: each read waits on the event loop."""
 
-    def __init__(self, request: web.BaseRequest) -> None:
+    def __init__(self, request: web.BaseRequest, work: Work) -> None:
         self._request = request
+        self._work = work
         self._loop = asyncio.get_running_loop()
         self.is_invited = False
 
     def read(self, size: int) -> bytes:
+        if self._work.caller is None:
+            raise PermissionDenied
         try:
             return asyncio.run_coroutine_threadsafe(self._read(size), self._loop).result()
         except (CancelledError, asyncio.CancelledError):
@@ -64,12 +75,14 @@ class Front:
     def __init__(self) -> None:
         self._django = WSGIHandler()
         self._forwarding = Forwarding.configured()
-        self.threads = Threads(VIEW_THREADS, "view")
-        self.websockets = Websockets(self.threads)
-        # These wait for encoders and decoders, and must not starve the other views.
-        self.media_threads = Threads(VIEW_THREADS, "media")
-        # Two nodes whose views all wait for each other must still answer each other.
-        self.node_threads = Threads(NODE_THREADS, "node")
+        self.pools = {
+            re.compile(routes): SharedThreads(size, share, name)
+            for name, (routes, size, share) in _POOLS.items()
+        }
+        self.websockets = Websockets(self._pool_for("/graphql"))
+
+    def _pool_for(self, path: str) -> SharedThreads:
+        return next(pool for routes, pool in self.pools.items() if routes.match(path))
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         length = request.content_length
@@ -80,23 +93,22 @@ class Front:
         if is_websocket and path == "/graphql":
             seen_as = WSGIRequest(environ | {"wsgi.input": io.BytesIO()})
             return await self.websockets.serve(request, seen_as)
-        streamed = None
+        streamed, work = None, Work()
         if (length or 0) > BUFFERED_BODY_BYTES or _UPLOAD_ROUTE.match(request.raw_path):
-            environ["wsgi.input"] = streamed = _StreamedBody(request)
+            environ["wsgi.input"] = streamed = _StreamedBody(request, work)
         else:
             await invite_body(request)
             try:
-                body = await _read(request.content, BUFFERED_BODY_BYTES + 1)
+                async with asyncio.timeout(BODY_STALL_S):
+                    body = await _read(request.content, BUFFERED_BODY_BYTES + 1)
             except OSError:
                 return web.Response(status=408)
             if len(body) > BUFFERED_BODY_BYTES:
                 return web.Response(status=411, text="A body over 1 MiB needs a Content-Length.")
             environ |= {"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))}
-        threads = self.media_threads if _MEDIA_ROUTE.match(path) else self.threads
-        if path.startswith("/nodes/"):
-            threads = self.node_threads
-        loop = asyncio.get_running_loop()
-        status, headers, content = await loop.run_in_executor(threads, self._answer, environ)
+        status, headers, content = await self._pool_for(path).run(
+            environ, work, partial(self._answer, environ), lambda: request.transport is not None
+        )
         if isinstance(content, Payload):
             return await send(request, content, headers)
         response = web.Response(status=status, headers=headers, body=content)
@@ -117,8 +129,7 @@ class Front:
 
 class _Runner(web.ServerRunner):
     def __init__(self, front: Front) -> None:
-        # No access log: stream tokens travel in URLs.
-        server = web.Server(front.handle, access_log=None, auto_decompress=False)
+        server = http_server(front.handle)
         super().__init__(server, shutdown_timeout=1)
         self._front = front
 

@@ -7,11 +7,14 @@ from http import HTTPStatus
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
+from ister.accounts.authentication import session_user
+from ister.db.work_limit import WorkLimitError, check_work
 from ister.logs import is_database_outage
 from ister.net.responses import problem
 
 logger = logging.getLogger(__name__)
 Handler = Callable[[HttpRequest], HttpResponse]
+_FORMS = ("multipart/form-data", "application/x-www-form-urlencoded")
 _OUTAGE_RETRY_S = 5
 _PREFLIGHT_KEPT_S = 7200
 _EXPOSED = "Content-Range, Accept-Ranges, Content-Length, ETag, Retry-After"
@@ -53,10 +56,25 @@ def secure_cookies(get_response: Handler) -> Handler:
     return answer
 
 
+def sign_in_before_forms(get_response: Handler) -> Handler:
+    """Look at the session before the CSRF check reads a form, which may be a large one."""
+
+    def answer(request: HttpRequest) -> HttpResponse:
+        if request.method == "POST" and request.content_type in _FORMS:
+            session_user(request)
+        return get_response(request)
+
+    return answer
+
+
 class DatabaseOutages(MiddlewareMixin):
     """Tell a program to come back, where Django would send it the error page for people."""
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        try:
+            check_work()
+        except WorkLimitError as refusal:
+            return problem(refusal.http_status, str(refusal))
         if not is_database_outage(error) or "text/html" in request.headers.get("Accept", ""):
             return None
         logger.warning("The database failed: %s", error)

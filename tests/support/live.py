@@ -41,9 +41,8 @@ def live_front():
         asyncio.run_coroutine_threadsafe(_cancel_other_tasks(), loop).result()
         loop.call_soon_threadsafe(loop.stop)
         thread.join()
-        front.threads.shutdown()
-        front.media_threads.shutdown()
-        front.node_threads.shutdown()
+        for pool in front.pools.values():
+            pool.shutdown()
         loop.close()
         connection_created.disconnect(note)
         for connection in opened:

@@ -27,6 +27,7 @@ from ister.api.engine.context import Context
 from ister.api.engine.declare import EVENT_SOURCES
 from ister.api.engine.executor import Executor, ReplyTooLarge
 from ister.api.engine.limits import MAX_TOKENS, check_shape
+from ister.db.work_limit import WorkLimitError, check_work
 from ister.errors import ForbiddenError, IsterError, NotFoundError, UnauthorizedError
 
 logger = logging.getLogger(__name__)
@@ -108,9 +109,12 @@ def execute(context: Context, operation: Operation, event: object = None) -> Rep
             operation.name,
             execution_context_class=Executor,
         )
-    except ReplyTooLarge as limit:
-        refusal = IsterError(f"The reply passes the limit of {limit}. Ask for smaller pages.")
+        check_work()
+    except WorkLimitError as refusal:
         return {"data": None, "errors": _formatted([refusal])}
+    except ReplyTooLarge as limit:
+        too_large = IsterError(f"The reply passes the limit of {limit}. Ask for smaller pages.")
+        return {"data": None, "errors": _formatted([too_large])}
     finally:
         context.peers.clear()
     if result.errors:

@@ -12,6 +12,7 @@ from ister.catalog.kinds import DirectoryPurpose
 from ister.catalog.nodes import reachable_directories, this_node
 from ister.catalog.shared_values import node_key
 from ister.catalog.sources import storage_of
+from ister.db.work_limit import note_caller
 from ister.errors import ForbiddenError, IsterError, UnauthorizedError
 from ister.net.responses import problem
 from ister.rest import body_length, route
@@ -28,6 +29,7 @@ class _HasNodeToken(BasePermission):
             raise UnauthorizedError(
                 "The node token is not valid. Give all nodes the same time and ISTER_SECRET_KEY."
             )
+        note_caller("node")
         return True
 
 
