@@ -2,6 +2,7 @@
 
 from collections import deque
 from dataclasses import dataclass, replace
+from itertools import chain, count
 
 from ister.catalog import libraries
 from ister.catalog.kinds import LibraryType
@@ -54,18 +55,21 @@ def add_location(
         adopted = [_known(directory, "", library_type, name)]
     elif around := libraries.directory_around(location):
         adopted = [_known(*around, library_type, name)]
+        libraries.bring_back(around[0], location)
     else:
         location = parse_location(typed)
         named = Library.objects.filter(name=name).first() if name else None
         library_type = library_type or (named.type if named else None)
         if library_type or name:
             kind = LibraryType(library_type) if library_type else infer_type(location)
-            proposals = [Proposal(name or _free_name(location.name, kind), location, kind)]
+            proposals = [Proposal(name or _free_name(location, kind), location, kind)]
         else:
             proposals = propose(location)
         adopted = [_add(proposal) for proposal in proposals]
-        if proposals and proposals[0].location != location:
-            adopted[-1] = replace(adopted[-1], left_out=_loose_files_notice(location))
+        if proposals:
+            loose = _loose_files_notice(location) if proposals[0].location != location else ""
+            notices = filter(None, (loose, _removed_notice(location)))
+            adopted[-1] = replace(adopted[-1], left_out="\n".join(notices))
     for found in adopted if dlna else ():
         assert found.directory.library is not None
         libraries.share_over_dlna(found.directory.library, True)
@@ -82,12 +86,24 @@ def propose(location: Location) -> list[Proposal]:
             if _is_scanned_folder(entry, entry.name)
         ]
         telling = sum(naming.type_for_folder_name(place.name) is not None for place in inner)
-        if libraries.directories_inside(location) or (
-            telling and telling >= MIN_TELLING_SHARE * len(inner)
+        removed = libraries.removed_inside(location)
+        if (
+            libraries.directories_inside(location)
+            or removed
+            or (telling and telling >= MIN_TELLING_SHARE * len(inner))
         ):
-            places = inner
+            left_out = {location.child(path) for path in removed}
+            places = [p for p in inner if p not in left_out or libraries.directory_at(p)]
     types = {place: infer_type(place) for place in places}
-    return [Proposal(_free_name(place.name, kind), place, kind) for place, kind in types.items()]
+    return [Proposal(_free_name(place, kind), place, kind) for place, kind in types.items()]
+
+
+def _removed_notice(location: Location) -> str:
+    paths = sorted(libraries.removed_inside(location))
+    names = [repr(legible(p)) for p in paths if not libraries.directory_at(location.child(p))]
+    if not names:
+        return ""
+    return f"Left out what was removed: {', '.join(names)}. To add one again, name its folder."
 
 
 def _loose_files_notice(split: Location) -> str:
@@ -152,9 +168,17 @@ def _is_scanned_folder(entry: Entry, path: str) -> bool:
     return is_folder and naming.skip_folder(LibraryType.FOLDER, legible(path)) is None
 
 
-def _free_name(name: str, kind: LibraryType) -> str:
-    taken = Library.objects.filter(name=name).exclude(type=kind).exists()
-    return f"{name} ({kind})" if taken else name
+def _free_name(location: Location, kind: LibraryType) -> str:
+    """Return a name for its library. What was closed does not join one by its name alone."""
+    name, namesakes = location.name, Library.objects.filter(name=location.name)
+    if namesakes.exclude(type=kind).exists():
+        name = f"{name} ({kind})"
+    if closed := {
+        old.name for old in libraries.former_libraries(location) if not old.visible_to_all
+    }:
+        taken = set(Library.objects.values_list("name", flat=True)) - closed
+        return next(n for n in chain([name], (f"{name} {n}" for n in count(2))) if n not in taken)
+    return name
 
 
 def _add(proposal: Proposal) -> Adopted:

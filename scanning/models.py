@@ -14,6 +14,14 @@ class FullWalk(models.Model):
     finished_at = models.DateTimeField()
 
 
+class Upkeep(models.Model):
+    """What a directory's last scan left for its next one."""
+
+    directory = models.OneToOneField(Directory, models.CASCADE, related_name="+")
+    walked_at = models.DateTimeField()  # To tell how far the clock has moved since.
+    tidied_revision = models.BigIntegerField(default=0)  # Of its library.
+
+
 class WalkRequest(models.Model):
     directory = models.ForeignKey(Directory, models.CASCADE, related_name="+")
     path = models.TextField()  # A file or folder that changed; "" for everything.

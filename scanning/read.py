@@ -28,12 +28,14 @@ from scanning.read_task import STREAM_COLUMNS, Reading, ReadTask, prefetch, read
 from scanning.register.groups import register_next
 from scanning.scans import request_scan
 from scanning.walk.compare import LISTING_FAILURES
+from scanning.walk.missing import left_since_walk
 
 FILE_TIMEOUT_S = 120
 COMMIT_FILES = 1000
 COMMIT_EVERY_S = 3
 _DECODER_BATCH = 100
-_OK, _MISSING = FileState.OK.value, FileState.MISSING.value
+_OK = FileState.OK.value
+_NOT_TO_READ = (FileState.MISSING.value, FileState.SKIPPED.value)
 Result = Outcome[ReadTask, Reading]
 
 
@@ -74,13 +76,7 @@ def read(run: Run) -> bool:
 
 
 def _has_left(storage: Storage, result: Result) -> bool:
-    """Say whether a file is gone: a failed stat, on a local disk. Elsewhere it may be an outage."""
-    if isinstance(result.error, OSError) and storage.spec.kind == StorageKind.LOCAL:
-        try:
-            storage.stat(result.input.path)
-        except OSError:
-            return True
-    return False
+    return isinstance(result.error, OSError) and left_since_walk(storage, result.input.path)
 
 
 class _Supply:
@@ -153,7 +149,7 @@ def _commit(run: Run, results: list[Result]) -> set[int]:
             task, reading, error = by_id[pk]
             version, state, cause, reason = _verdict(reading, error)
             overtaken = (revision, path, role) != (task.revision, task.path, task.role)
-            if overtaken or old[0] == _MISSING or (not version and old == [state, reason]):
+            if overtaken or old[0] in _NOT_TO_READ or (not version and old == [state, reason]):
                 continue
             # After an outage, what is known of these bytes still holds, and so does their analysis.
             reading = reading or (Reading() if version else Reading(facts_json, duration_ms))

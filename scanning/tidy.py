@@ -1,20 +1,21 @@
 """The `tidy` stage: what can only be decided once a whole scan is in."""
 
-from datetime import timedelta
+from itertools import chain
 
-from django.utils import timezone
+from django.db.models import Q, Sum
 
-from ister.catalog.changes import Change, changing
+from ister.catalog import orphans, stand_ins
+from ister.catalog.changes import changing
 from ister.catalog.kinds import LibraryType
-from ister.catalog.models import Directory, File, Folder, Metadata
-from ister.catalog.orphans import delete_abandoned_items
-from ister.db import bulk
+from ister.catalog.models import Library
+from ister.catalog.nodes import reachable_directories, running_nodes
 from ister.db.schema import refresh_statistics
 from ister.jobs.run import Run
 from ister.jobs.todo import pending_jobs
+from scanning.models import Upkeep
 from scanning.register.collaborations import settle_collaborations
+from scanning.walk import copies, missing
 
-MISSING_FILES_KEPT = timedelta(days=30)
 _EARLIER_STAGES = ("walk", "read", "game_trees", "register")
 
 
@@ -23,29 +24,40 @@ def tidy(run: Run) -> bool:
     library = directory.library
     assert library is not None
     refresh_statistics()
-    # A file that left one directory may be about to turn up in another. Its tidy comes later.
-    unsettled = pending_jobs().filter(directory__library=library, stage__in=_EARLIER_STAGES)
     with run.commit(), changing(library.pk) as change:
-        if unsettled.exists():
-            return False
-        _forget_long_missing(change, directory)
-        if library.type == LibraryType.MUSIC:
+        missing.forget_long_missing(change, directory)
+    upkeep, revision = Upkeep.objects.filter(directory=directory), _catalog_revision()
+    has_news = not upkeep.filter(tidied_revision=revision).exists()
+    if has_news:
+        stand_ins.end_loans()
+        for _ in chain(
+            orphans.pass_to_successors(), copies.pair_missing_files(), copies.pair_former_files()
+        ):
+            run.check()
+        orphans.rehome_playlists()
+    # A file that left one directory may be about to turn up in another. Its tidy comes later.
+    if _is_being_scanned(library):
+        return False
+    if library.type == LibraryType.MUSIC:
+        with run.commit(), changing(library.pk) as change:
             settle_collaborations(change, library.pk)
-    for _ in delete_abandoned_items(library.pk):
+        if has_news:
+            stand_ins.lend(stand_ins.same_recordings(library.pk))
+    for _ in orphans.delete_abandoned_items(library.pk):
         run.check()
+    upkeep.update(tidied_revision=revision)
     return False
 
 
-def _forget_long_missing(change: Change, directory: Directory) -> None:
-    long_missing = File.objects.filter(missing_since__lt=timezone.now() - MISSING_FILES_KEPT)
-    file_ids = [
-        pk for pk, owner in long_missing.values_list("pk", "directory") if owner == directory.pk
-    ]
-    change.files.update(file_ids)
-    change.described.update(
-        Metadata.objects.filter(file__among=file_ids).values_list("item", flat=True)
-    )
-    bulk.delete(File, file_ids)
-    gone = Folder.objects.filter(directory=directory, missing=True, is_playlist=False)
-    while folder_ids := list(gone.filter(files=None, children=None).values_list("pk", flat=True)):
-        bulk.delete(Folder, folder_ids)
+def _catalog_revision() -> int:
+    """Return a number that grows with every change in any library."""
+    return int(Library.with_removed.aggregate(total=Sum("revision"))["total"])
+
+
+def _is_being_scanned(library: Library) -> bool:
+    """Say whether a scan is under way. One that keeps failing, or whose node is away, is not."""
+    nodes = running_nodes()
+    attended = Q(directory__in=reachable_directories()) | Q(directory__node__in=nodes)
+    attended |= Q(directory__attached_nodes__in=nodes)
+    jobs = pending_jobs().filter(directory__library=library, stage__in=_EARLIER_STAGES)
+    return jobs.filter(attended, attempts=0).exists()

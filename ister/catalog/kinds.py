@@ -60,6 +60,9 @@ class FileState(StrEnum):
     MISSING = "missing"
 
 
+HIDDEN_CAUSE = "ignore-file"  # Of a file that is skipped because an ignore file hides it.
+
+
 class StreamType(StrEnum):
     VIDEO = "video"
     AUDIO = "audio"

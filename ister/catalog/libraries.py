@@ -4,19 +4,20 @@ import os
 import socket
 from contextlib import suppress
 from operator import attrgetter
+from urllib.parse import unquote
 
 from django.db import transaction
 
 from ister.catalog.changes import changing
 from ister.catalog.kinds import DirectoryPurpose, FileState, LibraryType
 from ister.catalog.locations import Location
-from ister.catalog.models import Directory, Library
+from ister.catalog.models import Directory, Folder, Library, LibraryGrant
 from ister.catalog.nodes import this_node
 from ister.db.schema import lock_libraries
 from ister.errors import IsterError, NotFoundError
 from ister.storage.base import StorageKind, describe
 from ister.storage.config import connection_named
-from ister.storage.names import from_disk, to_disk
+from ister.storage.names import from_disk, parent_of, to_disk
 from ister.storage.source import open_storage
 
 MAX_NAME_LENGTH = 200
@@ -53,6 +54,41 @@ def directory_around(location: Location) -> tuple[Directory, str] | None:
     return None
 
 
+def root_location(directory: Directory) -> str:
+    """Return the path or URL to which its files' paths are joined, without links or a login."""
+    place = _resolved(Location(StorageKind(directory.kind), directory.shown_location))
+    return parent_of(place.text) if directory.single_file else place.text.rstrip("/")
+
+
+def removed_inside(location: Location) -> set[str]:
+    """Return the paths in this location that were removed, and that nobody has named since."""
+    outer = _resolved(location)
+    places = (place for _, _, place in _former_locations(location.kind) if outer.contains(place))
+    paths = {place.text[len(outer.text) :].lstrip("/") for place in places}
+    return set(map(unquote, paths)) if location.kind is StorageKind.FTP else paths
+
+
+def former_libraries(location: Location) -> list[Library]:
+    """Return the libraries from which this location, or one in or around it, was removed."""
+    wanted = _resolved(location)
+    return [
+        library
+        for library, _, place in _former_locations(location.kind)
+        if place.text == wanted.text or place.contains(wanted) or wanted.contains(place)
+    ]
+
+
+def bring_back(directory: Directory, location: Location) -> None:
+    """Let a directory hold the removed folder that this location inside it is, or lies in."""
+    root = _resolved(Location(location.kind, directory.location))
+    wanted = _resolved(location)
+    for library, text, place in _former_locations(location.kind):
+        if root.contains(place) and (place.text == wanted.text or place.contains(wanted)):
+            _forget_location(library, text)
+            parent = parent_of(place.text[len(root.text) :].lstrip("/"))
+            Folder.objects.filter(directory=directory, path=parent).update(signature="")
+
+
 @transaction.atomic
 def add_directory(
     library_name: str,
@@ -83,6 +119,9 @@ def add_directory(
             single_file=location.single_file,
             node=this_node() if location.kind is StorageKind.LOCAL else None,
         )
+        for former, text, place in _former_locations(location.kind):
+            if place.text == _resolved(location).text:
+                _forget_location(former, text)
         with changing(library.pk) as change:
             change.everything = True
     elif directory.library != library:
@@ -116,21 +155,50 @@ def _library(name: str, library_type: str, location: Location) -> Library:
     if library_type not in SCANNED_TYPES:
         raise IsterError(f"{library_type!r} is no library type. Use {', '.join(SCANNED_TYPES)}.")
     library = Library.with_removed.filter(name=name).first()
-    if library is not None and library.type != library_type:
-        if not library.removed:
+    if library is not None and not library.removed:
+        if library.type != library_type:
             raise IsterError(
                 f"The library {name} has the type {library.type}, not {library_type}. "
                 "Choose another name, or remove it first."
             )
+        return library
+    formers = [*former_libraries(location), *filter(None, [library])]
+    if library is not None and library.type != library_type:
         _save(library, name=f"{name} (removed {library.pk})")
         library = None
-    if library is None:
-        removed = Library.with_removed.filter(removed=True, type=library_type)
-        library = next((old for old in removed if location.text in old.former_locations), None)
-    if library is None:
-        return Library.objects.create(name=name, type=library_type)
+    removed = (old for old in formers if old.removed and old.type == library_type)
+    returning = (old for old in removed if location.text in old.former_locations)
+    library = library or next(returning, None)
+    library = library or Library.objects.create(name=name, type=library_type)
+    _inherit_access(library, formers)
     _save(library, name=name, removed=False)
     return library
+
+
+def _inherit_access(library: Library, formers: list[Library]) -> None:
+    """Open a new or returning library to nobody who did not see all that it is made from."""
+    closed = [former for former in formers if not former.visible_to_all]
+    if granted := [set(f.grants.values_list("user", flat=True)) for f in closed or formers]:
+        users = set.intersection(*granted)
+        library.grants.exclude(user__in=users).delete()
+        for user_id in users:
+            LibraryGrant.objects.get_or_create(user_id=user_id, library=library)
+    if closed:
+        _save(library, visible_to_all=False)
+
+
+def _former_locations(kind: StorageKind) -> list[tuple[Library, str, Location]]:
+    """Return each removed location with its library, as it is stored and as it resolves."""
+    return [
+        (library, text, _resolved(Location(kind, text)))
+        for library in Library.with_removed.order_by("pk")
+        for text in library.former_locations
+        if text.startswith("/") == (kind is StorageKind.LOCAL)
+    ]
+
+
+def _forget_location(library: Library, text: str) -> None:
+    _save(library, former_locations=[other for other in library.former_locations if other != text])
 
 
 def _save(row: Library | Directory, **values: object) -> bool:

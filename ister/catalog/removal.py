@@ -12,7 +12,8 @@ from django.db import connection
 
 from ister import config
 from ister.catalog.changes import Change, changing
-from ister.catalog.models import Directory, File, ItemFile, Library, Line
+from ister.catalog.former_files import forget_files
+from ister.catalog.models import Directory, Library, Line
 from ister.catalog.orphans import delete_abandoned_items
 from ister.catalog.search.index import index_pending
 from ister.db import bulk
@@ -32,7 +33,7 @@ def remove_directory(directory: Directory) -> None:
 
 
 def remove_library(library: Library) -> int:
-    """Return how many items stay, hidden, until the same name or location is added again."""
+    """Return how many items stay, hidden, until their files are added again."""
     _take_turns(removal_steps(library, library.directories.all()))
     with changing(library.pk) as change:
         change.everything = True
@@ -75,7 +76,7 @@ def _emptying(directory: Directory) -> Iterator[None]:
         yield
     for file_ids in bulk.chunked(directory.files.values_list("pk", flat=True), FILES_A_STEP):
         with _changing(directory) as change:
-            _delete_files(change, file_ids)
+            forget_files(change, directory, file_ids, removed=True)
         yield
 
 
@@ -88,17 +89,11 @@ def _changing(directory: Directory) -> Iterator[Change]:
         yield change
 
 
-def _delete_files(change: Change, file_ids: list[int]) -> None:
-    change.relinked.update(
-        ItemFile.objects.filter(file__among=file_ids).values_list("item", flat=True)
-    )
-    bulk.delete(File, file_ids)
-
-
 def _delete_directory(directory: Directory, library: Library) -> None:
     with _changing(directory) as change:
+        library.refresh_from_db(fields=["former_locations"])
         library.former_locations = sorted({*library.former_locations, directory.location})
         library.save(update_fields=["former_locations"])
         scanned_meanwhile = list(directory.files.values_list("pk", flat=True))
-        _delete_files(change, scanned_meanwhile)
+        forget_files(change, directory, scanned_meanwhile, removed=True)
         bulk.delete(Directory, [directory.pk])

@@ -1,9 +1,11 @@
 """What someone made never goes with its item: it passes to a successor, or keeps the item alive."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
+from django.apps import apps
 from django.db import IntegrityError, transaction
 from django.db.models import ForeignObjectRel, Model, QuerySet
 
@@ -55,7 +57,24 @@ def transfer_user_data(item_id: int, successor_id: int) -> None:
                 move_row(rows.model, row_id, field, successor_id)
 
 
-def move_row(model: type[Model], row_id: int, field: str, item_id: int) -> None:
-    """Give a row to an item, unless a constraint says that the item has such a row already."""
+def user_rows_by_file(file_ids: Collection[int]) -> dict[int, dict[str, list[int]]]:
+    """Return the ids, by model, of the plays, marks and the like that name each file."""
+    found: dict[int, dict[str, list[int]]] = defaultdict(dict)
+    for rows, _ in user_rows():
+        if hasattr(rows.model, "file"):
+            for file_id, row_ids in bulk.grouped(rows, "file_id", file_ids, "pk").items():
+                found[file_id][rows.model._meta.label] = row_ids
+    return dict(found)
+
+
+def give_file(row_ids: Mapping[str, Iterable[int]], file_id: int) -> None:
+    """Have the rows that `user_rows_by_file` returned name another file."""
+    for label, own in row_ids.items():
+        for row_id in own:
+            move_row(apps.get_model(label), row_id, "file", file_id)
+
+
+def move_row(model: type[Model], row_id: int, field: str, owner_id: int) -> None:
+    """Give a row to an item or a file, unless a constraint says that it has such a row already."""
     with suppress(IntegrityError), transaction.atomic():
-        model._base_manager.filter(pk=row_id).update(**{field: item_id})
+        model._base_manager.filter(pk=row_id).update(**{field: owner_id})

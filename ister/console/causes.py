@@ -32,6 +32,14 @@ _CAUSES = {
         "Put them back and their history returns. If you deleted them, they leave this list "
         "after 30 days.",
     ),
+    "ignore-file": Cause(
+        "Hidden by an ignore file",
+        "To show one, change or delete the ignore file that its reason names.",
+        is_harmless=True,
+    ),
+    "removed": Cause(
+        "Folders that were removed", "Add one again to bring it back.", is_harmless=True
+    ),
     "no-episode-number": Cause("No episode number", "Rename each like “Show S01E02.mkv”."),
     "no-show": Cause("Episodes outside a show’s folder", "Move each to “Show/Season 01/”."),
     "library-type": Cause("In the wrong kind of library", "Move each to a library of its kind."),

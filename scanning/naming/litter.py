@@ -15,6 +15,7 @@ TOO_LONG = Ignored(
 NO_NAME = Ignored("no-name", "The path names no file. Give a file's path inside the library.")
 _HIDDEN_FILE = Ignored("hidden", "The name starts with a dot, which hides it. Remove the dot.")
 _SYSTEM_FILE = Ignored("system", "An operating system's own file, not media. Nothing to fix.")
+_IGNORE_FILE = Ignored("system", "It hides its folder, or what its patterns match. Nothing to fix.")
 _UNFINISHED = Ignored(
     "unfinished", "An unfinished download. It is picked up once it has its final name."
 )
@@ -26,6 +27,7 @@ _SYSTEM_FOLDERS = word_set(
     separator="|",
 )
 _SYSTEM_FILES = frozenset({"thumbs.db", "ehthumbs.db", "desktop.ini"})
+_IGNORE_FILES = frozenset({".ignore", ".nomedia", ".plexignore"})
 _UNFINISHED_EXTENSIONS = word_set(
     "part partial crdownload download opdownload filepart tmp !qb !ut aria2"
 )
@@ -59,7 +61,19 @@ def litter_file(name: str, extension: str) -> Ignored | None:
     if len(name) > MAX_NAME_CHARS:
         return TOO_LONG
     if name[:1] == "." and _is_hidden(name):
+        if is_ignore_file(name):
+            return _IGNORE_FILE
         return _SYSTEM_FILE if name.lower().startswith(("._", ".ds_store")) else _HIDDEN_FILE
     if extension in ("db", "ini") and name.lower() in _SYSTEM_FILES:
         return _SYSTEM_FILE
     return _UNFINISHED if extension in _UNFINISHED_EXTENSIONS else None
+
+
+def is_ignore_file(name: str) -> bool:
+    return name.lower() in _IGNORE_FILES
+
+
+def is_litter(name: str, *, is_folder: bool) -> bool:
+    """Say whether systems leave such a name behind, as they do in an unmounted mount point."""
+    why = litter_folder(name) if is_folder else litter_file(name, name.rpartition(".")[2].lower())
+    return why is not None and why.cause in ("system", "hidden")

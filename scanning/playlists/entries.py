@@ -6,7 +6,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote_to_bytes
 
 from ister.catalog.identity import sort_key
-from ister.catalog.kinds import FileState
+from ister.catalog.kinds import HIDDEN_CAUSE, FileState
 from ister.media.formats import Format, Medium, format_of
 from ister.media.text import clean_text
 from ister.net import hls, urls
@@ -138,6 +138,8 @@ def _add_local(
         result.skipped.append((entry.target, "its extension is not that of a media file"))
     elif file is None or file.state == FileState.MISSING:
         result.not_found.setdefault(row.target, row)
+    elif kind.medium is Medium.PLAYLIST and file.cause == HIDDEN_CAUSE:
+        result.skipped.append((entry.target, "an ignore file hides it"))
     elif kind.medium is Medium.PLAYLIST:
         source = files.source_of(file.directory_id, file.path, file.size)
         address = Address(files.path_of(file), loaded.public, source)

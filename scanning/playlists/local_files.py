@@ -5,6 +5,7 @@ So an entry can reach nothing that a scan of a configured directory has not seen
 
 import os
 import posixpath
+import zlib
 from functools import cache, cached_property
 from typing import NamedTuple
 from unicodedata import normalize
@@ -26,6 +27,7 @@ class Found(NamedTuple):
     path: str
     size: int
     state: str
+    cause: str
 
 
 def root_of(directory: Directory) -> str:
@@ -68,6 +70,13 @@ class LocalFiles:
     @cached_property
     def newest_id(self) -> int:
         return File.objects.aggregate(newest=Max("pk"))["newest"] or 0
+
+    @cached_property
+    def ignore_rules(self) -> str:
+        """Return a text that changes with the ignore files, which may hide a nested playlist."""
+        folders = Folder.objects.filter(directory__in=list(self.directories))
+        digests = set(folders.exclude(ignore_rules="").values_list("ignore_rules", flat=True))
+        return f" {zlib.crc32(''.join(sorted(digests)).encode())}" if digests else ""
 
     def find(self, paths: list[str]) -> Found | None:
         return next(filter(None, map(self._find, paths)), None)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from django.conf import settings
 from django.db.models import Q, QuerySet
 
-from ister.catalog.kinds import FileState
+from ister.catalog.kinds import HIDDEN_CAUSE, FileState
 from ister.catalog.models import File, Library, Line
 from ister.catalog.sources import source_of
 from ister.media.facts import UnreadableError
@@ -100,7 +100,7 @@ def _file(line: Line, reference: str, libraries: QuerySet[Library] | None = None
     own = Q(directory__library=line.folder.directory.library_id)
     others = Library.objects.filter(dlna=True) if libraries is None else libraries
     files = File.objects.filter(own | Q(directory__library__in=others)).select_related("directory")
-    present = files.exclude(state=FileState.MISSING)
+    present = files.exclude(state=FileState.MISSING).exclude(cause=HIDDEN_CAUSE)
     file = present.filter(pk=int(reference.removeprefix(FILE_PREFIX))).first()
     if file is None:
         raise FileNotFoundError("The playlist names a file that is gone or not shared")

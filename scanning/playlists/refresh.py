@@ -78,7 +78,7 @@ def _key(file: File) -> str:
 
 
 def _stamp(file: File, files: LocalFiles) -> str:
-    return f"{VERSION} {file.revision} {list(files.directories)} {file.path}"
+    return f"{VERSION} {file.revision} {list(files.directories)} {file.path}{files.ignore_rules}"
 
 
 def _web_stamp(loaded: Loaded) -> str:

@@ -11,11 +11,13 @@ from ister.media.formats import extension_of
 from ister.storage.base import FOLDER_KINDS, Entry, EntryKind
 from ister.storage.names import join, legible
 from scanning import naming
+from scanning.naming.litter import is_ignore_file
 from scanning.naming.meanings import Extra, Ignored, Meaning
 
 GAME_TREE = "game-tree"  # The cause of paths that get no row, since their game has one.
 MAX_PATH_BYTES = 2000
 TOO_LONG = Ignored("path-too-long", f"The path is over {MAX_PATH_BYTES} bytes. Shorten a folder.")
+REMOVED = Ignored("removed", "This folder was removed. To add it again, name it: ister scan FOLDER")
 _FILE, _OK = EntryKind.FILE, FileState.OK.value  # Python 3.11 is slow to look a member up.
 _EXTRA = FileRole.EXTRA.value
 _FAILURES = {
@@ -44,12 +46,18 @@ class ListedFile(NamedTuple):
 class Differences:
     new: list[ListedFile]
     changed: list[tuple[int, ListedFile]]  # Other bytes.
+    replaced: list[tuple[int, ListedFile]]  # Another file: the old one may have moved.
     restated: list[tuple[int, ListedFile]]  # The same bytes: back again, or understood otherwise.
     gone: list[int]
 
 
 def signature(digest: str) -> str:
     return f"{naming.NAMING_VERSION}:{digest}"
+
+
+def unmatched(stored_signature: str) -> str:
+    """Return a signature that no listing has, and that still tells the naming rules."""
+    return stored_signature and stored_signature.partition(":")[0]
 
 
 def is_outdated(stored_signature: str) -> bool:
@@ -116,11 +124,20 @@ def sight_skipped(path: str, entry: Entry, why: Ignored) -> ListedFile:
     return ListedFile(path, entry.size, entry.mtime_ns, entry.inode, *verdict)
 
 
+def hide(file: ListedFile, why: Ignored | None) -> ListedFile:
+    """Return a file as skipped, if there is a reason. It keeps its role, and so its items."""
+    if why is None or is_ignore_file(file.path.rpartition("/")[2]):
+        return file
+    return file._replace(state=FileState.SKIPPED.value, cause=why.cause, reason=why.reason)
+
+
 def compare(
     sightings: Iterable[ListedFile], stored: dict[str, tuple[int, ListedFile]], *, reinterpret: bool
 ) -> Differences:
     """Compare a listing with its rows. `reinterpret` says that the naming rules have changed."""
-    new, changed, restated = [], [], []
+    changed: list[tuple[int, ListedFile]] = []
+    replaced: list[tuple[int, ListedFile]] = []
+    new, restated = [], []
     unseen = dict(stored)
     for seen in sightings:
         if seen.path not in unseen:
@@ -130,11 +147,12 @@ def compare(
         if seen is old:
             continue
         if (seen.size, seen.mtime_ns) != (old.size, old.mtime_ns):
-            changed.append((file_id, seen))
+            in_place = seen.inode and seen.inode == old.inode and old.state != FileState.MISSING
+            (changed if in_place else replaced).append((file_id, seen))
         elif reinterpret or seen.role != old.role or _verdict(seen) != _verdict(old):
             restated.append((file_id, seen))
     gone = [file_id for file_id, old in unseen.values() if old.state != FileState.MISSING]
-    return Differences(new, changed, restated, gone)
+    return Differences(new, changed, replaced, restated, gone)
 
 
 def _verdict(file: ListedFile) -> tuple[str, str] | None:

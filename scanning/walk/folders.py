@@ -11,7 +11,7 @@ from ister.db import bulk
 from ister.storage.names import legible, parent_of
 from scanning import naming
 
-_STATE = ("signature", "is_mount", "missing", "error", "group_folder")
+_STATE = ("signature", "is_mount", "missing", "error", "group_folder", "hidden", "ignore_rules")
 _state = attrgetter(*_STATE)
 
 
@@ -24,6 +24,8 @@ class KnownFolder:
     missing: bool = False
     error: str = ""
     group_folder: str = ""
+    hidden: bool = False
+    ignore_rules: str = ""
     is_new: bool = False  # No earlier walk saw it, so it has no files yet.
 
 
@@ -46,9 +48,13 @@ class FolderTree:
             self.unsaved[self._by_path[path]] = None
         return self._by_path[path]
 
+    def has_seen(self, path: str) -> bool:
+        return path in self._by_path
+
     def present_children(self, folder: KnownFolder) -> list[KnownFolder]:
         """Return the subfolders that were there before this walk."""
-        return [child for child in self._children.get(folder.path, ()) if not child.missing]
+        children = self._children.get(folder.path, ())
+        return [child for child in children if child.hidden or not child.missing]
 
     def subtree(self, folder: KnownFolder) -> Iterator[KnownFolder]:
         yield folder

@@ -4,16 +4,13 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from django.db.models import F
-from django.utils import timezone
 
 from ister.catalog.identity import sort_key
-from ister.catalog.kinds import FileRole, FileState
 from ister.catalog.models import File, Folder, Image, Segment, Stream
 from ister.catalog.models.files import STAGE_STAMPS, decode_facts
 from ister.db import bulk
 from ister.media.formats import extension_of, format_of
 from ister.storage.names import legible
-from scanning.models import FullWalk
 from scanning.walk.compare import ListedFile
 
 _COLUMNS = (*ListedFile._fields, "sort_name", "medium", "registered", "folder_id", "directory_id")
@@ -36,7 +33,7 @@ def add(directory_id: int, files: Sequence[tuple[int, ListedFile]]) -> Sequence[
 def restate(directory_id: int, files: Sequence[tuple[int, int, ListedFile]]) -> None:
     """Give rows a new place or verdict. Analysis results stay, and facts where they still hold."""
     for chunk in bulk.chunked(files):
-        _flag_folders(_folders_of([file_id for file_id, _, _ in chunk]))
+        flag_folders_of([file_id for file_id, _, _ in chunk])
         still_read = _read_versions_that_hold({pk: file for pk, _, file in chunk})
         bulk.update(
             File,
@@ -79,23 +76,9 @@ def forget_listings_of(file_ids: Collection[int]) -> None:
     bulk.update(Folder, ("signature",), [("", folder_id) for folder_id in _folders_of(file_ids)])
 
 
-def mark_missing(directory_id: int, file_ids: Collection[int]) -> None:
-    """Mark files as missing. A skipped file's row is deleted, as nothing hangs on it."""
+def flag_folders_of(file_ids: Collection[int]) -> None:
+    """Have `register` look at the folders of these files."""
     _flag_folders(_folders_of(file_ids))
-    # Under a clock that was set back, their days of grace would be over once it is put right.
-    last_walks = FullWalk.objects.filter(directory=directory_id)
-    since = max([timezone.now(), *last_walks.values_list("finished_at", flat=True)])
-    if file_ids:
-        # The walk of another directory may have found some of them there in the meantime.
-        files = File.objects.filter(pk__among=file_ids, directory=directory_id)
-        files.filter(role=FileRole.IGNORED, links=None).delete()
-        files.update(
-            state=FileState.MISSING,
-            cause="missing",
-            reason="The file is no longer there. Its history is kept for its return.",
-            missing_since=since,
-            registered=False,
-        )
 
 
 def _values(directory_id: int, folder_id: int, file: ListedFile) -> tuple[Any, ...]:

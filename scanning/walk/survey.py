@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
+from django.db.models import Q
+
 from ister.catalog.models import Folder
 from ister.jobs.decoders import Out, Outcome, scan_process_count
 from ister.jobs.run import Run
@@ -18,7 +20,8 @@ _MAX_FOLDERS_AT_ONCE = 250
 
 def changed_folders(run: Run, spec: StorageSpec) -> list[str]:
     """Return the known folders whose listing changed. Whatever is new lies in or below them."""
-    known = Folder.objects.filter(directory=run.directory, is_playlist=False, missing=False)
+    there = Q(missing=False) | Q(hidden=True)
+    known = Folder.objects.filter(there, directory=run.directory, is_playlist=False)
     rows = known.values_list("path", "signature", "error")
     signatures = {"": ""} | {path: "" if error else signature for path, signature, error in rows}
     changed = [path for path, signature in signatures.items() if not signature]

@@ -3,11 +3,11 @@
 import logging
 from collections.abc import Callable
 
-from django.db.models import Q
 from django.utils import timezone
 
-from ister.catalog.kinds import FileRole, FileState
-from ister.catalog.models import Directory, File
+from ister.catalog.libraries import removed_inside
+from ister.catalog.locations import Location
+from ister.catalog.models import Directory
 from ister.catalog.sources import storage_of
 from ister.db import bulk
 from ister.jobs.run import Run
@@ -18,13 +18,13 @@ from scanning import naming
 from scanning.models import FullWalk, WalkRequest
 from scanning.naming.meanings import Ignored
 from scanning.scans import request_scan
-from scanning.walk import companions, compare, listings, rows
+from scanning.walk import companions, compare, listings, missing, rows
 from scanning.walk.change_writer import ChangeWriter
 from scanning.walk.folders import FolderTree, KnownFolder
+from scanning.walk.markers import Rules
 from scanning.walk.survey import changed_folders
 
 logger = logging.getLogger(__name__)
-_LITTER = frozenset({"lost+found", "Thumbs.db", "desktop.ini", "@eaDir"})
 _ABSENT = (
     "{}, so its disk may be offline. Nothing was changed. If the files really are gone, say so "
     "with `ister scan --confirm-gone`."
@@ -35,6 +35,7 @@ def walk(run: Run) -> bool:
     requests = list(WalkRequest.objects.filter(directory=run.directory))
     if not requests:
         return False
+    missing.count_time(run.directory)
     storage = storage_of(run.directory)
     trees, folders = {request.path for request in requests}, []
     # Where each listing waits for a network, the walk's own looking ahead is faster.
@@ -70,10 +71,12 @@ class _Walker:
         self._confirmed = confirmed
         self._on_the_way = {path for wanted in (*trees, *folders) for path in ancestors(wanted)}
         self._on_the_way.update(folders)
+        location = Location(StorageKind(self._directory.kind), self._directory.location)
+        self._removed = {path for path in removed_inside(location) if not self._tree.has_seen(path)}
 
     def walk(self) -> None:
         root = self._tree.at("")
-        pending = [(root, "" in self._requested or not root.id, False)]
+        pending = [(root, "" in self._requested or not root.id, False, Rules())]
         while pending:
             pending += reversed(self._visit(*pending.pop()))
         self._ledger.close()
@@ -86,18 +89,26 @@ class _Walker:
             Directory.objects.filter(pk=self._directory.pk).update(error=root.error)
 
     def _visit(
-        self, folder: KnownFolder, deep: bool, mounted: bool
-    ) -> list[tuple[KnownFolder, bool, bool]]:
+        self, folder: KnownFolder, deep: bool, mounted: bool, above: Rules
+    ) -> list[tuple[KnownFolder, bool, bool, Rules]]:
         """Note a folder's differences, and return the subfolders to visit."""
         entries = self._list(folder, deep)
-        if entries is None:
+        rules = None if entries is None else self._rules(folder, entries, above)
+        if entries is None or rules is None:
             return []
-        self._tree.change(folder, missing=False, error="", is_mount=mounted)
+        hidden = rules.hides_all is not None
+        if rules.digest != folder.ignore_rules:
+            deep = True
+            # These are saved together, so a walk that is stopped still looks at each next time.
+            for inner in (folder, *self._tree.present_children(folder)):
+                self._tree.change(inner, signature=compare.unmatched(inner.signature))
+        self._tree.change(folder, missing=hidden, hidden=hidden, ignore_rules=rules.digest)
+        self._tree.change(folder, error="", is_mount=mounted)
         self._run.advance(len(entries))
         subfolders, pruned = self._subfolders(folder, entries)
         signature = compare.signature(listings.digest(entries))
         if signature != folder.signature:
-            self._compare(folder, signature, entries, pruned)
+            self._compare(folder, signature, entries, pruned, rules)
         for child in self._tree.present_children(folder):
             if child.path not in subfolders:
                 self._lose(child, entries)
@@ -106,8 +117,17 @@ class _Walker:
             child = self._tree.at(path)
             whole = deep or path in self._requested or not child.signature
             if whole or path in self._on_the_way or is_mount != child.is_mount:
-                visits.append((child, whole, is_mount))
+                visits.append((child, whole, is_mount, rules))
         return visits
+
+    def _rules(self, folder: KnownFolder, entries: list[Entry], above: Rules) -> Rules | None:
+        """Return what is ignored here, or None if that is unknown and the folder has to stay."""
+        try:
+            return above.inside(self._storage, folder.path, entries)
+        except OSError as error:
+            why = f"Its ignore file cannot be read ({describe(error)}), so nothing was changed."
+            self._report(folder, f"{why} Let the account that runs Ister read that file.")
+            return None
 
     def _list(self, folder: KnownFolder, deep: bool) -> list[Entry] | None:
         """Return the entries, or None if the folder is unavailable and has to stay as it is."""
@@ -122,11 +142,7 @@ class _Walker:
             why = _ABSENT.format(f"It cannot be listed ({describe(error)})")
             self._report(folder, why, quietly=overtaken)
             return None
-        sign = None
-        if entries and all(entry.kind is EntryKind.BROKEN for entry in entries):
-            sign = f"Nothing in it can be opened ({entries[0].problem})"
-        elif (not folder.path or folder.is_mount) and _is_bare(entries):
-            sign = "It is suddenly empty"
+        sign = missing.sign_of_absence(entries, is_disk=not folder.path or folder.is_mount)
         if sign and self._holds_media(folder):
             self._report(folder, _ABSENT.format(sign))
             return None
@@ -145,6 +161,8 @@ class _Walker:
         return self._tree_lister
 
     def _why_pruned(self, path: str) -> Ignored | None:
+        if path in self._removed:
+            return compare.REMOVED
         too_long = len(path.encode()) > compare.MAX_PATH_BYTES
         return compare.TOO_LONG if too_long else naming.skip_folder(self._type, legible(path))
 
@@ -169,6 +187,7 @@ class _Walker:
         signature: str,
         entries: list[Entry],
         pruned: list[compare.ListedFile],
+        rules: Rules,
     ) -> None:
         stored = {} if folder.is_new else rows.stored_files([folder.id])
         reinterpret = compare.is_outdated(folder.signature)
@@ -179,6 +198,8 @@ class _Walker:
             {} if reinterpret else stored,
             sizes_known=self._directory.kind in (StorageKind.LOCAL, StorageKind.S3),
         )
+        if rules.digest:
+            sightings = (compare.hide(file, rules.why_hidden(file.path)) for file in sightings)
         found = compare.compare([*sightings, *pruned], stored, reinterpret=reinterpret)
         self._tree.find_group_folder(folder)
         self._ledger.note(folder, signature, found)
@@ -195,11 +216,7 @@ class _Walker:
 
     def _holds_media(self, folder: KnownFolder) -> bool:
         """Say whether the catalog would lose files that nobody has confirmed to be gone."""
-        files = File.objects.filter(directory=self._directory)
-        if folder.path:
-            files = files.filter(path__range=(f"{folder.path}/", f"{folder.path}0"))
-        lost = files.exclude(Q(state=FileState.MISSING) | Q(role=FileRole.IGNORED))
-        return not self._is_confirmed(folder) and lost.exists()
+        return not self._is_confirmed(folder) and missing.holds_media(self._directory, folder.path)
 
     def _is_confirmed(self, folder: KnownFolder) -> bool:
         return any(path in ("", folder.path, *ancestors(folder.path)) for path in self._confirmed)
@@ -209,8 +226,3 @@ class _Walker:
         if error != folder.error and not (quietly or self._run.in_foreground):
             logger.warning("%s: %s", join(self._directory.shown_location, folder.path), error)
         self._tree.change(folder, error=error)
-
-
-def _is_bare(entries: list[Entry]) -> bool:
-    """Say whether it holds only litter, as an unmounted mount point often does."""
-    return all(entry.name.startswith(".") or entry.name in _LITTER for entry in entries)

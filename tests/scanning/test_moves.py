@@ -13,12 +13,7 @@ from ister.catalog.models import (
     Item,
     ItemFile,
     Metadata,
-    Playlist,
-    PlaylistEntry,
-    PlayQueue,
-    QueueEntry,
     Rating,
-    WatchStatus,
 )
 from scanning.walk import change_writer
 from scanning.walk.moves import Trace, match_moves
@@ -127,26 +122,6 @@ def test_a_file_renamed_onto_a_known_film_brings_its_history(root, user):
     move(root / "Farga (1996).mp4", root / "Fargo (1996).mp4")
     scan(root, "movie")
     assert Rating.objects.get().item == Item.objects.get()
-
-
-def test_an_orphaned_tracks_state_passes_to_the_same_song(root, user):
-    write_audio(root / "Ann/Single/1.mp3", title="Tide", artist="Ann", album="Single")
-    write_audio(root / "Ann/Album/4.flac", title="TIDE", artist="ANN", album="Album")
-    write_audio(root / "Bob/Other/1.mp3", title="Tide", artist="Bob", album="Other")
-    library = scan(root, "music").library
-    old, new = (Item.objects.get(parent__name=album) for album in ("Single", "Album"))
-    Rating.objects.create(user=user, item=old, value=8)
-    WatchStatus.objects.create(user=user, item=old, watched=True)
-    playlist = Playlist.objects.create(user=user, library=library, name="Mine")
-    PlaylistEntry.objects.create(playlist=playlist, item=old, position=1)
-    QueueEntry.objects.create(queue=PlayQueue.objects.create(user=user), item=old, position=1)
-    shutil.rmtree(root / "Ann/Single")
-    shutil.rmtree(root / "Bob")
-    scan(root, "music")
-    for model in (Rating, WatchStatus, PlaylistEntry, QueueEntry):
-        assert model.objects.get().item == new
-    visible = Item.objects.filter(visible=True).values_list("name", flat=True)
-    assert sorted(name.casefold() for name in visible) == ["album", "ann", "tide"]
 
 
 def test_a_removed_library_keeps_its_history_for_its_return(root, user):

@@ -1,5 +1,6 @@
 """Files are what is on disk; items are what people watch. User state hangs on items."""
 
+from ister.catalog.models.absences import FormerFile, Loan
 from ister.catalog.models.files import File, Folder, GameTree, Line, Stream
 from ister.catalog.models.items import (
     Alias,

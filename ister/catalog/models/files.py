@@ -31,7 +31,9 @@ class Folder(models.Model):
     sort_name = ExactText()
     is_playlist = models.BooleanField(default=False)
     is_mount = models.BooleanField(default=False)
-    missing = models.BooleanField(default=False)
+    missing = models.BooleanField(default=False)  # Gone or `hidden`: no interface shows it.
+    hidden = models.BooleanField(default=False)  # By an ignore file.
+    ignore_rules = models.TextField(default="")  # A digest of the ignore files in and above it.
     error = models.TextField(default="")  # Why it could not be listed or fetched.
     # A digest of the last listing, which spares an unchanged folder any other query.
     signature = models.TextField(default="")

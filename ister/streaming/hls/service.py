@@ -7,7 +7,7 @@ from functools import partial
 from cachetools import cached
 
 from ister import config
-from ister.catalog.kinds import FileState, StreamType
+from ister.catalog.kinds import HIDDEN_CAUSE, FileState, StreamType
 from ister.catalog.models import Directory, File, Stream
 from ister.catalog.queries.stretches import Stretch
 from ister.catalog.sources import source_of, source_of_text
@@ -107,7 +107,9 @@ def _bitmaps_of(stream: Stream, parts: Parts) -> tuple[BitmapFile, Parts]:
     if extension_of(sidecar.path) != "idx":
         return BitmapFile(0, None), _beside(parts, sidecar)
     path = f"{sidecar.path[:-3]}sub".lower()
-    for other in File.objects.filter(folder=sidecar.folder_id, missing_since=None):
+    for other in File.objects.filter(folder=sidecar.folder_id, missing_since=None).exclude(
+        cause=HIDDEN_CAUSE
+    ):
         if other.path.lower() == path:
             return BitmapFile(stream.sidecar_index, source_of(sidecar)), _beside(
                 parts, other, sidecar
@@ -117,6 +119,7 @@ def _bitmaps_of(stream: Stream, parts: Parts) -> tuple[BitmapFile, Parts]:
 
 def _subtitles_of(file: File, parts: Parts) -> list[Subtitle]:
     streams = file.streams.filter(type=StreamType.SUBTITLE, sidecar__missing_since=None)
+    streams = streams.exclude(sidecar__cause=HIDDEN_CAUSE)
     streams = streams.select_related("sidecar")
     return [
         Subtitle(

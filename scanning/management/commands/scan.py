@@ -6,15 +6,16 @@ from argparse import ArgumentParser
 from collections import Counter
 from typing import Any
 
-from ister.catalog.kinds import FileState
+from ister.catalog.kinds import HIDDEN_CAUSE, FileState
 from ister.catalog.libraries import SCANNED_TYPES, library_named
-from ister.catalog.models import Directory
+from ister.catalog.models import Directory, File
 from ister.catalog.nodes import library_directories
 from ister.command import IsterCommand
 from ister.errors import IsterError
 from ister.jobs import decoders
 from ister.jobs.foreground import drive
 from ister.jobs.stage import Lane, first_stage, stages
+from ister.jobs.todo import pending_jobs
 from scanning import report
 from scanning.add_location import Adopted, add_location
 from scanning.scans import request_scan
@@ -55,6 +56,13 @@ class Command(IsterCommand):
             if stage.lane <= Lane.ANALYSIS or first_stage(stage).name == "walk"
         ]
         unfinished = drive(chosen, directories)
+        # A move also changes the directory at its other end.
+        moved = pending_jobs().filter(stage__in=("read", "register"), attempts=0)
+        walking = pending_jobs().filter(stage="walk").values("directory")
+        others = set(moved.exclude(directory__in=walking).values_list("directory", flat=True))
+        if others - directories.keys():
+            scan_stages = [name for name in chosen if stages()[name].lane is Lane.SCAN]
+            drive(scan_stages, others | directories.keys())
         summary = _summary(list(directories.values()), time.monotonic() - started)
         summary["problems"] += [
             {"location": f"{job.stage} of {job.directory or 'all libraries'}", "error": job.error}
@@ -75,6 +83,8 @@ class Command(IsterCommand):
                 f"{library[state]:,} {state}" for state in FileState if library[state]
             )
             self.stdout.write(f"{library['name']} ({library['type']}): {counts or 'no files'}")
+        if hidden := summary["hidden"]:
+            self.stdout.write(f"Ignore files hid {hidden:,} of the skipped files.")
         for problem in summary["problems"]:
             self.stderr.write(f"Unavailable: {problem['location']}: {problem['error']}")
         for playlist in summary["partly_used"]:
@@ -109,6 +119,9 @@ def _summary(directories: list[Directory], seconds: float) -> dict[str, Any]:
 
     return {
         **totals(sum(by_library.values(), Counter())),
+        "hidden": File.objects.filter(
+            cause__gt="", cause=HIDDEN_CAUSE, directory__in=directories
+        ).count(),
         "seconds": round(seconds, 2),
         "libraries": [
             {"name": library.name, "type": library.type, **totals(counts)}
