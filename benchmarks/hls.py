@@ -2,29 +2,41 @@
 
 The inputs are made in FOLDER once. Ister's time starts with an empty cache, and includes the
 master playlist, the media playlist and the transfer. Each figure is the median of its runs.
+
+The three targets run alone with `--only hdr-cpu sound-cpu remux-anywhere`.
 """
 
+import math
+import os
 import re
 import shutil
 import statistics
 import tempfile
 import time
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
+import av
+import numpy as np
 import psutil
+from numpy.typing import NDArray
 
 from benchmarks.command_line import print_head, print_row, read_options
 from benchmarks.measuring import elapsed_s, ffmpeg
 from benchmarks.servers import fetch
 from ister.streaming.hls.h264 import SOFTWARE
 from ister.streaming.hls.making.audio import ENCODER_OPTIONS
+from ister.streaming.hls.making.tonemap import MAX_CODE, planes_of, shown_colours
 from ister.streaming.hls.outline import VIDEO_QUALITIES
 from tests.support.client import Client
 from tests.support.installation import Installation, wait_until
 
 FILM_S = 41 * 60
 MINUTE_40 = 40 * 60
+COMPARED_FRAMES = 24
 
 _NOISY = "-f lavfi -i anoisesrc=c=pink:r=48000:d=10"
 # Ten seconds with one keyframe, repeated to the length of a film.
@@ -34,7 +46,15 @@ CLIPS = {
     "hdr.mkv": "-f lavfi -i testsrc2=s=1920x1080:r=24:d=2 -c:v libx265 -preset ultrafast -b:v 1M "
     "-pix_fmt yuv420p10le -color_trc smpte2084 -color_primaries bt2020 -colorspace bt2020nc",
     "book.mp3": f"{_NOISY} -ac 2 -b:a 128k",
+    "hdr-2160p.mkv": "-f lavfi -i testsrc2=s=960x540:r=24:d=1 -vf format=gbrp,"
+    "setparams=color_primaries=bt709:color_trc=bt709,zscale=p=2020:t=smpte2084:m=2020_ncl:npl=400,"
+    "format=yuv420p10le,scale=3840:2160,noise=alls=3:allf=t -c:v libx265 -preset ultrafast "
+    "-b:v 20M -pix_fmt yuv420p10le -color_trc smpte2084 -color_primaries bt2020 "
+    "-colorspace bt2020nc",
 }
+CLIPS["scene.mkv"] = CLIPS["film.mkv"]
+# CPU time is taken over a whole file, since an encoder reads ahead.
+SHORT_S = {"hdr-2160p.mkv": 8, "scene.mkv": 20}
 
 
 def _flags(options: dict[str, str]) -> str:
@@ -43,7 +63,8 @@ def _flags(options: dict[str, str]) -> str:
 
 _X264 = f"-map 0:v -c:v libx264 {_flags(SOFTWARE.options_for(VIDEO_QUALITIES['720p']))}"
 _VIDEO = f"{_X264} -force_key_frames expr:gte(t,n_forced*4) -vf scale=1280:720"
-_HDR = f"{_VIDEO},zscale=t=linear,tonemap=mobius,zscale=p=709:t=709:m=709,format=yuv420p"
+_TONE_MAP = "zscale=t=linear,tonemap=mobius,zscale=p=709:t=709:m=709,format=yuv420p"
+_HDR = f"{_VIDEO},{_TONE_MAP}"
 _AUDIO = f"-map 0:a -c:a aac -ac 2 -b:a 192k {_flags(ENCODER_OPTIONS)}"
 _COPY = "-map 0:v -c copy"
 
@@ -73,12 +94,13 @@ CASES = {
 }
 
 
-def prepare(folder: Path) -> None:
-    for name, recipe in CLIPS.items():
+def prepare(folder: Path, names: list[str]) -> None:
+    for name in {CASES[name].file if name in CASES else TARGETS[name][0] for name in names}:
         if not (folder / name).exists():
             with tempfile.TemporaryDirectory() as scratch:
-                ffmpeg(recipe, clip := Path(scratch, name))
-                ffmpeg("-stream_loop -1 -i", clip, f"-c copy -t {FILM_S}", folder / name)
+                ffmpeg(CLIPS[name], clip := Path(scratch, name))
+                length = f"-c copy -t {SHORT_S.get(name, FILM_S)}"
+                ffmpeg("-stream_loop -1 -i", clip, length, folder / name)
 
 
 def time_ister(client: Client, file_id: str, case: Case) -> tuple[float, float, float]:
@@ -111,31 +133,136 @@ def cool_down(installation: Installation) -> None:
     shutil.rmtree(installation.data_dir / "streams", ignore_errors=True)
 
 
-def compare(folder: Path, names: list[str], scratch: Path) -> None:
+@dataclass(frozen=True, slots=True)
+class Bench:
+    installation: Installation
+    client: Client
+    file_id: str
+    path: Path
+    scratch: Path
+
+    def cpu_s(self, *renditions: str) -> tuple[float, bytes]:
+        """Return what the web process and its encoders spend on renditions, and their segments."""
+        cool_down(self.installation)
+        before_s, data = self._spent_s(), b""
+        for rendition in renditions:
+            listed = re.findall("seg_.+", self._get(f"stream_{rendition}.m3u8").decode())
+            data += b"".join(map(self._get, listed))
+        time.sleep(0.5)  # The last encoder ends, and is counted with its parent.
+        return self._spent_s() - before_s, data
+
+    def _get(self, name: str) -> bytes:
+        return fetch(self.client, "GET", f"/hls/{self.file_id}/{name}")
+
+    def _spent_s(self) -> float:
+        family = psutil.Process(self.installation.process.pid).children(recursive=True)
+        forker = next(one for one in family if "forkserver" in " ".join(one.cmdline()))
+        return sum(sum(one.cpu_times()[:4]) for one in (forker, forker.parent()) if one)
+
+
+def hdr_cpu(bench: Bench) -> None:
+    ours_s, data = bench.cpu_s("video_720p")
+    (ours := bench.scratch / "ours.ts").write_bytes(data)
+    theirs, exact = bench.scratch / "theirs.ts", bench.scratch / "exact.nut"
+    before = os.times()
+    ffmpeg("-i", bench.path, _HDR, theirs)
+    theirs_s = sum(os.times()[2:4]) - sum(before[2:4])
+    figures = f"{ours_s:.1f} CPU-s; ffmpeg {theirs_s:.1f}: 1/{theirs_s / ours_s:.2f}"
+    print_row("2160p HDR10 to 720p SDR", figures, "1/1.8")
+    # The tone curves differ, so each is held against its own, applied exactly after Lanczos.
+    exactly = f"-frames:v {COMPARED_FRAMES} -vf scale=1280:720:flags=lanczos,{_TONE_MAP} -c:v ffv1"
+    ffmpeg("-i", bench.path, exactly, exact)
+    ours_db = _psnr_db(_lumas(ours), map(_exact_luma, _frames(bench.path)))
+    theirs_db = _psnr_db(_lumas(theirs), _lumas(exact))
+    sizes = f"{len(data) // 1000} and {theirs.stat().st_size // 1000} kB"
+    print_row("Its luma PSNR", f"{ours_db:.1f} dB; ffmpeg {theirs_db:.1f}, in {sizes}", "Equal")
+
+
+def _frames(path: Path) -> Iterator[av.VideoFrame]:
+    with av.open(str(path)) as container:
+        yield from islice(container.decode(video=0), COMPARED_FRAMES)
+
+
+def _lumas(path: Path) -> Iterator[NDArray[Any]]:
+    return (frame.to_ndarray()[: frame.height] for frame in _frames(path))
+
+
+def _exact_luma(frame: av.VideoFrame) -> NDArray[Any]:
+    """Tone-map every pixel in RGB."""
+    small = frame.reformat(1280, 720, "yuv444p10le", interpolation="LANCZOS")
+    y, cb, cr = (plane.astype(float) for plane in planes_of(small, np.uint16))
+    y, cb, cr = (y - 64) / 876, (cb - 512) / 896, (cr - 512) / 896
+    rgb = np.array([y + 1.4746 * cr, y - 0.16455 * cb - 0.57135 * cr, y + 1.8814 * cb])
+    shown = shown_colours((rgb.reshape(3, -1) * MAX_CODE).round().astype(int), frame.color_trc)
+    return (16 + 219 * np.dot([0.2126, 0.7152, 0.0722], shown)).round().reshape(y.shape)
+
+
+def _psnr_db(made: Iterable[NDArray[Any]], exact: Iterable[NDArray[Any]]) -> float:
+    errors = [((a.astype(float) - b) ** 2).mean() for a, b in zip(made, exact, strict=True)]
+    return 10 * math.log10(255**2 / statistics.mean(errors))
+
+
+def sound_cpu(bench: Bench) -> None:
+    copied_s, _ = bench.cpu_s("video_copy", "audio_1_192k")
+    encoded_s, _ = bench.cpu_s("video_1080p", "audio_1_192k")
+    figures = f"{copied_s:.2f} CPU-s; an encode {encoded_s:.1f}: 1/{encoded_s / copied_s:.0f}"
+    print_row("Copied 1080p with converted sound", figures, "1/10")
+
+
+def remux_anywhere(bench: Bench) -> None:
+    times_s = []
+    for position_s in range(0, FILM_S, FILM_S // 7):
+        cool_down(bench.installation)
+        case = Case(bench.path.name, "video_copy", _COPY, position_s)
+        times_s.append(time_ister(bench.client, bench.file_id, case)[0])
+    print_row("First segment of a remux, worst position", f"{max(times_s):.2f} s", "0.5 s")
+
+
+TARGETS = {
+    "hdr-cpu": ("hdr-2160p.mkv", hdr_cpu),
+    "sound-cpu": ("scene.mkv", sound_cpu),
+    "remux-anywhere": ("film.mkv", remux_anywhere),
+}
+
+
+def compare(bench: Bench, name: str) -> None:
+    case, ours, theirs = CASES[name], [], []
+    for _ in range(case.runs):
+        took_s, start_s, length_s = time_ister(bench.client, bench.file_id, case)
+        ours.append(took_s)
+        cool_down(bench.installation)
+        source = (f"-ss {start_s} -t {length_s} -i", bench.path)
+        theirs.append(elapsed_s(ffmpeg, *source, case.ffmpeg, bench.scratch / "segment.ts"))
+    mine, other = statistics.median(ours), statistics.median(theirs)
+    print_row(name, f"{mine:.3f}", f"{other:.3f}", f"{mine / other:.2f}")
+
+
+def measure(folder: Path, names: list[str], scratch: Path) -> None:
     with Installation(scratch) as installation:
         installation.run("scan", folder, "--type", "folder", "--quick")
         ids = {row["path"]: row["id"] for row in installation.files()}
         client = installation.serve()
         wait_until(lambda: psutil.cpu_percent(1) < 25)
-        print_head("Case", "Ister, s", "ffmpeg, s", "Ister / ffmpeg")
-        for name in names:
-            case, ours, theirs = CASES[name], [], []
-            for _ in range(case.runs):
-                took_s, start_s, length_s = time_ister(client, ids[case.file], case)
-                ours.append(took_s)
-                cool_down(installation)
-                source = (f"-ss {start_s} -t {length_s} -i", folder / case.file)
-                theirs.append(elapsed_s(ffmpeg, *source, case.ffmpeg, scratch / "segment.ts"))
-            mine, other = statistics.median(ours), statistics.median(theirs)
-            print_row(name, f"{mine:.3f}", f"{other:.3f}", f"{mine / other:.2f}")
+
+        def bench_of(file: str) -> Bench:
+            return Bench(installation, client, ids[file], folder / file, scratch)
+
+        if cases := [name for name in names if name in CASES]:
+            print_head("Case", "Ister, s", "ffmpeg, s", "Ister / ffmpeg")
+            for name in cases:
+                compare(bench_of(CASES[name].file), name)
+        if targets := [TARGETS[name] for name in names if name in TARGETS]:
+            print_head("Work", "Measured", "Target")
+            for file, target in targets:
+                target(bench_of(file))
 
 
 def main() -> None:
-    options = read_options(__doc__, CASES)
-    prepare(options.folder)
+    options = read_options(__doc__, [*CASES, *TARGETS])
+    prepare(options.folder, options.only)
     if not options.prepare:
         with tempfile.TemporaryDirectory() as scratch:
-            compare(options.folder, options.only, Path(scratch))
+            measure(options.folder, options.only, Path(scratch))
 
 
 if __name__ == "__main__":
