@@ -4,6 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
+from ister.media.hdr import DOLBY_VISION
+
 
 class Method(IntEnum):
     """In order of cost."""
@@ -102,6 +104,8 @@ def best_version(versions: Sequence[Media], client: Client) -> int:
         # Of the 16:9 frame that it fills, so that a cropped film is no worse than one with bars.
         lines = round(max(video.height, video.width * 9 / 16), -2) if video else 0
         is_hdr = bool(video and video.hdr)
+        if method is Method.ENCODE and video and video.hdr == DOLBY_VISION:
+            return False, -1, False, 0  # It cannot be converted.
         if method is Method.ENCODE:
             return False, lines if lines < 1080 else 1080 + 1 / lines, not is_hdr, 0
         return True, lines, is_hdr, -method

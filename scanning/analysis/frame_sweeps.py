@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from ister.catalog.kinds import FileState, ImageType, ItemKind, Origin, StreamType
 from ister.catalog.models import Directory, File, Image, ItemFile, Stream
@@ -19,6 +19,7 @@ from scanning.analysis.sweeps import Sweep
 
 CROP_VERSION = 1
 STILLS_VERSION = 1
+_IN_OWN_COLOURS = Q(file__facts_json__contains=f'"hdr":"{DOLBY_VISION}"')
 
 
 class _Still(NamedTuple):
@@ -60,7 +61,8 @@ class _FramesSweep(Sweep[File]):
     def begin_page(self, rows: list[File]) -> None:
         if "stills" not in self._disabled:
             due = [row.pk for row in rows if row.stills_version < STILLS_VERSION]
-            for link in _links().filter(file__among=due).order_by("start_ms"):
+            links = _links().filter(file__among=due).exclude(_IN_OWN_COLOURS)
+            for link in links.order_by("start_ms"):
                 self._wanting_stills[link.file_id].append(link)
         cropped = [row.pk for row in rows if row.crop_version >= CROP_VERSION]
         streams = Stream.objects.filter(crop__isnull=False)
@@ -110,7 +112,7 @@ class StillsSweep(_FramesSweep):
             Exists(links.filter(file__state=FileState.OK))
         )
         # Earlier versions took stills from these.
-        miscoloured = here.filter(file__facts_json__contains=f'"hdr":"{DOLBY_VISION}"')
+        miscoloured = here.filter(_IN_OWN_COLOURS)
         for image in {*strayed, *replaceable, *miscoloured}:
             givers = ItemFile.objects.filter(item=image.item_id).values_list("file", flat=True)
             with transaction.atomic():

@@ -7,7 +7,7 @@ from typing import BinaryIO
 import av
 
 from ister.media.facts import UnreadableError
-from ister.media.hdr import DOLBY_VISION, declares_own_colours, kind_of_frame
+from ister.media.hdr import DOLBY_VISION, kind_of_frame
 from ister.media.pictures import Picture
 from scanning.analysis.bars import Crop, find_crop
 from scanning.analysis.keyframes import Video, open_video, profile_of
@@ -40,13 +40,12 @@ def examine_frames(
     stream: BinaryIO, slices: Sequence[Slice] = (), crop: Crop | None = None
 ) -> Frames:
     """Find the bars, unless `crop` gives them, and take a still of each slice without them."""
-    has_own_colours = declares_own_colours(stream)
     with open_video(stream) as video:
         crop = crop or _detect_crop(video)
         frames = (_choose_still(video, part, crop) for part in slices)
         stills = tuple(
             render_still(frame, video.pixel_aspect, crop)
-            if frame and not has_own_colours and kind_of_frame(frame) != DOLBY_VISION
+            if frame and kind_of_frame(frame) != DOLBY_VISION
             else None
             for frame in frames
         )

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from itertools import islice
 from typing import Any, BinaryIO
 
 import av
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 from ister.media.audio_tags import Fields, fields_of
 from ister.media.containers import HEADER_ONLY, NOT_MEDIA, open_container
 from ister.media.facts import Facts, StreamFacts, Tags, UnreadableError
-from ister.media.hdr import BY_TRANSFER, DOLBY_VISION, declares_own_colours
+from ister.media.hdr import BY_TRANSFER, DOLBY_VISION, declares_own_colours, packet_has_own_colours
 from ister.media.languages import (
     LANGUAGES_WITH_VARIANTS,
     Language,
@@ -30,6 +31,7 @@ _SAYS_FORCED = re.compile(r"(?<!non[- ])(?<!not )\bforced\b", re.IGNORECASE)
 _DEFAULT, _FORCED = Disposition.default.value, Disposition.forced.value
 _SDH, _PICTURE = Disposition.hearing_impaired.value, Disposition.attached_pic.value
 _UNSPECIFIED_TRANSFER = 2
+_MAX_PACKETS_BEFORE_VIDEO = 32
 _HEVC_MAIN_10 = b"\x01\x02"  # How its configuration record starts.
 _STILLS = _PICTURE | Disposition.timed_thumbnails.value
 
@@ -108,7 +110,7 @@ def _describe(container: Any, duration_ms: int | None = None) -> tuple[Facts, Fi
         duration_ms=duration_ms,
         width=picture.width if picture else None,
         height=picture.height if picture else None,
-        hdr=_hdr_of(container.streams[picture.index].codec_context) if picture else None,
+        hdr=_hdr_of(container.streams[picture.index]) if picture else None,
         streams=tuple(streams),
         chapters=chapter_marks(starts, duration_ms),
         tags=Tags(title=title) if title else None,
@@ -117,13 +119,18 @@ def _describe(container: Any, duration_ms: int | None = None) -> tuple[Facts, Fi
     return facts, fields
 
 
-def _hdr_of(decoder: Any) -> str | None:
+def _hdr_of(video: Any) -> str | None:
+    decoder = video.codec_context
     is_main_10 = decoder.name == "hevc" and (decoder.extradata or b"").startswith(_HEVC_MAIN_10)
     if is_main_10 and decoder.color_trc == _UNSPECIFIED_TRANSFER:
         # Many containers do not say. Opening the decoder reads only the video's own header.
         decoder.thread_count = 1
         with suppress(av.FFmpegError):
             decoder.open(strict=False)
+            if decoder.color_trc == _UNSPECIFIED_TRANSFER:
+                packets = islice(video.container.demux(), _MAX_PACKETS_BEFORE_VIDEO)
+                first = next((packet for packet in packets if packet.stream is video), b"")
+                return DOLBY_VISION if packet_has_own_colours(bytes(first)) else None
     return BY_TRANSFER.get(decoder.color_trc)
 
 

@@ -20,6 +20,7 @@ from ister.catalog.queries.stretches import Stretch, files_of, items_in, stretch
 from ister.db import bulk
 from ister.media.facts import ChapterMark
 from ister.media.formats import format_of
+from ister.media.hdr import DOLBY_VISION, ONLY_THE_ORIGINAL
 from ister.playback.history import resumed_files
 from ister.playback.media import CUT_OUT_KINDS, as_played, is_cut_out, media_id
 from ister.storage.names import legible
@@ -225,6 +226,12 @@ def bitrate(file: File, context: Context) -> int | None:
 def chapters(file: File, context: Context) -> Sequence[ChapterMark]:
     """The marks in the file. A track or chapter that is cut out of one has none."""
     return () if hasattr(file, "shown_id") else file.facts.chapters
+
+
+@field(MediaFile, String)
+def original_only_reason(file: File, context: Context) -> str | None:
+    """Why the picture is never converted and gives no still. Null if it can be converted."""
+    return ONLY_THE_ORIGINAL if file.facts.hdr == DOLBY_VISION else None
 
 
 @field(MediaFile, String, named="format")

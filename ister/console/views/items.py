@@ -22,6 +22,7 @@ from ister.console.cards import Card, cards_of, episode_code, platform_of
 from ister.console.contents import Timeline
 from ister.console.pages import asked_page, page, show
 from ister.media.formats import Medium
+from ister.media.hdr import DOLBY_VISION, ONLY_THE_ORIGINAL
 from ister.streaming.book_pages import reader_format
 from ister.streaming.lyrics import lyrics_of
 from metadata.models import Enclosure, Feed
@@ -54,6 +55,11 @@ class FileView:
     timeline: Timeline
     streams: list[Stream]
     still_id: int | None
+
+    @property
+    def hdr(self) -> str:
+        kind = self.timeline.file.facts.hdr or ""
+        return ONLY_THE_ORIGINAL if kind == DOLBY_VISION else kind.upper()
 
     @property
     def cropped(self) -> Stream | None:

@@ -11,7 +11,7 @@ from av.stream import Disposition
 
 from ister.media.containers import origin_ms
 from ister.media.facts import UnreadableError
-from ister.media.hdr import DOLBY_VISION, kind_of_frame
+from ister.media.hdr import DOLBY_VISION, kind_of_frame, packet_has_own_colours
 from ister.media.languages import Language, language_in_title, parse_language
 from ister.media.streams import MIB
 from ister.streaming.hls.codec_tags import dolby_vision_tag, tag_in_header
@@ -156,6 +156,7 @@ def _picture(container: InputContainer, index: int, is_dolby_vision: bool) -> Pi
         and (reader.time_of(first) or 0) >= -MAX_HIDDEN_LEAD_S
     )
     codec = stream.codec_context.codec.canonical_name
+    is_dolby_vision |= codec == "hevc" and packet_has_own_colours(bytes(first))
     hdr = DOLBY_VISION if is_dolby_vision else kind_of_frame(frame)
     tag = _CODEC_TAGS.get(codec) or _video_tag(stream, first)
     rate = float(stream.guessed_rate or stream.average_rate or 25)
