@@ -13,23 +13,20 @@ import shutil
 import statistics
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import av
 import numpy as np
 import psutil
-from numpy.typing import NDArray
+from av.video.reformatter import ColorTrc
 
 from benchmarks.command_line import print_head, print_row, read_options
 from benchmarks.measuring import elapsed_s, ffmpeg
 from benchmarks.servers import fetch
 from ister.streaming.hls.h264 import SOFTWARE
 from ister.streaming.hls.making.audio import ENCODER_OPTIONS
-from ister.streaming.hls.making.tonemap import MAX_CODE, planes_of, shown_colours
+from ister.streaming.hls.making.tonemap import MAX_CODE, shown_colours
 from ister.streaming.hls.outline import VIDEO_QUALITIES
 from tests.support.client import Client
 from tests.support.installation import Installation, wait_until
@@ -169,36 +166,26 @@ def hdr_cpu(bench: Bench) -> None:
     theirs_s = sum(os.times()[2:4]) - sum(before[2:4])
     figures = f"{ours_s:.1f} CPU-s; ffmpeg {theirs_s:.1f}: 1/{theirs_s / ours_s:.2f}"
     print_row("2160p HDR10 to 720p SDR", figures, "1/1.8")
-    # The tone curves differ, so each is held against its own, applied exactly after Lanczos.
-    exactly = f"-frames:v {COMPARED_FRAMES} -vf scale=1280:720:flags=lanczos,{_TONE_MAP} -c:v ffv1"
-    ffmpeg("-i", bench.path, exactly, exact)
-    ours_db = _psnr_db(_lumas(ours), map(_exact_luma, _frames(bench.path)))
-    theirs_db = _psnr_db(_lumas(theirs), _lumas(exact))
-    sizes = f"{len(data) // 1000} and {theirs.stat().st_size // 1000} kB"
-    print_row("Its luma PSNR", f"{ours_db:.1f} dB; ffmpeg {theirs_db:.1f}, in {sizes}", "Equal")
+    # For quality, ffmpeg gets our tone curve as a table. The exact picture is mapped at full size.
+    mapping = _mapping_by_table(bench.scratch / "table.cube")
+    ffmpeg("-t 4 -i", bench.path, f"{_VIDEO},{mapping},format=yuv420p", theirs)
+    exactly = f"-vf {mapping}:w=1280:h=720:flags=lanczos,format=yuv420p -c:v ffv1"
+    ffmpeg("-i", bench.path, f"-frames:v {COMPARED_FRAMES}", exactly, exact)
+    figures = f"{_psnr_db(ours, exact):.1f} dB; ffmpeg {_psnr_db(theirs, exact):.1f} dB"
+    print_row("Its PSNR against the exact picture", figures, "Equal")
 
 
-def _frames(path: Path) -> Iterator[av.VideoFrame]:
-    with av.open(str(path)) as container:
-        yield from islice(container.decode(video=0), COMPARED_FRAMES)
+def _mapping_by_table(path: Path) -> str:
+    codes = np.indices((65,) * 3).reshape(3, -1)[::-1] * MAX_CODE // 64
+    shown = shown_colours(codes, ColorTrc.SMPTE2084).T
+    np.savetxt(path, shown, "%.4f", header="LUT_3D_SIZE 65", comments="")
+    return f"format=gbrp16le,lut3d={path},scale=out_color_matrix=bt709:out_range=tv"
 
 
-def _lumas(path: Path) -> Iterator[NDArray[Any]]:
-    return (frame.to_ndarray()[: frame.height] for frame in _frames(path))
-
-
-def _exact_luma(frame: av.VideoFrame) -> NDArray[Any]:
-    """Tone-map every pixel in RGB."""
-    small = frame.reformat(1280, 720, "yuv444p10le", interpolation="LANCZOS")
-    y, cb, cr = (plane.astype(float) for plane in planes_of(small, np.uint16))
-    y, cb, cr = (y - 64) / 876, (cb - 512) / 896, (cr - 512) / 896
-    rgb = np.array([y + 1.4746 * cr, y - 0.16455 * cb - 0.57135 * cr, y + 1.8814 * cb])
-    shown = shown_colours((rgb.reshape(3, -1) * MAX_CODE).round().astype(int), frame.color_trc)
-    return (16 + 219 * np.dot([0.2126, 0.7152, 0.0722], shown)).round().reshape(y.shape)
-
-
-def _psnr_db(made: Iterable[NDArray[Any]], exact: Iterable[NDArray[Any]]) -> float:
-    errors = [((a.astype(float) - b) ** 2).mean() for a, b in zip(made, exact, strict=True)]
+def _psnr_db(made: Path, exact: Path) -> float:
+    with av.open(str(made)) as one, av.open(str(exact)) as other:
+        pairs = zip(one.decode(video=0), other.decode(video=0), strict=False)
+        errors = [((a.to_ndarray().astype(float) - b.to_ndarray()) ** 2).mean() for a, b in pairs]
     return 10 * math.log10(255**2 / statistics.mean(errors))
 
 
