@@ -168,15 +168,18 @@ def _common_length(one: str, other: str) -> int:
 def _disagree(ours: Pairs, theirs: Pairs) -> bool:
     """Say whether both state something, and have no value for it in common."""
     both = {name for name, _ in ours} & {name for name, _ in theirs}
-    agreed = {
-        name
-        for name, one in ours
-        for same, other in theirs
-        # "2019" is no other date than "2019-03-01".
-        if name == same
-        and (one == other or (name == "date" and one[: len(other)] == other[: len(one)]))
-    }
+    agreed = {name for name, _ in ours & theirs} - {"date"}
+    if "date" in both and any(
+        a[: len(b)] == b[: len(a)] for a in _dates(ours) for b in _dates(theirs)
+    ):
+        agreed.add("date")  # "2019" is no other date than "2019-03-01".
     return bool(both - agreed)
+
+
+def _dates(traits: Pairs) -> list[str]:
+    """Return the dates among traits, without those that another gives more precisely."""
+    dates = {value for name, value in traits if name == "date"}
+    return [one for one in dates if not any(other.startswith(one) for other in dates - {one})]
 
 
 @lru_cache(maxsize=8192)

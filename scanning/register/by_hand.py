@@ -22,10 +22,6 @@ _BY_PERSON = ("item__person", "item__parent__person", "item__credits__person")
 _NOT_FROM_FILES = (ItemKind.PODCAST, ItemKind.PODCAST_EPISODE)
 
 
-def can_regroup(item: Item) -> bool:
-    return item.kind not in _NOT_FROM_FILES
-
-
 def files_of(item: Item) -> list[File]:
     """Return the present files of an item and of its parts, or of a person's works."""
     files = File.objects.filter(pk__among=_file_ids(item), state=FileState.OK)
@@ -149,5 +145,5 @@ def _claim(item: Item) -> Claim:
 
 
 def _check_kind(item: Item) -> None:
-    if not can_regroup(item):
+    if item.kind in _NOT_FROM_FILES:
         raise IsterError("A podcast follows its feed, so it cannot be split or merged.")

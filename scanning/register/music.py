@@ -121,7 +121,7 @@ def _plan_album(plan: Plan, people: _People, songs: list[Song]) -> PlannedItem:
         name,
         file=first,
         ids=ids,
-        traits=dict(person.ids),
+        traits={"date": released if len(dates) == 1 else None},
         person=person,
         year=year_of(original) or year,
     )

@@ -1,7 +1,7 @@
 """The ids that NFOs give to works. These bear on identity, so they are needed before `sidecars`."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -28,7 +28,10 @@ _SCHEMES: dict[str, set[str]] = {
     ItemKind.BOOK: {"isbn", "asin"},
 }
 _WITH_IDS = File.objects.filter(role=FileRole.NFO, state=FileState.OK, facts_json__contains='"ids"')
+_LINKS = ItemFile.objects.filter(is_extra=False)
+_FOR_FOLDERS_BELOW = ("tvshow", "artist")
 _FOLDERS_A_QUERY = 100
+_HEAP = 500  # In a folder of more files, an NFO bears only on the file of its name.
 Place = tuple[int, str]  # A directory's id and a group folder.
 
 
@@ -42,18 +45,38 @@ def files_affected_by(nfo_ids: Collection[int]) -> set[int]:
     gave = ExternalId.objects.filter(origin=Origin.SIDECAR)
     described = {row[0] for row in bulk.select(gave, "file", nfo_ids, "item_id")}
     found: set[int] = set().union(*lineage.files_below(described).values())
-    places = set(bulk.select(_WITH_IDS, "pk", nfo_ids, "directory_id", "folder__group_folder"))
-    for some in bulk.chunked(places, _FOLDERS_A_QUERY):
+    columns = ("directory_id", "folder__group_folder", "path")
+    stems = defaultdict(set)
+    for directory_id, group, path in bulk.select(_WITH_IDS, "pk", nfo_ids, *columns):
+        stems[directory_id, group].add(stem_key(path))
+    beside = _linked_files(stems)
+    for place, own in stems.items():
+        is_heap = len(beside[place]) > _HEAP and own.isdisjoint(_FOR_FOLDERS_BELOW)
+        found.update(pk for pk, path in beside[place] if not is_heap or stem_key(path) in own)
+    tops = [place for place, own in stems.items() if not own.isdisjoint(_FOR_FOLDERS_BELOW)]
+    for some in bulk.chunked(tops, _FOLDERS_A_QUERY):
         below = Q()
         for directory_id, folder in some:
-            below |= Q(directory=directory_id, group_folder=folder)
-            below |= Q(directory=directory_id, path__range=(f"{folder}/", f"{folder}0"))
-            if not folder:
-                below |= Q(directory=directory_id, parent__path="")
+            inside = Q(path__range=(f"{folder}/", f"{folder}0")) if folder else Q()
+            below |= Q(inside, directory=directory_id)
         folder_ids = Folder.objects.filter(below).values_list("pk", flat=True)
-        links = ItemFile.objects.filter(is_extra=False)
-        found.update(row[0] for row in bulk.select(links, "file__folder", folder_ids, "file_id"))
+        found.update(row[0] for row in bulk.select(_LINKS, "file__folder", folder_ids, "file_id"))
     return found
+
+
+def _linked_files(places: Collection[Place]) -> dict[Place, list[tuple[int, str]]]:
+    folders, found = _folders_of(places), defaultdict(list)
+    columns = ("file__folder", "file_id", "file__path")
+    for folder_id, pk, path in bulk.select(_LINKS, "file__folder", folders, *columns):
+        found[folders[folder_id]].append((pk, path))
+    return found
+
+
+def _folders_of(places: Collection[Place]) -> dict[int, Place]:
+    folders = Folder.objects.filter(directory__in={place[0] for place in places})
+    groups = {place[1] for place in places}
+    rows = bulk.select(folders, "group_folder", groups, "pk", "directory_id", "group_folder")
+    return {row[0]: row[1:] for row in rows if row[1:] in places}
 
 
 class NfoIds:
@@ -63,12 +86,10 @@ class NfoIds:
         self._library_type = library_type
         self._files = files
         self._nfos: dict[Place, list[_Nfo]] = defaultdict(list)
-        groups = {file.group_folder for file in files}
+        places = {(file.directory_id, file.group_folder) for file in files}
         if library_type in (LibraryType.SHOW, LibraryType.MUSIC):
-            groups |= {above for group in groups for above in ancestors(group)}
-        folders = Folder.objects.filter(directory__in={file.directory_id for file in files})
-        rows = bulk.select(folders, "group_folder", groups, "pk", "directory_id", "group_folder")
-        self._places: dict[int, Place] = {row[0]: row[1:] for row in rows}
+            places |= {(pk, above) for pk, group in places for above in ancestors(group)}
+        self._places = _folders_of(places)
         found = bulk.select(_WITH_IDS, "folder", self._places, "path", "folder_id", "facts_json")
         for path, folder_id, facts_json in sorted(found):
             nfo = _Nfo(path, decode_facts(facts_json).descriptions)
@@ -86,22 +107,26 @@ class NfoIds:
         for file in self._files if named else ():
             place = (file.directory_id, file.group_folder)
             if nfo := named.get((place, parent_of(file.path), stem_key(file.path))):
-                is_dated = not getattr(file.meaning, "episodes", ())
-                found[file.id] = partial(self._own_ids, nfo, copied[place], is_dated)
+                episodes = getattr(file.meaning, "episodes", ())
+                found[file.id] = partial(self._own_ids, nfo, copied[place], episodes)
         return found
 
     def _own_ids(
         self,
         nfo: _Nfo,
         copied: set[tuple[str, str]],
-        is_dated: bool,
+        episodes: Sequence[int],
         kind: ItemKind,
         number: float | None,
     ) -> Mapping[str, str]:
         if kind is ItemKind.EPISODE:
-            said = next(
-                (one for one in nfo.descriptions if is_dated or one.episode == number), None
+            is_dated, is_alone = not episodes, len(episodes) == 1
+            fitting = (
+                one
+                for one in nfo.descriptions
+                if one.episode == number or (is_alone and not one.episode)
             )
+            said = nfo.descriptions[0] if is_dated else next(fitting, None)
             ids = _ids_of(said, kind) if said and said.subject == kind else {}
             return {k: value for k, value in ids.items() if (k, value) not in copied}
         is_about_it = kind is self._main_kind and kind is not ItemKind.SHOW
@@ -174,9 +199,10 @@ def _ids_of(said: Description, kind: ItemKind) -> dict[str, str]:
 def _copied_ids(nfos: list[_Nfo]) -> set[tuple[str, str]]:
     """Return the ids that several episodes of a folder have: those of their show."""
     numbers = defaultdict(set)
-    for said in (said for nfo in nfos for said in nfo.descriptions):
-        for pair in said.ids.items():
-            numbers[pair].add((said.subject, said.season, said.episode, said.released))
+    for nfo in nfos:
+        for said in nfo.descriptions:
+            for pair in said.ids.items():
+                numbers[pair].add((said.season, said.episode) if said.episode else nfo.path)
     return {pair for pair, places in numbers.items() if len(places) > 1}
 
 

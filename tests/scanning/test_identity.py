@@ -85,6 +85,10 @@ GROUPS = {
         [claim(traits={"date": "2019"}), claim(traits={"date": "2019-03-01"})],
         [[0, 1]],
     ),
+    "a year bridges no two days": (
+        [claim(traits={"date": date}) for date in ("2019", "2019-01-24", "2019-03-01")],
+        [[0, 1], [2]],
+    ),
     "an ISBN splits nothing": ([claim(isbn="1"), claim(isbn="2")], [[0, 1]]),
     "a release group joins nothing": (
         [claim("a", musicbrainz_release_group="1"), claim("b", musicbrainz_release_group="1")],
@@ -189,6 +193,21 @@ def test_shows_split_by_their_nfos_and_keep_their_episodes(root):
     assert works("show") == [paths[:2], paths[2:]]
     assert len(works("episode")) == 4
     assert (item_of(paths[2]), item_of(paths[2], "show")) == played
+
+
+def test_an_episodes_own_id_splits_it_and_a_copied_one_joins_nothing(root):
+    for name, tvdb in (("S01E01", 51), ("S01E01 - 720p", 52), ("S01E02", 7), ("S01E03", 7)):
+        put(root, f"Fargo/Fargo {name}.mkv")
+        put(root, f"Fargo/Fargo {name}.nfo", nfo("episodedetails", tvdb=tvdb))
+        scan(root, "show")
+    assert len(works("episode")) == 4
+
+
+def test_albums_of_one_year_split_by_their_days(root):
+    for folder, date in (("Teal", "2019-01-24"), ("Black", "2019-03-01"), ("Teal MP3", "2019")):
+        write_audio(root / folder / "01.flac", artist="Weezer", album="Weezer", date=date)
+    scan(root, "music")
+    assert len(works("album")) == 2
 
 
 def test_swapped_episodes_keep_their_items(root):
