@@ -45,10 +45,10 @@ def read_vobsub_index(stream: BinaryIO) -> Facts:
     """List the languages of an .idx file that have cues."""
     from ister.media.languages import language_code
     from ister.media.subtitles import MAX_SUBTITLE_BYTES
-    from ister.media.text import decode_text
+    from ister.media.text import decode_text, unix_lines
 
     text = decode_text(read_whole(stream, MAX_SUBTITLE_BYTES, "The subtitle file"))
-    _, *parts = _VOBSUB_TRACK.split(text)
+    _, *parts = _VOBSUB_TRACK.split(unix_lines(text))
     streams = tuple(
         StreamFacts(int(index), "subtitle", "dvd_subtitle", language_code(language))
         for language, index, cues in zip(parts[::3], parts[1::3], parts[2::3], strict=True)

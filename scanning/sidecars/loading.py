@@ -7,6 +7,7 @@ from ister.catalog.kinds import FileRole, FileState
 from ister.catalog.models import Directory, File, Folder, Item, ItemFile
 from ister.db import bulk
 from ister.media.formats import Medium
+from scanning.register import discs
 from scanning.sidecars.matching import FolderGroup, MediaFile, Work
 
 SIDECAR_ROLES = (FileRole.SUBTITLE, FileRole.AUDIO, FileRole.ARTWORK, FileRole.NFO, FileRole.EXTRA)
@@ -17,6 +18,7 @@ _PRESENT_LINKS = ItemFile.objects.filter(is_extra=False, file__state=FileState.O
 def load_groups(directory: Directory, group_of: dict[int, str]) -> dict[str, FolderGroup]:
     library_type = directory.library_type
     media = File.objects.filter(state=FileState.OK).exclude(role__in=_NOT_MEDIA).order_by("path")
+    media = media.exclude(cause=discs.UNUSED)
     files = bulk.select(media, "folder", group_of, "pk", "path", "medium", "folder_id")
     in_order = ItemFile.objects.filter(is_extra=False).order_by("start_ms", "pk")
     links = bulk.grouped(in_order, "file", [file[0] for file in files], "item")

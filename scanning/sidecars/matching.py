@@ -165,7 +165,10 @@ class FolderGroup:
         meant = self._meaning(join(self.path, f"{stem}.mkv"))
         if not isinstance(meant, Episode) or not meant.episodes:
             return []
-        return self._by_episode.get((meant.season, meant.episodes[0]), [])
+        files = self._by_episode.get((meant.season, meant.episodes[0]), [])
+        if len(files) < 2:
+            return files
+        return [file for file in files if _may_be_same(meant, self._meaning(file.path))]
 
     @cached_property
     def _by_stem(self) -> dict[str, list[MediaFile]]:
@@ -205,6 +208,15 @@ class FolderGroup:
         if kind is ItemKind.PERSON and len(works) > 1:
             works = self._namesakes
         return works if len(works) == 1 else []
+
+
+def _may_be_same(meant: Episode, own: Meaning) -> bool:
+    """Say whether a sidecar's name fits a video that has its numbers: "S01E01b" fits no "a"."""
+    if not isinstance(own, Episode):
+        return True
+    stated = dict(own.traits, segment=own.segment, edition=own.edition)
+    wanted = dict(meant.traits, segment=meant.segment, edition=meant.edition)
+    return all(stated.get(name) in (None, value) for name, value in wanted.items() if value)
 
 
 def _is_named(folder: str, work: Work) -> bool:

@@ -1,9 +1,12 @@
 """Subtitle and audio files as tracks of their videos."""
 
 import pytest
+from django.urls import reverse
 
-from ister.catalog.models import Stream
+from ister.catalog.models import Item, Stream
 from ister.media.matroska import _element, language_tags
+from tests.api.conftest import Caller
+from tests.console.conftest import Visitor
 from tests.support.catalog import files, scan
 from tests.support.media import write_audio, write_bytes, write_video
 
@@ -99,3 +102,29 @@ def test_matroska_states_a_region_in_a_tag_of_its_own(tmp_path):
     path = write_bytes(tmp_path / "a.mkv", _element(0x18538067, _element(0x1654AE6B, entries)))
     with path.open("rb") as stream:
         assert language_tags(stream) == ["", "zh-Hant"]
+
+
+def test_a_subtitle_that_only_numbers_its_episode_keeps_to_its_segment(root):
+    for segment in "ab":
+        write_video(root / f"Tide/Tide S01E01{segment} - Title.mkv")
+    write_bytes(root / "Tide/S01E01b.en.srt", SRT)
+    scan(root, "show")
+    assert [len(external(f"Tide/Tide S01E01{each} - Title.mkv")) for each in "ab"] == [0, 1]
+
+
+def test_the_api_and_the_page_show_what_a_track_is(root, user):
+    write_video(root / "Up (2009).mkv")
+    write_bytes(root / "Up (2009).pt-BR.default.Signs.srt", SRT)
+    scan(root, "movie")
+    fields = "mediaFileStreams { language script region title default external }"
+    (film,) = Caller(user)(f"{{ movies {{ content {{ mediaFile {{ {fields} }} }} }} }}")["content"]
+    assert film["mediaFile"][0]["mediaFileStreams"][-1] == {
+        "language": "por",
+        "script": None,
+        "region": "BR",
+        "title": "Signs",
+        "default": True,
+        "external": True,
+    }
+    page = Visitor(user).client.get(reverse("item", args=[Item.objects.get().pk]))
+    assert "por-BR · Signs · default" in page.text
