@@ -106,3 +106,15 @@ PUBLIC = {
 @pytest.mark.parametrize(("name", "codecs"), PUBLIC.items())
 def test_public_samples(samples, name, codecs):
     assert [s.codec for s in facts_of(samples / "video" / f"{name}.mkv").streams] == codecs
+
+
+@pytest.mark.parametrize("extension", ["mkv", "mp4"])
+@pytest.mark.parametrize(("transfer", "kind"), [(1, None), (16, "hdr10"), (18, "hlg")])
+def test_the_header_says_whether_a_video_is_hdr(tmp_path, extension, transfer, kind):
+    path = tmp_path / f"film.{extension}"
+    with av.open(path, "w") as container:
+        video = container.add_stream("libx264", rate=10, width=64, height=48)
+        codec = video.codec_context
+        codec.color_trc, codec.color_primaries, codec.colorspace = transfer, 9, 9
+        container.mux([*video.encode(av.VideoFrame(64, 48, "yuv420p")), *video.encode(None)])
+    assert facts_of(path).hdr == kind
