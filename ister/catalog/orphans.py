@@ -7,6 +7,7 @@ from django.db.models import Exists, OuterRef
 from ister.catalog.changes import FROM_FILES, Change, changing
 from ister.catalog.kinds import ItemKind
 from ister.catalog.models import Credit, Item, ItemFile, Playlist, PlaylistEntry
+from ister.catalog.people import delete_unused_people
 from ister.catalog.user_data import has_user_data, transfer_user_data
 from ister.db import bulk
 
@@ -81,3 +82,5 @@ def delete_abandoned_items(library_id: int) -> Iterator[None]:
                 bulk.delete(Item, abandoned)
                 change.items |= abandoned
             yield
+    delete_unused_people()
+    yield

@@ -209,6 +209,7 @@ def delete_unused_people() -> None:
     for pk in has_user_data(successors) if successors else ():
         with changing_item(successors[pk]) as change:
             transfer_user_data(pk, successors[pk])
+            hidden.filter(pk=pk).update(successor=None)
             change.described |= {pk, successors[pk]}
     this = OuterRef("pk")
     named = Exists(Credit.objects.filter(person=this)) | Exists(Item.objects.filter(person=this))

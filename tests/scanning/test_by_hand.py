@@ -11,7 +11,7 @@ from ister.catalog.queries.scope import Scope
 from ister.errors import IsterError
 from scanning.register import by_hand
 from tests.scanning.test_identity import item_of, play, put, works
-from tests.support.catalog import scan
+from tests.support.catalog import run, scan
 from tests.support.media import write_audio
 
 ONE, TWO = "A/Crash (2004)/Crash (2004).mkv", "B/Crash (2004)/Crash (2004).mkv"
@@ -71,6 +71,32 @@ def test_a_merge_outlasts_different_ids_and_upgrades_and_can_be_split_again(root
     assert split(one).title == "Leon"
     rescan(root, "movie")
     assert works("movie") == [[one], [two]]
+
+
+@pytest.mark.parametrize("library", ["Films", "Other"])
+def test_splits_and_merges_return_with_a_library_that_was_removed(root, library):
+    for path in (ONE, TWO, "Leon (1994).mkv", "The Professional (1995).mkv"):
+        put(root, path)
+    scan(root, "movie", "Films")
+    split(TWO)
+    by_hand.merge_items(item("Leon (1994).mkv"), item("The Professional (1995).mkv"))
+    before = works("movie"), item_of(ONE), item_of(TWO)
+    run("library", "remove", "Films")
+    scan(root, "movie", library)
+    assert (works("movie"), item_of(ONE), item_of(TWO)) == before
+
+
+def test_a_split_moves_to_another_library_with_its_files(root):
+    for path in (f"Old/{ONE}", f"Old/{TWO}", "Old/Up (2009).mkv", "New/Heat (1995).mkv"):
+        put(root, path)
+    for name in ("Old", "New"):
+        scan(root / name, "movie", name)
+    before = item_of(ONE), split(TWO).pk
+    for folder in "AB":
+        shutil.move(root / "Old" / folder, root / "New" / folder)
+    for name in ("New", "Old"):
+        scan(root / name, "movie", name)
+    assert (item_of(ONE), item_of(TWO)) == before
 
 
 def test_shows_merge_with_their_episodes_and_take_in_new_ones(root):

@@ -47,7 +47,7 @@ def test_an_actor_who_also_sings_is_one_person_and_outlives_the_music(root, step
     assert [search(name, [films], kinds=["person"]) for name in ("Cher", "Bo")] == [[cher], []]
     run("library", "remove", "Music")
     assert cast("Moon")[0] == cher.pk
-    assert not Item.objects.filter(title="Bo", visible=True).exists()
+    assert not Item.objects.filter(title="Bo").exists()
 
 
 def test_actors_are_told_apart_and_joined_by_their_ids(root):
