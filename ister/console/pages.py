@@ -27,11 +27,13 @@ from ister.net.assets import Assets
 from ister.storage.base import describe
 
 ASSETS = Assets(Path(__file__).parent / "static")
-# hls.js feeds the video element, and starts its worker, from blobs; a new text track is data.
+# One policy for all pages, since they open in one document. Scripts are only ever our own files.
+# Streams and a book's parts are blobs; the video controls and books bring inline styles.
 POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; "
-    "img-src 'self'; connect-src 'self'; media-src 'self' blob: data:; worker-src blob:; "
-    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline' blob:; "
+    "font-src 'self' blob: data:; img-src 'self' blob: data:; connect-src 'self' blob:; "
+    "media-src 'self' blob: data:; worker-src 'self' blob:; frame-src blob:; "
+    "manifest-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 NOTICE_KEY = "notice"
 _HEADINGS = {404: "Not found", 403: "Not allowed", 503: "Not available"}

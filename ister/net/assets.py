@@ -13,6 +13,8 @@ _TYPES = {
     ".js": "text/javascript; charset=utf-8",
     ".css": "text/css; charset=utf-8",
     ".svg": "image/svg+xml",
+    ".png": "image/png",
+    ".wasm": "application/wasm",
     ".woff2": "font/woff2",
 }
 

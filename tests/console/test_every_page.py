@@ -14,6 +14,7 @@ from tests.support import media
 from tests.support.catalog import scan
 
 FOR_EVERYONE = {
+    "play-list",
     *("asset", "setup", "home", "new-items", "search", "library", "library-folders", "folder"),
     *("thumbnail", "item", "play", "play-file", "play-line", "progress", "read", "fetch-episode"),
     *("account", "theme", "revoke-token", "collections", "collection", "playlists", "playlist"),
@@ -54,7 +55,7 @@ def test_pages_keep_text_as_text_under_a_strict_policy_and_a_prefix(catalog, adm
         for path, response in crawl(visitor, "/ister"):
             routes.add(route_of(path))
             policy = response["Content-Security-Policy"]
-            assert "default-src 'none'" in policy and "unsafe" not in policy
+            assert "default-src 'none'" in policy and "script-src 'self';" in policy
             assert not visitor.page.xpath(inline), path
     assert routes >= {"item", "play", "play-file", "read", "marks", "problem-group", "artwork"}
 
@@ -75,7 +76,7 @@ def test_a_user_is_led_to_nothing_that_is_closed_or_for_admins(catalog, user, fi
 def test_every_route_needs_a_login_and_most_an_admin(client, admin, user):
     for pattern in urlpatterns:
         path = "/" + re.sub("<.*?>", "1", str(pattern.pattern))
-        if pattern.name in ("asset", "setup"):
+        if pattern.name in ("asset", "setup", "manifest"):
             continue
         client.logout()
         answers = [r for r in (client.get(path), client.post(path)) if r.status_code != 405]

@@ -70,6 +70,16 @@ def play(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
 
 
 @page(admin=False)
+def play_list(request: HttpRequest, user: User) -> HttpResponse:
+    playlist_id = parse_id(request.GET.get("playlist"))
+    item_ids = [parse_id(request.GET.get("items", "").partition(",")[0])]
+    if playlist_id:
+        asked = QueueRequest(SourceType.PLAYLIST, playlist_id)
+        item_ids = [*source_of(user, scope_of(user), asked).item_ids, 0]
+    return redirect(f"{reverse('play', args=[item_ids[0]])}?playlist={playlist_id}")
+
+
+@page(admin=False)
 def play_file(request: HttpRequest, user: User, file_id: str) -> HttpResponse:
     file = visible_file(user, file_id)
     cue = asdict(playing.cue_of_file(file))
@@ -134,6 +144,7 @@ def _after(user: User, scope: Scope, item: Item, playlist_id: int) -> list[Item]
 
 
 urlpatterns = [
+    path("play", play_list, name="play-list"),
     path("items/<item_id>/play", play, name="play"),
     path("items/<item_id>/progress", progress, name="progress"),
     path("files/<file_id>/play", play_file, name="play-file"),

@@ -1,6 +1,7 @@
 // What every page needs: placeholders, polling, confirmations and shortcuts.
 
 import { drawBlurHash } from "./blurhash.js";
+import { startPage } from "./shell.js";
 
 function drawPlaceholders(root) {
   for (const canvas of root.querySelectorAll("canvas[data-blurhash]")) {
@@ -50,4 +51,14 @@ on("keydown", (event) => {
   else target.click();
 });
 
-document.querySelector("[aria-invalid=true]")?.focus();
+function closeMenus(except) {
+  for (const menu of document.querySelectorAll(".menu[open]")) {
+    if (menu === except) continue;
+    if (menu.contains(document.activeElement)) menu.firstElementChild.focus();
+    menu.open = false;
+  }
+}
+addEventListener("click", ({ target }) => closeMenus(!target.closest("a, button") && target.closest(".menu")));
+on("keydown", ({ key }) => key === "Escape" && closeMenus());
+
+startPage();

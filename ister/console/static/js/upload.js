@@ -20,10 +20,8 @@ const VERDICTS = {
 const BUTTONS = { preview: ["start"], sending: ["pause", "abort"], paused: ["resume", "abort"], waiting: ["abort"], ended: ["arrivals"] };
 
 const byId = (id) => document.getElementById(id);
-const api = byId("target").dataset.api;
 const rows = new Map();
-let sources = new Map();
-let state, session, stopper, typing, isPlaceChosen, previews = 0;
+let api, sources, state, session, stopper, typing, isPlaceChosen, previews = 0;
 const byPath = new Intl.Collator(undefined, { numeric: true }).compare;
 
 const sessionUrl = () => `${api}/sessions/${session.sessionId}`;
@@ -236,60 +234,69 @@ async function recall(row) {
 const mayGiveUp = () => confirm("Give up this upload? Files that have arrived stay.");
 
 const guarded = (action) => async (event) => {
-  byId("error").hidden = true;
+  const shown = Object.assign(byId("error"), { hidden: true });
   try {
     await action(event);
   } catch (error) {
-    Object.assign(byId("error"), { textContent: error.message, hidden: false });
+    Object.assign(shown, { textContent: error.message, hidden: false });
   }
 };
 const on = (id, name, action) => byId(id).addEventListener(name, guarded(action));
 
-on("directory", "change", () => ((isPlaceChosen = true), preview()));
-on("overwrite", "change", preview);
-on("parent", "input", () => {
-  clearTimeout(typing);
-  typing = setTimeout(guarded(preview), TYPING_MS);
-});
-on("start", "click", begin);
-on("resume", "click", () => send(takeOver));
-on("pause", "click", () => {
-  stopper.abort();
-  pause("Paused");
-});
-for (const row of document.querySelectorAll("[data-session]")) {
-  row.querySelector("[data-resumes]").onclick = guarded(() => recall(row));
-  row.querySelector("[data-gives-up]").onclick = guarded(async () => {
+export function start(target, signal) {
+  [api, sources] = [target.dataset.api, new Map()];
+  state = session = isPlaceChosen = undefined;
+  signal.addEventListener("abort", () => {
+    stopper?.abort();
+    clearTimeout(typing);
+    previews++;
+  });
+  on("directory", "change", () => ((isPlaceChosen = true), preview()));
+  on("overwrite", "change", preview);
+  on("parent", "input", () => {
+    clearTimeout(typing);
+    typing = setTimeout(guarded(preview), TYPING_MS);
+  });
+  on("start", "click", begin);
+  on("resume", "click", () => send(takeOver));
+  on("pause", "click", () => {
+    stopper.abort();
+    pause("Paused");
+  });
+  for (const row of document.querySelectorAll("[data-session]")) {
+    row.querySelector("[data-resumes]").onclick = guarded(() => recall(row));
+    row.querySelector("[data-gives-up]").onclick = guarded(async () => {
+      if (!mayGiveUp()) return;
+      await ask("POST", `${api}/sessions/${row.dataset.session}/abort`);
+      unlist(row);
+      await preview();
+    });
+  }
+  on("abort", "click", async () => {
     if (!mayGiveUp()) return;
-    await ask("POST", `${api}/sessions/${row.dataset.session}/abort`);
-    unlist(row);
-    await preview();
+    stopper?.abort();
+    enter(state === "sending" ? "paused" : state, "Giving up");
+    session = await ask("POST", `${sessionUrl()}/abort`);
+    end();
   });
+  for (const id of ["files", "folder"]) {
+    document.querySelector(`[data-opens=${id}]`).onclick = () => byId(id).click();
+    on(id, "change", ({ target }) => {
+      const chosen = [...target.files].map((file) => [file.webkitRelativePath || file.name, file]);
+      target.value = "";
+      return choose(chosen);
+    });
+  }
+  addEventListener("dragover", (event) => {
+    event.preventDefault();
+    byId("drop").classList.add("over");
+  }, { signal });
+  addEventListener("dragleave", () => byId("drop").classList.remove("over"), { signal });
+  addEventListener("drop", guarded(async (event) => {
+    event.preventDefault();
+    byId("drop").classList.remove("over");
+    const entries = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry()).filter(Boolean);
+    if (!byId("drop").hidden) await choose((await Promise.all(entries.map(filesUnder))).flat());
+  }), { signal });
+  addEventListener("beforeunload", (event) => state === "sending" && event.preventDefault(), { signal });
 }
-on("abort", "click", async () => {
-  if (!mayGiveUp()) return;
-  stopper?.abort();
-  enter(state === "sending" ? "paused" : state, "Giving up");
-  session = await ask("POST", `${sessionUrl()}/abort`);
-  end();
-});
-for (const id of ["files", "folder"]) {
-  document.querySelector(`[data-opens=${id}]`).onclick = () => byId(id).click();
-  on(id, "change", ({ target }) => {
-    const chosen = [...target.files].map((file) => [file.webkitRelativePath || file.name, file]);
-    target.value = "";
-    return choose(chosen);
-  });
-}
-addEventListener("dragover", (event) => {
-  event.preventDefault();
-  byId("drop").classList.add("over");
-});
-addEventListener("dragleave", () => byId("drop").classList.remove("over"));
-addEventListener("drop", guarded(async (event) => {
-  event.preventDefault();
-  byId("drop").classList.remove("over");
-  const entries = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry()).filter(Boolean);
-  if (!byId("drop").hidden) await choose((await Promise.all(entries.map(filesUnder))).flat());
-}));
-addEventListener("beforeunload", (event) => state === "sending" && event.preventDefault());
