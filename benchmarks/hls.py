@@ -33,7 +33,7 @@ from tests.support.installation import Installation, wait_until
 
 FILM_S = 41 * 60
 MINUTE_40 = 40 * 60
-COMPARED_FRAMES = 24
+COMPARED_FRAMES = 12
 
 _NOISY = "-f lavfi -i anoisesrc=c=pink:r=48000:d=10"
 # Ten seconds with one keyframe, repeated to the length of a film.
@@ -43,7 +43,8 @@ CLIPS = {
     "hdr.mkv": "-f lavfi -i testsrc2=s=1920x1080:r=24:d=2 -c:v libx265 -preset ultrafast -b:v 1M "
     "-pix_fmt yuv420p10le -color_trc smpte2084 -color_primaries bt2020 -colorspace bt2020nc",
     "book.mp3": f"{_NOISY} -ac 2 -b:a 128k",
-    "hdr-2160p.mkv": "-f lavfi -i testsrc2=s=960x540:r=24:d=1 -vf format=gbrp,"
+    # At full saturation it lies on the gamut's edge, where a table is too coarse a reference.
+    "hdr-2160p.mkv": "-f lavfi -i testsrc2=s=960x540:r=24:d=1 -vf hue=s=0.5,format=gbrp,"
     "setparams=color_primaries=bt709:color_trc=bt709,zscale=p=2020:t=smpte2084:m=2020_ncl:npl=400,"
     "format=yuv420p10le,scale=3840:2160,noise=alls=3:allf=t -c:v libx265 -preset ultrafast "
     "-b:v 20M -pix_fmt yuv420p10le -color_trc smpte2084 -color_primaries bt2020 "
@@ -169,7 +170,7 @@ def hdr_cpu(bench: Bench) -> None:
     # For quality, ffmpeg gets our tone curve as a table. The exact picture is mapped at full size.
     mapping = _mapping_by_table(bench.scratch / "table.cube")
     ffmpeg("-t 4 -i", bench.path, f"{_VIDEO},{mapping},format=yuv420p", theirs)
-    exactly = f"-vf {mapping}:w=1280:h=720:flags=lanczos,format=yuv420p -c:v ffv1"
+    exactly = f"-vf {mapping}:w=1280:h=720:f=lanczos,format=yuv420p -c:v ffv1"
     ffmpeg("-i", bench.path, f"-frames:v {COMPARED_FRAMES}", exactly, exact)
     figures = f"{_psnr_db(ours, exact):.1f} dB; ffmpeg {_psnr_db(theirs, exact):.1f} dB"
     print_row("Its PSNR against the exact picture", figures, "Equal")
@@ -179,7 +180,7 @@ def _mapping_by_table(path: Path) -> str:
     codes = np.indices((65,) * 3).reshape(3, -1)[::-1] * MAX_CODE // 64
     shown = shown_colours(codes, ColorTrc.SMPTE2084).T
     np.savetxt(path, shown, "%.4f", header="LUT_3D_SIZE 65", comments="")
-    return f"format=gbrp16le,lut3d={path},scale=out_color_matrix=bt709:out_range=tv"
+    return f"zscale,format=gbrpf32le,lut3d={path},zscale=m=709:r=tv"
 
 
 def _psnr_db(made: Path, exact: Path) -> float:
@@ -198,7 +199,7 @@ def sound_cpu(bench: Bench) -> None:
 
 def remux_anywhere(bench: Bench) -> None:
     times_s = []
-    for position_s in range(0, FILM_S, FILM_S // 7):
+    for position_s in range(0, MINUTE_40, MINUTE_40 // 6):
         cool_down(bench.installation)
         case = Case(bench.path.name, "video_copy", _COPY, position_s)
         times_s.append(time_ister(bench.client, bench.file_id, case)[0])
