@@ -6,6 +6,7 @@ limited number of encoders is shared fairly among any number of viewers.
 
 import logging
 import multiprocessing
+import os
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -314,6 +315,7 @@ def _work(encoder: H264Encoder, *arguments: Any) -> None:
     from ister.streaming.hls.making.child import work
     from ister.streaming.hls.making.video import use_encoder
 
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # NumPy would start threads that only spin.
     use_encoder(encoder)
     work(*arguments)
 
