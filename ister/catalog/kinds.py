@@ -158,7 +158,7 @@ KINDS: dict[str, KindSpec] = {
     ItemKind.TRACK: KindSpec(
         "track", ItemKind.ALBUM, playable=True, shape="square", pictured=False
     ),
-    ItemKind.PERSON: KindSpec("person", shape="round", parts_label="Works", rated=False),
+    ItemKind.PERSON: KindSpec("person", shape="round", parts_label="Works"),
     ItemKind.BOOK: KindSpec(
         "book", ItemKind.SERIES, parts_label="Chapters", titled_by_content=True
     ),

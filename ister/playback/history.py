@@ -1,47 +1,49 @@
 """What a user has played, and how far."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
 
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Max, Q, QuerySet
 from django.utils import timezone
 
 from ister.accounts.models import User
 from ister.accounts.visibility import scope_of, visible_libraries
 from ister.catalog.kinds import PERFORMING, ItemKind
-from ister.catalog.models import QueueEntry, WatchStatus
+from ister.catalog.models import Item, WatchStatus
 from ister.catalog.queries.items import get_item, parse_id
+from ister.catalog.queries.parts import parts_of, playable_ids
 from ister.catalog.queries.people import works_of
 from ister.catalog.queries.scope import Scope
-from ister.catalog.queries.stretches import Stretch, next_part, stretches_of
 from ister.db import bulk
 from ister.errors import IsterError
-from ister.playback.media import as_played, stretch_in
+from ister.playback.media import as_played, stretch_in, stretches_to_play
 from ister.playback.profiles import changing
 
-WATCHED_WITHIN_MS = 60_000
-_STORED_AFTER_MS: dict[str, int] = {ItemKind.CHAPTER: 5_000, ItemKind.TRACK: 30_000}
-_USUALLY_STORED_AFTER_MS = 60_000
-_WITH_ONE_ROW = (ItemKind.BOOK, ItemKind.CHAPTER)
+WITH_ONE_ROW = (ItemKind.BOOK, ItemKind.CHAPTER)
 
 
-def is_worth_storing(kind: str, stretch: Stretch, position_ms: int) -> bool:
-    """Say whether enough was played, so that skipping through a queue leaves no history."""
-    needed_ms = _STORED_AFTER_MS.get(kind, _USUALLY_STORED_AFTER_MS)
-    # An item shorter than its threshold would otherwise never count as played.
-    if stretch.length_ms and (kind == ItemKind.TRACK or stretch.length_ms <= needed_ms):
-        needed_ms = min(needed_ms, stretch.length_ms // 2)
-    return position_ms - stretch.start_ms >= needed_ms
+class PlayTotals(NamedTuple):
+    plays: int
+    last_played_at: datetime
 
 
-def is_watched(stretches: Sequence[Stretch], current: Stretch, position_ms: int) -> bool:
-    ends_here = bool(current.length_ms) and next_part(stretches, current) is None
-    return ends_here and current.end_ms - position_ms < WATCHED_WITHIN_MS
+def not_after_now(at: datetime | None) -> datetime:
+    """Return the moment, or else now. A date ahead would win over all that the user does next."""
+    now = timezone.now()
+    return min(at, now) if at else now
 
 
 def statuses_of(user: User) -> QuerySet[WatchStatus]:
-    """Return the newest first. The caller narrows them to items that the user sees."""
-    return WatchStatus.objects.filter(user=user).order_by("-updated_at", "-pk")
+    """Return the plays, the newest first. The caller narrows them to items that the user sees."""
+    return WatchStatus.objects.filter(user=user, is_play=True).order_by("-updated_at", "-pk")
+
+
+def play_totals(user: User, item_ids: Iterable[int], by: str = "item") -> dict[int, PlayTotals]:
+    """Count the plays of each item that has any; with `by="item__parent"`, those of its parts."""
+    plays = statuses_of(user).filter(**{f"{by}__among": list(item_ids)}).order_by()
+    totals = plays.values_list(by).annotate(Count("pk"), Max("updated_at"))
+    return {pk: PlayTotals(count, last) for pk, count, last in totals}
 
 
 def resumed_files(user: User, item_ids: Iterable[int]) -> dict[int, int]:
@@ -68,46 +70,69 @@ def track_history(user: User, scope: Scope, kind: str, owner_id: object) -> Quer
     return statuses_of(user).filter(item__in=tracks.filter(kind=ItemKind.TRACK))
 
 
-def record_progress(
-    user: User, entry: QueueEntry, progress_ms: int, file_id: int | None = None
-) -> None:
-    """Store a position in what is playing, if the user sees the entry's item."""
-    scope = scope_of(user)
-    kind = scope.items().filter(pk=entry.item_id).values_list("kind", flat=True).first()
-    if kind is None:
-        return
-    stretches = stretches_of(scope, [entry.item_id])[entry.item_id]
-    stretch = as_played(kind, stretch_in(stretches, file_id))
-    if not is_worth_storing(kind, stretch, progress_ms):
-        return
-    same = Q(item=entry.item_id) if kind in _WITH_ONE_ROW else Q(entry_id=entry.pk)
-    if entry.part:  # The parts of a film are one play.
-        parts = QueueEntry.objects.filter(queue=entry.queue_id, item=entry.item_id)
-        same |= Q(entry_id__in=parts.values("pk"), watched=False)
-    with changing(user):
-        store(
-            user,
-            entry.item_id,
-            statuses_of(user).filter(same),
-            entry_id=entry.pk,
-            progress_ms=progress_ms,
-            watched=is_watched(stretches, stretch, progress_ms),
-            file_id=stretch.file_id or None,
-        )
+def mark_played(
+    user: User, kind: ItemKind, item_id: object, at: datetime | None = None
+) -> WatchStatus:
+    """Add a finished play, or finish the one row of a book or a chapter.
 
-
-def mark_played(user: User, kind: ItemKind, item_id: object) -> WatchStatus:
-    """Add a finished play, or finish the one row of a book or a chapter."""
+    A play that ended `at` the same time as a stored one is that one, so an import can be repeated.
+    """
     item = get_item(scope_of(user), item_id, kind)
     values: dict[str, Any] = {"watched": True}
     if kind == ItemKind.BOOK:
         values["reading_progress"] = 1.0
     elif kind != ItemKind.GAME:
-        first = stretch_in(stretches_of(None, [item.pk])[item.pk])
-        values["progress_ms"] = as_played(kind, first).end_ms
+        values |= {"progress_ms": _ends_ms(kind, [item.pk])[item.pk], "file_id": None}
     rows = statuses_of(user).filter(item=item)
     with changing(user):
-        return store(user, item.pk, rows if kind in _WITH_ONE_ROW else rows.none(), **values)
+        at = not_after_now(at)
+        if kind in WITH_ONE_ROW:
+            newer = rows.filter(updated_at__gt=at).first()
+            return newer or store(user, item.pk, rows, updated_at=at, **values)
+        same = rows.filter(updated_at=at, watched=True).first()
+        return same or store(user, item.pk, rows.none(), updated_at=at, **values)
+
+
+def set_watched(user: User, item_id: object, *, watched: bool) -> None:
+    """Mark an item and all that it holds as watched, or else delete their plays."""
+    scope = scope_of(user)
+    item = get_item(scope, item_id)
+    if item.kind in (ItemKind.PERSON, ItemKind.GAME):
+        raise IsterError(f"A {item.kind} cannot be marked as watched.")
+    played_ids = playable_ids(scope, [item.pk], item.kind)[item.pk]
+    book_ids = [item.pk] if item.kind == ItemKind.BOOK else []
+    if item.kind == ItemKind.SERIES:
+        book_ids = list(parts_of(scope, item.pk, item.kind).values_list("pk", flat=True))
+    with changing(user):
+        if watched:
+            _finish(user, played_ids, book_ids)
+        else:
+            statuses_of(user).filter(item__among=played_ids + book_ids).delete()
+
+
+def _finish(user: User, played_ids: list[int], book_ids: list[int]) -> None:
+    """Finish the newest play of each item, or give it one. The last item counts as played last."""
+    rows, item_ids = statuses_of(user).reverse(), played_ids + book_ids
+    plays = bulk.select(rows, "item", item_ids, "item", "pk", "watched")
+    newest = {item_id: (pk, watched) for item_id, pk, watched in plays}
+    kind = Item.objects.filter(pk__in=played_ids[:1]).values_list("kind", flat=True).first()
+    ends, now = _ends_ms(kind, played_ids) if kind else {}, timezone.now()
+    added, finished = [], []
+    for index, item_id in enumerate(item_ids, 1 - len(item_ids)):
+        at = bulk.prepared(WatchStatus, "updated_at", now + timedelta(microseconds=index))
+        place = (ends.get(item_id, 0), None if item_id in ends else 1.0, at)
+        if item_id not in newest:
+            added.append((item_id, *place))
+        elif not newest[item_id][1]:
+            finished.append((True, None, *place, newest[item_id][0]))
+    columns = ("progress_ms", "reading_progress", "updated_at")
+    bulk.insert(WatchStatus, ("item_id", *columns), added, user_id=user.pk, watched=True)
+    bulk.update(WatchStatus, ("watched", "file_id", *columns), finished)
+
+
+def _ends_ms(kind: str, item_ids: list[int]) -> dict[int, int]:
+    stretches = stretches_to_play(None, item_ids)
+    return {pk: as_played(kind, stretch_in(stretches[pk])).end_ms for pk in item_ids}
 
 
 def record_game_played(user: User, game_id: object, duration_ms: int) -> WatchStatus:
@@ -127,7 +152,7 @@ def delete_status(user: User, status_id: object) -> bool:
 
 def store(user: User, item_id: int, rows: QuerySet[WatchStatus], **values: Any) -> WatchStatus:
     """Replace `rows` by one row with these values. Call it inside `changing`."""
-    now = timezone.now()
+    now = values.get("updated_at") or timezone.now()
     status, *older = list(rows) or [WatchStatus(user=user, item_id=item_id, created_at=now)]
     if older:
         rows.exclude(pk=status.pk).delete()

@@ -1,9 +1,10 @@
 """What a player opens for an item: a file, one track or chapter of it, or a part of a film."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ister.catalog.kinds import ItemKind
-from ister.catalog.queries.stretches import Stretch, next_part
+from ister.catalog.queries.scope import Scope
+from ister.catalog.queries.stretches import Stretch, next_part, stretches_of
 
 # Episodes that share a file are not among them: players seek to those in the whole file.
 CUT_OUT_KINDS = (ItemKind.TRACK, ItemKind.CHAPTER)
@@ -27,6 +28,11 @@ def as_played(kind: str, stretch: Stretch) -> Stretch:
     if is_cut_out(kind, stretch):
         return stretch._replace(start_ms=0, file_ms=stretch.length_ms)
     return stretch
+
+
+def stretches_to_play(scope: Scope | None, item_ids: Iterable[int]) -> dict[int, list[Stretch]]:
+    """Return each item's stretches, with the one that plays by default first."""
+    return stretches_of(scope, item_ids)
 
 
 def stretch_in(stretches: Sequence[Stretch], file_id: int | None = None) -> Stretch:

@@ -1,38 +1,55 @@
 """Playlists: a user's own, picked by hand or filled by a filter, and a music library's files."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import BigIntegerField, Case, OuterRef, Q, QuerySet, Subquery, When
+from django.utils import timezone
 
 from ister.accounts.models import User
-from ister.accounts.visibility import scope_of, visible_libraries
-from ister.catalog.kinds import LIBRARIES, FileState
+from ister.accounts.visibility import scope_of
+from ister.catalog.kinds import LIBRARIES, FileState, ItemKind
 from ister.catalog.models import Image, Playlist, PlaylistEntry
-from ister.catalog.queries.items import get_item, get_row, items_by_id, parse_id
+from ister.catalog.queries.items import get_row, items_by_id, parse_id
 from ister.catalog.queries.pictures import artwork_of, images_by_id
 from ister.catalog.queries.scope import Scope
+from ister.db import bulk
 from ister.errors import IsterError, NotFoundError
 from ister.playback import entries
 from ister.playback.profiles import find_library
-from ister.playback.saved_views import Definition
+from ister.playback.saved_views import Definition, checked_comment, checked_name
 from ister.playback.selections import Selection
 
 MAX_PLAYLISTS = 1000
 COVER_COUNT = 4
 COVERED_ENTRIES = 50  # Covers come from this many entries at the start.
+_VIDEO_KINDS = (ItemKind.MOVIE, ItemKind.EPISODE)
 
 
 def playlists_of(user: User) -> QuerySet[Playlist]:
-    """Return a user's own playlists, and those that everyone in their library sees."""
+    """Return a user's own playlists, and those that everyone in their library sees.
+
+    Each has a `home_id`: its library or, while that is closed, the one of its first shown entry.
+    """
+    scope = scope_of(user)
     shown = Q(user=user) | Q(file__state__in=(FileState.OK, FileState.FAILED))
-    return Playlist.objects.filter(shown, library__in=visible_libraries(user))
+    first = shown_entries(scope).filter(playlist=OuterRef("pk")).values("item__library")[:1]
+    own = When(library__among=scope.library_ids, then="library")
+    home = Case(own, default=Subquery(first), output_field=BigIntegerField())
+    return Playlist.objects.filter(shown).annotate(home_id=home).filter(home_id__isnull=False)
 
 
-def shown_entries() -> QuerySet[PlaylistEntry]:
+def shown_entries(scope: Scope) -> QuerySet[PlaylistEntry]:
     """Return entries in order. One whose file is gone is left out until it returns."""
-    return PlaylistEntry.objects.filter(item__visible=True).order_by("position", "pk")
+    return PlaylistEntry.objects.filter(scope.shows_item("item__")).order_by("position", "pk")
+
+
+def kinds_in(library_type: str) -> tuple[ItemKind, ...]:
+    """Return what a playlist of such a library holds. Films and episodes may share one."""
+    kind = LIBRARIES[library_type].playlist_kind
+    return _VIDEO_KINDS if kind in _VIDEO_KINDS else (kind,) if kind else ()
 
 
 def find_playlist(user: User, playlist_id: object) -> Playlist:
@@ -53,7 +70,7 @@ def create_playlist(user: User, definition: Definition, *, smart: bool) -> Playl
         raise IsterError(f"A {library.type} library has no playlists.")
     if playlists_of(user).filter(user=user).count() >= MAX_PLAYLISTS:
         raise IsterError(f"You can have at most {MAX_PLAYLISTS:,} playlists. Delete one first.")
-    return _define(Playlist(user=user, library=library), definition, smart)
+    return find_playlist(user, _define(Playlist(user=user, library=library), definition, smart).pk)
 
 
 def update_playlist(
@@ -61,18 +78,57 @@ def update_playlist(
 ) -> Playlist:
     playlist = find_own_playlist(user, playlist_id)
     is_smart = playlist.filter is not None
-    if (parse_id(definition.library_id), smart) != (playlist.library_id, is_smart):
+    if (parse_id(definition.library_id), smart) != (getattr(playlist, "home_id", None), is_smart):
         raise IsterError("A playlist's library and type cannot change. Make a new one.")
     return _define(playlist, definition, smart)
 
 
+def describe(
+    user: User, playlist_id: object, *, name: str | None = None, comment: str | None = None
+) -> Playlist:
+    """Change a playlist's name or its comment. An empty comment removes it."""
+    playlist = find_own_playlist(user, playlist_id)
+    if name is not None:
+        playlist.name = checked_name(name)
+    if comment is not None:
+        playlist.comment = checked_comment(comment)
+    playlist.updated_at = timezone.now()
+    playlist.save(update_fields=["name", "comment", "updated_at"])
+    return playlist
+
+
 def add_item(user: User, playlist_id: object, item_id: object, after_id: object = None) -> Playlist:
     with _editing(user, playlist_id) as playlist:
-        item = get_item(scope_of(user), item_id, LIBRARIES[playlist.library.type].playlist_kind)
-        if item.library_id != playlist.library_id:
-            raise NotFoundError("The playlist's library has no such item.")
+        [pk] = _fitting(user, playlist, [item_id])
         position = entries.new_position(playlist.entries.all(), after_id)
-        playlist.entries.create(item=item, position=position)
+        playlist.entries.create(item_id=pk, position=position)
+    return playlist
+
+
+def add_items(user: User, playlist_id: object, item_ids: Sequence[object]) -> Playlist:
+    """Add the items at the end: all of them, or none."""
+    with _editing(user, playlist_id) as playlist:
+        _append(playlist, _fitting(user, playlist, item_ids))
+    return playlist
+
+
+def replace_entries(user: User, playlist_id: object, item_ids: Sequence[object]) -> Playlist:
+    """Make these items the entries. Hidden entries stay, behind the entry that they followed."""
+    with _editing(user, playlist_id) as playlist:
+        wanted = _fitting(user, playlist, item_ids)
+        order = _with_hidden(scope_of(user), playlist, wanted)
+        # Entries keep their rows where they can: a loan to a stand-in refers to those.
+        rows = bulk.grouped(playlist.entries.order_by("-position"), "item", set(order), "pk")
+        moved, added = [], []
+        for position, item_id in enumerate(order, 1):
+            if rows[item_id]:
+                moved.append((position, rows[item_id].pop()))
+            else:
+                added.append((item_id, position))
+        playlist.entries.exclude(pk__among=[pk for _, pk in moved]).delete()
+        entries.check_room(playlist.entries.all(), len(added))
+        bulk.update(PlaylistEntry, ("position",), moved)
+        bulk.insert(PlaylistEntry, ("item_id", "position"), added, playlist_id=playlist.pk)
     return playlist
 
 
@@ -110,8 +166,42 @@ def _define(playlist: Playlist, definition: Definition, smart: bool) -> Playlist
         raise IsterError("A smart playlist needs a filter, and a manual one takes none.")
     if smart and definition.filter_kind != (kind := LIBRARIES[playlist.library.type].playlist_kind):
         raise IsterError(f"A playlist of this library holds only items of the kind {kind}.")
+    if definition.comment is not None:
+        playlist.comment = checked_comment(definition.comment)
+    playlist.updated_at = timezone.now()
     definition.write_to(playlist)
     return playlist
+
+
+def _fitting(user: User, playlist: Playlist, item_ids: Sequence[object]) -> list[int]:
+    """Return the ids, if the user sees all these items and the playlist can hold them."""
+    entries.check_room(playlist.entries.none(), len(item_ids))
+    wanted = list(map(parse_id, item_ids))
+    fitting = scope_of(user).items().filter(kind__in=kinds_in(playlist.library.type))
+    if len(bulk.select(fitting, "pk", set(wanted), "pk")) < len(set(wanted)):
+        raise NotFoundError("There is no such item that this playlist can hold.")
+    return wanted
+
+
+def _with_hidden(scope: Scope, playlist: Playlist, item_ids: list[int]) -> list[int]:
+    """Return the ids, with that of each hidden entry behind the one that it follows now."""
+    shown = set(shown_entries(scope).filter(playlist=playlist).values_list("item", flat=True))
+    hidden_after: dict[int | None, list[int]] = defaultdict(list)
+    kept, last = set(item_ids), None
+    for pk in playlist.entries.order_by("position", "pk").values_list("item", flat=True):
+        if pk not in shown:
+            hidden_after[last].append(pk)
+        elif pk in kept:
+            last = pk
+    first = hidden_after.pop(None, [])
+    return first + [each for pk in item_ids for each in (pk, *hidden_after.pop(pk, ()))]
+
+
+def _append(playlist: Playlist, item_ids: Sequence[int]) -> None:
+    entries.check_room(playlist.entries.all(), len(item_ids))
+    end = entries.end_position(playlist.entries.all())
+    rows = [(pk, end + index) for index, pk in enumerate(item_ids)]
+    bulk.insert(PlaylistEntry, ("item_id", "position"), rows, playlist_id=playlist.pk)
 
 
 @contextmanager
@@ -120,6 +210,8 @@ def _editing(user: User, playlist_id: object) -> Iterator[Playlist]:
     if playlist.filter is not None:
         raise IsterError("A smart playlist has no entries to edit. Change its filter.")
     with transaction.atomic():
-        if not Playlist.objects.select_for_update().filter(pk=playlist.pk).values_list("pk"):
+        playlist.updated_at = timezone.now()
+        # The update also locks it.
+        if not Playlist.objects.filter(pk=playlist.pk).update(updated_at=playlist.updated_at):
             raise NotFoundError("No such playlist.")
         yield playlist

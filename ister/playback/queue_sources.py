@@ -131,7 +131,9 @@ def _playlist(
 ) -> QueueContents:
     if playlist.filter is not None:
         return QueueContents(Selection.stored_in(playlist).ids(user, scope), start_id)
-    item_ids = list(shown_entries().filter(playlist=playlist).values_list("item_id", flat=True))
+    item_ids = list(
+        shown_entries(scope).filter(playlist=playlist).values_list("item_id", flat=True)
+    )
     if playlist.library.type != LibraryType.BOOK:
         return QueueContents(item_ids, start_id)
     _refuse_to_shuffle_books(request)

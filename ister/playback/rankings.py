@@ -65,7 +65,7 @@ def _ranked(
         counted |= Q(item__kind=played) & Q(**{f"{way}__visible": True})
     target = Case(*(When(item__kind=played, then=F(f"{way}__id")) for played, way in ways.items()))
     score = Max("updated_at") if rank == RankKind.RECENTLY_PLAYED else Count("*")
-    plays: QuerySet[Any] = WatchStatus.objects.filter(wanted, counted)
+    plays: QuerySet[Any] = WatchStatus.objects.filter(wanted, counted, is_play=True)
     scored = plays.values("item__library", target=target).annotate(score=score)
     return scored.order_by("-score", "target").values_list("item__library", "target")
 

@@ -65,10 +65,15 @@ class Place:
 
     @property
     def resume_chapter(self) -> ChapterPlace | None:
-        """The chapter last played or, once that is finished, the next unfinished one."""
+        """The chapter last played or, once that is finished, the next one."""
         if (last := self._last_played()) is None:
             return None
-        return next((chapter for chapter in self.chapters[last[1] :] if not chapter.watched), None)
+        chapter, *later = self.chapters[last[1] :]
+        if not chapter.watched:
+            return chapter
+        # Someone who went back listens on from there. A chapter marked by hand names no file.
+        was_heard = chapter.status is not None and chapter.status.file_id is not None
+        return next((each for each in later if was_heard or not each.watched), None)
 
     @property
     def progress(self) -> Progress | None:
@@ -83,7 +88,8 @@ class Place:
         total_ms = sum(lengths)
         if (resume := self.resume_chapter) is None:
             return Progress(Mode.LISTENING, 1.0, True, last[0], total_ms, total_ms)
-        position_ms = sum(lengths[: self.chapters.index(resume)]) + resume.offset_ms
+        position_ms = sum(lengths[: self.chapters.index(resume)])
+        position_ms += 0 if resume.watched else resume.offset_ms
         fraction = min(position_ms / total_ms, 1) if total_ms else 0
         return Progress(Mode.LISTENING, fraction, False, last[0], total_ms, position_ms)
 

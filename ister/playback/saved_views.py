@@ -18,6 +18,19 @@ from ister.playback.profiles import find_library
 
 MAX_VIEWS = 1000
 MAX_NAME_LENGTH = 255
+MAX_COMMENT_LENGTH = 4096
+
+
+def checked_name(name: str) -> str:
+    if not 0 < len(name := name.strip()) <= MAX_NAME_LENGTH or "\0" in name:
+        raise IsterError(f"A name must be 1 to {MAX_NAME_LENGTH} characters.")
+    return name
+
+
+def checked_comment(comment: str | None) -> str | None:
+    if comment and (len(comment) > MAX_COMMENT_LENGTH or "\0" in comment):
+        raise IsterError(f"A comment is text of up to {MAX_COMMENT_LENGTH:,} characters.")
+    return (comment or "").strip() or None
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,11 +43,10 @@ class Definition:
     filter_kind: str | None = None
     sorting: Sorting | None = None
     sorting_order: SortingOrder | None = None
+    comment: str | None = None  # Of a playlist. None keeps the one that it has.
 
     def write_to(self, row: SavedView | Playlist) -> None:
-        row.name = self.name.strip()
-        if not 0 < len(row.name) <= MAX_NAME_LENGTH:
-            raise IsterError(f"A name must be 1 to {MAX_NAME_LENGTH} characters.")
+        row.name = checked_name(self.name)
         if self.filter is not None:
             if self.filter_kind is None:
                 raise IsterError("A filter needs the kind of item that it is for.")

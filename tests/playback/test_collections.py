@@ -30,8 +30,7 @@ def test_a_manual_playlist(ann, catalog):
     edit("movePlaylistItem", playlistItemId=filled["items"][1]["id"])
     assert names(ann.queue("PLAYLIST", playlist["id"])) == ["Blue 2", "Blue 1"]
     assert edit("removePlaylistItem", playlistItemId=filled["items"][0]["id"])["itemCount"] == 1
-    stranger = type(catalog.music)("music").item("track", "Elsewhere")
-    wrong = {"playlistId": playlist["id"], "mediaId": stranger}
+    wrong = {"playlistId": playlist["id"], "mediaId": catalog.film}
     assert ann.refusal("addPlaylistItem", "{ id }", **wrong) == "NOT_FOUND"
     for change in ({"name": " "}, {"libraryId": catalog.films.library}, {"type": "SMART"}):
         changed = {"id": playlist["id"], "input": given | change}
@@ -169,3 +168,35 @@ def test_queries_do_not_grow_with_the_lists(ann, shelf):
 
     queue = ann.queue("MOVIE", playable(shelf("movie"), "movie", "F"))["id"]
     assert count_after_adding(1) == count_after_adding(3)
+
+
+def test_a_playlist_spans_libraries_and_keeps_what_is_hidden(ann, shelf):
+    home, other = shelf("music"), shelf("music")
+    a, b, c = home.item("track", "A"), other.item("track", "B"), other.item("track", "C")
+    given = {"name": "Mix", "libraryId": home.library, "type": "MANUAL", "comment": "For the car"}
+    made = ann.do("createPlaylist", "{ id comment }", input=given)
+    assert made["comment"] == "For the car"
+
+    def replace(*tracks):
+        fields = "{ libraryId items { track { name } } }"
+        shown = ann.do("replacePlaylistItems", fields, playlistId=made["id"], mediaIds=[*tracks])
+        return int(shown["libraryId"]), "".join(row["track"]["name"] for row in shown["items"])
+
+    assert replace(b, a, c, b) == (home.library.pk, "BACB")
+    home.library.visible_to_all = False
+    home.library.save()
+    assert replace(c, b) == (other.library.pk, "CB")
+    home.library.visible_to_all = True
+    home.library.save()
+    assert names(ann.queue("PLAYLIST", made["id"])) == ["C", "B", "A"]
+
+
+def test_favourites(ann, bob, catalog):
+    for item in (catalog.film, catalog.artist, catalog.film):
+        ann.do("setFavourite", mediaId=item)
+    listed = "{ favourites { __typename ... on Movie { favourite } } }"
+    assert ann(listed) == [{"__typename": "Person"}, {"__typename": "Movie", "favourite": True}]
+    assert bob(listed) == []
+    ann.do("setFavourite", mediaId=catalog.film, favourite=False)
+    ann.rate(catalog.artist, 8)
+    assert ann("{ favourites { ... on Person { rating } } }") == [{"rating": 8}]

@@ -71,7 +71,7 @@ def test_a_film_in_parts_plays_to_its_end_as_one_play(ann, epic):
     queue = ann.queue("MOVIE", film)
     assert first_files(ann, queue) == files
     ann.beat(queue, 9 * MINUTE, 0)
-    assert ann.history(film) == [(9 * MINUTE, False)]
+    assert ann.history(film) == [(0, False)]
     ann.beat(queue, 2 * MINUTE, 1)
     assert first_files(ann, queue) == files
     ann.beat(queue, 9 * MINUTE, 1)

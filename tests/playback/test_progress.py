@@ -8,7 +8,7 @@ from django.utils import timezone
 from ister.catalog.models import Item, PlayQueue, WatchStatus
 from ister.catalog.queries.stretches import Stretch
 from ister.catalog.user_data import transfer_user_data
-from ister.playback.history import is_watched, is_worth_storing
+from ister.playback.finishing import is_finished, is_worth_storing
 from tests.playback.conftest import MINUTE, new_show, playable
 
 
@@ -21,8 +21,13 @@ SLICE = stretch(20 * MINUTE, 20 * MINUTE)
 RULES = {
     "a glimpse": ("movie", HOUR, 59_000, (False, False)),
     "after a minute": ("movie", HOUR, 61_000, (True, False)),
-    "a minute left": ("movie", HOUR, 59 * MINUTE, (True, False)),
-    "under a minute left": ("movie", HOUR, 59 * MINUTE + 1, (True, True)),
+    "over five minutes left": ("movie", HOUR, 55 * MINUTE - 1, (True, False)),
+    "five minutes left": ("movie", HOUR, 55 * MINUTE, (True, True)),
+    "under 90%": ("episode", SLICE, 38 * MINUTE - 1, (True, False)),
+    "at 90%": ("episode", SLICE, 38 * MINUTE, (True, True)),
+    "a chapter with 11 s left": ("chapter", HOUR, 60 * MINUTE - 11_000, (True, False)),
+    "a chapter with 10 s left": ("chapter", HOUR, 60 * MINUTE - 10_000, (True, True)),
+    "a podcast with two minutes left": ("podcast_episode", HOUR, 58 * MINUTE, (True, False)),
     "a slice counts from its start": ("episode", SLICE, 20 * MINUTE + 9000, (False, False)),
     "a slice ends before its file": ("episode", SLICE, 39 * MINUTE + 1, (True, True)),
     "a skipped track": ("track", HOUR, 29_000, (False, False)),
@@ -30,7 +35,7 @@ RULES = {
     "half of a short track": ("track", stretch(0, 20_000), 10_000, (True, True)),
     "a skipped cue track": ("track", SLICE, 20 * MINUTE + 29_000, (False, False)),
     "a chapter after 5 s": ("chapter", SLICE, 20 * MINUTE + 6000, (True, False)),
-    "a clip under the threshold": ("movie", stretch(0, 40_000), 30_000, (True, True)),
+    "a clip under the threshold": ("movie", stretch(0, 40_000), 30_000, (True, False)),
     "unknown length": ("podcast_episode", stretch(0, 0), 90_000, (True, False)),
     "the first of two parts": ("movie", stretch(0, MINUTE * 9, 1), MINUTE * 9, (True, False)),
 }
@@ -38,7 +43,7 @@ RULES = {
 
 @pytest.mark.parametrize(("kind", "played", "position", "expected"), RULES.values(), ids=RULES)
 def test_stored_and_watched(kind, played, position, expected):
-    watched = is_watched([played, stretch(0, MINUTE, 2)], played, position)
+    watched = is_finished(kind, [played, stretch(0, MINUTE, 2)], played, position)
     assert (is_worth_storing(kind, played, position), watched) == expected
 
 
@@ -68,7 +73,7 @@ def test_the_heartbeat_is_kept_and_names_the_part(ann, shelf):
     )
     queue = ann.queue("MOVIE", film)
     ann.beat(queue, 9 * MINUTE)
-    assert ann.history(film) == [(9 * MINUTE, False)]
+    assert ann.history(film) == [(0, False)]
     settings = {"direct": True, "transcode": False, "subtitleFormat": "SRT", "mediaFileId": second}
     more = {"deviceId": "tv", "repeatMode": "ONE", "anchorServerTimeMs": 1.5, "playState": "PAUSED"}
     ann.beat(queue, 9 * MINUTE - 1, streamSettings=settings, **more)

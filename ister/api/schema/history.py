@@ -9,7 +9,7 @@ from graphene import ID, Argument, Boolean, Float, Int, ObjectType, String
 from ister.api.engine.batching import batched, grouped
 from ister.api.engine.context import Context
 from ister.api.engine.declare import enum_of, field, list_of, mutation, query, required, value
-from ister.api.instants import instant
+from ister.api.instants import instant, parse_instant
 from ister.api.schema.objects import Book, Chapter, Episode, Game, Movie, PodcastEpisode, Track
 from ister.api.schema.pages import optional_id
 from ister.api.schema.user_objects import MediaType, RecentlyWatched, WatchStatus, milliseconds
@@ -17,7 +17,7 @@ from ister.catalog import models
 from ister.catalog.models import Item
 from ister.catalog.queries.items import items_by_id
 from ister.db.instances import instances
-from ister.playback import continue_watching, history, reading
+from ister.playback import continue_watching, history, positions, reading
 from ister.playback.vocabulary import kind_of
 
 DEFAULT_HISTORY_SIZE = 100
@@ -25,6 +25,7 @@ MAX_HISTORY_SIZE = 1000
 BookProgressMode = enum_of("BookProgressMode", "How a book was last used.", reading.Mode)
 TrackHistoryScope = enum_of("TrackHistoryScope", "Whose tracks.", ("album", "artist"))
 _ID = ID(required=True)
+_DATE = String(description="ISO 8601. By default, now.")
 _MEDIA = {"media_type": Argument(required(MediaType)), "media_id": _ID}
 
 
@@ -106,9 +107,29 @@ def track_playback_history(
     return instances(history.track_history(context.user, context.scope, scope, id)[:count])
 
 
-@mutation(required(WatchStatus), **_MEDIA)
-def mark_played(context: Context, media_type: str, media_id: str) -> models.WatchStatus:
-    return history.mark_played(context.user, kind_of(media_type), media_id)
+@mutation(required(WatchStatus), played_at=_DATE, **_MEDIA)
+def mark_played(
+    context: Context, media_type: str, media_id: str, played_at: str | None = None
+) -> models.WatchStatus:
+    """Add a finished play. One with the date of a stored play is not added again."""
+    at = parse_instant(played_at)
+    return history.mark_played(context.user, kind_of(media_type), media_id, at)
+
+
+@mutation(required(Boolean), media_id=_ID, watched=Boolean(required=True, default_value=True))
+def set_watched(context: Context, media_id: str, watched: bool) -> bool:
+    """Of an item and all that it holds, such as a season. False deletes their plays."""
+    history.set_watched(context.user, media_id, watched=watched)
+    return True
+
+
+@mutation(WatchStatus, media_id=_ID, progress_in_milliseconds=Int(required=True), played_at=_DATE)
+def save_position(
+    context: Context, media_id: str, progress_in_milliseconds: int, played_at: str | None = None
+) -> models.WatchStatus | None:
+    """Without a queue. Null if a newer position is stored."""
+    at = parse_instant(played_at)
+    return positions.save_position(context.user, media_id, progress_in_milliseconds, at=at)
 
 
 @mutation(required(Boolean), id=_ID)

@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
-from django.db.models import Count, F
+from django.db.models import Count, F, Q
 from graphene import ID, Argument, Boolean, InputField, InputObjectType, Int, ObjectType, String
 
 from ister.api.engine.batching import batched, grouped, sliced
 from ister.api.engine.context import Context
 from ister.api.engine.declare import enum_of, field, list_of, mutation, query, required, value
+from ister.api.instants import instant
 from ister.api.schema.filters import FilterGroup, FilterKind, MediaFilterInput
 from ister.api.schema.libraries import LibraryType
 from ister.api.schema.objects import Identified, Image, Library, SortingEnum, SortingOrder
@@ -38,7 +39,10 @@ class SavedView(_Sorted, ObjectType):
 
 class Playlist(_Sorted, ObjectType):
     type = value(required(PlaylistType), lambda row: "manual" if row.filter is None else "smart")
-    library_id = ID(required=True)
+    library_id = value(required(ID), "home_id", "Its entries may come from other libraries too.")
+    comment = String()
+    created_at = value(required(String), lambda row: instant(row.created_at))
+    updated_at = value(required(String), lambda row: instant(row.updated_at))
     filter_kind = value(FilterKind, "filter_kind")
     filter = value(FilterGroup, "filter")
     read_only = value(
@@ -65,6 +69,7 @@ class PlaylistInput(_SortedInput, InputObjectType):
     type = InputField(required(PlaylistType))
     filter = InputField(MediaFilterInput)
     filter_kind = InputField(FilterKind)
+    comment = String(description="Left out, it stays as it is.")
 
 
 def _by_name(rows: Iterable[Named]) -> list[Named]:
@@ -108,7 +113,7 @@ def delete_saved_view(context: Context, id: str) -> bool:
 @query(required(list_of(Playlist)), library_id=ID(), named="playlists")
 def list_playlists(context: Context, library_id: str | None = None) -> list[models.Playlist]:
     rows = playlists.playlists_of(context.user)
-    return _by_name(rows if library_id is None else rows.filter(library=parse_id(library_id)))
+    return _by_name(rows if library_id is None else rows.filter(Q(home_id=parse_id(library_id))))
 
 
 @query(Playlist, id=_ID)
@@ -121,20 +126,20 @@ def playlist_by_id(context: Context, id: str) -> models.Playlist | None:
 def playlists_of_library(
     libraries: list[models.Library], context: Context
 ) -> dict[int, list[models.Playlist]]:
-    groups = grouped(playlists.playlists_of(context.user), "library_id", libraries)
+    groups = grouped(playlists.playlists_of(context.user), "home_id", libraries)
     return {library_id: _by_name(group) for library_id, group in groups.items()}
 
 
 @field(Playlist, required(LibraryType))
-def library_type(playlist: models.Playlist, context: Context) -> str:
-    return context.libraries[playlist.library_id].type
+def library_type(playlist: Any, context: Context) -> str:
+    return context.libraries[playlist.home_id].type
 
 
 @field(Playlist, required(list_of(PlaylistItem)))
 @batched
 def items(rows: list[models.Playlist], context: Context) -> dict[int, list[Any]]:
     """Empty for a smart one: give its filter to `tracks`, `movies` or `episodes`."""
-    entries = playlists.shown_entries().annotate(media_type=F("item__kind"))
+    entries = playlists.shown_entries(context.scope).annotate(media_type=F("item__kind"))
     return grouped(entries, "playlist_id", rows)
 
 
@@ -143,7 +148,7 @@ def items(rows: list[models.Playlist], context: Context) -> dict[int, list[Any]]
 def item_count(rows: list[models.Playlist], context: Context) -> dict[int, int]:
     """Null for a smart one."""
     manual = [playlist.pk for playlist in rows if playlist.filter is None]
-    entries = playlists.shown_entries().filter(playlist__among=manual).order_by()
+    entries = playlists.shown_entries(context.scope).filter(playlist__among=manual).order_by()
     return dict.fromkeys(manual, 0) | dict(entries.values_list("playlist_id").annotate(Count("pk")))
 
 
@@ -151,7 +156,9 @@ def item_count(rows: list[models.Playlist], context: Context) -> dict[int, int]:
 @batched
 def cover_images(rows: list[models.Playlist], context: Context) -> dict[int, list[models.Image]]:
     """Up to four, all different, from its first items."""
-    first = sliced(playlists.shown_entries(), "playlist_id", rows, 0, playlists.COVERED_ENTRIES)
+    first = sliced(
+        playlists.shown_entries(context.scope), "playlist_id", rows, 0, playlists.COVERED_ENTRIES
+    )
     openings = {key: [entry.item_id for entry in entries] for key, entries in first.items()}
     for smart in (playlist for playlist in rows if playlist.filter is not None):
         openings[smart.pk] = playlists.opening_of_smart(context.user, context.scope, smart)
@@ -201,3 +208,11 @@ def remove_playlist_item(
     context: Context, playlist_id: str, playlist_item_id: str
 ) -> models.Playlist:
     return playlists.remove_entry(context.user, playlist_id, playlist_item_id)
+
+
+@mutation(required(Playlist), playlist_id=_ID, media_ids=Argument(required(list_of(ID))))
+def replace_playlist_items(
+    context: Context, playlist_id: str, media_ids: list[str]
+) -> models.Playlist:
+    """Entries that are hidden from you stay."""
+    return playlists.replace_entries(context.user, playlist_id, media_ids)

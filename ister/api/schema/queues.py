@@ -147,6 +147,7 @@ def create_play_queue(context: Context, input: dict[str, Any]) -> models.PlayQue
     anchor_position_ms=Int(),
     anchor_server_time_ms=Float(),
     repeat_mode=Argument(RepeatMode),
+    age_ms=Int(description="How long ago the position last moved. An outdated one is not stored."),
 )
 def update_play_queue(
     context: Context, id: str, progress_in_milliseconds: int, play_queue_item_id: str, **more: Any

@@ -24,6 +24,7 @@ from ister.catalog.models.libraries import (
 )
 from ister.catalog.models.queues import PlayQueue, QueueBacklog, QueueEntry
 from ister.catalog.models.user_state import (
+    Favourite,
     ItemPreference,
     LibrarySorting,
     Playlist,

@@ -36,6 +36,8 @@ class WatchStatus(models.Model):
     reading_location = models.TextField(null=True)  # Only the reader knows what it means.
     reading_progress = models.FloatField(null=True)  # From 0 to 1.
     dismissed = models.BooleanField(default=False)  # Hidden from continue watching.
+    is_play = models.BooleanField(default=True)  # False for a bookmark in a track.
+    comment = models.TextField(null=True)  # On a position that the user saved.
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
 
@@ -63,6 +65,19 @@ class Rating(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["user", "item"], name="one_rating")]
+
+
+class Favourite(models.Model):
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, db_index=False, related_name="+"
+    )
+    item = models.ForeignKey(Item, models.CASCADE, related_name="favourites")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    user_rows = {"item": ALL_ROWS}
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "item"], name="one_favourite")]
 
 
 class ItemPreference(models.Model):
@@ -109,7 +124,11 @@ class Playlist(NamedFilter):
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="+")  # type: ignore[assignment]
     file = models.ForeignKey(File, models.CASCADE, null=True, related_name="+")
+    # Where it is listed. The entries of a manual one may come from other libraries too.
     library = models.ForeignKey(Library, models.CASCADE, related_name="playlists")
+    comment = models.TextField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
 
 
 class PlaylistEntry(models.Model):

@@ -247,7 +247,7 @@ class Filtering:
         return _OPPOSITES.get(condition.operator, condition.operator), operand(condition, self.now)
 
     def _test(self, field: Field, operator: Operator, value: Any) -> Q:
-        plays = WatchStatus.objects.filter(user=self.user_id).values("item_id")
+        plays = WatchStatus.objects.filter(user=self.user_id, is_play=True).values("item_id")
         match field:
             case Field.TITLE:
                 return self._titled(self.kind, operator, value)

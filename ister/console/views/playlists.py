@@ -27,7 +27,7 @@ def playlists_page(request: HttpRequest, user: User, library_id: str) -> HttpRes
 @page(admin=False)
 def playlist_page(request: HttpRequest, user: User, playlist_id: str) -> HttpResponse:
     playlist, scope = find_playlist(user, playlist_id), scope_of(user)
-    item_ids = shown_entries().filter(playlist=playlist).values_list("item", flat=True)
+    item_ids = shown_entries(scope).filter(playlist=playlist).values_list("item", flat=True)
     found = asked_page_of_list(request, list(item_ids))
     items = items_by_id(scope, found.content)
     parts = contents.part_rows(user, scope, [items[pk] for pk in found.content if pk in items])
