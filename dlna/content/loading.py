@@ -44,6 +44,7 @@ def load_index(library: SharedLibrary, settings: DlnaConfig) -> LibraryIndex:
             views = catalog_views(top_id, library_type, works, packer)
             del works  # What follows can use its memory.
         lines = Line.objects.filter(folder__directory__in=directories)
+        lines = lines if lines.exists() else lines.none()
         foreign = lines.filter(file__isnull=False).exclude(file__directory__in=directories)
         if borrows := foreign.exists():
             # Load the whole folders of other libraries' files, for their subtitles and pictures.

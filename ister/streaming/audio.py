@@ -10,7 +10,8 @@ from ister.catalog.sources import source_of
 from ister.errors import IsterError, NotFoundError
 from ister.net.payload import Payload
 from ister.storage.source import Source
-from ister.streaming.audio_formats import AUDIO_FORMATS, STALL_S, Conversion, convert
+from ister.streaming.audio_formats import AUDIO_FORMATS, STALL_S, Conversion
+from ister.streaming.hls.making import convert_sound
 from ister.streaming.hls.service import encoders
 from ister.streaming.hls.timeline import Span
 
@@ -61,7 +62,9 @@ def _chunks(source: Source, conversion: Conversion) -> Iterator[bytes]:
         raise OSError("Too many listeners")
     try:
         ours, theirs = context.Pipe(duplex=False)
-        process = context.Process(target=convert, args=(theirs, source, conversion), daemon=True)
+        process = context.Process(
+            target=convert_sound, args=(theirs, source, conversion), daemon=True
+        )
         with ours:
             with theirs:
                 process.start()

@@ -1,9 +1,7 @@
 """The formats that sound is converted to, and the order that a child process gets."""
 
 from dataclasses import dataclass
-from multiprocessing.connection import Connection
 
-from ister.storage.source import Source
 from ister.streaming.hls.timeline import Span
 
 STALL_S = 60
@@ -37,10 +35,3 @@ class Conversion:
     kbps: int
     index: int
     span: Span
-
-
-def convert(parent: Connection, source: Source, conversion: Conversion) -> None:
-    """Start a child process's work. The web process names this, and so loads no FFmpeg."""
-    from ister.streaming.hls.making.progressive import send_converted
-
-    send_converted(parent, source, conversion)

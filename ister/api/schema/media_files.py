@@ -15,9 +15,14 @@ from ister.api.schema.libraries import directories_of, full_path
 from ister.api.schema.objects import TYPES, Directory, Episode, Identified, MediaFile, Movie, Show
 from ister.catalog import models
 from ister.catalog.kinds import PLAYABLE_KINDS, FileState, ItemKind, SegmentType, StreamType
-from ister.catalog.models import File, Item, ItemFile, Segment, Stream
-from ister.catalog.queries.stretches import Stretch, files_of, items_in, stretches_of
-from ister.db import bulk
+from ister.catalog.models import File, Item, Segment, Stream
+from ister.catalog.queries.stretches import (
+    Stretch,
+    files_of,
+    items_in,
+    stretches_of,
+    with_own_stretch,
+)
 from ister.media.facts import ChapterMark
 from ister.media.formats import format_of
 from ister.media.hdr import DOLBY_VISION, ONLY_THE_ORIGINAL
@@ -131,9 +136,7 @@ def own_files(items: list[Item], context: Context) -> dict[int, list[File]]:
     """Every version. A track of a cue sheet or a chapter of one file is a file of its own."""
     item_ids, kind = [item.pk for item in items], items[0].kind
     files = files_of(context.scope, item_ids)
-    partial_links = ItemFile.objects.filter(Q(start_ms__gt=0) | Q(duration_ms__isnull=False))
-    sharing = {pk for (pk,) in bulk.select(partial_links, "item", item_ids, "item")}
-    for pk, stretches in stretches_of(context.scope, sharing).items():
+    for pk, stretches in stretches_of(context.scope, with_own_stretch(item_ids)).items():
         by_id = {file.pk: file for file in files[pk]}
         files[pk] = [
             _media_file(kind, by_id[s.file_id], s) for s in stretches if s.file_id in by_id

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from django.db.models import F, Field, QuerySet
+from django.db.models import F, Field, Q, QuerySet
 from django.db.models.functions import Coalesce, Greatest
 
 from ister.catalog.kinds import FileState
@@ -60,6 +60,12 @@ def stretches_of(
     for stretch in map(Stretch._make, rows):
         found[stretch.item_id].append(stretch)
     return found
+
+
+def with_own_stretch(item_ids: Iterable[int]) -> set[int]:
+    """Return those of the items that may be only a part of their file."""
+    bounded = ItemFile.objects.filter(Q(start_ms__gt=0) | Q(duration_ms__isnull=False))
+    return set(bounded.filter(item__among=tuple(item_ids)).values_list("item", flat=True))
 
 
 def files_of(
