@@ -6,7 +6,11 @@ from copy import copy
 
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-_TOKENS = re.compile(r"(?i)((?:token|api_key|signature|password)=|bearer )[^&\s'\"]+")
+_TOKENS = re.compile(
+    r"""(?ix) ( (?:token|api_?key|signature|password)= | bearer[ ]
+              | (?<=[?&])[pt]=  # Subsonic's password and token.
+              | authorization\W+basic[ ] ) [^&\s'"]+"""
+)
 
 
 class LineFormatter(logging.Formatter):

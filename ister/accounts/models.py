@@ -5,6 +5,7 @@ from typing import ClassVar
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 MAX_NAME_LENGTH = 150
 
@@ -23,6 +24,9 @@ class User(AbstractBaseUser):
     # Issuer and subject, for someone who signs in at an outside provider.
     outside_identity = models.TextField(null=True, unique=True)
     created_at = models.DateTimeField(default=timezone.now)
+    only_granted = models.BooleanField(default=False)  # Otherwise also every open library.
+    max_age = models.PositiveSmallIntegerField(null=True)
+    times_shut_out = models.PositiveIntegerField(default=0)
 
     objects: ClassVar[UserManager] = UserManager()
     USERNAME_FIELD = "name"
@@ -31,9 +35,24 @@ class User(AbstractBaseUser):
     def fold(cls, name: str) -> str:
         return cls.normalize_username(name).strip().casefold()
 
+    def get_session_auth_hash(self) -> str:
+        """Return what a session is checked against. A new password or a shut-out changes it."""
+        of_password = super().get_session_auth_hash()
+        if not self.times_shut_out:
+            return of_password
+        return salted_hmac(of_password, str(self.times_shut_out), algorithm="sha256").hexdigest()
+
 
 class ApiToken(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="api_tokens")
     digest = models.TextField(unique=True)  # The token itself is shown once and never stored.
     label = models.TextField(default="")
     created_at = models.DateTimeField(default=timezone.now)
+
+
+class AppPassword(models.Model):
+    user = models.ForeignKey(User, models.CASCADE, related_name="app_passwords")
+    encrypted = models.TextField(unique=True)
+    label = models.TextField(default="")
+    created_at = models.DateTimeField(default=timezone.now)
+    revoked_at = models.DateTimeField(null=True)

@@ -4,8 +4,9 @@ import ipaddress
 import math
 import threading
 import time
+from collections.abc import Hashable
 
-from cachetools import TTLCache
+from cachetools import LRUCache, TTLCache
 from django.http import HttpRequest
 
 from ister.errors import IsterError
@@ -30,17 +31,13 @@ class Throttle:
         self._what = what
         self._per_minute = per_minute
         self._tries: TTLCache[str, list[float]] = TTLCache(MAX_ADDRESSES, WINDOW_S)
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
 
     def count(self, request: HttpRequest) -> None:
         """Note a try, or raise ThrottledError."""
-        address, now = _address(request), time.monotonic()
+        address = _address(request)
         with self._lock:
-            tries = [at for at in self._tries.get(address, ()) if at > now - WINDOW_S]
-            if len(tries) >= self._per_minute:
-                wait_s = math.ceil(tries[0] + WINDOW_S - now)
-                raise ThrottledError(self._what, self._per_minute, wait_s)
-            self._tries[address] = [*tries, now]
+            self._tries[address] = [*self._within_limit(address), time.monotonic()]
 
     def forgive(self, request: HttpRequest) -> None:
         """Take back a try that turned out right."""
@@ -52,6 +49,46 @@ class Throttle:
         with self._lock:
             self._tries.clear()
 
+    def _within_limit(self, address: str) -> list[float]:
+        """Return the address's recent tries, or raise ThrottledError if it may make no more."""
+        now = time.monotonic()
+        tries = [at for at in self._tries.get(address, ()) if at > now - WINDOW_S]
+        if len(tries) >= self._per_minute:
+            raise ThrottledError(self._what, self._per_minute, math.ceil(tries[0] + WINDOW_S - now))
+        return tries
+
+
+class SecretThrottle(Throttle):
+    """For apps, which send their secret with every request and retry a wrong one without end."""
+
+    def __init__(self, what: str, per_minute: int) -> None:
+        super().__init__(what, per_minute)
+        self._wrong: TTLCache[Hashable, bool] = TTLCache(MAX_ADDRESSES, WINDOW_S)
+        self._admitted: LRUCache[Hashable, bool] = LRUCache(MAX_ADDRESSES)
+
+    def count_once(self, request: HttpRequest, secret: Hashable) -> bool:
+        """Note a wrong secret and say whether it is a new one, or raise ThrottledError."""
+        key = (_address(request), secret)
+        with self._lock:
+            if is_new := key not in self._wrong:
+                self.count(request)
+            self._wrong[key] = True
+        return is_new
+
+    def admit(self, request: HttpRequest, secret: Hashable) -> None:
+        """Let a right secret in. Past the limit, only one that has worked from this address."""
+        address = _address(request)
+        with self._lock:
+            if not self._admitted.get((address, secret)):
+                self._within_limit(address)
+                self._admitted[address, secret] = True
+
+    def reset(self) -> None:
+        with self._lock:
+            super().reset()
+            self._wrong.clear()
+            self._admitted.clear()
+
 
 def _address(request: HttpRequest) -> str:
     """Return the caller's address; for IPv6 its /64, which one subscriber holds whole."""
@@ -60,3 +97,4 @@ def _address(request: HttpRequest) -> str:
 
 
 failed_logins = Throttle("failed sign-ins", per_minute=10)
+failed_app_logins = SecretThrottle("wrong app passwords", per_minute=10)

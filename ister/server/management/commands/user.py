@@ -6,6 +6,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from ister.accounts import users
+from ister.accounts.app_passwords import create_app_password
 from ister.accounts.models import User
 from ister.accounts.tokens import create_api_token
 from ister.command import IsterCommand
@@ -13,7 +14,7 @@ from ister.errors import IsterError
 
 
 class Command(IsterCommand):
-    help = "Adds and lists users, sets passwords and makes API tokens."
+    help = "Adds and lists users, sets passwords and makes API tokens and app passwords."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
@@ -21,8 +22,10 @@ class Command(IsterCommand):
         add.add_argument("--admin", action="store_true", help="may manage the server")
         password = actions.add_parser("password", help="set a user's password")
         token = actions.add_parser("token", help="print a new bearer token for the API")
+        app = actions.add_parser("app-password", help="print a new password for Subsonic and OPDS")
+        app.add_argument("--label", default="command line", help="which app it is for")
         actions.add_parser("list", help="list the users")
-        for action in (add, password, token):
+        for action in (add, password, token, app):
             action.add_argument("name")
         for action in (add, password):
             action.add_argument(
@@ -42,6 +45,9 @@ class Command(IsterCommand):
             self.stdout.write(f"Set the password of {user.name}.")
         elif action == "token":
             self.stdout.write(create_api_token(users.user_named(options["name"]), "command line"))
+        elif action == "app-password":
+            user = users.user_named(options["name"])
+            self.stdout.write(create_app_password(user, options["label"]))
         else:
             for user in User.objects.order_by("folded_name"):
                 self.stdout.write(f"{user.name}\t{_role(user)}")
