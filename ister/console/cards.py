@@ -5,13 +5,22 @@ from dataclasses import dataclass
 
 from django.urls import reverse
 
+from ister.accounts.models import User
 from ister.catalog.kinds import KINDS, ItemKind
 from ister.catalog.models import Item
 from ister.catalog.platforms import PLATFORMS
 from ister.catalog.queries.pictures import Artwork, artwork_of
 from ister.catalog.queries.scope import Scope
+from ister.console import words
+from ister.playback.standings import Standing, standings_of
 
 _HUES = 6
+_FINISHED_WORDS: dict[str, str] = {
+    ItemKind.BOOK: "read",
+    ItemKind.SERIES: "read",
+    ItemKind.CHAPTER: "played",
+    ItemKind.PODCAST_EPISODE: "played",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +30,24 @@ class Card:
     caption: str
     artwork: Artwork
     heading: str = ""  # If the item only lends its picture.
+    standing: Standing | None = None
+
+    @property
+    def finished_word(self) -> str:
+        return finished_word(self.item.kind)
+
+    @property
+    def left(self) -> str:
+        """Return what is left of something that was begun, as in "12 min left"."""
+        standing = self.standing
+        if standing is None or standing.fraction is None:
+            return ""
+        if standing.parts_left is not None:
+            noun = "volume" if self.item.kind == ItemKind.SERIES else "episode"
+            return f"{words.counted(standing.parts_left, noun)} left"
+        if standing.left_ms is not None:
+            return f"{words.length(standing.left_ms)} left"
+        return f"{standing.fraction:.0%} {self.finished_word}" if standing.fraction else "Begun"
 
     @property
     def shape(self) -> str:
@@ -32,8 +59,8 @@ class Card:
         return self.item.pk % _HUES
 
 
-def cards_of(scope: Scope, items: Sequence[Item]) -> list[Card]:
-    """Return a card for each item, which the caller has found visible."""
+def cards_of(scope: Scope, items: Sequence[Item], user: User | None = None) -> list[Card]:
+    """Return a card for each visible item, with the progress of the `user`."""
     if not items:
         return []
     related_ids = {pk for item in items for pk in (item.parent_id, item.person_id) if pk}
@@ -43,7 +70,15 @@ def cards_of(scope: Scope, items: Sequence[Item]) -> list[Card]:
         for pk, title, above in related.values_list("pk", "title", "parent__title")
     }
     artwork, base = artwork_of(scope, items), reverse("item", args=[0])[:-1]
-    return [Card(i, f"{base}{i.pk}", _caption(i, titles), artwork[i.pk]) for i in items]
+    standings = standings_of(user, items) if user else {}
+    return [
+        Card(i, f"{base}{i.pk}", _caption(i, titles), artwork[i.pk], standing=standings.get(i.pk))
+        for i in items
+    ]
+
+
+def finished_word(kind: str) -> str:
+    return _FINISHED_WORDS.get(kind, "watched")
 
 
 def episode_code(item: Item) -> str:
@@ -52,7 +87,7 @@ def episode_code(item: Item) -> str:
 
 def _caption(item: Item, titles: dict[int, tuple[str, str]]) -> str:
     if item.kind == ItemKind.EPISODE:
-        parts = [titles.get(item.parent_id or 0, ("", ""))[1], episode_code(item)]
+        parts = [episode_code(item), titles.get(item.parent_id or 0, ("", ""))[1]]
     elif item.kind == ItemKind.PERSON:
         parts = []
     else:

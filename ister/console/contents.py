@@ -9,10 +9,10 @@ from ister.catalog.queries import items as item_queries
 from ister.catalog.queries.items import grouped_by
 from ister.catalog.queries.music import Tagged
 from ister.catalog.queries.scope import Scope
-from ister.catalog.queries.stretches import Stretch, items_in, stretches_of
+from ister.catalog.queries.stretches import Stretch, items_in
 from ister.console.cards import Card, cards_of
 from ister.errors import NotFoundError
-from ister.playback.history import statuses_of
+from ister.playback.media import stretches_to_play
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,13 +28,18 @@ class Timeline:
         return self.stretch.length_ms < self.stretch.file_ms
 
     @property
+    def own_marks(self) -> list[tuple[Segment, int, int]]:
+        """Return each mark with its start and end, counted from the item's own start."""
+        zero = self.stretch.start_ms
+        return [(m, max(m.start_ms - zero, 0), max(m.end_ms - zero, 0)) for m in self.marks]
+
+    @property
     def bars(self) -> list[tuple[str, str, str]]:
-        """Return the name of each bar, and its start and width as percentages."""
-        spans = [("slice", self.stretch.start_ms, self.stretch.end_ms)]
-        spans += [(mark.type, mark.start_ms, mark.end_ms) for mark in self.marks]
-        whole = self.stretch.file_ms or 1
+        """Return the type of each mark, and its start and width as percentages of the item."""
+        whole = self.stretch.length_ms or 1
         return [
-            (n, f"{start / whole:.2%}", f"{(end - start) / whole:.2%}") for n, start, end in spans
+            (mark.type, f"{start / whole:.2%}", f"{(end - start) / whole:.2%}")
+            for mark, start, end in self.own_marks
         ]
 
 
@@ -42,7 +47,6 @@ class Timeline:
 class Part:
     card: Card
     timeline: Timeline | None  # None while it has no file, as a podcast's episode may.
-    watched: bool
     tagged: Tagged | None = None  # Of a track.
 
 
@@ -73,11 +77,6 @@ def timelines_of(stretches: Sequence[Stretch]) -> list[Timeline]:
 
 def part_rows(user: User, scope: Scope, items: Sequence[Item]) -> list[Part]:
     item_ids = [item.pk for item in items]
-    firsts = [own[0] for own in stretches_of(scope, item_ids).values()]
+    firsts = [own[0] for own in stretches_to_play(scope, item_ids, user).values()]
     timelines = {timeline.stretch.item_id: timeline for timeline in timelines_of(firsts)}
-    finished = statuses_of(user).filter(item__among=item_ids, watched=True)
-    watched = set(finished.values_list("item", flat=True))
-    return [
-        Part(card, timelines.get(card.item.pk), card.item.pk in watched)
-        for card in cards_of(scope, items)
-    ]
+    return [Part(card, timelines.get(card.item.pk)) for card in cards_of(scope, items, user)]

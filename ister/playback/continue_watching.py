@@ -14,7 +14,7 @@ from ister.accounts.visibility import scope_of, visible_libraries
 from ister.catalog.kinds import ItemKind, LibraryType
 from ister.catalog.models import Item
 from ister.catalog.queries.items import get_item
-from ister.catalog.queries.parts import BY_NUMBER, playable_ids
+from ister.catalog.queries.parts import BY_NUMBER, parts_of, playable_ids
 from ister.catalog.queries.scope import Scope
 from ister.db import bulk
 from ister.playback.history import statuses_of
@@ -75,18 +75,48 @@ def continuations(user: User, library_id: int | None = None) -> list[Continuatio
 def start_of(
     user: User, scope: Scope, whole: Item, item_ids: Sequence[int] | None = None
 ) -> int | None:
-    """Return the id of the part at which a show, season, album or book starts or goes on.
+    """Return the id of the part at which anything that plays in parts starts or goes on.
 
     An album always starts over. Give `item_ids` if you have its `playable_ids` already.
     """
+    if whole.kind == ItemKind.SERIES:
+        book = volume_to_go_on(user, scope, whole)
+        return start_of(user, scope, book) if book else None
     if item_ids is None:
         item_ids = playable_ids(scope, [whole.pk], whole.kind)[whole.pk]
     if whole.kind in (ItemKind.SHOW, ItemKind.SEASON, ItemKind.BOOK):
-        whole_id = whole.parent_id if whole.kind == ItemKind.SEASON else whole.pk
-        for begun in _continued(user, _latest(user, Q(item__in=_family(whole_id or whole.pk)))):
+        for begun in _continued(user, _latest(user, Q(item__in=_family(whole.pk)))):
             if (item_id := begun.chapter_id or begun.item_id) in item_ids:
                 return item_id
-    return item_ids[0] if item_ids else None
+    if whole.kind in (ItemKind.ALBUM, ItemKind.BOOK):
+        return item_ids[0] if item_ids else None
+    return start_in(user, item_ids)
+
+
+def start_in(user: User, item_ids: Sequence[int]) -> int | None:
+    """Return the item that was played last and left midway, or else the first unwatched one."""
+    plays = list(
+        statuses_of(user).filter(item__among=list(item_ids)).values_list("item", "watched")
+    )
+    if plays and not plays[0][1]:
+        return plays[0][0]
+    watched = {pk for pk, is_watched in plays if is_watched}
+    return next((pk for pk in item_ids if pk not in watched), item_ids[0] if item_ids else None)
+
+
+def volume_to_go_on(user: User, scope: Scope, series: Item) -> Item | None:
+    """Return the book that the user was in last or, once that is finished, the next open one."""
+    books = list(parts_of(scope, series.pk, series.kind))
+    places = started_places(user, [book.pk for book in books])
+    begun = {pk: progress for pk, place in places.items() if (progress := place.progress)}
+    dates = [(begun[book.pk].updated_at, n) for n, book in enumerate(books) if book.pk in begun]
+    last = max(dates)[1] if dates else 0
+    unfinished = (
+        book
+        for book in books[last:] + books[:last]
+        if book.pk not in begun or not begun[book.pk].finished
+    )
+    return next(unfinished, books[0] if books else None)
 
 
 def set_hidden(user: User, kind: ItemKind, item_id: object, *, hidden: bool) -> None:

@@ -61,9 +61,8 @@ def beat(user: User, queue: PlayQueue, heartbeat: Heartbeat) -> None:
             if file_id := parse_media_id(queue.stream_settings.pop("media_file_id", None))[0]:
                 links = present_links(None).filter(item=entry.item_id, file=file_id)
                 queue.media_file_id = file_id if links.exists() else None
-        if entry.part and queue.media_file_id is None:
-            part = parts_of(stretches_to_play(None, [entry.item_id])[entry.item_id]).get(entry.part)
-            queue.media_file_id = part.file_id if part else None
+        if queue.media_file_id is None:
+            queue.media_file_id = _unnamed_file(user, entry)
         queue.current = entry
         queue.progress_ms = max(heartbeat.progress_ms, 0)  # Decoders start a little below 0.
         queue.play_state, queue.repeat_mode = heartbeat.play_state, heartbeat.repeat_mode
@@ -78,6 +77,14 @@ def beat(user: User, queue: PlayQueue, heartbeat: Heartbeat) -> None:
             listeners = {user, *(follower.user for follower in followers_of(queue))}
             for listener in sorted(listeners, key=lambda each: each.pk):
                 record_progress(listener, entry, queue.progress_ms, queue.media_file_id, moved_at)
+
+
+def _unnamed_file(user: User, entry: QueueEntry) -> int | None:
+    """Return the file that a player plays if it names none, where the item has several."""
+    stretches = stretches_to_play(None, [entry.item_id], user)[entry.item_id]
+    if len(stretches) < 2:
+        return None
+    return parts_of(stretches).get(entry.part, stretches[0]).file_id
 
 
 def _finish_chapter_before(user: User, queue: PlayQueue, entry: QueueEntry, at: datetime) -> None:

@@ -46,14 +46,6 @@ def play_totals(user: User, item_ids: Iterable[int], by: str = "item") -> dict[i
     return {pk: PlayTotals(count, last) for pk, count, last in totals}
 
 
-def resumed_files(user: User, item_ids: Iterable[int]) -> dict[int, int]:
-    """Return the id of the file in which the user stopped, for each item that they left midway."""
-    rows = statuses_of(user).reverse()  # The newest last.
-    plays = bulk.select(rows, "item", item_ids, "item", "file", "watched")
-    stopped_in = {item_id: None if watched else file_id for item_id, file_id, watched in plays}
-    return {item_id: file_id for item_id, file_id in stopped_in.items() if file_id}
-
-
 def history_of(user: User, scope: Scope, kind: ItemKind, item_id: object) -> QuerySet[WatchStatus]:
     """Return an item's plays. A book's include those of its chapters."""
     pk = parse_id(item_id)

@@ -2,12 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 
+from ister.accounts.models import User
 from ister.catalog.kinds import ItemKind
+from ister.catalog.models import Item, WatchStatus
 from ister.catalog.queries.scope import Scope
 from ister.catalog.queries.stretches import Stretch, next_part, stretches_of
+from ister.db import bulk
+from ister.streaming.clients import default_stretches
+from ister.streaming.decision import Client
 
 # Episodes that share a file are not among them: players seek to those in the whole file.
 CUT_OUT_KINDS = (ItemKind.TRACK, ItemKind.CHAPTER)
+VIDEO_KINDS = (ItemKind.MOVIE, ItemKind.EPISODE)
 _NO_STRETCH = Stretch(0, 0, 0, 0, 0, 0, 0, None, False)
 
 
@@ -30,9 +36,35 @@ def as_played(kind: str, stretch: Stretch) -> Stretch:
     return stretch
 
 
-def stretches_to_play(scope: Scope | None, item_ids: Iterable[int]) -> dict[int, list[Stretch]]:
-    """Return each item's stretches, with the one that plays by default first."""
-    return stretches_of(scope, item_ids)
+def resumed_files(user: User, item_ids: Iterable[int]) -> dict[int, int]:
+    """Return the id of the file in which the user stopped, for each item that they left midway."""
+    rows = WatchStatus.objects.filter(user=user).order_by("updated_at", "pk")
+    plays = bulk.select(rows, "item", item_ids, "item", "file", "watched")
+    stopped_in = {item_id: None if watched else file_id for item_id, file_id, watched in plays}
+    return {item_id: file_id for item_id, file_id in stopped_in.items() if file_id}
+
+
+def stretches_to_play(
+    scope: Scope | None, item_ids: Iterable[int], user: User | None = None
+) -> dict[int, list[Stretch]]:
+    """Return each item's stretches, those of the version to play first.
+
+    Of a film or an episode that is the one in which the `user` stopped, or else the best.
+    """
+    found = stretches_of(scope, item_ids)
+    several = [pk for pk, own in found.items() if len(own) > 1]
+    videos = Item.objects.filter(kind__in=VIDEO_KINDS)
+    choices = {pk: found[pk] for (pk,) in bulk.select(videos, "pk", several, "pk")}
+    resumed = resumed_files(user, choices) if user else {}
+    for pk, best in default_stretches(choices, Client()).items():
+        chosen = next((each for each in found[pk] if each.file_id == resumed.get(pk)), best)
+        found[pk] = _version_first(found[pk], chosen)
+    return found
+
+
+def _version_first(stretches: list[Stretch], chosen: Stretch) -> list[Stretch]:
+    own = [each for each in stretches if each.part and each.edition == chosen.edition]
+    return list(dict.fromkeys([*(own if chosen.part else [chosen]), *stretches]))
 
 
 def stretch_in(stretches: Sequence[Stretch], file_id: int | None = None) -> Stretch:

@@ -11,13 +11,15 @@ from django.utils import timezone
 from ister.accounts.models import User
 from ister.accounts.visibility import scope_of
 from ister.catalog.kinds import LIBRARIES, FileState, ItemKind
-from ister.catalog.models import Image, Playlist, PlaylistEntry
+from ister.catalog.models import Image, Item, Playlist, PlaylistEntry
 from ister.catalog.queries.items import get_row, items_by_id, parse_id
+from ister.catalog.queries.parts import playable_ids
 from ister.catalog.queries.pictures import artwork_of, images_by_id
 from ister.catalog.queries.scope import Scope
 from ister.db import bulk
 from ister.errors import IsterError, NotFoundError
 from ister.playback import entries
+from ister.playback.media import VIDEO_KINDS
 from ister.playback.profiles import find_library
 from ister.playback.saved_views import Definition, checked_comment, checked_name
 from ister.playback.selections import Selection
@@ -25,7 +27,6 @@ from ister.playback.selections import Selection
 MAX_PLAYLISTS = 1000
 COVER_COUNT = 4
 COVERED_ENTRIES = 50  # Covers come from this many entries at the start.
-_VIDEO_KINDS = (ItemKind.MOVIE, ItemKind.EPISODE)
 
 
 def playlists_of(user: User) -> QuerySet[Playlist]:
@@ -49,7 +50,27 @@ def shown_entries(scope: Scope) -> QuerySet[PlaylistEntry]:
 def kinds_in(library_type: str) -> tuple[ItemKind, ...]:
     """Return what a playlist of such a library holds. Films and episodes may share one."""
     kind = LIBRARIES[library_type].playlist_kind
-    return _VIDEO_KINDS if kind in _VIDEO_KINDS else (kind,) if kind else ()
+    return VIDEO_KINDS if kind in VIDEO_KINDS else (kind,) if kind else ()
+
+
+def can_be_listed(item: Item) -> bool:
+    """Say whether a playlist can hold the item, or else its tracks or episodes."""
+    is_whole = item.kind in (ItemKind.ALBUM, ItemKind.SEASON, ItemKind.SHOW)
+    return item.library is not None and (is_whole or item.kind in kinds_in(item.library.type))
+
+
+def listed_as(scope: Scope, item: Item) -> list[int]:
+    """Return the ids of the entries that an item which `can_be_listed` becomes."""
+    if item.kind == ItemKind.BOOK:
+        return [item.pk]
+    return playable_ids(scope, [item.pk], item.kind)[item.pk]
+
+
+def able_to_hold(user: User, item: Item) -> QuerySet[Playlist]:
+    """Return the user's manual playlists to which this item can be added."""
+    held = kinds_in(item.library.type) if item.library else None
+    types = [library_type for library_type in LIBRARIES if kinds_in(library_type) == held]
+    return playlists_of(user).filter(user=user, filter__isnull=True, library__type__in=types)
 
 
 def find_playlist(user: User, playlist_id: object) -> Playlist:
@@ -135,6 +156,18 @@ def replace_entries(user: User, playlist_id: object, item_ids: Sequence[object])
 def move_entry(user: User, playlist_id: object, entry_id: object, after_id: object) -> Playlist:
     with _editing(user, playlist_id) as playlist:
         entries.move(playlist.entries.all(), entry_id, after_id)
+    return playlist
+
+
+def shift_entry(user: User, playlist_id: object, entry_id: int, step: int) -> Playlist:
+    """Move an entry by so many shown entries, no further than an end."""
+    with _editing(user, playlist_id) as playlist:
+        shown = shown_entries(scope_of(user)).filter(playlist=playlist)
+        others = list(shown.values_list("pk", flat=True))
+        place = others.index(entries.find_entry(shown, entry_id).pk)
+        del others[place]
+        before = others[: max(place + step, 0)]
+        entries.move(playlist.entries.all(), entry_id, before[-1] if before else None)
     return playlist
 
 

@@ -17,7 +17,7 @@ from ister.db import bulk
 from ister.errors import IsterError
 from ister.playback.finishing import is_finished, is_worth_storing
 from ister.playback.history import WITH_ONE_ROW, not_after_now, statuses_of, store
-from ister.playback.media import as_played, stretch_in, stretches_to_play
+from ister.playback.media import VIDEO_KINDS, as_played, stretch_in, stretches_to_play
 from ister.playback.profiles import changing
 from ister.playback.saved_views import checked_comment
 
@@ -92,7 +92,7 @@ def save_position(
         raise IsterError(f"A {item.kind} has no position in time.")
     if not 0 <= position_ms < 2**31:
         raise IsterError("The position must be a time within the item.")
-    stretches = stretches_to_play(scope, [item.pk])[item.pk]
+    stretches = stretches_to_play(scope, [item.pk], user)[item.pk]
     stretch = as_played(item.kind, stretch_in(stretches, file_id))
     values = _place(item.kind, stretches, stretch, position_ms)
     values["comment"] = checked_comment(comment)
@@ -148,7 +148,7 @@ def _place(
     if is_at_end and kind == ItemKind.MOVIE and (part := next_part(stretches, stretch)):
         stretch, position_ms = part, part.start_ms
     outro = None
-    if kind in (ItemKind.EPISODE, ItemKind.MOVIE):
+    if kind in VIDEO_KINDS:
         marks = Segment.objects.filter(item=stretch.item_id, file=stretch.file_id, removed=False)
         outro = marks.filter(type=SegmentType.OUTRO).values_list("start_ms", "end_ms").first()
     return {

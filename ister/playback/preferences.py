@@ -4,12 +4,14 @@ from collections.abc import Iterable
 from typing import Annotated, Any
 
 import msgspec
+from django.db.models import QuerySet
 
 from ister.accounts.models import User
 from ister.accounts.visibility import scope_of
-from ister.catalog.kinds import ItemKind, Sorting, SortingOrder
-from ister.catalog.models import ItemPreference, LibrarySorting, Profile, Rating
+from ister.catalog.kinds import KINDS, ItemKind, Sorting, SortingOrder
+from ister.catalog.models import Item, ItemPreference, LibrarySorting, Profile, Rating
 from ister.catalog.queries.items import get_item
+from ister.catalog.queries.scope import Scope
 from ister.db import bulk
 from ister.errors import IsterError
 from ister.playback.profiles import changing, find_library
@@ -49,8 +51,16 @@ def ratings_of(user: User, item_ids: Iterable[int]) -> dict[int, int]:
     return dict(bulk.select(Rating.objects.filter(user=user), "item", item_ids, "item", "value"))
 
 
+def rated_items(user: User, scope: Scope) -> QuerySet[Item]:
+    """Return the visible items and people that the user has rated, the best first."""
+    rated = Item.objects.filter(scope.shows_person(), ratings__user=user)
+    return rated.order_by("-ratings__value", "sort_name", "pk")
+
+
 def set_rating(user: User, kind: ItemKind, item_id: object, rating: int | None) -> None:
     item = get_item(scope_of(user), item_id, kind)
+    if not KINDS[kind].rated:
+        raise IsterError(f"This {KINDS[kind].noun} cannot be rated.")
     if rating is not None and rating not in RATINGS:
         raise IsterError(f"A rating is from {RATINGS[0]} to {RATINGS[-1]}, or null to clear it.")
     with changing(user):

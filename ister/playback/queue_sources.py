@@ -21,7 +21,7 @@ from ister.catalog.queries.paging import ids_of
 from ister.catalog.queries.parts import playable_ids
 from ister.catalog.queries.scope import Scope
 from ister.errors import IsterError, NotFoundError
-from ister.playback.continue_watching import start_of
+from ister.playback.continue_watching import start_in, start_of
 from ister.playback.playlists import find_playlist, shown_entries
 from ister.playback.preferences import episode_orders
 from ister.playback.profiles import find_library
@@ -67,7 +67,7 @@ def source_of(user: User, scope: Scope, request: QueueRequest) -> QueueContents:
                 start_id = start_of(user, scope, whole, item_ids)
             return QueueContents(item_ids, start_id)
         case SourceType.PODCAST:
-            return QueueContents(_podcast(user, scope, source_id), start_id)
+            return _going_on(user, _podcast(user, scope, source_id), request, start_id)
         case SourceType.LIBRARY:
             return QueueContents(_library(user, scope, request), start_id)
         case SourceType.ARTIST:
@@ -134,12 +134,24 @@ def _playlist(
     item_ids = list(
         shown_entries(scope).filter(playlist=playlist).values_list("item_id", flat=True)
     )
-    if playlist.library.type != LibraryType.BOOK:
+    if playlist.library.type == LibraryType.MUSIC:
         return QueueContents(item_ids, start_id)
+    if playlist.library.type != LibraryType.BOOK:
+        return _going_on(user, item_ids, request, start_id)
     _refuse_to_shuffle_books(request)
     chapters = playable_ids(scope, item_ids, ItemKind.BOOK)
-    start_id = chapters[start_id][0] if start_id in chapters else start_id
-    return QueueContents([pk for book_id in item_ids for pk in chapters.get(book_id, ())], start_id)
+    if start_id in chapters:
+        start_id = start_of(user, scope, get_item(scope, start_id), chapters[start_id])
+    chapter_ids = [pk for book_id in item_ids for pk in chapters.get(book_id, ())]
+    return _going_on(user, chapter_ids, request, start_id)
+
+
+def _going_on(
+    user: User, item_ids: list[int], request: QueueRequest, start_id: int | None
+) -> QueueContents:
+    if start_id is None and not request.shuffle:
+        start_id = start_in(user, item_ids)
+    return QueueContents(item_ids, start_id)
 
 
 def _refuse_to_shuffle_books(request: QueueRequest) -> None:

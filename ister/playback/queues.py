@@ -19,13 +19,12 @@ from ister.catalog.models import PlayQueue, QueueBacklog, QueueEntry
 from ister.catalog.queries.items import get_item
 from ister.catalog.queries.parts import playable_ids
 from ister.catalog.queries.scope import Scope
-from ister.catalog.queries.stretches import present_links, stretches_of
+from ister.catalog.queries.stretches import present_links
 from ister.db import bulk
 from ister.errors import IsterError, NotFoundError
 from ister.playback import entries
 from ister.playback.events import publish
-from ister.playback.history import resumed_files
-from ister.playback.media import parts_of
+from ister.playback.media import parts_of, resumed_files, stretches_to_play
 from ister.playback.podcast_downloads import request_upcoming
 from ister.playback.queue_sources import QueueRequest, source_of
 from ister.playback.sessions.commands import PlaybackCommand, announce
@@ -108,7 +107,7 @@ def add_item(
         raise IsterError(f"A {kind} is not played in a queue.")
     item = get_item(scope_of(user), item_id, kind)
     with editing(queue):
-        for _, part in _in_parts([item.pk]):
+        for _, part in _in_parts(queue, [item.pk]):
             position = entries.new_position(queue.entries.all(), after_id)
             after_id = queue.entries.create(item=item, part=part, position=position).pk
             queue.current_id = queue.current_id or after_id
@@ -198,26 +197,27 @@ def _draw(queue: PlayQueue, scope: Scope, item_ids: Sequence[int], seed: int | N
 def _first_entry(queue: PlayQueue, before: Sequence[int]) -> QueueEntry | None:
     """Return the entry after these items. A film goes on in the part where it stopped."""
     ordered = queue.entries.order_by("position")
-    entry = ordered[len(_in_parts(before)) :].first()
+    entry = ordered[len(_in_parts(queue, before)) :].first()
     if entry is None or not entry.part:
         return entry
     film_id = entry.item_id
     file_id = resumed_files(queue.user, [film_id]).get(film_id)
-    parts = parts_of(stretches_of(None, [film_id])[film_id])
+    parts = parts_of(stretches_to_play(None, [film_id], queue.user)[film_id])
     begun = [number for number, part in parts.items() if part.file_id == file_id]
     return ordered.filter(item=film_id, part__in=begun, pk__gte=entry.pk).first() or entry
 
 
-def _in_parts(item_ids: Sequence[int]) -> list[tuple[int, int]]:
+def _in_parts(queue: PlayQueue, item_ids: Sequence[int]) -> list[tuple[int, int]]:
     """Return the item and the part of each entry that these items take."""
     numbered = present_links(None).filter(part__gt=1, item__kind=ItemKind.MOVIE)
-    films = stretches_of(None, {pk for (pk,) in bulk.select(numbered, "item", item_ids, "item")})
+    film_ids = {pk for (pk,) in bulk.select(numbered, "item", item_ids, "item")}
+    films = stretches_to_play(None, film_ids, queue.user) if film_ids else {}
     return [(pk, part) for pk in item_ids for part in parts_of(films.get(pk, ())) or [0]]
 
 
 def _append(queue: PlayQueue, item_ids: Sequence[int]) -> None:
     end = entries.end_position(queue.entries.all())
-    rows = [(*entry, end + index) for index, entry in enumerate(_in_parts(item_ids))]
+    rows = [(*entry, end + index) for index, entry in enumerate(_in_parts(queue, item_ids))]
     bulk.insert(QueueEntry, ("item_id", "part", "position"), rows, queue_id=queue.pk)
     if queue.current_id is None:
         queue.current = queue.entries.order_by("position").first()

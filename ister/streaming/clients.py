@@ -58,8 +58,20 @@ def media_of(file: File) -> Media:
 
 def default_stretch(stretches: Sequence[Stretch], client: Client) -> Stretch:
     """Return the start of the item's best version that the client plays."""
-    starts = [stretch for stretch in stretches if stretch.part <= 1 and not stretch.is_extra]
-    if len(starts) < 2:
-        return stretches[0]
-    files = File.objects.in_bulk([stretch.file_id for stretch in starts])
-    return starts[best_version([media_of(files[stretch.file_id]) for stretch in starts], client)]
+    return default_stretches({0: stretches}, client)[0]
+
+
+def default_stretches(
+    by_item: Mapping[int, Sequence[Stretch]], client: Client
+) -> dict[int, Stretch]:
+    """Like `default_stretch`, for many items in one query."""
+    starts = {
+        pk: [stretch for stretch in own if stretch.part <= 1 and not stretch.is_extra]
+        for pk, own in by_item.items()
+    }
+    versions = {pk: own for pk, own in starts.items() if len(own) > 1}
+    files = File.objects.in_bulk([stretch.file_id for own in versions.values() for stretch in own])
+    return {pk: own[0] for pk, own in by_item.items()} | {
+        pk: own[best_version([media_of(files[stretch.file_id]) for stretch in own], client)]
+        for pk, own in versions.items()
+    }

@@ -14,6 +14,7 @@ from tests.support import media
 from tests.support.catalog import scan
 
 FOR_EVERYONE = {
+    *("mark", "favourites", "ratings", "all-playlists", "edit-playlist", "add-to-playlist"),
     "play-list",
     *("asset", "setup", "home", "new-items", "search", "library", "library-folders", "folder"),
     *("thumbnail", "item", "play", "play-file", "play-line", "progress", "read", "fetch-episode"),
@@ -91,7 +92,7 @@ def test_a_form_without_its_token_is_refused(owner):
 
 
 def test_odd_parameters_get_a_page(owner, films):
-    odd = "?page=-1&sort=x&kind=x&library=%00&q=%00%22&path=%00&file=x"
+    odd = "?page=-1&sort=x&kind=x&library=%00&q=%00%22&path=%00&file=x&genre=%00,&year=1e9"
     library, root = f"/libraries/{films.library_id}", Folder.objects.first()
     for path in (library, f"/folders/{root.pk}", "/search", "/problems", "/add", "/users"):
         assert owner.client.get(path + odd).status_code == 200, path

@@ -61,7 +61,9 @@ MARKS = {
     "no time": ("early", "3", "such as 1:35"),
     "one of two": ("1", "", "Give both times"),
     "backwards": ("3", "1", "end after it starts"),
-    "past the end": ("3", "1:00", "The file ends at"),
+    "into the outro": ("3", "1:00", "The outro starts at 0:07.001"),
+    "a point for a colon": ("1.05", "1.45", "type 1:05"),
+    "no such second": ("0:01", "1:75", "under 60"),
 }
 
 
@@ -79,6 +81,16 @@ def test_marks_are_set_by_hand_and_leave_detected_ones_alone(owner, shows):
     owner.open(f"/marks/{link.pk}")
     owner.press("Detect again")
     assert not Segment.objects.filter(manual=True).exists()
+
+
+def test_marks_count_from_the_start_of_their_episode(owner, shows):
+    link = item(kind="episode", number=3).links.get()
+    owner.open(f"/marks/{link.pk}")
+    assert "The episode ends at 0:0" in owner.press("Save", **{"intro-start": 1, "intro-end": 6})
+    assert "Intro 0:01–0:03" in owner.press("Save", **{"intro-end": "0:03"})
+    assert Segment.objects.get().start_ms == link.start_ms + 1000
+    owner.open(f"/marks/{link.pk}")
+    assert owner.value("intro-start") == "0:01"
 
 
 def test_the_cut_between_two_episodes_of_a_file_is_moved_by_hand(owner, shows):

@@ -6,6 +6,7 @@ import pytest
 
 from ister.accounts.visibility import scope_of
 from ister.catalog.models import Item, Segment
+from ister.media.facts import Facts, StreamFacts
 from ister.playback import history, positions
 from tests.playback.conftest import MINUTE, new_audiobook, new_show, playable
 
@@ -107,3 +108,40 @@ def test_a_bookmark_in_a_track_is_no_play(ann, catalog):
     assert not saved.all()
     by_album = history.play_totals(ann.user, [track.parent_id], "item__parent")
     assert by_album[track.parent_id].plays == 1
+
+
+def test_the_best_version_is_listed_first_and_played(ann, shelf):
+    films = shelf("movie")
+    film = films.item("movie", "Film")
+    small, large = (
+        films.file(
+            f"{height}.mkv",
+            film,
+            link={"edition": label},
+            duration_ms=minutes * MINUTE,
+            facts=Facts(streams=(StreamFacts(0, "video", "h264", width=height, height=height),)),
+        )
+        for label, height, minutes in (("A", 480, 10), ("B", 1080, 30))
+    )
+
+    def first_file():
+        return int(
+            ann(f"{{ movieById(id: {film.pk}) {{ mediaFile {{ id }} }} }}")["mediaFile"][0]["id"]
+        )
+
+    assert first_file() == large.pk
+    ann.beat(ann.queue("MOVIE", film), 10 * MINUTE)
+    assert (ann.history(film), first_file()) == ([(10 * MINUTE, False)], large.pk)
+    positions.save_position(ann.user, film.pk, 2 * MINUTE, file_id=small.pk)
+    assert first_file() == small.pk
+    ann.beat(ann.queue("MOVIE", film), 10 * MINUTE)
+    assert ann.history(film)[0] == (10 * MINUTE, True)
+
+
+def test_a_podcast_goes_on_in_the_episode_that_was_left(ann, shelf):
+    feeds = shelf("podcast")
+    podcast = feeds.item("podcast", "Talk")
+    older, _ = (playable(feeds, "podcast_episode", name, parent=podcast) for name in "AB")
+    positions.save_position(ann.user, older.pk, 5 * MINUTE)
+    queue = ann.queue("PODCAST", podcast)
+    assert queue["currentItemId"] == queue["playQueueItems"][1]["id"]

@@ -26,15 +26,21 @@ from ister.catalog.queries.stretches import (
 from ister.media.facts import ChapterMark
 from ister.media.formats import format_of
 from ister.media.hdr import DOLBY_VISION, ONLY_THE_ORIGINAL
-from ister.playback.history import resumed_files
-from ister.playback.media import CUT_OUT_KINDS, as_played, is_cut_out, media_id
+from ister.playback.media import (
+    CUT_OUT_KINDS,
+    as_played,
+    is_cut_out,
+    media_id,
+    resumed_files,
+    stretches_to_play,
+)
 from ister.storage.names import legible
 from ister.streaming.book_pages import reader_format
 
 MAX_INT = 2**31 - 1  # GraphQL's: 24 days in milliseconds. Only a damaged header claims more.
 _PLAYABLE = tuple(TYPES[kind] for kind in PLAYABLE_KINDS)
 _CUT_OUT = tuple(TYPES[kind] for kind in CUT_OUT_KINDS)
-_WHOLE = tuple(type_ for type_ in _PLAYABLE if type_ not in (Movie, *_CUT_OUT))
+_WHOLE = tuple(type_ for type_ in _PLAYABLE if type_ not in (Movie, Episode, *_CUT_OUT))
 MediaSegmentType = enum_of("MediaSegmentType", "What a segment marks.", SegmentType)
 
 
@@ -145,27 +151,38 @@ def own_files(items: list[Item], context: Context) -> dict[int, list[File]]:
 
 
 @batched
-def _film_files(films: list[Item], context: Context) -> dict[int, list[File]]:
-    files = files_of(context.scope, [film.pk for film in films])
+def _video_files(videos: list[Item], context: Context) -> dict[int, list[File]]:
+    files = files_of(context.scope, [video.pk for video in videos])
     several = [pk for pk in files if len(files[pk]) > 1]
-    for pk, file_id in resumed_files(context.user, several).items():
-        files[pk] = _with_first(files[pk], file_id)
+    resumed = resumed_files(context.user, several)
+    for pk, stretches in stretches_to_play(context.scope, several, context.user).items():
+        by_id = {file.pk: file for file in files[pk]}
+        in_order = [by_id[each.file_id] for each in stretches if each.file_id in by_id]
+        files[pk] = _with_first(in_order, resumed.get(pk))
     return files
 
 
-_read_film_files = _film_files.reader(())
+_read_film_files = _video_files.reader(())
+add_field(
+    Episode,
+    "media_file",
+    list_of(MediaFile),
+    _video_files,
+    "Every version. First is the one to play: where you stopped, or else the best.",
+)
 
 
 @field(Movie, list_of(MediaFile), named="media_file")
 def film_files(film: Item, context: Context) -> list[File]:
-    """Every version and part. First is the one to play: a queue entry's, or where you stopped."""
+    """Every version and part. First is a queue entry's, or where you stopped, or the best."""
     return _with_first(_read_film_files(film, context), getattr(film, "first_file_id", None))
 
 
 @field(_PLAYABLE, list_of(MediaFilePart))
 @batched
 def media_file_parts(items: list[Item], context: Context) -> dict[int, list[_Part]]:
-    stretches, kind = stretches_of(context.scope, [item.pk for item in items]), items[0].kind
+    item_ids, kind = [item.pk for item in items], items[0].kind
+    stretches = stretches_to_play(context.scope, item_ids, context.user)
     files = file_of_row.load([each for own in stretches.values() for each in own], context)
     parts = {
         pk: [_Part(as_played(kind, s), _media_file(kind, files[s.id], s)) for s in own]

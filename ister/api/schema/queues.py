@@ -26,8 +26,7 @@ from ister.catalog.models import Item, QueueEntry
 from ister.catalog.queries.stretches import stretches_of
 from ister.playback import queues
 from ister.playback.heartbeat import Heartbeat, beat
-from ister.playback.history import resumed_files
-from ister.playback.media import media_id, parts_of
+from ister.playback.media import media_id, parts_of, resumed_files, stretches_to_play
 from ister.playback.queue_sources import QueueRequest
 from ister.playback.sessions.sharing import controlled_queue
 from ister.playback.vocabulary import kind_of
@@ -99,7 +98,9 @@ def movie(entries: list[Any], context: Context) -> dict[int, Item]:
     of_films = [entry for entry in entries if entry.media_type == ItemKind.MOVIE]
     films = referenced(context.items, "item_id", of_films)
     in_parts = [entry for entry in of_films if entry.part and entry.pk in films]
-    stretches = stretches_of(context.scope, {entry.item_id for entry in in_parts})
+    stretches = stretches_to_play(
+        context.scope, {entry.item_id for entry in in_parts}, context.user
+    )
     resumed = resumed_files(context.user, stretches)
     for entry in in_parts:
         own = stretches[entry.item_id]

@@ -1,20 +1,37 @@
 """A library as a grid, and searching."""
 
 from dataclasses import dataclass
+from typing import Self
 
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path
+from django.utils import timezone
 
 from ister.accounts.models import User
 from ister.accounts.visibility import scope_of, visible_libraries
+from ister.catalog.identity import fold
 from ister.catalog.kinds import LIBRARIES, ItemKind, Sorting, SortingOrder
+from ister.catalog.queries.filters import (
+    MAX_VALUE_LENGTH,
+    Condition,
+    Field,
+    Filter,
+    Filtering,
+    Match,
+    Operator,
+)
+from ister.catalog.queries.genres import genres_in
+from ister.catalog.queries.items import parse_id
 from ister.catalog.queries.paging import listed
 from ister.catalog.queries.scope import Scope
 from ister.catalog.search.query import search, search_files
 from ister.console import words
-from ister.console.cards import Card, cards_of
+from ister.console.cards import Card, cards_of, finished_word
 from ister.console.pages import PAGE_SIZE, asked_page, one_of, page, show
+from ister.playback.profiles import revision_of
+from ister.playback.standings import WATCHABLE_KINDS, unwatched
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +49,38 @@ ORDERS = {
 }
 
 
+@dataclass(frozen=True, slots=True)
+class Choices:
+    """What a visitor narrows a list of one kind to."""
+
+    kind: ItemKind
+    genre: str
+    year: int
+    unwatched: bool
+
+    @classmethod
+    def asked(cls, request: HttpRequest, kind: ItemKind) -> Self:
+        genre = fold(request.GET.get("genre", "").replace("\0", ""))[:MAX_VALUE_LENGTH].strip()
+        year = min(parse_id(request.GET.get("year")), 9999) if kind != ItemKind.PERSON else 0
+        return cls(kind, genre, year, "unwatched" in request.GET and kind in WATCHABLE_KINDS)
+
+    @property
+    def unwatched_label(self) -> str:
+        """Return the filter's label, or nothing for a kind that is never finished."""
+        return f"Un{finished_word(self.kind)}" if self.kind in WATCHABLE_KINDS else ""
+
+    def query(self, user: User, scope: Scope) -> Q:
+        values = {Field.GENRE: self.genre, Field.RELEASE_YEAR: self.year}
+        conditions = tuple(
+            Condition(field, Operator.EQUALS, str(value))
+            for field, value in values.items()
+            if value
+        )
+        filtering = Filtering(scope, user.pk, self.kind, timezone.now())
+        test = filtering.query(Filter(Match.ALL, conditions)) if conditions else Q()
+        return test & unwatched(user, self.kind) if self.unwatched else test
+
+
 @page(admin=False)
 def library_page(request: HttpRequest, user: User, library_id: str) -> HttpResponse:
     library = one_of(visible_libraries(user), library_id, "library")
@@ -41,12 +90,20 @@ def library_page(request: HttpRequest, user: User, library_id: str) -> HttpRespo
         return redirect("library-folders", library.pk)
     kind = next((kind for kind in lists if kind == request.GET.get("kind")), next(iter(lists)))
     order = ORDERS.get(request.GET.get("sort", ""), ORDERS["name"])
+    choices = Choices.asked(request, kind)
+    matching = scope.listable(kind).filter(choices.query(user, scope))
     if term := request.GET.get("q", "").strip():
-        found, items = None, search(term, [library.pk], PAGE_SIZE, [kind])
+        found, best = None, search(term, [library.pk], PAGE_SIZE, [kind])
+        kept = set(
+            matching.filter(pk__among=[item.pk for item in best]).values_list("pk", flat=True)
+        )
+        items, is_cut_short = [item for item in best if item.pk in kept], len(best) == PAGE_SIZE
     else:
-        rows = listed(scope.listable(kind), kind, library.pk, order.sorting, order.direction)
-        found = asked_page(request, rows, scope)
-        items = found.content
+        rows = listed(matching, kind, library.pk, order.sorting, order.direction)
+        found = asked_page(
+            request, rows, (scope, revision_of(user)) if choices.unwatched else scope
+        )
+        items, is_cut_short = found.content, False
     return show(
         request,
         "library",
@@ -56,10 +113,12 @@ def library_page(request: HttpRequest, user: User, library_id: str) -> HttpRespo
         orders=ORDERS,
         order=order,
         term=term,
-        is_cut_short=bool(term) and len(items) == PAGE_SIZE,
+        is_cut_short=is_cut_short,
+        choices=choices,
+        genres=genres_in(scope),
         page=found,
         count=words.counted(found.total_elements if found else len(items), words.noun_of(kind)),
-        cards=cards_of(scope, items),
+        cards=cards_of(scope, items, user),
     )
 
 
@@ -70,7 +129,7 @@ def search_page(request: HttpRequest, user: User) -> HttpResponse:
     kinds = [kind for kind in ItemKind if kind != ItemKind.SEASON]
     groups: dict[str, list[Card]] = {}
     items = search(term, list(scope.library_ids), PAGE_SIZE, kinds)
-    for card in cards_of(scope, items):
+    for card in cards_of(scope, items, user):
         groups.setdefault(words.plural(words.noun_of(card.item.kind)), []).append(card)
     return show(
         request,

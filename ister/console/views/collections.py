@@ -52,7 +52,7 @@ def collection_page(request: HttpRequest, user: User) -> HttpResponse:
         collection=collection,
         count=words.counted(found.total_elements, "film"),
         page=found,
-        cards=cards_of(scope, [films[pk] for pk in found.content if pk in films]),
+        cards=cards_of(scope, [films[pk] for pk in found.content if pk in films], user),
     )
 
 

@@ -87,11 +87,11 @@ def _new_items(request: HttpRequest, user: User) -> LivePart:
     scope = Scope.of(libraries)
     item_ids = [begun.item_id for begun in continuations(user)[:SHELF_SIZE]]
     items = items_by_id(scope, item_ids)
-    begun = cards_of(scope, [items[pk] for pk in item_ids if pk in items])
-    return LivePart.of(request, "shelves", begun=begun, shelves=_shelves(scope, libraries))
+    begun = cards_of(scope, [items[pk] for pk in item_ids if pk in items], user)
+    return LivePart.of(request, "shelves", begun=begun, shelves=_shelves(user, scope, libraries))
 
 
-def _shelves(scope: Scope, by_name: list[Library]) -> list[Shelf]:
+def _shelves(user: User, scope: Scope, by_name: list[Library]) -> list[Shelf]:
     newest: dict[Library, tuple[str, list[Item]]] = {}
     for library in sorted(by_name, key=lambda one: list(LibraryType).index(LibraryType(one.type))):
         kind = next(iter(LIBRARIES[library.type].lists), None)
@@ -102,7 +102,7 @@ def _shelves(scope: Scope, by_name: list[Library]) -> list[Shelf]:
         items = listed(own.items(), kind, library.pk, Sorting.DATE_CREATED, SortingOrder.DESCENDING)
         found = page_of(items, PageRequest(0, SHELF_SIZE), own)
         newest[library] = (words.counted(found.total_elements, words.noun_of(kind)), found.content)
-    cards = iter(cards_of(scope, [item for _, items in newest.values() for item in items]))
+    cards = iter(cards_of(scope, [item for _, items in newest.values() for item in items], user))
     return [
         Shelf(library, count, list(islice(cards, len(items))))
         for library, (count, items) in newest.items()

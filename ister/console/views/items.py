@@ -11,18 +11,23 @@ from ister.accounts.visibility import scope_of
 from ister.catalog.kinds import KINDS, ItemKind, StreamType
 from ister.catalog.models import Item, Metadata, Stream
 from ister.catalog.queries import metadata, music
-from ister.catalog.queries.items import grouped_by
-from ister.catalog.queries.parts import parts_of, playable_ids
+from ister.catalog.queries.items import find_item, grouped_by
+from ister.catalog.queries.parts import parts_of
 from ister.catalog.queries.people import authors_of, cast_of, whole_works_of
 from ister.catalog.queries.pictures import stills_of
 from ister.catalog.queries.scope import Scope
-from ister.catalog.queries.stretches import Stretch, stretches_of, total_length_ms
+from ister.catalog.queries.stretches import Stretch, files_of, stretches_of, total_length_ms
 from ister.console import contents, words
 from ister.console.cards import Card, cards_of, episode_code, platform_of
 from ister.console.contents import Timeline
 from ister.console.pages import asked_page, page, show
 from ister.media.formats import Medium
 from ister.media.hdr import DOLBY_VISION, ONLY_THE_ORIGINAL
+from ister.playback.continue_watching import start_of, volume_to_go_on
+from ister.playback.favourites import favourite_dates
+from ister.playback.playlists import can_be_listed
+from ister.playback.preferences import RATINGS, ratings_of
+from ister.playback.standings import WATCHABLE_KINDS, standings_of
 from ister.streaming.book_pages import reader_format
 from ister.streaming.lyrics import lyrics_of
 from metadata.models import Enclosure, Feed
@@ -82,14 +87,13 @@ def item_page(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
     stretches = stretches_of(scope, [item.pk], extras=True)[item.pk]
     files = _files(scope, item, stretches[:MAX_FILES])
     main_file = next((view for view in files if not view.timeline.stretch.is_extra), None)
-    # A podcast's episodes play only once they are fetched.
-    is_playable = item.kind != ItemKind.PODCAST and playable_ids(scope, [item.pk], item.kind)
+    [card] = cards_of(scope, [item], user)
     return show(
         request,
         "item",
         item=item,
         library=item.library,
-        card=cards_of(scope, [item])[0],
+        card=card,
         described={field: metadata.winner(sources, field) for field in metadata.TEXTS},
         details=_details(sources),
         authors=authors_of(scope, [item])[item.pk] if item.kind == ItemKind.BOOK else (),
@@ -99,13 +103,54 @@ def item_page(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
         external_ids=item.external_ids.order_by("origin", "scheme"),
         files=files,
         main_file=main_file,
-        is_playable=is_playable and (main_file or not KINDS[item.kind].playable),
         cast=_cast(scope, item),
         detects_marks=item.kind == ItemKind.SHOW and is_detection_on(item),
         feed=Feed.objects.filter(item=item).first() if item.kind == ItemKind.PODCAST else None,
+        **_going_on(user, scope, card, main_file),
+        **_personal(user, item),
         **_music(scope, item),
         **_parts(request, user, scope, item),
     )
+
+
+def _going_on(user: User, scope: Scope, card: Card, main_file: FileView | None) -> dict[str, Any]:
+    """Return what the Play button says and where it starts, or the volume to read."""
+    item = card.item
+    if KINDS[item.kind].playable:
+        is_midway = main_file is not None and bool(card.left)
+        return {
+            "play_label": main_file and ("Resume" if is_midway else "Play"),
+            "is_midway": is_midway,
+        }
+    if item.kind == ItemKind.PERSON:
+        return {}
+    part = find_item(scope, start_of(user, scope, item))
+    if part is None and item.kind == ItemKind.SERIES:
+        volume = volume_to_go_on(user, scope, item)
+        files = files_of(scope, [volume.pk])[volume.pk] if volume else []
+        return {"volume": volume, "volume_file": next(filter(reader_format, files), None)}
+    # A podcast's episodes play only once they are fetched.
+    if part is None or not stretches_of(scope, [part.pk])[part.pk]:
+        return {}
+    standing = standings_of(user, [part]).get(part.pk)
+    is_midway = standing is not None and standing.fraction is not None
+    if not (is_midway or (card.standing and not card.standing.watched)):
+        return {"play_label": "Play"}
+    label = "Resume" if is_midway or item.kind == ItemKind.BOOK else "Play"
+    if part.kind == ItemKind.EPISODE:
+        label += f" {episode_code(part)}"
+    return {"play_label": label, "next_id": part.pk}
+
+
+def _personal(user: User, item: Item) -> dict[str, Any]:
+    is_rated = KINDS[item.kind].rated
+    return {
+        "is_watchable": item.kind in WATCHABLE_KINDS,
+        "is_favourite": bool(favourite_dates(user, [item.pk])),
+        "ratings": RATINGS if is_rated else (),
+        "rating": ratings_of(user, [item.pk]).get(item.pk) if is_rated else None,
+        "can_be_listed": can_be_listed(item),
+    }
 
 
 def _music(scope: Scope, item: Item) -> dict[str, Any]:
@@ -159,7 +204,7 @@ def _parts(request: HttpRequest, user: User, scope: Scope, item: Item) -> dict[s
     layout = _LAYOUTS.get(item.kind, "cards")
     shown = {"heading": heading, "layout_template": f"console/parts/{layout}.html", "page": found}
     if layout == "cards":
-        return shown | {"cards": cards_of(scope, found.content)}
+        return shown | {"cards": cards_of(scope, found.content, user)}
     parts = contents.part_rows(user, scope, found.content)
     if item.kind == ItemKind.PODCAST:
         failed = Enclosure.objects.filter(item__parent=item).exclude(error="")

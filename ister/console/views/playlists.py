@@ -1,42 +1,137 @@
-"""A music library's playlists, and the tracks of one."""
+"""Playlists: the lists of them, making and editing one, and adding an item to one."""
 
-from django.db.models import Count, Q
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.urls import path
+from django.urls import path, reverse
 
 from ister.accounts.models import User
 from ister.accounts.visibility import scope_of, visible_libraries
 from ister.catalog.identity import sort_key
 from ister.catalog.kinds import LIBRARIES
-from ister.catalog.queries.items import items_by_id
-from ister.console import contents
-from ister.console.pages import asked_page_of_list, one_of, page, show
-from ister.playback.playlists import find_playlist, playlists_of, shown_entries
+from ister.catalog.models import Playlist
+from ister.catalog.queries.items import items_by_id, parse_id
+from ister.catalog.queries.scope import Scope
+from ister.console import contents, words
+from ister.console.pages import asked_page_of_list, done, one_of, page, show
+from ister.errors import IsterError
+from ister.playback import playlists
+from ister.playback.saved_views import Definition
+from ister.playback.selections import Selection
+
+MAX_SMART_ROWS = 6000
 
 
-@page(admin=False)
-def playlists_page(request: HttpRequest, user: User, library_id: str) -> HttpResponse:
-    library = one_of(visible_libraries(user), library_id, "library")
-    rows = playlists_of(user).filter(library=library, filter__isnull=True)
-    counted = rows.annotate(size=Count("entries", filter=Q(entries__item__visible=True)))
-    found = asked_page_of_list(request, sorted(counted, key=lambda p: (sort_key(p.name), p.pk)))
-    tabs = {"lists": LIBRARIES[library.type].lists, "kind": "playlists"}
-    return show(request, "playlists", library=library, page=found, **tabs)
+@page("GET", "POST", admin=False)
+def playlists_page(request: HttpRequest, user: User, library_id: str | None = None) -> HttpResponse:
+    if request.method == "POST":
+        playlist = _create(request, user, request.POST.get("library"))
+        return done(request, "", "playlist", playlist.pk)
+    rows, libraries = playlists.playlists_of(user), visible_libraries(user).order_by("name")
+    context: dict[str, Any] = {}
+    if library_id is not None:
+        library = one_of(libraries, library_id, "library")
+        rows, libraries = rows.filter(Q(home_id=library.pk)), libraries.filter(pk=library.pk)
+        context = {"library": library, "lists": LIBRARIES[library.type].lists, "kind": "playlists"}
+    found = asked_page_of_list(request, _by_name(rows))
+    return show(
+        request,
+        "playlists",
+        page=found,
+        rows=_with_sizes(scope_of(user), found.content),
+        homes=[library for library in libraries if playlists.kinds_in(library.type)],
+        **context,
+    )
 
 
 @page(admin=False)
 def playlist_page(request: HttpRequest, user: User, playlist_id: str) -> HttpResponse:
-    playlist, scope = find_playlist(user, playlist_id), scope_of(user)
-    item_ids = shown_entries(scope).filter(playlist=playlist).values_list("item", flat=True)
-    found = asked_page_of_list(request, list(item_ids))
-    items = items_by_id(scope, found.content)
-    parts = contents.part_rows(user, scope, [items[pk] for pk in found.content if pk in items])
+    playlist, scope = playlists.find_playlist(user, playlist_id), scope_of(user)
+    entries: list[tuple[int | None, int]]
+    if playlist.filter is None:
+        entries = list(
+            playlists.shown_entries(scope).filter(playlist=playlist).values_list("pk", "item")
+        )
+    else:
+        item_ids = Selection.stored_in(playlist).ids(user, scope, MAX_SMART_ROWS)
+        entries = [(None, pk) for pk in item_ids]
+    found = asked_page_of_list(request, entries)
+    items = items_by_id(scope, [pk for _, pk in found.content])
+    parts = {part.card.item.pk: part for part in contents.part_rows(user, scope, [*items.values()])}
     return show(
-        request, "playlist", playlist=playlist, library=playlist.library, page=found, parts=parts
+        request,
+        "playlist",
+        playlist=playlist,
+        play_url=reverse("play-list", query={"playlist": playlist.pk}),
+        page=found,
+        count=_size(playlist, found.total_elements),
+        is_cut_short=playlist.filter is not None and len(entries) == MAX_SMART_ROWS,
+        rows=[(entry_id, parts[pk]) for entry_id, pk in found.content if pk in parts],
     )
 
 
+@page("POST", admin=False)
+def edit_playlist(request: HttpRequest, user: User, playlist_id: str) -> HttpResponse:
+    sent = request.POST
+    if "delete" in sent:
+        playlist = playlists.find_own_playlist(user, playlist_id)
+        playlist.delete()
+        return done(request, f"Deleted {playlist.name}.", "all-playlists")
+    if "remove" in sent:
+        playlists.remove_entry(user, playlist_id, sent["remove"])
+    elif "up" in sent or "down" in sent:
+        entry_id, step = (sent["up"], -1) if "up" in sent else (sent["down"], 1)
+        playlists.shift_entry(user, playlist_id, parse_id(entry_id), step)
+    else:
+        playlists.describe(user, playlist_id, name=sent.get("name"), comment=sent.get("comment"))
+    return done(request, "")
+
+
+@page("GET", "POST", admin=False)
+def add_to_playlist(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
+    scope = scope_of(user)
+    item = contents.find_item(scope, item_id)
+    if not playlists.can_be_listed(item):
+        raise IsterError(f"A playlist cannot hold this {words.noun_of(item.kind)}.")
+    if request.method == "POST":
+        with transaction.atomic():
+            chosen = request.POST.get("playlist") or _create(request, user, item.library_id).pk
+            playlist = playlists.add_items(user, chosen, playlists.listed_as(scope, item))
+        back_to = item.parent_id if "from-parent" in request.GET else None
+        return done(request, f"Added {item} to {playlist.name}.", "item", back_to or item.pk)
+    rows = _with_sizes(scope, _by_name(playlists.able_to_hold(user, item)))
+    return show(request, "add_to_playlist", item=item, library=item.library, rows=rows)
+
+
+def _create(request: HttpRequest, user: User, library_id: object) -> Playlist:
+    definition = Definition(request.POST.get("name", ""), library_id)
+    return playlists.create_playlist(user, definition, smart=False)
+
+
+def _by_name(rows: QuerySet[Playlist]) -> list[Playlist]:
+    return sorted(rows.select_related("library"), key=lambda row: (sort_key(row.name), row.pk))
+
+
+def _with_sizes(scope: Scope, rows: list[Playlist]) -> list[tuple[Playlist, str]]:
+    entries = playlists.shown_entries(scope).filter(playlist__among=[row.pk for row in rows])
+    sizes = dict(entries.order_by().values_list("playlist").annotate(Count("pk")))
+    return [
+        (row, _size(row, sizes.get(row.pk, 0)) if row.filter is None else "Filled by a filter")
+        for row in rows
+    ]
+
+
+def _size(playlist: Playlist, count: int) -> str:
+    kind, *others = playlists.kinds_in(playlist.library.type)
+    return words.counted(count, "video" if others else words.noun_of(kind))
+
+
 urlpatterns = [
+    path("playlists", playlists_page, name="all-playlists"),
     path("libraries/<library_id>/playlists", playlists_page, name="playlists"),
     path("playlists/<playlist_id>", playlist_page, name="playlist"),
+    path("playlists/<playlist_id>/edit", edit_playlist, name="edit-playlist"),
+    path("items/<item_id>/playlists", add_to_playlist, name="add-to-playlist"),
 ]

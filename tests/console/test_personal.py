@@ -1,0 +1,112 @@
+"""Progress, favourites, ratings, playlists and filters, through their pages."""
+
+import pytest
+
+from ister.catalog.models import Genre, Playlist, WatchStatus
+from ister.playback import history, positions, reading
+from tests.api.conftest import Shelf
+from tests.console.conftest import Visitor
+from tests.playback.conftest import MINUTE, new_audiobook, new_show, playable
+
+
+@pytest.fixture
+def viewer(admin, user):
+    return Visitor(user)
+
+
+def send(viewer, label, **typed):
+    """Press the button that only has an icon, and this label."""
+    [button] = viewer.page.xpath("//main//button[@aria-label=$label]", label=label)
+    button.text = label
+    for child in list(button):
+        button.remove(child)
+    return viewer.press(label, **typed)
+
+
+def titles(viewer):
+    return viewer.page.xpath("//main//a[@class='card']/@title")
+
+
+def test_a_film_shows_what_is_left_and_leaves_continue(viewer, user):
+    film = playable(Shelf("movie"), "movie", "Salt")
+    positions.save_position(user, film.pk, 10 * MINUTE)
+    text = viewer.open(f"/items/{film.pk}")
+    assert "20 min left" in text and "Resume Start over" in text
+    assert "Continue Salt 20 min left" in viewer.open("/")
+    token = {"csrfmiddlewaretoken": viewer.client.cookies["csrftoken"].value}
+    assert "Continue Salt" not in send(viewer, "Take Salt off Continue", **token)
+    assert "20 min left" in viewer.open(f"/items/{film.pk}")
+    assert "Watched Play" in viewer.press("Mark as watched")
+    viewer.press("Mark as unwatched")
+    assert not WatchStatus.objects.exists()
+
+
+def test_a_season_goes_on_where_one_is(viewer, user):
+    show, episodes = new_show(Shelf("show"), "S", 4, 2)
+    for watched in (episodes[0], episodes[2], episodes[4]):
+        history.set_watched(user, watched.pk, watched=True)
+    assert "3 episodes left Play S2 E2" in viewer.open(f"/items/{show.pk}")
+    assert "2 episodes left Play S1 E4" in viewer.open(f"/items/{episodes[0].parent_id}")
+    assert "Adjust" not in viewer.html and 'class="timeline"' not in viewer.html
+    assert "Play S1 E2" in send(viewer, "S 1x4: watched")
+
+
+def test_books_and_series_show_the_place(viewer, user):
+    books = Shelf("book")
+    series = books.item("series", "Tides")
+    (first, _), (second, chapters) = (new_audiobook(books, name) for name in "AB")
+    for number, book in enumerate((first, second), 1):
+        book.parent, book.number = series, number
+        book.save()
+    reading.record_reading(user, first.pk, "end", 1)
+    positions.save_position(user, chapters[1].pk, 4 * MINUTE)
+    assert "16 min left Resume" in viewer.open(f"/items/{second.pk}")
+    assert "B 2 6 min left" in " ".join(viewer.page.xpath("//li[@aria-current]/a//text()"))
+    assert "1 volume left Resume" in viewer.open(f"/items/{series.pk}")
+    viewer.open(f"/libraries/{books.library.pk}?unwatched=on")
+    assert titles(viewer) == ["B"]
+
+
+def test_libraries_filter_by_genre_year_and_unwatched(viewer, user):
+    films, shows = Shelf("movie"), Shelf("show")
+    a, b, _ = (playable(films, "movie", n, year=y) for n, y in (("A", 1999), ("B", 1), ("C", 1999)))
+    for film in (a, b):
+        Genre.objects.create(item=film, name="Comédie", key="comedie")
+    (done, _), (_, [begun, _]) = new_show(shows, "Done", 2), new_show(shows, "Begun", 2)
+    for watched in (a, done, begun):
+        history.set_watched(user, watched.pk, watched=True)
+    asked = {"genre=comedie": "AB", "year=1999": "AC", "unwatched=on": "BC", "genre=x": ""}
+    for query, expected in (asked | {"genre=comedie&year=1999&unwatched=on": ""}).items():
+        assert "Any genre Comédie" in viewer.open(f"/libraries/{films.library.pk}?{query}")
+        assert "".join(titles(viewer)) == expected, query
+    assert "Comédie" not in viewer.open(f"/libraries/{shows.library.pk}?unwatched=on")
+    assert titles(viewer) == ["Begun"]
+
+
+def test_favourites_and_ratings_are_set_and_browsed(viewer, owner):
+    film = playable(Shelf("movie"), "movie", "Salt")
+    viewer.open(f"/items/{film.pk}")
+    send(viewer, "Favourite")
+    viewer.press("8")
+    assert "Films Salt" in viewer.open("/favourites") and "Salt 8 of 10" in viewer.open("/ratings")
+    assert "Salt" not in owner.open("/favourites") + owner.open("/ratings")
+    viewer.open(f"/items/{film.pk}")
+    send(viewer, "Favourite")
+    viewer.press("Clear")
+    assert "Salt" not in viewer.open("/favourites") + viewer.open("/ratings")
+
+
+def test_a_playlist_is_made_filled_ordered_renamed_and_deleted(viewer, owner):
+    film, (show, _) = playable(Shelf("movie"), "movie", "Salt"), new_show(Shelf("show"), "S", 2)
+    viewer.open(f"/items/{film.pk}/playlists")
+    assert "Added Salt to Friday" in viewer.press("Make and add", name="Friday")
+    viewer.open(f"/items/{show.pk}/playlists")
+    viewer.press("Add")
+    address = f"/playlists/{Playlist.objects.get().pk}"
+    assert "3 videos" in viewer.open(address)
+    for label in ("Move Salt up", "Move Salt down", "Move S 1x2 up", "Remove S 1x1"):
+        send(viewer, label)
+    assert viewer.page.xpath("//ol/li/a/text()") == ["S 1x2", "Salt"]
+    assert "Saturday 2 videos Late" in viewer.press("Save", name="Saturday", comment="Late")
+    assert "No such playlist" in owner.open(address)
+    assert "No playlists" in viewer.press("Delete")
