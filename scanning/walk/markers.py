@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ister.catalog.identity import normalize
 from ister.catalog.kinds import HIDDEN_CAUSE
 from ister.media.facts import UnreadableError
-from ister.storage.base import Entry, EntryKind, Storage
+from ister.storage.base import Entry, EntryKind, Storage, StorageKind
 from ister.storage.names import join, legible
 from scanning.naming.litter import is_ignore_file
 from scanning.naming.meanings import Ignored
@@ -48,7 +48,7 @@ class Rules:
         for entry in () if hides_all else entries:
             if entry.name[0] == "." and is_ignore_file(entry.name):
                 path = join(folder, entry.name)
-                data = _read(storage, path) if entry.kind is EntryKind.FILE else b""
+                data = _read(storage, path, entry)
                 marker = _parse(folder, path, data)
                 hides_all = hides_all or (marker.why if marker.patterns is None else None)
                 markers = (marker, *markers)
@@ -56,8 +56,11 @@ class Rules:
         return Rules(markers, told, hides_all) if told else self
 
 
-def _read(storage: Storage, path: str) -> bytes:
-    return b"".join(storage.chunks(path, 0, MAX_BYTES + 1)) if storage.stat(path).size else b""
+def _read(storage: Storage, path: str, entry: Entry) -> bytes:
+    is_empty = not entry.size and storage.spec.kind != StorageKind.FTP  # FTP may give no sizes.
+    if is_empty or entry.kind is not EntryKind.FILE:
+        return b""
+    return b"".join(storage.chunks(path, 0, MAX_BYTES + 1))
 
 
 def _parse(folder: str, path: str, data: bytes) -> _Marker:

@@ -7,6 +7,7 @@ from ister.catalog.queries.scope import Scope
 from scanning.scans import request_scan
 from tests.support.catalog import files, run, run_jobs, scan
 from tests.support.media import write_audio, write_bytes, write_video
+from tests.support.stand_ins import ftp_stand_in
 
 FARGO, AMELIE, SAW = "Fargo (1996).mkv", "Sub/Amélie (2001).mkv", "Sub/Deep/Saw (2004).mp4"
 
@@ -94,3 +95,31 @@ def test_a_playlist_reaches_nothing_hidden(root):
     assert not lines()
     (root / "Private/.ignore").unlink()
     assert lines().count() == Line.objects.count() == 3
+
+
+def hides_in_turn(url, put, delete):
+    """Yield what shows with a pattern, with an empty marker, and with none."""
+    for content in (b"*.mp4", b"", None):
+        delete("Sub/.ignore") if content is None else put("Sub/.ignore", content)
+        run("scan", url, "--type", "movie", "--quick")
+        yield shown()
+
+
+IN_TURN = [{FARGO, AMELIE}, {FARGO}, {FARGO, AMELIE, SAW}]
+
+
+def test_markers_in_a_bucket(root, bucket):
+    for path in (FARGO, AMELIE, SAW):
+        bucket.put(path, write_video(root / path).read_bytes())
+    assert list(hides_in_turn(bucket.url, bucket.put, bucket.delete)) == IN_TURN
+
+
+@pytest.mark.parametrize("mlsd", [True, False])
+def test_markers_on_an_ftp_site(root, mlsd):
+    for path in (FARGO, AMELIE, SAW):
+        write_video(root / path)
+    with ftp_stand_in(root, mlsd=mlsd) as url:
+        turns = hides_in_turn(
+            url, lambda path, data: write_bytes(root / path, data), lambda p: (root / p).unlink()
+        )
+        assert list(turns) == IN_TURN
