@@ -11,6 +11,7 @@ from functools import cached_property, partial
 from typing import Any, BinaryIO
 from unicodedata import normalize
 
+from ister.media import solid_rar
 from ister.media.facts import MissingToolError, UnreadableError
 from ister.media.streams import MIB, check_size, decoding
 
@@ -37,10 +38,12 @@ class Archive:
     def __init__(self, stream: BinaryIO) -> None:
         self._stream = stream
         stream.seek(0)
-        magic = stream.read(8)
+        magic = stream.read(solid_rar.HEAD_BYTES)
         # A zip is found from its end, and may have anything in front.
         self.kind = next((kind for key, kind in _KINDS.items() if magic.startswith(key)), "zip")
         self._zip = _open_zip(stream) if self.kind == "zip" else None
+        is_solid = solid_rar.is_solid_rar(magic)
+        self._rar = solid_rar.open_solid_rar(stream, _check_count) if is_solid else None
         self.entries = {entry.name: entry for entry in self._list()}
 
     def find(self, name: str) -> ArchiveEntry | None:
@@ -70,6 +73,13 @@ class Archive:
                 if not info.is_dir():
                     yield ArchiveEntry(_entry_name(info.filename), info.file_size, position)
             return
+        if self._rar:
+            if self._rar.needs_password():
+                raise UnreadableError(_ENCRYPTED)
+            for position, info in enumerate(self._rar.infolist()):
+                if not info.is_dir():
+                    yield ArchiveEntry(_entry_name(info.filename), info.file_size, position)
+            return
         with _libarchive_members(self._stream, self.kind) as members:
             for position, member in enumerate(members):
                 _check_count(position + 1)
@@ -86,6 +96,10 @@ class Archive:
             if info.compress_type == _DEFLATE64:
                 yield from _inflate64(self._stream, info)
                 return
+        if self._rar:
+            checksum = self._rar.infolist()[entry.position].CRC
+            yield from solid_rar.unpack(self._stream, entry.position, checksum)
+            return
         # Also for a zip's rarer methods, which zipfile lacks or unpacks without a bound.
         with _libarchive_members(self._stream, self.kind) as members:
             for position, found in enumerate(members):

@@ -1,9 +1,9 @@
 # From the top of the project: docker build -f scripts/deploy/Dockerfile -t ister .
 FROM python:3.13-slim
 
-# libarchive reads RAR and 7z comics; pg_dump makes backups of PostgreSQL.
+# libarchive and unar read RAR and 7z comics; pg_dump makes backups of PostgreSQL.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends libarchive-tools postgresql-client \
+    && apt-get install --yes --no-install-recommends libarchive-tools unar postgresql-client \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 1000 ister \
     && install -d -o ister -g ister -m 700 /data

@@ -1,4 +1,5 @@
 import io
+import shutil
 import sys
 
 import pytest
@@ -125,5 +126,23 @@ def test_public_samples_that_cannot_be_unpacked(samples):
     ):
         with pytest.raises(UnreadableError, match="encrypted"):
             facts_of(samples / "archives" / name, FileRole.VOLUME)
-    with pytest.raises(UnreadableError, match="solid"):
-        facts_of(samples / "archives" / "rar4-solid.rar", FileRole.VOLUME)
+
+
+@pytest.mark.skipif(not shutil.which("unar"), reason="unar is not installed")
+def test_solid_rar4(samples):
+    data = (samples / "archives" / "rar4-solid.rar").read_bytes()
+    facts = facts_from(data, "a.cbr", FileRole.VOLUME)
+    assert (facts.format, facts.page_count) == ("cbr", 3)
+    for index in range(3):
+        assert Image.open(io.BytesIO(read_page(io.BytesIO(data), index)[1])).size == (48, 48)
+    with pytest.raises(UnreadableError, match="damaged"):
+        read_page(io.BytesIO(data[:900] + bytes(99) + data[999:]), 1)
+    for length in (40, 1000, 3300):
+        with pytest.raises(UnreadableError, match="damaged"):
+            facts_from(data[:length], "a.cbr", FileRole.VOLUME)
+
+
+def test_missing_unar_is_named(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(MissingToolError, match="needs unar"):
+        facts_from(b"Rar!\x1a\x07\0..s\x08\0 and more", "a.cbr")

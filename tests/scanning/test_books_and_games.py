@@ -75,7 +75,7 @@ def test_public_archives_read_or_say_that_they_are_encrypted(root, samples):
     for path, row in files().items():
         if "encrypted" in path:
             assert (row["state"], "encrypted" in row["reason"]) == ("failed", True), path
-        elif "rar4-solid" in path:  # libarchive cannot unpack these.
+        elif "rar4-solid" in path and not shutil.which("unar"):
             assert (row["state"], "solid" in row["reason"]) == ("failed", True)
         else:
             assert (row["state"], row["page_count"] > 0) == ("ok", True), path
