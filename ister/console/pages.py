@@ -28,12 +28,12 @@ from ister.storage.base import describe
 
 ASSETS = Assets(Path(__file__).parent / "static")
 # One policy for all pages, since they open in one document. Scripts are only ever our own files.
-# Streams and a book's parts are blobs; the video controls and books bring inline styles.
+# Streams are blobs. The video controls and books bring inline styles, and each chapter a base URL.
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline' blob:; "
     "font-src 'self' blob: data:; img-src 'self' blob: data:; connect-src 'self' blob:; "
-    "media-src 'self' blob: data:; worker-src 'self' blob:; frame-src blob:; "
-    "manifest-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    "media-src 'self' blob: data:; worker-src 'self' blob:; "
+    "manifest-src 'self'; form-action 'self'; base-uri 'self'; frame-ancestors 'none'"
 )
 NOTICE_KEY = "notice"
 _HEADINGS = {404: "Not found", 403: "Not allowed", 503: "Not available"}

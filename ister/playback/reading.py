@@ -1,7 +1,9 @@
 """A user's place in a book, whether they read it or listen to it."""
 
+import math
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -12,19 +14,30 @@ from django.utils import timezone
 from ister.accounts.models import User
 from ister.accounts.visibility import scope_of
 from ister.catalog.kinds import ItemKind
-from ister.catalog.models import Item, WatchStatus
+from ister.catalog.models import File, Item, WatchStatus
 from ister.catalog.queries.items import get_item, parse_id
-from ister.catalog.queries.parts import BY_NUMBER
+from ister.catalog.queries.parts import BY_NUMBER, parts_of
+from ister.catalog.queries.scope import Scope
 from ister.catalog.queries.stretches import Stretch, files_of, stretches_of
 from ister.db import bulk
 from ister.db.instances import instances
 from ister.errors import IsterError, NotFoundError
 from ister.playback.history import statuses_of, store
 from ister.playback.media import stretch_in
+from ister.playback.preferences import item_preferences
 from ister.playback.profiles import changing
 
 FINISHED_AT = 0.97
 MAX_LOCATION_LENGTH = 4096
+# How the Ister player writes a place in a comic or a PDF. The page counts from 0.
+_PAGE_LOCATION = "ister-comic:v1;page={};pct={:.6f}"
+_PAGE = re.compile(r"ister-comic:v1;(?:.*;)?page=([0-9]{1,9})(?:;|$)")
+
+
+class MovedOnError(IsterError):
+    """Another reader has stored a place that the caller has not seen."""
+
+    http_status = 409
 
 
 class Mode(StrEnum):
@@ -93,6 +106,25 @@ class Place:
         fraction = min(position_ms / total_ms, 1) if total_ms else 0
         return Progress(Mode.LISTENING, fraction, False, last[0], total_ms, position_ms)
 
+    @property
+    def fraction(self) -> float:
+        return progress.progress if (progress := self.progress) else 0
+
+    def location_in(self, file: File) -> str | None:
+        """Return the stored location, unless it is in another file or the user listened since."""
+        reading, progress = self.reading, self.progress
+        if reading is None or progress is None or progress.mode != Mode.READING:
+            return None
+        return reading.reading_location if reading.file_id in (None, file.pk) else None
+
+    def page_in(self, file: File) -> int | None:
+        """Return the page of a comic or a PDF where the user is, from 0; None before the start."""
+        count = file.facts.page_count or 1
+        if stated := _PAGE.match(self.location_in(file) or ""):
+            return min(int(stated[1]), count - 1)
+        # A fraction includes the page that is open, and may have been rounded up.
+        return max(math.ceil(self.fraction * count - 0.01) - 1, 0) if self.fraction else None
+
     def _last_played(self) -> tuple[datetime, int] | None:
         played = [(c.status.updated_at, index) for index, c in enumerate(self.chapters) if c.status]
         return max(played, default=None)
@@ -120,8 +152,13 @@ def record_reading(
     file_id: object = None,
     chapter_id: object = None,
     chapter_offset_ms: int | None = None,
+    replaces: Collection[str] | None = None,
 ) -> WatchStatus:
-    """Store the place in the text and, if a chapter is given, move the audiobook there too."""
+    """Store the place in the text and, if a chapter is given, move the audiobook there too.
+
+    A reader that may be out of date names the locations that it knows of as `replaces`. If any
+    other is stored, that stays, and MovedOnError is raised.
+    """
     scope = scope_of(user)
     book = get_item(scope, book_id, ItemKind.BOOK)
     # A reader that rounds may pass the end by a little; a percentage is a mistake.
@@ -136,19 +173,52 @@ def record_reading(
         if file is None:
             raise NotFoundError("The book has no such file.")
     with changing(user):
-        now = timezone.now()
+        now, rows = timezone.now(), statuses_of(user).filter(item=book)
+        if replaces is not None:
+            stored = rows.values_list("reading_location", flat=True).first()
+            if stored and stored not in (location, *replaces):
+                raise MovedOnError("You have read on somewhere else.")
         if chapter_id is not None:
             _move_listening(user, book, parse_id(chapter_id), chapter_offset_ms or 0, now)
         return store(
             user,
             book.pk,
-            statuses_of(user).filter(item=book),
+            rows,
             reading_location=location,
             reading_progress=min(max(progress, 0.0), 1.0),
             watched=progress >= FINISHED_AT,
             file=file,
             updated_at=now,
         )
+
+
+def record_fetched_page(user: User, book: Item, file: File, index: int) -> None:
+    """Move the place on to a page that an app fetched, for apps that report nothing else.
+
+    The place never moves back, and the first page does not count: apps fetch it as a cover.
+    """
+    with changing(user):
+        place = place_in(user, book)
+        is_finished = place.progress is not None and place.progress.progress >= 1
+        if index > (place.page_in(file) or 0) and not is_finished:
+            fraction = (index + 1) / (file.facts.page_count or 1)
+            location = _PAGE_LOCATION.format(index, fraction)
+            record_reading(user, book.pk, location, fraction, file_id=file.pk)
+
+
+def directions_of(user: User, series: Collection[Item]) -> dict[int, str]:
+    """Return "rtl" or "ltr" for each series: the user's choice, or else what its files say."""
+    own = {one.pk: "rtl" if (one.details or {}).get("right_to_left") else "ltr" for one in series}
+    return own | item_preferences(user, own)
+
+
+def next_volume(scope: Scope, book: Item) -> Item | None:
+    if book.parent_id is None:
+        return None
+    volumes = parts_of(scope, book.parent_id, ItemKind.SERIES)
+    ids = list(volumes.values_list("pk", flat=True))
+    later = ids[ids.index(book.pk) + 1 :] if book.pk in ids else []
+    return volumes.filter(pk=later[0]).first() if later else None
 
 
 def _move_listening(user: User, book: Item, chapter_id: int, offset_ms: int, now: datetime) -> None:

@@ -46,24 +46,41 @@ def pages(file: File) -> list[dict[str, Any]]:
         return msgspec.json.decode(stream.read())
 
 
-def page_payload(file: File, index: int, width: int | None) -> Payload:
+def page_payload(file: File, index: int, width: int | None, *, jpeg: bool = False) -> Payload:
+    """Return a page, from 0. With `jpeg` it is a JPEG, whatever the archive holds."""
     cut = {"CBZ": extract.archive_page, "PDF": extract.pdf_page}.get(reader_format(file) or "")
     if cut is None or index >= (file.facts.page_count or 0):
         raise NotFoundError("No such page.")
     make = partial(cut, source_of(file), index, width)
     path = _path("pages", file, f"-{index}-{width or 0}")
-    return on_demand.payload_of(on_demand.derived(path, make))
+    page = on_demand.derived(path, make)
+    if jpeg and on_demand.picture_type_of(page) != "image/jpeg":
+        convert = partial(extract.picture, page, False, extract.Bounds(jpeg=True))
+        page = on_demand.derived(f"{path}.jpg", convert)
+    return on_demand.payload_of(page)
+
+
+def entry_sizes_payload(file: File) -> Payload:
+    """Return the size of each file in an EPUB, as JSON. A reader weighs the chapters by it."""
+    _check_is_epub(file)
+    make = partial(extract.entry_sizes, source_of(file))
+    listed = on_demand.derived(_path("entries", file, ".json"), make)
+    return on_demand.payload_of(listed, "application/json")
 
 
 def entry_payload(file: File, name: str) -> Payload:
     """Return a file in an EPUB. It is unpacked once, so that ranges of it are cheap."""
-    if reader_format(file) != "EPUB":
-        raise NotFoundError("The file is not an EPUB.")
+    _check_is_epub(file)
     digest = blake2b(name.encode(), digest_size=16).hexdigest()
     make = partial(extract.archive_entry, source_of(file), name)
     content_type = _ENTRY_TYPES.get(extension_of(name)) or format_of(name).mime_type
     unpacked = on_demand.derived(_path("entries", file, f"-{digest}"), make)
     return on_demand.payload_of(unpacked, content_type)
+
+
+def _check_is_epub(file: File) -> None:
+    if reader_format(file) != "EPUB":
+        raise NotFoundError("The file is not an EPUB.")
 
 
 def _path(family: str, file: File, suffix: str) -> str:

@@ -95,6 +95,13 @@ def pdf_page(source: Source, index: int, width: int | None) -> bytes:
     return page
 
 
+def entry_sizes(source: Source) -> bytes:
+    from ister.media.archives import open_archive
+
+    with source.open() as stream, open_archive(stream) as archive:
+        return msgspec.json.encode({name: entry.size for name, entry in archive.entries.items()})
+
+
 def archive_entry(source: Source, name: str) -> bytes:
     from ister.media.archives import open_archive
 

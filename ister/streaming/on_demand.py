@@ -49,7 +49,10 @@ def derived(path: str, make: Callable[[], bytes]) -> Source:
 
 def payload_of(target: Source, content_type: str | None = None) -> Payload:
     """Return a cached file, by default a picture. Its ETag stays the same if it is remade."""
-    if content_type is None:
-        with target.open() as stream:
-            content_type = extract.picture_type(stream.read(extract.SIGNATURE_BYTES))
+    content_type = content_type or picture_type_of(target)
     return replace(target.payload(content_type), etag=target.path.replace("/", "-"))
+
+
+def picture_type_of(target: Source) -> str | None:
+    with target.open() as stream:
+        return extract.picture_type(stream.read(extract.SIGNATURE_BYTES))

@@ -110,14 +110,10 @@ def test_an_episode_plays_with_subtitles_skips_its_intro_and_leads_on(visit, tab
     assert WatchStatus.objects.get(item=link.item).watched
 
 
-def test_an_album_plays_through_and_a_comic_turns_by_keyboard(visit, tab, catalog):
+def test_an_album_plays_through_and_search_opens_by_keyboard(visit, tab, catalog):
     visit(f"/items/{item(kind='album').pk}")
     tab.get_by_role("link", name="Play", exact=True).click()
     tab.get_by_role("heading", name="Song 2").wait_for()
-    visit(f"/files/{File.objects.get(role='volume').pk}/read")
-    tab.keyboard.press("ArrowRight")
-    wait_until(lambda: tab.get_by_alt_text("Page 2").evaluate("image => image.naturalWidth"), 20)
-    assert tab.url.endswith("?page=2")
     check_access(tab)
     tab.keyboard.press("/")
     tab.keyboard.type("lokcs\n")

@@ -40,6 +40,11 @@ def epub_resource(request: UserRequest, file_id: str, entry: str) -> HttpRespons
 
 
 @route()
+def epub_sizes(request: UserRequest, file_id: str) -> HttpResponse:
+    return content(book_pages.entry_sizes_payload(_book_file(request.user, file_id)))
+
+
+@route()
 def manifest(request: UserRequest, file_id: str) -> HttpResponse:
     file = _book_file(request.user, file_id)
     items = items_in(scope_of(request.user), [file.pk])[file.pk]
@@ -146,6 +151,7 @@ def _chapter(chapter: reading.ChapterPlace) -> dict[str, Any]:
 
 urlpatterns = [
     path("epub/<file_id>/resource/<path:entry>", epub_resource),
+    path("epub/<file_id>/sizes", epub_sizes),
     path("comic/<file_id>/manifest", manifest),
     path("comic/<file_id>/page/<int:index>", page),
     path("comic/<file_id>/file", whole_file),

@@ -12,7 +12,7 @@ from ister.api.schema.objects import TYPES, Library, Series, SortingEnum, Sortin
 from ister.catalog import kinds, models
 from ister.catalog.kinds import RATED_KINDS, ItemKind
 from ister.catalog.models import Item
-from ister.playback import preferences
+from ister.playback import preferences, reading
 
 RatingMediaType = enum_of("RatingMediaType", "What can be rated.", RATED_KINDS)
 ReadingDirection = enum_of("ReadingDirection", "The way that pages turn.", ("ltr", "rtl"))
@@ -95,8 +95,7 @@ def user_reading_direction(series: list[Item], context: Context) -> dict[int, st
 @batched
 def reading_direction(series: list[Item], context: Context) -> dict[int, str]:
     """Your choice, or else what its files say."""
-    own = {one.pk: "rtl" if (one.details or {}).get("right_to_left") else "ltr" for one in series}
-    return own | preferences.item_preferences(context.user, own)
+    return reading.directions_of(context.user, series)
 
 
 @mutation(required(Boolean), series_id=_ID, direction=Argument(ReadingDirection))

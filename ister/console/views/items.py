@@ -72,7 +72,7 @@ class FileView:
 
     @property
     def has_pages(self) -> bool:
-        return reader_format(self.timeline.file) in ("CBZ", "PDF")
+        return reader_format(self.timeline.file) is not None
 
     @property
     def is_playable(self) -> bool:

@@ -1,4 +1,4 @@
-"""Playing video and audio, and reading comics and PDFs, in the page."""
+"""Playing video and audio in the page."""
 
 from dataclasses import asdict
 from itertools import takewhile
@@ -14,7 +14,7 @@ from ister.catalog.models import Item, QueueEntry
 from ister.catalog.models.queues import PlayState, SourceType
 from ister.catalog.queries.items import items_by_id, parse_id
 from ister.catalog.queries.scope import Scope
-from ister.catalog.queries.stretches import items_in, next_part, stretches_of
+from ister.catalog.queries.stretches import next_part, stretches_of
 from ister.console import contents, playing
 from ister.console.cards import cards_of
 from ister.console.pages import address, one_of, page, show
@@ -24,7 +24,6 @@ from ister.playback import queues
 from ister.playback.continue_watching import start_of
 from ister.playback.heartbeat import Heartbeat, beat
 from ister.playback.queue_sources import QueueRequest, source_of
-from ister.streaming.book_pages import reader_format
 from ister.streaming.clients import default_stretch
 
 UP_NEXT = 12
@@ -95,27 +94,6 @@ def play_line(request: HttpRequest, user: User, line_id: str) -> HttpResponse:
     return show(request, "play", title=line.title, folder_id=line.folder_id, cue=cue)
 
 
-@page(admin=False)
-def read(request: HttpRequest, user: User, file_id: str) -> HttpResponse:
-    file = visible_file(user, file_id)
-    count = file.facts.page_count
-    if not count or reader_format(file) not in ("CBZ", "PDF"):
-        raise NotFoundError("Only comics and PDFs open here. Download it, or use the player.")
-    item = next(iter(items_in(scope_of(user), [file.pk])[file.pk]), None)
-    series = item.parent if item else None
-    number = min(max(parse_id(request.GET.get("page")), 1), count)
-    return show(
-        request,
-        "read",
-        file=file,
-        item=item,
-        library=item and item.library,
-        number=number,
-        count=count,
-        right_to_left=bool(series and (series.details or {}).get("right_to_left")),
-    )
-
-
 @page("POST", admin=False)
 def progress(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
     """Record the position in a queue, as any player does. The page sends back the queue's id."""
@@ -148,6 +126,5 @@ urlpatterns = [
     path("items/<item_id>/play", play, name="play"),
     path("items/<item_id>/progress", progress, name="progress"),
     path("files/<file_id>/play", play_file, name="play-file"),
-    path("files/<file_id>/read", read, name="read"),
     path("lines/<line_id>/play", play_line, name="play-line"),
 ]
