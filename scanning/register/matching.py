@@ -117,6 +117,7 @@ class Matcher:
             for _, claim in planned
             for pk in claim.former
             if claim.keys.isdisjoint(self._claims[pk].keys)
+            or self.rows[pk].library_id not in (self.library_id, None)
         }
         # A file that leaves an item may take it along, unless other files stay.
         below = lineage.files_below(contested | left)

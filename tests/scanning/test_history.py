@@ -148,6 +148,16 @@ def test_copies_take_over_when_their_originals_go(shows, user, copy, played):
     assert Item.objects.get(name="Harbour", library__name="archive", visible=True) == show
 
 
+def test_one_episode_that_moves_to_another_library_leaves_its_show_behind(shows):
+    show, target = Item.objects.get(name="Harbour"), shows / "archive" / EPISODES[0]
+    target.parent.mkdir(parents=True)
+    (shows / "tv" / EPISODES[0]).rename(target)
+    rescan()
+    owners = [item_at(path).parent.parent for path in EPISODES]
+    assert [owner.library.name for owner in owners] == ["archive", "tv", "tv"]
+    assert (owners[1], state_at(EPISODES[0])) == (show, ([1], 1, 1))
+
+
 def test_an_earlier_copy_stands_in_until_the_later_one_returns(shows, user):
     copy = write_bytes(shows / "archive/Pier/s01e01.mkv", b"")
     shutil.copy2(shows / "tv/Pier/s01e01.mkv", copy)
