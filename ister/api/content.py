@@ -17,7 +17,9 @@ _CONTENT_POLICY = (
 )
 
 
-def content(payload: Payload, file_name: str | None = None) -> PayloadResponse:
+def content(
+    payload: Payload, file_name: str | None = None, *, as_attachment: bool = False
+) -> PayloadResponse:
     """Answer with media, under headers that keep a browser from running scripts in it."""
     headers = {
         "Content-Security-Policy": _CONTENT_POLICY,
@@ -26,7 +28,9 @@ def content(payload: Payload, file_name: str | None = None) -> PayloadResponse:
     }
     if file_name is not None:
         printable = "".join(filter(str.isprintable, legible(file_name)))
-        headers["Content-Disposition"] = content_disposition_header(False, printable) or "inline"
+        headers["Content-Disposition"] = (
+            content_disposition_header(as_attachment, printable) or "inline"
+        )
     return PayloadResponse(payload, headers)
 
 

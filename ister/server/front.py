@@ -37,7 +37,7 @@ _UPLOAD_ROUTE = re.compile("/library-upload/")
 # Each kind of waiting has threads of its own: the routes, how many, and one user's share.
 _POOLS = {
     "stream": ("/(hls|subtitles|audio)/|/rest/stream", 24, 12),
-    "picture": ("/(images|comic|epub)/|/rest/getCoverArt", 12, 4),
+    "picture": ("/(images|comic|epub|opds/covers|opds/pages)/|/rest/getCoverArt", 12, 4),
     "upload": ("/library-upload/", 24, 20),
     "node": ("/nodes/", 6, 6),  # Two nodes whose views wait for each other must still answer.
     "view": ("", 24, 4),

@@ -9,6 +9,7 @@ from ister.accounts import urls as accounts
 from ister.api import urls as api
 from ister.checks import current_alerts
 from ister.console import urls as console
+from ister.opds import urls as opds
 from ister.rest import route
 from upload import urls as upload
 
@@ -29,6 +30,7 @@ urlpatterns = [
     path("health", health),
     *accounts.urlpatterns,
     *api.urlpatterns,
+    *opds.urlpatterns,
     *upload.urlpatterns,
     *console.urlpatterns,
 ]

@@ -1,0 +1,1 @@
+"""OPDS 1.2: books and comics for reading apps, at /opds."""
