@@ -35,6 +35,7 @@ def fill(size: int) -> None:
     Item.objects.filter(kind="person").update(library=None)
     bulk.insert(Favourite, ("user_id", "item_id"), list(Rating.objects.values_list("user", "item")))
     User.objects.update(is_admin=True)
+    File.objects.update(medium="audio")
     skipped = File.objects.annotate(rest=F("pk") % 100).filter(rest=0)
     skipped.update(state="skipped", cause="extension", reason="It is no media.")
     while index_pending():

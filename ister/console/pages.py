@@ -144,13 +144,18 @@ def asked_page_of_list(request: HttpRequest, whole: list[Element]) -> Page[Eleme
 
 
 def asked_page(
-    request: HttpRequest, rows: QuerySet[Row], version: Hashable = None, size: int = PAGE_SIZE
+    request: HttpRequest,
+    rows: QuerySet[Row],
+    version: Hashable = None,
+    size: int = PAGE_SIZE,
+    *,
+    searches: bool = False,
 ) -> Page[Row]:
     """Return the page that `?page=` names, from 1; past the end, the last one."""
     number = parse_id(request.GET.get("page")) - 1
-    found = page_of(rows, PageRequest.clamped(number, size), version)
+    found = page_of(rows, PageRequest.clamped(number, size), version, searches=searches)
     if found.number >= found.total_pages > 0:
-        return page_of(rows, PageRequest(found.total_pages - 1, size), version)
+        return page_of(rows, PageRequest(found.total_pages - 1, size), version, searches=searches)
     return found
 
 

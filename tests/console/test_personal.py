@@ -110,3 +110,13 @@ def test_a_playlist_is_made_filled_ordered_renamed_and_deleted(viewer, owner):
     assert "Saturday 2 videos Late" in viewer.press("Save", name="Saturday", comment="Late")
     assert "No such playlist" in owner.open(address)
     assert "No playlists" in viewer.press("Delete")
+
+
+def test_a_large_library_offers_the_same_genres(viewer, monkeypatch):
+    films, shows = Shelf("movie"), Shelf("show")
+    Genre.objects.create(item=films.item("movie", "A"), name="Noir", key="noir")
+    Genre.objects.create(item=films.item("movie", "B", visible=False), name="Epic", key="epic")
+    Genre.objects.create(item=shows.item("show", "C"), name="Soap", key="soap")
+    monkeypatch.setattr("ister.catalog.queries.genres.MANY_ITEMS", 0)
+    viewer.open(f"/libraries/{films.library.pk}")
+    assert viewer.page.xpath("//*[@name='genre']/option/text()") == ["Any genre", "Noir"]

@@ -64,7 +64,9 @@ class Item(models.Model):
             ),
         ]
         indexes = [
-            models.Index(fields=["kind", "sort_name", "library", "visible"], name="item_by_name"),
+            models.Index(
+                fields=["kind", "sort_name", "library", "visible", "year"], name="item_by_name"
+            ),
             models.Index(fields=["kind", "added_at", "library", "visible"], name="item_by_age"),
             models.Index(fields=["parent", "disc", "number"], name="item_children"),
             sparse_index("person", "item_person"),
@@ -217,7 +219,7 @@ class Image(models.Model):
 
 class Credit(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="credits")
-    person = models.ForeignKey(Item, models.CASCADE, related_name="appearances")
+    person = models.ForeignKey(Item, models.CASCADE, db_index=False, related_name="appearances")
     type = Choice(CreditType)
     position = models.IntegerField(default=0)
     character = models.TextField(null=True)
@@ -228,7 +230,10 @@ class Credit(models.Model):
     user_rows = {"item": NO_ROWS, "person": NO_ROWS}
 
     class Meta:
-        indexes = [sparse_index("file", "credit_file")]
+        indexes = [
+            sparse_index("file", "credit_file"),
+            models.Index(fields=["person", "type", "item"], name="credit_of_person"),
+        ]
 
 
 class ExternalId(models.Model):

@@ -21,6 +21,8 @@ DEFAULT_PAGE_SIZE = 20
 # A list of more rows is long: counting it, or skipping into it, is worth remembering.
 LONG_LIST = 1000
 FURTHER = 16  # Someone who scrolls on gets this many times as much, and only then the whole list.
+# A slow list is read this far at once, which mostly spares counting it in a second search.
+SEARCHED_AT_ONCE = 32_000
 MAX_REMEMBERED_LISTS = 256
 MAX_REMEMBERED_ROWS = 3_000_000  # In all, at 8 bytes each.
 _COLUMNS = {
@@ -103,8 +105,8 @@ def page_of(
         total = rows.count()
         content = instances(rows[request.start : request.stop]) if request.start < total else []
     else:
-        total, ids = _order_of(rows, request.start, request.stop, version, searches)
-        wanted = list(ids[request.start : request.stop])
+        total, ids, skipped = _order_of(rows, request.start, request.stop, version, searches)
+        wanted = list(ids[request.start - skipped : request.stop - skipped])
         by_id = rows.model._base_manager.filter(pk__among=wanted)
         found = {row.pk: row for row in instances(by_id)}
         content = [found[row_id] for row_id in wanted if row_id in found]
@@ -129,7 +131,12 @@ def remembered(key: Hashable, version: Hashable, load: Callable[[], list[Any]]) 
 
 class _Order(NamedTuple):
     total: int
-    ids: Sequence[int]  # The start of the list, until someone asks for more.
+    ids: Sequence[int]  # A piece of the list, until someone asks for more.
+    skipped: int = 0  # How many come before that piece.
+
+    def holds(self, start: int, stop: int | None) -> bool:
+        end = min(stop or self.total, self.total)
+        return start >= self.total or self.skipped <= start <= end <= self.skipped + len(self.ids)
 
 
 def _weight(known: tuple[Hashable, _Order]) -> int:
@@ -153,24 +160,35 @@ def _order_of(
         key = blake2b(repr(rows.query.sql_with_params()).encode()).digest()
     except EmptyResultSet:
         return _Order(0, ())
-    order = _recall(key, version)
-    if order is None or (
-        start < order.total and len(order.ids) < min(stop or order.total, order.total)
-    ):
-        order = _read_order(rows, stop, order.total if order else None)
+    head, jump = _recall(key, version), _recall((key, "jump"), version)
+    order = next((known for known in (head, jump) if known and known.holds(start, stop)), None)
+    order = order or _read_order(rows, start, stop, jump or head, searches)
     if searches or order.total >= LONG_LIST:
-        _remember(key, version, order)
+        _remember((key, "jump") if order.skipped else key, version, order)
     return order
 
 
-def _read_order(rows: QuerySet[Row], stop: int | None, total: int | None) -> _Order:
+def _read_order(
+    rows: QuerySet[Row], start: int, stop: int | None, known: _Order | None, searches: bool
+) -> _Order:
     ids = rows.values_list("pk", flat=True)
-    if stop is None or stop > LONG_LIST * FURTHER:
+    lengths = (SEARCHED_AT_ONCE,) if searches else (LONG_LIST, LONG_LIST * FURTHER)
+    length = next((length for length in lengths if stop is not None and stop <= length), None)
+    if length is not None:
+        head = array("q", ids[:length])
+        total = len(head) if len(head) < length else known.total if known else rows.count()
+        return _Order(total, head)
+    if stop is None or searches or (known and known.skipped):
         whole = array("q", ids.iterator(10_000))
         return _Order(len(whole), whole)
-    length = LONG_LIST * FURTHER if stop > LONG_LIST else LONG_LIST
-    head = array("q", ids[:length])
-    return _Order(len(head) if len(head) < length else total or rows.count(), head)
+    # A first jump, mostly to the last page, reads only what is around it, from the nearer end.
+    total = known.total if known else rows.count()
+    first, last = max(start - LONG_LIST, 1), min(stop + LONG_LIST, total)
+    if start >= total:
+        return _Order(total, ())
+    if first > total - last and not rows.query.is_sliced:
+        return _Order(total, array("q", ids.reverse()[total - last : total - first])[::-1], first)
+    return _Order(total, array("q", ids[first:last]), first)
 
 
 def _recall(key: Hashable, version: Hashable) -> _Order | None:

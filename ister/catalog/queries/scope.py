@@ -7,10 +7,19 @@ from typing import Self
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 import ister.db.bulk  # noqa: F401  (It registers the `among` lookup.)
-from ister.catalog.kinds import ACTING, PERFORMING, CreditType, FileRole, FileState, ItemKind
+from ister.catalog.kinds import (
+    ACTING,
+    PERFORMING,
+    CreditType,
+    FileRole,
+    FileState,
+    ItemKind,
+    LibraryType,
+)
 from ister.catalog.models import Credit, File, Item, Library, Line
 
-_BILLED = (*PERFORMING, *ACTING, CreditType.AUTHOR)
+_MAKING = (*PERFORMING, CreditType.AUTHOR)
+_WITH_CASTS = (LibraryType.MOVIE, LibraryType.SHOW)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +71,10 @@ class Scope:
         """Return what a list of this kind draws on. That of people has artists, authors, actors."""
         if kind != ItemKind.PERSON:
             return self.items()
-        return Item.objects.filter(self.shows_person(types=_BILLED))
+        # Where nobody acts, every actor's roles would be searched in vain.
+        with_casts = Library.objects.filter(pk__among=self.library_ids, type__in=_WITH_CASTS)
+        types = (*_MAKING, *ACTING) if with_casts.exists() else _MAKING
+        return Item.objects.filter(self.shows_person(types=types))
 
     def shows_person(
         self, path: str = "", *, of_visible_work: bool = False, types: Collection[str] = ()

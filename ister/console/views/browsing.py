@@ -100,9 +100,9 @@ def library_page(request: HttpRequest, user: User, library_id: str) -> HttpRespo
         items, is_cut_short = [item for item in best if item.pk in kept], len(best) == PAGE_SIZE
     else:
         rows = listed(matching, kind, library.pk, order.sorting, order.direction)
-        found = asked_page(
-            request, rows, (scope, revision_of(user)) if choices.unwatched else scope
-        )
+        version = (scope, revision_of(user)) if choices.unwatched else scope
+        searches = kind == ItemKind.PERSON or bool(choices.genre or choices.year)
+        found = asked_page(request, rows, version, searches=searches)
         items, is_cut_short = found.content, False
     return show(
         request,
@@ -115,7 +115,7 @@ def library_page(request: HttpRequest, user: User, library_id: str) -> HttpRespo
         term=term,
         is_cut_short=is_cut_short,
         choices=choices,
-        genres=genres_in(scope),
+        genres=genres_in(library),
         page=found,
         count=words.counted(found.total_elements if found else len(items), words.noun_of(kind)),
         cards=cards_of(scope, items, user),
