@@ -21,6 +21,7 @@ from ister.accounts.login import redirect_to_login
 from ister.catalog.queries.items import get_row, parse_id
 from ister.catalog.queries.paging import Page, PageRequest, page_of
 from ister.console import first_run
+from ister.console.resending import NOTICE_KEY, once
 from ister.errors import ForbiddenError, IsterError
 from ister.media.facts import UnreadableError
 from ister.net.assets import Assets
@@ -35,7 +36,6 @@ POLICY = (
     "media-src 'self' blob: data:; worker-src 'self' blob:; "
     "manifest-src 'self'; form-action 'self'; base-uri 'self'; frame-ancestors 'none'"
 )
-NOTICE_KEY = "notice"
 _HEADINGS = {404: "Not found", 403: "Not allowed", 503: "Not available"}
 
 View = Callable[..., HttpResponse]
@@ -78,7 +78,7 @@ def page(*methods: str, admin: bool = True) -> Callable[[View], View]:
                 return _ask_to_sign_in(request)
             if admin and not user.is_admin:
                 raise ForbiddenError("This page is for admins. Ask one to do it for you.")
-            return view(request, user, **path)
+            return once(request, user.pk, lambda: view(request, user, **path))
 
         return answer
 
@@ -118,6 +118,13 @@ def done(request: HttpRequest, notice: str, route: str | None = None, *ids: obje
     if route or not url_has_allowed_host_and_scheme(back, {request.get_host()}):
         back = reverse(route or "home", args=ids)
     return HttpResponseRedirect(back)
+
+
+def saved(
+    request: HttpRequest, has_changed: bool, notice: str, route: str | None = None, *ids: object
+) -> HttpResponse:
+    """Like `done`, for a form that edits: it says `notice` only if something changed."""
+    return done(request, notice if has_changed else "Nothing was changed.", route, *ids)
 
 
 def data_of(request: HttpRequest) -> Any:

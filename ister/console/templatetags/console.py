@@ -13,7 +13,7 @@ from django.utils.timesince import timesince
 from ister import config
 from ister.accounts.visibility import visible_libraries
 from ister.catalog.kinds import LIBRARIES
-from ister.console import pages, words
+from ister.console import pages, resending, words
 from ister.errors import IsterError
 from ister.logs import without_secrets
 from ister.net import urls
@@ -72,7 +72,7 @@ def theme(context: template.Context) -> str:
 
 @register.simple_tag(takes_context=True)
 def take_notice(context: template.Context) -> str:
-    return context["request"].session.pop(pages.NOTICE_KEY, "")
+    return context["request"].session.pop(resending.NOTICE_KEY, "")
 
 
 @register.simple_tag(takes_context=True)

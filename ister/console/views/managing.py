@@ -14,8 +14,8 @@ from ister.catalog.kinds import DirectoryPurpose, LibraryType
 from ister.catalog.locations import Location
 from ister.catalog.models import Directory, Library
 from ister.console import words
-from ister.console.forms import switch
-from ister.console.pages import data_of, done, one_of, page, show
+from ister.console.forms import EditForm, switch
+from ister.console.pages import data_of, done, one_of, page, saved, show
 from ister.jobs import todo
 from ister.storage.base import StorageKind
 from metadata.refresh import refresh_library
@@ -28,7 +28,7 @@ _STAGES_BY_TYPE: dict[str, tuple[str, ...]] = {
 }
 
 
-class LibraryForm(forms.Form):
+class LibraryForm(EditForm):
     visible_to_all = switch("Open to every user", "Otherwise only admins and those ticked below.")
     users = forms.ModelMultipleChoiceField(
         User.objects.filter(is_admin=False).order_by("folded_name"),
@@ -73,7 +73,7 @@ def manage(request: HttpRequest, user: User, library_id: str) -> HttpResponse:
     form = LibraryForm(data_of(request), library)
     if form.is_valid():
         form.save()
-        return done(request, "Saved.", "manage-library", library.pk)
+        return saved(request, form.has_changed(), "Saved.", "manage-library", library.pk)
     directories = library.directories.select_related("node").order_by("pk")
     return show(request, "manage_library", library=library, form=form, directories=directories)
 
