@@ -24,12 +24,14 @@ from ister.catalog.queries.people import credited_ids
 from ister.catalog.queries.pictures import ImageRef, artwork_of
 from ister.catalog.queries.scope import Scope
 from ister.catalog.queries.stretches import Stretch, stretches_of
+from ister.playback.media import stretches_to_play
 
 MAX_DESCRIPTION_CHARACTERS = 1000
 ITEMS_AT_A_TIME = 4000
 RECENT_ITEMS = 50
 
 _ALBUM_KINDS = (ItemKind.ALBUM, ItemKind.BOOK, ItemKind.PODCAST)
+_VIDEO_WORKS = (ItemKind.MOVIE, ItemKind.SHOW)
 _TRACK_KINDS = (ItemKind.TRACK, ItemKind.CHAPTER)
 
 
@@ -83,7 +85,7 @@ class Works:
         """Pack all the works, and return those at the top."""
         rows = self._tops
         namesakes = Counter(item.title for item in rows)
-        if self.kind in (ItemKind.MOVIE, ItemKind.SHOW):
+        if self.kind in _VIDEO_WORKS:
             rows = [
                 replace(item, title=f"{item.title} ({item.year})")
                 if namesakes[item.title] > 1 and item.year
@@ -99,7 +101,8 @@ class Works:
     def _load(self, item_ids: list[int]) -> None:
         """Read what describes one batch. All at once, it would take too much memory."""
         scope = self._scope
-        self._stretches = stretches_of(scope, item_ids)
+        read = stretches_to_play if self.kind in _VIDEO_WORKS else stretches_of
+        self._stretches = read(scope, item_ids)
         self._artist_ids = credited_ids(scope, item_ids if self.people else (), PERFORMING)
         self._descriptions, self._released = best_texts(scope, item_ids, "description", "released")
         self._genres = genres_of(item_ids)

@@ -1,6 +1,7 @@
 """What a player opens for an item: a file, one track or chapter of it, or a part of a film."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from ister.accounts.models import User
 from ister.catalog.kinds import ItemKind
@@ -8,7 +9,8 @@ from ister.catalog.models import Item, WatchStatus
 from ister.catalog.queries.scope import Scope
 from ister.catalog.queries.stretches import Stretch, next_part, stretches_of
 from ister.db import bulk
-from ister.streaming.clients import default_stretches
+from ister.playback.preferences import settings_of
+from ister.streaming.clients import USUAL_CLIENT, default_stretches
 from ister.streaming.decision import Client
 
 # Episodes that share a file are not among them: players seek to those in the whole file.
@@ -45,18 +47,24 @@ def resumed_files(user: User, item_ids: Iterable[int]) -> dict[int, int]:
 
 
 def stretches_to_play(
-    scope: Scope | None, item_ids: Iterable[int], user: User | None = None
+    scope: Scope | None,
+    item_ids: Iterable[int],
+    user: User | None = None,
+    client: Client = USUAL_CLIENT,
 ) -> dict[int, list[Stretch]]:
     """Return each item's stretches, those of the version to play first.
 
-    Of a film or an episode that is the one in which the `user` stopped, or else the best.
+    Of a film or an episode that is the one in which the `user` stopped, or else the best that
+    the `client` plays within the user's limit on height.
     """
     found = stretches_of(scope, item_ids)
     several = [pk for pk, own in found.items() if len(own) > 1]
     videos = Item.objects.filter(kind__in=VIDEO_KINDS)
     choices = {pk: found[pk] for (pk,) in bulk.select(videos, "pk", several, "pk")}
     resumed = resumed_files(user, choices) if user else {}
-    for pk, best in default_stretches(choices, Client()).items():
+    if user and choices and (height := settings_of(user).max_video_height):
+        client = replace(client, max_height=min(height, client.max_height or height))
+    for pk, best in default_stretches(choices, client).items():
         chosen = next((each for each in found[pk] if each.file_id == resumed.get(pk)), best)
         found[pk] = _version_first(found[pk], chosen)
     return found

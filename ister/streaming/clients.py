@@ -8,7 +8,11 @@ from ister.catalog.models import File
 from ister.catalog.queries.items import parse_id
 from ister.catalog.queries.stretches import Stretch
 from ister.errors import IsterError
+from ister.media.hdr import HDR10, HLG
 from ister.streaming.decision import Audio, Client, Media, Video, best_version
+
+# For a client that says nothing. Few can show Dolby Vision 5, and the rest get wrong colours.
+USUAL_CLIENT = Client(hdr=(HDR10, HLG))
 
 
 def client_of(parameters: Mapping[str, Any]) -> Client:
@@ -46,8 +50,8 @@ def media_of(file: File) -> Media:
     video = None
     if picture is not None:
         # Headers do not give the depth, but HDR has ten bits.
-        depth, hdr = (10, "hdr10") if facts.hdr else (8, None)
-        video = Video(picture.codec, picture.width or 0, picture.height or 0, depth, hdr)
+        depth = 10 if facts.hdr else 8
+        video = Video(picture.codec, picture.width or 0, picture.height or 0, depth, facts.hdr)
     return Media(
         facts.format,
         file.size * 8000 // file.duration_ms if file.duration_ms else 0,

@@ -91,6 +91,13 @@ def test_films_and_shows(tmp_path):
     assert_consistent(player)
 
 
+def test_the_best_version_of_a_film_comes_first(tmp_path):
+    for label, size in (("A", (64, 48)), ("B", (320, 240)), ("C", (64, 48))):
+        write_video(tmp_path / f"Salt (2010)/Salt (2010) - {label}.mkv", size=size)
+    share(tmp_path, "movie", "Cinema")
+    assert titles(Direct().open("Cinema", "Films")) == ["Salt (B)", "Salt (A)", "Salt (C)"]
+
+
 def test_audiobooks_play_in_chapter_order_and_each_file_once(tmp_path):
     for number in 10, 2, 1:
         write_audio(

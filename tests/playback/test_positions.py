@@ -7,7 +7,7 @@ import pytest
 from ister.accounts.visibility import scope_of
 from ister.catalog.models import Item, Segment
 from ister.media.facts import Facts, StreamFacts
-from ister.playback import history, positions
+from ister.playback import history, positions, preferences
 from tests.playback.conftest import MINUTE, new_audiobook, new_show, playable
 
 
@@ -136,6 +136,21 @@ def test_the_best_version_is_listed_first_and_played(ann, shelf):
     assert first_file() == small.pk
     ann.beat(ann.queue("MOVIE", film), 10 * MINUTE)
     assert ann.history(film)[0] == (10 * MINUTE, True)
+
+
+@pytest.mark.parametrize(
+    ("hdr", "max_height", "expected"),
+    [("hdr10", None, 2160), ("dolby-vision", None, 1080), ("hdr10", 1080, 1080)],
+)
+def test_the_best_version_is_one_that_the_client_plays(ann, shelf, hdr, max_height, expected):
+    films = shelf("movie")
+    film = films.item("movie", "Film")
+    for height, kind in ((2160, hdr), (480, None), (1080, None)):
+        facts = Facts(hdr=kind, streams=(StreamFacts(0, "video", "hevc", width=1, height=height),))
+        films.file(f"{height}.mkv", film, link={"edition": str(height)}, facts=facts)
+    preferences.save_settings(ann.user, {"max_video_height": max_height})
+    parts = ann(f"{{ movieById(id: {film.pk}) {{ mediaFileParts {{ edition }} }} }}")
+    assert parts["mediaFileParts"][0]["edition"] == str(expected)
 
 
 def test_a_podcast_goes_on_in_the_episode_that_was_left(ann, shelf):
