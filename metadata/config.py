@@ -5,7 +5,6 @@ from ister import config
 
 class MetadataConfig(config.Config, frozen=True):
     metadata_languages: tuple[str, ...] = ("en",)
-    metadata_country: str = "US"  # Whose age ratings to show.
     contact: str | None = None  # The operator's e-mail address or URL, which providers ask for.
     tmdb_token: str | None = None
     tmdb_url: str = "https://api.themoviedb.org/3"

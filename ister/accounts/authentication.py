@@ -7,6 +7,9 @@ from ister.accounts.models import User
 from ister.accounts.tokens import API_TOKEN_PREFIX, user_of_api_token
 from ister.db.work_limit import note_caller
 
+# A stream token can be read, so it names its session by 12 of the key's 32 characters.
+_SESSION_NAME_LENGTH = 12
+
 
 def user_of_authorization(header: str, *, accepted_before: bool = False) -> User | None:
     """Return the user of a bearer token.
@@ -44,7 +47,10 @@ def bearer_user(request: HttpRequest) -> User | None:
 def session_user(request: HttpRequest) -> User | None:
     """Return the user of the session cookie. A view that writes must also check for CSRF."""
     user = request.user
-    return signed_in(user if isinstance(user, User) and user.is_active else None)
+    if not (isinstance(user, User) and user.is_active):
+        return None
+    user.credential = ("browser", (request.session.session_key or "")[:_SESSION_NAME_LENGTH])
+    return signed_in(user)
 
 
 def signed_in(user: User | None) -> User | None:

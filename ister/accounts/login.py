@@ -77,16 +77,27 @@ def login(request: HttpRequest) -> HttpResponse:
         failed_logins.count(request)
     except ThrottledError as error:
         return throttled_page(request, "login", error, **form)
-    user = name.isprintable() and auth.authenticate(request, username=name, password=password)
-    if not user:
+    user = _user_with(request, name, password)
+    if user is None:
         # Without the name, which is often a password typed into the wrong field.
         logger.warning("A sign-in from %s failed", request.META.get("REMOTE_ADDR"))
         return page(request, "login", error="The name or the password is wrong.", **form)
     failed_logins.forgive(request)
+    if not user.is_active:
+        return page(request, "login", error="You are shut out. Ask an admin to let you in.", **form)
     request.session.clear_expired()
     auth.login(request, user)
     request.session[_SIGNED_IN_FOR] = target
     return HttpResponseRedirect(target or get_script_prefix(), headers=PAGE_HEADERS)
+
+
+def _user_with(request: HttpRequest, name: str, password: str) -> User | None:
+    """Return the user with this name and password, also one who is shut out."""
+    if not name.isprintable():
+        return None
+    if shut_out := User.objects.filter(folded_name=User.fold(name), is_active=False).first():
+        return shut_out if shut_out.check_password(password) else None
+    return auth.authenticate(request, username=name, password=password)
 
 
 @page_methods

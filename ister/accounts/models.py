@@ -1,6 +1,6 @@
 """Users and their tokens."""
 
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
@@ -8,6 +8,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 MAX_NAME_LENGTH = 150
+Credential = tuple[Literal["token", "player", "browser"], str]  # Its kind, and its id.
 
 
 class UserManager(BaseUserManager["User"]):
@@ -30,6 +31,13 @@ class User(AbstractBaseUser):
 
     objects: ClassVar[UserManager] = UserManager()
     USERNAME_FIELD = "name"
+
+    # What this request signed in with. A stream token that it makes ends when that does.
+    credential: Credential | None = None
+
+    @property
+    def is_limited(self) -> bool:
+        return not self.is_admin and (self.only_granted or self.max_age is not None)
 
     @classmethod
     def fold(cls, name: str) -> str:

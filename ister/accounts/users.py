@@ -2,6 +2,7 @@
 
 from django.db import IntegrityError, transaction
 
+from ister.accounts import app_passwords
 from ister.accounts.models import MAX_NAME_LENGTH, User
 from ister.errors import IsterError, NotFoundError
 
@@ -29,6 +30,12 @@ def set_password(user: User, password: str) -> None:
         _end_sign_ins(user)
 
 
+def end_tokens(user: User) -> None:
+    """Revoke all the user's API tokens and app passwords."""
+    user.api_tokens.all().delete()
+    app_passwords.revoke(user.app_passwords.all())
+
+
 def user_named(name: str) -> User:
     user = User.objects.filter(folded_name=User.fold(name)).first() if name.isprintable() else None
     if user is None:
@@ -40,8 +47,11 @@ def user_named(name: str) -> User:
 def set_role(user: User, *, is_admin: bool, is_active: bool) -> None:
     if not (is_admin and is_active):
         _refuse_if_last_admin(user)
+    if not (user.is_active and is_active):
+        # At least 1 on letting in, too: an earlier release did not count.
+        user.times_shut_out = max(user.times_shut_out + user.is_active, 1)
     user.is_admin, user.is_active = is_admin, is_active
-    user.save(update_fields=["is_admin", "is_active"])
+    user.save(update_fields=["is_admin", "is_active", "times_shut_out"])
     if not is_active:
         _end_sign_ins(user)
 

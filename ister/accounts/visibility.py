@@ -1,24 +1,41 @@
-"""Who sees which library. Every `Scope` of a user is made from this."""
+"""Who sees what. Every `Scope` of a user is made here."""
+
+from collections.abc import Collection
 
 from django.db.models import Q, QuerySet
 
 from ister.accounts.models import User
+from ister.catalog.kinds import LibraryType
 from ister.catalog.models import File, Library, LibraryGrant
+from ister.catalog.queries.age_limit import scope_for_age
 from ister.catalog.queries.items import parse_id
 from ister.catalog.queries.scope import Scope
 from ister.errors import NotFoundError
 
 
 def visible_libraries(user: User) -> QuerySet[Library]:
+    """Return the user's libraries. An age limit hides part of one, so read them by `scope_of`."""
     if user.is_admin:
         return Library.objects.all()
-    granted = LibraryGrant.objects.filter(user=user).values("library_id")
-    return Library.objects.filter(Q(visible_to_all=True) | Q(pk__in=granted))
+    granted = Q(pk__in=LibraryGrant.objects.filter(user=user).values("library_id"))
+    if user.only_granted:
+        return Library.objects.filter(granted)
+    is_open = Q(visible_to_all=True)
+    if user.max_age is not None:
+        is_open &= ~Q(type=LibraryType.FOLDER)  # Their files have no ratings.
+    return Library.objects.filter(is_open | granted)
 
 
-def scope_of(user: User) -> Scope:
-    """Return what the user sees now. It takes a query, so ask once and pass the scope on."""
-    return Scope.of(visible_libraries(user).only("revision"))
+def scope_of(user: User, libraries: Collection[Library] | None = None) -> Scope:
+    """Return what the user sees now, in all or in the given ones of their `visible_libraries`.
+
+    Without them it takes a query, so ask once and pass the scope on.
+    """
+    if libraries is None:
+        libraries = list(visible_libraries(user).only("revision", "type"))
+    if user.is_admin or user.max_age is None:
+        return Scope.of(libraries)
+    return scope_for_age(libraries, user.max_age)
 
 
 def visible_file(user: User, file_id: object) -> File:

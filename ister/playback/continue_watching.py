@@ -68,8 +68,9 @@ def continuations(user: User, library_id: int | None = None) -> list[Continuatio
     libraries = visible_libraries(user).exclude(type=LibraryType.MUSIC)
     if library_id is not None:
         libraries = libraries.filter(pk=library_id)
-    recent = Q(updated_at__gte=timezone.now() - REMEMBERED_FOR, item__library__in=libraries)
-    return _continued(user, [played for played in _latest(user, recent) if not played.dismissed])
+    scope = scope_of(user, list(libraries))
+    recent = Q(updated_at__gte=timezone.now() - REMEMBERED_FOR) & scope.covers_item("item__")
+    return _continued(user, scope, [one for one in _latest(user, recent) if not one.dismissed])
 
 
 def start_of(
@@ -85,7 +86,7 @@ def start_of(
     if item_ids is None:
         item_ids = playable_ids(scope, [whole.pk], whole.kind)[whole.pk]
     if whole.kind in (ItemKind.SHOW, ItemKind.SEASON, ItemKind.BOOK):
-        for begun in _continued(user, _latest(user, Q(item__in=_family(whole.pk)))):
+        for begun in _continued(user, scope, _latest(user, Q(item__in=_family(whole.pk)))):
             if (item_id := begun.chapter_id or begun.item_id) in item_ids:
                 return item_id
     if whole.kind in (ItemKind.ALBUM, ItemKind.BOOK):
@@ -127,11 +128,11 @@ def set_hidden(user: User, kind: ItemKind, item_id: object, *, hidden: bool) -> 
         statuses_of(user).filter(item__in=_family(whole_id)).update(dismissed=hidden)
 
 
-def _continued(user: User, latest: list[_Played]) -> list[Continuation]:
+def _continued(user: User, scope: Scope, latest: list[_Played]) -> list[Continuation]:
     latest = _past_specials(user, latest)
     books = {played.whole_id for played in latest if played.media_type == MediaType.BOOK}
     places = started_places(user, books)
-    successors = _successors(user, [played for played in latest if played.watched])
+    successors = _successors(user, scope, [played for played in latest if played.watched])
     found = []
     for played in latest:
         whole_id, chapter_id = played.whole_id, None
@@ -144,7 +145,7 @@ def _continued(user: User, latest: list[_Played]) -> list[Continuation]:
         else:
             item_id = successors.get(whole_id, 0) if played.watched else played.item_id
         found.append(Continuation(whole_id, played.media_type, item_id, chapter_id))
-    shown = Item.objects.filter(visible=True)
+    shown = scope.items()
     present = {pk for (pk,) in bulk.select(shown, "pk", [one.item_id for one in found], "pk")}
     return [one for one in found if one.item_id in present]
 
@@ -177,10 +178,10 @@ def _past_specials(user: User, latest: list[_Played]) -> list[_Played]:
     return [by_show.get(played.whole_id, played) for played in latest]
 
 
-def _successors(user: User, finished: list[_Played]) -> dict[int, int]:
+def _successors(user: User, scope: Scope, finished: list[_Played]) -> dict[int, int]:
     """Return the next unwatched episode or volume, by the id of its show or series."""
     seen = Exists(statuses_of(user).filter(item=OuterRef("pk"), watched=True))
-    ordered = Item.objects.annotate(seen=seen).order_by(*BY_NUMBER)
+    ordered = Item.objects.filter(scope.covers_item()).annotate(seen=seen).order_by(*BY_NUMBER)
     parts: dict[int, list[tuple[int, bool, bool]]] = defaultdict(list)
     for media_type, whole in ((MediaType.EPISODE, "parent__parent"), (MediaType.COMIC, "parent")):
         wholes = [played.whole_id for played in finished if played.media_type == media_type]

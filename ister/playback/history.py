@@ -8,7 +8,7 @@ from django.db.models import Count, Max, Q, QuerySet
 from django.utils import timezone
 
 from ister.accounts.models import User
-from ister.accounts.visibility import scope_of, visible_libraries
+from ister.accounts.visibility import scope_of
 from ister.catalog.kinds import PERFORMING, ItemKind
 from ister.catalog.models import Item, WatchStatus
 from ister.catalog.queries.items import get_item, parse_id
@@ -139,7 +139,7 @@ def delete_status(user: User, status_id: object) -> bool:
     """Return whether the user had such a row."""
     rows = statuses_of(user).filter(pk=parse_id(status_id))
     with changing(user):
-        return rows.filter(item__library__in=visible_libraries(user)).delete()[0] > 0
+        return rows.filter(scope_of(user).covers_item("item__")).delete()[0] > 0
 
 
 def store(user: User, item_id: int, rows: QuerySet[WatchStatus], **values: Any) -> WatchStatus:

@@ -27,7 +27,7 @@ def ranked_in_libraries(
     def load() -> list[tuple[int, list[int]]]:
         return list(_by_owner(_ranked(user, scope, kind, rank, Q())).items())
 
-    key = ("ranked", user.pk, kind, rank, scope.library_ids)
+    key = ("ranked", user.pk, kind, rank, scope.key)
     return dict(paging.remembered(key, (scope, revision_of(user)), load))
 
 
@@ -50,7 +50,7 @@ def _ranked(
     user: User, scope: Scope, kind: ItemKind, rank: RankKind, wanted: Q
 ) -> Iterable[tuple[Any, ...]]:
     """Return the library and the id of each item, the best first."""
-    wanted &= Q(user=user, item__library__among=scope.library_ids)
+    wanted &= Q(user=user) & scope.covers_item("item__")
     if rank == RankKind.HIGHEST_RATED:
         ratings = Rating.objects.filter(wanted, item__kind=kind, item__visible=True)
         return ratings.order_by("-value", "item_id").values_list("item__library", "item_id")

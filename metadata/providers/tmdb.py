@@ -4,6 +4,8 @@ import re
 from datetime import timedelta
 from typing import Any
 
+from ister import config
+from ister.catalog.config import RatingsConfig
 from ister.catalog.identity import year_of
 from ister.catalog.kinds import CreditType, ImageType, ItemKind, LibraryType
 from ister.media.languages import language_code
@@ -110,7 +112,10 @@ class Tmdb(Provider):
             raise self.bad_reply("it has no title")
         billed = rows(reply, "aggregate_credits", "cast") or rows(reply, "credits", "cast")
         imdb_id = text(reply.get("imdb_id") or at(reply, "external_ids", "imdb_id"))
-        page, country = url_of(_SITE, path, external_id), self.settings.metadata_country.upper()
+        page, country = (
+            url_of(_SITE, path, external_id),
+            config.read(RatingsConfig).metadata_country.upper(),
+        )
         return Findings(
             [_text(said, language, page, country) for language, said in replies],
             self._main_pictures(reply),

@@ -3,6 +3,7 @@
 import pytest
 
 from ister.catalog.models import ExternalId, Item
+from ister.catalog.queries.scope import Scope
 from ister.catalog.search.query import search
 from ister.catalog.user_data import has_user_data
 from ister.errors import IsterError
@@ -87,7 +88,7 @@ def test_a_reissued_record(ask, client, user, tmp_path):
     assert last["replayGain"] == {"trackGain": -6.5, "albumGain": None}
     composer_id = last["composers"][0]["id"]
     assert listed(ask, "tracks", "name", f"composerId: {composer_id}") == [{"name": "W"}]
-    found = search("ludwig", [library.pk], 10, ["person", "track"])
+    found = search("ludwig", Scope.of([library]), 10, ["person", "track"])
     assert {item.name for item in found} == {"Ludwig Roe", "W"}
     page = page_of(client, user, "W")
     assert all(text in page for text in ("Ludwig Roe", "Plain words", "-6.50 dB", "2011-09-26"))

@@ -44,7 +44,10 @@ def test_an_actor_who_also_sings_is_one_person_and_outlives_the_music(root, step
     assert cher.library is None and cast("Moon")[0] == cher.pk == cher.works.first().person_id
     assert (listed("Films"), listed("Music")) == (["Cher", "Nic"], ["Bo", "Cher"])
     films = Library.objects.get(name="Films").pk
-    assert [search(name, [films], kinds=["person"]) for name in ("Cher", "Bo")] == [[cher], []]
+    assert [search(name, Scope((films,), (0,)), kinds=["person"]) for name in ("Cher", "Bo")] == [
+        [cher],
+        [],
+    ]
     run("library", "remove", "Music")
     assert cast("Moon")[0] == cher.pk
     assert not Item.objects.filter(title="Bo").exists()

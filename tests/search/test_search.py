@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from ister.catalog.kinds import Origin
 from ister.catalog.models import Credit, Item, Library, Metadata
+from ister.catalog.queries.scope import Scope
 from ister.catalog.search import index, words
 from ister.catalog.search.query import search
 from metadata.models import Feed
@@ -78,7 +79,7 @@ def add(library, title, kind="movie", **fields):
 
 
 def titles(term, library, size=20):
-    return [item.title for item in search(term, [library.pk], size)]
+    return [item.title for item in search(term, Scope.of([library]), size)]
 
 
 @pytest.mark.parametrize(("term", "expected"), FIRST_RESULTS.values(), ids=FIRST_RESULTS)
@@ -93,7 +94,7 @@ def test_an_exact_title_leads_however_many_others_match(library):
         add(library, f"Love Song {number}", "track")
         add(library, "Love", "track")
     film = add(library, "Love")
-    assert search("love", [library.pk], 5)[0] == film
+    assert search("love", Scope.of([library]), 5)[0] == film
     assert titles("love", library, 61) == ["Love"] * 61
     assert titles("love song 59", library)[0] == "Love Song 59"
 
@@ -162,12 +163,12 @@ def test_any_text_is_a_term_and_finds_its_own_title(library):
     @given(st.text(st.characters(codec="utf-8", exclude_characters="\0"), min_size=1, max_size=60))
     def check(title):
         item = add(library, title)
-        assert search(title, [library.pk]) == ([item] if title.strip() else [])
+        assert search(title, Scope.of([library])) == ([item] if title.strip() else [])
         item.delete()
 
     check()
     for term in ("\0", "\ud800", "a " * 5000, "x" * 5000, "\\':*&|!", "%s %(a)s"):
-        assert search(term, [library.pk]) == []
+        assert search(term, Scope.of([library])) == []
 
 
 @given(st.text("abc", min_size=2, max_size=7), st.integers(0, 7), st.sampled_from("abc"))
@@ -190,8 +191,8 @@ def test_a_year_picks_among_namesakes(library):
     named = add(library, "Wonder Woman 1984", year=2020)
     add(library, "Wonder Woman", year=1984)
     for term, expected in {"dune 1984": old, "Dune (2021)": new, "2020 dnue": new}.items():
-        assert search(term, [library.pk]) == [expected]
-    assert search("wonder woman 1984", [library.pk])[0] == named
+        assert search(term, Scope.of([library])) == [expected]
+    assert search("wonder woman 1984", Scope.of([library]))[0] == named
 
 
 def test_an_episode_is_found_by_its_numbers(library):

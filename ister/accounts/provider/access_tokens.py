@@ -11,6 +11,7 @@ from pathlib import Path
 from uuid import UUID
 
 from django.db import connection
+from django.db.models import QuerySet
 from jwcrypto import jwk, jwt
 from oauth2_provider.models import AccessToken, DeviceGrant, Grant, RefreshToken
 from oauth2_provider.settings import oauth2_settings
@@ -56,12 +57,18 @@ def user_of_access_token(token: str, claims: Claims, *, may_be_expired: bool) ->
     leeway_s = oauth2_settings.REFRESH_TOKEN_EXPIRE_SECONDS if may_be_expired else 0
     if "sid" not in claims or not is_valid(token, claims, public_jwk(), leeway_s=leeway_s):
         return None
-    signed_in = User.objects.filter(
+    if user := next(iter(users_of_sign_in(claims["sid"])), None):
+        user.credential = ("player", claims["sid"])
+    return user
+
+
+def users_of_sign_in(sign_in: str) -> QuerySet[User]:
+    """Return the sign-in's user, once for each live refresh token."""
+    return User.objects.filter(
         is_active=True,
-        oauth2_provider_refreshtoken__token_family=claims["sid"],
+        oauth2_provider_refreshtoken__token_family=sign_in,
         oauth2_provider_refreshtoken__access_token__isnull=False,
     )
-    return next(iter(signed_in), None)
 
 
 def end_sign_ins(user: User) -> None:

@@ -10,7 +10,7 @@ from django.http import HttpRequest
 
 from ister.accounts.addresses import base_url
 from ister.accounts.models import User
-from ister.accounts.visibility import visible_libraries
+from ister.accounts.visibility import scope_of, visible_libraries
 from ister.catalog.models import Item, Library
 from ister.catalog.queries.scope import Scope
 from ister.errors import UnauthorizedError
@@ -50,7 +50,7 @@ class Context:
 
     @cached_property
     def scope(self) -> Scope:
-        return Scope.of(self.libraries.values())
+        return scope_of(self.user, self.libraries.values())
 
     @cached_property
     def items(self) -> QuerySet[Item]:

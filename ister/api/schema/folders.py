@@ -45,8 +45,7 @@ add_field(PlaylistLine, "file", MediaFile, file_of_row)
 
 
 def _visible(context: Context) -> QuerySet[models.Folder]:
-    present = models.Folder.objects.filter(missing=False, directory__library__in=context.libraries)
-    return present.order_by("sort_name", "pk")
+    return context.scope.folders().order_by("sort_name", "pk")
 
 
 @query(required(list_of(Folder)), library_id=ID())

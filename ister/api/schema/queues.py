@@ -124,7 +124,7 @@ add_field(
 @field(PlayQueueItem, required(Boolean))
 def accessible(entry: Any, context: Context) -> bool:
     """If not, its library is closed to you or its file is gone, and it shows no item."""
-    return entry.is_present and entry.library_id in context.libraries
+    return entry.is_present and context.scope.covers(entry.library_id, "items", entry.item_id)
 
 
 @query(PlayQueue, id=_ID)

@@ -5,6 +5,7 @@ from typing import Any
 
 from graphene import Argument, Int
 
+from ister.accounts.visibility import scope_of
 from ister.api.engine.batching import batched, paged
 from ister.api.engine.context import Context
 from ister.api.engine.declare import field, list_of, required
@@ -15,7 +16,6 @@ from ister.catalog.kinds import ItemKind, Sorting, SortingOrder
 from ister.catalog.models import Item
 from ister.catalog.queries.items import items_by_id
 from ister.catalog.queries.paging import Page, PageRequest, listed
-from ister.catalog.queries.scope import Scope
 from ister.playback.rankings import ranked_in_libraries, ranked_tracks
 from ister.playback.vocabulary import RankKind
 
@@ -57,7 +57,7 @@ def _declare_top(owner: Any, name: str, kind: ItemKind, rank: RankKind, usual_si
     @batched
     def top(owners: list[Any], context: Context, limit: int | None = None) -> dict[int, Any]:
         if owner is Library:
-            ranked = ranked_in_libraries(context.user, Scope.of(owners), kind, rank)
+            ranked = ranked_in_libraries(context.user, scope_of(context.user, owners), kind, rank)
         else:
             ranked = ranked_tracks(context.user, context.scope, rank, [one.pk for one in owners])
         size = usual_size if limit is None else min(max(limit, 1), MAX_LIST_SIZE)
@@ -83,7 +83,9 @@ def _declare_library_pages(name: str, item_kind: ItemKind, ranks: Sequence[RankK
             return paged(newest, "library_id", libraries, request, context.scope)
         ids, ranked = [library.pk for library in libraries], {}
         if kind in ranks:
-            ranked = ranked_in_libraries(context.user, Scope.of(libraries), item_kind, kind)
+            ranked = ranked_in_libraries(
+                context.user, scope_of(context.user, libraries), item_kind, kind
+            )
         parts = _parts(context, ranked, request)
         return {
             pk: Page(parts.get(pk, []), len(ranked.get(pk, ())), request.number, request.size)

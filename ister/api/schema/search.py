@@ -47,8 +47,8 @@ def results(
     Games are found only for a query with a fragment on `Game`: some players know none.
     """
     kinds = [kind for kind in _KINDS if kind != ItemKind.GAME or "Game" in context.fragment_types]
-    libraries = [pk for pk in context.libraries if library_id is None or pk == parse_id(library_id)]
-    found = search(term, libraries, PageRequest.clamped(0, size, DEFAULT_SIZE).size, kinds)
+    scope = context.scope.only(None if library_id is None else parse_id(library_id))
+    found = search(term, scope, PageRequest.clamped(0, size, DEFAULT_SIZE).size, kinds)
     # A podcast that was unsubscribed from stays only for its history.
     podcasts = [item.pk for item in found if item.kind == ItemKind.PODCAST]
     ended = bulk.select(Feed.objects.filter(active=False), "item", podcasts, "item")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from uuid import uuid4
 
-from graphene import ID, Boolean, ObjectType, String
+from graphene import ID, Boolean, Int, ObjectType, String
 
 from ister.accounts import grants, models, tokens
 from ister.api.engine.batching import batched, grouped
@@ -13,6 +13,7 @@ from ister.api.instants import instant
 from ister.api.schema import objects
 from ister.catalog.kinds import LibraryType
 from ister.catalog.models import Library
+from ister.catalog.queries.items import get_row
 
 _ID = ID(required=True)
 
@@ -21,6 +22,8 @@ class User(objects.Identified, ObjectType):
     name = String()
     email = String()
     is_admin = Boolean(required=True)
+    only_granted = Boolean(required=True)
+    max_age = Int()
 
 
 class StreamToken(objects.Identified, ObjectType):
@@ -54,8 +57,26 @@ def set_user_library_access(context: Context, user_id: str, library_id: str, gra
     return True
 
 
+@mutation(required(Boolean), admin=True, user_id=_ID, only_granted=Boolean(required=True))
+def set_user_only_granted(context: Context, user_id: str, only_granted: bool) -> bool:
+    """If true, the user sees no library that was not granted to them, however open it is."""
+    grants.set_only_granted(_user(user_id), only_granted=only_granted)
+    return True
+
+
+@mutation(required(Boolean), admin=True, user_id=_ID, max_age=Int())
+def set_user_max_age(context: Context, user_id: str, max_age: int | None = None) -> bool:
+    """Hides what is rated above that age, and unrated films and shows. Null lifts the limit."""
+    grants.set_max_age(_user(user_id), max_age)
+    return True
+
+
+def _user(user_id: str) -> models.User:
+    return get_row(models.User.objects.all(), user_id, "No such user.")
+
+
 @mutation(required(StreamToken))
 def create_stream_token(context: Context) -> StreamToken:
-    """For `?token=` in the URLs of media. It lasts a day, and does not open GraphQL."""
+    """For `?token=` in the URLs of media. It opens no GraphQL, and lasts a day at most."""
     token, expires_at = tokens.create_stream_token(context.user)
     return StreamToken(id=str(uuid4()), token=token, expires_at=instant(expires_at))

@@ -18,7 +18,7 @@ class Collection(NamedTuple):
 
 def collections_in(scope: Scope) -> list[Collection]:
     """Return the collections of the visible films, by name."""
-    return list(remembered(("collections", scope.library_ids), scope, lambda: _load(scope)))
+    return list(remembered(("collections", scope.key), scope, lambda: _load(scope)))
 
 
 def find_collection(scope: Scope, name: str) -> Collection | None:

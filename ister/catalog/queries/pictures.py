@@ -72,10 +72,12 @@ def find_image(scope: Scope, image_id: object) -> Image:
     # Checked in Python: pages ask for hundreds, and building a query would be most of the cost.
     related = Image.objects.select_related("item", "directory", "file__directory")
     for image in related.filter(pk=parse_id(image_id), dismissed=False):
-        item, file, libraries = image.item, image.file, scope.library_ids
-        if file and (file.state != FileState.OK or file.directory.library_id not in libraries):
+        item, file = image.item, image.file
+        if file and not (
+            file.state == FileState.OK and scope.covers(file.directory.library_id, "files", file.pk)
+        ):
             break
-        if item.visible and item.library_id in libraries:
+        if item.visible and scope.covers(item.library_id, "items", item.pk):
             return image
         if item.library_id is None and scope.people().filter(pk=item.pk).exists():
             return image

@@ -1,8 +1,8 @@
 """What a viewer may see. Every query, search, image and stream starts from here."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -16,20 +16,36 @@ from ister.catalog.kinds import (
     ItemKind,
     LibraryType,
 )
-from ister.catalog.models import Credit, File, Item, Library, Line
+from ister.catalog.models import Credit, File, Folder, Item, Library, Line
 
 _MAKING = (*PERFORMING, CreditType.AUTHOR)
 _WITH_CASTS = (LibraryType.MOVIE, LibraryType.SHOW)
 
 
+class Allowed(NamedTuple):
+    """The libraries of which an age limit hides a part, and the ids that it leaves of them."""
+
+    libraries: frozenset[int]
+    items: frozenset[int]
+    files: frozenset[int]
+    folders: frozenset[int]
+
+
 @dataclass(frozen=True, slots=True)
 class Scope:
-    """The libraries that a user, or DLNA, sees. Make one for each request."""
+    """What a user, or DLNA, sees. Make one for each request; a user's with `scope_of`."""
 
     library_ids: tuple[int, ...]
     # Each library's revision. So a scope equals an earlier one only while nothing in it has
     # changed, and serves as the version of a cached list.
     revisions: tuple[int, ...]
+    age_limit: tuple[int, str] | None = None  # The age, and the country whose ratings count.
+    allowed: Allowed | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """What tells this viewer's cached lists from another's."""
+        return self.library_ids, self.age_limit
 
     @classmethod
     def of(cls, libraries: Iterable[Library]) -> Self:
@@ -42,16 +58,38 @@ class Scope:
             return self
         if library_id not in self.library_ids:
             return Scope((), ())
-        return Scope((library_id,), (self.revisions[self.library_ids.index(library_id)],))
+        revision = self.revisions[self.library_ids.index(library_id)]
+        return replace(self, library_ids=(library_id,), revisions=(revision,))
+
+    def covers(self, library_id: int | None, rows: str, pk: int) -> bool:
+        """Say whether one of the "items" or "files" is within the libraries and the age limit."""
+        if self.allowed and library_id in self.allowed.libraries:
+            return library_id in self.library_ids and pk in getattr(self.allowed, rows)
+        return library_id in self.library_ids
+
+    def covers_item(self, path: str = "") -> Q:
+        """Like `shows_item`, but also match the items whose files are gone."""
+        return self._covering("items", path, "library")
+
+    def _covering(self, rows: str, path: str, library: str) -> Q:
+        among = f"{path}{library}__among"
+        covered = Q((among, self.library_ids))
+        if self.allowed and not self.allowed.libraries.isdisjoint(self.library_ids):
+            whole = [pk for pk in self.library_ids if pk not in self.allowed.libraries]
+            covered &= Q((among, whole)) | Q((f"{path}pk__among", getattr(self.allowed, rows)))
+        return covered
 
     def shows_item(self, path: str = "") -> Q:
         """Match visible items, or with a path such as "item__", the rows that refer to one."""
-        return Q((f"{path}visible", True), (f"{path}library__among", self.library_ids))
+        return Q((f"{path}visible", True)) & self.covers_item(path)
 
     def shows_file(self, path: str = "") -> Q:
         """Match present files, or with a path such as "file__", the rows that refer to one."""
-        libraries = f"{path}directory__library__among"
-        return Q((f"{path}state", FileState.OK), (libraries, self.library_ids))
+        covered = self._covering("files", path, "directory__library")
+        return Q((f"{path}state", FileState.OK)) & covered
+
+    def shows_folder(self, path: str = "") -> Q:
+        return Q((f"{path}missing", False)) & self._covering("folders", path, "directory__library")
 
     def from_no_hidden_file(self) -> Q:
         """Match the pictures, descriptions or lines that come from a visible file or from none.
@@ -91,6 +129,9 @@ class Scope:
             free &= Q(Exists(self.items().filter(person=person)) | Exists(credits))
         return self.shows_item(path) | free
 
+    def folders(self) -> QuerySet[Folder]:
+        return Folder.objects.filter(self.shows_folder())
+
     def files(self) -> QuerySet[File]:
         return File.objects.filter(self.shows_file())
 
@@ -99,5 +140,4 @@ class Scope:
         return self.files().exclude(role__in=(FileRole.PLAYLIST, FileRole.IGNORED))
 
     def lines(self) -> QuerySet[Line]:
-        listed = Q(folder__missing=False, folder__directory__library__among=self.library_ids)
-        return Line.objects.filter(listed, self.from_no_hidden_file())
+        return Line.objects.filter(self.shows_folder("folder__"), self.from_no_hidden_file())

@@ -44,20 +44,20 @@ MIN_RARE_LENGTH = 4  # A shorter prefix is costly to look up, and matches too mu
 
 def search(
     term: str,
-    library_ids: Collection[int],
+    scope: Scope,
     size: int = DEFAULT_SIZE,
     kinds: Collection[str] = tuple(ItemKind),
 ) -> list[Item]:
-    """Return the best visible items of these libraries, and the people whom their works credit."""
+    """Return the best items of the scope, and the people whom their works credit."""
     words = words_of(term[:MAX_TERM_LENGTH])
-    if not words or not library_ids or not kinds:
+    if not words or not scope.library_ids or not kinds:
         return []
     # A writer that holds the lock must not hold up a search; its changes show a moment later.
     with suppress(OperationalError):
         while index_pending(wait=False):
             pass
     with connection.cursor() as cursor:
-        best = _Search(cursor, library_ids, kinds, size).best(words)
+        best = _Search(cursor, scope, kinds, size).best(words)
     items = instances(Item.objects.filter(pk__among=best)) if best else []
     return sorted(items, key=lambda item: best.index(item.pk))
 
@@ -65,7 +65,7 @@ def search(
 @dataclass(frozen=True, slots=True)
 class _Search:
     cursor: Any
-    library_ids: Collection[int]
+    scope: Scope
     kinds: Collection[str]
     size: int
     year: int | None = None
@@ -139,7 +139,7 @@ class _Search:
 
     def _episodes(self, term: EpisodeTerm) -> list[int]:
         shows = replace(self, kinds=[ItemKind.SHOW]).best(term.show_words)
-        episodes = Item.objects.filter(parent__parent__in=shows, visible=True, season=term.season)
+        episodes = self.scope.items().filter(parent__parent__in=shows, season=term.season)
         if term.episode is not None:
             episodes = episodes.filter(number=term.episode)
         rows = episodes.order_by("number", "pk").values_list("parent__parent", "pk")
@@ -154,23 +154,23 @@ class _Match(NamedTuple):
 
 class _Finder:
     def __init__(self, search: _Search) -> None:
-        library_ids, kinds, size = search.library_ids, search.kinds, search.size
+        kinds, size = search.kinds, search.size
         self.found: dict[int, _Match] = {}
         self._cursor = search.cursor
         self._size = size
         self._sql = dialect()
         self._wants_works = not PART_KINDS.issuperset(kinds)
         self._wants_parts = not PART_KINDS.isdisjoint(kinds)
-        libraries = ", ".join(f"{pk:d}" for pk in library_ids)
+        shows_item, shows_work = (_shown(search.scope, alias) for alias in "iw")
         wanted = ", ".join(f"'{ItemKind(kind)}'" for kind in kinds)
         dated = f"AND abs(i.year - {search.year:d}) <= 1" if search.year else ""
         self._statement = f"""{self._sql.matching} AND i.kind IN ({wanted}) {dated} AND (
-            i.visible AND i.library_id IN ({libraries}) OR i.library_id IS NULL AND (EXISTS (
+            {shows_item} OR i.library_id IS NULL AND (EXISTS (
                 SELECT 1 FROM catalog_item w WHERE w.person_id = i.id
-                AND w.visible AND w.library_id IN ({libraries}) LIMIT 1 OFFSET 0
+                AND {shows_work} LIMIT 1 OFFSET 0
             ) OR EXISTS (
                 SELECT 1 FROM catalog_credit c CROSS JOIN catalog_item w WHERE c.person_id = i.id
-                AND w.id = c.item_id AND w.visible AND w.library_id IN ({libraries})
+                AND w.id = c.item_id AND {shows_work}
                 LIMIT 1 OFFSET 0  -- Keeps PostgreSQL from hashing every credit beforehand.
             ))) LIMIT {size + SPARE_CANDIDATES:d}"""
 
@@ -203,6 +203,19 @@ class _Finder:
         narrowed = groups if self._wants_parts else [*groups, [WORK_MARK]]
         rows = self._sql.ask(self._cursor, self._statement, narrowed)
         return {pk: _Match(*match) for pk, *match in rows}
+
+
+def _shown(scope: Scope, alias: str) -> str:
+    """Return `Scope.shows_item` as SQL."""
+
+    def among(column: str, ids: Iterable[int]) -> str:
+        return f"{alias}.{column} IN ({','.join(map(str, ids)) or 0})"
+
+    shown = f"{alias}.visible AND {among('library_id', scope.library_ids)}"
+    if allowed := scope.allowed:
+        is_limited = among("library_id", allowed.libraries)
+        shown += f" AND (NOT {is_limited} OR {among('id + 0', allowed.items)})"  # No index.
+    return shown
 
 
 def _as_typed(words: Sequence[str]) -> Iterator[Groups]:

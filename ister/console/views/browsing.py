@@ -85,7 +85,7 @@ class Choices:
 def library_page(request: HttpRequest, user: User, library_id: str) -> HttpResponse:
     library = one_of(visible_libraries(user), library_id, "library")
     lists = LIBRARIES[library.type].lists
-    scope = Scope.of([library])
+    scope = scope_of(user, [library])
     if not lists:
         return redirect("library-folders", library.pk)
     kind = next((kind for kind in lists if kind == request.GET.get("kind")), next(iter(lists)))
@@ -93,7 +93,7 @@ def library_page(request: HttpRequest, user: User, library_id: str) -> HttpRespo
     choices = Choices.asked(request, kind)
     matching = scope.listable(kind).filter(choices.query(user, scope))
     if term := request.GET.get("q", "").strip():
-        found, best = None, search(term, [library.pk], PAGE_SIZE, [kind])
+        found, best = None, search(term, scope, PAGE_SIZE, [kind])
         kept = set(
             matching.filter(pk__among=[item.pk for item in best]).values_list("pk", flat=True)
         )
@@ -128,7 +128,7 @@ def search_page(request: HttpRequest, user: User) -> HttpResponse:
     scope = scope_of(user)
     kinds = [kind for kind in ItemKind if kind != ItemKind.SEASON]
     groups: dict[str, list[Card]] = {}
-    items = search(term, list(scope.library_ids), PAGE_SIZE, kinds)
+    items = search(term, scope, PAGE_SIZE, kinds)
     for card in cards_of(scope, items, user):
         groups.setdefault(words.plural(words.noun_of(card.item.kind)), []).append(card)
     return show(

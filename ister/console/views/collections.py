@@ -10,7 +10,6 @@ from ister.accounts.visibility import scope_of, visible_libraries
 from ister.catalog.kinds import LIBRARIES
 from ister.catalog.queries.collections import collections_in, find_collection
 from ister.catalog.queries.items import items_by_id
-from ister.catalog.queries.scope import Scope
 from ister.console import words
 from ister.console.cards import cards_of
 from ister.console.pages import asked_page_of_list, one_of, page, show
@@ -20,7 +19,7 @@ from ister.errors import NotFoundError
 @page(admin=False)
 def collections_page(request: HttpRequest, user: User, library_id: str) -> HttpResponse:
     library = one_of(visible_libraries(user), library_id, "library")
-    scope = Scope.of([library])
+    scope = scope_of(user, [library])
     found = asked_page_of_list(request, collections_in(scope))
     first_films = items_by_id(scope, [one.item_ids[0] for one in found.content])
     by_film = {card.item.pk: card for card in cards_of(scope, list(first_films.values()))}

@@ -12,7 +12,6 @@ from ister.catalog.kinds import LIBRARIES, FileRole, FileState
 from ister.catalog.models import File, Folder
 from ister.catalog.queries.items import parse_id
 from ister.catalog.queries.paging import Page, PageRequest, page_of
-from ister.catalog.queries.scope import Scope
 from ister.console.contents import first_item_ids
 from ister.console.pages import one_of, page, show
 from ister.media.formats import Medium
@@ -47,8 +46,7 @@ def thumbnail(request: HttpRequest, user: User, file_id: str) -> HttpResponse:
 
 
 def _folders(user: User) -> QuerySet[Folder]:
-    present = Folder.objects.filter(missing=False, directory__library__in=visible_libraries(user))
-    return present.select_related("directory__library")
+    return scope_of(user).folders().select_related("directory__library")
 
 
 def _show_folder(request: HttpRequest, user: User, folder: Folder) -> HttpResponse:
@@ -58,9 +56,9 @@ def _show_folder(request: HttpRequest, user: User, folder: Folder) -> HttpRespon
     # An admin also sees what was left out, and why.
     files = File.objects.all() if user.is_admin else scope.files_in_folders()
     asked = PageRequest.clamped(parse_id(request.GET.get("page")) - 1, ROWS_A_PAGE)
-    version = Scope.of([library])
+    version = scope.only(library.pk)
     inner = page_of(
-        folder.children.filter(missing=False).order_by("sort_name", "pk"), asked, version
+        scope.folders().filter(parent=folder).order_by("sort_name", "pk"), asked, version
     )
     held = page_of(files.filter(folder=folder).order_by("sort_name", "pk"), asked, version)
     lines = page_of(scope.lines().filter(folder=folder).order_by("position"), asked, version)

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
 from ister.accounts.models import User
-from ister.accounts.visibility import visible_libraries
+from ister.accounts.visibility import scope_of, visible_libraries
 from ister.catalog.kinds import LIBRARIES, DirectoryPurpose, LibraryType, Sorting, SortingOrder
 from ister.catalog.models import Directory, Item, Library, Node
 from ister.catalog.nodes import running_nodes
@@ -84,7 +84,7 @@ def cancel(request: HttpRequest, user: User, directory_id: str) -> HttpResponse:
 
 def _new_items(request: HttpRequest, user: User) -> LivePart:
     libraries = list(visible_libraries(user).order_by("name"))
-    scope = Scope.of(libraries)
+    scope = scope_of(user, libraries)
     item_ids = [begun.item_id for begun in continuations(user)[:SHELF_SIZE]]
     items = items_by_id(scope, item_ids)
     begun = cards_of(scope, [items[pk] for pk in item_ids if pk in items], user)

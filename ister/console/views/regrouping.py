@@ -75,8 +75,7 @@ def _candidates(scope: Scope, item: Item, term: str) -> list[Item]:
     if item.kind == ItemKind.SEASON and item.parent_id:  # Seasons are not in the search index.
         found = list(parts_of(scope, item.parent_id, ItemKind.SHOW))
     else:
-        libraries = scope.only(item.library_id).library_ids
-        found = search(term, libraries, MAX_CANDIDATES + 1, [item.kind])
+        found = search(term, scope.only(item.library_id), MAX_CANDIDATES + 1, [item.kind])
     return [one for one in found if one.pk != item.pk]
 
 

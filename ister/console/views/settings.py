@@ -5,6 +5,7 @@ from django.urls import path
 
 from ister import __version__, config
 from ister.accounts.models import User
+from ister.catalog.config import RatingsConfig
 from ister.config import CoreConfig
 from ister.console.pages import data_of, done, page, show
 from ister.console.settings_form import Setting, SettingsForm
@@ -51,7 +52,7 @@ _PROVIDERS = (
         "Codes, the preferred first: nl, en.",
         check=languages,
     ),
-    Setting(MetadataConfig, "metadata_country", "Country", "Whose age ratings to show: US, NL."),
+    Setting(RatingsConfig, "metadata_country", "Country", "Whose age ratings to show: US, NL."),
     CONTACT,
 )
 

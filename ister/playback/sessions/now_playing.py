@@ -63,12 +63,13 @@ class Snapshot:
             self._open_ids.update(library.pk for library in libraries if library.visible_to_all)
 
     def seen_by(self, user: User) -> list[LiveSession]:
-        """Return the sessions that are shared with a user, in libraries that they see."""
+        """Return the sessions that are shared with a user, of what they may see."""
         shared = [session for session in self._sessions if user.pk in session.viewers]
-        if all(session.item.library_id in self._open_ids for session in shared):
+        are_open = all(session.item.library_id in self._open_ids for session in shared)
+        if not shared or (are_open and not user.is_limited):
             return shared
-        library_ids = scope_of(user).library_ids
-        return [session for session in shared if session.item.library_id in library_ids]
+        scope = scope_of(user)
+        return [one for one in shared if scope.covers(one.item.library_id, "items", one.item.pk)]
 
 
 class SharedSnapshot:

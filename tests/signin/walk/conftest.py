@@ -6,10 +6,10 @@ from ister.net.errors import RefusedError
 from tests.signin.walk.world import World
 
 
-@pytest.fixture
-def world(db, tmp_path, monkeypatch):
-    def refuse(request):
+@pytest.fixture(params=["closed", "not granted", "age"])
+def world(request, db, tmp_path, monkeypatch):
+    def refuse(_):
         raise RefusedError("The walk calls every field, and none may fetch anything")
 
     monkeypatch.setattr("ister.net.client.Transfer", refuse)
-    return World(tmp_path)
+    return World(tmp_path, request.param)

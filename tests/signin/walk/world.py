@@ -14,6 +14,7 @@ from django.db import connection, models
 from django.db.models.signals import pre_save
 from django.utils import timezone
 
+from ister.accounts import grants
 from ister.accounts.models import User
 from ister.accounts.users import add_user
 from ister.catalog import models as catalog
@@ -50,7 +51,7 @@ _ANY_FILTER = {"match": "all", "conditions": [], "groups": []}
 
 
 class World:
-    def __init__(self, folder):
+    def __init__(self, folder, hidden_by):
         assert set(ITEMS) == set(ItemKind), "Give the walk an item of the new kind"
         self.caller, self.other = add_user("caller"), add_user("other", is_admin=True)
         User.objects.filter(pk=self.other.pk).update(email=f"{SECRET}@ister.example")
@@ -71,8 +72,35 @@ class World:
         with self._numbering() as self.own_ids:
             self._state(self.caller, f"{WORD} own", shown, hidden)
         self.own_ids.add(str(self.caller.pk))
+        if hidden_by == "not granted":
+            catalog.Library.objects.update(visible_to_all=True)
+            grants.limit_to(self.caller, catalog.Library.objects.exclude(pk__in=self.secret_ids))
+        elif hidden_by == "age":
+            self._hide_by_age(shown, hidden)
         while index_pending():
             pass
+
+    def _hide_by_age(self, shown, hidden):
+        """Move the secret films, shows, books and comics into the open libraries, and rate them."""
+        grants.set_max_age(self.caller, 12)
+        secret = catalog.Library.objects.filter(pk__in=self.secret_ids)
+        open_ones = catalog.Library.objects.exclude(pk__in=self.secret_ids)
+        secret.filter(type="folder").update(visible_to_all=True)
+        grants.set_access(self.caller.pk, open_ones.get(type="folder").pk, granted=True)
+        for old in secret.filter(type__in=("movie", "show", "book", "comic")):
+            new = open_ones.get(type=old.type).directories.get()
+            old.items.update(library=new.library)
+            catalog.File.objects.filter(directory__library=old).update(directory=new)
+            place = {"directory": new, "parent": new.folders.get(), "path": SECRET, "name": SECRET}
+            catalog.Folder.objects.filter(directory__library=old).update(**place)
+        comic = catalog.Item.objects.get(pk__in=self.secret_ids, library__type="comic")
+        ratings = {shown["movie"]: "PG", shown["show"]: "TV-Y7", hidden["movie"]: "R"}
+        for item, rating in (ratings | {hidden["book"]: "FSK 16", comic: "Teen"}).items():
+            catalog.Metadata.objects.update_or_create(
+                {"age_rating": rating}, item=item, origin=Origin.SIDECAR
+            )
+        for item in hidden.values():
+            catalog.Genre.objects.create(item=item, name=SECRET, key=SECRET.lower())
 
     def ids_for(self, argument, field=""):
         """Return the ids that an argument's name asks for. One that does not tell gets them all."""
