@@ -3,7 +3,7 @@
 from io import StringIO
 
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import call_command
 
 from ister.accounts import grants
 from ister.accounts.models import User
@@ -11,6 +11,7 @@ from ister.accounts.visibility import scope_of, visible_libraries
 from ister.catalog.age_ratings import least_age
 from ister.catalog.models import Item
 from ister.catalog.search.query import search
+from ister.errors import IsterError
 from metadata.editing import edit_fields
 from tests.api.conftest import Shelf
 from tests.support import media
@@ -62,7 +63,7 @@ def test_a_limited_user_sees_no_later_library(user):
     "wrong", [["--only", "Nowhere"], ["--max-age", "-1"], ["--admin", "--max-age", "9"]]
 )
 def test_a_refused_limit_leaves_no_unlimited_user(db, wrong):
-    with pytest.raises(CommandError):
+    with pytest.raises(IsterError):
         ister_user("add", "Tim", *wrong)
     assert not User.objects.exists()
 

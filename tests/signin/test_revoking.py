@@ -34,16 +34,16 @@ def test_signing_out_ends_that_browsers_stream_tokens(user):
 
 
 def test_a_players_stream_token_outlives_a_refresh_but_not_the_sign_in(server, player, user):
-    player.sign_in()
-    token = stream_token(Client(), Authorization=f"Bearer {player.token['access_token']}")
-    player.refresh_token(f"{server.url}/oauth/token")
+    tokens = player.sign_in()
+    token = stream_token(Client(), Authorization=f"Bearer {tokens['access_token']}")
+    tokens = player.refresh(tokens)
     assert user_of_stream_token(token) == user
-    player.revoke_token(f"{server.url}/oauth/revoke", player.token["refresh_token"])
+    player.oauth.revoke_token(f"{server.url}/oauth/revoke", tokens["refresh_token"])
     assert user_of_stream_token(token) is None
 
 
 @pytest.mark.parametrize("was_counted", [True, False])
-def test_a_user_who_is_let_in_again_signs_in_again(user, was_counted):
+def test_a_user_who_is_let_in_again_signs_in_again(user, admin, was_counted):
     browser = browser_of(user)
     token = stream_token(browser)
     user.is_active = was_counted

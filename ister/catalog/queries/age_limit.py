@@ -49,7 +49,7 @@ def _allowed_in(library: Library, max_age: int, country: str) -> list[Allowed]:
         return []
     files = _files_of(library, items)
     folders = _with_ancestors(library, set(files.values()))
-    shown_files = frozenset({*files, *_files_about_people(library, items)})
+    shown_files = frozenset({*files, *_files_about_people(items, folders)})
     return [Allowed(frozenset({library.pk}), frozenset(items), shown_files, folders)]
 
 
@@ -93,13 +93,13 @@ def _files_of(library: Library, items: set[int]) -> dict[int, int]:
     return {pk: folder_id for pk, folder_id in files.items() if pk not in barred}
 
 
-def _files_about_people(library: Library, items: set[int]) -> Iterator[int]:
+def _files_about_people(items: set[int], folders: Collection[int]) -> Iterator[int]:
     people = {
         *Credit.objects.filter(item__among=items).values_list("person", flat=True),
         *Item.objects.filter(pk__among=items).exclude(person=None).values_list("person", flat=True),
     }
     for model in (Image, Metadata):
-        rows = model.objects.filter(item__among=people, file__directory__library=library)
+        rows = model.objects.filter(item__among=people, file__folder__among=folders)
         yield from rows.filter(file__links=None).values_list("file", flat=True)
 
 

@@ -6,7 +6,7 @@ from ister.net.errors import RefusedError
 from tests.signin.walk.world import World
 
 
-@pytest.fixture(params=["closed", "not granted", "age"])
+@pytest.fixture(params=["closed", "limits"])
 def world(request, db, tmp_path, monkeypatch):
     def refuse(_):
         raise RefusedError("The walk calls every field, and none may fetch anything")

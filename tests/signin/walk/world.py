@@ -5,6 +5,7 @@ All that the caller must not see has SECRET in its text and an id that no other 
 
 import itertools
 import re
+import shutil
 from collections import defaultdict
 from contextlib import contextmanager
 from datetime import timedelta
@@ -52,6 +53,7 @@ _ANY_FILTER = {"match": "all", "conditions": [], "groups": []}
 
 class World:
     def __init__(self, folder, hidden_by):
+        """Hide the secrets in "closed" libraries, or by the caller's "limits": grants and age."""
         assert set(ITEMS) == set(ItemKind), "Give the walk an item of the new kind"
         self.caller, self.other = add_user("caller"), add_user("other", is_admin=True)
         User.objects.filter(pk=self.other.pk).update(email=f"{SECRET}@ister.example")
@@ -72,10 +74,10 @@ class World:
         with self._numbering() as self.own_ids:
             self._state(self.caller, f"{WORD} own", shown, hidden)
         self.own_ids.add(str(self.caller.pk))
-        if hidden_by == "not granted":
+        if hidden_by == "limits":
             catalog.Library.objects.update(visible_to_all=True)
             grants.limit_to(self.caller, catalog.Library.objects.exclude(pk__in=self.secret_ids))
-        elif hidden_by == "age":
+            shutil.copytree(folder / SECRET, folder / "open", dirs_exist_ok=True)
             self._hide_by_age(shown, hidden)
         while index_pending():
             pass
@@ -85,8 +87,6 @@ class World:
         grants.set_max_age(self.caller, 12)
         secret = catalog.Library.objects.filter(pk__in=self.secret_ids)
         open_ones = catalog.Library.objects.exclude(pk__in=self.secret_ids)
-        secret.filter(type="folder").update(visible_to_all=True)
-        grants.set_access(self.caller.pk, open_ones.get(type="folder").pk, granted=True)
         for old in secret.filter(type__in=("movie", "show", "book", "comic")):
             new = open_ones.get(type=old.type).directories.get()
             old.items.update(library=new.library)
