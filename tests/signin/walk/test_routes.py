@@ -17,7 +17,7 @@ from tests.signin.walk.world import WORD
 PUBLIC_ROUTES = {
     *("/health", "/time", "/login", "/graphql", "/library-upload/openapi.json", "/account/theme"),
     *("/.well-known/ister", "/.well-known/openid-configuration", "/oauth/jwks", "/oauth/device"),
-    "/oauth/revoke",
+    *("/oauth/revoke", "/manifest.webmanifest"),
 }
 # For the parts of a path that are no ids. Any other gets "0".
 PATH_SAMPLES = {"name": "master.m3u8", "action": "download", "state": "failed"}
