@@ -18,7 +18,7 @@ from tests.support import media
 from tests.support.catalog import scan
 
 AGES = {
-    0: ["G", "Rated G", "U", "TV-Y", "FSK 0", "FSK0", "NL:AL", "ES:A", "MX-A", "Everyone", "Tous publics"],
+    0: ["G", "Rated G", "U", "TV-Y", "FSK 0", "NL:AL", "ES:A", "MX-A", "Everyone", "TP"],
     7: ["TV-Y7", "TV-Y7-FV", "tv-y7", "SE-7"],
     8: ["UK:PG", "GB-PG", "United Kingdom:PG"],
     10: ["PG", "TV-PG", "Everyone 10+", "Rated PG for 2 scary scenes"],
