@@ -3,7 +3,7 @@
 from django.db.models import QuerySet
 from django.http import HttpResponse
 
-from ister.accounts.visibility import visible_libraries
+from ister.accounts.visibility import scope_of, visible_libraries
 from ister.catalog.kinds import LIBRARIES, ItemKind, Sorting, SortingOrder
 from ister.catalog.models import Item, Library
 from ister.catalog.queries import books as catalog
@@ -68,7 +68,7 @@ def continue_reading(request: UserRequest) -> HttpResponse:
 @app_route
 def search(request: UserRequest) -> HttpResponse:
     scope, term = _scope(request), request.GET.get("q", "")
-    found = search_catalog(term, scope.library_ids, MAX_FOUND, [ItemKind.BOOK])
+    found = search_catalog(term, scope, MAX_FOUND, [ItemKind.BOOK])
     return _picked_books(request, "Search", scope, [book.pk for book in found])
 
 
@@ -114,7 +114,8 @@ def _library(request: UserRequest, library_id: str) -> Library:
 
 def _scope(request: UserRequest) -> Scope:
     asked = request.GET.get("library")
-    return Scope.of([_library(request, asked)] if asked else _libraries(request))
+    libraries = [_library(request, asked)] if asked else list(_libraries(request))
+    return scope_of(request.user, libraries)
 
 
 def _within(request: UserRequest) -> dict[str, int]:
