@@ -27,20 +27,20 @@ SELECT key, (
 """
 
 
-def genres_in(library: Library) -> Sequence[tuple[str, str]]:
+def genres_in(scope: Scope, library: Library) -> Sequence[tuple[str, str]]:
     """Return the key and the name of each, in the order of the keys. Episodes have their show's."""
-    scope = Scope.of([library])
+    scope = scope.only(library.pk)
     kinds = [kind for kind in LIBRARIES[library.type].lists if kind != ItemKind.EPISODE]
     items = scope.items().filter(kind__in=kinds)
 
     def load() -> list[tuple[str, str]]:
-        if not items[MANY_ITEMS:].exists():
+        if scope.allowed or not items[MANY_ITEMS:].exists():
             own = Genre.objects.filter(item__in=items).values_list("key").order_by("key")
             return list(own.annotate(Min("name")))
         # Most genres are this library's then, and one item that has each is soon found.
         return _first_names(library)
 
-    return paging.remembered(("genres", library.pk), scope, load)
+    return paging.remembered(("genres", scope.key), scope, load)
 
 
 def _first_names(library: Library) -> list[tuple[str, str]]:

@@ -115,7 +115,7 @@ def library_page(request: HttpRequest, user: User, library_id: str) -> HttpRespo
         term=term,
         is_cut_short=is_cut_short,
         choices=choices,
-        genres=genres_in(library),
+        genres=genres_in(scope, library),
         page=found,
         count=words.counted(found.total_elements if found else len(items), words.noun_of(kind)),
         cards=cards_of(scope, items, user),
