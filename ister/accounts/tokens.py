@@ -52,7 +52,7 @@ def _holders(kind: str = "", name: str = "") -> QuerySet[User]:
     # Commands with the lean settings import this module, and cannot load these.
     match kind:
         case "token":
-            return User.objects.filter(api_tokens=name)
+            return User.objects.filter(api_tokens=int(name))
         case "player":
             from ister.accounts.provider.access_tokens import users_of_sign_in
 

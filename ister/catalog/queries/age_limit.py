@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from ister import config
 from ister.catalog.age_ratings import least_age
@@ -57,8 +58,8 @@ def _sort_items(library: Library, max_age: int, country: str) -> tuple[set[int],
     """Return the allowed items and the others. A part needs its whole, and a whole some part."""
     rated = Metadata.objects.filter(item__library=library, age_rating__gt="")
     ratings = dict(rated.order_by(*BEST_FIRST).reverse().values_list("item", "age_rating"))
-    rows = list(library.items.values_list("pk", "kind", "parent", "visible", named=True))
-    parts = defaultdict(list)
+    rows = library.items.values_list("pk", "kind", "parent", "visible", named=True)
+    parts: dict[int | None, list[Any]] = defaultdict(list)
     for row in rows:
         parts[row.parent].append(row)
 
