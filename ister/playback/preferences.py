@@ -14,6 +14,7 @@ from ister.catalog.queries.items import get_item
 from ister.catalog.queries.scope import Scope
 from ister.db import bulk
 from ister.errors import IsterError
+from ister.media.languages import language_code
 from ister.playback.profiles import changing, find_library
 
 RATINGS = range(1, 11)
@@ -45,6 +46,13 @@ def save_settings(user: User, values: dict[str, Any]) -> Settings:
         user=user, defaults={"settings": msgspec.to_builtins(settings)}
     )
     return settings
+
+
+def prefer_language(user: User, kind: str, language: str | None) -> None:
+    """Put a language first among the user's "audio" or "subtitle" ones. None clears them."""
+    name, values = f"preferred_{kind}_languages", msgspec.to_builtins(settings_of(user))
+    others = [one for one in values[name] if (language_code(one) or one) != language]
+    save_settings(user, values | {name: [language, *others][:100] if language else []})
 
 
 def ratings_of(user: User, item_ids: Iterable[int]) -> dict[int, int]:

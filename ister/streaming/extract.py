@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import islice
 from typing import BinaryIO, NamedTuple
 
 import msgspec
@@ -13,6 +14,8 @@ from ister.storage.source import Source, open_storage
 
 MAX_PICTURE_BYTES = 256 * MIB
 MAX_COPIED_BYTES = 256 * MIB  # More would not arrive before the request times out.
+PREVIEW_SIDE = 320
+_PREVIEW_PACKETS = 2  # An interlaced keyframe may come as two fields.
 SIGNATURE_BYTES = 16
 _SIGNATURES = {
     "image/jpeg": rb"\xff\xd8\xff",
@@ -65,6 +68,25 @@ def lyrics(source: Source) -> bytes:
 
     with source.open() as stream:
         return msgspec.json.encode(read_lyrics(source.path, stream))
+
+
+def preview(source: Source, position_s: int) -> bytes:
+    from ister.media.containers import open_container
+    from ister.media.pictures import encode_picture
+    from ister.streaming.hls.making.pictures import convert
+    from ister.streaming.hls.making.reading import Reader, decode, main_video, undecodable
+
+    with source.open() as stream, open_container(stream) as container:
+        if (video := main_video(container)) is None:
+            raise NotFoundError("The file has no video.")
+        keyframe = islice(Reader(container, video.index).packets(position_s), _PREVIEW_PACKETS)
+        if (frame := next(decode(video, keyframe), None)) is None:
+            raise undecodable(video)
+        size = (frame.width * float(video.sample_aspect_ratio or 1), frame.height)
+        shown = size[::-1] if frame.rotation % 180 == 90 else size
+        width, height = (max(round(side * PREVIEW_SIDE / max(size) / 2) * 2, 2) for side in shown)
+        frame.pts = 0
+        return encode_picture(next(convert([frame], (width, height))).to_image()).data
 
 
 def page_list(source: Source) -> bytes:

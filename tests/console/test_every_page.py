@@ -15,7 +15,7 @@ from tests.support.catalog import scan
 
 FOR_EVERYONE = {
     *("mark", "favourites", "ratings", "all-playlists", "edit-playlist", "add-to-playlist"),
-    "play-list",
+    *("play-list", "lyrics", "languages"),
     *("asset", "setup", "home", "new-items", "search", "library", "library-folders", "folder"),
     *("thumbnail", "item", "play", "play-file", "play-line", "progress", "read", "fetch-episode"),
     *("account", "theme", "revoke-token", "collections", "collection", "playlists", "playlist"),

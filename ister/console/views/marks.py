@@ -113,7 +113,7 @@ def marks(request: HttpRequest, user: User, link_id: str) -> HttpResponse:
         parts.insert(0, SliceForm(data, prefix="episode", initial={"start": link.start_ms}))
     if all(form.is_valid() for form in parts) and _in_order(intro, outro) and _save(parts, link):
         return done(request, f"Saved the times of {item}.", "item", item.parent_id)
-    cue = asdict(playing.cue_of(ItemKind.EPISODE, timeline, reports=False))
+    cue = asdict(playing.cue_to_adjust(timeline))
     return show(
         request, "marks", item=item, library=item.library, timeline=timeline, forms=parts, cue=cue
     )

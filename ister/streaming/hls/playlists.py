@@ -150,7 +150,7 @@ def _names(labels: Sequence[Label], nameless: str) -> Iterator[str]:
     """Yield LANGUAGE and NAME for each track. Names must differ within a group."""
     taken: set[str] = set()
     for label in labels:
-        name = plain = _UNQUOTABLE.sub(" ", (_name_of(label) or nameless).replace('"', "'"))
+        name = plain = _UNQUOTABLE.sub(" ", (name_of(label) or nameless).replace('"', "'"))
         count = 1
         while name in taken:
             count += 1
@@ -159,7 +159,7 @@ def _names(labels: Sequence[Label], nameless: str) -> Iterator[str]:
         yield f'LANGUAGE="{_UNQUOTABLE.sub("", label.language or "und")}",NAME="{name}"'
 
 
-def _name_of(label: Label) -> str:
+def name_of(label: Label) -> str:
     """Return "English (SDH)" or "Portuguese - Commentary (Brazil)", saying nothing twice."""
     title = label.title or ""
 

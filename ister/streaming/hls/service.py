@@ -95,7 +95,7 @@ def _beside(parts: Parts, sidecar: File, *more: File) -> Parts:
 def _dubs_of(file: File, parts: Parts) -> list[Dub]:
     streams = file.streams.filter(type=StreamType.AUDIO, sidecar__state=FileState.OK)
     return [
-        Dub(stream.index, stream.sidecar_index, _label_of(stream), _beside(parts, stream.sidecar))
+        Dub(stream.index, stream.sidecar_index, label_of(stream), _beside(parts, stream.sidecar))
         for stream in streams.select_related("sidecar__directory").order_by("index")
         if stream.sidecar is not None
     ]
@@ -117,13 +117,17 @@ def _bitmaps_of(stream: Stream, parts: Parts) -> tuple[BitmapFile, Parts]:
     raise NotFoundError("The .sub file that belongs to this .idx file is gone.")
 
 
-def _subtitles_of(file: File, parts: Parts) -> list[Subtitle]:
+def subtitle_streams(file: File) -> list[Stream]:
+    """Return the subtitles in a video, and those beside it that are present."""
     streams = file.streams.filter(type=StreamType.SUBTITLE, sidecar__missing_since=None)
     streams = streams.exclude(sidecar__cause=HIDDEN_CAUSE)
-    streams = streams.select_related("sidecar")
+    return list(streams.select_related("sidecar").order_by("index"))
+
+
+def _subtitles_of(file: File, parts: Parts) -> list[Subtitle]:
     return [
         Subtitle(
-            TextChoice(str(stream.pk), _label_of(stream)),
+            TextChoice(str(stream.pk), label_of(stream)),
             stream.codec,
             stream.index,
             partial(_stored_text, stream),
@@ -131,11 +135,11 @@ def _subtitles_of(file: File, parts: Parts) -> list[Subtitle]:
             find_bitmaps=partial(_bitmaps_of, stream, parts) if stream.sidecar_id else None,
             is_sidecar=stream.sidecar_id is not None,
         )
-        for stream in streams.order_by("index")
+        for stream in subtitle_streams(file)
     ]
 
 
-def _label_of(stream: Stream) -> Label:
+def label_of(stream: Stream) -> Label:
     variant = stream.script or stream.region
     return Label(stream.language, stream.title, variant, stream.default, stream.forced, stream.sdh)
 

@@ -14,7 +14,7 @@ const on = (name, listener) => document.addEventListener(name, listener, true);
 drawPlaceholders(document);
 on("htmx:load", ({ target }) => target !== document.body && drawPlaceholders(target));
 // A picture that cannot be read leaves its placeholder, not the browser's broken one.
-on("error", ({ target }) => target.matches?.(".art img, .backdrop") && target.remove());
+on("error", ({ target }) => target.matches?.("main .art img, .backdrop") && target.remove());
 
 // A poll tells the server what it has, and gets nothing back if that is still true.
 on("htmx:configRequest", (event) => {

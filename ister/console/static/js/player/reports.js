@@ -1,0 +1,101 @@
+// Tells the server how far a cue has played, and asks whether another player got further.
+
+import { post, withQuery } from "./requests.js";
+
+const REPORT_EVERY_MS = 10_000;
+const SAME_PLACE_S = 2;
+
+// The reports of one player go one at a time, into one queue on the server.
+export const newSession = () => ({ queue: "", entry: "", item: null, sending: Promise.resolve() });
+
+export class Reports {
+  #life = new AbortController();
+  #movedAt = performance.now();
+  #isChecking = false;
+  #hasPlayed = false;
+  #unsent = false;
+
+  // `onNewer` gets the address to play, if the user went on elsewhere in another file.
+  constructor(session, media, cue, onNewer) {
+    Object.assign(this, { session, media, cue, onNewer, seconds: cue.start_ms / 1000 });
+    if (!cue.progress_url) return;
+    const { signal } = this.#life;
+    const on = (target, name, listener) => target.addEventListener(name, listener, { signal });
+    on(media, "play", () => this.#check());
+    on(media, "playing", () => (this.#hasPlayed = true));
+    on(media, "timeupdate", () => this.#note());
+    on(media, "seeked", () => this.send());
+    on(media, "pause", () => {
+      this.#unsent ||= this.hasMoved; // Others see that it is paused.
+      this.send();
+    });
+    on(window, "online", () => this.send());
+    on(window, "pagehide", () => this.send({ isUrgent: true }));
+    on(document, "visibilitychange", () => this.send({ isUrgent: true }));
+    const timer = setInterval(() => this.send(), REPORT_EVERY_MS);
+    signal.addEventListener("abort", () => clearInterval(timer));
+  }
+
+  // Sends the last report, by default of where the element is.
+  close(seconds) {
+    if (this.#life.signal.aborted) return this.session.sending;
+    this.#note();
+    this.#life.abort();
+    if (seconds) [this.seconds, this.#unsent, this.#movedAt] = [seconds, true, performance.now()];
+    this.send();
+    return this.session.sending;
+  }
+
+  send({ isUrgent = false } = {}) {
+    this.#note();
+    if (!this.#unsent || !this.cue.progress_url) return;
+    this.#unsent = false;
+    const { session, cue, seconds } = this;
+    const [movedAt, paused] = [this.#movedAt, this.media.paused && !this.media.ended];
+    const deliver = async () => {
+      // A song that plays again is another play. A film's parts and versions are one.
+      const isSamePlay = session.item === (cue.is_video ? cue.progress_url : this);
+      const reply = await post(cue.progress_url, {
+        queue: session.queue, entry: isSamePlay ? session.entry : "", file: cue.file_id, paused,
+        position_ms: Math.round(seconds * 1000) + cue.offset_ms, age_ms: Math.round(performance.now() - movedAt),
+      });
+      const { queue, entry } = await reply.json();
+      Object.assign(session, { queue, entry, item: cue.is_video ? cue.progress_url : this });
+    };
+    const retryLater = () => {
+      this.#unsent = true;
+      if (this.#life.signal.aborted) addEventListener("online", () => this.send(), { once: true });
+    };
+    if (isUrgent) deliver().catch(retryLater);
+    else session.sending = session.sending.then(deliver).catch(retryLater);
+  }
+
+  #note() {
+    const { currentTime, readyState } = this.media;
+    if (this.#life.signal.aborted || this.#isChecking || !readyState || currentTime === this.seconds) return;
+    // While a file opens, the element settles near its start by itself.
+    if (!this.#hasPlayed && (!currentTime || Math.abs(currentTime - this.seconds) < SAME_PLACE_S)) return;
+    const isFirst = !this.hasMoved;
+    [this.seconds, this.#unsent, this.#movedAt, this.hasMoved] = [currentTime, true, performance.now(), true];
+    if (isFirst) this.send();
+  }
+
+  // A tab that stood still goes on from where the user has got to since.
+  async #check() {
+    if (!this.cue.resumes) return;
+    this.#isChecking = true;
+    this.send();
+    await this.session.sending;
+    const newer = await fetch(withQuery(this.cue.progress_url, { since: this.cue.since, queue: this.session.queue })).then((reply) => reply.json()).catch(() => ({}));
+    if (this.#life.signal.aborted) return;
+    this.cue.since = newer.since ?? this.cue.since;
+    if (newer.url && (newer.item !== this.cue.item_id || newer.file !== this.cue.file_id)) return this.onNewer(newer.url);
+    const seconds = (newer.position_ms - this.cue.offset_ms) / 1000;
+    if (Math.abs(seconds - this.seconds) > SAME_PLACE_S) {
+      const seek = () => (this.media.currentTime = seconds);
+      if (this.media.readyState) seek();
+      else this.media.addEventListener("loadedmetadata", seek, { once: true, signal: this.#life.signal });
+    }
+    this.#isChecking = false;
+  }
+}

@@ -1,0 +1,48 @@
+// The players' requests. A network cut is retried; anything else becomes a message.
+
+const RETRY_MS = 2000;
+const MAX_RETRIES = 60;
+const PASSING = [408, 429, 502, 503, 504];
+export const RECONNECTING = "The server does not answer. Trying again…";
+export const UNREACHABLE = "The server does not answer. Press Play to try again.";
+export const SIGNED_OUT = "You are signed out. Reload the page to sign in again.";
+
+async function refusalOf(reply) {
+  if (reply.status === 401 || reply.headers.has("HX-Refresh")) return SIGNED_OUT;
+  if (reply.ok) return null;
+  const text = await reply.text();
+  if (reply.headers.get("Content-Type")?.includes("json")) return JSON.parse(text).detail ?? "It cannot be played.";
+  const page = new DOMParser().parseFromString(text, "text/html");
+  return page.querySelector("main .empty p")?.textContent ?? `The server answered with status ${reply.status}.`;
+}
+
+// Returns a good reply, and calls `onWait` with a message while there is none.
+export async function persistently(url, { signal, onWait, headers } = {}) {
+  for (let tries = 0; tries <= MAX_RETRIES; tries++) {
+    // With this header, a page tells a script that it is signed out, and does not redirect.
+    const reply = await fetch(url, { signal, headers: { "HX-Request": "true", ...headers } }).catch(() => null);
+    signal?.throwIfAborted();
+    if (reply && !PASSING.includes(reply.status)) {
+      if (tries) onWait?.("");
+      const refusal = await refusalOf(reply);
+      if (refusal) throw new Error(refusal);
+      return reply;
+    }
+    if (reply?.status !== 503 || tries) onWait?.(RECONNECTING);
+    await new Promise((wake) => setTimeout(wake, RETRY_MS));
+  }
+  throw new Error(UNREACHABLE);
+}
+
+export const getJson = async (url, options) => (await persistently(url, options)).json();
+
+export function post(url, fields) {
+  const csrfmiddlewaretoken = document.querySelector("[name=csrfmiddlewaretoken]").value;
+  return fetch(url, { method: "POST", body: new URLSearchParams({ csrfmiddlewaretoken, ...fields }), keepalive: true });
+}
+
+export function withQuery(url, values) {
+  const address = new URL(url, location);
+  for (const [name, value] of Object.entries(values)) address.searchParams.set(name, value);
+  return address.href;
+}

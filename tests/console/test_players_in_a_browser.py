@@ -1,0 +1,157 @@
+"""Listening and watching in Chromium."""
+
+# ruff: noqa: F811
+
+import json
+
+import pytest
+from django.urls import reverse
+
+from ister.catalog.models import File, Segment
+from ister.playback.positions import resume_points, save_position
+from ister.playback.preferences import settings_of
+from tests.console.conftest import item
+from tests.console.test_in_a_browser import PHONE, check_access, tab, visit  # noqa: F401
+from tests.streaming.hls.clips import clip
+from tests.support import media
+from tests.support.browser import browser  # noqa: F401
+from tests.support.catalog import scan
+from tests.support.installation import wait_until
+
+SOUNDING = "[...document.querySelectorAll('audio')].find(a => !a.paused && a.currentTime)"
+SHOWN = "[...document.querySelector('video').textTracks].flatMap(t => [...t.cues ?? []])"
+
+
+def until(tab, expression):
+    tab.wait_for_function(f"() => {expression}")
+
+
+def until_video(tab, condition):
+    until(tab, f"(v => v?.readyState > 1 && {condition})(document.querySelector('video'))")
+
+
+def test_music_goes_on_while_one_browses_and_its_queue_is_edited_by_keyboard(visit, tab, tmp_path):
+    for n in (1, 2, 3):
+        tags = {"title": f"Song {n}", "artist": "Band", "album": "Locks"}
+        media.write_audio(tmp_path / f"Locks/0{n}.flac", seconds=60, **tags)
+    (tmp_path / "Locks/01.lrc").write_text("[00:00.00]Ahoy\n[00:55.00]Farewell\n")
+    scan(tmp_path, "music")
+    visit(f"/items/{item(kind='album').pk}")
+    tab.get_by_role("link", name="Play", exact=True).click()
+    until(tab, f"(window.first = {SOUNDING})")
+    tab.get_by_role("link", name="Users").click()
+    tab.get_by_role("heading", name="Users").wait_for()
+    tab.keyboard.press("/")
+    tab.keyboard.type("locks\n")
+    tab.get_by_role("heading", name="Albums").wait_for()
+    tab.go_back()
+    tab.get_by_role("heading", name="Users").wait_for()
+    assert tab.evaluate("!first.paused && navigator.mediaSession.metadata.title") == "Song 1"
+    tab.keyboard.press("q")
+    tab.locator("[aria-current]", has_text="Ahoy").wait_for()
+    tab.get_by_label("Move Song 3 with").press("ArrowUp")
+    check_access(tab)
+    tab.evaluate("first.currentTime = 58")
+    tab.locator("#bar").get_by_role("link", name="Song 3").wait_for()
+    assert wait_until(lambda: item(title="Song 1").watch_statuses.filter(watched=True), 20)
+    tab.reload()
+    tab.locator("#bar").get_by_role("link", name="Song 3").wait_for()
+
+
+def test_choices_carry_over_to_an_episode_whose_bar_spans_it(visit, tab, admin, tmp_path):
+    data = clip(sounds=("aac", "aac"), seconds=20, cues=((0, 20_000, "Ahoy"),))
+    for name in ("S01E01", "S01E02-E03"):
+        media.write_bytes(tmp_path / f"Harbour/Harbour {name}.mkv", data)
+        srt = b"1\n00:00:00,000 --> 00:00:20,000\nMoin\n"
+        media.write_bytes(tmp_path / f"Harbour/Harbour {name}.de.srt", srt)
+    scan(tmp_path, "show")
+    link = item(kind="episode", number=1).links.get()
+    Segment.objects.create(item=link.item, file=link.file, type="outro", start_ms=0, end_ms=20_000)
+    tab.set_viewport_size(PHONE)
+    visit(f"/items/{link.item_id}/play")
+    until_video(tab, "!v.paused")
+    tab.keyboard.press("Space")
+    tab.keyboard.press("c")
+    tab.locator("#sound").select_option(label="Dutch")
+    with tab.expect_response("**/languages"):
+        tab.locator("#subtitles").select_option(label="German")
+    check_access(tab)
+    tab.keyboard.press("s")
+    tab.get_by_role("heading", name="Episode 2").wait_for()
+    until(tab, f"{SHOWN}.some(cue => cue.text === 'Moin')")
+    assert tab.input_value("#sound") == "Dutch"
+    assert settings_of(admin).preferred_audio_languages == ("nld",)
+    assert link.item.watch_statuses.get().watched
+    tab.keyboard.press("n")
+    tab.get_by_role("heading", name="Episode 3").wait_for()
+    until_video(tab, "Math.round(v.duration) === 10")
+
+
+def test_reload_back_and_an_older_tab_keep_the_newest_position(visit, tab, admin, tmp_path):
+    media.write_bytes(tmp_path / "Clip (2020).mkv", clip(sounds=(), seconds=200))
+    scan(tmp_path, "movie")
+    film = item(kind="movie")
+
+    def stop_at(seconds):
+        until_video(tab, "v.currentTime > 0.5")
+        tab.locator("video").evaluate(f"v => (v.pause(), v.currentTime = {seconds})")
+        wait_until(lambda: tab.title() and position_ms() == seconds * 1000, 20)
+
+    def position_ms():
+        return (point := resume_points(admin, [film.pk]).get(film.pk)) and point.position_ms
+
+    visit(f"/items/{film.pk}/play?restart")
+    stop_at(100)
+    tab.reload()
+    until_video(tab, "v.currentTime >= 100")
+    stop_at(20)
+    tab.get_by_role("link", name="Clip").click()
+    tab.locator(".hero").wait_for()
+    tab.go_back()
+    until_video(tab, "v.currentTime >= 20 && v.currentTime < 50")
+    stop_at(30)
+    save_position(admin, film.pk, 120_000)
+    tab.keyboard.press("Space")
+    until_video(tab, "v.currentTime >= 120")
+    assert position_ms() >= 120_000
+
+
+def test_a_cue_track_plays_as_a_file_of_its_own(visit, tab, tmp_path):
+    media.write_audio(tmp_path / "Band/Live/all.flac", seconds=9)
+    tracks = (f'TRACK 0{n} AUDIO\nTITLE "T{n}"\nINDEX 01 00:0{3 * n - 3}:00\n' for n in (1, 2, 3))
+    (tmp_path / "Band/Live/all.cue").write_text(f'FILE "all.flac" WAVE\n{"".join(tracks)}')
+    scan(tmp_path, "music")
+    visit(f"/items/{(second := item(title='T2')).pk}")
+    tab.get_by_role("link", name="Play", exact=True).click()
+    tab.locator("#bar").get_by_role("link", name="T3").wait_for()
+    assert wait_until(lambda: second.watch_statuses.filter(progress_ms=3000, watched=True), 20)
+
+
+ORIGINALS = {
+    "the picture is copied beside converted sound": ("libx264", "eac3", True),
+    "what the browser cannot show is no original": ("mpeg2video", "mp2", False),
+}
+
+
+@pytest.mark.parametrize(("video", "sound", "is_copied"), ORIGINALS.values(), ids=ORIGINALS)
+def test_original_is_played_where_it_can_be(visit, tab, tmp_path, video, sound, is_copied):
+    media.write_bytes(tmp_path / "Clip (2020).mkv", clip(video=video, sounds=(sound,)))
+    scan(tmp_path, "movie")
+    asked = []
+    tab.on("request", lambda request: asked.append(request.url))
+    visit(reverse("play", args=[item(kind="movie").pk]))
+    tab.wait_for_function("() => document.querySelector('video').currentTime > 0.5")
+    segments = [url for url in asked if "seg_video" in url]
+    assert {"_copy_" in url for url in segments} == {is_copied}
+    assert any("seg_audio_1_" in url and "_copy" not in url for url in asked)
+    assert ("Original" in tab.locator("#quality").text_content()) is is_copied
+
+
+def test_version_that_the_browser_plays_is_the_default(visit, tab, tmp_path):
+    for label, video in (("A", "mpeg2video"), ("B", "libx264")):
+        media.write_bytes(tmp_path / f"Clip (2020)/Clip (2020) - {label}.mkv", clip(video=video))
+    scan(tmp_path, "movie")
+    for _ in ("before", "after the browser has said what it takes"):
+        visit(reverse("play", args=[item(kind="movie").pk]) + "?restart")
+        cue = json.loads(tab.locator("#cue").text_content())
+        assert File.objects.get(pk=cue["file_id"]).path.endswith("B.mkv")
