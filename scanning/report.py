@@ -138,6 +138,8 @@ class _Page:
         row = naming.as_json(naming.interpret(self._library_type, legible(file.path)))
         if file.role == FileRole.IGNORED:
             row = {"type": "ignored"}
+        elif row["type"] != file.role == FileRole.SUBTITLE:  # A .txt file that holds subtitles.
+            row = {"type": file.role}
         elif links and not links[0].is_extra and all(x.item_id in self._items for x in links):
             if row["type"] != file.role == FileRole.EPISODE:  # Its NFO numbers it.
                 season = self._number(self._items[links[0].item_id].parent_id or 0)

@@ -34,7 +34,8 @@ _PLACELESS = Q(
     medium__in=(Medium.VIDEO, Medium.AUDIO),
     cause__in=("library-type", "no-episode-number", "no-show"),
 )
-_USABLE = Q(state=FileState.OK, medium__in=(*ITEM_CLASSES, Medium.SUBTITLE)) | Q(
+_KNOWN = Q(medium__in=(*ITEM_CLASSES, Medium.SUBTITLE)) | Q(role=FileRole.SUBTITLE)
+_USABLE = Q(_KNOWN, state=FileState.OK) | Q(
     _PLACELESS | Q(cause="extension", path__iendswith=".txt"), state=FileState.SKIPPED
 )
 

@@ -10,13 +10,14 @@ from urllib.parse import unquote
 import ebooklib
 from ebooklib.epub import EpubReader
 from ebooklib.utils import parse_string
+from lxml import etree
 
 from ister.media.archives import Archive, ArchiveEntry
 from ister.media.facts import Description, UnreadableError
 from ister.media.formats import Medium, format_of
-from ister.media.markup import decode_xml, mend_xml
+from ister.media.markup import mend_xml, parse_xml
 from ister.media.opf import PackageFields, describe_package
-from ister.media.text import MAX_METADATA_BYTES
+from ister.media.text import MAX_METADATA_BYTES, metadata_text
 
 CONTAINER = "META-INF/container.xml"
 _PICTURE_LINK = re.compile(r"""<(?:\w+:)?(?:img|image)\b[^<>]*?(?:src|href)=["']([^"'<>]+)""")
@@ -56,10 +57,12 @@ class _PackageReader(EpubReader):
         entry = self._archive.find(unquote(name))
         if entry is None:
             raise UnreadableError(_NO_PACKAGE)
+        if (root := parse_xml(self._archive.read(entry, MAX_METADATA_BYTES))) is not None:
+            return bytes(etree.tostring(root))
         return mend_xml(self.text_of(entry))[0].strip().encode()
 
     def text_of(self, entry: ArchiveEntry) -> str:
-        return decode_xml(self._archive.read(entry, MAX_METADATA_BYTES))
+        return metadata_text(self._archive.read(entry, MAX_METADATA_BYTES))
 
     def find(self, path: str, folder: str | None = None) -> ArchiveEntry | None:
         joined = posixpath.join(self.opf_dir if folder is None else folder, path)

@@ -8,7 +8,7 @@ from typing import Any
 from lxml import etree
 
 from ister.media.facts import UnreadableError
-from ister.media.text import clean_text, decode_text, distinct, unix_lines
+from ister.media.text import clean_text, distinct, metadata_text
 
 # Each alternative runs to the end of the text when it is not closed, which keeps this linear.
 _IRREGULAR = re.compile(
@@ -22,33 +22,34 @@ _IRREGULAR = re.compile(
     re.VERBOSE | re.DOTALL | re.IGNORECASE,
 )
 _FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_LEGACY_DECLARATION = re.compile(
-    rb"""\s*<\?xml [^<>]{0,80}? encoding \s*=\s* ["'] (?:x-)?
-        ((?:iso|latin|windows|cp|ibm|mac|koi|gb|big5|euc|shift|sjis|ks|tis)[\w-]{0,20})""",
-    re.VERBOSE | re.IGNORECASE,
-)
-# What Windows writes under these names.
-_SUPERSETS = {"iso-8859-1": "cp1252", "gb2312": "gb18030", "shift_jis": "cp932", "euc-kr": "cp949"}
+_WINDOWS_LETTERS = re.compile("[\x80-\x9f]")  # As they come out if declared as ISO 8859-1.
 _BLOCKS = ("p", "div", "br", "li", "tr", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote")
 
 
-def decode_xml(data: bytes) -> str:
-    """Return the text of an XML file in the encoding that it declares.
-
-    Editors save as UTF-8 and leave the declaration, so what is valid UTF-8 is taken as that.
-    """
-    declared = _LEGACY_DECLARATION.match(data)
-    if declared and data.decode(errors="ignore").encode() != data:
-        name = declared[1].decode().lower()
-        with suppress(LookupError, UnicodeError):
-            data = data.decode(_SUPERSETS.get(name, name)).encode()
-    return unix_lines(decode_text(data)).replace("\0", "")
+def parse_xml(data: bytes) -> Any:
+    """Return the top element of a well-formed file, or None if it has to be mended as text."""
+    # Editors save as UTF-8 and leave an older declaration.
+    for encoding in ("utf-8", None):
+        parser = etree.XMLParser(
+            encoding=encoding, resolve_entities=False, remove_comments=True, remove_pis=True
+        )
+        with suppress(etree.XMLSyntaxError):
+            root: Any = etree.fromstring(data, parser)
+            for line_break in root.iter("{*}br", "{*}BR"):
+                line_break.text = "\n"
+            has_entities = next(root.iter(etree.Entity), None) is not None
+            is_garbled = not encoding and _WINDOWS_LETTERS.search("".join(root.itertext()))
+            return None if has_entities or is_garbled else root
+    return None
 
 
 def parse_root(data: bytes, name: str, what: str) -> tuple[Any, str | None]:
     """Return the top element of a file, and a warning if it had to be mended."""
-    mended, warning = mend_xml(decode_xml(data))
-    for root in parse_elements(mended, what):
+    roots, warning = [parse_xml(data)], None
+    if roots[0] is None:
+        mended, warning = mend_xml(metadata_text(data))
+        roots = parse_elements(mended, what)
+    for root in roots:
         if name_of(root) == name.lower():
             return root, warning
     raise UnreadableError(f"{what} has no {name} element. Have its program write it again.")

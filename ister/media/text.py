@@ -12,7 +12,7 @@ from ister.media.streams import MIB, read_whole
 
 MAX_METADATA_BYTES = 8 * MIB
 
-_OLDER_ENCODINGS = ("iso8859-2", "iso8859-5", "iso8859-6", "iso8859-7", "cp866")
+_OLDER_ENCODINGS = (*(f"iso8859-{part}" for part in (2, 5, 6, 7, 15)), "cp866")
 # Added to Windows-1252's confidence: a word or two fit many encodings, and it is the commonest.
 _CP1252_BONUS = 0.025
 _TAG_BONUS = 0.008  # Lower, since only tags that look foreign reach the detector.
@@ -88,7 +88,11 @@ def unix_lines(text: str) -> str:
 
 def read_metadata_text(stream: BinaryIO, what: str) -> str:
     """Return the text of a small file that describes media. `what` names it in a refusal."""
-    return unix_lines(decode_text(read_whole(stream, MAX_METADATA_BYTES, what))).replace("\0", "")
+    return metadata_text(read_whole(stream, MAX_METADATA_BYTES, what))
+
+
+def metadata_text(data: bytes) -> str:
+    return unix_lines(decode_text(data)).replace("\0", "")
 
 
 def clean_text(text: str | None) -> str | None:

@@ -22,7 +22,7 @@ _REMEDIES = {
     "avif jxl cr2 cr3 nef arw dng orf raf rw2 psd": "Add a copy as JPEG or PNG.",
     "tbn": "To use this picture, add a copy with the extension .jpg.",
     "ttml dfxp usf stl scc": "To use these subtitles, add a copy as SRT.",
-    "txt": "Notes can stay as they are. If it holds subtitles, rename it to .srt or .sub.",
+    "txt": "Notes can stay as they are. It is used if it holds subtitles and has a video's name.",
     "xspf wpl asx": "To use this playlist, add a copy as M3U.",
     "cbt cba": "Repack it as CBZ.",
 }

@@ -45,7 +45,8 @@ _HALF_EPISODE = re.compile(r"\.5(?![^\W_])")
 _FIRST_YEAR = 1880  # A season with a higher number is a year.
 _NO_NUMBER = Ignored(
     "no-episode-number",
-    'The name has no episode number or date. Add one, as in "Show/Season 01/Show S01E02.mkv", '
+    "The name has no episode number or date, so it is skipped unless an NFO of the same name "
+    'numbers it. Add a number, as in "Show/Season 01/Show S01E02.mkv", '
     "or move the file to an Extras folder or a movie library.",
 )
 _NO_SHOW = Ignored(

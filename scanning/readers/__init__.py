@@ -27,7 +27,11 @@ _BY_MEDIUM = {
     Medium.SUBTITLE: "sidecars.read_subtitles",
     Medium.DOCUMENT: "documents.read_document",
 }
-_BY_SUBTITLE_EXTENSION = {"sup": "sidecars.read_pgs", "idx": "sidecars.read_vobsub_index"}
+_BY_SUBTITLE_EXTENSION = {
+    "sup": "sidecars.read_pgs",
+    "idx": "sidecars.read_vobsub_index",
+    "txt": "sidecars.read_text",
+}
 _BY_SIDE_FILE = {
     "opf": "side_files.read_opf",
     "metadata.json": "side_files.read_audiobookshelf",

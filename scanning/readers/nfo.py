@@ -14,13 +14,13 @@ from ister.media.languages import language_code
 from ister.media.markup import (
     Children,
     attributes_of,
-    decode_xml,
     mend_xml,
     name_of,
     parse_elements,
+    parse_xml,
 )
 from ister.media.streams import read_whole
-from ister.media.text import MAX_METADATA_BYTES, clean_text, distinct
+from ister.media.text import MAX_METADATA_BYTES, clean_text, distinct, metadata_text
 from ister.media.values import (
     details_of,
     parse_count,
@@ -71,7 +71,16 @@ _DATES = ("premiered", "aired", "releasedate", "published", "born", "formed", "y
 
 
 def read_nfo(stream: BinaryIO) -> Facts:
-    text = decode_xml(read_whole(stream, MAX_METADATA_BYTES, "The NFO file"))
+    data = read_whole(stream, MAX_METADATA_BYTES, "The NFO file")
+    root = parse_xml(data)
+    if root is None or name_of(root) not in _SUBJECTS or not len(root):
+        return _read_as_text(metadata_text(data))
+    description, warning = _describe(root)
+    return Facts(format="nfo", descriptions=(description,), warning=warning)
+
+
+def _read_as_text(text: str) -> Facts:
+    """Read an NFO that is not one XML element: a stack of them, links, or XML with faults."""
     mended, _ = mend_xml(text)
     root = _ROOT.search(mended)
     if root is None:

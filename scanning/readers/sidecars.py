@@ -35,6 +35,14 @@ def read_subtitles(stream: BinaryIO) -> Facts:
         return Facts(format=parse_subtitles(stream.read()).format)
 
 
+def read_text(stream: BinaryIO) -> Facts:
+    """Read a .txt file beside a video. Without a format, it holds notes and not subtitles."""
+    try:
+        return read_subtitles(stream)
+    except UnreadableError:
+        return Facts()
+
+
 def read_pgs(stream: BinaryIO) -> Facts:
     if stream.read(2) != b"PG":
         raise UnreadableError("The file holds no Blu-ray subtitles. Extract them again.")

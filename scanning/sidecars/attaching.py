@@ -4,15 +4,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ister.catalog.changes import Change, changing
-from ister.catalog.kinds import FileState, Origin
+from ister.catalog.kinds import FileRole, FileState, Origin
 from ister.catalog.models import Directory, File, Folder, Image, ItemFile, Stream
 from ister.catalog.models.files import decode_facts
 from ister.db import bulk
 from ister.jobs.run import Run
 from ister.media.facts import Facts
+from ister.media.formats import extension_of
 from ister.storage.names import legible
 from scanning import naming
-from scanning.naming.meanings import Artwork, Extra, Meaning, Nfo, TrackFile
+from scanning.naming.meanings import Artwork, Extra, Ignored, Meaning, Nfo, TrackFile
 from scanning.register.side_files import rank_of
 from scanning.sidecars import tracks
 from scanning.sidecars.descriptions import Said, write_said
@@ -88,8 +89,22 @@ def _attach_in(change: Change, directory: Directory, group_paths: set[str]) -> N
     groups = load_groups(directory, relevant)
     present = [row for row in rows if row[3] == FileState.OK]
     found, notes = _Attachments(tracks.Tracks(row[0] for row in present)), []
+    skipped = []
     for path, pk, folder_id, _, cause, reason, facts_json in present:
         meaning, facts = naming.interpret(library_type, legible(path)), decode_facts(facts_json)
+        if isinstance(meaning, Ignored) and extension_of(path) == "txt":
+            if not facts.format:
+                skipped.append(
+                    (
+                        FileRole.IGNORED.value,
+                        FileState.SKIPPED.value,
+                        meaning.cause,
+                        meaning.reason,
+                        pk,
+                    )
+                )
+                continue
+            meaning = naming.interpret(library_type, f"{legible(path)[:-3]}srt")
         if found.tracks.lacks_other_half(path, facts):
             problem = _HALF_REASON
         else:
@@ -98,6 +113,7 @@ def _attach_in(change: Change, directory: Directory, group_paths: set[str]) -> N
         if cause in ("", UNATTACHED) and reason != problem:
             notes.append((problem and UNATTACHED, problem, pk))
     bulk.update(File, ("cause", "reason"), notes)
+    bulk.update(File, ("role", "state", "cause", "reason"), skipped)
     _write(change, found, rows)
 
 

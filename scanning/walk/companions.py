@@ -10,16 +10,18 @@ from ister.catalog.identity import normalize
 from ister.media.facts import UnreadableError
 from ister.media.formats import Medium, extension_of, format_of
 from ister.net import urls
-from ister.storage.base import FOLDER_KINDS, Entry, Storage
+from ister.net.errors import StatusError, TooLargeError
+from ister.storage.base import FOLDER_KINDS, Entry, Storage, StorageKind
 from ister.storage.names import join, legible
 from ister.storage.source import Source, open_storage
 
 _PICTURE_SUFFIXES = ("", "-poster", "-cover", "-thumb", "-fanart")
+_TEXTS = ("nfo", "lrc", "txt")
 _LISTED_MEDIA = (Medium.VIDEO, Medium.AUDIO, Medium.IMAGE, Medium.SUBTITLE, Medium.PLAYLIST)
 
 
 def lister(storage: Storage) -> Callable[[str], list[Entry]]:
-    """Return what lists a local single file's folder, and those below, with nothing else in it."""
+    """Return what lists a single file's folder, and those below, with nothing else in it."""
     chosen = _Companions(storage)
     chosen.add("", storage.list("")[0])
     return lambda folder: list(chosen.by_folder.get(folder, {}).values())
@@ -28,6 +30,7 @@ def lister(storage: Storage) -> Callable[[str], list[Entry]]:
 class _Companions:
     def __init__(self, storage: Storage) -> None:
         self._root = posixpath.dirname(storage.spec.location)
+        self._is_local = storage.spec.kind == StorageKind.LOCAL
         self._spec = replace(storage.spec, location=self._root, single_file=False)
         # What another library holds stays there, where it may be closed.
         others = (f"{root}/" for root in storage.spec.link_roots)
@@ -43,7 +46,7 @@ class _Companions:
             if entry.name not in held:
                 held[entry.name] = entry
                 medium = None if entry.kind in FOLDER_KINDS else format_of(entry.name).medium
-                if medium is Medium.PLAYLIST:
+                if medium is Medium.PLAYLIST and self._is_local:
                     pending += self._listed_in(folder, entry)
                 elif medium in (Medium.VIDEO, Medium.AUDIO):
                     pending += [(folder, one) for one in self._sidecars_of(folder, entry.name)]
@@ -51,7 +54,8 @@ class _Companions:
     def _list_by_stem(self, folder: str) -> dict[str, list[Entry]]:
         """Return a folder's entries under their names, and under each part before a dot."""
         found: dict[str, list[Entry]] = {}
-        with suppress(PermissionError):
+        # A server may hand out a file and refuse to list its folder.
+        with suppress(PermissionError, StatusError, TooLargeError):
             for entry in open_storage(self._spec).list(folder):
                 parts = _key(entry.name).split(".")
                 for count in range(len(parts)):
@@ -64,7 +68,7 @@ class _Companions:
             for entry in beside.get(stem + suffix, ()):
                 medium = format_of(entry.name).medium
                 is_namesake = _key(entry.name).rpartition(".")[0] == stem + suffix
-                describes = medium is Medium.IMAGE or extension_of(entry.name) in ("nfo", "lrc")
+                describes = medium is Medium.IMAGE or extension_of(entry.name) in _TEXTS
                 if medium is Medium.SUBTITLE or (is_namesake and describes):
                     yield entry
 

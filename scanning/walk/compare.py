@@ -1,13 +1,14 @@
 """What a listing means, and how it differs from the stored rows."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from ister.catalog.identity import stem_key
 from ister.catalog.kinds import FileRole, FileState, LibraryType
-from ister.media.formats import extension_of
+from ister.media.formats import Medium, extension_of, format_of
 from ister.storage.base import FOLDER_KINDS, Entry, EntryKind
 from ister.storage.names import join, legible
 from scanning import naming
@@ -76,6 +77,9 @@ def listed_files(
     """Interpret a listing, but for good files that are `understood` and unchanged."""
     prefix = join(folder, "")
     nfo_stems = cache(lambda: {stem_key(e.name) for e in entries if extension_of(e.name) == "nfo"})
+    video_stems = cache(
+        lambda: {stem_key(e.name) for e in entries if format_of(e.name).medium is Medium.VIDEO}
+    )
     for entry in entries:
         path = prefix + entry.name
         is_plain = entry.kind is _FILE and (entry.size > 0 or not sizes_known)
@@ -96,6 +100,8 @@ def listed_files(
         role = meaning.role
         if _lacks_number(meaning) and stem_key(entry.name) in nfo_stems():
             role = FileRole.EPISODE  # `register` sees whether its NFO has one.
+        elif isinstance(meaning, Ignored) and _may_be_subtitles(meaning, entry, video_stems):
+            role = FileRole.SUBTITLE  # `sidecars` sees whether it holds any.
         elif isinstance(meaning, Ignored):
             yield sight_skipped(path, entry, meaning)
             continue
@@ -107,6 +113,14 @@ def _lacks_number(meaning: Meaning) -> bool:
     if isinstance(meaning, Ignored):
         return meaning.cause == "no-episode-number"
     return isinstance(meaning, Extra) and meaning.category == "special"
+
+
+def _may_be_subtitles(why: Ignored, entry: Entry, video_stems: Callable[[], set[str]]) -> bool:
+    """Say whether it is a .txt file with a video's name, and maybe a language after that."""
+    if why.cause != "extension" or extension_of(entry.name) != "txt" or not entry.size:
+        return False
+    stems = accumulate(stem_key(entry.name).split("."), "{}.{}".format)
+    return not video_stems().isdisjoint(stems)
 
 
 def _is_link_to_no_file(entry: Entry) -> bool:

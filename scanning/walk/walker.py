@@ -150,7 +150,7 @@ class _Walker:
 
     def _lister(self, path: str, deep: bool) -> Callable[[str], list[Entry]]:
         """All of a tree is visited in a row, so a remote storage may list it in one go."""
-        if self._directory.single_file and self._storage.spec.kind == StorageKind.LOCAL:
+        if self._directory.single_file and self._storage.spec.kind != StorageKind.WEB:
             self._tree_lister = self._tree_lister or companions.lister(self._storage)
             return self._tree_lister
         if not deep:

@@ -200,3 +200,12 @@ def test_keys_in_a_location_and_unknown_connections_are_refused():
         parse_location("s3://key:secret@host/bucket")
     with pytest.raises(IsterError, match=r"Add \[s3.nas\]"):
         run("library", "add", "Films", "s3://media", "--type", "movie", "--connection", "nas")
+
+
+def test_a_single_object_gets_its_sidecars(bucket, tmp_path):
+    for stem in ("clip", "other"):
+        media.write_video(tmp_path / f"{stem}.mp4")
+        media.write_picture(tmp_path / f"{stem}.jpg")
+    bucket.put_folder(tmp_path, "v/")
+    run("scan", f"{bucket.url}/v/clip.mp4", "--type", "movie", "--quick")
+    assert (sorted(files()), Image.objects.count()) == (["clip.jpg", "clip.mp4"], 1)

@@ -134,9 +134,15 @@ DECLARED = [
 
 @pytest.mark.parametrize(("encoding", "title"), DECLARED)
 def test_a_declared_encoding_counts_unless_the_file_was_saved_as_utf8(encoding, title):
-    text = f'<?xml version="1.0" encoding="{encoding}"?><movie><title>{title} & I</title></movie>'
-    for data in (text.encode(encoding), text.encode()):
-        assert nfo(data).descriptions[0].title == f"{title} & I"
+    head = f'<?xml version="1.0" encoding="{encoding}"?><movie><title>{title}'
+    for text in (f"{head} &amp; I</title></movie>", f"{head} & I</title></movie>"):
+        for data in (text.encode(encoding), text.encode()):
+            assert nfo(data).descriptions[0].title == f"{title} & I"
+
+
+def test_windows_letters_under_a_latin_1_declaration():
+    text = '<?xml version="1.0" encoding="ISO-8859-1"?><movie><title>L’été</title></movie>'
+    assert nfo(text.encode("cp1252")).descriptions[0].title == "L’été"
 
 
 FACTS = {

@@ -128,3 +128,21 @@ def test_the_api_and_the_page_show_what_a_track_is(root, user):
     }
     page = Visitor(user).client.get(reverse("item", args=[Item.objects.get().pk]))
     assert "por-BR · Signs · default" in page.text
+
+
+def test_a_text_file_with_a_videos_name_is_used_if_it_holds_subtitles(root):
+    write_video(root / "Tide (2001).mkv")
+    for name in ("Tide (2001).pl.txt", "Other.txt"):
+        write_bytes(root / name, "[0][9]Cześć\n[10][19]Pa\n".encode("cp1250"))
+    write_bytes(root / "Tide (2001).txt", b"Ripped from my own disc.")
+    for n in range(2):
+        write_video(root / f"Film {n}.mkv")  # So that the folder is compared again.
+        scan(root, "movie")
+        rows = {path: row for path, row in files().items() if path.endswith(".txt")}
+        assert {path: (row["type"], row["state"]) for path, row in rows.items()} == {
+            "Other.txt": ("ignored", "skipped"),
+            "Tide (2001).pl.txt": ("subtitle", "ok"),
+            "Tide (2001).txt": ("ignored", "skipped"),
+        }
+        streams = files()["Tide (2001).mkv"]["streams"]
+        assert [stream["language"] for stream in streams if stream["external"]] == ["pol"]

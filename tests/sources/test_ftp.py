@@ -6,12 +6,13 @@ import pytest
 
 from ister.catalog.models import File, Line
 from ister.catalog.sources import source_of
+from ister.errors import IsterError
 from ister.storage.base import StorageKind, StorageSpec
 from ister.storage.ftp import FtpStorage
 from scanning.playlists.playback import payload_of
 from tests.sources.browsing import content
 from tests.support.catalog import files, run
-from tests.support.media import write_audio, write_bytes
+from tests.support.media import write_audio, write_bytes, write_video
 from tests.support.stand_ins import ftp_stand_in, write_certificate
 
 pytestmark = pytest.mark.django_db
@@ -72,3 +73,15 @@ def test_remote_file_reads_like_a_local_one(tmp_path):
                 start, length = chance.randrange(len(data)), chance.randrange(400_000)
                 file.seek(start)
                 assert file.read(length) == data[start : start + length]
+
+
+def test_a_single_file_gets_its_sidecars_and_a_dead_server_fails_the_scan(tmp_path):
+    for stem in ("a clip", "other"):
+        write_video(tmp_path / f"v/{stem}.mp4")
+        write_bytes(tmp_path / f"v/{stem}.en.srt", b"1\n00:00:00,000 --> 00:00:01,000\nHi\n")
+    with ftp_stand_in(tmp_path) as url:
+        run("scan", f"{url}/v/a clip.mp4", "--type", "movie", "--quick")
+    with pytest.raises(IsterError, match="No source could be read"):
+        run("scan", "--quick")
+    assert sorted(files()) == ["a clip.en.srt", "a clip.mp4"]
+    assert files()["a clip.mp4"]["streams"][-1]["external"]

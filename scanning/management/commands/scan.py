@@ -16,6 +16,7 @@ from ister.jobs import decoders
 from ister.jobs.foreground import drive
 from ister.jobs.stage import Lane, first_stage, stages
 from ister.jobs.todo import pending_jobs
+from ister.storage.base import StorageKind
 from scanning import report
 from scanning.add_location import Adopted, add_location
 from scanning.scans import request_scan
@@ -76,6 +77,8 @@ class Command(IsterCommand):
                 raise IsterError(f"The scan did not finish: {job.error}. Run it again to go on.")
         if not options["json"]:
             self._print(summary)
+            if summary["problems"] and _reached_nothing(list(directories.values())):
+                raise IsterError("No source could be read. Check its server and its address.")
 
     def _print(self, summary: dict[str, Any]) -> None:
         for library in summary["libraries"]:
@@ -107,6 +110,16 @@ def _targets(locations: list[str], library_type: str | None, name: str | None) -
     if not directories:
         raise IsterError("There is nothing to scan on this node. Name a folder: ister scan ~/Media")
     return [Adopted(directory) for directory in directories]
+
+
+def _reached_nothing(directories: list[Directory]) -> bool:
+    """Say whether all are remote and failed. An unplugged disk is no fault."""
+    failed = Directory.objects.exclude(error="").values_list("pk", flat=True)
+    return all(
+        one.kind != StorageKind.LOCAL
+        and (one.pk in failed or (one.single_file and report.unavailable_folders([one])))
+        for one in directories
+    )
 
 
 def _summary(directories: list[Directory], seconds: float) -> dict[str, Any]:
