@@ -30,6 +30,10 @@ def set_password(user: User, password: str) -> None:
         _end_sign_ins(user)
 
 
+def has_tokens(user: User) -> bool:
+    return user.api_tokens.exists() or app_passwords.in_use().filter(user=user).exists()
+
+
 def end_tokens(user: User) -> None:
     """Revoke all the user's API tokens and app passwords."""
     user.api_tokens.all().delete()

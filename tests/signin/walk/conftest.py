@@ -1,12 +1,14 @@
 """The world that both walks cross."""
 
 import pytest
+from django.db import connection
 
 from ister.net.errors import RefusedError
 from tests.signin.walk.world import World
 
 
-@pytest.fixture(params=["closed", "limits"])
+# A walk is slow, and the queries of "limits" include those of "closed".
+@pytest.fixture(params=["closed", "limits"] if connection.vendor == "sqlite" else ["limits"])
 def world(request, db, tmp_path, monkeypatch):
     def refuse(_):
         raise RefusedError("The walk calls every field, and none may fetch anything")

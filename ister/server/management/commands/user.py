@@ -8,7 +8,7 @@ from typing import Any
 from django.db import transaction
 
 from ister.accounts import grants, users
-from ister.accounts.app_passwords import create_app_password, in_use
+from ister.accounts.app_passwords import create_app_password
 from ister.accounts.models import User
 from ister.accounts.tokens import create_api_token
 from ister.accounts.visibility import visible_libraries
@@ -75,7 +75,7 @@ class Command(IsterCommand):
             self.stdout.write(f"Set the password of {user.name}.")
             if options["end_tokens"]:
                 users.end_tokens(user)
-            elif user.api_tokens.exists() or in_use().filter(user=user).exists():
+            elif users.has_tokens(user):
                 self.stdout.write("Their API tokens and app passwords stay: see --end-tokens.")
         elif action == "token":
             self.stdout.write(create_api_token(users.user_named(options["name"]), "command line"))
