@@ -7,6 +7,7 @@ from operator import attrgetter
 from urllib.parse import unquote
 
 from django.db import transaction
+from django.db.models import Q
 
 from ister.catalog.changes import changing
 from ister.catalog.kinds import DirectoryPurpose, FileState, LibraryType
@@ -163,6 +164,7 @@ def _library(name: str, library_type: str, location: Location) -> Library:
             )
         return library
     formers = [*former_libraries(location), *filter(None, [library])]
+    is_wider = library is None and not _was_in_a_library(location)
     if library is not None and library.type != library_type:
         _save(library, name=f"{name} (removed {library.pk})")
         library = None
@@ -170,21 +172,33 @@ def _library(name: str, library_type: str, location: Location) -> Library:
     returning = (old for old in removed if location.text in old.former_locations)
     library = library or next(returning, None)
     library = library or Library.objects.create(name=name, type=library_type)
-    _inherit_access(library, formers)
+    _inherit_access(library, formers, is_wider=is_wider)
     _save(library, name=name, removed=False)
     return library
 
 
-def _inherit_access(library: Library, formers: list[Library]) -> None:
+def _inherit_access(library: Library, formers: list[Library], *, is_wider: bool) -> None:
     """Open a new or returning library to nobody who did not see all that it is made from."""
-    closed = [former for former in formers if not former.visible_to_all]
-    if granted := [set(f.grants.values_list("user", flat=True)) for f in closed or formers]:
-        users = set.intersection(*granted)
-        library.grants.exclude(user__in=users).delete()
-        for user_id in users:
-            LibraryGrant.objects.get_or_create(user_id=user_id, library=library)
-    if closed:
+    grants = LibraryGrant.objects.filter(library__in=[] if is_wider else formers)
+    for former in formers:
+        saw_it = Q(user__in=former.grants.values("user"))
+        if former.visible_to_all:
+            saw_it |= Q(user__only_granted=False)
+        grants = grants.filter(saw_it)
+        if former.type != library.type:  # The ratings that hid a part of it may no longer count.
+            grants = grants.filter(user__max_age=None)
+    users = set(grants.values_list("user", flat=True))
+    library.grants.exclude(user__in=users).delete()
+    for user_id in users:
+        LibraryGrant.objects.get_or_create(user_id=user_id, library=library)
+    if not all(former.visible_to_all for former in formers):
         _save(library, visible_to_all=False)
+
+
+def _was_in_a_library(location: Location) -> bool:
+    wanted = _resolved(location)
+    places = (place for _, _, place in _former_locations(location.kind))
+    return any(place.text == wanted.text or place.contains(wanted) for place in places)
 
 
 def _former_locations(kind: StorageKind) -> list[tuple[Library, str, Location]]:

@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from ister.accounts import grants
 from ister.catalog.kinds import Origin
 from ister.catalog.models import (
     Directory,
@@ -284,6 +285,19 @@ def test_what_was_closed_returns_closed_with_its_grants(media, user, order, kind
     for place in order:
         library = scan(media / place, kind).library
         assert (library.visible_to_all, library.grants.get().user) == (False, user)
+
+
+def test_a_grant_does_not_return_where_it_would_show_more(media, user):
+    run("library", "remove", "Movies")
+    write_video(media / "Private/Saw (2004).mkv")
+    run("scan", media, "--type", "movie", "--library", "All", "--quick")
+    assert not Library.objects.get().grants.exists()
+
+
+def test_a_grant_does_not_return_without_the_ratings_of_an_age_limit(media, user):
+    grants.set_max_age(user, 6)
+    run("library", "remove", "Movies")
+    assert not scan(media / "Movies", "folder").library.grants.exists()
 
 
 def test_only_days_that_a_scan_saw_count_against_a_missing_file(shows, monkeypatch):
