@@ -1,5 +1,8 @@
 """What the pages call the catalog's codes."""
 
+from ister import config
+from ister.catalog.age_ratings import least_age
+from ister.catalog.config import RatingsConfig
 from ister.catalog.kinds import KINDS, LOCAL_SOURCE, USER_SOURCE, Origin
 
 _PLURALS = {"series": "series", "person": "people", "library": "libraries"}
@@ -71,6 +74,14 @@ def length(duration_ms: float) -> str:
         return f"{round(duration_ms / 1000)} s"
     hours, minutes = divmod(round(duration_ms / 60_000), 60)
     return f"{hours} h {minutes} min" if hours else f"{minutes} min"
+
+
+def age_meaning(rating: str) -> str:
+    """Say what age limits make of a rating."""
+    age = least_age(rating, config.read(RatingsConfig).metadata_country)
+    if age is None:
+        return "Age limits count it as unrated: give an age, or a rating such as PG-13 or FSK 12."
+    return f"Age limits count {rating} as age {age}."
 
 
 def source_label(source: str) -> str:

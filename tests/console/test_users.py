@@ -31,7 +31,7 @@ def test_a_user_is_added_with_limits_and_their_page_lists_what_they_see(owner, f
     salt = f"/items/{item(title='Salt').pk}"
     assert "no such item" in tim.open(salt)
     owner.open(f"{salt}/edit")
-    owner.press("Save", age_rating="G")
+    assert "count G as age 0" in owner.press("Save", age_rating="G")
     assert "Salt" in tim.open(salt)
     owner.open(page)
     assert seen(owner) == ["Films", "1 of 2 titles"]

@@ -289,6 +289,7 @@ def test_what_was_closed_returns_closed_with_its_grants(media, user, order, kind
 
 def test_a_grant_does_not_return_where_it_would_show_more(media, user):
     run("library", "remove", "Movies")
+    run("library", "remove", "Music")
     write_video(media / "Private/Saw (2004).mkv")
     run("scan", media, "--type", "movie", "--library", "All", "--quick")
     assert not Library.objects.get().grants.exists()

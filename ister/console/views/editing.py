@@ -45,6 +45,7 @@ def edit(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
             form.fields[name].help_text = "Yours. Empty it to go back to the automatic one."
         elif field.value == shown[name]:
             form.fields[name].help_text = f"From {words.source_label(field.source)}."
+    form.fields["age_rating"].help_text += f" {words.age_meaning(shown.get('age_rating', ''))}"
     if form.is_valid():
         with errors_on(form):
             # Browsers send line ends as CRLF. What was left alone must not become an admin's.
@@ -53,7 +54,10 @@ def edit(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
                 n: text for n, text in typed.items() if text.split() != shown.get(n, "").split()
             }
             editing.edit_fields(item, changes)
-            return done(request, "Saved. No refresh changes what you wrote.", "item", item.pk)
+            notice = "Saved. No refresh changes what you wrote."
+            if changes.get("age_rating"):
+                notice += f" {words.age_meaning(changes['age_rating'])}"
+            return done(request, notice, "item", item.pk)
     return show(request, "edit", item=item, library=item.library, form=form)
 
 
