@@ -3,7 +3,7 @@
 The inputs are made in FOLDER once. Ister's time starts with an empty cache, and includes the
 master playlist, the media playlist and the transfer. Each figure is the median of its runs.
 
-The three targets run alone with `--only hdr-cpu sound-cpu remux-anywhere`.
+The targets run alone with `--only hdr-cpu hdr-saturated sound-cpu remux-anywhere`.
 """
 
 import math
@@ -15,6 +15,7 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import PIPE, Popen
 
 import av
 import numpy as np
@@ -34,8 +35,16 @@ from tests.support.installation import Installation, wait_until
 FILM_S = 41 * 60
 MINUTE_40 = 40 * 60
 COMPARED_FRAMES = 12
+SEGMENT_FRAMES = 96
 
 _NOISY = "-f lavfi -i anoisesrc=c=pink:r=48000:d=10"
+_HDR_2160P = (
+    "-f lavfi -i testsrc2=s=960x540:r=24:d=1 -vf hue=s={saturation},format=gbrp,"
+    "setparams=color_primaries=bt709:color_trc=bt709,zscale=p=2020:t=smpte2084:m=2020_ncl:npl=400,"
+    "format=yuv420p10le,scale=3840:2160,noise=alls=3:allf=t -c:v libx265 -preset ultrafast "
+    "-b:v 20M -pix_fmt yuv420p10le -color_trc smpte2084 -color_primaries bt2020 "
+    "-colorspace bt2020nc"
+)
 # Ten seconds with one keyframe, repeated to the length of a film.
 CLIPS = {
     "film.mkv": f"-f lavfi -i testsrc2=s=1920x1080:r=24:d=10 {_NOISY} -vf noise=alls=6 "
@@ -43,16 +52,12 @@ CLIPS = {
     "hdr.mkv": "-f lavfi -i testsrc2=s=1920x1080:r=24:d=2 -c:v libx265 -preset ultrafast -b:v 1M "
     "-pix_fmt yuv420p10le -color_trc smpte2084 -color_primaries bt2020 -colorspace bt2020nc",
     "book.mp3": f"{_NOISY} -ac 2 -b:a 128k",
-    # At full saturation it lies on the gamut's edge, where a table is too coarse a reference.
-    "hdr-2160p.mkv": "-f lavfi -i testsrc2=s=960x540:r=24:d=1 -vf hue=s=0.5,format=gbrp,"
-    "setparams=color_primaries=bt709:color_trc=bt709,zscale=p=2020:t=smpte2084:m=2020_ncl:npl=400,"
-    "format=yuv420p10le,scale=3840:2160,noise=alls=3:allf=t -c:v libx265 -preset ultrafast "
-    "-b:v 20M -pix_fmt yuv420p10le -color_trc smpte2084 -color_primaries bt2020 "
-    "-colorspace bt2020nc",
+    "hdr-2160p.mkv": _HDR_2160P.format(saturation=0.5),
+    "hdr-saturated.mkv": _HDR_2160P.format(saturation=1),
 }
 CLIPS["scene.mkv"] = CLIPS["film.mkv"]
 # CPU time is taken over a whole file, since an encoder reads ahead.
-SHORT_S = {"hdr-2160p.mkv": 8, "scene.mkv": 20}
+SHORT_S = {"hdr-2160p.mkv": 8, "hdr-saturated.mkv": 8, "scene.mkv": 20}
 
 
 def _flags(options: dict[str, str]) -> str:
@@ -166,21 +171,35 @@ def hdr_cpu(bench: Bench) -> None:
     ffmpeg("-i", bench.path, _HDR, theirs)
     theirs_s = sum(os.times()[2:4]) - sum(before[2:4])
     figures = f"{ours_s:.1f} CPU-s; ffmpeg {theirs_s:.1f}: 1/{theirs_s / ours_s:.2f}"
-    print_row("2160p HDR10 to 720p SDR", figures, "1/1.8")
-    # For quality, ffmpeg gets our tone curve as a table. The exact picture is mapped at full size.
-    mapping = _mapping_by_table(bench.scratch / "table.cube")
-    ffmpeg("-t 4 -i", bench.path, f"{_VIDEO},{mapping},format=yuv420p", theirs)
-    exactly = f"-vf {mapping}:w=1280:h=720:f=lanczos,format=yuv420p -c:v ffv1"
-    ffmpeg("-i", bench.path, f"-frames:v {COMPARED_FRAMES}", exactly, exact)
+    print_row(f"2160p HDR10 to 720p SDR, {bench.path.name}", figures, "1/1.8")
+    # For quality, ffmpeg's chain gets our tone curve. The exact picture is mapped at full size.
+    to_yuv = "-pix_fmt yuv420p -vf zscale=m=709:r=tv"
+    _map_exactly(bench.path, (1280, 720), SEGMENT_FRAMES, f"{_X264} {to_yuv}", theirs)
+    exactly = f"-c:v ffv1 {to_yuv}:w=1280:h=720:f=lanczos"
+    _map_exactly(bench.path, (3840, 2160), COMPARED_FRAMES, exactly, exact)
     figures = f"{_psnr_db(ours, exact):.1f} dB; ffmpeg {_psnr_db(theirs, exact):.1f} dB"
     print_row("Its PSNR against the exact picture", figures, "Equal")
 
 
-def _mapping_by_table(path: Path) -> str:
-    codes = np.indices((65,) * 3).reshape(3, -1)[::-1] * MAX_CODE // 64
-    shown = shown_colours(codes, ColorTrc.SMPTE2084).T
-    np.savetxt(path, shown, "%.4f", header="LUT_3D_SIZE 65", comments="")
-    return f"zscale,format=gbrpf32le,lut3d={path},zscale=m=709:r=tv"
+def _map_exactly(source: Path, size: tuple[int, int], frames: int, coding: str, made: Path) -> None:
+    """Have ffmpeg scale to RGB and encode, with our curve applied to every pixel in between.
+
+    The curve as a table for lut3d would be several levels off in saturated colours.
+    """
+    width, height = size
+    raw = "-f rawvideo -pix_fmt gbrpf32le"
+    reading = f"-frames:v {frames} -vf scale={width}:{height},zscale,format=gbrpf32le {raw} -"
+    writing = f"{raw} -r 24 -s {width}x{height} -i - {coding}"
+    quiet = ["ffmpeg", "-nostdin", "-v", "error", "-y"]
+    with (
+        Popen([*quiet, "-i", str(source), *reading.split()], stdout=PIPE) as decoder,
+        Popen([*quiet, *writing.split(), str(made)], stdin=PIPE) as encoder,
+    ):
+        assert decoder.stdout and encoder.stdin
+        while data := decoder.stdout.read(12 * width * height):
+            rgb = np.frombuffer(data, np.float32).reshape(3, -1)[[2, 0, 1]]
+            shown = shown_colours((rgb * MAX_CODE + 0.5).astype(np.intp), ColorTrc.SMPTE2084)
+            encoder.stdin.write(shown[[1, 2, 0]].tobytes())
 
 
 def _psnr_db(made: Path, exact: Path) -> float:
@@ -208,6 +227,7 @@ def remux_anywhere(bench: Bench) -> None:
 
 TARGETS = {
     "hdr-cpu": ("hdr-2160p.mkv", hdr_cpu),
+    "hdr-saturated": ("hdr-saturated.mkv", hdr_cpu),
     "sound-cpu": ("scene.mkv", sound_cpu),
     "remux-anywhere": ("film.mkv", remux_anywhere),
 }

@@ -60,7 +60,7 @@ def _graph(frame: VideoFrame, size: tuple[int, int]) -> Graph:
     if frame.interlaced_frame:
         steps.append(("yadif", "mode=send_frame:deint=interlaced"))
     if frame.color_trc in BY_TRANSFER:
-        steps += [("scale", f"{scale}:out_range=tv"), ("format", "yuv420p10le")]
+        steps += [("scale", f"{scale}:out_range=tv"), ("format", "yuv444p10le")]
     else:
         steps += [("scale", f"{scale}:out_range=tv{_matrix(frame)}"), ("format", "yuv420p")]
     graph = Graph()

@@ -21,14 +21,20 @@ DISPLAY_GAMMA = 2.4
 MAX_CODE = 4095
 # Rows are worked on in strips that fit the processor's cache.
 STRIP_ROWS = 32
+EDGES_AT_ONCE = 2560
+# A block is an edge if its colour varies by about three levels. The share bounds the time.
+EDGE_SPREAD = 20
+MAX_EDGE_SHARE = 0.08
 
 Floats = NDArray[np.float32]
+Planes = list[NDArray[Any]]
 
 _BT2020_LUMA = np.array([[0.2627, 0.6780, 0.0593]], np.float32)
 _BT2020_TO_BT709 = np.array(
     [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]],
     np.float32,
 )
+_ZEROS = np.array([[64], [512], [512]], np.float32)
 # From 10-bit Y, Cb and Cr, less their zeros, to codes of R, G and B.
 _TO_CODES = np.array([[1, 0, 1.4746], [1, -0.16455, -0.57135], [1, 1.8814, 0]], np.float32)
 _TO_CODES *= MAX_CODE / np.array([876, 896, 896])
@@ -57,24 +63,29 @@ def shown_colours(
 
 
 def to_sdr(frame: VideoFrame) -> VideoFrame:
-    """Return a 10-bit 4:2:0 frame in 8-bit SDR.
+    """Return a 10-bit 4:4:4 frame in 8-bit 4:2:0 SDR.
 
     Colour is worked out once for each block of four pixels, which is all that the result stores.
     A pixel's own luma then follows the curve for grey, scaled to meet that of its block.
+    That fails where strong colours meet, so there each pixel is worked out alone.
     """
     result = VideoFrame(frame.width, frame.height, "yuv420p")
     source, target = planes_of(frame, np.uint16), planes_of(result, np.uint8)
+    spread = np.empty(target[1].shape, np.int32)
     for top in range(0, frame.height, STRIP_ROWS):
         full, half = slice(top, top + STRIP_ROWS), slice(top // 2, (top + STRIP_ROWS) // 2)
-        strips = [[luma[full], blue[half], red[half]] for luma, blue, red in (source, target)]
-        _map_strip(strips[0], strips[1], frame.color_trc)
+        strip = [target[0][full], target[1][half], target[2][half]]
+        spread[half] = _map_blocks([plane[full] for plane in source], strip, frame.color_trc)
+    edges = _edges(spread)
+    for first in range(0, len(edges), EDGES_AT_ONCE):
+        _map_pixels(source, target, edges[first : first + EDGES_AT_ONCE], frame.color_trc)
     result.pts, result.time_base = frame.pts, frame.time_base
     result.colorspace, result.color_range = Colorspace.ITU709, ColorRange.MPEG
     result.color_primaries, result.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
     return result
 
 
-def planes_of(frame: Any, sample: type) -> list[NDArray[Any]]:
+def planes_of(frame: Any, sample: type) -> Planes:
     """Return views of a frame's planes, without their padding."""
     return [
         np.frombuffer(plane, sample).reshape(plane.height, -1)[:, : plane.width]
@@ -82,15 +93,25 @@ def planes_of(frame: Any, sample: type) -> list[NDArray[Any]]:
     ]
 
 
-def _map_strip(source: list[NDArray[Any]], target: list[NDArray[Any]], transfer: int) -> None:
-    luma, blue, red = source
+def _map_blocks(source: Planes, target: Planes, transfer: int) -> NDArray[Any]:
+    """Map a strip by blocks, and return how much the colour varies within each."""
+    luma = source[0]
     grey_curve = _grey_curve(transfer)
-    pairs = luma[::2] + luma[1::2]
-    mean = (pairs[:, ::2] + pairs[:, 1::2] + 2) >> 2
-    blocks = np.array([mean, blue, red], np.float32).reshape(3, -1)
-    blocks -= np.array([[64], [512], [512]], np.float32)
-    codes = _times(_TO_CODES, blocks).astype(np.intp)
-    levels = _times(_TO_LEVELS, shown_colours(codes, transfer)).reshape(3, *mean.shape)
+    blocks = np.empty((3, *target[1].shape), np.float32)
+    spread = np.zeros(target[1].shape, np.int32)
+    for number, plane in enumerate(source):
+        # Two samples side by side are added as one number, which is faster than stepping over one.
+        upper, lower = plane.view(np.int32)[::2], plane.view(np.int32)[1::2]
+        both = upper + lower
+        one, other = both & 0xFFFF, both >> 16
+        blocks[number] = total = one + other
+        if number:
+            spread += np.abs(one - other) + np.abs(4 * (upper >> 16) - total)
+        else:
+            mean = (total + 2) >> 2
+    blocks *= 0.25
+    codes = _codes_of(blocks.reshape(3, -1))
+    levels = _times(_TO_LEVELS, shown_colours(codes, transfer)).reshape(blocks.shape)
     target[1][:], target[2][:] = levels[1:] + 128.5
     # The brightest channel decides where on the curve a block lies.
     peak = (codes.max(axis=0) * 876 >> 12).reshape(mean.shape) + 64
@@ -100,6 +121,34 @@ def _map_strip(source: list[NDArray[Any]], target: list[NDArray[Any]], transfer:
         level = grey_curve.take(luma[row::2, column::2] + peak, mode="clip")
         level *= gain
         target[0][row::2, column::2] = np.minimum(level + (16 + dither), 235)
+    return spread
+
+
+def _edges(spread: NDArray[Any]) -> NDArray[Any]:
+    """Return the numbers of the blocks in which colours meet; of too many, the sharpest."""
+    found, most = np.flatnonzero(spread > EDGE_SPREAD), int(spread.size * MAX_EDGE_SHARE)
+    if len(found) <= most:
+        return found
+    spreads = spread.take(found)
+    return found[spreads > np.partition(spreads, -most - 1)[-most - 1]]
+
+
+def _map_pixels(source: Planes, target: Planes, blocks: NDArray[Any], transfer: int) -> None:
+    """Map each pixel of these blocks by its own colour."""
+    rows, columns = np.divmod(blocks, target[1].shape[1])
+    pairs = (2 * rows + np.array([[0], [1]]), columns)
+    samples = np.array([plane.view(np.int32)[pairs] for plane in source]).view(np.uint16)
+    codes = _codes_of(samples.reshape(3, -1).astype(np.float32))
+    levels = _times(_TO_LEVELS, shown_colours(codes, transfer)).reshape(samples.shape)
+    target[0].view(np.uint16)[pairs] = (levels[0] + 16.5).astype(np.uint8).view(np.uint16)
+    # A block's colour is sited on its left column.
+    colour = levels[1:, 0] + levels[1:, 1]
+    colour = colour[:, ::2] * 0.375 + colour[:, 1::2] * 0.125 + 128.5
+    target[1][rows, columns], target[2][rows, columns] = colour
+
+
+def _codes_of(samples: Floats) -> NDArray[Any]:
+    return _times(_TO_CODES, samples - _ZEROS).astype(np.intp)
 
 
 def _times(matrix: Floats, rows: Floats) -> Floats:
