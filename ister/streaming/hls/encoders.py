@@ -263,7 +263,11 @@ class Encoders:
                     child.send(None)
             except (EOFError, ConnectionError):
                 process.join()
-                return run.ending or _error_of_dead(job, process.exitcode or 0)
+                ending = run.ending or _error_of_dead(job, process.exitcode or 0)
+        # A child that is killed while it rests is missed only when its next step is wanted.
+        was_killed = ending_of(process.exitcode or 0) is Ending.KILLED
+        if was_killed and run.ending is None and run.step > first:
+            return self._drive(run, encoder)
         return run.ending or ending
 
     def _finish_step(self, run: _Run) -> None:

@@ -1,5 +1,7 @@
 """Child processes are shared, paced, stopped, and cannot take the server with them."""
 
+import os
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -97,6 +99,15 @@ def test_paused_encoders_make_room_for_new_ones(make_parts):
     for number in (0, 5, 10):
         replace(parts, viewer=str(number)).get(segment(number))
     assert len(parts.encoders.running()) == 2
+
+
+def test_paused_encoder_that_is_killed_is_replaced(make_parts, tmp_path):
+    parts = make_parts()
+    parts.get(segment(0))
+    wait_until(lambda: made(parts) == [0, 1])
+    os.kill(int(children(tmp_path)[0]), signal.SIGKILL)
+    assert [pictures_of(parts.get(segment(n)).read_bytes())[0][1] for n in (2, 3)] == [80, 120]
+    assert len(children(tmp_path)) == 2
 
 
 FAULTS = {
