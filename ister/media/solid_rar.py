@@ -5,11 +5,12 @@ import subprocess
 import tempfile
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import count
 from typing import Any, BinaryIO
 
 from ister.media.facts import MissingToolError
-from ister.media.streams import MIB, size_of
+from ister.media.streams import MIB, WatchedStream, size_of
 
 HEAD_BYTES = 12
 _SOLID_FLAG = 0x08
@@ -34,12 +35,8 @@ def open_solid_rar(stream: BinaryIO, check_count: Callable[[int], None]) -> Any:
 
 def unpack(stream: BinaryIO, position: int, checksum: int) -> Iterator[bytes]:
     """Yield the bytes of one entry. It is asked for by number, as unar takes names as patterns."""
-    # unar opens only files, and the stream may come from a bucket.
-    with tempfile.NamedTemporaryFile(prefix="ister-", suffix=".rar") as copy:
-        stream.seek(0)
-        shutil.copyfileobj(stream, copy, MIB)
-        copy.flush()
-        command = [_unar(), "-q", "-no-recursion", "-o", "-", "-i", copy.name, str(position)]
+    with _as_file(stream) as path:
+        command = [_unar(), "-q", "-no-recursion", "-o", "-", "-i", path, str(position)]
         quiet: Any = {"stdin": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         with subprocess.Popen(command, stdout=subprocess.PIPE, **quiet) as process:
             assert process.stdout is not None
@@ -52,6 +49,20 @@ def unpack(stream: BinaryIO, position: int, checksum: int) -> Iterator[bytes]:
                 process.kill()
     if found != checksum:
         raise ValueError("The entry's checksum is wrong.")
+
+
+@contextmanager
+def _as_file(stream: BinaryIO) -> Iterator[str]:
+    """Yield a path for unar, which opens only files. A stream from a bucket has to be copied."""
+    given: object = stream
+    if isinstance(given, WatchedStream) and (path := given.local_path()):
+        yield path
+        return
+    with tempfile.NamedTemporaryFile(prefix="ister-", suffix=".rar") as copy:
+        stream.seek(0)
+        shutil.copyfileobj(stream, copy, MIB)
+        copy.flush()
+        yield copy.name
 
 
 def _unar() -> str:

@@ -1,8 +1,10 @@
 """Tells a failing disk or network from bad content, whichever error a decoder raises."""
 
 import io
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, BinaryIO
 
 from ister.media.facts import UnreadableError
@@ -29,6 +31,14 @@ class WatchedStream(io.RawIOBase):
 
     def tell(self) -> int:
         return self._stream.tell()
+
+    def local_path(self) -> str | None:
+        """Return a path by which another program can open the same file, if there is one."""
+        try:
+            path = f"/proc/{os.getpid()}/fd/{self._stream.fileno()}"
+        except (OSError, AttributeError):
+            return None
+        return path if Path(path).is_file() else None
 
     def read(self, size: int | None = -1) -> bytes:
         try:

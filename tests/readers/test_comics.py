@@ -142,6 +142,14 @@ def test_solid_rar4(samples):
             facts_from(data[:length], "a.cbr", FileRole.VOLUME)
 
 
+@pytest.mark.skipif(not shutil.which("unar"), reason="unar is not installed")
+def test_solid_rar4_on_a_disk_is_not_copied(samples, monkeypatch):
+    monkeypatch.delattr(shutil, "copyfileobj")
+    with (samples / "archives" / "rar4-solid.rar").open("rb") as stream:
+        for index in (2, 0):
+            assert Image.open(io.BytesIO(read_page(stream, index)[1])).size == (48, 48)
+
+
 def test_missing_unar_is_named(monkeypatch):
     monkeypatch.setenv("PATH", "")
     with pytest.raises(MissingToolError, match="needs unar"):
