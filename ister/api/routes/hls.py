@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import path
 
+from ister.accounts.addresses import base_url
 from ister.accounts.visibility import scope_of
 from ister.api.content import content
 from ister.catalog.models import File
@@ -21,6 +22,7 @@ from ister.streaming.hls.outline import FMP4, SEGMENT_EXTENSIONS, TS
 from ister.streaming.hls.parts import CONTENT_TYPES
 from ister.streaming.hls.service import parts_of
 from ister.streaming.hls.tasks import NotReadyError
+from ister.streaming.hls.timeline import WHOLE
 from ister.streaming.hls.variants import FFMPEG_CONTAINERS, Wishes
 
 _SWITCH = {"true": True, "1": True, "false": False, "0": False}
@@ -45,7 +47,11 @@ def part(request: UserRequest, file_id: str, name: str) -> HttpResponse:
     try:
         is_mpv = request.headers.get("User-Agent", "").startswith(_MPV_AGENTS)
         if name == "master.m3u8" and is_mpv and parts.plays_best_as_file():
-            return HttpResponseRedirect(f"../../mediaFile/{file.pk}/download{parts.query}")
+            whole = f"mediaFile/{file.pk}/download{parts.query}"
+            if parts.span == WHOLE:
+                return HttpResponseRedirect(f"../../{whole}")
+            listed = parts.edit_list(f"{base_url(request)}/{whole}")
+            return HttpResponse(listed, content_type="text/plain", headers=_HEADERS)
         made = parts.get(name)
     except NotReadyError as error:
         return try_again(error)

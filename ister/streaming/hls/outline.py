@@ -96,6 +96,8 @@ class Outline(Struct, frozen=True):
     sounds: tuple[Sound, ...]
     peak_bit_rate: int = 0  # Of the densest segment.
     span: Span = WHOLE
+    origin_s: float = 0  # The file's own timestamp at its start.
+    is_recording: bool = False  # TS or MPEG, in which players cannot seek exactly.
 
     @property
     def default_sound(self) -> Sound | None:

@@ -141,6 +141,13 @@ class Parts:
         # mpv would list the file's own subtitles beside those that the player loads.
         return all(subtitle.is_sidecar for subtitle in self.subtitles())
 
+    def edit_list(self, file_url: str) -> bytes:
+        """Return the span in mpv's EDL format, by which mpv cuts it from the whole file itself."""
+        outline = self._outline()
+        times = f"{outline.origin_s + self.span.start_s:.3f},{outline.duration_s:.3f}"
+        entry = f"%{len(file_url.encode())}%{file_url},{times}"
+        return f"# mpv EDL v0\n!no_chapters\n{entry}\n".encode()
+
     def _master(self) -> bytes:
         outline = self._outline()
         dubbed = (self._dubbed(dub, outline) for dub in self.dubs())

@@ -20,7 +20,7 @@ from ister.streaming.hls.outline import (
 )
 from ister.streaming.hls.timeline import WHOLE, SegmentPlan, Span
 
-OUTLINE_NAME = "outline-5.json"
+OUTLINE_NAME = "outline-6.json"
 KEYFRAMES_NAME = "keyframes.json"
 STRETCH_NAME = "stretch"
 

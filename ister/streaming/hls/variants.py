@@ -90,7 +90,7 @@ def needs_the_file(outline: Outline, wishes: Wishes) -> bool:
     return (
         wishes.direct
         and not wishes.burn
-        and outline.span == WHOLE
+        and (outline.span == WHOLE or not outline.is_recording)
         and decide(media, wishes.client) > Method.REMUX
         and decide(media, replace(wishes.client, containers=None)) is Method.FILE
     )

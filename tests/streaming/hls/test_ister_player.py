@@ -6,7 +6,7 @@ import av
 import numpy as np
 import pytest
 
-from ister.catalog.models import Item
+from ister.catalog.models import Item, ItemFile
 from ister.streaming.hls.encoders import Encoders
 from ister.streaming.hls.tasks import Track
 from tests.streaming.hls.clips import RATE, clip, number_in
@@ -148,8 +148,9 @@ def test_without_direct_play_an_encode_resumes_and_seeks(serve, user, tmp_path, 
     app = App(serve("Film.mkv", "movie"), user)
     film = app.queue("movie")["playQueueItems"][0]["movie"]
     with mpv() as player:
-        player.open(app.master(film, direct="false"), start_s=6)
-        assert second_shown(player, tmp_path) == 6
+        for start_s in (0, 6):
+            player.open(app.master(film, direct="false"), start_s)
+            assert second_shown(player, tmp_path) == start_s
         for position_s in (19, 1, 12.5):
             player.seek(position_s)
             assert second_shown(player, tmp_path) == position_s
@@ -177,6 +178,46 @@ def test_a_cue_track_plays_alone(serve, user, tmp_path):
     track = app.queue("album")["playQueueItems"][1]["track"]
     assert track["mediaFile"][0]["durationInMilliseconds"] == 12_000
     assert second_heard(app.master(track), 0, tmp_path) == pytest.approx((12, 12), abs=0.6)
+
+
+def test_a_cue_track_that_no_segment_holds_needs_no_encoder(serve, user, tmp_path, made):
+    """FFmpeg cannot write Monkey's Audio, so True Audio stands for it."""
+    write_bytes(tmp_path / "Band/Live/all.tta", clip("tta", None, ("tta",), seconds=36))
+    write_bytes(tmp_path / "Band/Live/all.cue", SHEET.replace("flac", "tta").encode())
+    app = App(serve("Band/Live/all.tta", "music"), user)
+    track = app.queue("album")["playQueueItems"][1]["track"]
+    assert second_heard(app.master(track), 0, tmp_path) == pytest.approx((12, 12), abs=0.2)
+    assert second_heard(app.master(track), 5, tmp_path) == pytest.approx((17, 7), abs=0.2)
+    assert not made
+
+
+@pytest.mark.parametrize(
+    ("extension", "options"),
+    [("mkv", {}), ("mp4", {"format": "mp4", "start_s": 2}), ("ts", {"format": "mpegts"})],
+)
+def test_mpv_cuts_out_an_episode_that_starts_midway(
+    serve, user, tmp_path, made, extension, options
+):
+    name = f"Show/Season 1/Show S01E01-E02.{extension}"
+    write_bytes(tmp_path / name, clip(seconds=24, **options))
+    served = serve(name, "show")
+    link = ItemFile.objects.get(item__number=2)
+    link.start_ms, link.duration_ms = 7000, 15_000
+    link.save()
+    file = {
+        "id": f"{link.file_id}-{link.item_id}",
+        "directory": {"node": {"url": served.server.url}},
+    }
+    with mpv() as player:
+        player.open(App(served, user).master({"mediaFile": [file]}))
+        assert (player["duration"], second_shown(player, tmp_path)) == (
+            pytest.approx(15, abs=0.3),
+            7,
+        )
+        for position_s in (11, 2):
+            player.seek(position_s)
+            assert second_shown(player, tmp_path) == 7 + position_s
+    assert bool(made) == (extension == "ts")  # In which mpv would land on the next keyframe.
 
 
 def test_a_chapter_plays_alone_and_resumes(serve, user, tmp_path):

@@ -22,7 +22,8 @@ MAX_AUDIO_LEAD_S = 0.1
 MIN_PACKETS = 24
 # FFmpeg takes a segment to start at the very first decode time plus the lengths before it. After a
 # seek it skips a keyframe that is any earlier, so that first time must be early enough for all.
-SEEK_MARGIN_S = 0.02
+# It must also precede the sound's lead, since mpv starts with a seek to the earliest time.
+SEEK_MARGIN_S = 0.05
 _FIRST_SEGMENT_WITHIN_S = 1
 
 _NULL_PACKET = b"\x47\x1f\xff\x10".ljust(188, b"\xff")
