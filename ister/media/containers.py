@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from types import SimpleNamespace
-from typing import BinaryIO, NoReturn
+from typing import Any, BinaryIO, NoReturn
 
 import av
 from av.container import InputContainer
+from av.stream import Disposition
 
 from ister.media.audio_tags import without_foreign_id3
 from ister.media.facts import UnreadableError
@@ -76,3 +77,13 @@ def origin_ms(container: InputContainer) -> int:
         if stream.start_time is not None and stream.time_base
     ]
     return max(0, round(min(starts, default=0) * 1000))
+
+
+def format_of(container: InputContainer) -> str:
+    return container.format.name.partition(",")[0]
+
+
+def main_video(container: InputContainer) -> Any:
+    """Return the first video stream that is not a cover, or None."""
+    moving = (s for s in container.streams.video if Disposition.attached_pic not in s.disposition)
+    return next(moving, None)

@@ -151,3 +151,10 @@ class Facts(Struct, frozen=True, omit_defaults=True):
     references: tuple[str, ...] = ()  # The files that a game's list or a Blu-ray's playlist names.
     game: GameMarker | None = None
     warning: str | None = None  # Read, but only after a repair.
+
+
+class Restart(Struct, frozen=True):
+    """From this byte of a recording on, `shift_s` is added to its timestamps."""
+
+    position: int
+    shift_s: float

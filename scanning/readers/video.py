@@ -10,7 +10,7 @@ from av.stream import Disposition
 from msgspec.structs import replace
 
 from ister.media.audio_tags import Fields, fields_of
-from ister.media.containers import HEADER_ONLY, NOT_MEDIA, open_container
+from ister.media.containers import HEADER_ONLY, NOT_MEDIA, format_of, open_container
 from ister.media.facts import Facts, StreamFacts, Tags, UnreadableError
 from ister.media.hdr import BY_TRANSFER, DOLBY_VISION, declares_own_colours, packet_has_own_colours
 from ister.media.languages import (
@@ -21,10 +21,12 @@ from ister.media.languages import (
 )
 from ister.media.matroska import codec_ids, language_tags
 from ister.media.mp4 import without_long_tables
+from ister.media.restarts import evened_length_ms
 from ister.media.text import clean_text
 from scanning.readers.tags import chapter_marks
 
 _MATROSKA_MAGIC = b"\x1a\x45\xdf\xa3"
+_WITHOUT_FRAME_RATE = {"fpsprobesize": "0"}  # Finding it takes 20 to 40 frames.
 _FORMAT_NAMES = {"mov": "mp4"}
 _SAYS_SDH = re.compile(r"\b(?:sdh|cc|hearing impaired)\b", re.IGNORECASE)
 _SAYS_FORCED = re.compile(r"(?<!non[- ])(?<!not )\bforced\b", re.IGNORECASE)
@@ -68,8 +70,8 @@ def probe(stream: BinaryIO) -> tuple[Facts, Fields]:
         playable = [_is_playable(found) for found in facts.streams if found.type != "subtitle"]
         if facts.duration_ms and playable and all(playable):
             return facts, fields
-    with open_container(stream) as container:
-        facts, fields = _describe(container)
+    with open_container(stream, options=_WITHOUT_FRAME_RATE) as container:
+        facts, fields = _describe(container, evened_length_ms(container))
     if not any(map(_is_playable, facts.streams)):
         raise UnreadableError(NOT_MEDIA)
     return facts, fields
@@ -104,7 +106,7 @@ def _describe(container: Any, duration_ms: int | None = None) -> tuple[Facts, Fi
     ]
     fields = fields_of(container.metadata.items())
     title = clean_text(fields.get("title", [""])[0])
-    format = container.format.name.partition(",")[0]
+    format = format_of(container)
     facts = Facts(
         format=_FORMAT_NAMES.get(format, format),
         duration_ms=duration_ms,

@@ -7,6 +7,7 @@ from mutagen import mp4
 
 from ister.media.covers import read_cover
 from ister.media.facts import ChapterMark, UnreadableError
+from tests.streaming.hls.clips import clip
 from tests.support.media import VIDEO_FORMATS, picture_bytes, write_video
 from tests.support.reading import facts_from, facts_of
 
@@ -17,6 +18,20 @@ def test_every_container(tmp_path, extension):
     assert (facts.width, facts.height) == (64, 48)
     assert facts.duration_ms == pytest.approx(1000, abs=400)
     assert [(s.type, s.sample_rate) for s in facts.streams] == [("video", None), ("audio", 48000)]
+
+
+PIECES = {
+    "steady": [(3600, 30)],
+    "joined": [(0, 10)] * 3,
+    "short first piece": [(0, 4), (0, 26)],
+    "broadcast": [(3600, 10), (10, 10), (9000, 10)],
+}
+
+
+@pytest.mark.parametrize("pieces", PIECES.values(), ids=PIECES)
+def test_length_of_a_recording_whose_timestamps_restart(pieces):
+    clips = (clip("mpegts", sounds=("mp2",), start_s=at, seconds=length) for at, length in pieces)
+    assert facts_from(b"".join(clips), "a.ts").duration_ms == pytest.approx(30_000, abs=200)
 
 
 def test_streams_chapters_and_title(tmp_path):

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from msgspec import Struct
 
+from ister.media.facts import Restart
 from ister.media.subtitles import Cue, to_webvtt
 
 # The native player subtracts this from every SRT cue. Transport streams and WebVTT carry it too,
@@ -23,13 +24,6 @@ SUBTITLE_SEGMENT_S = 30
 MIN_LAST_SEGMENT_S = 1
 # Matroska rounds timestamps to the millisecond.
 ROUNDING_S = 0.001
-
-
-class Restart(Struct, frozen=True):
-    """From this byte of a recording on, `shift_s` is added to its timestamps."""
-
-    position: int
-    shift_s: float
 
 
 class Span(Struct, frozen=True):

@@ -7,10 +7,11 @@ import av
 import numpy as np
 import pytest
 
+from ister.media import restarts
 from ister.media.containers import open_container
 from ister.media.facts import UnreadableError
 from ister.streaming.hls import tasks, timeline
-from ister.streaming.hls.making import probing, restarts
+from ister.streaming.hls.making import probing
 from ister.streaming.hls.making.child import steps
 from tests.streaming.hls.clips import RATE, clip, frames_of, pictures_of, sound_of, tone
 

@@ -9,23 +9,15 @@ import av
 from av.container import InputContainer
 from av.stream import Disposition
 
-from ister.media.containers import origin_ms
+from ister.media.containers import format_of, main_video, origin_ms
 from ister.media.facts import UnreadableError
 from ister.media.hdr import DOLBY_VISION, kind_of_frame, packet_has_own_colours
 from ister.media.languages import Language, language_in_title, parse_language
+from ister.media.restarts import find_restarts, guide_of
 from ister.media.streams import MIB
 from ister.streaming.hls.codec_tags import dolby_vision_tag, tag_in_header
 from ister.streaming.hls.making.headers import split_header
-from ister.streaming.hls.making.reading import (
-    Packet,
-    Reader,
-    decode,
-    format_of,
-    guide_of,
-    main_video,
-    undecodable,
-)
-from ister.streaming.hls.making.restarts import find_restarts
+from ister.streaming.hls.making.reading import Packet, Reader, decode, undecodable
 from ister.streaming.hls.making.transport import Timed, write_segment
 from ister.streaming.hls.outline import AAC_CODEC_TAG, FMP4, Label, Outline, Picture, Sound
 from ister.streaming.hls.timeline import AUDIO_SEGMENT_S, WHOLE, SegmentPlan, Span, keyframe_plan
@@ -86,7 +78,8 @@ def read_outline(container: InputContainer, *, is_dolby_vision: bool = False) ->
     if picture is not None:
         peak = _indexed_peak(container, picture.index, duration_s) or bit_rate * _ASSUMED_VIDEO_PEAK
     peak = round(max(peak, bit_rate))
-    return Outline(duration_s, bool(ends_s), bit_rate, picture, sounds, peak, span)
+    timing = (span, origin_ms(container) / 1000, guide is not None)
+    return Outline(duration_s, bool(ends_s), bit_rate, picture, sounds, peak, *timing)
 
 
 def _indexed_peak(container: InputContainer, index: int, duration_s: float) -> float | None:

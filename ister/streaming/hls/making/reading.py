@@ -7,11 +7,11 @@ from typing import Any, TypeAlias
 
 import av
 from av.container import InputContainer
-from av.stream import Discard, Disposition
+from av.stream import Discard
 
-from ister.media.containers import origin_ms
+from ister.media.containers import format_of, main_video, origin_ms
 from ister.media.facts import UnreadableError
-from ister.streaming.hls.making.restarts import evened, seek_evened
+from ister.media.restarts import RECORDING_FORMATS, evened, guide_of, seek_evened
 from ister.streaming.hls.timeline import ROUNDING_S, WHOLE, Span
 
 Packet: TypeAlias = "av.Packet[Any]"
@@ -19,8 +19,7 @@ Packet: TypeAlias = "av.Packet[Any]"
 # Reading this much from the start is quick, and more exact than a seek in some formats.
 MIN_SEEK_S = 1
 MAX_BAD_PACKETS_IN_A_ROW = 500
-# In these a seek lands inside an audio frame, and times are wrong until the next stated one.
-_UNALIGNED_FORMATS = {"mpeg", "mpegts"}
+# In a recording a seek lands inside an audio frame, and times are wrong until the next stated one.
 _REALIGNED_AFTER_S = 1
 
 
@@ -59,7 +58,7 @@ class Reader:
 
     def packets(self, start_s: float = 0) -> Iterator[Packet]:
         """Return the packets from a keyframe at or before `start_s`, or from the first."""
-        if self.stream.type != "audio" or format_of(self._container) not in _UNALIGNED_FORMATS:
+        if self.stream.type != "audio" or format_of(self._container) not in RECORDING_FORMATS:
             packets = self._packets(start_s)
         else:
             sure_s = start_s - _REALIGNED_AFTER_S
@@ -122,23 +121,6 @@ class Reader:
         packets = self._container.demux(self._guide, *self.streams)
         packets = evened(packets, self._guide, self.span.restarts)
         return (packet for packet in packets if packet.stream in self.streams)
-
-
-def guide_of(container: InputContainer) -> Any:
-    """Return the stream by which a recording's time is told; None if it is no recording."""
-    if format_of(container) not in _UNALIGNED_FORMATS:
-        return None
-    return main_video(container) or next(iter(container.streams.audio), None)
-
-
-def format_of(container: InputContainer) -> str:
-    return container.format.name.partition(",")[0]
-
-
-def main_video(container: InputContainer) -> Any:
-    """Return the first video stream that is not a cover, or None."""
-    moving = (s for s in container.streams.video if Disposition.attached_pic not in s.disposition)
-    return next(moving, None)
 
 
 def decode(stream: Any, packets: Iterable[Packet]) -> Iterator[Any]:

@@ -2,16 +2,22 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from statistics import median
 from typing import Any, NamedTuple
 
+import av
 from av.container import InputContainer
 
+from ister.media.containers import format_of, main_video, origin_ms
+from ister.media.facts import Restart
 from ister.media.streams import MIB
-from ister.streaming.hls.timeline import Restart
 
+RECORDING_FORMATS = {"mpeg", "mpegts"}
 SAMPLES = 32
+# Where a scan looks first, as shares of the file. Uneven, so that equal pieces cannot hide.
+GLANCES = (0.03, 0.21, 0.47, 0.76)
+MAX_PACE_CHANGE = 1.3
 # A stretch of this size is read rather than halved again.
 SCAN_BYTES = MIB
 # Smaller steps back come from reordered frames, and smaller steps ahead may be a still.
@@ -24,6 +30,22 @@ class _Mark(NamedTuple):
     position: int
     time_s: float  # As the file states it.
     length_s: float
+
+
+def guide_of(container: InputContainer) -> Any:
+    """Return the stream by which a recording's time is told; None if it is no recording."""
+    if format_of(container) not in RECORDING_FORMATS:
+        return None
+    return main_video(container) or next(iter(container.streams.audio), None)
+
+
+def evened_length_ms(container: InputContainer) -> int | None:
+    """Return the length of a recording whose timestamps restart; None for any other file."""
+    guide = guide_of(container)
+    if guide is None or _looks_steady(container, guide):
+        return None
+    restarts, end_s = find_restarts(container, guide)
+    return round(end_s * 1000) - origin_ms(container) if restarts else None
 
 
 def find_restarts(container: InputContainer, guide: Any) -> tuple[tuple[Restart, ...], float]:
@@ -86,6 +108,22 @@ def seek_evened(
         else:
             high = middle
     container.seek(low, unsupported_byte_offset=True)
+
+
+def _looks_steady(container: InputContainer, guide: Any) -> bool:
+    """Say whether time keeps pace with the bytes at a few places. That spares the full search."""
+    size, start_s = container.size or 0, origin_ms(container) / 1000
+    length_s = (container.duration or 0) / av.time_base
+    marks = (next(_marks(container, guide, int(share * size)), None) for share in GLANCES)
+    points = chain(
+        [_Mark(0, start_s, 0)], filter(None, marks), [_Mark(size, start_s + length_s, 0)]
+    )
+    for first, last in pairwise(points):
+        expected_s = length_s * (last.position - first.position) / size
+        took_s = last.time_s - first.time_s
+        if not expected_s / MAX_PACE_CHANGE < took_s < expected_s * MAX_PACE_CHANGE:
+            return False
+    return True
 
 
 def _jumps(
