@@ -1,5 +1,7 @@
 """Who sent a request."""
 
+import time
+
 from django.http import HttpRequest
 
 from ister.accounts.addresses import outside_issuer
@@ -11,11 +13,14 @@ from ister.db.work_limit import note_caller
 _SESSION_NAME_LENGTH = 12
 
 
-def user_of_authorization(header: str, *, accepted_before: bool = False) -> User | None:
+def user_of_authorization(
+    header: str, *, accepted_before: bool = False, to_write: bool = False
+) -> User | None:
     """Return the user of a bearer token.
 
     A token of ours that was `accepted_before`, on a connection that is still open, lasts as long
-    as its sign-in. An outside issuer's still expires, since we never hear that it was revoked.
+    as its sign-in. We never hear that an outside issuer's was revoked, so past its expiry it
+    reads for a day more, and writes nothing.
     """
     scheme, _, token = header.strip().partition(" ")
     if scheme.lower() != "bearer":
@@ -23,12 +28,12 @@ def user_of_authorization(header: str, *, accepted_before: bool = False) -> User
     token = token.strip()
     if token.startswith(API_TOKEN_PREFIX):
         return user_of_api_token(token)
-    return _user_of_jwt(token, accepted_before)
+    return _user_of_jwt(token, accepted_before, to_write)
 
 
-def _user_of_jwt(token: str, accepted_before: bool) -> User | None:
+def _user_of_jwt(token: str, accepted_before: bool, to_write: bool) -> User | None:
     # Commands with the lean settings import this module, and cannot load these.
-    from ister.accounts.external_oidc import user_of_outside_token
+    from ister.accounts.external_oidc import user_of_expired_token, user_of_outside_token
     from ister.accounts.provider.access_tokens import user_of_access_token
     from ister.accounts.signatures import unverified
 
@@ -36,6 +41,8 @@ def _user_of_jwt(token: str, accepted_before: bool) -> User | None:
         return None
     header, claims = parts
     if (issuer := str(claims.get("iss")).rstrip("/")) == outside_issuer():
+        if accepted_before and not to_write and time.time() >= claims["exp"]:
+            return user_of_expired_token(issuer, claims)
         return user_of_outside_token(issuer, token, header, claims)
     return user_of_access_token(token, claims, may_be_expired=accepted_before)
 

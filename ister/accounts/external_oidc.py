@@ -23,6 +23,7 @@ KEYS_REST_S = 5  # The least time between downloads, however many tokens name un
 FETCH_TIMEOUT_S = 5
 MAX_DOCUMENT_BYTES = 1024 * 1024
 CLOCK_SKEW_S = 30
+MAX_EXPIRED_S = 24 * 3600  # As long as a stream token that was made with it.
 MAX_SUBJECT_LENGTH = 255
 
 
@@ -105,6 +106,13 @@ def user_of_outside_token(issuer: str, token: str, header: Claims, claims: Claim
         return user if user.is_active else None
     logger.warning("A token of %s is refused: it %s.", issuer, fault)
     return None
+
+
+def user_of_expired_token(issuer: str, claims: Claims) -> User | None:
+    """Return the user of a token that was checked while in force. Its roles no longer count."""
+    if time.time() > claims["exp"] + MAX_EXPIRED_S:
+        return None
+    return User.objects.filter(outside_identity=f"{issuer} {claims['sub']}", is_active=True).first()
 
 
 def _account(identity: str, claims: Claims, *, is_admin: bool) -> User:

@@ -252,7 +252,9 @@ class _Connection:
                 raise IsterError(f"A websocket carries at most {MAX_OPERATIONS} operations.")
             operation, feed = await self._as_user(partial(_open, request))
             if feed is None:
-                await self._send("next", name, await self._as_user(partial(_answer, operation)))
+                to_write = operation.type is OperationType.MUTATION
+                reply = await self._as_user(partial(_answer, operation), to_write=to_write)
+                await self._send("next", name, reply)
             elif isinstance(feed, State):
                 await self._follow_state(name, operation, feed, started)
             else:
@@ -298,13 +300,19 @@ class _Connection:
                         await inbox.get()
 
     async def _as_user(
-        self, work: Callable[[Context], Result], threads: Executor | None = None
+        self,
+        work: Callable[[Context], Result],
+        threads: Executor | None = None,
+        *,
+        to_write: bool = False,
     ) -> Result:
         """Do blocking work for the caller, who must still be signed in."""
 
         def run() -> Result:
             close_old_connections()
-            user = user_of_authorization(self._authorization, accepted_before=self._is_accepted)
+            user = user_of_authorization(
+                self._authorization, accepted_before=self._is_accepted, to_write=to_write
+            )
             if user is None:
                 raise _ClosingError(Close.UNAUTHORIZED)
             return work(Context(user, self._request))

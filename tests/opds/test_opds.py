@@ -14,7 +14,7 @@ from django.test.utils import CaptureQueriesContext, override_script_prefix
 from lxml import etree
 from PIL import Image
 
-from ister.accounts import app_passwords
+from ister.accounts import app_passwords, authentication
 from ister.accounts.tokens import create_api_token
 from ister.catalog.models import File, Item, Library, WatchStatus
 from ister.playback import reading
@@ -209,6 +209,14 @@ def test_only_an_app_password_signs_in(user, app, client):
     assert app.client.get("/book-progress?bookId=1").status_code == 401
     app_passwords.revoke(app_passwords.in_use())
     assert app.client.get("/opds").status_code == 401
+
+
+def test_the_front_learns_whose_request_it_is(app, user, monkeypatch):
+    callers = []
+    monkeypatch.setattr(authentication, "note_caller", lambda pk, **_: callers.append(pk))
+    for path in ("/opds", "/opds/covers/1", "/opds/pages/1/0"):
+        app.client.get(path)
+    assert callers == [user.pk] * 3
 
 
 def test_a_closed_library_shows_nowhere(shelves, app):

@@ -9,7 +9,9 @@ from joserfc.jwk import ECKey, OctKey, RSAKey
 from ister.accounts import external_oidc
 from ister.accounts.doctor import check_sign_in
 from ister.accounts.models import User
+from tests.support.client import Client
 from tests.support.stand_ins import WebStandIn
+from tests.support.websockets import connect
 
 
 class Issuer:
@@ -53,6 +55,27 @@ def test_the_first_request_makes_the_user_and_later_ones_follow_the_roles(issuer
     assert player.me(player.sign_in()["access_token"])["name"] == "user"
     User.objects.update(is_active=False)
     assert player.me(issuer.token()) is None
+
+
+@pytest.mark.parametrize("end", ["disabled", "a day", "mutation"])
+def test_a_websocket_outlives_its_token_but_not_its_roles(issuer, player, server, monkeypatch, end):
+    client, now = Client(server.port, issuer.token(roles=["admin"])), time.time()
+    query = "{ me { isAdmin } }"
+    with connect(client) as socket:
+        monkeypatch.setattr(time, "time", lambda: now + 3600)
+        assert socket.subscribe(query).next() == {"isAdmin": True}
+        assert not player.me(issuer.token())["isAdmin"]
+        assert socket.subscribe(query).next() == {"isAdmin": False}
+        with pytest.raises(Exception, match="4401"), connect(client):
+            pass
+        if end == "disabled":
+            User.objects.update(is_active=False)
+        elif end == "a day":
+            now += 24 * 3600
+        else:
+            query = "mutation { createStreamToken { token } }"
+        with pytest.raises(Exception, match="4401"):
+            socket.subscribe(query).next()
 
 
 def test_no_claim_reaches_a_local_account(issuer, player, admin):
