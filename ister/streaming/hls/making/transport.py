@@ -9,6 +9,7 @@ from typing import Any
 
 import av
 
+from ister.media.containers import main_video
 from ister.streaming.hls.making.reading import Packet, Reader, undecodable
 from ister.streaming.hls.outline import FMP4, MKV, TS
 from ister.streaming.hls.timeline import ROUNDING_S, STREAM_OFFSET_MS, SegmentPlan
@@ -23,7 +24,7 @@ MIN_PACKETS = 24
 # FFmpeg takes a segment to start at the very first decode time plus the lengths before it. After a
 # seek it skips a keyframe that is any earlier, so that first time must be early enough for all.
 # It must also precede the sound's lead, since mpv starts with a seek to the earliest time.
-SEEK_MARGIN_S = 0.05
+SEEK_MARGIN_S = 0.026
 _FIRST_SEGMENT_WITHIN_S = 1
 
 _NULL_PACKET = b"\x47\x1f\xff\x10".ljust(188, b"\xff")
@@ -69,6 +70,8 @@ def copy_segments(
     if not is_video:
         # What lies before a stretch is the end of another track.
         lead_s = ROUNDING_S if reader.span.start_s else MAX_AUDIO_LEAD_S
+        if main_video(reader.stream.container):
+            lead_s = min(lead_s, SEEK_MARGIN_S)
         packets = (one for one in packets if one.time_s >= -lead_s)
     for segment in cut(packets, plan, first, at_keyframes=is_video):
         if segment and reader.stream.codec_context.name == "h264":
