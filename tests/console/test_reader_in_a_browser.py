@@ -156,6 +156,25 @@ def test_pages_fit_zoom_pair_up_and_run_from_right_to_left(comics, read):
     wait_until(lambda: phone.locator(".sheets").bounding_box()["width"] > 700, 10)
 
 
+def test_a_phone_held_sideways_fills_its_width(comics, read):
+    phone = read("Patrol 02.pdf", phone=True)
+    phone.set_viewport_size({"width": 780, "height": 360})
+    wait_until(lambda: phone.locator(".sheets").bounding_box()["width"] > 770, 10)
+
+
+def test_a_book_keeps_its_own_styles_and_its_drawings_in_the_dark(server, tmp_path, read):
+    rule = '@namespace epub "http://www.idpf.org/2007/ops"; [epub|type~="note"] { display: none }'
+    body = '<img src="none.png"/><p id="n" epub:type="note">9.9</p>' + books.paragraphs(1, 1)
+    books.write_novel(tmp_path / "Ann/Tides.epub", [body], head=f"<style>{rule}</style>")
+    scan(tmp_path, "book")
+    tab = read("Tides.epub")
+    tab.emulate_media(color_scheme="dark")
+    tab.reload()
+    wait_until(lambda: tab.evaluate(VISIBLE_TEXT) == ["1.1"], 20)
+    picture = tab.frame_locator(".leaves iframe").locator("img")
+    assert picture.evaluate("img => getComputedStyle(img).backgroundColor") == "rgb(255, 255, 255)"
+
+
 def test_an_older_tab_asks_before_it_replaces_a_newer_place(comics, read):
     older, newer = read("Patrol 01.cbz"), read("Patrol 01.cbz")
     press(newer, *["ArrowRight"] * 8)
@@ -222,6 +241,21 @@ def test_turning_through_an_epub_skips_no_paragraph(server, tmp_path, read, dire
     assert seen | {*last} == {f"{chapter}.{n}" for chapter in (1, 2) for n in range(1, 8)}
     tab.reload()
     wait_until(lambda: tab.evaluate(VISIBLE_TEXT) == last, 20)
+
+
+def test_a_book_in_vertical_writing_opens_at_its_page(server, tmp_path, read):
+    style = "<style>html { writing-mode: vertical-rl }</style>"
+    books.write_novel(tmp_path / "Ann/Tides.epub", head=style)
+    scan(tmp_path, "book")
+    tab = read("Tides.epub")
+    tab.get_by_text("0%", exact=True).wait_for()
+    press(tab, "PageDown")
+    saved(tab, "spine=c1;")
+    top = "Math.round(document.querySelector('.leaves iframe')?.getBoundingClientRect().top)"
+    before = tab.evaluate(top)
+    assert before < -500
+    tab.reload()
+    wait_until(lambda: tab.evaluate(top) == before, 20)
 
 
 def test_contents_and_themes_work_by_keyboard(novel, read):

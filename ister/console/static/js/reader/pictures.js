@@ -2,10 +2,11 @@
 
 const MAX_ZOOM = 5;
 const AHEAD = 2; // Fetching more would hold up the page that is wanted after a jump.
+const LOW_PX = 450; // In a lower window, such as a phone held sideways, a whole page is too small to read.
 const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 
 export class Pictures {
-  static defaults = { fit: "screen", double: false };
+  static defaults = { fit: "auto", double: false };
   scale = 1;
   #page = 0;
   #images = new Map();
@@ -19,6 +20,11 @@ export class Pictures {
 
   get isRightToLeft() {
     return this.settings.rtl;
+  }
+
+  get fit() {
+    if (this.settings.fit !== "auto") return this.settings.fit;
+    return innerHeight < LOW_PX ? "width" : "screen";
   }
 
   // The place as the Ister player writes it: the first page shown, and the share up to the last.
@@ -70,7 +76,7 @@ export class Pictures {
     const ratios = images.map((image) => image.naturalWidth / image.naturalHeight);
     const byWidth = this.leaves.clientWidth / ratios.reduce((sum, ratio) => sum + ratio, 0);
     const byHeight = this.leaves.clientHeight;
-    const fitted = { width: byWidth, height: byHeight }[this.settings.fit] ?? Math.min(byWidth, byHeight);
+    const fitted = { width: byWidth, height: byHeight }[this.fit] ?? Math.min(byWidth, byHeight);
     for (const image of images) image.style.height = `${Math.floor(fitted * this.scale)}px`;
   }
 

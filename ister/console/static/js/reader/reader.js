@@ -141,7 +141,7 @@ export async function start(book, signal) {
     smaller: () => zoom(1 / ZOOM_STEP),
     unzoom: () => zoom(0),
     double: () => (isText ? choose("columns", !settings.columns) : choose("double", !settings.double)),
-    width: () => isText || choose("fit", settings.fit === "width" ? "screen" : "width"),
+    width: () => isText || choose("fit", view.fit === "width" ? "screen" : "width"),
     bars: () => book.classList.toggle("bare"),
     // An iPhone has no full screen for pages, but can do without the bars.
     fullScreen: () => (!document.fullscreenEnabled ? actions.bars() : document.fullscreenElement ? document.exitFullscreen() : book.requestFullscreen()),

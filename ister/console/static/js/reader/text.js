@@ -8,6 +8,7 @@ const TYPE_PX = 18;
 const PAGE_EM = 40;
 const TWO_PAGES_EM = 54;
 const APPLE_OPTIONS = "META-INF/com.apple.ibooks.display-options.xml"; // epub.js asks every book for it.
+const EPUB = "http://www.idpf.org/2007/ops";
 const NOTHING = "http://book.invalid/"; // Only to resolve paths against.
 
 const pathOf = (href, base = "") => new URL(href, new URL(base, NOTHING));
@@ -192,6 +193,7 @@ export class Text {
     if (this.#book.packaging.metadata.layout === "pre-paginated") return "";
     const { color, backgroundColor } = getComputedStyle(this.leaves.parentElement);
     const isPlain = backgroundColor === "rgb(255, 255, 255)";
+    const isDark = parseInt(backgroundColor.slice(4)) < 128;
     const running = "body, p, li, blockquote, dd, td, div";
     return `
       html { font-size: ${TYPE_PX * this.scale}px !important; color: ${color}; background: none !important; line-height: 1.5; -webkit-text-size-adjust: none; }
@@ -200,6 +202,7 @@ export class Text {
       img, svg, video { max-width: 100%; max-height: 90vh; object-fit: contain; }
       pre { white-space: pre-wrap; }
       ${isPlain ? "" : `body, body * { color: ${color} !important; background-color: transparent !important; }`}
+      ${isDark ? "body img { background-color: #fff !important; } /* Drawings are often black on nothing. */" : ""}
       ${this.settings.face === "own" ? "" : `${running} { font-family: ${this.settings.face} !important; }`}`;
   }
 
@@ -223,11 +226,19 @@ export class Text {
     rendition.views().forEach((view) => view.expand());
     const { body } = contents.document;
     const target = anchor.id ? contents.document.getElementById(anchor.id) : targetOf(body, anchor);
-    if (target) await rendition.display(target.nodeType ? contents.cfiFromNode(target) : contents.cfiFromRange(target));
+    if (!target) return;
+    const { manager } = rendition;
+    if (manager.settings.axis === "vertical") {
+      // In vertical writing, epub.js would step down by a page's width and not by its height.
+      const { height } = manager.layout;
+      manager.scrollTo(0, Math.floor((target.getClientRects()[0]?.top ?? 0) / height) * height, true);
+    } else await rendition.display(target.nodeType ? contents.cfiFromNode(target) : contents.cfiFromRange(target));
   }
 
   #adopt({ document: chapter, window: { frameElement }, sectionIndex }) {
     frameElement.title = "The book’s text";
+    // The frame is parsed as HTML, where a book's rules for [epub|type] would match nothing.
+    for (const element of chapter.querySelectorAll("[epub\\:type]")) element.setAttributeNS(EPUB, "ops:type", element.getAttribute("epub:type"));
     this.reader.listenTo(chapter, frameElement);
     chapter.addEventListener("click", (event) => {
       const link = event.target.closest("a[href]");
