@@ -71,10 +71,10 @@ def lyrics(source: Source) -> bytes:
 
 
 def preview(source: Source, position_s: int) -> bytes:
-    from ister.media.containers import open_container
+    from ister.media.containers import main_video, open_container
     from ister.media.pictures import encode_picture
     from ister.streaming.hls.making.pictures import convert
-    from ister.streaming.hls.making.reading import Reader, decode, main_video, undecodable
+    from ister.streaming.hls.making.reading import Reader, decode, undecodable
 
     with source.open() as stream, open_container(stream) as container:
         if (video := main_video(container)) is None:
