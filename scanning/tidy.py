@@ -14,7 +14,8 @@ from ister.jobs.run import Run
 from ister.jobs.todo import pending_jobs
 from scanning.models import Upkeep
 from scanning.register.collaborations import settle_collaborations
-from scanning.walk import copies, missing
+from scanning.register.namesakes import settle_namesakes
+from scanning.walk import copies, missing, replacements
 
 _EARLIER_STAGES = ("walk", "read", "game_trees", "register")
 
@@ -34,6 +35,9 @@ def tidy(run: Run) -> bool:
             orphans.pass_to_successors(), copies.pair_missing_files(), copies.pair_former_files()
         ):
             run.check()
+        if library.type == LibraryType.MUSIC:
+            for _ in replacements.pair_replaced_tracks(directory):
+                run.check()
         orphans.rehome_playlists()
     # A file that left one directory may be about to turn up in another. Its tidy comes later.
     if _is_being_scanned(library):
@@ -41,6 +45,8 @@ def tidy(run: Run) -> bool:
     if library.type == LibraryType.MUSIC:
         with run.commit(), changing(library.pk) as change:
             settle_collaborations(change, library.pk)
+            if has_news:
+                settle_namesakes(change, library.pk)
         if has_news:
             stand_ins.lend(stand_ins.same_recordings(library.pk))
     for _ in orphans.delete_abandoned_items(library.pk):

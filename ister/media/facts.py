@@ -67,7 +67,7 @@ class Tags(Struct, frozen=True, omit_defaults=True):
     album_artists: tuple[str, ...] = ()  # Like `artists`.
     composers: tuple[str, ...] = ()  # In an audiobook, often the narrators.
     recording_id: str | None = None  # MusicBrainz's.
-    artist_ids: dict[str, str] = {}  # MusicBrainz's, by a person's name.
+    artist_ids: dict[str, str] = {}  # MusicBrainz's, by name; "" is an unnamed album artist.
     sort_names: dict[str, str] = {}  # By a person's name.
     sort_title: str | None = None
     sort_album: str | None = None

@@ -135,6 +135,8 @@ def _artist_ids(fields: Fields, people: dict[str, tuple[str, ...]]) -> dict[str,
     for role, names in people.items():
         if names and len(ids := _ids(fields, role)) == len(names):
             found.update(zip(names, ids, strict=True))
+    if not people["albumartist"] and len(ids := _ids(fields, "albumartist")) == 1:
+        found[""] = ids[0]
     return found
 
 

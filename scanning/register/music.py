@@ -10,7 +10,7 @@ from ister.catalog.identity import normalize, stem_key, title_key, year_of
 from ister.catalog.kinds import CreditType, ItemKind
 from ister.media.facts import Description
 from ister.media.formats import extension_of
-from scanning.register.artists import VARIOUS_ARTISTS, collaborators, has_guests
+from scanning.register.artists import VARIOUS_ARTISTS, VARIOUS_ARTISTS_ID, collaborators, has_guests
 from scanning.register.plan import KnownFile, Plan, PlannedItem
 from scanning.register.songs import Song, numbers_through_sides, songs_in
 
@@ -35,6 +35,11 @@ class _People:
         self._ids = {normalize(n): id_ for s in songs for n, id_ in s.tags.artist_ids.items()}
         self._sorts = {normalize(n): sort for s in songs for n, sort in s.tags.sort_names.items()}
         self._described: set[PlannedItem] = set()
+
+    def identify_album_artist(self, name: str) -> None:
+        """Give the album's one artist the id that its files state without a name."""
+        if (id_ := self._ids.get("")) and (id_ == VARIOUS_ARTISTS_ID) == (name == VARIOUS_ARTISTS):
+            self._ids.setdefault(normalize(name), id_)
 
     def named(self, name: str, song: Song) -> PlannedItem:
         if not (self._ids or self._sorts):
@@ -106,6 +111,8 @@ def _plan_album(plan: Plan, people: _People, songs: list[Song]) -> PlannedItem:
     # The year tells an artist's namesake albums apart. A compilation's tracks each have their own.
     telling_year = first.meaning.year if artist == VARIOUS_ARTISTS else year
     credit, names, holder = _album_credit(songs, artist)
+    if not names[1:]:
+        people.identify_album_artist(names[0])
     person, *others = (people.named(name, holder) for name in names)
     if normalize(first.meaning.artist or "") == normalize(person.name):
         person.year = person.year or first.meaning.artist_year

@@ -5,7 +5,7 @@ library. The present file gets the absent one's items, and `register` treats tha
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from os.path import lexists
@@ -22,7 +22,7 @@ from ister.catalog.orphans import make_way
 from ister.catalog.user_data import give_file, user_rows_by_file
 from ister.db import bulk
 from ister.jobs import todo
-from ister.storage.names import to_disk
+from ister.storage.names import parent_of, to_disk
 from scanning.walk import rows
 from scanning.walk.compare import ListedFile
 from scanning.walk.moves import Trace, match_moves
@@ -90,6 +90,7 @@ def pair_former_files() -> Iterator[None]:
     # While a removed file is still where it was, any other is a mere copy.
     left = [old for old in former if old.size in sizes and not lexists(to_disk(old.path))]
     pairs += _match(left, present, _is_return)
+    pairs += _replaced_meanwhile(former, {file.id for _, file in pairs}, {old for old, _ in pairs})
     for some in bulk.chunked(pairs, PAIRS_A_STEP):
         with changing(*_libraries_of(some)) as change:
             _restore(change, some)
@@ -116,15 +117,38 @@ def _load_former() -> list[_File]:
     return list(found.values())
 
 
-def _back_in_place(former: list[_File]) -> list[Pair]:
-    pairs = []
+def _by_directory(former: list[_File]) -> Iterator[tuple[Directory, dict[str, _File]]]:
+    """Yield each directory in which some of the files lay, with those by their paths in it."""
     for directory in Directory.objects.filter(purpose=DirectoryPurpose.LIBRARY):
         root = f"{root_location(directory)}/"
-        inside = {old.path[len(root) :]: old for old in former if old.path.startswith(root)}
-        if inside:
-            back = _load(_PRESENT.filter(directory=directory, path__among=list(inside)))
-            pairs += [(inside[file.path], file) for file in back if file.id > inside[file.path].id]
+        if inside := {old.path[len(root) :]: old for old in former if old.path.startswith(root)}:
+            yield directory, inside
+
+
+def _back_in_place(former: list[_File]) -> list[Pair]:
+    pairs = []
+    for directory, inside in _by_directory(former):
+        back = _load(_PRESENT.filter(directory=directory, path__among=list(inside)))
+        pairs += [(inside[file.path], file) for file in back if file.id > inside[file.path].id]
     return [(old, file) for old, file in pairs if len(old.item_ids) in (0, len(file.item_ids))]
+
+
+def _replaced_meanwhile(former: list[_File], taken: set[int], paired: set[_File]) -> list[Pair]:
+    """Pair files with later ones that hold the same works in the same folder, as upgrades do."""
+    pairs = []
+    for directory, inside in _by_directory([o for o in former if o.item_ids and o not in paired]):
+        later = _PRESENT.filter(directory=directory, pk__gt=min(old.id for old in inside.values()))
+        beside = _load(later.filter(folder__path__among={parent_of(path) for path in inside}))
+        works = _works({pk for file in (*inside.values(), *beside) for pk in file.item_ids})
+        waiting = {(parent_of(path), *map(works.get, o.item_ids)): o for path, o in inside.items()}
+        for new in (file for file in beside if file.id not in taken):
+            old = waiting.pop((parent_of(new.path), *map(works.get, new.item_ids)), None)
+            if old and new.id > old.id:
+                pairs.append((old, new))
+    libraries = Item.objects.filter(pk__among=[pk for both in _item_pairs(pairs) for pk in both])
+    library_of = dict(libraries.values_list("pk", "library"))
+    # Within one library, `register` has already said whether they are one work.
+    return [(a, b) for a, b in pairs if library_of[a.item_ids[0]] != library_of[b.item_ids[0]]]
 
 
 def _match(absent: list[_File], present: list[_File], fit: Callable[[Pair], bool]) -> list[Pair]:
@@ -225,25 +249,29 @@ def _restore(change: Change, pairs: Sequence[Pair]) -> None:
     state: dict[int, Any] = {row[0]: row for row in kinds.values_list("pk", "kind", "visible")}
     links = bulk.grouped(_LINKS, "file_id", still_present, "pk")
     relinked: dict[int, tuple[int, int]] = {}
-    done, changed_files = [], []
+    done = []
     for old, new in pairs:
         items = list(zip(links[new.id], old.item_ids, new.item_ids, strict=False))
         if any(state[was][1] != state[now][1] for _, was, now in items):
             continue  # It is in a library of another type, and may yet return to its own.
-        if hidden := {link: (was, now) for link, was, now in items if not state[was][2]}:
-            relinked |= hidden
-            changed_files.append(new)
+        relinked |= {link: (was, now) for link, was, now in items if not state[was][2]}
         for row in old.former:
             give_file(row.user_row_ids or {}, new.id)
             if not row.picture or _choose_again(row, new.id):
                 done.append(row.pk)
                 change.items.add(row.item_id)
     bulk.delete(FormerFile, done)
-    bulk.update(ItemFile, ("item_id",), [(was, link) for link, (was, _) in relinked.items()])
-    bulk.update(File, ("registered",), [(False, file.id) for file in changed_files])
-    rows.flag_folders_of([file.id for file in changed_files])
-    make_way(change, relinked.values())
-    for directory_id in {file.directory_id for file in changed_files}:
+    relink(change, relinked)
+
+
+def relink(change: Change, items: Mapping[int, tuple[int, int]]) -> None:
+    """Give each link, by its id, a former item in place of a newer one, and register its file."""
+    files = dict(bulk.select(_LINKS, "pk", items, "file_id", "file__directory_id"))
+    bulk.update(ItemFile, ("item_id",), [(former, link) for link, (former, _) in items.items()])
+    bulk.update(File, ("registered",), [(False, pk) for pk in files])
+    rows.flag_folders_of(files)
+    make_way(change, items.values())
+    for directory_id in set(files.values()):
         todo.request("read", directory_id)
 
 

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 import pytest
 from django.utils import timezone
+from mutagen.flac import FLAC
 
 from ister.accounts import grants
 from ister.catalog.kinds import Origin
@@ -324,3 +325,82 @@ def test_an_absent_node_does_not_stop_the_clean_up(shows):
     File.objects.filter(state="missing").update(missing_since=timezone.now() - timedelta(days=90))
     rescan()
     assert not Item.objects.filter(name="Pier")
+
+
+RELEASES = [f"00000000-0000-0000-0000-00000000000{n}" for n in (1, 2)]
+EDITIONS = {
+    "day": ({"date": "2001-01-02"}, {"date": "2001-03-04"}),
+    "year": ({}, {"date": "2011"}),
+    "release": tuple({"musicbrainz_albumid": release} for release in RELEASES),
+}
+
+
+def write_album(folder, extension, **tags):
+    tags |= {"artist": "Ann", "album": "Sea"}
+    return [
+        write_audio(folder / f"{n}.{extension}", title=f"No {n}", number=n, **tags) for n in (1, 2)
+    ]
+
+
+@pytest.mark.parametrize("steps", ["delete write", "delete scan write", "write scan delete"])
+def test_a_replaced_album_keeps_its_items(root, user, steps):
+    before, old = {}, []
+    for name, (tags, _) in EDITIONS.items():
+        old += write_album(root / name / "Ann/Sea", "mp3", **tags)
+        scan(root / name, "music")
+    for track in Item.objects.filter(kind="track", name="No 1"):
+        before[track.library.name] = (track.pk, track.parent_id)
+        cherish(user, track, 5)
+    for step in [*steps.split(), "scan"]:
+        for name, (_, tags) in EDITIONS.items() if step == "write" else ():
+            write_album(root / name / "Ann/Sea", "flac", **tags)
+        for path in old if step == "delete" else ():
+            path.unlink()
+        if step == "scan":
+            rescan()
+    tracks = Item.objects.filter(name="No 1", visible=True)
+    assert {track.library.name: (track.pk, track.parent_id) for track in tracks} == before
+    assert [track.ratings.get().value for track in tracks] == [5] * 3
+    assert Item.objects.filter(kind="album").count() == 3
+
+
+def test_an_album_that_is_retagged_and_renamed_keeps_its_items(root):
+    old = write_album(root / "Ann/Sea", "flac")
+    scan(root, "music")
+    track = item_at("Ann/Sea/1.flac")
+    for path in old:
+        song = FLAC(path)
+        song.update(date="2011", title=f"Number {path.stem}")
+        song.save()
+    (root / "Ann/Sea").rename(root / "Ann/Sea (2011)")
+    rescan()
+    now = item_at("Ann/Sea (2011)/1.flac")
+    assert (now.pk, now.parent_id, now.name) == (track.pk, track.parent_id, "Number 1")
+
+
+def test_an_edition_in_another_folder_stands_in_until_the_album_returns(root, user, tmp_path):
+    write_album(root / "Ann/Sea", "mp3", date="2001")
+    scan(root, "music")
+    album = item_at("Ann/Sea/1.mp3").parent
+    Rating.objects.create(user=user, item=album, value=7)
+    (root / "Ann/Sea").rename(tmp_path / "away")
+    write_album(root / "Ann/Sea (2011)", "flac", date="2011")
+    rescan()
+    edition = item_at("Ann/Sea (2011)/1.flac").parent
+    assert edition != album and edition.ratings.get().value == 7
+    (tmp_path / "away").rename(root / "Ann/Sea")
+    rescan()
+    assert item_at("Ann/Sea/1.mp3").parent == album
+    assert (album.ratings.get().value, edition.ratings.count()) == (7, 0)
+
+
+def test_a_film_that_was_upgraded_while_its_folder_was_removed_gets_its_history(root, user):
+    old = write_video(root / "Tide (2001)/Tide (2001).mkv")
+    scan(root, "movie", "Old")
+    cherish(user, Item.objects.get(), 4)
+    scan(write_video(root.parent / "other/Pier (2002).mkv").parent, "movie", "New")
+    run("library", "remove", "Old")
+    old.unlink()
+    write_video(root / (new := "Tide (2001)/Tide (2001) 2160p.mkv"), seconds=2)
+    scan(root, "movie", "New")
+    assert state_at(new) == ([4], 1, 1)
