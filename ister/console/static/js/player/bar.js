@@ -36,6 +36,7 @@ function draw() {
   Object.assign(part("message"), { textContent: state.message, hidden: !state.message });
   drawPicture(part("thumb"), entry, 160);
   part("toggle").ariaLabel = isPlaying ? "Pause" : "Play";
+  part("expand").ariaLabel = part("expand").title = entry.is_song ? "Queue and lyrics" : "Queue, speed and sleep timer";
   part("shuffle").ariaPressed = queue.isShuffled;
   part("repeat").ariaLabel = REPEATS[queue.repeat];
   part("next").disabled = !queue.neighbour(1);
@@ -142,7 +143,7 @@ const CLICKS = {
   forward: () => listening.seek(listening.position() + SKIP_S.forward),
   shuffle: () => (queue.shuffle(!queue.isShuffled), listening.changed()),
   repeat: () => ((queue.repeat = { off: "all", all: "one", one: "off" }[queue.repeat]), listening.changed()),
-  expand: () => showPanel(panel.hidden),
+  expand: () => bar.offsetHeight && showPanel(panel.hidden), // Its key works while it is hidden too.
   stop: () => (listening.stop(), document.getElementById("main").focus()),
 };
 for (const [name, action] of Object.entries(CLICKS)) part(name).onclick = action;
@@ -171,8 +172,13 @@ document.addEventListener("click", async (event) => {
     note(error.message);
   }
 });
-document.addEventListener("keydown", ({ key }) => {
+document.addEventListener("keydown", (event) => {
+  const { key, target } = event;
   if (key === "Escape" && !panel.hidden) showPanel(false), part("expand").focus();
+  // A page with a script of its own, such as the reader, keeps Space.
+  if (key !== " " || bar.hidden || !target.matches("body, main, a, [type=range]") || document.querySelector("main [data-script]")) return;
+  event.preventDefault();
+  listening.toggle();
 });
 document.addEventListener("htmx:load", ({ target }) => target.id === "main" && (showPanel(false), draw()));
 // Only one thing sounds at a time, and the next user of this browser finds no queue.

@@ -8,8 +8,7 @@ import { Source } from "./source.js";
 
 const READY_BEFORE_S = 30;
 const HANDOVER_WITHIN_S = 1;
-// About what an element takes from `play` to its first sound.
-const LEAD_S = 0.03;
+const MAX_LEAD_S = 0.4;
 const RESTARTS_AFTER_S = 3;
 export const SKIP_S = { back: 15, forward: 30 };
 
@@ -23,6 +22,8 @@ export const events = new EventTarget();
 const elements = [...document.querySelectorAll("#bar audio")];
 const session = newSession();
 let ready, opening, handover, sleepTimer;
+// What the last handovers took from `play` to the first sound. It differs by device and speaker.
+let delaysS = recall("delays") ?? [0.07];
 
 export const position = () => state.playing?.source?.position ?? 0;
 export const isPlaying = () => Boolean(state.playing?.source ? state.playing.source.wantsToPlay : state.playing?.starts);
@@ -94,6 +95,7 @@ async function open(entry, { starts = true, isFromStart = false, seconds, messag
   const isReady = ready?.entry === entry && ready.source && (hasEnded || entry.is_song);
   const deck = isReady ? ready : { entry, media: otherElement() };
   if (isReady && starts) deck.source.play();
+  if (isReady && starts && hasEnded && !deck.cue.start_ms) deck.startedAt = performance.now();
   if (!isReady) dropReady();
   ready = null;
   clearTimeout(handover);
@@ -127,9 +129,17 @@ function finish() {
   const next = queue.following;
   const sleeps = state.sleep === "end";
   if (sleeps) sleepIn(null);
-  if (next) return open(next, { starts: !sleeps, isFromStart: next.is_chapter, hasEnded: true });
-  state.playing.source.pause();
-  changed();
+  if (next) open(next, { starts: !sleeps, isFromStart: next.is_chapter, hasEnded: true });
+  else open(queue.current, { starts: false, isFromStart: true, hasEnded: true });
+}
+
+function measureDelay() {
+  const deck = state.playing;
+  if (!deck.startedAt || deck.media.currentTime < 0.4) return;
+  const delayS = (performance.now() - deck.startedAt) / 1000 - deck.media.currentTime / deck.media.playbackRate;
+  deck.startedAt = null;
+  // Anything else was a pause or a seek.
+  if (delayS >= 0 && delayS < MAX_LEAD_S) remember("delays", (delaysS = [...delaysS.slice(-4), delayS]));
 }
 
 function watchEnd() {
@@ -142,7 +152,8 @@ function watchEnd() {
     deck.leftover = null;
     prepare(queue.following);
   }
-  if (leftS < HANDOVER_WITHIN_S && ready?.source && ready.media.readyState > 2) handover = setTimeout(finish, (leftS - LEAD_S) * 1000);
+  const leadS = [...delaysS].sort((a, b) => a - b)[delaysS.length >> 1];
+  if (leftS < HANDOVER_WITHIN_S && ready?.source && ready.media.readyState > 2) handover = setTimeout(finish, (leftS - leadS) * 1000);
 }
 
 export function toggle(plays = !isPlaying()) {
@@ -236,6 +247,7 @@ for (const media of elements) {
   const on = (names, listener) => names.split(" ").forEach((name) => media.addEventListener(name, () => media === state.playing?.media && listener()));
   on("timeupdate durationchange", () => events.dispatchEvent(new Event("time")));
   on("timeupdate seeking pause ratechange", watchEnd);
+  on("timeupdate", measureDelay);
   on("play pause", () => setTimeout(changed));
   on("playing", showOnLockScreen);
   on("ended", finish);

@@ -4,9 +4,12 @@ import { post, withQuery } from "./requests.js";
 
 const REPORT_EVERY_MS = 10_000;
 const SAME_PLACE_S = 2;
+// The last report of a cue is what makes it watched, so it outlasts a cut of ten minutes.
+const LATE_TRY_EVERY_MS = 3000;
+const MAX_LATE_TRIES = 200;
 
 // The reports of one player go one at a time, into one queue on the server.
-export const newSession = () => ({ queue: "", entry: "", item: null, sending: Promise.resolve() });
+export const newSession = () => ({ queue: "", play: null, sending: Promise.resolve() });
 
 export class Reports {
   #life = new AbortController();
@@ -14,11 +17,15 @@ export class Reports {
   #isChecking = false;
   #hasPlayed = false;
   #unsent = false;
+  #lateTries = 0;
 
   // `onNewer` gets the address to play, if the user went on elsewhere in another file.
   constructor(session, media, cue, onNewer) {
     Object.assign(this, { session, media, cue, onNewer, seconds: cue.start_ms / 1000 });
     if (!cue.progress_url) return;
+    // A song that plays again is another play. A film's parts and versions are one.
+    const isSamePlay = cue.is_video && session.play?.itemId === cue.item_id;
+    this.play = session.play = isSamePlay ? session.play : { itemId: cue.item_id, entry: "" };
     const { signal } = this.#life;
     const on = (target, name, listener) => target.addEventListener(name, listener, { signal });
     on(media, "play", () => this.#check());
@@ -50,21 +57,18 @@ export class Reports {
     this.#note();
     if (!this.#unsent || !this.cue.progress_url) return;
     this.#unsent = false;
-    const { session, cue, seconds } = this;
+    const { session, play, cue, seconds } = this;
     const [movedAt, paused] = [this.#movedAt, this.media.paused && !this.media.ended];
     const deliver = async () => {
-      // A song that plays again is another play. A film's parts and versions are one.
-      const isSamePlay = session.item === (cue.is_video ? cue.progress_url : this);
       const reply = await post(cue.progress_url, {
-        queue: session.queue, entry: isSamePlay ? session.entry : "", file: cue.file_id, paused,
+        queue: session.queue, entry: play.entry, file: cue.file_id, paused,
         position_ms: Math.round(seconds * 1000) + cue.offset_ms, age_ms: Math.round(performance.now() - movedAt),
       });
-      const { queue, entry } = await reply.json();
-      Object.assign(session, { queue, entry, item: cue.is_video ? cue.progress_url : this });
+      ({ queue: session.queue, entry: play.entry } = await reply.json());
     };
     const retryLater = () => {
       this.#unsent = true;
-      if (this.#life.signal.aborted) addEventListener("online", () => this.send(), { once: true });
+      if (this.#life.signal.aborted && this.#lateTries++ < MAX_LATE_TRIES) setTimeout(() => this.send(), LATE_TRY_EVERY_MS);
     };
     if (isUrgent) deliver().catch(retryLater);
     else session.sending = session.sending.then(deliver).catch(retryLater);

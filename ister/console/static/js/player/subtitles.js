@@ -3,6 +3,7 @@
 import { getJson, persistently } from "./requests.js";
 
 const vendored = (name) => new URL(`../../vendor/jassub/${name}`, import.meta.url).href;
+const NOT_IN_DEFAULT_FONT = /[^\p{sc=Latin}\p{sc=Greek}\p{sc=Cyrillic}\P{L}]/u;
 
 // Returns the subtitle that suits the sound's language: a wished one, or else a forced one.
 export function pickSubtitle({ subtitles, wishes }, spoken, lastName) {
@@ -24,6 +25,11 @@ export async function showSubtitle(subtitle, { video, hls, cue, signal }) {
   if (subtitle?.ass && (await drawAss(video, subtitle.ass, cue, signal))) showText(null);
 }
 
+function needsOtherFont(script) {
+  const spoken = [...script.matchAll(/^Dialogue:(?:[^,\n]*,){9}(.*)/gm)].map(([, text]) => text.replace(/\{[^{}]*\}/g, ""));
+  return spoken.filter((text) => NOT_IN_DEFAULT_FONT.test(text)).length > spoken.length / 5;
+}
+
 async function drawAss(video, url, cue, signal) {
   const [{ default: JASSUB }, subContent, fonts] = await Promise.all([
     import(vendored("jassub.es.js")),
@@ -31,6 +37,8 @@ async function drawAss(video, url, cue, signal) {
     getJson(`${cue.fonts}.json`, { signal }),
   ]);
   signal.throwIfAborted();
+  // libass cannot use the device's fonts. Plain text is better than styled empty boxes.
+  if (!fonts.length && needsOtherFont(subContent)) return false;
   const renderer = new JASSUB({
     video, subContent, timeOffset: cue.offset_ms / 1000, useLocalFonts: false,
     fonts: fonts.map(({ index }) => new URL(`${cue.fonts}/${index}`, location).href),

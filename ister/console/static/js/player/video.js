@@ -18,7 +18,7 @@ export function start(stage, signal) {
   const [skip, menu, gear] = ["skip", "video-menu", "video-gear"].map(byId);
   const on = (target, name, listener, capture) => target.addEventListener(name, listener, { signal, capture });
   const session = newSession();
-  let cue, source, reports, going, skipped;
+  let cue, source, reports, going, skipped, hasAnnounced, menuOpener;
 
   const say = (message) => Object.assign(byId("player-error"), { textContent: message, hidden: !message });
   const seek = (seconds) => (video.currentTime = Math.min(Math.max(seconds, 0), video.duration || Infinity));
@@ -70,15 +70,19 @@ export function start(stage, signal) {
   }
 
   function showMenu(shows) {
+    const hadFocus = menu.contains(document.activeElement);
     menu.hidden = !shows;
     gear.ariaExpanded = shows;
-    if (shows) menu.querySelector("label:not([hidden]) select").focus();
+    if (shows) {
+      menuOpener = document.activeElement;
+      menu.querySelector("label:not([hidden]) select").focus();
+    } else if (hadFocus) menuOpener.focus({ preventScroll: true });
   }
 
   on(video, "timeupdate", () => {
     const now = video.currentTime * 1000;
     const mark = video.readyState ? cue.marks.find((one) => one.start_ms <= now && now < one.end_ms - 500) : null;
-    if (!mark && document.activeElement === skip) byId("main").focus({ preventScroll: true });
+    if (!mark && document.activeElement === skip) stage.focus({ preventScroll: true });
     skip.hidden = !mark;
     if (document.activeElement !== byId("chapter")) byId("chapter").value = cue.chapters.findLastIndex(({ start_ms }) => start_ms <= now);
     if (!mark) return;
@@ -93,11 +97,14 @@ export function start(stage, signal) {
     previoustrack: cue.previous_url && (() => go(cue.previous_url)), nexttrack: cue.next_url && (() => go(cue.next_url)),
     seekbackward: () => seek(video.currentTime - SKIP_S), seekforward: () => seek(video.currentTime + SKIP_S),
   }));
+  on(video, "playing", () => (hasAnnounced = true));
   on(video, "ratechange", () => (byId("speed").value = video.playbackRate));
   on(video, "dblclick", () => stage.querySelector("media-fullscreen-button").click());
   on(byId("speed"), "change", ({ target }) => (video.defaultPlaybackRate = video.playbackRate = Number(target.value)));
   on(byId("previous"), "click", () => go(cue.previous_url));
   on(byId("next"), "click", () => go(cue.next_url));
+  // A button that was clicked does not keep the focus, or Space would press it again.
+  on(stage, "click", ({ detail, target }) => detail && !menu.contains(target) && stage.focus({ preventScroll: true }), true);
   on(gear, "click", () => showMenu(menu.hidden));
   on(document, "click", (event) => {
     if (!event.target.closest("#video-menu, #video-gear")) showMenu(false);
@@ -107,7 +114,17 @@ export function start(stage, signal) {
   showPreviews(stage, () => cue, on);
 
   const louder = (step) => (video.volume = Math.min(Math.max(video.volume + step, 0), 1));
+  const faster = (step) => {
+    const option = byId("speed").options[byId("speed").selectedIndex + step];
+    if (option) video.defaultPlaybackRate = video.playbackRate = Number(option.value);
+  };
+  const turnChapter = (step) => {
+    const chapter = cue.chapters[cue.chapters.findLastIndex(({ start_ms }) => start_ms <= video.currentTime * 1000 + 1) + step];
+    if (chapter) seek(chapter.start_ms / 1000);
+  };
   const keys = {
+    ...Array.from({ length: 10 }, (_, tenth) => () => video.readyState && seek((video.duration * tenth) / 10)),
+    "<": () => faster(-1), ">": () => faster(1), "[": () => turnChapter(-1), "]": () => turnChapter(1),
     " ": toggle, k: toggle,
     ArrowLeft: () => seek(video.currentTime - SKIP_S), j: () => seek(video.currentTime - SKIP_S),
     ArrowRight: () => seek(video.currentTime + SKIP_S), l: () => seek(video.currentTime + SKIP_S),
@@ -115,20 +132,23 @@ export function start(stage, signal) {
     f: () => stage.querySelector("media-fullscreen-button").click(),
     c: () => showMenu(menu.hidden), s: () => skip.hidden || skip.click(),
     n: () => go(cue.next_url), p: () => go(cue.previous_url),
-    Escape: () => menu.hidden || (showMenu(false), gear.focus()),
+    Escape: () => showMenu(false),
   };
   on(window, "keydown", (event) => {
-    const { key, target } = event;
+    const { target } = event;
+    const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
     const isOwnKey = (key === " " && target.matches("button, summary, select, [role=button]")) || (key.startsWith("Arrow") && target.matches("select, media-volume-range"));
     if (!keys[key] || isOwnKey || target.matches("input, textarea") || event.ctrlKey || event.metaKey || event.altKey) return;
     if (key !== "Escape") event.preventDefault(), event.stopPropagation();
     keys[key]();
+    // Shows the controls for a moment, as a mouse would.
+    stage.dispatchEvent(new PointerEvent("pointermove", { pointerType: "mouse" }));
   }, true);
 
   signal.addEventListener("abort", () => {
     reports.close();
     source.close();
-    announce(null);
+    if (hasAnnounced) announce(null);
   });
   open();
 }
