@@ -20,11 +20,11 @@ DISPLAY_GAMMA = 2.4
 # The highest code of a signal, and of the tables that stand in for the curves.
 MAX_CODE = 4095
 # Rows are worked on in strips that fit the processor's cache.
-STRIP_ROWS = 32
-EDGES_AT_ONCE = 2560
+STRIP_ROWS = 72
+EDGES_AT_ONCE = 5120
 # A block is an edge if its colour varies by about three levels. The share bounds the time.
-EDGE_SPREAD = 20
-MAX_EDGE_SHARE = 0.08
+EDGE_SPREAD = 28
+MAX_EDGE_SHARE = 0.06
 
 Floats = NDArray[np.float32]
 Planes = list[NDArray[Any]]
@@ -44,7 +44,7 @@ _TO_LEVELS = np.array(
 )
 _TO_LEVELS *= np.array([[219], [224], [224]])
 # Each pixel of a block is rounded otherwise, against banding.
-_DITHER = {(0, 0): 0.125, (0, 1): 0.625, (1, 0): 0.875, (1, 1): 0.375}
+_DITHER = ((0.125, 0.625), (0.875, 0.375))
 
 
 def shown_colours(
@@ -117,10 +117,14 @@ def _map_blocks(source: Planes, target: Planes, transfer: int) -> NDArray[Any]:
     peak = (codes.max(axis=0) * 876 >> 12).reshape(mean.shape) + 64
     gain = levels[0] / grey_curve.take(peak, mode="clip")
     peak -= mean
-    for (row, column), dither in _DITHER.items():
-        level = grey_curve.take(luma[row::2, column::2] + peak, mode="clip")
-        level *= gain
-        target[0][row::2, column::2] = np.minimum(level + (16 + dither), 235)
+    for row, dithers in enumerate(_DITHER):
+        pairs, shown = luma.view(np.int32)[row::2], []
+        for samples, dither in zip((pairs & 0xFFFF, pairs >> 16), dithers, strict=True):
+            level = grey_curve.take(samples + peak, mode="clip")
+            level *= gain
+            level += 16 + dither
+            shown.append(np.minimum(level.astype(np.int32), 235))
+        target[0].view(np.uint16)[row::2] = shown[0] | shown[1] << 8
     return spread
 
 

@@ -27,6 +27,8 @@ MAX_STILL_S = 1.5
 MAX_LATE_START_S = 0.1
 # Frames this near the start are all decoded: in HEVC a higher layer may depend on any of them.
 WARM_UP_S = 0.7
+# Shrinking this much hides block edges, so frames that no other depends on need no smoothing.
+UNSMOOTHED_FROM_SCALE = 3
 
 # Others, such as AV1's, read the order to skip frames only once.
 _HURRIED_DECODERS = {"h264", "hevc", "mpeg2video"}
@@ -52,6 +54,8 @@ def encode_video(
     start_s = plan.starts_s[first]
     if reader.stream.codec_context is not None:
         reader.stream.codec_context.thread_type = "AUTO"
+        if picture.width >= UNSMOOTHED_FROM_SCALE * quality.size_for(picture)[0]:
+            reader.stream.codec_context.options = {"skip_loop_filter": "noref"}
     packets = burner.video_packets(reader, start_s) if burner else reader.packets(start_s)
     packets = _hurrying(reader, packets, start_s - WARM_UP_S)
     frames = _timed(reader, decode(reader.stream, packets), 1 / picture.frame_rate)
