@@ -81,7 +81,7 @@ def age_meaning(rating: str) -> str:
     age = least_age(rating, config.read(RatingsConfig).metadata_country)
     if age is None:
         return "Age limits count it as unrated: give an age, or a rating such as PG-13 or FSK 12."
-    return f"Age limits count {rating} as age {age}."
+    return f"For age limits, that is age {age}."
 
 
 def source_label(source: str) -> str:

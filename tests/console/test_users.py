@@ -31,7 +31,7 @@ def test_a_user_is_added_with_limits_and_their_page_lists_what_they_see(owner, f
     salt = f"/items/{item(title='Salt').pk}"
     assert "no such item" in tim.open(salt)
     owner.open(f"{salt}/edit")
-    assert "count G as age 0" in owner.press("Save", age_rating="G")
+    assert "that is age 0" in owner.press("Save", age_rating="G")
     assert "Salt" in tim.open(salt)
     owner.open(page)
     assert seen(owner) == ["Films", "1 of 2 titles"]
@@ -72,10 +72,10 @@ def test_an_app_password_is_made_once_shown_once_and_revoked(user, admin):
     visitor = Visitor(user)
     visitor.open("/account")
     form = visitor.page
-    visitor.press("Make an app password", app="Phone")
+    visitor.press("Make one", app="Phone")
     password = visitor.page.get_element_by_id("new-app-password").value
     visitor.page = form
-    visitor.press("Make an app password", app="Phone")
+    visitor.press("Make one", app="Phone")
     assert password in visitor.html and user.app_passwords.count() == 1
     assert opens_apps(user, password)
     assert "Phone" in visitor.open("/account") and password not in visitor.html

@@ -32,7 +32,7 @@ class TokenForm(forms.Form):
 
 
 class AppForm(forms.Form):
-    app = forms.CharField(label="Which app is it for?", max_length=app_passwords.MAX_LABEL_LENGTH)
+    app = forms.CharField(label="For which app?", max_length=app_passwords.MAX_LABEL_LENGTH)
 
 
 @page("GET", "POST", admin=False)

@@ -11,7 +11,7 @@ from ister.accounts import app_passwords, grants, users
 from ister.accounts.models import User
 from ister.accounts.visibility import scope_of, visible_libraries
 from ister.catalog.age_ratings import MAX_AGE
-from ister.catalog.kinds import ItemKind, LibraryType
+from ister.catalog.kinds import ItemKind
 from ister.catalog.models import Library
 from ister.catalog.queries.scope import Scope
 from ister.console.forms import EditForm, new_password, switch
@@ -33,7 +33,7 @@ class AccessForm(EditForm):
     sees = forms.ChoiceField(
         label="Libraries",
         choices={
-            "open": "Every open library, also one that is added later, and those ticked below",
+            "open": "Every open library, also one that is added later, and any ticked below",
             "only": "Only those ticked below",
         },
         initial="open",
@@ -53,11 +53,8 @@ class AccessForm(EditForm):
         ),
     )
 
-    def ticks(self) -> list[tuple[forms.boundfield.BoundWidget, bool]]:
-        """Return each library's box, and whether it may need a tick while open ones are seen."""
-        seen_anyway = Library.objects.filter(visible_to_all=True).exclude(type=LibraryType.FOLDER)
-        ids = set(seen_anyway.values_list("pk", flat=True))
-        return [(box, box.data["value"].value not in ids) for box in self["libraries"]]
+    def ticks(self) -> list[tuple[forms.boundfield.BoundWidget, Library]]:
+        return [(box, box.data["value"].instance) for box in self["libraries"]]
 
     def save_limits(self, user: User) -> None:
         if self.cleaned_data["is_admin"]:  # The page hides the limits then.
