@@ -60,15 +60,10 @@ def media_of(file: File) -> Media:
     )
 
 
-def default_stretch(stretches: Sequence[Stretch], client: Client) -> Stretch:
-    """Return the start of the item's best version that the client plays."""
-    return default_stretches({0: stretches}, client)[0]
-
-
 def default_stretches(
     by_item: Mapping[int, Sequence[Stretch]], client: Client
 ) -> dict[int, Stretch]:
-    """Like `default_stretch`, for many items in one query."""
+    """Return the start of each item's best version that the client plays."""
     starts = {
         pk: [stretch for stretch in own if stretch.part <= 1 and not stretch.is_extra]
         for pk, own in by_item.items()

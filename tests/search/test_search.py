@@ -214,7 +214,7 @@ def test_an_episode_is_found_by_its_numbers(library):
 
 
 def test_home_videos_are_found_by_name(db, tmp_path, user):
-    for path in ("Summer 2019/Beach.mp4", "Été à Nice.mp4"):
+    for path in ("Summer 2019/Beach.mp4", "Été à Nice.mp4", "Anna's party.mp4"):
         write_video(tmp_path / path)
     library = scan(tmp_path, "folder").library
 
@@ -223,6 +223,7 @@ def test_home_videos_are_found_by_name(db, tmp_path, user):
         return [row["path"].rpartition("/")[2] for row in rows]
 
     assert (found("ete nice"), found("2019 beach")) == (["Été à Nice.mp4"], ["Beach.mp4"])
+    assert found("annas party") == found("Anna’s") == found("anna's") == ["Anna's party.mp4"]
     assert "Beach.mp4" in Visitor(user).client.get("/search?q=beach").text
     Library.objects.filter(pk=library.pk).update(visible_to_all=False)
     assert found("beach") == []

@@ -265,7 +265,11 @@ class Filtering:
             case Field.BIRTH_YEAR:
                 return Q(birth_year__gt=0) & _compared("birth_year", operator, value)
             case Field.RELEASE_YEAR:
-                return Q(year__gt=0) & _compared("year", operator, value)
+                test = Q(year__gt=0) & _compared("year", operator, value)
+                if operator != Operator.EQUALS:
+                    return test
+                # Only the index by name holds the year. In another order, each row would be read.
+                return _named_by(Item.objects.filter(test, kind=self.kind), "pk")
             case Field.DATE_ADDED:
                 return _compared("added_at", operator, value)
             case Field.DURATION:

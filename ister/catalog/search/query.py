@@ -1,6 +1,7 @@
 """Finds items. It asks the strictest question first and stops when it has enough answers,
 so a common word costs no more than a rare one."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -8,7 +9,8 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from django.db import OperationalError, connection
-from django.db.models import Q
+from django.db.models import Func, Q, TextField, Value
+from django.db.models.functions import Concat, Replace
 
 from ister.catalog.identity import sort_key
 from ister.catalog.kinds import FileRole, ItemKind, LibraryType
@@ -40,6 +42,7 @@ MAX_WORDS = 32
 SPARE_CANDIDATES = 20
 MAX_REGROUPINGS = 4
 MIN_RARE_LENGTH = 4  # A shorter prefix is costly to look up, and matches too much.
+_APOSTROPHES = "'’"  # Phones type the second, and people often neither.
 
 
 def search(
@@ -242,12 +245,17 @@ def search_files(term: str, scope: Scope, size: int = DEFAULT_SIZE) -> list[File
     plain = Directory.objects.filter(
         library__in=scope.library_ids, library__type=LibraryType.FOLDER
     )
-    words = term[:MAX_TERM_LENGTH].replace("\0", "").encode(errors="ignore").decode().split()
+    text = term[:MAX_TERM_LENGTH].encode(errors="ignore").decode()
+    words = re.sub(f"[\0{_APOSTROPHES}]", "", text).split()
     if not words or not (directory_ids := list(plain.values_list("pk", flat=True))):
         return []
     files = scope.files().filter(directory__in=directory_ids, role=FileRole.MEDIA)
+    names: Func = Concat("sort_name", Value(" "), "folder__sort_name", output_field=TextField())
+    for mark in _APOSTROPHES:
+        names = Replace(names, Value(mark), output_field=TextField())
+    files = files.alias(names=names)
     for key in map(sort_key, words[:MAX_WORDS]):
-        files = files.filter(Q(sort_name__contains=key) | Q(folder__sort_name__contains=key))
+        files = files.filter(names__contains=key)
     return list(
         files.alias(is_photo=Q(medium=Medium.IMAGE)).order_by("is_photo", "sort_name", "pk")[:size]
     )

@@ -28,7 +28,6 @@ from ister.playback.continue_watching import start_of
 from ister.playback.media import stretches_to_play
 from ister.playback.positions import PART_END_MS, resume_points
 from ister.storage.names import legible
-from ister.streaming.clients import default_stretch
 
 UP_NEXT = 12
 _QUEUES = ("queue", "shuffle")
@@ -41,7 +40,8 @@ def play(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
     if not KINDS[item.kind].playable:
         item_ids = lineup.ids_around(user, scope, item, request.GET)
         return _play_from(request, scope, item_ids, start_of(user, scope, item, item_ids))
-    if not (stretches := stretches_to_play(scope, [item.pk])[item.pk]):
+    stretches = stretches_to_play(scope, [item.pk], user, playing.browser_of(request))[item.pk]
+    if not stretches:
         raise NotFoundError("It has no file to play. A podcast’s episode has to be fetched first.")
     stretch, start_ms = _place(request, user, item, stretches)
     [timeline] = contents.timelines_of([stretch])
@@ -116,7 +116,7 @@ def _place(
     file_id = parse_id(request.GET.get("file")) or (resume and resume.file_id)
     stretch = next((each for each in stretches if each.file_id == file_id), None)
     is_known = stretch is not None
-    stretch = stretch or default_stretch(stretches, playing.browser_of(request))
+    stretch = stretch or stretches[0]
     if "at" in request.GET:
         return stretch, stretch.start_ms + parse_id(request.GET.get("at"))
     if resume is None or (is_known and resume.file_id not in (None, stretch.file_id)):
