@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 CACHED_FOLDERS = 2048
 
@@ -129,6 +130,7 @@ def optional_int(digits: str | None) -> int | None:
     return int(digits) if digits else None
 
 
+@lru_cache(CACHED_FOLDERS)
 def loose_title(title: str) -> str:
     """Return what is left to compare when "The Shores Trilogy" is "Shores"."""
     return squeezed(_AROUND_TITLE.sub("", article_first(title))) or title

@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
+from operator import itemgetter
 from string import digits
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -167,10 +169,11 @@ def _in_listening_order(files: list[AudioFile]) -> list[tuple[int, int | None, A
     placed = []
     for file in files:
         named, tags = file.meaning, _tags(file)
-        is_outside = outside_rank(named.chapter_title or "")
-        number = tags.number if named.number is None and not is_outside else named.number
+        needs_tag = named.number is None and not outside_rank(named.chapter_title or "")
+        number = tags.number if needs_tag else named.number
         placed.append((named.disc or tags.disc or 1, number, file))
-    by_name = sorted(placed, key=lambda place: _name_order(*place))
+    are_numbered = len({place[:2] for place in placed if place[1] is not None}) == len(files)
+    by_name = sorted(placed, key=itemgetter(0, 1) if are_numbered else _name_order)
     tracks = {(disc, _tags(file).number): file for disc, _, file in placed if _tags(file).number}
     if len(tracks) < len(files):
         return by_name
@@ -179,7 +182,8 @@ def _in_listening_order(files: list[AudioFile]) -> list[tuple[int, int | None, A
     return by_name if agree and len({place[:2] for place in placed}) == len(files) else by_tag
 
 
-def _name_order(disc: int, number: int | None, file: AudioFile) -> tuple[object, ...]:
+def _name_order(place: tuple[int, int | None, AudioFile]) -> tuple[Any, ...]:
+    disc, number, file = place
     rank = outside_rank(file.meaning.chapter_title or "") if number is None else 0
     return rank, disc, number is None, number or 0, sort_key(file.path)
 
