@@ -70,8 +70,22 @@ def _albums(songs: list[Song]) -> Iterable[list[Song]]:
             )
         elif not album_artists and _are_namesakes(named):
             yield from _grouped(named, lambda song: normalize(song.artists[0]))
+        elif _have_different_artist_ids(named):
+            yield from _grouped(named, _album_artist_id)
         else:
             yield named
+
+
+def _album_artist_id(song: Song) -> str | None:
+    return song.tags.artist_ids.get(song.tags.album_artist or "")
+
+
+def _have_different_artist_ids(songs: list[Song]) -> bool:
+    """Say whether every song has an id for its album's artist, and those are not all one."""
+    if not _album_artist_id(songs[0]) or any(song.tags.compilation for song in songs):
+        return False
+    ids = set(map(_album_artist_id, songs))
+    return len(ids) > 1 and None not in ids
 
 
 def _releases(songs: list[Song]) -> Iterable[list[Song]]:
@@ -128,7 +142,7 @@ def _plan_album(plan: Plan, people: _People, songs: list[Song]) -> PlannedItem:
         name,
         file=first,
         ids=ids,
-        traits={"date": released if len(dates) == 1 else None},
+        traits={"date": released if len(dates) == 1 else None, **dict(person.ids)},
         person=person,
         year=year_of(original) or year,
     )

@@ -39,3 +39,12 @@ def test_the_id_of_various_artists_is_given_to_no_one_else(root):
         write_audio(root / name / "01.flac", **tags)
     scan(root, "music")
     assert albums_by_artist() == [["Ann"], ["Bo"]]
+
+
+@pytest.mark.parametrize("album_artist", [None, "Nirvana"])
+def test_namesakes_albums_of_one_title_in_one_folder_are_two(root, album_artist):
+    for mbid in (US, UK):
+        tags = {"artist": "Nirvana", "album": "Hits", "album_artist": album_artist}
+        write_audio(root / f"All/{mbid}.flac", musicbrainz_albumartistid=mbid, **tags)
+    scan(root, "music")
+    assert albums_by_artist() == [["Hits"], ["Hits"]]
