@@ -2,10 +2,13 @@
 
 # ruff: noqa: F811
 
+import io
 import json
 
+import numpy as np
 import pytest
 from django.urls import reverse
+from PIL import Image
 
 from ister.catalog.models import File, Segment
 from ister.playback.positions import resume_points, save_position
@@ -33,6 +36,7 @@ def until_video(tab, condition):
 def test_music_goes_on_while_one_browses_and_its_queue_is_edited_by_keyboard(visit, tab, tmp_path):
     for n in (1, 2, 3):
         tags = {"title": f"Song {n}", "artist": "Band", "album": "Locks"}
+        tags |= {"replaygain_album_gain": "-20 dB", "replaygain_track_gain": "-6 dB"}
         media.write_audio(tmp_path / f"Locks/0{n}.flac", seconds=60, **tags)
     (tmp_path / "Locks/01.lrc").write_text("[00:00.00]Ahoy\n[00:55.00]Farewell\n")
     scan(tmp_path, "music")
@@ -47,6 +51,7 @@ def test_music_goes_on_while_one_browses_and_its_queue_is_edited_by_keyboard(vis
     tab.go_back()
     tab.get_by_role("heading", name="Users").wait_for()
     assert tab.evaluate("!first.paused && navigator.mediaSession.metadata.title") == "Song 1"
+    assert tab.evaluate("first.volume") == pytest.approx(0.1)
     tab.keyboard.press("q")
     tab.locator("[aria-current]", has_text="Ahoy").wait_for()
     tab.get_by_label("Move Song 3 with").press("ArrowUp")
@@ -56,6 +61,12 @@ def test_music_goes_on_while_one_browses_and_its_queue_is_edited_by_keyboard(vis
     assert wait_until(lambda: item(title="Song 1").watch_statuses.filter(watched=True), 20)
     tab.reload()
     tab.locator("#bar").get_by_role("link", name="Song 3").wait_for()
+    # A real cut would be logged as an error.
+    tab.evaluate("() => { window.online = fetch; fetch = () => Promise.reject(new TypeError()) }")
+    tab.keyboard.press("n")
+    tab.get_by_text("Trying again").wait_for()
+    tab.evaluate("() => { fetch = online }")
+    until(tab, f"{SOUNDING} && navigator.mediaSession.metadata?.title === 'Song 2'")
 
 
 def test_choices_carry_over_to_an_episode_whose_bar_spans_it(visit, tab, admin, tmp_path):
@@ -85,6 +96,41 @@ def test_choices_carry_over_to_an_episode_whose_bar_spans_it(visit, tab, admin, 
     tab.keyboard.press("n")
     tab.get_by_role("heading", name="Episode 3").wait_for()
     until_video(tab, "Math.round(v.duration) === 10")
+
+
+ASS = """[Script Info]
+ScriptType: v4.00+
+[Events]
+Format: Layer, Start, End, Style, Name, MarginL, MarginR, MarginV, Effect, Text
+Dialogue: 0,0:00:00.00,0:01:00.00,Default,,0,0,0,,{{\\fs90\\c&H0000FF&}}{}
+"""
+
+
+def red_pixels(tab):
+    shot = np.asarray(Image.open(io.BytesIO(tab.locator("video").screenshot())).convert("RGB"))
+    return (shot == (255, 0, 0)).all(axis=2).sum()
+
+
+def test_forced_ass_is_drawn_in_its_style_and_the_bar_has_previews(visit, tab, tmp_path):
+    media.write_bytes(tmp_path / "Clip (2020).mkv", clip())
+    (tmp_path / "Clip (2020).en.forced.ass").write_text(ASS.format("Ahoy"))
+    (tmp_path / "Clip (2020).ja.ass").write_text(ASS.format("日本語"), encoding="utf-8")
+    scan(tmp_path, "movie")
+    tab.set_viewport_size({"width": 900, "height": 500})
+    visit(f"/items/{item(kind='movie').pk}/play")
+    until_video(tab, "!v.paused")
+    tab.keyboard.press("k")
+    wait_until(lambda: red_pixels(tab) > 100, 30)
+    tab.locator("main").press("Tab")
+    tab.keyboard.press("Tab")
+    assert tab.evaluate("document.activeElement.localName") == "media-time-range"
+    tab.locator("media-time-range").hover()
+    until(tab, "document.getElementById('preview').naturalWidth")
+    tab.keyboard.press("c")
+    with tab.expect_response("**/fonts.json"):
+        tab.locator("#subtitles").select_option(label="Japanese")
+    until(tab, f"{SHOWN}.some(cue => cue.text.includes('日本語'))")
+    assert red_pixels(tab) == 0
 
 
 def test_reload_back_and_an_older_tab_keep_the_newest_position(visit, tab, admin, tmp_path):

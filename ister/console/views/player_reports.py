@@ -1,10 +1,11 @@
 """What the players in the page tell the server, and ask of it, while they play."""
 
 from datetime import UTC, datetime
+from itertools import pairwise
 
 import msgspec
 from django.db.models import Q
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
 from django.urls import path, reverse
 from django.utils import timezone
 
@@ -14,7 +15,7 @@ from ister.catalog.kinds import PLAYABLE_KINDS, ItemKind
 from ister.catalog.models import Item, PlayQueue, QueueEntry
 from ister.catalog.models.queues import PlayState
 from ister.catalog.queries.items import get_item, parse_id
-from ister.console.lineup import queue_request
+from ister.console.lineup import ids_around, queue_request
 from ister.console.pages import one_of, page
 from ister.errors import IsterError
 from ister.media.lyrics import Lyrics
@@ -90,10 +91,20 @@ def _newer(user: User, item: Item, since: str, queue_id: int) -> dict[str, objec
     own = Q(item__parent=item.parent_id) if item.kind == ItemKind.CHAPTER else Q(item=item)
     last = statuses_of(user).filter(own, updated_at__gt=moment).first()
     asking = QueueEntry.objects.filter(queue=queue_id)
-    if last is None or last.watched or asking.filter(pk=last.entry_id or 0).exists():
+    if last is None or asking.filter(pk=last.entry_id or 0).exists():
         return {}
+    if last.watched:
+        return _chapter_after(user, item, last.item_id) if item.kind == ItemKind.CHAPTER else {}
     url = reverse("play", args=[last.item_id])
     return {"url": url, "item": last.item_id, "file": last.file_id, "position_ms": last.progress_ms}
+
+
+def _chapter_after(user: User, playing: Item, finished_id: int) -> dict[str, object]:
+    chapters = ids_around(user, scope_of(user), playing, QueryDict())
+    following = dict(pairwise(chapters)).get(finished_id)
+    if following in (None, playing.pk):
+        return {}
+    return {"url": reverse("play", args=[following]), "item": following}
 
 
 urlpatterns = [

@@ -18,6 +18,7 @@ export class Reports {
   #hasPlayed = false;
   #unsent = false;
   #lateTries = 0;
+  #checks = 0;
 
   // `onNewer` gets the address to play, if the user went on elsewhere in another file.
   constructor(session, media, cue, onNewer) {
@@ -39,6 +40,7 @@ export class Reports {
     on(window, "online", () => this.send());
     on(window, "pagehide", () => this.send({ isUrgent: true }));
     on(document, "visibilitychange", () => this.send({ isUrgent: true }));
+    on(window, "focus", () => media.paused && this.#check());
     const timer = setInterval(() => this.send(), REPORT_EVERY_MS);
     signal.addEventListener("abort", () => clearInterval(timer));
   }
@@ -87,16 +89,21 @@ export class Reports {
   // A tab that stood still goes on from where the user has got to since.
   async #check() {
     if (!this.cue.resumes) return;
+    const check = ++this.#checks;
     this.#isChecking = true;
     this.send();
     await this.session.sending;
     const newer = await fetch(withQuery(this.cue.progress_url, { since: this.cue.since, queue: this.session.queue })).then((reply) => reply.json()).catch(() => ({}));
-    if (this.#life.signal.aborted) return;
+    if (this.#life.signal.aborted || check !== this.#checks) return;
+    if (newer.url && (newer.item !== this.cue.item_id || newer.file !== this.cue.file_id)) {
+      if (this.media.paused) this.#isChecking = false; // Looking at a tab starts nothing.
+      else this.onNewer(newer.url);
+      return;
+    }
     this.cue.since = newer.since ?? this.cue.since;
-    if (newer.url && (newer.item !== this.cue.item_id || newer.file !== this.cue.file_id)) return this.onNewer(newer.url);
     const seconds = (newer.position_ms - this.cue.offset_ms) / 1000;
     if (Math.abs(seconds - this.seconds) > SAME_PLACE_S) {
-      const seek = () => (this.media.currentTime = seconds);
+      const seek = () => (this.media.currentTime = this.seconds = seconds);
       if (this.media.readyState) seek();
       else this.media.addEventListener("loadedmetadata", seek, { once: true, signal: this.#life.signal });
     }

@@ -82,7 +82,7 @@ export function start(stage, signal) {
   on(video, "timeupdate", () => {
     const now = video.currentTime * 1000;
     const mark = video.readyState ? cue.marks.find((one) => one.start_ms <= now && now < one.end_ms - 500) : null;
-    if (!mark && document.activeElement === skip) stage.focus({ preventScroll: true });
+    if (!mark && document.activeElement === skip) video.focus({ preventScroll: true });
     skip.hidden = !mark;
     if (document.activeElement !== byId("chapter")) byId("chapter").value = cue.chapters.findLastIndex(({ start_ms }) => start_ms <= now);
     if (!mark) return;
@@ -104,7 +104,7 @@ export function start(stage, signal) {
   on(byId("previous"), "click", () => go(cue.previous_url));
   on(byId("next"), "click", () => go(cue.next_url));
   // A button that was clicked does not keep the focus, or Space would press it again.
-  on(stage, "click", ({ detail, target }) => detail && !menu.contains(target) && stage.focus({ preventScroll: true }), true);
+  on(stage, "click", ({ detail, target }) => detail && !menu.contains(target) && video.focus({ preventScroll: true }), true);
   on(gear, "click", () => showMenu(menu.hidden));
   on(document, "click", (event) => {
     if (!event.target.closest("#video-menu, #video-gear")) showMenu(false);
