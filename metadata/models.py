@@ -1,14 +1,15 @@
-"""What is remembered about providers, and where podcasts and their episodes come from."""
+"""What is remembered about providers and imports, and where podcasts come from."""
 
 from enum import StrEnum
 
+from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
 from ister.catalog.fields import Choice
 from ister.catalog.kinds import ImageType
-from ister.catalog.models import Item
-from ister.catalog.models.items import NO_ROWS
+from ister.catalog.models import Item, Playlist
+from ister.catalog.models.items import ALL_ROWS, NO_ROWS
 
 
 class MatchState(StrEnum):
@@ -88,3 +89,32 @@ class Enclosure(models.Model):
     error = models.TextField(default="")
 
     user_rows = {"item": NO_ROWS}
+
+
+class Receipt(models.Model):
+    """What an import heard of an item. The plays of its rows add up; else the newest counts."""
+
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, db_index=False, related_name="+"
+    )
+    item = models.ForeignKey(Item, models.CASCADE, related_name="+")
+    source = models.TextField()  # The kind of server, and the user's name there.
+    plays = models.IntegerField()
+    played_at = models.DateTimeField(null=True)
+    position_ms = models.BigIntegerField()
+    position_at = models.DateTimeField(null=True)
+    favourite = models.BooleanField()
+    rating = models.SmallIntegerField(null=True)
+
+    user_rows = {"item": ALL_ROWS}  # So that it goes wherever the plays go.
+
+
+class PlaylistReceipt(models.Model):
+    """A playlist of another server, as it was last imported. It outlives the copy."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    source = models.TextField()
+    their_id = models.TextField()
+    content = models.JSONField()  # The name, the comment and our ids of its entries.
+    playlist = models.ForeignKey(Playlist, models.SET_NULL, null=True, related_name="+")
+    written_at = models.DateTimeField(null=True)  # The copy's `updated_at` after the import.

@@ -74,7 +74,7 @@ def mark_played(
     if kind == ItemKind.BOOK:
         values["reading_progress"] = 1.0
     elif kind != ItemKind.GAME:
-        values |= {"progress_ms": _ends_ms(kind, [item.pk])[item.pk], "file_id": None}
+        values |= {"progress_ms": ends_ms(kind, [item.pk])[item.pk], "file_id": None}
     rows = statuses_of(user).filter(item=item)
     with changing(user):
         at = not_after_now(at)
@@ -108,7 +108,7 @@ def _finish(user: User, played_ids: list[int], book_ids: list[int]) -> None:
     plays = bulk.select(rows, "item", item_ids, "item", "pk", "watched")
     newest = {item_id: (pk, watched) for item_id, pk, watched in plays}
     kind = Item.objects.filter(pk__in=played_ids[:1]).values_list("kind", flat=True).first()
-    ends, now = _ends_ms(kind, played_ids) if kind else {}, timezone.now()
+    ends, now = ends_ms(kind, played_ids) if kind else {}, timezone.now()
     added, finished = [], []
     for index, item_id in enumerate(item_ids, 1 - len(item_ids)):
         at = bulk.prepared(WatchStatus, "updated_at", now + timedelta(microseconds=index))
@@ -122,7 +122,7 @@ def _finish(user: User, played_ids: list[int], book_ids: list[int]) -> None:
     bulk.update(WatchStatus, ("watched", "file_id", *columns), finished)
 
 
-def _ends_ms(kind: str, item_ids: list[int]) -> dict[int, int]:
+def ends_ms(kind: str, item_ids: list[int]) -> dict[int, int]:
     stretches = stretches_to_play(None, item_ids)
     return {pk: as_played(kind, stretch_in(stretches[pk])).end_ms for pk in item_ids}
 

@@ -1,0 +1,1 @@
+"""Brings history, favourites, ratings and playlists from another server."""
