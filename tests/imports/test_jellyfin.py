@@ -4,6 +4,7 @@ import pytest
 
 from ister.catalog.kinds import ItemKind
 from ister.catalog.models import Item, Library, Playlist, WatchStatus
+from ister.catalog.nodes import this_node
 from ister.catalog.user_data import transfer_user_data
 from ister.errors import IsterError
 from ister.playback import history, positions
@@ -199,6 +200,7 @@ def test_a_fault_at_the_last_user_changes_nothing(bring, jellyfin, admin, user, 
     library = Library.objects.create(name="Films", type="movie")
     Item.objects.create(library=library, kind="movie", key="s", name="Salt", title="Salt")
     jellyfin.add("Movie", "Salt", {"Admin": played()})
+    this_node()  # The first command would add its row.
     jellyfin.routes["/Items"] = lambda seen: (
         jellyfin.reply(seen) if seen.query["userId"] == jellyfin.admin else answer
     )
