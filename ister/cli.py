@@ -39,7 +39,7 @@ def _run(arguments: list[str]) -> None:
         "ister.settings.lean" if arguments[0] in _LEAN_COMMANDS else "ister.settings.web"
     )
     # Imports and scans make many objects and few cycles; the default threshold costs a fifth.
-    gc.set_threshold(50_000, 20, 100)
+    gc.set_threshold(200_000, 20, 100)
     from django.conf import settings
     from django.core.management import execute_from_command_line
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 import django
@@ -11,14 +11,14 @@ from django.db.models import Q, QuerySet
 
 from ister import __version__
 from ister.catalog.changes import changing
-from ister.catalog.kinds import FileRole, FileState, LibraryType
+from ister.catalog.kinds import FileState, LibraryType
 from ister.catalog.models import Directory, File, Folder, SharedValue, Stream
 from ister.catalog.models.files import READ_VERSION
 from ister.catalog.nodes import this_node
 from ister.catalog.sources import storage_of
 from ister.db import bulk
 from ister.db.schema import keep_statistics_in_step
-from ister.jobs.decoders import DecoderCrashError, Outcome, scan_process_count
+from ister.jobs.decoders import DecoderCrashError, HeadStart, Outcome, Work, scan_process_count
 from ister.jobs.run import Run
 from ister.logs import one_line
 from ister.media.facts import MissingToolError, UnreadableError
@@ -31,7 +31,8 @@ from scanning.walk.compare import LISTING_FAILURES
 from scanning.walk.missing import left_since_walk
 
 FILE_TIMEOUT_S = 120
-COMMIT_FILES = 1000
+COMMIT_FILES = 1500
+MAX_FILES_AHEAD = 8000
 COMMIT_EVERY_S = 3
 _DECODER_BATCH = 100
 _OK = FileState.OK.value
@@ -48,7 +49,8 @@ def read(run: Run) -> bool:
     if not run.total:
         return False
     storage = storage_of(run.directory)
-    supply = _Supply(run, storage.spec)
+    head_start = HeadStart(storage.spec)
+    supply = _Supply(run, storage.spec, head_start.inputs)
     share = 1 + run.total // 20  # A few files are spread thinly, and need few processes.
     outcomes = run.decode(
         read_file,
@@ -59,6 +61,7 @@ def read(run: Run) -> bool:
         threads=storage.parallel_reads,
         batch_size=max(min(_DECODER_BATCH, share), 4 * (storage.parallel_reads - 1)),
         batches_ahead=COMMIT_FILES // _DECODER_BATCH if storage.parallel_reads == 1 else 2,
+        head_start=head_start,
     )
     for results in _batches(chain(outcomes, supply.with_nothing_to_read)):
         keep_statistics_in_step()
@@ -75,25 +78,36 @@ def read(run: Run) -> bool:
     return not supply.exhausted
 
 
+def read_ahead(run: Run) -> None:
+    """Have a core that would wait for the walk start on the files that it has found so far."""
+    storage = storage_of(run.directory)
+    if run.in_foreground and storage.parallel_reads == 1:
+        head_start = HeadStart(storage.spec)
+        supply = _Supply(run, storage.spec, head_start.inputs)
+        tasks = islice(supply, MAX_FILES_AHEAD - len(head_start.inputs))
+        work = Work(read_file, prefetch, FILE_TIMEOUT_S)
+        head_start.add(work, bulk.chunked(tasks, _DECODER_BATCH))
+
+
 def _has_left(storage: Storage, result: Result) -> bool:
     return isinstance(result.error, OSError) and left_since_walk(storage, result.input.path)
 
 
 class _Supply:
-    """The unread files in order, until time is up."""
+    """The unread files in order, but for those that are begun, until time is up."""
 
-    def __init__(self, run: Run, spec: StorageSpec) -> None:
+    def __init__(self, run: Run, spec: StorageSpec, begun: list[ReadTask]) -> None:
         self._run = run
         self._spec = spec
+        self._begun_ids = {task.file_id for task in begun}
         self.last_id: int = run.cursor or 0
         self.exhausted = False
         self.with_nothing_to_read: list[Result] = []
 
     def __iter__(self) -> Iterator[ReadTask]:
         directory = self._run.directory
-        files = (
-            _unread(directory).order_by("pk").values_list("path", "size", "role", "pk", "revision")
-        )
+        unread = _unread(directory).exclude(pk__among=self._begun_ids).order_by("pk")
+        files = unread.values_list("path", "size", "role", "pk", "revision")
         worth_opening = _is_worth_opening(directory)
         unlisted = directory.folders.filter(is_playlist=False, missing=False).exclude(error="")
         unavailable = tuple(f"{path}/" for path in unlisted.values_list("path", flat=True))
@@ -103,7 +117,7 @@ class _Supply:
                 self.last_id = task.file_id
                 if task.path.startswith(unavailable):
                     continue
-                if worth_opening and readers.needs_reading(FileRole(task.role), task.path):
+                if worth_opening and readers.needs_reading(task.role, task.path):
                     yield task
                 else:
                     self.with_nothing_to_read.append(Outcome(task, Reading(), None))

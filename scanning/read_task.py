@@ -4,7 +4,6 @@ from typing import Any
 
 import msgspec
 
-from ister.catalog.kinds import FileRole
 from ister.media.facts import StreamFacts
 from ister.storage.base import StorageSpec
 from ister.storage.source import open_storage
@@ -38,6 +37,6 @@ def prefetch(task: ReadTask) -> None:
 
 def read_file(task: ReadTask) -> Reading:
     with open_storage(task.spec).open(task.path, task.size) as stream:
-        facts = readers.read(FileRole(task.role), task.path.rpartition("/")[2], stream)
+        facts = readers.read(task.role, task.path.rpartition("/")[2], stream)
     streams = tuple(map(msgspec.structs.astuple, facts.streams))
     return Reading(_ENCODER.encode(facts).decode(), facts.duration_ms, streams, facts.warning)

@@ -18,7 +18,7 @@ from ister.storage.names import legible, parent_of
 MAX_KEY_LENGTH = 400  # PostgreSQL indexes at most 2,700 bytes of a value.
 MAX_SORT_KEY_LENGTH = 200
 _GENRE_SEPARATORS = re.compile("[,;/]")
-_DIGITS = re.compile(r"[0-9]+")
+_DIGITS = re.compile(r"([0-9]+)")
 _LATIN_ACCENTS = re.compile("[\u0300-\u036f]")
 _DROPPED = re.compile("['’`]")
 _SEPARATORS = re.compile(r"[\s!-*,-/:-@\[-`{-~‐-―‘-‟…·：]+")
@@ -237,9 +237,12 @@ def year_of(date: str | None) -> int | None:
 
 def sort_key(text: str) -> str:
     """Return text whose byte order is the natural one: "Track 2" before "track 10"."""
-    return _DIGITS.sub(_sortable_number, fold(text[:MAX_SORT_KEY_LENGTH]))
+    parts = _DIGITS.split(fold(text[:MAX_SORT_KEY_LENGTH]))
+    parts[1::2] = map(_sortable_number, parts[1::2])
+    return "".join(parts)
 
 
-def _sortable_number(match: re.Match[str]) -> str:
-    digits = match[0].lstrip("0")
+@lru_cache(maxsize=1024)
+def _sortable_number(number: str) -> str:
+    digits = number.lstrip("0")
     return f"{len(digits):02}{digits}"

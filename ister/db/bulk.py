@@ -15,7 +15,7 @@ from django.db.models.deletion import Collector
 
 # Keeps an IN list under SQLite's limit on variables, with room for a second one.
 IN_LIST_SIZE = 5000
-_ROWS_PER_INSERT = 100
+_ROWS_PER_INSERT = 300
 T = TypeVar("T")
 
 

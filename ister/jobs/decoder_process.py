@@ -26,7 +26,7 @@ def main(descriptor: int, niceness: int) -> None:
     # Replies leave on their own thread, so that work goes on while the parent is committing.
     replies = ThreadPoolExecutor(1)
     while True:
-        function, announce, inputs, timeout_s, threads = pickle.loads(batches.get())
+        function, announce, timeout_s, threads, inputs = pickle.loads(batches.get())
         if announce is not None:
             _run(announce, inputs, timeout_s, threads=1)
         replies.submit(parent.send_bytes, pickle.dumps(_run(function, inputs, timeout_s, threads)))

@@ -8,7 +8,7 @@ import os
 import subprocess
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Hashable, Iterable
 from contextlib import suppress
 from multiprocessing.connection import Pipe, wait
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -38,6 +38,15 @@ class Outcome(NamedTuple, Generic[In, Out]):
     error: Exception | None
 
 
+class Work(NamedTuple, Generic[In, Out]):
+    """What a decoder does with each batch. `decode` explains the fields."""
+
+    function: Callable[[In], Out]
+    announce: Callable[[In], None] | None
+    timeout_s: float
+    threads: int = 1
+
+
 def core_count() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
@@ -50,7 +59,8 @@ def scan_process_count() -> int:
 
 def start_for_scan() -> None:
     """Let the processes start on the other cores while the caller is still preparing."""
-    for decoder in [_Decoder.borrow(SCAN_NICENESS) for _ in range(scan_process_count())]:
+    count = scan_process_count() + 1  # Each directory's head start takes one.
+    for decoder in [_Decoder.borrow(SCAN_NICENESS) for _ in range(count)]:
         decoder.give_back()
 
 
@@ -68,6 +78,7 @@ class _Decoder:
         self.niceness = niceness
         self.waits_for_disk = False
         self.held: deque[list[Any]] = deque()
+        self.reserved_for: Hashable = None  # Set while it works ahead.
         self.pipe, theirs = Pipe()
         with theirs:
             self.process = start_module(
@@ -83,20 +94,32 @@ class _Decoder:
 
     @classmethod
     def borrow(cls, niceness: int) -> "_Decoder":
+        return cls.waiting(niceness) or cls(niceness)
+
+    @classmethod
+    def waiting(cls, niceness: int, reserved_for: Hashable = None) -> "_Decoder | None":
         with cls._idle_lock:
             for decoder in cls._idle:
-                if decoder.niceness == niceness and decoder.process.poll() is None:
+                fits = (decoder.niceness, decoder.reserved_for) == (niceness, reserved_for)
+                if fits and decoder.process.poll() is None:
                     cls._idle.remove(decoder)
                     assert decoder._idle_timer is not None
                     decoder._idle_timer.cancel()
+                    decoder.reserved_for = None
                     return decoder
-        return cls(niceness)
+        return None
 
-    def give_back(self) -> None:
+    def assign(self, work: "Work[In, Any]", batch: list[In]) -> None:
+        self.held.append(batch)
+        with suppress(OSError):  # Its death shows when we read.
+            self.pipe.send((*work, batch))
+
+    def give_back(self, reserved_for: Hashable = None) -> None:
         """Keep it warm for the next chunk, but not so long that an idle server holds its memory."""
-        if self.held:
+        if self.held and reserved_for is None:
             self.stop()
             return
+        self.reserved_for = reserved_for
         self._idle_timer = threading.Timer(IDLE_LIFETIME_S, self.stop_if_idle)
         self._idle_timer.daemon = True
         with self._idle_lock:
@@ -126,6 +149,22 @@ class _Decoder:
         self.stop()
 
 
+class HeadStart:
+    """Work that a waiting scan process begins, under a name, for a later `decode` to take over."""
+
+    def __init__(self, name: Hashable) -> None:
+        self._name = name
+        self.decoder = _Decoder.waiting(SCAN_NICENESS, name)
+        self.inputs = [one for batch in self.decoder.held for one in batch] if self.decoder else []
+
+    def add(self, work: Work[In, Any], batches: Iterable[list[In]]) -> None:
+        """Begin these too, if a process is free. It keeps them for as long as it would idle."""
+        if decoder := self.decoder or _Decoder.waiting(SCAN_NICENESS):
+            for batch in batches:
+                decoder.assign(work, batch)
+            decoder.give_back(self._name if decoder.held else None)
+
+
 def decode(
     function: Callable[[In], Out],
     inputs: Iterable[In],
@@ -138,22 +177,20 @@ def decode(
     batch_size: int = 1,
     batches_ahead: int = 1,
     on_wait: Callable[[], None] = lambda: None,
+    head_start: HeadStart | None = None,
 ) -> Generator[Outcome[In, Out], None, None]:
     """Yield an outcome for each input, in order only with one process.
 
     `function` must be importable without Django. `inputs` is drawn from as needed, so a
     generator that ends when time is up makes a time box. `timeout_s` is per input. `announce`
-    sees all inputs of a batch before `function` sees the first.
+    sees all inputs of a batch before `function` sees the first. The outcomes of a
+    `head_start` come too.
     """
+    work = Work(function, announce, timeout_s, threads)
+    decoders = [head_start.decoder] if head_start and head_start.decoder else []
     batches = chunked(inputs, batch_size)
     suspects: deque[In] = deque()
-    decoders: list[_Decoder] = []
     isolated: _Decoder | None = None
-
-    def assign(decoder: _Decoder, batch: list[In]) -> None:
-        decoder.held.append(batch)
-        with suppress(OSError):  # Its death shows when we read.
-            decoder.pipe.send((function, announce, batch, timeout_s, threads))
 
     def least_busy(limit: int) -> _Decoder | None:
         ready = [d for d in decoders if d is not isolated and len(d.held) < limit]
@@ -167,12 +204,12 @@ def decode(
         while True:
             if suspects and isolated is None:
                 isolated = least_busy(1) or add_decoder()
-                assign(isolated, [suspects.popleft()])
+                isolated.assign(work, [suspects.popleft()])
             while isolated is None and (len(decoders) < processes or least_busy(batches_ahead)):
                 if (batch := next(batches, None)) is None:
                     break
                 idle = least_busy(1) or (add_decoder() if len(decoders) < processes else None)
-                assign(idle or min(decoders, key=lambda d: len(d.held)), batch)
+                (idle or min(decoders, key=lambda d: len(d.held))).assign(work, batch)
             busy = {decoder.pipe: decoder for decoder in decoders if decoder.held}
             if not busy:
                 return

@@ -14,7 +14,7 @@ from ister.jobs import decoders, leases
 from ister.jobs.models import Failure, Job
 from ister.jobs.run import Interrupted, Run, Watcher
 from ister.jobs.stage import Lane, RetryLater, Stage, followers, stages
-from ister.jobs.todo import due_jobs, request, started_in_the_future
+from ister.jobs.todo import CLOCK_TOLERANCE, due_jobs, request
 from ister.logs import one_line
 
 logger = logging.getLogger(__name__)
@@ -54,9 +54,8 @@ def _work(stage: Stage, job_id: int, lease: str, watcher: Watcher | None) -> Tur
     job = Job.objects.select_related("directory__library").filter(pk=job_id, lease=lease).first()
     if job is None:
         return Turn.STOPPED
-    Job.objects.filter(started_in_the_future(), pk=job_id).update(
-        started_at=timezone.now(), not_before=None
-    )
+    if job.started_at and job.started_at > timezone.now() + CLOCK_TOLERANCE:
+        leases.renew(job_id, lease, started_at=timezone.now(), not_before=None)
     niceness = decoders.SCAN_NICENESS if stage.lane is Lane.SCAN else decoders.IDLE_NICENESS
     run = Run(job, lease, stage.chunk_s, niceness, watcher)
     try:

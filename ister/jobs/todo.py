@@ -52,12 +52,9 @@ def pending_jobs() -> QuerySet[Job]:
 
 def due_jobs() -> QuerySet[Job]:
     waited = Q(not_before=None) | Q(not_before__lte=timezone.now())
-    return pending_jobs().filter(waited | started_in_the_future())
-
-
-def started_in_the_future() -> Q:
-    """Select jobs that began before the clock was set back, so that they do not wait longer."""
-    return Q(started_at__gt=timezone.now() + CLOCK_TOLERANCE)
+    # A job that began before the clock was set back must not wait that much longer.
+    started_in_the_future = Q(started_at__gt=timezone.now() + CLOCK_TOLERANCE)
+    return pending_jobs().filter(waited | started_in_the_future)
 
 
 def running_jobs() -> QuerySet[Job]:

@@ -35,8 +35,8 @@ def _database(url: str | None) -> dict[str, Any]:
             "transaction_mode": "IMMEDIATE",
             "timeout": SQLITE_BUSY_TIMEOUT_S,
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
-            "PRAGMA cache_size=-16384; PRAGMA wal_autocheckpoint=8192;"
-            "PRAGMA journal_size_limit=67108864",
+            "PRAGMA cache_size=-16384; PRAGMA wal_autocheckpoint=16384;"
+            "PRAGMA journal_size_limit=67108864; PRAGMA temp_store=MEMORY",
         }
     else:
         # Django turns prepared statements off. Only the search's cursor is able to use them.

@@ -12,7 +12,8 @@ from ister.media.streams import Watching
 
 _load = cache(pkgutil.resolve_name)
 _NEVER_READ = (FileRole.IGNORED, FileRole.PLAYLIST)
-_BY_ROLE = {
+_BY_MEDIUM_ALONE = frozenset((FileRole.TRACK, FileRole.EPISODE, FileRole.MOVIE))
+_BY_ROLE: dict[str, str] = {
     FileRole.NFO: "nfo.read_nfo",
     FileRole.CUE: "cue.read_cue_sheet",
     FileRole.ARTWORK: "sidecars.read_picture",
@@ -49,12 +50,12 @@ _BY_GAME_EXTENSION = {
 }
 
 
-def needs_reading(role: FileRole, name: str) -> bool:
+def needs_reading(role: str, name: str) -> bool:
     """Say whether the file's content adds anything to what its path tells."""
     return _reader_name(role, name) is not None
 
 
-def read(role: FileRole, name: str, stream: BinaryIO) -> Facts:
+def read(role: str, name: str, stream: BinaryIO) -> Facts:
     """Return the file's facts. Raises UnreadableError for bad content, OSError for an outage.
 
     Any other exception is a fault of Ister's or of its installation.
@@ -71,7 +72,9 @@ def read(role: FileRole, name: str, stream: BinaryIO) -> Facts:
         return reader(watched)
 
 
-def _reader_name(role: FileRole, name: str) -> str | None:
+def _reader_name(role: str, name: str) -> str | None:
+    if role in _BY_MEDIUM_ALONE:  # Most files.
+        return _BY_MEDIUM.get(format_of(name).medium)
     if role == FileRole.GAME:
         return _BY_GAME_EXTENSION.get(extension_of(name))
     if role == FileRole.SUBTITLE and extension_of(name) in _BY_SUBTITLE_EXTENSION:

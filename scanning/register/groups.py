@@ -17,17 +17,17 @@ from ister.catalog.models.files import READ_VERSION, decode_facts
 from ister.db import bulk
 from ister.jobs import todo
 from ister.jobs.run import Run
-from ister.storage.names import ancestors, legible
-from scanning import naming
+from ister.storage.names import ancestors
 from scanning.register import books, comics, discs, games, music, nfos, unnumbered, video
 from scanning.register.matching import MoreFilesNeededError, pins_of
 from scanning.register.plan import KnownFile, Plan
 from scanning.register.songs import album_and_disc
 from scanning.register.versions import label_versions
 from scanning.register.writing import write_plan
+from scanning.walk.compare import meaning_of
 
 FOLDERS_AT_ONCE = 1000
-FILES_AT_ONCE = 3000
+FILES_AT_ONCE = 1500  # Other writers wait for this many.
 _OK, _TRACK, _CUE = FileState.OK.value, FileRole.TRACK.value, FileRole.CUE.value
 _NFO = FileRole.NFO.value
 _UNREAD = Q(state=FileState.OK, read_version__lt=READ_VERSION)
@@ -59,6 +59,7 @@ def register(run: Run) -> bool:
     while not run.out_of_time:
         run.cursor = register_next(run, run.cursor or 0)
         if run.cursor is None:
+            meaning_of.cache_clear()
             return False
     return True
 
@@ -136,7 +137,7 @@ def _work(library_type: LibraryType, path: str, role: str, facts_json: str | Non
     tags = decode_facts(facts_json).tags
     if tags and tags.album and role == _TRACK:
         return album_and_disc(tags.album)[0] or ""
-    return getattr(naming.interpret(library_type, legible(path)), "title", "") or ""
+    return getattr(meaning_of(library_type, path), "title", "") or ""
 
 
 class _FileRow(NamedTuple):
@@ -228,7 +229,7 @@ def _plan(library_type: LibraryType, rows: list[_FileRow], group_of: dict[int, s
     files: list[KnownFile[Any]] = []
     for directory_id, path, pk, folder_id, role, state, _, _, facts_json in sorted(rows):
         if state == _OK and role in planner.roles:
-            meaning = naming.interpret(library_type, legible(path))
+            meaning = meaning_of(library_type, path)
             if meaning.role == role or role == FileRole.EPISODE:
                 facts = decode_facts(facts_json)
                 files.append(KnownFile(pk, path, meaning, facts, group_of[folder_id], directory_id))

@@ -20,7 +20,7 @@ from scanning.sidecars.descriptions import Said, write_said
 from scanning.sidecars.loading import SIDECAR_ROLES, load_groups
 from scanning.sidecars.matching import FolderGroup
 
-GROUPS_AT_ONCE = 300
+GROUPS_AT_ONCE = 600
 UNATTACHED = "unattached"
 _UNATTACHED_REASON = "Nothing in its folder matches it. Give it the name of the file it belongs to."
 _HALF_REASON = "DVD subtitles need an .idx and a .sub file of one name. Add the missing one."

@@ -20,13 +20,15 @@ from ister.db import bulk
 from ister.jobs import todo
 from ister.jobs.run import Run
 from ister.storage.base import StorageKind
+from scanning.read import read_ahead
 from scanning.walk import missing, rows
 from scanning.walk.compare import Differences, ListedFile
 from scanning.walk.folders import FolderTree, KnownFolder
 from scanning.walk.missing import Source
 from scanning.walk.moves import Trace, match_moves
 
-BATCH_FILES = 5000
+BATCH_FILES = 2500
+_MIN_FILES_TO_READ_AHEAD = 100
 Placed = tuple[KnownFolder, ListedFile]
 
 
@@ -179,6 +181,8 @@ class ChangeWriter:
                     self._directory.pk, [(pk, f.id, seen) for pk, f, seen in self._restated]
                 )
                 rows.start_new_revision(self._changed)
+        if len(new) >= _MIN_FILES_TO_READ_AHEAD:
+            read_ahead(self._run)
         self._new, self._changed, self._restated, self._signatures = [], [], [], {}
 
     @contextmanager

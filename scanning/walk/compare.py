@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -52,6 +52,12 @@ class Differences:
     gone: list[int]
 
 
+@lru_cache(maxsize=30_000)
+def meaning_of(library_type: LibraryType, path: str) -> Meaning:
+    """Return what a file is. `register` asks again about each new one, and empties the cache."""
+    return naming.interpret(library_type, legible(path))
+
+
 def signature(digest: str) -> str:
     return f"{naming.NAMING_VERSION}:{digest}"
 
@@ -92,7 +98,7 @@ def listed_files(
                 continue
         if entry.kind in FOLDER_KINDS:
             continue
-        meaning = naming.interpret(library_type, legible(path))
+        meaning = meaning_of(library_type, path)
         if isinstance(meaning, Ignored) and meaning.cause == GAME_TREE:
             continue
         if not is_plain and _is_link_to_no_file(entry):

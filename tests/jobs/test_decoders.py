@@ -2,7 +2,8 @@
 
 import pytest
 
-from ister.jobs.decoders import DecoderCrashError, decode
+from ister.jobs import decoders
+from ister.jobs.decoders import DecoderCrashError, HeadStart, Work, decode
 from tests.jobs import bad_decoders
 
 
@@ -38,3 +39,23 @@ def test_a_decoder_that_is_killed_every_time_is_an_outage():
 def test_a_disk_that_hangs_is_an_outage(monkeypatch):
     monkeypatch.setattr("psutil.Process.status", lambda process: "disk-sleep")
     assert isinstance(outcomes(["hang"], timeout_s=0.3)["hang"], TimeoutError)
+
+
+def test_a_head_start_is_taken_over_once_and_its_crash_blames_one_input():
+    decoders.start_for_scan()
+    work = Work(bad_decoders.decode, None, 30)
+    HeadStart("a").add(work, [[1, 2]])
+    HeadStart("a").add(work, [[3, "crash"], [4]])
+    assert HeadStart("b").inputs == []
+    head_start = HeadStart("a")
+    assert head_start.inputs == [1, 2, 3, "crash", 4]
+    found = outcomes([5, 6], head_start=head_start, processes=2)
+    assert isinstance(found.pop("crash"), DecoderCrashError)
+    assert found == {n: n for n in range(1, 7)}
+    assert HeadStart("a").inputs == []
+
+
+def test_without_a_waiting_process_there_is_no_head_start():
+    decoders.stop_idle()
+    HeadStart("a").add(Work(bad_decoders.decode, None, 30), [[1]])
+    assert HeadStart("a").inputs == []
