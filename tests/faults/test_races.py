@@ -72,7 +72,7 @@ def test_two_walks_do_not_take_the_same_row(disks, tmp_path, monkeypatch):
     films, (_, b, c) = disks
     copies = [tmp_path / "b/a.mkv", tmp_path / "c/a.mkv"]
     for copy in copies:
-        shutil.copy2(films[0], copy)
+        copy.hardlink_to(films[0])  # Each looks like the file itself, renamed.
     films[0].unlink()
     once_before(
         monkeypatch, ChangeWriter, "_commit", lambda: walk(c), lambda *given: len(given) > 1
