@@ -9,6 +9,7 @@ _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _TOKENS = re.compile(
     r"""(?ix) ( (?:token|api_?key|signature|password)= | bearer[ ]
               | (?<=[?&])[pt]=  # Subsonic's password and token.
+              | /rest/radio/
               | authorization\W+basic[ ] ) [^&\s'"]+"""
 )
 

@@ -9,6 +9,8 @@ from ister.catalog.models import Directory
 from ister.jobs import todo
 from scanning.models import WalkRequest
 
+_UNTIL_LISTED = ("walk", "read", "game_trees", "register", "sidecars", "tidy")
+
 
 @transaction.atomic
 def request_scan(
@@ -25,3 +27,9 @@ def request_scan(
         for path in set(paths)
     )
     todo.request("walk", directory.pk)
+
+
+def is_scanning(library_ids: Iterable[int]) -> bool:
+    """Say whether files of these libraries are still on their way into the catalog."""
+    jobs = todo.pending_jobs().filter(stage__in=_UNTIL_LISTED, given_up=False)
+    return jobs.filter(directory__library__in=list(library_ids)).exists()

@@ -14,6 +14,7 @@ from hashlib import blake2b, md5
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 from django.conf import settings
+from django.core import signing
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
@@ -26,6 +27,8 @@ from ister.errors import IsterError
 
 logger = logging.getLogger(__name__)
 MAX_LABEL_LENGTH = 100
+_USED = "ister.app_password"  # In a request's META: the id of the one that signed it in.
+_TICKET_SALT = "ister.app-ticket"
 _LENGTH = 20  # 99 bits.
 # Easy to type on an e-reader: one letter case, and nothing that looks like something else.
 _ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789"
@@ -71,6 +74,22 @@ def user_of_api_key(request: HttpRequest, password: str) -> User | None:
     return _sign_in(request, next(iter(found), None), password)
 
 
+def ticket(request: HttpRequest, subject_id: int) -> str:
+    """Return a secret that opens one thing for as long as the request's app password lasts."""
+    return signing.Signer(salt=_TICKET_SALT).sign(f"{request.META[_USED]}.{subject_id}")
+
+
+def holder_of_ticket(text: str) -> tuple[User, int] | None:
+    """Return a ticket's user and the id of what it opens."""
+    try:
+        used, _, subject_id = signing.Signer(salt=_TICKET_SALT).unsign(text).partition(".")
+    except signing.BadSignature:
+        return None
+    found = in_use().filter(pk=int(used), user__is_active=True).select_related("user").first()
+    user = signed_in(found and found.user)
+    return (user, int(subject_id)) if user else None
+
+
 def _passwords_of(name: str) -> QuerySet[AppPassword]:
     rows = AppPassword.objects.select_related("user")
     return rows.filter(user__folded_name=User.fold(name)) if name.isprintable() else rows.none()
@@ -84,6 +103,7 @@ def _sign_in(request: HttpRequest, found: AppPassword | None, offered: str) -> U
     if found.revoked_at or not found.user.is_active:
         return None
     failed_app_logins.admit(request, found.encrypted)
+    request.META[_USED] = found.pk
     return signed_in(found.user)
 
 

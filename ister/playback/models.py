@@ -71,7 +71,7 @@ class Follower(models.Model):
 
 
 class Activity(models.Model):
-    """Reading or gaming, which have no queue to carry a heartbeat."""
+    """Reading, gaming or a music app's song, which have no queue to carry a heartbeat."""
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     session_id = models.TextField()  # The player makes it up.
@@ -84,6 +84,7 @@ class Activity(models.Model):
     device_id = models.TextField()
     node_name = models.TextField()
     heartbeat_at = models.DateTimeField()
+    ends_at = models.DateTimeField(null=True)  # Of a song, which is reported only as it starts.
 
     user_rows = {"item": NO_ROWS}
 

@@ -1,7 +1,7 @@
 """Playlists: a user's own, picked by hand or filled by a filter, and a music library's files."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from django.db import transaction
@@ -175,6 +175,26 @@ def remove_entry(user: User, playlist_id: object, entry_id: object) -> Playlist:
     with _editing(user, playlist_id) as playlist:
         entries.find_entry(playlist.entries.all(), entry_id).delete()
     return playlist
+
+
+def remove_places(user: User, playlist_id: object, places: Collection[int]) -> Playlist:
+    """Remove entries by their places, from 0, among those that are shown."""
+    with _editing(user, playlist_id) as playlist:
+        shown = shown_entries(scope_of(user)).filter(playlist=playlist)
+        entry_ids = list(shown.values_list("pk", flat=True))
+        if any(place >= len(entry_ids) for place in places):
+            raise NotFoundError("The list has no such entry.")
+        playlist.entries.filter(pk__among=[entry_ids[place] for place in places]).delete()
+    return playlist
+
+
+def contents_of(user: User, scope: Scope, rows: Sequence[Playlist]) -> dict[int, list[int]]:
+    """Return the ids of each playlist's items. A smart one gives as many as a manual one holds."""
+    found = bulk.grouped(shown_entries(scope), "playlist", [row.pk for row in rows], "item")
+    for row in rows:
+        if row.filter is not None:
+            found[row.pk] = list(Selection.stored_in(row).ids(user, scope, entries.MAX_ENTRIES))
+    return found
 
 
 def opening_of_smart(user: User, scope: Scope, playlist: Playlist) -> list[int]:

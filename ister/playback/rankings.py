@@ -1,7 +1,7 @@
 """What a user played last, played most and rated highest."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django.db.models import Case, Count, F, Max, Q, QuerySet, When
@@ -22,13 +22,23 @@ def ranked_in_libraries(
     user: User, scope: Scope, kind: ItemKind, rank: RankKind
 ) -> dict[int, list[int]]:
     """Return the ids of the items, the best first, by library."""
+    return dict(_ranking(user, scope, kind, rank)[0])
+
+
+def ranked_ids(user: User, scope: Scope, kind: ItemKind, rank: RankKind) -> list[int]:
+    """Like `ranked_in_libraries`, in one list."""
+    return _ranking(user, scope, kind, rank)[1]
+
+
+def _ranking(user: User, scope: Scope, kind: ItemKind, rank: RankKind) -> Sequence[Any]:
     assert rank != RankKind.RECENTLY_ADDED  # That is the same for all users: see `listed`.
 
-    def load() -> list[tuple[int, list[int]]]:
-        return list(_by_owner(_ranked(user, scope, kind, rank, Q())).items())
+    def load() -> list[Any]:
+        rows = list(_ranked(user, scope, kind, rank, Q()))
+        return [dict(_by_owner(rows)), [pk for _, pk in rows]]
 
     key = ("ranked", user.pk, kind, rank, scope.key)
-    return dict(paging.remembered(key, (scope, revision_of(user)), load))
+    return paging.remembered(key, (scope, revision_of(user)), load)
 
 
 def ranked_tracks(

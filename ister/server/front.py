@@ -29,6 +29,7 @@ from ister.server.shares import SharedThreads
 
 # A larger body is streamed to its view, but only from a caller who has signed in.
 BUFFERED_BODY_BYTES = 1024 * 1024
+MAX_URL_BYTES = 256 * 1024  # Music apps put all the songs of a playlist or a queue in one.
 BODY_STALL_S = 60  # A streamed body may pause this long, and a buffered one take as long in all.
 # A download holds a socket and a file, and a process starts with room for as few as 256.
 OPEN_FILES = 10_240
@@ -36,7 +37,7 @@ OPEN_FILES = 10_240
 _UPLOAD_ROUTE = re.compile("/library-upload/")
 # Each kind of waiting has threads of its own: the routes, how many, and one user's share.
 _POOLS = {
-    "stream": ("/(hls|subtitles|audio)/|/rest/stream", 24, 12),
+    "stream": ("/(hls|subtitles|audio)/|/rest/(stream|download|radio)", 24, 12),
     "picture": ("/(images|comic|epub|opds/covers|opds/pages)/|/rest/getCoverArt", 12, 4),
     "upload": ("/library-upload/", 24, 20),
     "node": ("/nodes/", 6, 6),  # Two nodes whose views wait for each other must still answer.
@@ -129,7 +130,7 @@ class Front:
 
 class _Runner(web.ServerRunner):
     def __init__(self, front: Front) -> None:
-        server = http_server(front.handle)
+        server = http_server(front.handle, max_line_size=MAX_URL_BYTES)
         super().__init__(server, shutdown_timeout=1)
         self._front = front
 

@@ -1,6 +1,7 @@
 """Gives each user a fair share of a pool of threads. A request that waits takes no thread."""
 
 import asyncio
+import io
 import re
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
@@ -43,9 +44,12 @@ class SharedThreads(Threads):
 
 def _credential(environ: dict[str, Any]) -> int:
     """Return a hash of all that could sign the request in, or else of its address."""
+    query, body = environ["QUERY_STRING"], environ.get("wsgi.input")
+    if isinstance(body, io.BytesIO) and environ["PATH_INFO"].startswith("/rest/"):
+        query += "&" + body.getvalue().decode("latin-1")  # Music apps may sign in with a form.
     given = (
         environ.get("HTTP_AUTHORIZATION"),
         environ.get("HTTP_COOKIE"),
-        *_IN_QUERY.findall(environ["QUERY_STRING"]),
+        *_IN_QUERY.findall(query),
     )
     return hash(given if any(given) else environ["REMOTE_ADDR"])

@@ -11,6 +11,7 @@ from ister.checks import current_alerts
 from ister.console import urls as console
 from ister.opds import urls as opds
 from ister.rest import route
+from ister.subsonic import urls as subsonic
 from upload import urls as upload
 
 
@@ -31,6 +32,7 @@ urlpatterns = [
     *accounts.urlpatterns,
     *api.urlpatterns,
     *opds.urlpatterns,
+    *subsonic.urlpatterns,
     *upload.urlpatterns,
     *console.urlpatterns,
 ]

@@ -52,6 +52,13 @@ def request_newest(podcast: Item) -> None:
             request_download(episode_id)
 
 
+def delete_download(episode_id: int) -> None:
+    """Forget an episode's download. Its node deletes the file with the expired ones."""
+    with changing_item(episode_id) as change:
+        change.files.update(ItemFile.objects.filter(item=episode_id).values_list("file", flat=True))
+        bulk.delete(File, change.files)
+
+
 def download(run: Run) -> bool:
     """The stage; its subject is an episode's id. Only an outage is tried again."""
     rows = Enclosure.objects.filter(item=int(run.subject), item__visible=True)

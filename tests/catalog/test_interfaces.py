@@ -8,7 +8,7 @@ import pytest
 from ister.catalog.models import Credit, Genre, Image, ItemFile, Metadata
 
 ROOT = Path(__file__).parents[2]
-INTERFACES = ("ister/api", "ister/console", "ister/opds", "dlna")
+INTERFACES = ("ister/api", "ister/console", "ister/opds", "ister/subsonic", "dlna")
 MODELS = (Metadata, Genre, Image, Credit, ItemFile)
 MODEL_NAMES = {model.__name__ for model in MODELS}
 RELATED_NAMES = {

@@ -3,19 +3,26 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from django.db.models import QuerySet
 
 from ister.catalog.identity import stem_key
-from ister.catalog.kinds import PERFORMING, CreditType, FileRole, Origin
-from ister.catalog.models import Credit, File, Item, Metadata
+from ister.catalog.kinds import PERFORMING, CreditType, FileRole, ItemKind, Origin
+from ister.catalog.models import Credit, ExternalId, File, Item, Metadata
 from ister.catalog.queries.items import grouped_by
 from ister.catalog.queries.metadata import BEST_FIRST
-from ister.catalog.queries.people import credited_ids, people_by_id
+from ister.catalog.queries.people import credited_ids, credited_with_types, people_by_id
 from ister.catalog.queries.scope import Scope
 from ister.catalog.queries.stretches import stretches_of
 from ister.db import bulk
 from ister.media.facts import ReplayGain
+
+_MUSICBRAINZ: dict[str, str] = {
+    ItemKind.TRACK: "musicbrainz_recording",
+    ItemKind.ALBUM: "musicbrainz_release",
+    ItemKind.PERSON: "musicbrainz_artist",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,13 +35,48 @@ class Tagged:
     replay_gain: ReplayGain | None
 
 
+class Described(NamedTuple):
+    tagged: Tagged
+    artists: list[Item]
+    composers: list[Item]
+    musicbrainz_id: str | None
+
+
+def described(scope: Scope, items: Collection[Item]) -> dict[int, Described]:
+    """Return all that this module knows of each item, in fewer queries than one by one."""
+    item_ids = [item.pk for item in items]
+    credits = credited_with_types(scope, item_ids, (*PERFORMING, CreditType.COMPOSER))
+    credited = [pk for own in credits.values() for pk, _ in own]
+    people = people_by_id(scope, [*credited, *(item.person_id for item in items)])
+    tags = _tagged(scope, items, people)
+    ids = ExternalId.objects.filter(scheme__among=_MUSICBRAINZ.values()).order_by("-origin", "-pk")
+    rows = bulk.select(ids, "item", item_ids, "item", "scheme", "value")
+    known_as = {(pk, scheme): value for pk, scheme, value in rows}
+    found = {}
+    for item in items:
+        own = credits.get(item.pk, ())
+        artist_ids = [pk for pk, role in own if role in PERFORMING] or [item.person_id or 0]
+        found[item.pk] = Described(
+            tags[item.pk],
+            [people[pk] for pk in artist_ids if pk in people],
+            [people[pk] for pk, role in own if role not in PERFORMING and pk in people],
+            known_as.get((item.pk, _MUSICBRAINZ.get(item.kind))) or None,
+        )
+    return found
+
+
 def tagged(scope: Scope, items: Collection[Item]) -> dict[int, Tagged]:
     """Return what the tags say of each item. Of several files, the first to say a thing counts."""
+    return _tagged(scope, items, people_by_id(scope, (item.person_id for item in items)))
+
+
+def _tagged(
+    scope: Scope, items: Collection[Item], artists: Mapping[int, Item]
+) -> dict[int, Tagged]:
     rows = Metadata.objects.filter(
         scope.from_no_hidden_file(), origin=Origin.CONTENT, details__isnull=False
     ).order_by(*BEST_FIRST)
     details = bulk.grouped(rows, "item", [item.pk for item in items], "details")
-    artists = people_by_id(scope, (item.person_id for item in items))
     found = {}
     for item in items:
         said = {name: value for own in reversed(details[item.pk]) for name, value in own.items()}

@@ -4,13 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from ister.catalog.kinds import KINDS, PLAYABLE_KINDS, ItemKind, ancestors_of
 from ister.catalog.models import Item
-from ister.catalog.queries.items import grouped_by
+from ister.catalog.queries.items import grouped_by, parse_id
 from ister.catalog.queries.scope import Scope
 from ister.db import bulk
+from ister.db.instances import instances
+from ister.errors import NotFoundError
 
 BY_NUMBER = ("season", "disc", F("number").asc(nulls_last=True), "sort_name", "pk")
 _BY_AGE = ("-added_at", "-pk")
@@ -30,6 +32,16 @@ def path_up(kind: str, whole_kind: str) -> str:
 def parts_of(scope: Scope, whole_id: int, whole_kind: str) -> QuerySet[Item]:
     """Return one item's visible parts, to be paged."""
     return scope.items().filter(parent=whole_id).order_by(*part_order(whole_kind))
+
+
+def whole_and_parts(scope: Scope, whole_id: object, kind: str) -> tuple[Item, list[Item]]:
+    """Return the item that a client named and its parts, in one query."""
+    pk = parse_id(whole_id)
+    rows = scope.items().filter(Q(pk=pk, kind=kind) | Q(parent=pk))
+    found = {item.pk: item for item in instances(rows.order_by(*part_order(kind)))}
+    if pk not in found:
+        raise NotFoundError(f"No such {KINDS[kind].noun}.")
+    return found.pop(pk), list(found.values())
 
 
 def parts_by_whole(

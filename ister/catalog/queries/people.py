@@ -55,6 +55,13 @@ def credited_ids(scope: Scope, item_ids: Iterable[int], types: Types) -> dict[in
     return found
 
 
+def credited_with_types(
+    scope: Scope, item_ids: Iterable[int], types: Types
+) -> dict[int, list[tuple[int, str]]]:
+    """Like `credited_ids`, with the type of each credit."""
+    return bulk.grouped(_credits(scope, types), "item", item_ids, "person", "type")
+
+
 def authors_of(scope: Scope, books: Collection[Item]) -> dict[int, list[Item]]:
     """Return each book's authors, the main one first. Only a shared book has credits."""
     credited = credited_ids(scope, [book.pk for book in books], [CreditType.AUTHOR])

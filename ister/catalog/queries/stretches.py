@@ -13,6 +13,7 @@ from ister.catalog.queries.items import get_row, grouped_by, parse_id
 from ister.catalog.queries.parts import BY_NUMBER
 from ister.catalog.queries.scope import Scope
 from ister.db import bulk
+from ister.db.instances import instances
 from ister.errors import NotFoundError
 
 # With an integer field, Django would convert every value again, in Python.
@@ -60,6 +61,22 @@ def stretches_of(
     for stretch in map(Stretch._make, rows):
         found[stretch.item_id].append(stretch)
     return found
+
+
+def first_files(scope: Scope, item_ids: Iterable[int]) -> dict[int, tuple[Stretch, File]]:
+    """Return the first stretch of each item that has one, and its file."""
+    firsts = [own[0] for own in stretches_of(scope, item_ids).values()]
+    rows = File.objects.filter(pk__among=[stretch.file_id for stretch in firsts])
+    files = {file.pk: file for file in instances(rows)} if firsts else {}
+    return {one.item_id: (one, files[one.file_id]) for one in firsts if one.file_id in files}
+
+
+def part_totals(scope: Scope, whole_ids: Iterable[int]) -> dict[int, tuple[int, int]]:
+    """Return how many parts of each item have a file, and the length of their first stretches."""
+    links = present_links(scope).filter(item__visible=True).order_by(*_order("", "file__"))
+    rows = bulk.grouped(links.reverse(), "item__parent", whole_ids, "item", "length_ms")
+    lengths_ms = {pk: dict(own) for pk, own in rows.items()}
+    return {pk: (len(own), sum(own.values())) for pk, own in lengths_ms.items()}
 
 
 def with_own_stretch(item_ids: Iterable[int]) -> set[int]:

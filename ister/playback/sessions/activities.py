@@ -1,14 +1,20 @@
-"""The heartbeat of reading and gaming. It shows in `now_playing`, and stores no progress."""
+"""What plays without a queue: books, games, an app's song. It shows in `now_playing` alone."""
 
 from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
 
 from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from ister.accounts.models import User
 from ister.accounts.visibility import scope_of
 from ister.catalog.nodes import this_node
 from ister.catalog.queries.items import parse_id
+from ister.catalog.models import Item
+from ister.catalog.models.queues import PlayState
+from ister.catalog.queries.stretches import stretches_of, total_length_ms
 from ister.db import bulk
 from ister.errors import IsterError
 from ister.playback.events import publish
@@ -43,26 +49,46 @@ def report_activity(user: User, report: Report) -> bool:
         return False
     files = item.links.filter(file=parse_id(report.media_file_id)).values_list("file", flat=True)
     fraction, label = report.progress_fraction, (report.progress_label or "").strip()
-    Activity.objects.filter(heartbeat_at__lte=live_since()).delete()
-    Activity.objects.update_or_create(
-        user=user,
-        session_id=checked_text(report.session_id, "A session's id"),
-        defaults={
-            "item": item,
-            "media_type": report.media_type,
-            "media_file_id": files.first(),
-            "progress_fraction": None if fraction is None else min(max(fraction, 0), 1),
-            "progress_label": checked_text(label, "A label") if label else None,
-            "play_state": report.play_state,
-            "device_id": checked_text(report.device_id, "A device's id"),
-            "node_name": this_node().name,
-            "heartbeat_at": timezone.now(),
-        },
+    _store(
+        user,
+        checked_text(report.session_id, "A session's id"),
+        item=item,
+        media_type=report.media_type,
+        media_file_id=files.first(),
+        progress_fraction=None if fraction is None else min(max(fraction, 0), 1),
+        progress_label=checked_text(label, "A label") if label else None,
+        play_state=report.play_state,
+        device_id=checked_text(report.device_id, "A device's id"),
     )
+    return True
+
+
+@transaction.atomic
+def report_song(user: User, song: Item, app_name: str) -> None:
+    """Note that an app has started a song that the user sees. It counts as playing to its end."""
+    length_ms = total_length_ms(stretches_of(None, [song.pk])[song.pk])
+    _store(
+        user,
+        f"app:{app_name}",
+        item=song,
+        media_type=song.kind,
+        play_state=PlayState.PLAYING,
+        device_id=app_name,
+        ends_at=timezone.now() + timedelta(milliseconds=length_ms),
+    )
+
+
+def live_activities() -> QuerySet[Activity]:
+    return Activity.objects.filter(Q(heartbeat_at__gt=live_since()) | Q(ends_at__gt=timezone.now()))
+
+
+def _store(user: User, session_id: str, **values: Any) -> None:
+    Activity.objects.exclude(pk__in=live_activities()).delete()
+    values |= {"node_name": this_node().name, "heartbeat_at": timezone.now()}
+    Activity.objects.update_or_create(user=user, session_id=session_id, defaults=values)
     newest = Activity.objects.filter(user=user).order_by("-heartbeat_at")
     bulk.delete(Activity, newest.values_list("pk", flat=True)[MAX_ACTIVITIES:])
     publish(NOW_PLAYING_TOPIC)
-    return True
 
 
 def end_activity(user: User, session_id: str) -> bool:

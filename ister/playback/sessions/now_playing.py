@@ -15,7 +15,7 @@ from ister.catalog.queries.stretches import stretches_of
 from ister.db import bulk
 from ister.playback.event_bus import EventBus
 from ister.playback.media import as_played, media_id, stretch_in
-from ister.playback.models import Activity
+from ister.playback.sessions.activities import live_activities
 from ister.playback.sessions.devices import devices_by_owner_and_id
 from ister.playback.sessions.following import live_followers
 from ister.playback.sessions.sharing import Audience, overrides_of, sharing_of
@@ -23,6 +23,10 @@ from ister.playback.sessions.vocabulary import ActivityKind, live_since
 
 # Expiry and changes to the catalog send no message, so subscribers look this often.
 LOOK_EVERY_S = 5
+_ACTIVITY_KINDS: dict[str, ActivityKind] = {
+    ItemKind.GAME: ActivityKind.GAME,
+    ItemKind.BOOK: ActivityKind.READING,
+}
 
 
 @dataclass(slots=True, kw_only=True)
@@ -55,7 +59,7 @@ class LiveSession:
 
 class Snapshot:
     def __init__(self) -> None:
-        self._sessions = [*_playing(), *_reading_or_gaming()]
+        self._sessions = [*_playing(), *_without_a_queue()]
         self._open_ids: set[int] = set()
         if self._sessions:
             libraries = list(Library.objects.all())
@@ -125,8 +129,8 @@ def _playing() -> list[LiveSession]:
     ]
 
 
-def _reading_or_gaming() -> list[LiveSession]:
-    live = Activity.objects.filter(heartbeat_at__gt=live_since(), item__visible=True)
+def _without_a_queue() -> list[LiveSession]:
+    live = live_activities().filter(item__visible=True)
     activities = list(live.select_related("user", "item").order_by("pk"))
     sharing = sharing_of({each.user_id for each in activities}) if activities else {}
     return [
@@ -135,9 +139,7 @@ def _reading_or_gaming() -> list[LiveSession]:
             user=each.user,
             item=each.item,
             media_type=each.media_type,
-            activity_kind=(
-                ActivityKind.GAME if each.item.kind == ItemKind.GAME else ActivityKind.READING
-            ),
+            activity_kind=_ACTIVITY_KINDS.get(each.item.kind, ActivityKind.PLAYBACK),
             play_state=each.play_state,
             node_name=each.node_name,
             updated_at=each.heartbeat_at,
@@ -147,6 +149,7 @@ def _reading_or_gaming() -> list[LiveSession]:
             viewers=Audience.viewers(sharing[each.user_id]),
             progress_fraction=each.progress_fraction,
             progress_label=each.progress_label,
+            device_name=each.device_id if each.ends_at else None,  # An app gives its name.
         )
         for each in activities
     ]
@@ -158,7 +161,7 @@ def _describe(sessions: list[LiveSession], scope: Scope) -> None:
     stretches = stretches_of(scope, {session.item.pk for session in sessions})
     for session in sessions:
         device = devices.get((session.user.pk, session.device_id or ""))
-        session.device_name = device.name if device else None
+        session.device_name = device.name if device else session.device_name
         cover = artwork[session.item.pk].cover
         session.artwork_image_id = cover.id if cover else None
         if session.activity_kind is ActivityKind.PLAYBACK and (own := stretches[session.item.pk]):

@@ -1,0 +1,1 @@
+"""OpenSubsonic at /rest/, for music apps."""
