@@ -25,6 +25,7 @@ BENCHMARKS = (
     "downloads",
     "hls",
     "dlna",
+    "subsonic",
     "idle",
     "upload",
     "s3",

@@ -86,7 +86,7 @@ def holder_of_ticket(text: str) -> tuple[User, int] | None:
     except signing.BadSignature:
         return None
     found = in_use().filter(pk=int(used), user__is_active=True).select_related("user").first()
-    user = signed_in(found and found.user)
+    user = signed_in(found.user if found else None)
     return (user, int(subject_id)) if user else None
 
 

@@ -19,9 +19,13 @@ fetchers = ThreadPoolExecutor(64, "fetch")
 _ONE_RANGE = re.compile(r"\s*bytes\s*=\s*([0-9]{0,40})\s*-\s*([0-9]{0,40})\s*", re.IGNORECASE)
 
 
-def http_server(handle: Callable[[web.BaseRequest], Awaitable[web.StreamResponse]], **limits: Any) -> web.Server:
+def http_server(
+    handle: Callable[[web.BaseRequest], Awaitable[web.StreamResponse]], **limits: Any
+) -> web.Server:
     """Return a server that keeps no access log, as stream tokens travel in URLs."""
-    return web.Server(handle, access_log=None, auto_decompress=False, keepalive_timeout=IDLE_S, **limits)
+    return web.Server(
+        handle, access_log=None, auto_decompress=False, keepalive_timeout=IDLE_S, **limits
+    )
 
 
 async def send(

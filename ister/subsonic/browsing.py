@@ -1,14 +1,12 @@
 """Browsing by tags: artists, albums, songs and genres."""
 
 from ister.catalog.kinds import ItemKind
-from ister.catalog.models import Item
 from ister.catalog.queries import music, music_lists
-from ister.catalog.queries.items import get_item, parse_id
+from ister.catalog.queries.items import get_item
 from ister.catalog.queries.metadata import best_texts
 from ister.catalog.queries.paging import ids_of
 from ister.catalog.queries.parts import whole_and_parts
 from ister.catalog.queries.people import people_by_id
-from ister.errors import NotFoundError
 from ister.subsonic import entries
 from ister.subsonic.calls import Call, Fields, endpoint
 from ister.subsonic.entries import Entries

@@ -11,7 +11,7 @@ from ister.catalog.queries import music, music_lists
 from ister.catalog.queries.items import items_by_id
 from ister.catalog.queries.metadata import genres_of
 from ister.catalog.queries.people import people_by_id
-from ister.catalog.queries.pictures import Artwork, artwork_of
+from ister.catalog.queries.pictures import artwork_of
 from ister.catalog.queries.stretches import Stretch, first_files, part_totals
 from ister.media.facts import Facts, ReplayGain, StreamFacts
 from ister.media.formats import extension_of, format_of

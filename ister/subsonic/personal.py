@@ -2,7 +2,6 @@
 
 from itertools import zip_longest
 
-from django.db import transaction
 from django.utils import timezone
 
 from ister.api.instants import instant

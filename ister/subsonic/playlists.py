@@ -7,7 +7,6 @@ from django.db.models import QuerySet
 
 from ister.api.instants import instant
 from ister.catalog.identity import sort_key
-from ister.catalog.kinds import LibraryType
 from ister.catalog.models import Playlist
 from ister.catalog.queries.items import get_row, items_by_id
 from ister.catalog.queries.pictures import artwork_of

@@ -102,7 +102,9 @@ def _episodes(call: Call, items: Sequence[Item]) -> list[Fields]:
     described, item_ids = Entries(call, items), [item.pk for item in items]
     [descriptions] = best_texts(call.scope, item_ids, "description")
     failed = bulk.select(Enclosure.objects.exclude(error=""), "item", item_ids, "item")
-    statuses = {pk: "error" for (pk,) in failed} | dict.fromkeys(downloads_underway(), "downloading")
+    statuses = {pk: "error" for (pk,) in failed} | dict.fromkeys(
+        downloads_underway(), "downloading"
+    )
     episodes = []
     for item in items:
         song = described.song(item)

@@ -16,11 +16,15 @@ from scanning.playlists.playback import payload_of
 
 @endpoint("getInternetRadioStations")
 def get_stations(call: Call) -> Fields:
-    """Apps open a station without signing in. Its own URL may hold credentials, so it is relayed."""
+    """Apps open a station without signing in. It is relayed, as its URL may hold credentials."""
     lines = radio_stations(scope_of(call.user)).values_list("pk", "title")[:MAX_ENTRIES]
     base = f"{base_url(call.request)}/rest/radio"
     stations = [
-        {"id": str(pk), "name": title, "streamUrl": f"{base}/{app_passwords.ticket(call.request, pk)}"}
+        {
+            "id": str(pk),
+            "name": title,
+            "streamUrl": f"{base}/{app_passwords.ticket(call.request, pk)}",
+        }
         for pk, title in lines
     ]
     return {"internetRadioStations": {"internetRadioStation": stations}}

@@ -2,10 +2,9 @@
 
 from functools import partial
 
-from ister.accounts.models import User
 from ister.catalog.kinds import DirectoryPurpose, ItemKind
 from ister.catalog.models import Directory
-from ister.errors import ForbiddenError, IsterError
+from ister.errors import IsterError
 from ister.subsonic.calls import Call, Fields, endpoint
 from scanning.scans import is_scanning, request_scan
 

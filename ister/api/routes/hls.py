@@ -13,8 +13,8 @@ from ister.catalog.models import File
 from ister.catalog.queries.stretches import Stretch, find_media
 from ister.errors import IsterError, NotFoundError
 from ister.media.facts import UnreadableError
-from ister.media.formats import extension_of, format_of
-from ister.net.payload import Payload, version_tag
+from ister.media.formats import extension_of
+from ister.net.payload import Payload
 from ister.net.responses import PayloadResponse, problem
 from ister.rest import RETRY_AFTER_S, UserRequest, route
 from ister.streaming.clients import client_of, listed
@@ -24,6 +24,7 @@ from ister.streaming.hls.service import parts_of
 from ister.streaming.hls.tasks import NotReadyError
 from ister.streaming.hls.timeline import WHOLE
 from ister.streaming.hls.variants import FFMPEG_CONTAINERS, Wishes
+from ister.streaming.stretch_files import stretch_file
 
 _SWITCH = {"true": True, "1": True, "false": False, "0": False}
 _SUBTITLE_FORMATS = ("webvtt", "srt")
@@ -71,13 +72,9 @@ def part(request: UserRequest, file_id: str, name: str) -> HttpResponse:
 def download_stretch(request: UserRequest, file: File, stretch: Stretch) -> HttpResponse:
     """Answer with a stretch as a file of its own."""
     try:
-        made, extension = parts_of(file, stretch, viewer=str(request.user.pk)).stretch()
+        return content(*stretch_file(file, stretch, str(request.user.pk)))
     except NotReadyError as error:
         return try_again(error)
-    name = f"{file.name.rpartition('.')[0]} ({stretch.item_id}).{extension}"
-    payload = Payload.of_file(made.open("rb"), format_of(name).mime_type)
-    etag = f"{version_tag(file.size, file.mtime_ns)}-{stretch.start_ms}-{payload.size}"
-    return content(replace(payload, etag=etag), name)
 
 
 def try_again(error: NotReadyError) -> HttpResponse:

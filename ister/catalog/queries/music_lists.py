@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
-from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
+from django.db.models import Count, Min, Q, QuerySet
 
 from ister.catalog.identity import fold, normalize
 from ister.catalog.kinds import PERFORMING, ItemKind
-from ister.catalog.models import Credit, Folder, Genre, Item, Line
+from ister.catalog.models import Credit, Genre, Item, Line
 from ister.catalog.queries import paging
 from ister.catalog.queries.people import works_of
 from ister.catalog.queries.scope import Scope
@@ -38,7 +38,9 @@ def artists_called(scope: Scope, name: str) -> list[int]:
             by_name[normalize(title)].append(pk)
         return [by_name]
 
-    return paging.remembered(("artists by name", scope.key), scope, load)[0].get(normalize(name), [])
+    return paging.remembered(("artists by name", scope.key), scope, load)[0].get(
+        normalize(name), []
+    )
 
 
 def albums_by_artist(scope: Scope, person_ids: Collection[int]) -> dict[int, list[int]]:
@@ -107,7 +109,10 @@ def held_by_folders(scope: Scope, folder_ids: Collection[int]) -> dict[int, int]
     An album's tracks are in the folder or in its disc folders; an artist's may be in any inside it.
     """
     inner = scope.folders().filter(parent__among=folder_ids)
-    outer = {pk: (up, group != path) for pk, up, group, path in inner.values_list("pk", "parent", "group_folder", "path")}
+    outer = {
+        pk: (up, group != path)
+        for pk, up, group, path in inner.values_list("pk", "parent", "group_folder", "path")
+    }
     links = _track_links(scope).distinct()
     columns = ("file__folder", "item__parent", "item__parent__person")
     albums: dict[int, set[int | None]] = defaultdict(set)

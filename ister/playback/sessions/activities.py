@@ -10,10 +10,10 @@ from django.utils import timezone
 
 from ister.accounts.models import User
 from ister.accounts.visibility import scope_of
-from ister.catalog.nodes import this_node
-from ister.catalog.queries.items import parse_id
 from ister.catalog.models import Item
 from ister.catalog.models.queues import PlayState
+from ister.catalog.nodes import this_node
+from ister.catalog.queries.items import parse_id
 from ister.catalog.queries.stretches import stretches_of, total_length_ms
 from ister.db import bulk
 from ister.errors import IsterError

@@ -83,12 +83,20 @@ class CutStretch:
         """FFmpeg's name for the container that the stretch is written in."""
         if self.outline.picture is not None:
             return "matroska"
-        codec = self.outline.sounds[0].codec
-        return "flac" if codec.startswith(_LOSSLESS) else _OWN_FORMATS.get(codec, "matroska")
+        return cut_format(self.outline.sounds[0].codec)
 
     @property
     def extension(self) -> str:
-        return "mkv" if self.outline.picture else _EXTENSIONS.get(self.format, self.format)
+        return "mkv" if self.outline.picture else cut_extension(self.format)
+
+
+def cut_format(codec: str) -> str:
+    """Return the container for a stretch of sound."""
+    return "flac" if codec.startswith(_LOSSLESS) else _OWN_FORMATS.get(codec, "matroska")
+
+
+def cut_extension(format: str) -> str:
+    return _EXTENSIONS.get(format, format)
 
 
 @dataclass(frozen=True, slots=True)
