@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from typing import Any
 
 from django.db.models import F, QuerySet
 
@@ -10,7 +11,7 @@ from ister.accounts.visibility import scope_of
 from ister.catalog.models import Favourite, Item
 from ister.catalog.queries.items import get_item
 from ister.catalog.queries.scope import Scope
-from ister.db import bulk
+from ister.db.prepared import prepared
 from ister.playback.history import not_after_now
 from ister.playback.profiles import changing
 
@@ -30,8 +31,13 @@ def set_favourite(
 
 def favourite_dates(user: User, item_ids: Iterable[int]) -> dict[int, datetime]:
     """Return since when each of these items is a favourite, if it is one."""
-    rows = Favourite.objects.filter(user=user)
-    return dict(bulk.select(rows, "item", item_ids, "item", "created_at"))
+    return dict(_dates(item_ids, user.pk))
+
+
+@prepared
+def _dates(item_ids: Iterable[int], user_id: int) -> QuerySet[Any, Any]:
+    rows = Favourite.objects.filter(user=user_id, item__among=item_ids)
+    return rows.values_list("item", "created_at")
 
 
 def favourites_of(user: User, scope: Scope, kind: str | None = None) -> QuerySet[Item]:

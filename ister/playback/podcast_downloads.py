@@ -15,12 +15,6 @@ def request_download(episode_id: int) -> None:
         todo.request(DOWNLOAD_STAGE, subject=episode_id)
 
 
-def downloads_underway() -> set[int]:
-    """Return the ids of the episodes that are being fetched, or wait to be."""
-    jobs = todo.pending_jobs().filter(stage=DOWNLOAD_STAGE, given_up=False)
-    return set(map(int, jobs.values_list("subject", flat=True)))
-
-
 def request_upcoming(queue: PlayQueue) -> None:
     """Have the queue's current and next item fetched, if they are podcast episodes."""
     if queue.current is None:

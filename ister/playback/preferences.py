@@ -13,6 +13,7 @@ from ister.catalog.models import Item, ItemPreference, LibrarySorting, Profile, 
 from ister.catalog.queries.items import get_item
 from ister.catalog.queries.scope import Scope
 from ister.db import bulk
+from ister.db.prepared import prepared
 from ister.errors import IsterError
 from ister.media.languages import language_code
 from ister.playback.profiles import changing, find_library
@@ -56,7 +57,12 @@ def prefer_language(user: User, kind: str, language: str | None) -> None:
 
 
 def ratings_of(user: User, item_ids: Iterable[int]) -> dict[int, int]:
-    return dict(bulk.select(Rating.objects.filter(user=user), "item", item_ids, "item", "value"))
+    return dict(_ratings(item_ids, user.pk))
+
+
+@prepared
+def _ratings(item_ids: Iterable[int], user_id: int) -> QuerySet[Any, Any]:
+    return Rating.objects.filter(user=user_id, item__among=item_ids).values_list("item", "value")
 
 
 def rated_items(user: User, scope: Scope) -> QuerySet[Item]:

@@ -107,7 +107,6 @@ def _described(
                 comment=row.comment,
                 owner=None if is_shared else call.user.name,
                 public=is_shared,
-                readonly=is_shared or row.filter is not None,
                 songCount=len(own),
                 duration=entries.seconds(sum(lengths_ms.get(pk, 0) for pk in own)),
                 created=instant(row.created_at),

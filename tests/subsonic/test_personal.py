@@ -14,7 +14,7 @@ from ister.playback.queue_sources import QueueRequest
 from ister.playback.saved_views import Definition
 from metadata.podcasts import downloads
 from tests.api.conftest import Caller
-from tests.podcasts.test_parsing import item, rss
+from tests.podcasts.feeds import item, rss
 from tests.subsonic.app import App, names, payload_of
 from tests.support.catalog import run_jobs, scan
 from tests.support.media import write_audio
@@ -51,7 +51,8 @@ def test_now_playing_lasts_the_song_and_is_private(app, ids, user, admin):
     Activity.objects.update(heartbeat_at=long_ago, ends_at=F("ends_at") + timedelta(minutes=1))
     [entry] = app("getNowPlaying")["entry"]
     assert (entry["title"], entry["playerName"], entry["minutesAgo"]) == ("Flood", "Tempo", 3)
-    assert Caller(user)("{ nowPlayingSnapshot { activityKind } }") == [{"activityKind": "PLAYBACK"}]
+    to_players = Caller(user)("{ serverActivitySnapshot { nowPlaying { activityKind } } }")
+    assert to_players["nowPlaying"] == [{"activityKind": "PLAYBACK"}]
     assert App(admin)("getNowPlaying")["entry"] == []
     Activity.objects.update(ends_at=F("heartbeat_at"))
     assert app("getNowPlaying")["entry"] == []
@@ -116,7 +117,6 @@ def test_smart_playlists_and_those_of_files_are_read_only(app, ids, user, librar
     assert (smart["songCount"], of_file["public"]) == (5, True)
     assert names(app("getPlaylist", id=of_file["id"])["entry"]) == ["Sand", "Flood"]
     for playlist in (smart, of_file):
-        assert playlist["readonly"]
         assert app.error("updatePlaylist", playlistId=playlist["id"], songIdToAdd=ids["Sand"]) == 0
 
 

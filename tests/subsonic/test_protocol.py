@@ -105,7 +105,7 @@ def test_every_reply_is_valid_and_the_same_in_xml(app, ids, library):
     app("savePlayQueue", id=[song], current=song)
     playlist = app("createPlaylist", name="Mine", songId=song)["id"]
     asked = {"query": "", "type": "newest", "genre": "jazz", "artist": "Ann", "title": "Ebb & Flow"}
-    answered = set()
+    refused = set()
     for name in sorted(ENDPOINTS):
         is_media = name in ("getCoverArt", "getAvatar")
         if is_media or not name.startswith(("get", "search", "ping", "token")):
@@ -117,8 +117,12 @@ def test_every_reply_is_valid_and_the_same_in_xml(app, ids, library):
             parameters["genre"] = "rock"
         reply = app.reply(name, **parameters)
         assert_same(ElementTree.fromstring(app.post(f"{name}.view", **parameters).content), reply)
-        answered |= {name} if reply["status"] == "ok" else set()
-    assert len(answered) == 42
+        refused |= {name} if reply["status"] == "failed" else set()
+    assert refused == {
+        *("getCaptions", "getChatMessages", "getShares", "getSonicSimilarTracks", "getUsers"),
+        *("getTranscodeDecision", "getTranscodeStream", "getVideoInfo", "getVideos", "search"),
+        "getPodcastEpisode",  # Of a song.
+    }
 
 
 def test_xml_has_elements_where_the_protocol_does_and_survives_control_characters(app, ids):

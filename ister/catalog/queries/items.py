@@ -10,6 +10,7 @@ from ister.catalog.kinds import ItemKind
 from ister.catalog.models import Item
 from ister.catalog.queries.scope import Scope
 from ister.db.instances import instances
+from ister.db.prepared import prepared
 from ister.errors import NotFoundError
 
 Row = TypeVar("Row", bound=Model)
@@ -53,8 +54,12 @@ def get_item(scope: Scope, item_id: object, kind: str | None = None, *related: s
 
 
 def items_by_id(scope: Scope, item_ids: Iterable[int]) -> dict[int, Item]:
-    wanted = list(item_ids)
-    return {i.pk: i for i in instances(scope.items().filter(pk__among=wanted))} if wanted else {}
+    return {item.pk: item for item in _items(item_ids, scope)}
+
+
+@prepared
+def _items(item_ids: Iterable[int], scope: Scope) -> QuerySet[Item]:
+    return scope.items().filter(pk__among=item_ids)
 
 
 def grouped_by(rows: QuerySet[Row], by: str, ids: Iterable[int]) -> dict[int, list[Row]]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
@@ -12,10 +12,10 @@ from ister.catalog.kinds import PERFORMING, CreditType, FileRole, ItemKind, Orig
 from ister.catalog.models import Credit, ExternalId, File, Item, Metadata
 from ister.catalog.queries.items import grouped_by
 from ister.catalog.queries.metadata import BEST_FIRST
-from ister.catalog.queries.people import credited_ids, credited_with_types, people_by_id
+from ister.catalog.queries.people import credit_rows, credited_ids, people_by_id
 from ister.catalog.queries.scope import Scope
 from ister.catalog.queries.stretches import stretches_of
-from ister.db import bulk
+from ister.db.prepared import prepared
 from ister.media.facts import ReplayGain
 
 _MUSICBRAINZ: dict[str, str] = {
@@ -45,13 +45,13 @@ class Described(NamedTuple):
 def described(scope: Scope, items: Collection[Item]) -> dict[int, Described]:
     """Return all that this module knows of each item, in fewer queries than one by one."""
     item_ids = [item.pk for item in items]
-    credits = credited_with_types(scope, item_ids, (*PERFORMING, CreditType.COMPOSER))
+    credits = defaultdict(list)
+    for pk, person_id, role in credit_rows(item_ids, scope, (*PERFORMING, CreditType.COMPOSER)):
+        credits[pk].append((person_id, role))
     credited = [pk for own in credits.values() for pk, _ in own]
     people = people_by_id(scope, [*credited, *(item.person_id for item in items)])
     tags = _tagged(scope, items, people)
-    ids = ExternalId.objects.filter(scheme__among=_MUSICBRAINZ.values()).order_by("-origin", "-pk")
-    rows = bulk.select(ids, "item", item_ids, "item", "scheme", "value")
-    known_as = {(pk, scheme): value for pk, scheme, value in rows}
+    known_as = {(pk, scheme): value for pk, scheme, value in _musicbrainz_ids(item_ids)}
     found = {}
     for item in items:
         own = credits.get(item.pk, ())
@@ -73,13 +73,12 @@ def tagged(scope: Scope, items: Collection[Item]) -> dict[int, Tagged]:
 def _tagged(
     scope: Scope, items: Collection[Item], artists: Mapping[int, Item]
 ) -> dict[int, Tagged]:
-    rows = Metadata.objects.filter(
-        scope.from_no_hidden_file(), origin=Origin.CONTENT, details__isnull=False
-    ).order_by(*BEST_FIRST)
-    details = bulk.grouped(rows, "item", [item.pk for item in items], "details")
+    details: dict[int, dict[str, Any]] = defaultdict(dict)
+    for pk, own in _details([item.pk for item in items], scope):
+        details[pk] = own | details[pk]
     found = {}
     for item in items:
-        said = {name: value for own in reversed(details[item.pk]) for name, value in own.items()}
+        said = details[item.pk]
         artist, gain = artists.get(item.person_id or 0), said.get("replay_gain")
         found[item.pk] = Tagged(
             said.get("credit", artist.title if artist else None),
@@ -132,6 +131,20 @@ def lyrics_files(scope: Scope, track_ids: Iterable[int]) -> dict[int, list[File]
             if file.facts.tags and file.facts.tags.has_lyrics:
                 found[stretch.item_id].append(file)
     return found
+
+
+@prepared
+def _details(item_ids: Iterable[int], scope: Scope) -> QuerySet[Any, Any]:
+    rows = Metadata.objects.filter(
+        scope.from_no_hidden_file(), origin=Origin.CONTENT, details__isnull=False
+    )
+    return rows.filter(item__among=item_ids).order_by(*BEST_FIRST).values_list("item", "details")
+
+
+@prepared
+def _musicbrainz_ids(item_ids: Iterable[int]) -> QuerySet[Any, Any]:
+    rows = ExternalId.objects.filter(item__among=item_ids, scheme__in=_MUSICBRAINZ.values())
+    return rows.order_by("-origin", "-pk").values_list("item", "scheme", "value")  # The best last.
 
 
 def _lrc_files(scope: Scope) -> QuerySet[File]:

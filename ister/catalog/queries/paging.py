@@ -15,6 +15,7 @@ from ister.catalog.kinds import KINDS, ItemKind, Sorting, SortingOrder
 from ister.catalog.models import Item
 from ister.catalog.queries.metadata import best_text
 from ister.db.instances import instances
+from ister.db.prepared import forget_statements
 
 MAX_PAGE_SIZE = 200
 DEFAULT_PAGE_SIZE = 20
@@ -151,6 +152,7 @@ _cache_lock = threading.Lock()
 def forget_lists() -> None:
     with _cache_lock:
         _cache.clear()
+    forget_statements()
 
 
 def _order_of(

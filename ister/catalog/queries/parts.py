@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, QuerySet
 
 from ister.catalog.kinds import KINDS, PLAYABLE_KINDS, ItemKind, ancestors_of
 from ister.catalog.models import Item
 from ister.catalog.queries.items import grouped_by, parse_id
 from ister.catalog.queries.scope import Scope
 from ister.db import bulk
-from ister.db.instances import instances
+from ister.db.prepared import prepared
 from ister.errors import NotFoundError
 
 BY_NUMBER = ("season", "disc", F("number").asc(nulls_last=True), "sort_name", "pk")
@@ -37,11 +37,17 @@ def parts_of(scope: Scope, whole_id: int, whole_kind: str) -> QuerySet[Item]:
 def whole_and_parts(scope: Scope, whole_id: object, kind: str) -> tuple[Item, list[Item]]:
     """Return the item that a client named and its parts, in one query."""
     pk = parse_id(whole_id)
-    rows = scope.items().filter(Q(pk=pk, kind=kind) | Q(parent=pk))
-    found = {item.pk: item for item in instances(rows.order_by(*part_order(kind)))}
+    found = {item.pk: item for item in _with_parts([pk], scope, kind)}
     if pk not in found:
         raise NotFoundError(f"No such {KINDS[kind].noun}.")
     return found.pop(pk), list(found.values())
+
+
+@prepared
+def _with_parts(whole_ids: Iterable[int], scope: Scope, kind: str) -> QuerySet[Item]:
+    wholes = Item.objects.filter(pk__among=whole_ids, kind=kind).values("pk")
+    parts = Item.objects.filter(parent__among=whole_ids).values("pk")
+    return scope.items().filter(pk__in=wholes.union(parts, all=True)).order_by(*part_order(kind))
 
 
 def parts_by_whole(

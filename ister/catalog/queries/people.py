@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -10,16 +11,20 @@ from ister.catalog.models import Credit, Item
 from ister.catalog.queries.items import grouped_by
 from ister.catalog.queries.scope import Scope
 from ister.db import bulk
-from ister.db.instances import instances
+from ister.db.prepared import prepared
 
 Types = Collection[CreditType]
 
 
 def people_by_id(scope: Scope, person_ids: Iterable[int | None]) -> dict[int, Item]:
     """Return the visible ones of the people that visible works or credits name."""
-    wanted = list({pk for pk in person_ids if pk is not None})
-    people = Item.objects.filter(scope.shows_person(of_visible_work=True), pk__among=wanted)
-    return {person.pk: person for person in instances(people)} if wanted else {}
+    wanted = {pk for pk in person_ids if pk is not None}
+    return {person.pk: person for person in _people(wanted, scope)}
+
+
+@prepared
+def _people(person_ids: Iterable[int], scope: Scope) -> QuerySet[Item]:
+    return Item.objects.filter(scope.shows_person(of_visible_work=True), pk__among=person_ids)
 
 
 def items_and_makers(library_ids: Collection[int], path: str = "") -> Q:
@@ -50,16 +55,17 @@ def credits_by_item(scope: Scope, item_ids: Iterable[int], types: Types) -> dict
 def credited_ids(scope: Scope, item_ids: Iterable[int], types: Types) -> dict[int, list[int]]:
     """Like `credits_by_item`, but only the people's ids, for whole libraries at a time."""
     found = defaultdict(list)
-    for pk, person_id in bulk.select(_credits(scope, types), "item", item_ids, "item", "person"):
+    for pk, person_id, _ in credit_rows(item_ids, scope, tuple(types)):
         found[pk].append(person_id)
     return found
 
 
-def credited_with_types(
-    scope: Scope, item_ids: Iterable[int], types: Types
-) -> dict[int, list[tuple[int, str]]]:
-    """Like `credited_ids`, with the type of each credit."""
-    return bulk.grouped(_credits(scope, types), "item", item_ids, "person", "type")
+@prepared
+def credit_rows(
+    item_ids: Iterable[int], scope: Scope, types: tuple[CreditType, ...]
+) -> QuerySet[Any, Any]:
+    """Return the item, the person and the type of each credit, in their billing order."""
+    return _credits(scope, types).filter(item__among=item_ids).values_list("item", "person", "type")
 
 
 def authors_of(scope: Scope, books: Collection[Item]) -> dict[int, list[Item]]:

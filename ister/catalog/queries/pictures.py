@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 
@@ -11,8 +11,8 @@ from ister.catalog.models import Image, Item
 from ister.catalog.queries.items import grouped_by, parse_id
 from ister.catalog.queries.parts import BY_NUMBER
 from ister.catalog.queries.scope import Scope
-from ister.db import bulk
 from ister.db.instances import instances
+from ister.db.prepared import prepared
 from ister.errors import NotFoundError
 
 _BEST_FIRST = ("-selected", "origin", "rank", "pk")
@@ -96,10 +96,7 @@ def artwork_of(scope: Scope, items: Sequence[Pictured]) -> dict[int, Artwork]:
     item_ids = {*parent_ids, *parent_ids.values()} - {None}
     covers: dict[int | None, ImageRef] = {}
     backgrounds: dict[int | None, ImageRef] = {}
-    best_last = shown_images(scope).reverse()
-    for item_id, image_type, *image in bulk.select(
-        best_last, "item", item_ids, "item", "type", *_COLUMNS
-    ):
+    for item_id, image_type, *image in _best_last(filter(None, item_ids), scope):
         (covers if image_type == ImageType.COVER else backgrounds)[item_id] = ImageRef(*image)
     bare = [item.pk for item in items if item.kind == ItemKind.SERIES and item.pk not in covers]
     lent = _first_covers(scope, bare) if bare else {}
@@ -114,6 +111,12 @@ def artwork_of(scope: Scope, items: Sequence[Pictured]) -> dict[int, Artwork]:
         return Artwork(preferred or background or cover, cover, background)
 
     return {i.pk: choose(i.pk if i.pk in pictured else None, i.parent_id, i.kind) for i in items}
+
+
+@prepared
+def _best_last(item_ids: Iterable[int], scope: Scope) -> QuerySet[Any, Any]:
+    images = shown_images(scope).reverse().filter(item__among=item_ids)
+    return images.values_list("item", "type", *_COLUMNS)
 
 
 def _first_covers(scope: Scope, parent_ids: list[int]) -> dict[int | None, ImageRef]:

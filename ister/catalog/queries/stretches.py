@@ -12,8 +12,7 @@ from ister.catalog.models import File, Item, ItemFile
 from ister.catalog.queries.items import get_row, grouped_by, parse_id
 from ister.catalog.queries.parts import BY_NUMBER
 from ister.catalog.queries.scope import Scope
-from ister.db import bulk
-from ister.db.instances import instances
+from ister.db.prepared import prepared
 from ister.errors import NotFoundError
 
 # With an integer field, Django would convert every value again, in Python.
@@ -54,11 +53,8 @@ def stretches_of(
     scope: Scope | None, item_ids: Iterable[int], *, extras: bool = False
 ) -> dict[int, list[Stretch]]:
     """Return each item's stretches: edition by edition, part by part, and any `extras` last."""
-    links = present_links(scope, extras=extras).order_by("item", *_order("", "file__"))
-    links = links.annotate(file_ms=Coalesce("file__duration_ms", 0, output_field=_AS_IT_IS))
-    rows = bulk.select(links, "item", item_ids, *Stretch._fields)
     found = defaultdict(list)
-    for stretch in map(Stretch._make, rows):
+    for stretch in map(Stretch._make, _stretch_rows(item_ids, scope, extras)):
         found[stretch.item_id].append(stretch)
     return found
 
@@ -66,16 +62,15 @@ def stretches_of(
 def first_files(scope: Scope, item_ids: Iterable[int]) -> dict[int, tuple[Stretch, File]]:
     """Return the first stretch of each item that has one, and its file."""
     firsts = [own[0] for own in stretches_of(scope, item_ids).values()]
-    rows = File.objects.filter(pk__among=[stretch.file_id for stretch in firsts])
-    files = {file.pk: file for file in instances(rows)} if firsts else {}
+    files = {file.pk: file for file in _files(stretch.file_id for stretch in firsts)}
     return {one.item_id: (one, files[one.file_id]) for one in firsts if one.file_id in files}
 
 
 def part_totals(scope: Scope, whole_ids: Iterable[int]) -> dict[int, tuple[int, int]]:
     """Return how many parts of each item have a file, and the length of their first stretches."""
-    links = present_links(scope).filter(item__visible=True).order_by(*_order("", "file__"))
-    rows = bulk.grouped(links.reverse(), "item__parent", whole_ids, "item", "length_ms")
-    lengths_ms = {pk: dict(own) for pk, own in rows.items()}
+    lengths_ms: dict[int, dict[int, int]] = defaultdict(dict)
+    for whole_id, part_id, length_ms in _part_lengths(whole_ids, scope):
+        lengths_ms[whole_id].setdefault(part_id, length_ms)
     return {pk: (len(own), sum(own.values())) for pk, own in lengths_ms.items()}
 
 
@@ -139,6 +134,25 @@ def total_length_ms(stretches: Sequence[Stretch]) -> int:
     while stretch:
         total_ms, stretch = total_ms + stretch.length_ms, next_part(stretches, stretch)
     return total_ms
+
+
+@prepared
+def _stretch_rows(item_ids: Iterable[int], scope: Scope | None, extras: bool) -> QuerySet[Any, Any]:
+    links = present_links(scope, extras=extras).order_by("item", *_order("", "file__"))
+    links = links.annotate(file_ms=Coalesce("file__duration_ms", 0, output_field=_AS_IT_IS))
+    return links.filter(item__among=item_ids).values_list(*Stretch._fields)
+
+
+@prepared
+def _part_lengths(whole_ids: Iterable[int], scope: Scope) -> QuerySet[Any, Any]:
+    links: QuerySet[Any] = present_links(scope)
+    links = links.filter(item__parent__among=whole_ids, item__visible=True)
+    return links.order_by(*_order("", "file__")).values_list("item__parent", "item", "length_ms")
+
+
+@prepared
+def _files(file_ids: Iterable[int]) -> QuerySet[File]:
+    return File.objects.filter(pk__among=file_ids)
 
 
 def _order(link: str, file: str) -> list[Any]:
