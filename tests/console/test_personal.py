@@ -3,6 +3,7 @@
 import pytest
 
 from ister.catalog.models import Genre, Playlist, WatchStatus
+from ister.media.facts import Facts, StreamFacts
 from ister.playback import history, positions, reading
 from tests.api.conftest import Shelf
 from tests.console.conftest import Visitor
@@ -39,6 +40,24 @@ def test_a_film_shows_what_is_left_and_leaves_continue(viewer, user):
     assert "Watched Play" in viewer.press("Mark as watched")
     viewer.press("Mark as unwatched")
     assert not WatchStatus.objects.exists()
+
+
+def test_a_film_starts_in_the_best_version_for_the_browser(viewer, user):
+    films, files = Shelf("movie"), {}
+    film = films.item("movie", "Salt")
+    for height, codec in ((480, "h264"), (1080, "h264"), (2160, "hevc")):
+        facts = Facts(streams=(StreamFacts(0, "video", codec, width=1, height=height),))
+        told = {"link": {"edition": str(height)}, "duration_ms": 30 * MINUTE}
+        files[height] = films.file(f"{height}.mkv", film, facts=facts, **told).pk
+
+    def started():
+        return viewer.client.get(f"/items/{film.pk}/play?as=cue").json()["file_id"]
+
+    assert started() == files[1080]
+    viewer.client.cookies["ister_takes"] = "videoCodecs=h264,hevc"
+    assert started() == files[2160]
+    positions.save_position(user, film.pk, 10 * MINUTE, file_id=files[480])
+    assert started() == files[480]
 
 
 def test_a_season_goes_on_where_one_is(viewer, user):
