@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from ipaddress import IPv4Address
 from pathlib import Path
 
+from dlna import state
 from dlna.config import DlnaConfig
 from dlna.upnp.guards import choose_audience, list_links
 from ister import config
@@ -20,6 +21,9 @@ def check_dlna() -> Iterator[Finding]:
     shared = list(Library.objects.filter(dlna=True).order_by("name"))
     if not shared:
         yield Finding(Level.OK, "DLNA", "No library is shared, so no DLNA port is open.")
+        return
+    if alert := state.failure():
+        yield Finding(Level.ERROR, alert.summary, alert.detail)
         return
     audience = choose_audience(list_links(), IPv4Address("0.0.0.0"), allowed)
     addresses = [str(link.address.ip) for link in audience.links]

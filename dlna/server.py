@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from django.db import DatabaseError
 
+from dlna import state
 from dlna.content.libraries import shared_libraries
 from dlna.threads import READS
 from dlna.upnp.guards import Address
@@ -26,13 +27,19 @@ async def run(host: str, port: int) -> None:
     found = await asyncio.get_running_loop().getaddrinfo(host or "0.0.0.0", port)
     address = ip_address(found[0][4][0])
     problems = _Problems()
-    while True:
-        try:
-            if situation := await READS.run(_look_around, address):
-                await _share(address, port, situation, problems)
-        except Exception as error:
-            problems.report(error)
-        await asyncio.sleep(POLL_INTERVAL_S)
+    try:
+        while True:
+            try:
+                if situation := await READS.run(_look_around, address):
+                    await _share(address, port, situation, problems)
+                state.note_idle()
+            except Exception as error:
+                problems.report(error)
+                if not isinstance(error, DatabaseError):
+                    state.note_outcome(str(error))
+            await asyncio.sleep(POLL_INTERVAL_S)
+    finally:
+        state.note_outcome()
 
 
 class _Problems:
@@ -51,6 +58,7 @@ async def _share(host: Address, port: int, first: "Situation", problems: _Proble
 
     async with SharingSession() as session:
         await session.open(host, port, first)
+        state.note_outcome()
         last, calm_polls = first, 0
         while True:
             await asyncio.sleep(POLL_INTERVAL_S * (2 if calm_polls > CALM_AFTER_POLLS else 1))

@@ -76,6 +76,19 @@ def mark_in_use(*, alone: bool = False) -> None:
         raise IsterError(f"Another process is using {data_dir()}. Stop the server first.") from None
 
 
+def claim_for_server() -> None:
+    """Refuse a second server on this data folder. The claim lasts through `exec`, until exit."""
+    descriptor = _open_lock("serve")
+    try:
+        fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        raise IsterError(
+            f"Ister is running on {data_dir()} already. Use that server, stop it first, or give "
+            "this one its own ISTER_DATA_DIR."
+        ) from None
+    os.set_inheritable(descriptor, True)
+
+
 def _open_lock(name: str) -> int:
     try:
         return os.open(subfolder("locks") / name, os.O_RDWR | os.O_CREAT, 0o666)

@@ -17,7 +17,7 @@ from metadata.findings import RemotePicture
 from metadata.models import Match
 from metadata.providers import usable_providers
 from metadata.subjects import load_subjects
-from metadata.web import ProviderError, Web
+from metadata.web import AbsentError, ProviderError, Web
 
 # Where a picture that an admin no longer chooses stands among the providers'.
 UNCHOSEN_RANK = 100
@@ -30,16 +30,27 @@ def current_images(item: Item, image_type: ImageType) -> list[Image]:
 
 def remote_images(item: Item, image_type: ImageType) -> list[RemotePicture]:
     """Return what the item's providers offer, the best first. One that fails offers nothing."""
+    return ask_for_images(item, image_type)[0]
+
+
+def ask_for_images(item: Item, image_type: ImageType) -> tuple[list[RemotePicture], list[str]]:
+    """Return `remote_images`, and why each provider that failed did."""
+    failures = []
     matched = Match.objects.filter(item=item).exclude(external_id=None)
     external_ids = dict(matched.values_list("provider", "external_id"))
     found: dict[str, RemotePicture] = {}
     for subject in load_subjects([item.pk]):
         for provider in usable_providers(Web()):
             if external_id := external_ids.get(provider.name):
-                with suppress(ProviderError):
+                try:
                     offered = provider.pictures(subject, external_id)
-                    found |= {one.url: one for one in offered if one.type == image_type}
-    return sorted(found.values(), key=lambda picture: -(picture.score or 0))
+                except AbsentError:
+                    continue
+                except ProviderError as error:
+                    failures.append(str(error))
+                    continue
+                found |= {one.url: one for one in offered if one.type == image_type}
+    return sorted(found.values(), key=lambda picture: -(picture.score or 0)), failures
 
 
 def select_image(image: Image) -> Image:

@@ -1,5 +1,6 @@
 """What an admin says about an item: its fields and its match. Nothing else ever changes those."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -30,14 +31,18 @@ from scanning.register.by_hand import regroup
 class FieldValue:
     value: str
     source: str
-    is_manual: bool
+    origin: int
+
+    @property
+    def is_manual(self) -> bool:
+        return self.origin == Origin.MANUAL
 
 
 def current_fields(item: Item) -> dict[str, FieldValue]:
     """Return the value that wins for each field that has one."""
     rows = metadata_of(Scope.of(Library.objects.all()), [item.pk])[item.pk]
     return {
-        name: FieldValue(getattr(row, name), row.source, row.origin == Origin.MANUAL)
+        name: FieldValue(getattr(row, name), row.source, row.origin)
         for name in FIELDS
         if (row := winner(rows, name))
     }
@@ -94,9 +99,18 @@ def pick_match(item: Item, external_id: str | None) -> int:
     value = _cleaned("title", external_id) or ""
     subject = replace(subject, picks={scheme: value})
     answer = lookup.ask(provider, subject, None)
+    if answer.state is MatchState.UNMATCHED:
+        raise IsterError(
+            f"{provider.service.name} has no {item.kind} with the id {value!r}. "
+            "Check the id, or search by name."
+        )
     if answer.reason:
         raise IsterError(answer.reason)
     with transaction.atomic():
+        if not item.matches.filter(provider=provider.name, external_id=answer.external_id):
+            # A picture that was chosen among those of another work goes with that match.
+            offered = item.images.filter(origin=Origin.PROVIDER, source__in=provider.sources)
+            offered.update(selected=False)
         writing.record(provider, subject, lookup.question_of(provider, subject), answer)
         ExternalId.objects.filter(item=item, origin=Origin.MANUAL, scheme=scheme).delete()
         ExternalId.objects.create(item=item, origin=Origin.MANUAL, scheme=scheme, value=value)
@@ -112,20 +126,36 @@ def clear_pick(item: Item) -> None:
     _regrouped(item)
 
 
+def matched_with(item: Item) -> Item | None:
+    """Return the item whose match describes this one: itself, or one that holds it."""
+    if _covering(item):
+        return item
+    return matched_with(item.parent) if item.parent else None
+
+
 def _regrouped(item: Item) -> int:
-    return item.pk if item.kind == ItemKind.PERSON else regroup(item)
+    item_id = item.pk if item.kind == ItemKind.PERSON else regroup(item)
+    with changing_item(item_id) as change:
+        change.described.add(item_id)  # A pick decides the title and the year.
+    return item_id
 
 
 def _provider_of(item: Item) -> tuple[Provider, Subject]:
+    if not (found := _covering(item)):
+        raise IsterError(f"This {item.kind} has no match of its own. Match what holds it instead.")
+    if not found[0].is_usable():
+        raise IsterError(f"There is no TMDB token. {HOW_TO_GET_A_TOKEN}")
+    return found
+
+
+def _covering(item: Item) -> tuple[Provider, Subject] | None:
     web = Web()
     for subject in load_subjects([item.pk] if item.kind != ItemKind.SEASON else []):
         for provider in (make(web) for make in PROVIDERS):
             is_game = item.kind == ItemKind.GAME and item.kind in provider.schemes
             if is_game or provider.covers(subject):
-                if not provider.is_usable():
-                    raise IsterError(f"There is no TMDB token. {HOW_TO_GET_A_TOKEN}")
                 return provider, subject
-    raise IsterError(f"This {item.kind} has no match of its own. Match what holds it instead.")
+    return None
 
 
 def _cleaned(name: str, value: str | None) -> str | None:
@@ -135,6 +165,12 @@ def _cleaned(name: str, value: str | None) -> str | None:
     limit = MAX_TEXT_LENGTH if name == "description" else MAX_NAME_LENGTH
     if len(text) > limit:
         raise IsterError(f"The {name} is longer than {limit:,} characters. Shorten it.")
-    if name == "released" and text and not (text := parse_date(text) or ""):
-        raise IsterError("The release date must be like 1999 or 1999-10-15.")
-    return text or None
+    return _whole_date(text) if name == "released" and text else text or None
+
+
+def _whole_date(text: str) -> str:
+    """Refuse a date of which only a part is real or certain, such as 2021-13-45 or 01/02/2024."""
+    date, typed_parts = parse_date(text), len(re.findall(r"\d+|[^\W\d]{3,}", text))
+    if not date or len(date.split("-")) < min(typed_parts, 3):
+        raise IsterError("The release date must be like 1999 or 1999-10-15, and exist.")
+    return date

@@ -163,7 +163,8 @@ class Web:
         if status in (401, 403):
             cause = f"it refused the request with {status}. {service.refusal_remedy}".rstrip(". ")
             return self._failure(service, cause, is_outage=status == 401)
-        return self._failure(service, str(error), is_outage=not status)
+        cause = f"it answered with status {status}" if status else str(error)
+        return self._failure(service, cause, is_outage=not status)
 
     def _failure(self, service: Service, cause: str, *, is_outage: bool = False) -> ProviderError:
         message = f"{service.name} failed: {cause}"

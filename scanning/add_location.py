@@ -67,9 +67,7 @@ def add_location(
             proposals = propose(location)
         adopted = [_add(proposal) for proposal in proposals]
         if proposals:
-            loose = _loose_files_notice(location) if proposals[0].location != location else ""
-            notices = filter(None, (loose, _removed_notice(location)))
-            adopted[-1] = replace(adopted[-1], left_out="\n".join(notices))
+            adopted[-1] = replace(adopted[-1], left_out="\n".join(left_out(location, proposals)))
     for found in adopted if dlna else ():
         assert found.directory.library is not None
         libraries.share_over_dlna(found.directory.library, True)
@@ -92,10 +90,17 @@ def propose(location: Location) -> list[Proposal]:
             or removed
             or (telling and telling >= MIN_TELLING_SHARE * len(inner))
         ):
-            left_out = {location.child(path) for path in removed}
-            places = [p for p in inner if p not in left_out or libraries.directory_at(p)]
+            gone = {location.child(path) for path in removed}
+            places = [p for p in inner if p not in gone or libraries.directory_at(p)]
     types = {place: infer_type(place) for place in places}
     return [Proposal(_free_name(place, kind), place, kind) for place, kind in types.items()]
+
+
+def left_out(location: Location, proposals: list[Proposal]) -> list[str]:
+    """Say what lies in a location and in none of the libraries that it would become."""
+    is_split = all(proposal.location != location for proposal in proposals)
+    loose = _loose_files_notice(location) if is_split else ""
+    return list(filter(None, (loose, _removed_notice(location))))
 
 
 def _removed_notice(location: Location) -> str:

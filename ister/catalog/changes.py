@@ -16,11 +16,21 @@ from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
 from ister.catalog.identity import genre_rows, sort_key
-from ister.catalog.kinds import FileState, ItemKind
-from ister.catalog.models import ChangeRecord, Credit, Genre, Item, ItemFile, Library, Metadata
+from ister.catalog.kinds import FileState, ItemKind, Origin
+from ister.catalog.models import (
+    ChangeRecord,
+    Credit,
+    ExternalId,
+    Genre,
+    Item,
+    ItemFile,
+    Library,
+    Metadata,
+)
 from ister.catalog.queries.metadata import (
     BEST_FIRST,
     chosen_reading,
+    picked_reading,
     shown_title,
     shown_year,
     sort_title,
@@ -33,6 +43,7 @@ RECORDS_KEPT = 1000
 # Podcasts exist by subscription, whether or not anything is downloaded.
 FROM_FILES = ~Q(kind__in=(ItemKind.PODCAST, ItemKind.PODCAST_EPISODE))
 _GENRE_COLUMNS = ("item_id", "name", "key", "position")
+_PICKS = ExternalId.objects.filter(origin=Origin.MANUAL).exclude(value="")
 _THIS = OuterRef("pk")
 _IN_USE = (
     Exists(ItemFile.objects.filter(item=_THIS, is_extra=False, file__state=FileState.OK))
@@ -134,15 +145,19 @@ def _retitle(item_ids: Iterable[int]) -> set[int]:
         fields = ("item_id", "origin", "title", "released", "genres", "details")
         for row in rows.values_list(*fields, named=True):
             said[row.item_id].append(row)
+        provided = [pk for pk in said if any(row.origin == Origin.PROVIDER for row in said[pk])]
+        picked = {pk for (pk,) in bulk.select(_PICKS, "item", provided, "item")}
         changed = []
         stated = ("pk", "kind", "name", "stated_year", "details")
         columns = (*stated, "title", "sort_name", "year", "birth_year")
         for item in Item.objects.filter(pk__among=chunk).values_list(*columns, named=True):
-            name, year = chosen_reading(said[item.pk], item.name, item.stated_year, item.details)
-            title = shown_title(said[item.pk], item.kind, name)
-            year = shown_year(said[item.pk], year)
+            own = said[item.pk]
+            name, year = chosen_reading(own, item.name, item.stated_year, item.details)
+            if item.pk in picked:
+                own, name, year = picked_reading(own, name, year)
+            title, year = shown_title(own, item.kind, name), shown_year(own, year)
             years = (0, year or None) if item.kind == ItemKind.PERSON else (year or 0, None)
-            shown = (title, sort_key(sort_title(said[item.pk], title, item.name) or title), *years)
+            shown = (title, sort_key(sort_title(own, title, item.name) or title), *years)
             if shown != (item.title, item.sort_name, item.year, item.birth_year):
                 changed.append((*shown, item.pk))
                 people |= {item.pk} if item.kind == ItemKind.PERSON else set()

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from django.db import transaction
 from django.db.models import Q
 
+from ister import config
 from ister.catalog.changes import changing
 from ister.catalog.kinds import DirectoryPurpose, FileState, LibraryType
 from ister.catalog.locations import Location
@@ -149,10 +150,61 @@ def share_over_dlna(library: Library, shared: bool) -> None:
         change.everything = _save(library, dlna=shared)
 
 
-def _library(name: str, library_type: str, location: Location) -> Library:
+@transaction.atomic
+def rename(library: Library, name: str) -> None:
+    name = _checked_name(name)
+    if name == library.name:
+        return
+    refuse_declared(library)
+    lock_libraries()
+    if other := next((one for one in namesakes(name) if one != library), None):
+        raise IsterError(f"There is a library {other} already. Choose another name.")
+    if removed := Library.with_removed.filter(name=name).first():
+        _save(removed, name=f"{name} (removed {removed.pk})")
+    with changing(library.pk) as change:
+        change.everything = _save(library, name=name)
+
+
+def namesakes(name: str) -> list[Library]:
+    """Return the libraries with this name, in any letter case."""
+    return [one for one in Library.objects.all() if one.name.casefold() == name.casefold()]
+
+
+def refuse_declared(library: Library) -> None:
+    if any(entry.name == library.name for entry in config.read(config.CoreConfig).libraries):
+        raise IsterError(f"{config.config_path()} declares {library}. Remove it there first.")
+
+
+def inherited_access(
+    location: Location, library_type: str, namesake: Library | None = None
+) -> tuple[bool, set[int]]:
+    """Return whether a new or returning library may be open, and the users whom it is granted.
+
+    Nobody gets to see it who did not see all that it is made from.
+    """
+    formers = [*former_libraries(location), *filter(None, [namesake])]
+    is_wider = namesake is None and not _was_in_a_library(location)
+    grants = LibraryGrant.objects.filter(library__in=[] if is_wider else formers)
+    for former in formers:
+        saw_it = Q(user__in=former.grants.values("user"))
+        if former.visible_to_all:
+            saw_it |= Q(user__only_granted=False)
+        grants = grants.filter(saw_it)
+        if former.type != library_type:  # The ratings that hid a part of it may no longer count.
+            grants = grants.filter(user__max_age=None)
+    is_open = all(former.visible_to_all for former in formers)
+    return is_open, set(grants.values_list("user", flat=True))
+
+
+def _checked_name(name: str) -> str:
     name = from_disk(name).strip()
     if not 0 < len(name) <= MAX_NAME_LENGTH or any(character < " " for character in name):
         raise IsterError(f"A library's name must be 1 to {MAX_NAME_LENGTH} printable characters.")
+    return name
+
+
+def _library(name: str, library_type: str, location: Location) -> Library:
+    name = _checked_name(name)
     if library_type not in SCANNED_TYPES:
         raise IsterError(f"{library_type!r} is no library type. Use {', '.join(SCANNED_TYPES)}.")
     library = Library.with_removed.filter(name=name).first()
@@ -164,7 +216,7 @@ def _library(name: str, library_type: str, location: Location) -> Library:
             )
         return library
     formers = [*former_libraries(location), *filter(None, [library])]
-    is_wider = library is None and not _was_in_a_library(location)
+    is_open, users = inherited_access(location, library_type, library)
     if library is not None and library.type != library_type:
         _save(library, name=f"{name} (removed {library.pk})")
         library = None
@@ -172,27 +224,11 @@ def _library(name: str, library_type: str, location: Location) -> Library:
     returning = (old for old in removed if location.text in old.former_locations)
     library = library or next(returning, None)
     library = library or Library.objects.create(name=name, type=library_type)
-    _inherit_access(library, formers, is_wider=is_wider)
-    _save(library, name=name, removed=False)
-    return library
-
-
-def _inherit_access(library: Library, formers: list[Library], *, is_wider: bool) -> None:
-    """Open a new or returning library to nobody who did not see all that it is made from."""
-    grants = LibraryGrant.objects.filter(library__in=[] if is_wider else formers)
-    for former in formers:
-        saw_it = Q(user__in=former.grants.values("user"))
-        if former.visible_to_all:
-            saw_it |= Q(user__only_granted=False)
-        grants = grants.filter(saw_it)
-        if former.type != library.type:  # The ratings that hid a part of it may no longer count.
-            grants = grants.filter(user__max_age=None)
-    users = set(grants.values_list("user", flat=True))
     library.grants.exclude(user__in=users).delete()
     for user_id in users:
         LibraryGrant.objects.get_or_create(user_id=user_id, library=library)
-    if not all(former.visible_to_all for former in formers):
-        _save(library, visible_to_all=False)
+    _save(library, name=name, removed=False, visible_to_all=is_open and library.visible_to_all)
+    return library
 
 
 def _was_in_a_library(location: Location) -> bool:

@@ -60,7 +60,7 @@ def parse_location(typed: str, *, must_exist: bool = True) -> Location:
     if scheme := _SCHEME.match(typed):
         return _remote(scheme[1].lower(), typed[scheme.end() :])
     # Not resolved: a link such as /media/current should keep meaning whatever it points to.
-    path = Path(os.path.abspath(Path(typed).expanduser()))  # noqa: PTH100
+    path = Path(os.path.abspath(os.path.expanduser(typed)))  # noqa: PTH100, PTH111
     try:
         if must_exist:
             path.stat()

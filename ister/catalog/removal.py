@@ -10,14 +10,13 @@ from contextlib import contextmanager
 
 from django.db import connection
 
-from ister import config
 from ister.catalog.changes import Change, changing
 from ister.catalog.former_files import forget_files
+from ister.catalog.libraries import refuse_declared
 from ister.catalog.models import Directory, Library, Line
 from ister.catalog.orphans import delete_abandoned_items
 from ister.catalog.search.index import index_pending
 from ister.db import bulk
-from ister.errors import IsterError
 
 FILES_A_STEP = 2500
 LINES_A_STEP = 25_000
@@ -56,8 +55,7 @@ def _take_turns(steps: Iterator[None]) -> None:
 
 def removal_steps(library: Library, directories: Iterable[Directory]) -> Iterator[None]:
     """Remove the directories, and yield after each transaction."""
-    if any(entry.name == library.name for entry in config.read(config.CoreConfig).libraries):
-        raise IsterError(f"{config.config_path()} declares {library}. Remove it there first.")
+    refuse_declared(library)
     for directory in list(directories):
         yield from _emptying(directory)
         _delete_directory(directory, library)

@@ -20,7 +20,7 @@ _CAUSES = {
     ),
     "missing-tool": Cause("Need a program that is not installed", "Install it, then try again."),
     "reader-fault": Cause(
-        "Ister could not read them", "The files may be fine. Run `ister doctor`, or upgrade Ister."
+        "Ister could not read them", "The files may be fine. See Health on Home, or upgrade Ister."
     ),
     "empty": Cause("Empty files", "The copy did not finish. Copy each again, or delete it."),
     "special": Cause("Not regular files", "Remove these pipes, sockets or devices."),

@@ -36,6 +36,10 @@ class _RememberingField(forms.BoundField):
             return kept + [one for one in sent if one not in shown and one not in kept]
         return current if self._plain(sent) == self._plain(shown) else sent
 
+    def _has_changed(self) -> bool:
+        sent = self.form.data.getlist(self.html_name)  # type: ignore[attr-defined]
+        return sent != self._current() and super()._has_changed()  # type: ignore[misc]
+
     def _current(self) -> list[str]:
         """Return `initial` as a browser would send it."""
         value = self.field.prepare_value(self.initial)
@@ -47,8 +51,9 @@ class _RememberingField(forms.BoundField):
 
     def _plain(self, values: list[str]) -> str:
         """Browsers send line ends as CRLF, and drop them from a field of one line."""
-        line_end = "\n" if isinstance(self.field.widget, forms.Textarea) else ""
-        return line_end.join("".join(values).splitlines()).strip()
+        lines = "".join(values).splitlines()
+        is_long = isinstance(self.field.widget, forms.Textarea)
+        return "\n".join(lines).strip() if is_long else "".join(lines)
 
 
 class EditForm(forms.Form):

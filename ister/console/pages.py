@@ -36,6 +36,7 @@ POLICY = (
     "media-src 'self' blob: data:; worker-src 'self' blob:; "
     "manifest-src 'self'; form-action 'self'; base-uri 'self'; frame-ancestors 'none'"
 )
+UNCHANGED = "Nothing was changed."
 _HEADINGS = {404: "Not found", 403: "Not allowed", 503: "Not available"}
 
 View = Callable[..., HttpResponse]
@@ -113,18 +114,25 @@ def show_changes(request: HttpRequest, part: LivePart) -> HttpResponse:
 
 def done(request: HttpRequest, notice: str, route: str | None = None, *ids: object) -> HttpResponse:
     """Go on to a route, or else back to the form's page, and say there what happened."""
-    request.session[NOTICE_KEY] = notice
+    request.session[NOTICE_KEY] = {"level": "ok", "text": notice}
     back = request.headers.get("Referer", "")
     if route or not url_has_allowed_host_and_scheme(back, {request.get_host()}):
         back = reverse(route or "home", args=ids)
     return HttpResponseRedirect(back)
 
 
+def warn(request: HttpRequest, notice: str, route: str | None = None, *ids: object) -> HttpResponse:
+    """Like `done`, for what was done but does not have its whole effect."""
+    response = done(request, notice, route, *ids)
+    request.session[NOTICE_KEY] = {"level": "warning", "text": notice}
+    return response
+
+
 def saved(
     request: HttpRequest, has_changed: bool, notice: str, route: str | None = None, *ids: object
 ) -> HttpResponse:
     """Like `done`, for a form that edits: it says `notice` only if something changed."""
-    return done(request, notice if has_changed else "Nothing was changed.", route, *ids)
+    return done(request, notice if has_changed else UNCHANGED, route, *ids)
 
 
 def data_of(request: HttpRequest) -> Any:

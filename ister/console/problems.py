@@ -10,6 +10,7 @@ from ister.catalog.kinds import FileState
 from ister.catalog.models import Directory, File, Folder, Library
 from ister.console.causes import Cause, cause_named
 from ister.jobs import todo
+from ister.storage.names import ancestors
 from scanning.scans import request_scan
 
 MAX_TERM_WORDS = 8
@@ -42,6 +43,13 @@ def unavailable_folders(library: Library | None = None) -> QuerySet[Folder]:
     """Return the folders that cannot be listed. A playlist's error is shown with its file."""
     folders = Folder.objects.filter(missing=False, is_playlist=False).exclude(error="")
     return folders.filter(directory__library=library) if library else folders
+
+
+def why_unreachable(file: File) -> str:
+    """Return the error of a folder above the file that cannot be listed, if there is one."""
+    above = unavailable_folders().filter(directory=file.directory_id)
+    errors = above.filter(path__in=["", *ancestors(file.path)]).values_list("error", flat=True)
+    return errors.first() or ""
 
 
 def count_urgent() -> int:

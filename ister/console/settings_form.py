@@ -10,7 +10,7 @@ import tomlkit
 from django import forms
 
 from ister import config
-from ister.console.forms import secret, switch
+from ister.console.forms import EditForm, secret, switch
 from ister.datafolder import locked, write_privately
 from ister.errors import IsterError
 
@@ -22,6 +22,7 @@ class Setting:
     label: str
     help_text: str = ""
     is_secret: bool = False
+    needs_restart: bool = False
     check: Callable[[Any], object] | None = None  # Gets the group; raises IsterError.
 
     @property
@@ -58,7 +59,7 @@ class Setting:
         return parsed
 
 
-class SettingsForm(forms.Form):
+class SettingsForm(EditForm):
     def __init__(self, data: Any, settings: Sequence[Setting]) -> None:
         super().__init__(data)
         self._settings = settings
@@ -78,12 +79,22 @@ class SettingsForm(forms.Form):
                     value = setting.parse(typed[key].strip() if setting.is_secret else typed[key])
                 except IsterError as error:
                     self.add_error(key, str(error))
-                else:
+                    continue
+                if value != setting.current():
                     changes[key] = None if value == setting.declared.default else value
         return changes
 
+    @property
+    def notice(self) -> str:
+        """What is true once the changes are saved."""
+        changed = [one for one in self._settings if one.key in self.cleaned_data]
+        later = " and ".join(f"“{one.label}”" for one in changed if one.needs_restart)
+        return f"Saved. Restart Ister to apply {later}." if later else "Saved."
+
     def save(self) -> None:
         """Write the changes. None removes a key. Comments and other keys stay."""
+        if not self.cleaned_data:
+            return
         path = config.config_path().resolve()
         with locked("settings"):
             config.file_values()  # Refuses a file that we could not write back whole.
@@ -98,6 +109,8 @@ class SettingsForm(forms.Form):
 
 def _fields_of(setting: Setting) -> dict[str, forms.Field]:
     value, help_text = setting.current(), setting.help_text
+    if setting.needs_restart:
+        help_text = "Applies from the next start."
     if setting.is_overridden:
         help_text = f"The variable {setting.variable} sets this, and wins over this page."
     options = {"help_text": help_text, "disabled": setting.is_overridden}

@@ -15,6 +15,11 @@ def request_download(episode_id: int) -> None:
         todo.request(DOWNLOAD_STAGE, subject=episode_id)
 
 
+def episodes_on_their_way() -> set[int]:
+    subjects = todo.due_jobs().filter(stage=DOWNLOAD_STAGE).values_list("subject", flat=True)
+    return set(map(int, subjects))
+
+
 def request_upcoming(queue: PlayQueue) -> None:
     """Have the queue's current and next item fetched, if they are podcast episodes."""
     if queue.current is None:

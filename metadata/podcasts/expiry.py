@@ -37,6 +37,7 @@ def expire_downloads(*, dry_run: bool = False) -> list[str]:
     with suppress(FileNotFoundError):
         on_disk = dict(storage.files_under(""))
     expired = set(own.filter(_is_due()).exclude(_is_being_heard()).values_list("path", flat=True))
+    expired |= set(own.filter(links__item__visible=False).values_list("path", flat=True))
     cutoff_ns = (timezone.now() - GRACE).timestamp() * 1e9
     strays = {p for p, entry in on_disk.items() if p not in rows and entry.mtime_ns < cutoff_ns}
     deleted = sorted((expired & on_disk.keys()) | set(filter(_OURS.fullmatch, strays)))

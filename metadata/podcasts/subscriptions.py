@@ -1,5 +1,6 @@
 """What admins do with podcasts. The caller checks that it is an admin who asks."""
 
+from django.db import transaction
 from django.db.models import Q
 
 from ister.catalog.changes import changing, changing_item
@@ -59,8 +60,19 @@ def unsubscribe(podcast_id: int) -> bool:
     if feed is None:
         return False
     with changing_item(podcast_id):
-        Feed.objects.filter(pk=feed.pk).update(active=False)
+        Feed.objects.filter(pk=feed.pk).update(active=False, error="")
         todo.request("podcast_expiry")
+    return True
+
+
+@transaction.atomic
+def remove(podcast_id: int) -> bool:
+    """Unsubscribe, and hide the podcast until someone subscribes to its feed again."""
+    if not unsubscribe(podcast_id):
+        return False
+    with changing_item(podcast_id) as change:
+        change.everything = True
+        Item.objects.filter(Q(pk=podcast_id) | Q(parent=podcast_id)).update(visible=False)
     return True
 
 

@@ -54,6 +54,15 @@ def walk(run: Run) -> bool:
     return False
 
 
+def _why_unlisted(error: OSError) -> str:
+    why = f"It cannot be listed ({describe(error)})"
+    if isinstance(error, FileNotFoundError):  # Only then can its files be confirmed as gone.
+        return _ABSENT.format(why)
+    if isinstance(error, PermissionError):
+        return f"{why}. Nothing was changed. Let the account that runs Ister read it."
+    return f"{why}, so its disk may be offline. Nothing was changed."
+
+
 class _Walker:
     """Starts at the root, but lists only the `trees`, the `folders` and the way to them."""
 
@@ -139,8 +148,7 @@ class _Walker:
             # Its parent has just listed it, so it was deleted or its disk left during this walk.
             overtaken = isinstance(error, FileNotFoundError) and bool(folder.path)
             self._is_overtaken |= overtaken and not folder.error
-            why = _ABSENT.format(f"It cannot be listed ({describe(error)})")
-            self._report(folder, why, quietly=overtaken)
+            self._report(folder, _why_unlisted(error), quietly=overtaken)
             return None
         sign = missing.sign_of_absence(entries, is_disk=not folder.path or folder.is_mount)
         if sign and self._holds_media(folder):

@@ -158,7 +158,7 @@ def test_a_renamed_film_is_matched_again_unless_it_was_picked(providers, enrich,
     assert not Item.objects.filter(kind="person").exists()
     assert renamed("Holiday") is None
     assert [one.external_id for one in editing.match_candidates(film, "heat")] == ["1"]
-    with pytest.raises(IsterError, match="404"):
+    with pytest.raises(IsterError, match="TMDB has no movie with the id '99'"):
         editing.pick_match(film, "99")
     editing.pick_match(film, "1")
     assert renamed("Ronin") == "About Heat."

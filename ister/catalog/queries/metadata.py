@@ -34,6 +34,18 @@ def shown_title(rows: Iterable[Any], kind: str, name: str) -> str:
     return row.title if row and (row.origin < Origin.PROVIDER or kind == ItemKind.EPISODE) else name
 
 
+def picked_reading(
+    rows: Sequence[Any], name: str, year: int | None
+) -> tuple[list[Any], str, int | None]:
+    """Let the match that an admin picked stand in for what the files' names and tags say."""
+    provided = [row for row in rows if row.origin == Origin.PROVIDER]
+    if not (titled := winner(provided, "title")):
+        return list(rows), name, year
+    dated = winner(provided, "released")
+    kept = [row for row in rows if row.origin != Origin.CONTENT]
+    return kept, titled.title, (dated and year_of(dated.released)) or year
+
+
 def sort_title(rows: Iterable[Any], title: str, name: str) -> str | None:
     """Return what the tags say that an item sorts as, unless it was given another title since."""
     fitting = (row for row in rows if row.details and (row.title or name) == title)

@@ -14,6 +14,7 @@ from ister import config
 from ister.accounts.visibility import visible_libraries
 from ister.catalog.kinds import LIBRARIES
 from ister.console import pages, resending, words
+from ister.console.remedies import in_page_words
 from ister.errors import IsterError
 from ister.logs import without_secrets
 from ister.net import urls
@@ -31,6 +32,7 @@ register.filter("origin", lambda origin: words.ORIGINS[origin])
 register.filter("library_type", lambda kind: LIBRARIES[kind].label)
 register.filter("source", words.source_label)
 register.filter("legible", legible)
+register.filter("remedy", lambda message: legible(in_page_words(message)))
 register.filter("without_secrets", without_secrets)
 
 
@@ -71,8 +73,8 @@ def theme(context: template.Context) -> str:
 
 
 @register.simple_tag(takes_context=True)
-def take_notice(context: template.Context) -> str:
-    return context["request"].session.pop(resending.NOTICE_KEY, "")
+def take_notice(context: template.Context) -> dict[str, str] | None:
+    return context["request"].session.pop(resending.NOTICE_KEY, None)
 
 
 @register.simple_tag(takes_context=True)

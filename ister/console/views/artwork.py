@@ -46,12 +46,15 @@ def choose(request: HttpRequest, user: User, item_id: str, type_name: str) -> Ht
 @page()
 def offers(request: HttpRequest, user: User, item_id: str, type_name: str) -> HttpResponse:
     """List what the providers offer. It is slow, so the page asks for it separately."""
-    found = artwork.remote_images(find_item(scope_of(user), item_id), _type(type_name))[:MAX_OFFERS]
+    item = find_item(scope_of(user), item_id)
+    found, failures = artwork.ask_for_images(item, _type(type_name))
     signed = [
         (one, signing.dumps([one.preview_url or one.url, one.public_only], salt=_SALT))
-        for one in found
+        for one in found[:MAX_OFFERS]
     ]
-    return show(request, "parts/offers", offers=signed, type=type_name)
+    is_matched = item.matches.exclude(external_id=None).exists()
+    context = {"item": item, "type": type_name, "is_matched": is_matched, "failures": failures}
+    return show(request, "parts/offers", offers=signed, **context)
 
 
 @page()

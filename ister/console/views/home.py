@@ -1,6 +1,7 @@
 """The start page: what is new, and for an admin, how the server is."""
 
 from dataclasses import dataclass
+from hashlib import sha256
 from itertools import islice
 from typing import Any
 
@@ -8,6 +9,7 @@ from django.core.cache import cache
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
+from ister import config
 from ister.accounts.models import User
 from ister.accounts.visibility import scope_of, visible_libraries
 from ister.catalog.kinds import LIBRARIES, DirectoryPurpose, LibraryType, Sorting, SortingOrder
@@ -60,9 +62,12 @@ def status(request: HttpRequest, user: User) -> HttpResponse:
 
 @page()
 def checks(request: HttpRequest, user: User) -> HttpResponse:
+    libraries = list(Library.objects.order_by("pk").values_list("name", "dlna"))
+    judged = (libraries, config.file_values(), [alert.code for alert in current_alerts()])
+    key = f"{_CHECKS_KEY}.{sha256(ascii(judged).encode()).hexdigest()}"
     if "again" in request.GET:
-        cache.delete(_CHECKS_KEY)
-    findings = cache.get_or_set(_CHECKS_KEY, lambda: list(run_checks()), CHECKS_KEPT_S) or []
+        cache.delete(key)
+    findings = cache.get_or_set(key, lambda: list(run_checks()), CHECKS_KEPT_S) or []
     warnings = [finding for finding in findings if finding.level != Level.OK]
     passed = [finding for finding in findings if finding.level == Level.OK]
     return show(request, "parts/checks", warnings=warnings, passed=passed)

@@ -26,6 +26,7 @@ from ister.media.hdr import DOLBY_VISION, ONLY_THE_ORIGINAL
 from ister.playback.continue_watching import start_of, volume_to_go_on
 from ister.playback.favourites import favourite_dates
 from ister.playback.playlists import can_be_listed
+from ister.playback.podcast_downloads import episodes_on_their_way
 from ister.playback.preferences import RATINGS, ratings_of
 from ister.playback.standings import WATCHABLE_KINDS, standings_of
 from ister.streaming.book_pages import reader_format
@@ -209,7 +210,8 @@ def _parts(request: HttpRequest, user: User, scope: Scope, item: Item) -> dict[s
     if item.kind == ItemKind.PODCAST:
         failed = Enclosure.objects.filter(item__parent=item).exclude(error="")
         errors = dict(failed.values_list("item", "error"))
-        return shown | {"episodes": [(part, errors.get(part.card.item.pk)) for part in parts]}
+        episodes = [(part, errors.get(part.card.item.pk)) for part in parts]
+        return shown | {"episodes": episodes, "fetching": episodes_on_their_way()}
     if item.kind == ItemKind.ALBUM:
         tagged = music.tagged(scope, found.content)
         parts = [replace(part, tagged=tagged[part.card.item.pk]) for part in parts]

@@ -11,14 +11,15 @@ from ister.accounts import grants
 from ister.accounts.models import User
 from ister.catalog import libraries, removal
 from ister.catalog.kinds import DirectoryPurpose, LibraryType
-from ister.catalog.locations import Location
 from ister.catalog.models import Directory, Library
 from ister.console import words
-from ister.console.forms import EditForm, switch
-from ister.console.pages import data_of, done, one_of, page, saved, show
+from ister.console.audience import AudienceForm, audience_of, obstacle_for_tvs
+from ister.console.pages import data_of, done, errors_on, one_of, page, saved, show, warn
 from ister.jobs import todo
-from ister.storage.base import StorageKind
+from ister.storage.names import legible
+from metadata.config import is_offline
 from metadata.refresh import refresh_library
+from metadata.web import OFFLINE
 from scanning.analysis import control
 from scanning.scans import request_scan
 
@@ -28,43 +29,41 @@ _STAGES_BY_TYPE: dict[str, tuple[str, ...]] = {
 }
 
 
-class LibraryForm(EditForm):
-    visible_to_all = switch("Open to every user", "Otherwise only admins and those ticked below.")
-    users = forms.ModelMultipleChoiceField(
-        User.objects.filter(is_admin=False).order_by("folded_name"),
-        label="Users who always see it",
-        required=False,
-        widget=forms.CheckboxSelectMultiple,
-    )
-    dlna = switch("Share with TVs", "Anyone on your home network can then play it without a login.")
+class LibraryForm(AudienceForm):
+    name = forms.CharField(label="Name", max_length=libraries.MAX_NAME_LENGTH)
+    links = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
     stages = forms.MultipleChoiceField(
         label="After a scan, go on with", required=False, widget=forms.CheckboxSelectMultiple
     )
 
     def __init__(self, data: Any, library: Library) -> None:
         self.library = library
-        self.offered = _STAGES_BY_TYPE.get(library.type, ("blurhash",))
-        initial = {
-            "visible_to_all": library.visible_to_all,
-            "users": list(
-                library.grants.filter(user__is_admin=False).values_list("user", flat=True)
-            ),
-            "dlna": library.dlna,
-            "stages": [name for name in self.offered if name not in library.disabled_stages],
+        self.directories = list(library.directories.select_related("node").order_by("pk"))
+        offered = _STAGES_BY_TYPE.get(library.type, ("blurhash",))
+        initial = audience_of(library) | {
+            "name": legible(library.name),
+            "links": [str(one.pk) for one in self.directories if one.follow_symlinks],
+            "stages": [name for name in offered if name not in library.disabled_stages],
         }
         super().__init__(data, initial=initial)
-        self.fields["stages"].choices = [(n, words.stage_label(n)) for n in self.offered]  # type: ignore[attr-defined]
+        self.fields["links"].choices = [(one.pk, one) for one in self.directories]  # type: ignore[attr-defined]
+        self.fields["stages"].choices = [(n, words.stage_label(n)) for n in offered]  # type: ignore[attr-defined]
 
     @transaction.atomic
     def save(self) -> None:
         values, library = self.cleaned_data, self.library
+        if "name" in self.changed_data:
+            libraries.rename(library, values["name"])
         grants.set_visible_to_all(library.pk, visible=values["visible_to_all"])
-        granted = {user.pk for user in values["users"]}
-        for user_id in granted ^ set(self.initial["users"]):
-            grants.set_access(user_id, library.pk, granted=user_id in granted)
+        self.save_grants(library)
         libraries.share_over_dlna(library, values["dlna"])
         for name in set(values["stages"]) ^ set(self.initial["stages"]):
             control.switch(library, name, on=name in values["stages"])
+        for directory in self.directories:
+            if (follows := str(directory.pk) in values["links"]) != directory.follow_symlinks:
+                directory.follow_symlinks = follows
+                directory.save(update_fields=["follow_symlinks"])
+                request_scan(directory)
 
 
 @page("GET", "POST")
@@ -72,10 +71,12 @@ def manage(request: HttpRequest, user: User, library_id: str) -> HttpResponse:
     library = _library(library_id)
     form = LibraryForm(data_of(request), library)
     if form.is_valid():
-        form.save()
-        return saved(request, form.has_changed(), "Saved.", "manage-library", library.pk)
-    directories = library.directories.select_related("node").order_by("pk")
-    return show(request, "manage_library", library=library, form=form, directories=directories)
+        with errors_on(form, "name"):
+            form.save()
+            if form.changes.get("dlna") and (obstacle := obstacle_for_tvs()):
+                return warn(request, f"Saved. {obstacle}", "manage-library", library.pk)
+            return saved(request, form.has_changed(), "Saved.", "manage-library", library.pk)
+    return show(request, "manage_library", library=library, form=form)
 
 
 @page("POST")
@@ -90,6 +91,8 @@ def scan(request: HttpRequest, user: User, library_id: str) -> HttpResponse:
 def refresh(request: HttpRequest, user: User, library_id: str) -> HttpResponse:
     library = _library(library_id)
     refresh_library(library, force="force" in request.POST)
+    if is_offline():
+        return warn(request, OFFLINE)
     return done(request, f"{library} is being refreshed. Your own edits stay.")
 
 
@@ -115,18 +118,6 @@ def remove_directory(request: HttpRequest, user: User, directory_id: str) -> Htt
     return done(request, notice, "manage-library", directory.library_id)
 
 
-@page("POST")
-def follow_links(request: HttpRequest, user: User, directory_id: str) -> HttpResponse:
-    directory, on = _directory(directory_id), "on" in request.POST
-    library = _library(str(directory.library_id))
-    location = Location(StorageKind(directory.kind), directory.location, directory.single_file)
-    libraries.add_directory(library.name, location, library.type, follow_symlinks=on)
-    request_scan(directory)
-    return done(
-        request, f"Links that lead out of your libraries are {'now' if on else 'not'} followed."
-    )
-
-
 def _library(library_id: str) -> Library:
     return one_of(Library.objects.all(), library_id, "library")
 
@@ -143,5 +134,4 @@ urlpatterns = [
     path("libraries/<library_id>/refresh", refresh, name="refresh-library"),
     path("libraries/<library_id>/remove", remove, name="remove-library"),
     path("directories/<directory_id>/remove", remove_directory, name="remove-directory"),
-    path("directories/<directory_id>/links", follow_links, name="follow-links"),
 ]

@@ -16,7 +16,8 @@ from ister.catalog.models import ItemFile
 from ister.catalog.queries.items import get_item
 from ister.catalog.queries.stretches import find_link, stretches_of
 from ister.console import contents, playing
-from ister.console.pages import data_of, done, errors_on, page, show
+from ister.console.forms import EditForm
+from ister.console.pages import data_of, done, errors_on, page, saved, show
 from ister.errors import IsterError
 from scanning.analysis.segments import editing
 from scanning.register.cutting import move_cut
@@ -45,7 +46,7 @@ class PositionField(forms.CharField):
         return _typed(value) if isinstance(value, int) else value
 
 
-class MarkForm(forms.Form):
+class MarkForm(EditForm):
     """Its times count from `zero_ms`, where the episode started when the page was shown."""
 
     start = PositionField(label="Starts at", required=False)
@@ -81,7 +82,7 @@ class MarkForm(forms.Form):
             editing.set_mark(link, kind, self.zero_ms + start_ms, self.zero_ms + end_ms)
 
 
-class SliceForm(forms.Form):
+class SliceForm(EditForm):
     start = PositionField(label="Starts at", help_text="From the start of the file.")
     zero_ms = 0
 
@@ -112,7 +113,8 @@ def marks(request: HttpRequest, user: User, link_id: str) -> HttpResponse:
     if link.start_ms:
         parts.insert(0, SliceForm(data, prefix="episode", initial={"start": link.start_ms}))
     if all(form.is_valid() for form in parts) and _in_order(intro, outro) and _save(parts, link):
-        return done(request, f"Saved the times of {item}.", "item", item.parent_id)
+        has_changed = any(form.has_changed() for form in parts)
+        return saved(request, has_changed, f"Saved the times of {item}.", "item", item.parent_id)
     cue = asdict(playing.cue_to_adjust(timeline))
     return show(
         request, "marks", item=item, library=item.library, timeline=timeline, forms=parts, cue=cue

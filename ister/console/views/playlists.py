@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django import forms
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -15,13 +16,28 @@ from ister.catalog.models import Playlist
 from ister.catalog.queries.items import items_by_id, parse_id
 from ister.catalog.queries.scope import Scope
 from ister.console import contents, words
-from ister.console.pages import asked_page_of_list, done, one_of, page, show
+from ister.console.forms import EditForm
+from ister.console.pages import asked_page_of_list, done, one_of, page, saved, show
 from ister.errors import IsterError
 from ister.playback import playlists
 from ister.playback.saved_views import Definition
 from ister.playback.selections import Selection
 
 MAX_SMART_ROWS = 6000
+
+
+class DescriptionForm(EditForm):
+    """`playlists.describe` judges the values."""
+
+    name = forms.CharField(
+        required=False,
+        widget=forms.TextInput({"required": True, "pattern": r".*\S.*", "maxlength": 255}),
+    )
+    comment = forms.CharField(required=False, widget=forms.Textarea({"rows": 2, "maxlength": 4000}))
+
+    def __init__(self, data: Any, playlist: Playlist) -> None:
+        initial = {"name": playlist.name, "comment": playlist.comment}
+        super().__init__(data, initial=initial, auto_id=True)
 
 
 @page("GET", "POST", admin=False)
@@ -64,6 +80,7 @@ def playlist_page(request: HttpRequest, user: User, playlist_id: str) -> HttpRes
         request,
         "playlist",
         playlist=playlist,
+        form=DescriptionForm(None, playlist),
         play_url=reverse("play-list", query={"playlist": playlist.pk}),
         page=found,
         count=_size(playlist, found.total_elements),
@@ -85,7 +102,11 @@ def edit_playlist(request: HttpRequest, user: User, playlist_id: str) -> HttpRes
         entry_id, step = (sent["up"], -1) if "up" in sent else (sent["down"], 1)
         playlists.shift_entry(user, playlist_id, parse_id(entry_id), step)
     else:
-        playlists.describe(user, playlist_id, name=sent.get("name"), comment=sent.get("comment"))
+        form = DescriptionForm(sent, playlists.find_own_playlist(user, playlist_id))
+        if not form.is_valid():
+            raise IsterError("A name and a comment cannot hold a NUL character.")
+        playlists.describe(user, playlist_id, **form.changes)
+        return saved(request, form.has_changed(), "Saved.")
     return done(request, "")
 
 

@@ -13,9 +13,11 @@ from ister.console.pages import asked_page, data_of, done, errors_on, page, show
 from ister.errors import IsterError
 from ister.net import urls
 from ister.playback.podcast_downloads import request_download
+from metadata.models import Feed
 from metadata.podcasts import subscriptions
 from metadata.podcasts.directory import search_directory
-from metadata.podcasts.feeds import subscribed_feeds
+
+_SUBSCRIBED = "Subscribed. The newest episodes are on their way."
 
 
 class FeedForm(forms.Form):
@@ -29,17 +31,16 @@ def podcasts(request: HttpRequest, user: User) -> HttpResponse:
         typed = form.cleaned_data["url"]
         with errors_on(form, "url"):
             podcast = subscriptions.subscribe(typed)
-            return done(
-                request, "Subscribed. The newest episodes are on their way.", "item", podcast.pk
-            )
+            return done(request, _SUBSCRIBED, "item", podcast.pk)
         form.data = {"url": urls.redact(typed) if "://" in typed else typed}
     term, listings, error = request.GET.get("q", "").strip(), (), ""
     try:
         listings = search_directory(term) if term else ()  # type: ignore[assignment]
     except IsterError as refusal:
         error = str(refusal)
-    feeds = subscribed_feeds()
-    found = asked_page(request, feeds.order_by("item__sort_name", "pk"))
+    feeds = Feed.objects.filter(item__in=Feed.objects.values("item"), item__visible=True)
+    in_order = feeds.select_related("item").order_by("-active", "item__sort_name", "pk")
+    found = asked_page(request, in_order)
     cards = cards_of(scope_of(user), [feed.item for feed in found.content])
     subscribed = list(zip(found.content, cards, strict=True))
     return show(
@@ -62,6 +63,20 @@ def unsubscribe(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
 
 
 @page("POST")
+def resubscribe(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
+    podcast = get_item(scope_of(user), item_id, ItemKind.PODCAST)
+    subscriptions.subscribe(Feed.objects.get(item=podcast).url)
+    return done(request, _SUBSCRIBED, "item", podcast.pk)
+
+
+@page("POST")
+def remove(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
+    podcast = get_item(scope_of(user), item_id, ItemKind.PODCAST)
+    subscriptions.remove(podcast.pk)
+    return done(request, f"Removed {podcast}. What was played is remembered.", "podcasts")
+
+
+@page("POST")
 def refresh(request: HttpRequest, user: User) -> HttpResponse:
     subscriptions.request_refresh()
     return done(request, "The feeds are being read.", "podcasts")
@@ -71,12 +86,14 @@ def refresh(request: HttpRequest, user: User) -> HttpResponse:
 def fetch_episode(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
     episode = get_item(scope_of(user), item_id, ItemKind.PODCAST_EPISODE)
     request_download(episode.pk)
-    return done(request, f"{episode} is being fetched. Reload in a moment to play it.")
+    return done(request, f"{episode} is being fetched.")
 
 
 urlpatterns = [
     path("podcasts", podcasts, name="podcasts"),
     path("podcasts/refresh", refresh, name="refresh-feeds"),
     path("items/<item_id>/unsubscribe", unsubscribe, name="unsubscribe"),
+    path("items/<item_id>/subscribe", resubscribe, name="resubscribe"),
+    path("items/<item_id>/remove", remove, name="remove-podcast"),
     path("items/<item_id>/fetch", fetch_episode, name="fetch-episode"),
 ]

@@ -13,12 +13,14 @@ from ister.catalog.queries.items import parse_id
 from ister.console import problems, words
 from ister.console.causes import cause_named
 from ister.console.contents import first_item_ids
-from ister.console.pages import asked_page, done, one_of, page, show
+from ister.console.pages import asked_page, done, one_of, page, show, warn
 from ister.errors import NotFoundError
 from ister.jobs import todo
+from metadata.config import is_offline
 from metadata.editing import unmatched
 from metadata.podcasts.feeds import subscribed_feeds
 from metadata.refresh import refresh_library
+from metadata.web import OFFLINE
 from scanning.scans import request_scan
 
 MAX_LISTED = 30
@@ -47,7 +49,7 @@ def overview(request: HttpRequest, user: User) -> HttpResponse:
         chosen=library,
         libraries=Library.objects.order_by("name"),
         term=term,
-        found=[(file, item_ids.get(file.pk)) for file in found],
+        found=[(file, item_ids.get(file.pk), problems.why_unreachable(file)) for file in found],
         is_cut_short=len(found) == MAX_LISTED,
         totals=totals,
         to_fix=to_fix,
@@ -71,7 +73,7 @@ def group_page(request: HttpRequest, user: User, state: str, code: str) -> HttpR
     files = problems.troubled_files(library).filter(cause=code, state=state)
     if request.method == "POST":
         problems.retry(files)
-        return done(request, "These files are being looked at again. Reload in a moment.")
+        return done(request, "These files are being looked at again.")
     files = files.select_related("directory__library").order_by("directory", "pk")
     if "HX-Request" in request.headers:
         return show(request, "parts/problem_files", files=files[:FILES_A_GLANCE])
@@ -84,6 +86,8 @@ def unmatched_page(request: HttpRequest, user: User) -> HttpResponse:
     library = _library(request)
     if request.method == "POST":
         refresh_library(library)
+        if is_offline():
+            return warn(request, OFFLINE)
         return done(request, "The providers that did not answer are being asked again.")
     return show(request, "unmatched", page=asked_page(request, unmatched(library)))
 
@@ -95,7 +99,7 @@ def retry_folder(request: HttpRequest, user: User, folder_id: str) -> HttpRespon
     request_scan(folder.directory, [folder.path], confirmed_gone=is_gone)
     if is_gone:
         return done(request, "Its files will be listed as missing. Their history is kept.")
-    return done(request, "The folder is being looked at again. Reload in a moment.")
+    return done(request, "The folder is being looked at again.")
 
 
 @page("POST")

@@ -1,5 +1,8 @@
 """DLNA: what TVs see, which ones came by, and the sources that they play from."""
 
+from typing import Any
+
+from django import forms
 from django.db import transaction
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
@@ -12,7 +15,9 @@ from ister.accounts.models import User
 from ister.catalog.libraries import share_over_dlna
 from ister.catalog.models import Directory, Folder, Library
 from ister.checks import Finding, Level
-from ister.console.pages import data_of, done, page, show
+from ister.console.audience import obstacle_for_tvs
+from ister.console.forms import EditForm
+from ister.console.pages import data_of, page, saved, show, warn
 from ister.console.settings_form import Setting, SettingsForm
 from ister.errors import IsterError
 
@@ -33,12 +38,30 @@ _SETTINGS = (
 )
 
 
+class SharingForm(EditForm):
+    shared = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
+
+    def __init__(self, data: Any) -> None:
+        self.libraries = list(Library.objects.order_by("name"))
+        super().__init__(data, initial={"shared": [one.pk for one in self.libraries if one.dlna]})
+        self.fields["shared"].choices = [(one.pk, one) for one in self.libraries]  # type: ignore[attr-defined]
+
+    @transaction.atomic
+    def save(self) -> None:
+        for library in self.libraries:
+            share_over_dlna(library, str(library.pk) in self.cleaned_data["shared"])
+
+
 @page("GET", "POST")
 def tvs(request: HttpRequest, user: User) -> HttpResponse:
-    form = SettingsForm(data_of(request), _SETTINGS)
-    if form.is_valid():
+    form, sharing = SettingsForm(data_of(request), _SETTINGS), SharingForm(data_of(request))
+    if form.is_valid() and sharing.is_valid():
         form.save()
-        return done(request, "Saved.", "dlna")
+        sharing.save()
+        if sharing.cleaned_data["shared"] and obstacle_for_tvs():  # The page says why.
+            return warn(request, "Saved, but TVs get nothing yet.", "dlna")
+        has_changed = bool(form.cleaned_data) or sharing.has_changed()
+        return saved(request, has_changed, "Saved. TVs notice within a few seconds.", "dlna")
     try:
         findings = list(check_dlna())
     except IsterError as error:
@@ -52,19 +75,11 @@ def tvs(request: HttpRequest, user: User) -> HttpResponse:
         "tvs",
         form=form,
         findings=findings,
-        libraries=Library.objects.order_by("name"),
+        sharing=sharing,
         devices=Device.objects.order_by("-seen_at")[:MAX_LISTED],
         sources=sources.order_by("library__name", "pk"),
         playlists=playlists.order_by("pk")[:MAX_LISTED],
     )
 
 
-@page("POST")
-def share(request: HttpRequest, user: User) -> HttpResponse:
-    with transaction.atomic():
-        for library in Library.objects.all():
-            share_over_dlna(library, str(library.pk) in request.POST.getlist("shared"))
-    return done(request, "Saved. TVs notice within a few seconds.", "dlna")
-
-
-urlpatterns = [path("tvs", tvs, name="dlna"), path("tvs/share", share, name="share")]
+urlpatterns = [path("tvs", tvs, name="dlna")]

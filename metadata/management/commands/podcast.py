@@ -24,7 +24,7 @@ class Command(IsterCommand):
         listing = actions.add_parser("list", help="list the podcasts, with their errors")
         listing.add_argument("--json", action="store_true", help="one JSON object a line")
         actions.add_parser("refresh", help="read every feed now, and download what is new")
-        remove = actions.add_parser("remove", help="unsubscribe; history stays")
+        remove = actions.add_parser("remove", help="unsubscribe and hide it; history stays")
         remove.add_argument("id")
 
     def handle(self, *, action: str, **options: Any) -> None:
@@ -54,6 +54,6 @@ class Command(IsterCommand):
         self._list()
 
     def _remove(self, *, id: str, **options: Any) -> None:
-        if not subscriptions.unsubscribe(parse_id(id)):
+        if not subscriptions.remove(parse_id(id)):
             raise NotFoundError(f"No podcast has the id {shown(id)}. See `ister podcast list`.")
         self.stdout.write("Unsubscribed. Its history stays.")

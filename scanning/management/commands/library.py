@@ -14,7 +14,7 @@ from scanning.add_location import Adopted, infer_type
 
 
 class Command(IsterCommand):
-    help = "Adds, lists, shares and removes libraries. Never touches media."
+    help = "Adds, lists, shares, renames and removes libraries. Never touches media."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
@@ -32,6 +32,9 @@ class Command(IsterCommand):
         share = actions.add_parser("share", help="share a library with TVs over DLNA")
         share.add_argument("name")
         share.add_argument("--off", action="store_true", help="stop sharing it")
+        rename = actions.add_parser("rename", help="give a library another name")
+        rename.add_argument("name")
+        rename.add_argument("new_name")
         remove = actions.add_parser("remove", help="remove a library, or one directory of it")
         remove.add_argument("name")
         remove.add_argument("location", nargs="?")
@@ -70,6 +73,10 @@ class Command(IsterCommand):
     def _share(self, *, name: str, off: bool, **options: Any) -> None:
         libraries.share_over_dlna(libraries.library_named(name), not off)
         self.stdout.write(f"{name} is {'no longer ' if off else ''}shared with TVs.")
+
+    def _rename(self, *, name: str, new_name: str, **options: Any) -> None:
+        libraries.rename(library := libraries.library_named(name), new_name)
+        self.stdout.write(f"{name} is now called {library}.")
 
     def _remove(self, *, name: str, location: str | None, **options: Any) -> None:
         library = libraries.library_named(name)

@@ -15,7 +15,7 @@ class Command(IsterCommand):
     def handle(self, **options: Any) -> None:
         levels: Counter[Level] = Counter()
         alerts = [Finding(Level.ERROR, alert.summary, alert.detail) for alert in current_alerts()]
-        for finding in chain(alerts, run_checks()):
+        for finding in chain(alerts, (found for found in run_checks() if found not in alerts)):
             levels[finding.level] += 1
             self.stdout.write(f"{finding.level:8}{finding.subject}: {finding.message}")
         if levels[Level.ERROR]:

@@ -12,6 +12,7 @@ from ister.checks import crash_notes_folder
 from ister.cluster import heartbeat
 from ister.cluster.doctor import refuse_misfit
 from ister.command import IsterCommand
+from ister.datafolder import claim_for_server
 from ister.jobs.config import broker_url
 from ister.server.forwarding import Forwarding
 from ister.server.ports import add_address_arguments, refuse_taken_port
@@ -33,6 +34,7 @@ class Command(IsterCommand):
         add_address_arguments(parser)
 
     def handle(self, *, locations: list[str], host: str, port: int, **options: Any) -> None:
+        claim_for_server()
         broker_url()  # A wrong one should stop us here, and not each child over and over.
         Forwarding.configured()
         outside_issuer()
