@@ -163,7 +163,7 @@ class Web:
         if status in (401, 403):
             cause = f"it refused the request with {status}. {service.refusal_remedy}".rstrip(". ")
             return self._failure(service, cause, is_outage=status == 401)
-        cause = f"it answered with status {status}" if status else str(error)
+        cause = f"it answered {status}" if status else str(error)
         return self._failure(service, cause, is_outage=not status)
 
     def _failure(self, service: Service, cause: str, *, is_outage: bool = False) -> ProviderError:

@@ -45,11 +45,12 @@ def unavailable_folders(library: Library | None = None) -> QuerySet[Folder]:
     return folders.filter(directory__library=library) if library else folders
 
 
-def why_unreachable(file: File) -> str:
-    """Return the error of a folder above the file that cannot be listed, if there is one."""
-    above = unavailable_folders().filter(directory=file.directory_id)
-    errors = above.filter(path__in=["", *ancestors(file.path)]).values_list("error", flat=True)
-    return errors.first() or ""
+def why_unreachable(files: list[File]) -> list[str]:
+    """Return for each file the error of a folder above it that cannot be listed, or ""."""
+    rows = unavailable_folders().values_list("directory", "path", "error") if files else []
+    errors = {(directory_id, path): error for directory_id, path, error in rows}
+    above = ([(file.directory_id, path) for path in ancestors(file.path)] for file in files)
+    return [next(filter(None, map(errors.get, folders)), "") for folders in above]
 
 
 def count_urgent() -> int:

@@ -173,6 +173,8 @@ def test_a_secret_is_never_shown_and_a_variable_wins(owner, data_dir):
 WRONG = {
     "no number": ("/settings", "analysis_jobs", "many", "Expected a whole number"),
     "out of range": ("/settings", "video_encoders", "0", ">= 1"),
+    "no end": ("/settings", "stream_cache_gib", "inf", "a number up to"),
+    "no code": ("/settings/providers", "metadata_country", "Netherlands", "two letters"),
     "no language": ("/settings/providers", "metadata_languages", "en, elvish", "'elvish'"),
     "no subnet": ("/tvs", "dlna_allow", "kitchen", "addresses or subnets"),
 }

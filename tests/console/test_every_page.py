@@ -14,7 +14,15 @@ from tests.support import media
 from tests.support.catalog import scan
 
 FOR_EVERYONE = {
-    *("mark", "favourites", "ratings", "all-playlists", "edit-playlist", "add-to-playlist"),
+    *(
+        "mark",
+        "favourites",
+        "ratings",
+        "all-playlists",
+        "edit-playlist",
+        "add-to-playlist",
+        "pulse",
+    ),
     *("play-list", "lyrics", "languages"),
     *("asset", "setup", "home", "new-items", "search", "library", "library-folders", "folder"),
     *("thumbnail", "item", "play", "play-file", "play-line", "progress", "read", "fetch-episode"),

@@ -5,6 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from ister.catalog.models import Metadata, PlayQueue, Segment, WatchStatus
 from ister.catalog.queries.pictures import shown_images
+from ister.jobs.models import Job
 from tests.console.conftest import item
 from tests.metadata.conftest import providers  # noqa: F401
 from tests.podcasts import feeds
@@ -130,11 +131,22 @@ def test_a_podcast_is_found_and_subscribed_to(providers, owner, host, monkeypatc
     assert "Cannot fetch" in owner.press("Subscribe", url=host.url("/no", "ann:hunter2"))
     assert "hunter2" not in owner.html
     owner.open("/podcasts?q=talk")
-    assert "Day 1 1 May 2024 · 10 min" in owner.press("Subscribe")
+    assert "Day 1 1 May 2024 · 10 min On its way" in owner.press("Subscribe")
+    Job.objects.all().delete()
+    owner.open(owner.path)
     assert "is being fetched" in owner.press("Fetch")
     del host.routes["/feed"]
     owner.open("/podcasts")
     owner.press("Read the feeds")
     run_jobs("podcast_feeds")
     assert "404" in owner.open("/problems") and "404" in owner.open("/podcasts")
-    assert "No subscriptions yet" in owner.press("Unsubscribe")
+    assert "Talk Unsubscribed" in owner.press("Unsubscribe")
+    page = f"/items/{item(title='Talk').pk}"
+    for path in ("/", "/search?q=talk", page):
+        assert "Unsubscribed" in owner.open(path) and "404" not in owner.open(path)
+    assert "No subscriptions yet" in owner.press("Remove")
+    for path in ("/", "/search?q=tal", page):
+        assert "Talk" not in owner.open(path)
+    host.routes["/feed"] = feeds.rss(feeds.item(1)).encode()
+    owner.open("/podcasts")
+    assert "Day 1" in owner.press("Subscribe", url=host.url("/feed")) and owner.path == page

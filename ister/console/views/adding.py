@@ -133,8 +133,8 @@ class _Place:
 
 @page("GET", "POST")
 def choose(request: HttpRequest, user: User) -> HttpResponse:
-    asked = request.GET.get("library")
-    library = one_of(Library.objects.all(), asked, "library") if asked else None
+    asked = request.GET.get("library", "")
+    library = one_of(Library.objects.all(), asked, "library") if asked.isdecimal() else None
     form = LocationForm(data_of(request))
     if form.is_valid():
         typed = form.cleaned_data["location"]

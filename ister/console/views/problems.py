@@ -49,7 +49,10 @@ def overview(request: HttpRequest, user: User) -> HttpResponse:
         chosen=library,
         libraries=Library.objects.order_by("name"),
         term=term,
-        found=[(file, item_ids.get(file.pk), problems.why_unreachable(file)) for file in found],
+        found=[
+            (file, item_ids.get(file.pk), error)
+            for file, error in zip(found, problems.why_unreachable(found), strict=True)
+        ],
         is_cut_short=len(found) == MAX_LISTED,
         totals=totals,
         to_fix=to_fix,
