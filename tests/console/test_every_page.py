@@ -23,7 +23,7 @@ FOR_EVERYONE = {
         "add-to-playlist",
         "pulse",
     ),
-    *("play-list", "lyrics", "languages"),
+    *("pulse", "play-list", "lyrics", "languages"),
     *("asset", "setup", "home", "new-items", "search", "library", "library-folders", "folder"),
     *("thumbnail", "item", "play", "play-file", "play-line", "progress", "read", "fetch-episode"),
     *("account", "theme", "revoke-token", "collections", "collection", "playlists", "playlist"),

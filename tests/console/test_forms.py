@@ -8,8 +8,9 @@ from django.http import QueryDict
 from lxml.html import fragment_fromstring
 
 from ister.accounts.models import User
-from ister.catalog.models import Library
+from ister.catalog.models import Library, Segment
 from ister.console.forms import EditForm, switch
+from tests.console.conftest import item
 
 
 class Sample(EditForm):
@@ -64,3 +65,26 @@ def test_a_form_sent_twice_acts_once_and_succeeds_twice(owner):
         assert "Added Gran" in tab.press("Add user", name="Gran", password="long enough")
     assert "Added Pa" in other.press("Add user", name="Pa", password="long enough")
     assert User.objects.filter(is_admin=False).count() == 2
+
+
+def test_an_older_tab_does_not_bring_back_a_mark(owner, shows):
+    link = item(kind="episode", number=1).links.get()
+    Segment.objects.create(item=link.item, file=link.file, type="outro", start_ms=6000, end_ms=8000)
+    owner.open(f"/marks/{link.pk}")
+    older, oldest = copy(owner), copy(owner)
+    owner.press("Save", **{"outro-start": "7"})
+    older.press("Save", **{"intro-start": "0", "intro-end": "2"})
+    assert "Nothing was changed" in oldest.press("Save")
+    assert sorted(Segment.objects.values_list("start_ms", flat=True)) == [0, 7000]
+
+
+def test_an_older_tab_does_not_share_a_library_again(owner, films):
+    Library.objects.update(dlna=True)
+    tabs = {path: copy(owner) for path in ("/tvs", f"/libraries/{films.library_id}/manage")}
+    for path, tab in tabs.items():
+        tab.open(path)
+    owner.open("/tvs")
+    owner.press("Save", shared=False)
+    for tab in tabs.values():
+        assert "Nothing was changed" in tab.press("Save")
+    assert not Library.objects.get().dlna

@@ -39,8 +39,7 @@ def change(page, label, value):
     field.set_checked(value) if isinstance(value, bool) else field.fill(value)
 
 
-def test_an_older_tab_changes_only_what_was_changed_in_it(visit, tab, admin, user, films, shows):  # noqa: F811
-    link = item(kind="episode", number=1).links.get()
+def test_an_older_tab_changes_only_its_own_edits(visit, server, tab, admin, user, films):  # noqa: F811
     listed = playlists.create_playlist(admin, Definition("Mine", films.library_id), smart=False)
     edits = {
         f"/libraries/{films.library_id}/manage": (
@@ -60,12 +59,11 @@ def test_an_older_tab_changes_only_what_was_changed_in_it(visit, tab, admin, use
     older = tab.context.new_page()
 
     def show(page, url):
-        page.goto(url)
+        page.goto(url, wait_until="domcontentloaded")
         page.evaluate("document.querySelectorAll('.fold').forEach((fold) => (fold.open = true))")
 
     for path, both in edits.items():
-        visit(path)
-        url = tab.url
+        url = server.url + path
         for page, edit in zip((tab, older), both, strict=True):
             show(page, url)
             change(page, *edit)
@@ -75,8 +73,6 @@ def test_an_older_tab_changes_only_what_was_changed_in_it(visit, tab, admin, use
             field = tab.get_by_label(label, exact=True)
             assert (field.is_checked() if isinstance(value, bool) else field.input_value()) == value
         assert press(tab, "Save") == "Nothing was changed.", path
-    visit(f"/marks/{link.pk}")
-    assert press(tab, "Save") == "Nothing was changed."
 
 
 def test_each_tab_of_the_wizard_adds_its_own_folder(visit, tab, films, tmp_path):  # noqa: F811

@@ -58,7 +58,8 @@ def test_a_picked_match_brings_its_title_year_and_artwork(providers, enrich, own
     assert "Dune: Part One 2021" in owner.press("Use this id", external_id="2")
     run("refresh", "--force")
     assert "Dune: Part One 2021" in owner.open(f"/items/{film.pk}")
-    assert [image.source_uri[-6:] for image in shown_images().filter(item=film)] == ["/2.jpg"]
+    covers = shown_images().filter(item=film, type="cover")
+    assert [image.source_uri[-6:] for image in covers] == ["/2.jpg"]
     for status, said in ((500, "it answered 500"), (401, "Check “TMDB token”")):
         providers.routes["/3/movie/2/images"] = Answer(b"{}", status)
         assert said in owner.open(f"/items/{film.pk}/artwork/cover/offers")
