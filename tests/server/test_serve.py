@@ -32,6 +32,7 @@ def test_one_command_scans_serves_follows_changes_and_stops(ister, tmp_path):
         )
 
     wait_until(lambda: titles() == ["Ebb"])
+    assert "is running on" in ister.run("serve", "--port", client.port, check=False).stderr
     file_id = client.graphql(TRACKS)["tracks"]["content"][0]["mediaFile"][0]["id"]
     part = client.get(f"/mediaFile/{file_id}/download", {"Range": "bytes=10-19"})
     assert (part.status, part.body) == (206, song.read_bytes()[10:20])
