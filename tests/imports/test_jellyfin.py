@@ -4,7 +4,6 @@ import pytest
 
 from ister.catalog.kinds import ItemKind
 from ister.catalog.models import Item, Library, Playlist, WatchStatus
-from ister.catalog.nodes import this_node
 from ister.catalog.user_data import transfer_user_data
 from ister.errors import IsterError
 from ister.playback import history, positions
@@ -12,6 +11,7 @@ from ister.playback.favourites import set_favourite
 from ister.playback.playlists import add_items
 from ister.playback.preferences import set_rating
 from ister.playback.reading import place_in
+from ister.startup import prepare
 from tests.imports.conftest import (
     FILMS,
     everything,
@@ -200,7 +200,7 @@ def test_a_fault_at_the_last_user_changes_nothing(bring, jellyfin, admin, user, 
     library = Library.objects.create(name="Films", type="movie")
     Item.objects.create(library=library, kind="movie", key="s", name="Salt", title="Salt")
     jellyfin.add("Movie", "Salt", {"Admin": played()})
-    this_node()  # The first command would add its row.
+    prepare()  # As every command does first.
     jellyfin.routes["/Items"] = lambda seen: (
         jellyfin.reply(seen) if seen.query["userId"] == jellyfin.admin else answer
     )
@@ -208,7 +208,8 @@ def test_a_fault_at_the_last_user_changes_nothing(bring, jellyfin, admin, user, 
     with pytest.raises(IsterError, match=f"{message}.*Nothing was changed") as raised:
         bring("jellyfin", jellyfin.url(), PASSWORD, "--user", "Admin")
     assert "secret" not in str(raised.value)
-    assert (everything(), jellyfin.tokens) == (before, {})
+    assert everything() == before
+    assert jellyfin.tokens == {}
 
 
 def test_wrong_credentials_and_addresses(bring, jellyfin, user):
