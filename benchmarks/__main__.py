@@ -22,6 +22,7 @@ BENCHMARKS = (
     "lists",
     "pages",
     "subscriptions",
+    "responsiveness",
     "downloads",
     "hls",
     "dlna",
@@ -31,7 +32,12 @@ BENCHMARKS = (
     "s3",
     "cluster",
 )
-USES_INPUTS_OF = {"analysis_load": "analysis", "cluster": "scan", "idle": "scan"}
+USES_INPUTS_OF = {
+    "analysis_load": "analysis",
+    "cluster": "scan",
+    "idle": "scan",
+    "responsiveness": "scan",
+}
 
 
 def main() -> None:

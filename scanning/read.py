@@ -31,7 +31,8 @@ from scanning.walk.compare import LISTING_FAILURES
 from scanning.walk.missing import left_since_walk
 
 FILE_TIMEOUT_S = 120
-COMMIT_FILES = 1500
+FIRST_COMMIT_FILES = 400
+COMMIT_FILES = 3000
 MAX_FILES_AHEAD = 8000
 COMMIT_EVERY_S = 3
 _DECODER_BATCH = 100
@@ -139,13 +140,14 @@ def _is_worth_opening(directory: Directory) -> bool:
 
 
 def _batches(results: Iterable[Result]) -> Iterator[list[Result]]:
+    """Yield growing batches: small ones set the writer to work early, and large ones cost less."""
     batch: list[Result] = []
-    started = time.monotonic()
+    size, started = FIRST_COMMIT_FILES, time.monotonic()
     for result in results:
         batch.append(result)
-        if len(batch) >= COMMIT_FILES or time.monotonic() - started > COMMIT_EVERY_S:
+        if len(batch) >= size or time.monotonic() - started > COMMIT_EVERY_S:
             yield batch
-            batch, started = [], time.monotonic()
+            batch, size, started = [], min(2 * size, COMMIT_FILES), time.monotonic()
     if batch:
         yield batch
 

@@ -11,7 +11,7 @@ from ister.catalog.people import delete_unused_people
 from ister.catalog.user_data import has_user_data, transfer_user_data
 from ister.db import bulk
 
-ITEMS_A_STEP = 5000
+ITEMS_A_STEP = 2000
 _THIS = OuterRef("pk")
 _REFERRED_TO = (
     Exists(ItemFile.objects.filter(item=_THIS, is_extra=False))

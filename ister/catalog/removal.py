@@ -4,11 +4,8 @@ A large one goes in short transactions, so that others can write meanwhile. Unti
 still listed: if the removal is killed, another one finishes it, and a scan undoes it.
 """
 
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-
-from django.db import connection
 
 from ister.catalog.changes import Change, changing
 from ister.catalog.former_files import forget_files
@@ -18,22 +15,19 @@ from ister.catalog.orphans import delete_abandoned_items
 from ister.catalog.search.index import index_pending
 from ister.db import bulk
 
-FILES_A_STEP = 2500
+FILES_A_STEP = 1000
 LINES_A_STEP = 25_000
-TURN_S = 0.5
-# SQLite keeps no queue: a writer that waits looks again every 0.1 s.
-PAUSE_S = 0.11
 
 
 def remove_directory(directory: Directory) -> None:
     """Forget its files. Items with someone's history stay, hidden, for their return."""
     assert directory.library is not None
-    _take_turns(removal_steps(directory.library, [directory]))
+    list(removal_steps(directory.library, [directory]))
 
 
 def remove_library(library: Library) -> int:
     """Return how many items stay, hidden, until their files are added again."""
-    _take_turns(removal_steps(library, library.directories.all()))
+    list(removal_steps(library, library.directories.all()))
     with changing(library.pk) as change:
         change.everything = True
         for directory in library.directories.all():  # Any added meanwhile.
@@ -42,15 +36,6 @@ def remove_library(library: Library) -> int:
         library.removed, library.dlna = True, False
         library.save(update_fields=["removed", "dlna"])
         return library.items.count()
-
-
-def _take_turns(steps: Iterator[None]) -> None:
-    began = time.monotonic()
-    for _ in steps:
-        others_wait = connection.vendor == "sqlite" and not connection.in_atomic_block
-        if others_wait and time.monotonic() - began > TURN_S:
-            time.sleep(PAUSE_S)
-            began = time.monotonic()
 
 
 def removal_steps(library: Library, directories: Iterable[Directory]) -> Iterator[None]:
@@ -62,7 +47,8 @@ def removal_steps(library: Library, directories: Iterable[Directory]) -> Iterato
         yield
     for _ in delete_abandoned_items(library.pk):
         yield
-        index_pending()  # Or the next search would have to, for all of them at once.
+        while index_pending():  # Or the next search would have to, for all of them at once.
+            yield
         yield
 
 

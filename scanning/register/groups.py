@@ -14,6 +14,7 @@ from ister.catalog.identity import title_key
 from ister.catalog.kinds import FileRole, FileState, LibraryType
 from ister.catalog.models import Directory, File, Folder, ItemFile, Library
 from ister.catalog.models.files import READ_VERSION, decode_facts
+from ister.catalog.nodes import running_nodes
 from ister.db import bulk
 from ister.jobs import todo
 from ister.jobs.run import Run
@@ -27,7 +28,8 @@ from scanning.register.writing import write_plan
 from scanning.walk.compare import meaning_of
 
 FOLDERS_AT_ONCE = 1000
-FILES_AT_ONCE = 1500  # Other writers wait for this many.
+FILES_AT_ONCE = 3000
+FILES_AT_ONCE_BESIDE_A_SERVER = 600  # Its users' writes wait for this many.
 _OK, _TRACK, _CUE = FileState.OK.value, FileRole.TRACK.value, FileRole.CUE.value
 _NFO = FileRole.NFO.value
 _UNREAD = Q(state=FileState.OK, read_version__lt=READ_VERSION)
@@ -98,21 +100,24 @@ def register_next(run: Run, after_folder_id: int = 0, last_folder_id: int = 0) -
 
 def _portions(directory: Directory, groups: Collection[list[int]]) -> Iterator[list[int]]:
     """Yield whole groups, few enough for one short transaction; or parts of a huge one."""
+    size = FILES_AT_ONCE
+    if sum(map(len, groups)) > FILES_AT_ONCE_BESIDE_A_SERVER and running_nodes().exists():
+        size = FILES_AT_ONCE_BESIDE_A_SERVER
     for is_huge, alike in groupby(groups, lambda file_ids: len(file_ids) > FILES_AT_ONCE):
         if is_huge:
-            yield from (part for ids in alike for part in _parts_of_huge_group(directory, ids))
+            yield from (part for ids in alike for part in _split_group(directory, ids, size))
         else:
-            yield from bulk.packed(alike, FILES_AT_ONCE)
+            yield from bulk.packed(alike, size)
 
 
-def _parts_of_huge_group(directory: Directory, file_ids: list[int]) -> Iterator[list[int]]:
-    """Split it so that the files of one album or title stay together."""
+def _split_group(directory: Directory, file_ids: list[int], size: int) -> Iterator[list[int]]:
+    """Split a huge group so that the files of one album or title stay together."""
     library_type = directory.library_type
     if not _PLANNERS.get(library_type, _NO_ITEMS).together:
-        yield from bulk.chunked(file_ids, FILES_AT_ONCE)
+        yield from bulk.chunked(file_ids, size)
         return
     parts, everywhere = defaultdict(list), []
-    part_count = 1 + len(file_ids) // FILES_AT_ONCE
+    part_count = 1 + len(file_ids) // size
     changed: dict[int, int] = {}  # The part of each such file.
     rows = File.objects.filter(pk__among=file_ids)
     columns = ("pk", "path", "role", "facts_json", "registered")

@@ -10,7 +10,7 @@ from ister.catalog.search.tables import NOTE_EVERY_ITEM, dialect
 from ister.catalog.search.words import WORK_MARK, context_part, titles_part, vocabulary_keys
 from ister.db.bulk import among
 
-BATCH_SIZE = 4000  # Other writers wait for a batch.
+BATCH_SIZE = 2000  # Other writers wait for a batch.
 PART_KINDS = frozenset(
     {ItemKind.EPISODE, ItemKind.TRACK, ItemKind.CHAPTER, ItemKind.PODCAST_EPISODE}
 )
