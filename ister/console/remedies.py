@@ -1,5 +1,7 @@
 """Turns the remedies that commands print into the buttons and fields of the pages."""
 
+import re
+
 _PROVIDERS = "under Settings, Metadata providers"
 IN_PAGES = {
     "Check ISTER_TMDB_TOKEN": f"Check “TMDB token” {_PROVIDERS}",
@@ -22,7 +24,7 @@ IN_PAGES = {
 
 
 def in_page_words(message: object) -> str:
-    text = str(message)
+    text = re.sub(r"\[Errno \d+\] ", "", str(message))
     for printed, shown in IN_PAGES.items():
         text = text.replace(printed, shown)
     return text

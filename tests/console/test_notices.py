@@ -143,6 +143,7 @@ def test_a_limited_user_gets_no_new_library_unasked(user, wizard):
 def test_a_library_is_renamed(owner, films, shows):
     owner.open(f"/libraries/{films.library_id}/manage")
     assert "There is a library Shows" in owner.press("Save", name="shows", visible_to_all=False)
+    assert "live.js" not in owner.html
     assert Library.objects.get(name="Films").visible_to_all
     remove_library(shows.library)
     assert "Manage Shows" in owner.press("Save", name="Shows")

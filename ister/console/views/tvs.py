@@ -58,9 +58,9 @@ def tvs(request: HttpRequest, user: User) -> HttpResponse:
     if form.is_valid() and sharing.is_valid():
         form.save()
         sharing.save()
-        if sharing.cleaned_data["shared"] and obstacle_for_tvs():  # The page says why.
-            return warn(request, "Saved, but TVs get nothing yet.", "dlna")
         has_changed = bool(form.cleaned_data) or sharing.has_changed()
+        if has_changed and sharing.cleaned_data["shared"] and obstacle_for_tvs():
+            return warn(request, "Saved, but TVs get nothing yet.", "dlna")  # The page says why.
         return saved(request, has_changed, "Saved. TVs notice within a few seconds.", "dlna")
     try:
         findings = list(check_dlna())
