@@ -29,7 +29,9 @@ def visit(server, admin, tab):
     name = settings.SESSION_COOKIE_NAME
     value = Visitor(admin).client.cookies[name].value
     tab.context.add_cookies([{"name": name, "value": value, "url": server.url}])
-    return lambda path: tab.goto(server.url + path)
+    yield lambda path: tab.goto(server.url + path)
+    for page in tab.context.pages:  # They poll, so they must go before the server does.
+        page.close()
 
 
 def check_access(tab):
