@@ -94,7 +94,9 @@ def test_a_track_in_two_formats_has_one_place_file_and_length(tmp_path, pages, a
     share(tmp_path, "music")
     album, last = item(kind="album"), item(title="Last")
 
-    assert "1 First 0:01 2 Last 0:02" in pages.open(f"/items/{album.pk}")
+    pages.open(f"/items/{album.pk}")
+    listed = pages.page.xpath("//main//ol/li//text()[not(ancestor::details)]")
+    assert " ".join(listed).split() == ["1", "First", "0:01", "2", "Last", "0:02"]
     fields = "title mediaFileParts { durationInMilliseconds }"
     tracks = api(f"{{ albumById(id: {album.pk}) {{ tracks {{ {fields} }} }} }}")["tracks"]
     entries = Direct().open("Shelf", "Albums", "Blue")
