@@ -17,8 +17,9 @@ HISTORY = """
 import sys
 from ister.accounts.models import User
 from ister.accounts.tokens import create_stream_token
-from ister.catalog.models import Item, Rating, WatchStatus
+from ister.catalog.models import Item, ItemFile, Rating, WatchStatus
 user, item = User.objects.get(), Item.objects.filter(kind="track").first()
+ItemFile.objects.filter(item=item).update(start_ms=5)  # An upgrade would move its position.
 WatchStatus.objects.create(user=user, item=item, progress_ms=2**40)
 Rating.objects.create(user=user, item=item, value=7)
 Rating.objects.create(user=user, item=item.parent, value=1).delete()

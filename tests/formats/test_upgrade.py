@@ -128,7 +128,7 @@ def test_an_installation_and_its_backup_open_whole_after_killed_upgrades(
         ister.run("backup", tmp_path / "backup.zip")
     assert state["jazz"]["content"] and state["search"] and state["playlists"][0]["items"]
 
-    for doomed in ("0003", "none"):
+    for doomed in ("0002", "none"):
         killed = subprocess.run([sys.executable, "-c", KILLED, "files", doomed], env=ister.env)
         assert killed.returncode == 9
     assert_whole(ister, token, state, files)

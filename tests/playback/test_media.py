@@ -1,11 +1,9 @@
 """Tracks and chapters that share a file, and films in parts, as the Ister player plays them."""
 
-from importlib import import_module
-from pathlib import Path
-
 import pytest
 from django.apps import apps
 
+from ister.catalog.migrations._positions import move_positions
 from ister.catalog.models import PlayQueue, WatchStatus
 from tests.playback.conftest import MINUTE, new_audiobook, playable
 
@@ -22,11 +20,6 @@ def first_files(player, queue):
     rows = entries(player, queue)
     cache = {row["movie"]["id"]: row["movie"] for row in rows}
     return [int(cache[row["movie"]["id"]]["mediaFile"][0]["id"]) for row in rows]
-
-
-def migrate():
-    [file] = Path(apps.get_app_config("catalog").path, "migrations").glob("*_move_positions.py")
-    import_module(f"ister.catalog.migrations.{file.stem}").move(apps, None)
 
 
 @pytest.fixture
@@ -114,7 +107,7 @@ def test_stored_positions_and_queues_are_migrated(ann, shelf, epic):
     watching = PlayQueue.objects.create(user=ann.user, media_file_id=files[1], progress_ms=7)
     watching.current = watching.entries.create(item=film, position=1)
     watching.save()
-    migrate()
+    move_positions(apps)
     assert [ann.history(chapter)[0][0] // MINUTE for chapter in chapters] == [4, 3, 10]
     assert listening.values_list("progress_ms", "anchor_position_ms").get() == (180_000, 120_000)
     watching.refresh_from_db()

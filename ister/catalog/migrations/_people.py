@@ -1,7 +1,7 @@
+"""Format 2 stores a person once, outside libraries."""
+
 from collections import defaultdict
 from functools import partial
-
-from django.db import migrations
 
 from ister.catalog.identity import claim_as_json, claim_of, group_claims, joined
 from ister.db import bulk
@@ -9,7 +9,7 @@ from ister.db import bulk
 MANUAL, PROVIDER = 0, 3
 
 
-def free_people(apps, editor):
+def free_people(apps):
     """Take people out of libraries. Of the rows of one person, the oldest gets what all had."""
     model = partial(apps.get_model, "catalog")
     Item, Alias = model("Item"), model("Alias")
@@ -25,7 +25,9 @@ def free_people(apps, editor):
     namesakes = defaultdict(list)
     for pk, key in people.order_by("-visible", "pk").values_list("pk", "key"):
         namesakes[key].append(pk)
-    bulk.update(Item, ("key",), [(f"merged|{pk}", pk) for pks in namesakes.values() for pk in pks[1:]])
+    bulk.update(
+        Item, ("key",), [(f"merged|{pk}", pk) for pks in namesakes.values() for pk in pks[1:]]
+    )
     rows, aliases = [], []
     for key, pks in namesakes.items():
         claims = [claim_of(key, "person", ids[pk].items(), ()) for pk in pks]
@@ -66,7 +68,9 @@ def merge(model, old, new):
     chosen = Image.objects.filter(item=new, selected=True).values("type")
     Image.objects.filter(item=old, type__in=chosen).update(selected=False)
     Image.objects.filter(item=old).update(item=new)
-    schemes = model("ExternalId").objects.filter(item=new, file=None).values_list("scheme", "origin")
+    schemes = (
+        model("ExternalId").objects.filter(item=new, file=None).values_list("scheme", "origin")
+    )
     for row in model("ExternalId").objects.filter(item=old):
         if row.file_id or (row.scheme, row.origin) not in set(schemes):
             row.item_id = new
@@ -76,9 +80,3 @@ def merge(model, old, new):
     model("Credit").objects.filter(person=old).update(person=new)
     Item.objects.filter(person=old).update(person=new)
     Item.objects.filter(pk=old).update(visible=False, successor=new)
-
-
-class Migration(migrations.Migration):
-    dependencies = [("catalog", "0011_credit_file")]
-
-    operations = [migrations.RunPython(free_people)]

@@ -1,12 +1,13 @@
+"""Format 2 counts positions from an item's own start, and queues a film part by part."""
+
 from collections import defaultdict
 
-from django.db import migrations
 from django.db.models import F
 
 from ister.db import bulk
 
 
-def move(apps, editor):
+def move_positions(apps):
     ItemFile, WatchStatus, PlayQueue, QueueEntry = (
         apps.get_model("catalog", name)
         for name in ("ItemFile", "WatchStatus", "PlayQueue", "QueueEntry")
@@ -20,7 +21,9 @@ def move(apps, editor):
 
 def count_from_own_start(links, WatchStatus, PlayQueue):
     """A position in a track or chapter was in the time of the file that it shares."""
-    later = links.filter(item__kind__in=("track", "chapter"), start_ms__gt=0).order_by().values("item")
+    later = (
+        links.filter(item__kind__in=("track", "chapter"), start_ms__gt=0).order_by().values("item")
+    )
     starts = defaultdict(dict)
     # A play that names no file was of the first one that is there.
     for item_id, file_id, start_ms, state in links.filter(item__in=later).values_list(
@@ -60,13 +63,10 @@ def give_parts_their_entries(links, PlayQueue, QueueEntry):
         entries.filter(pk=entry.pk).update(part=first)
         for offset, part in enumerate(others, 1):
             added = QueueEntry.objects.create(
-                queue_id=entry.queue_id, item_id=entry.item_id, part=part, position=position + offset
+                queue_id=entry.queue_id,
+                item_id=entry.item_id,
+                part=part,
+                position=position + offset,
             )
             files = [file_id for file_id in parts if parts[file_id] == part]
             PlayQueue.objects.filter(current=entry, media_file_id__in=files).update(current=added)
-
-
-class Migration(migrations.Migration):
-    dependencies = [("catalog", "0008_queue_parts")]
-
-    operations = [migrations.RunPython(move)]
