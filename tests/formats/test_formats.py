@@ -16,19 +16,37 @@ STATE = """{
   playlists { name items { track { title } } }
   search(term: "ebb") { __typename }
 }"""
+TABLES = """
+SELECT m.name, c.name, c.type, c."notnull" FROM sqlite_schema m, pragma_table_info(m.name) c
+UNION SELECT name, "from", "table", "to" FROM sqlite_schema, pragma_foreign_key_list(name)
+UNION SELECT name, sql, type, 0 FROM sqlite_schema WHERE type != 'table'
+"""
+
+
+def on_sqlite(data_dir):
+    installation = Installation(data_dir)
+    data_dir.mkdir(exist_ok=True)
+    for name in ("ISTER_DATABASE_URL", "ISTER_BROKER_URL"):
+        installation.env.pop(name, None)
+    return installation
 
 
 @pytest.fixture
 def embedded(tmp_path):
-    with Installation(tmp_path / "data") as installation:
-        installation.data_dir.mkdir()
-        for name in ("ISTER_DATABASE_URL", "ISTER_BROKER_URL"):
-            installation.env.pop(name, None)
+    with on_sqlite(tmp_path / "data") as installation:
         yield installation
 
 
+@pytest.fixture(scope="module")
+def new_tables(tmp_path_factory):
+    """A new installation gets its tables from the models, and not from the migrations."""
+    with on_sqlite(tmp_path_factory.mktemp("new")) as installation:
+        installation.run("user", "add", "ann")
+        return tables(installation.data_dir / "ister.sqlite3")
+
+
 @pytest.mark.parametrize("version", VERSIONS, ids=lambda path: path.name)
-def test_a_released_data_folder_opens_whole(embedded, version):
+def test_a_released_data_folder_opens_whole(embedded, new_tables, version):
     with zipfile.ZipFile(version / "backup.zip") as backup:
         for name in set(backup.namelist()) - {"manifest.json"}:
             place = "ister.sqlite3" if name == "database" else name.removeprefix("files/")
@@ -47,6 +65,13 @@ def test_a_released_data_folder_opens_whole(embedded, version):
     assert client.get(f"/images/{film['images'][0]['id']}/download").status == 200
     assert state["playlists"] == [{"name": "Mine", "items": [{"track": {"title": "Ébb"}}]}]
     assert state["search"] == [{"__typename": "Track"}]
+    assert tables(embedded.data_dir / "ister.sqlite3") == new_tables
+
+
+def tables(database):
+    """Return the columns, in any order, the references, the indexes and the triggers."""
+    with closing(sqlite3.connect(database)) as connection:
+        return set(connection.execute(TABLES))
 
 
 def test_migrations_follow_the_models_and_an_upgrade_is_backed_up_first(embedded):
