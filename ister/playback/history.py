@@ -16,6 +16,7 @@ from ister.catalog.queries.parts import parts_of, playable_ids
 from ister.catalog.queries.people import works_of
 from ister.catalog.queries.scope import Scope
 from ister.db import bulk
+from ister.db.prepared import prepared
 from ister.errors import IsterError
 from ister.playback.media import as_played, stretch_in, stretches_to_play
 from ister.playback.profiles import changing
@@ -41,9 +42,13 @@ def statuses_of(user: User) -> QuerySet[WatchStatus]:
 
 def play_totals(user: User, item_ids: Iterable[int], by: str = "item") -> dict[int, PlayTotals]:
     """Count the plays of each item that has any; with `by="item__parent"`, those of its parts."""
-    plays = statuses_of(user).filter(**{f"{by}__among": list(item_ids)}).order_by()
-    totals = plays.values_list(by).annotate(Count("pk"), Max("updated_at"))
-    return {pk: PlayTotals(count, last) for pk, count, last in totals}
+    return {pk: PlayTotals(count, last) for pk, count, last in _totals(item_ids, user, by)}
+
+
+@prepared
+def _totals(item_ids: Iterable[int], user: User, by: str) -> QuerySet[Any, Any]:
+    plays = statuses_of(user).filter(**{f"{by}__among": item_ids}).order_by()
+    return plays.values_list(by).annotate(Count("pk"), Max("updated_at"))
 
 
 def history_of(user: User, scope: Scope, kind: ItemKind, item_id: object) -> QuerySet[WatchStatus]:

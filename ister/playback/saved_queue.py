@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
@@ -18,7 +19,6 @@ from ister.catalog.queries.scope import Scope
 from ister.db import bulk
 from ister.errors import IsterError
 from ister.playback.entries import check_room
-from ister.playback.profiles import changing
 
 # Of `device_id`, before the app's name. A player that takes the queue over writes its own id.
 _APP_PREFIX = "app:"
@@ -39,8 +39,11 @@ def save_queue(user: User, scope: Scope, saved: SavedQueue) -> None:
     check_room(QueueEntry.objects.none(), len(saved.item_ids))
     if saved.item_ids and saved.current >= len(saved.item_ids):
         raise IsterError("The current song is not in the queue.")
+    if saved.position_ms >= 2**31:
+        raise IsterError("The position must be a time within the song.")
     saved = _shown(scope, saved)
-    with changing(user):
+    with transaction.atomic():
+        User.objects.select_for_update(no_key=True).get(pk=user.pk)  # Two apps may save at once.
         queue = PlayQueue.objects.filter(_SAVED, user=user).first()
         queue = queue or PlayQueue.objects.create(user=user, play_state=PlayState.PAUSED)
         entries = queue.entries.order_by("position")
@@ -62,8 +65,8 @@ def last_queue(user: User, scope: Scope) -> SavedQueue:
         return SavedQueue([], 0, 0, "", timezone.now())
     entries = dict(queue.entries.order_by("position", "pk").values_list("pk", "item"))
     current = list(entries).index(queue.current_id) if queue.current_id in entries else 0
-    _, is_app, name = (queue.device_id or "").partition(_APP_PREFIX)
-    saved_by = name if is_app else "Ister"
+    device = queue.device_id or ""
+    saved_by = device.removeprefix(_APP_PREFIX) if device.startswith(_APP_PREFIX) else "Ister"
     whole = SavedQueue([*entries.values()], current, queue.progress_ms, saved_by, queue.used_at)
     return _shown(scope, whole)
 

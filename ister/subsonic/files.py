@@ -93,7 +93,7 @@ def get_lyrics(call: Call) -> Fields:
         is_meant = not artist or title_key(artist) in map(title_key, names)
         if is_meant and (lyrics := lyrics_of(call.scope, [track.pk]).get(track.pk)):
             return {"lyrics": fields(artist=credit, title=track.title, value=lyrics.text)}
-    return {"lyrics": {"value": ""}}
+    return {"lyrics": {"artist": artist, "title": title, "value": ""}}
 
 
 def _file_named(call: Call) -> tuple[File, Stretch | None]:

@@ -46,6 +46,7 @@ def get_music_directory(call: Call) -> Fields:
     named = call.required("id")
     is_folder = named.startswith(FOLDER_PREFIX)
     directory = _folder(call, folder_named(call, named)) if is_folder else _item(call, named)
+    directory.pop("coverArt", None)  # Only its children have one, and strict apps refuse more.
     return {"directory": directory}
 
 

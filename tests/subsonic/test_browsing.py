@@ -21,8 +21,9 @@ def test_by_tags(app, ids):
     assert {one["name"]: names(one["artist"]) for one in index} == {"A": ["Ann"], "C": ["Cy"]}
     ann = app("getArtist", id=ids["Ann"])
     assert (ann["albumCount"], names(ann["album"])) == (2, ["Tides", "Dunes"])
-    for guest in ("Bo", "Di"):
-        assert names(app("getArtist", id=app_id(app, ids, guest))["album"]) == ["Tides"]
+    [composer] = app("getSong", id=ids[EBB])["contributors"]
+    for guest in (ids["Bo"], composer["artist"]["id"]):
+        assert names(app("getArtist", id=guest)["album"]) == ["Tides"]
     tides = app("getAlbum", id=ids["Tides"])
     ebb, flood = tides.pop("song")
     assert tides.pop("discTitles") == [{"disc": 1, "title": "Low"}]
@@ -37,11 +38,6 @@ def test_by_tags(app, ids):
     assert (flood["contentType"], flood["samplingRate"]) == ("audio/mpeg", 48000)
     assert ebb["coverArt"] == flood["coverArt"] == tides["coverArt"]
     assert app.error("getAlbum", id=ids[EBB]) == app.error("getSong", id=ids["Tides"]) == 70
-
-
-def app_id(app, ids, name):
-    [composer] = app("getSong", id=ids[EBB])["contributors"]
-    return (ids | {composer["artist"]["name"]: composer["artist"]["id"]})[name]
 
 
 def test_by_folders(app, ids):
