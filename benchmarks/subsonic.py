@@ -6,7 +6,7 @@ Both run on SQLite. Each call asks for another page or album, as a person who br
 import random
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -70,21 +70,26 @@ MEASUREMENTS: dict[str, tuple[Measurement, int]] = {
 def prepare(folder: Path, track_count: int) -> None:
     done = folder / "done"
     if not done.exists():
+        shutil.rmtree(folder, ignore_errors=True)
         make_music(folder / "Music", track_count, random.Random(1))
         add_user(folder / "ister", USER)
         run_ister(folder / "ister", "scan", folder / "Music", "--type", "music", "--quick")
-        done.touch()
+        with peer(folder):
+            done.touch()
+
+
+def peer(folder: Path) -> AbstractContextManager[str]:
+    return supysonic(folder / "Music", folder / "supysonic", {USER: USER})
 
 
 @contextmanager
 def both(folder: Path) -> Iterator[tuple[Server, Server]]:
     password = ister_output(folder / "ister", "user", "app-password", USER).strip()
-    shutil.rmtree(folder / "supysonic", ignore_errors=True)
     with (
-        supysonic(folder / "Music", folder / "supysonic", {USER: password}) as url,
+        peer(folder) as url,
         serving(folder / "ister", "web", "") as (client, _),
     ):
-        yield Server(client.port, password), Server(urlsplit(url).port or 0, password)
+        yield Server(client.port, password), Server(urlsplit(url).port or 0, USER)
 
 
 def main() -> None:

@@ -11,14 +11,14 @@ from ister.catalog.queries.metadata import best_texts
 from ister.catalog.queries.parts import part_order, parts_by_whole
 from ister.db import bulk
 from ister.net.urls import redact
-from ister.playback.podcast_downloads import request_download
+from ister.playback.podcast_downloads import episodes_on_their_way, request_download
 from ister.subsonic.calls import Call, Fields, endpoint
 from ister.subsonic.entries import Entries
 from ister.subsonic.lists import MAX_SIZE
 from ister.subsonic.replies import fields
 from metadata.models import Enclosure
 from metadata.podcasts import subscriptions
-from metadata.podcasts.downloads import delete_download, downloads_underway
+from metadata.podcasts.downloads import delete_download
 from metadata.podcasts.feeds import subscribed_feeds
 
 
@@ -103,7 +103,7 @@ def _episodes(call: Call, items: Sequence[Item]) -> list[Fields]:
     [descriptions] = best_texts(call.scope, item_ids, "description")
     failed = bulk.select(Enclosure.objects.exclude(error=""), "item", item_ids, "item")
     statuses = {pk: "error" for (pk,) in failed} | dict.fromkeys(
-        downloads_underway(), "downloading"
+        episodes_on_their_way(), "downloading"
     )
     episodes = []
     for item in items:

@@ -16,7 +16,6 @@ from ister.catalog.models.files import READ_VERSION
 from ister.catalog.queries.stretches import present_links
 from ister.catalog.sources import spec_of
 from ister.db import bulk
-from ister.jobs import todo
 from ister.jobs.run import Run
 from ister.logs import one_line
 from ister.media.facts import UnreadableError
@@ -24,7 +23,7 @@ from ister.media.formats import FORMATS, Medium, extension_of, format_of
 from ister.net import client, urls
 from ister.net.errors import RefusedError, StatusError, TooLargeError
 from ister.net.transfer import Request
-from ister.playback.podcast_downloads import DOWNLOAD_STAGE, request_download
+from ister.playback.podcast_downloads import request_download
 from ister.storage.names import to_disk
 from metadata.models import Enclosure
 from metadata.podcasts.decoding import decode_one
@@ -51,12 +50,6 @@ def request_newest(podcast: Item) -> None:
     for episode_id, settled in enclosures.values_list("item", "settled")[:AUTOMATIC_DOWNLOADS]:
         if not settled:
             request_download(episode_id)
-
-
-def downloads_underway() -> set[int]:
-    """Return the ids of the episodes that are being fetched, or wait to be."""
-    jobs = todo.pending_jobs().filter(stage=DOWNLOAD_STAGE, given_up=False)
-    return set(map(int, jobs.values_list("subject", flat=True)))
 
 
 def delete_download(episode_id: int) -> None:

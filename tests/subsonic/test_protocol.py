@@ -1,5 +1,6 @@
 """Signing in, the two formats, and the protocol's errors."""
 
+import io
 import logging
 from hashlib import md5
 from xml.etree import ElementTree
@@ -9,6 +10,7 @@ from django.test import Client
 from ister.accounts import app_passwords
 from ister.catalog.models import Item
 from ister.logs import without_secrets
+from ister.server import shares
 from ister.subsonic.calls import ENDPOINTS
 from tests.subsonic.app import App
 
@@ -140,3 +142,11 @@ def test_an_admin_starts_a_scan(library, admin):
     assert app("getScanStatus") == {"scanning": False, "count": 5}
     assert app("startScan") == {"scanning": True, "count": 5}
     assert app("getUser", username="admin")["folder"] == [library.pk]
+
+
+def test_apps_behind_one_address_that_sign_in_by_form_have_shares_of_their_own():
+    def credential(form):
+        request = {"PATH_INFO": "/rest/ping", "QUERY_STRING": "", "REMOTE_ADDR": "127.0.0.1"}
+        return shares._credential(request | {"wsgi.input": io.BytesIO(form)})
+
+    assert credential(b"u=ann&s=1") == credential(b"s=2&u=ann") != credential(b"u=bo&s=1")

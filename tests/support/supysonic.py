@@ -13,7 +13,8 @@ ROOT = Path(__file__).parents[2]
 def supysonic(music, data, passwords):
     """Scan the folder `music`, and yield the server's URL. The first user is an admin.
 
-    `data` is a folder for its database; `passwords` holds each user's, by name.
+    `data` is a folder for its database, which a second start takes as it is. `passwords` holds
+    each user's, by name.
     """
     accounts = [f"{name}:{password}" for name, password in passwords.items()]
     command = [sys.executable, "-m", "tests.support.supysonic", str(music), str(data), *accounts]
@@ -37,15 +38,17 @@ def _serve(music, data, *accounts):
     DefaultConfig.BASE["database_uri"] = f"sqlite:///{data}/supysonic.db"
     DefaultConfig.WEBAPP |= {"cache_dir": data, "mount_webui": False, "log_level": "CRITICAL"}
     DefaultConfig.DAEMON["socket"] = f"{data}/no-daemon"
+    is_new = not Path(data, "supysonic.db").exists()
     application = create_application(DefaultConfig())
-    open_connection()
-    for index, account in enumerate(accounts):
-        UserManager.add(*account.split(":", 1), admin=index == 0)
-    FolderManager.add("Music", music)
-    close_connection()
-    scanner = Scanner()
-    scanner.queue_folder("Music")
-    scanner.run()
+    if is_new:
+        open_connection()
+        for index, account in enumerate(accounts):
+            UserManager.add(*account.split(":", 1), admin=index == 0)
+        FolderManager.add("Music", music)
+        close_connection()
+        scanner = Scanner()
+        scanner.queue_folder("Music")
+        scanner.run()
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     server = make_server("127.0.0.1", 0, application, threaded=True)
     print(server.port, flush=True)

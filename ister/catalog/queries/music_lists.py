@@ -1,10 +1,11 @@
 """Lists that music apps browse: artists and their albums, genres, folders and radio stations."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from django.db.models import Count, Min, Q, QuerySet
+from django.db.models.functions import Coalesce
 
 from ister.catalog.identity import fold, normalize
 from ister.catalog.kinds import PERFORMING, ItemKind
@@ -70,19 +71,11 @@ def genre_counts(scope: Scope) -> Sequence[GenreCount]:
     """Return the genres by name, each with how many tracks and albums `has_genre` matches."""
 
     def load() -> list[GenreCount]:
-        rows = Genre.objects.filter(scope.shows_item("item__"))
-        names: dict[str, str] = {}
-        tracks, albums = Counter[str](), defaultdict(set)
-        on_albums = rows.filter(item__kind=ItemKind.TRACK).values_list("key", "item__parent")
-        for key, album_id, name, count in on_albums.annotate(Min("name"), Count("pk")):
-            names[key] = min(name, names.get(key, name))
-            tracks[key] += count
-            albums[key].add(album_id)
-        of_albums = rows.filter(item__kind=ItemKind.ALBUM)
-        for key, album_id, name in of_albums.values_list("key", "item", "name"):
-            names.setdefault(key, name)
-            albums[key].add(album_id)
-        return [GenreCount(names[key], tracks[key], len(albums[key])) for key in sorted(names)]
+        kinds = (ItemKind.TRACK, ItemKind.ALBUM)
+        rows = Genre.objects.filter(scope.shows_item("item__"), item__kind__in=kinds)
+        albums = Count(Coalesce("item__parent_id", "item_id"), distinct=True)
+        counted = rows.values_list("key").annotate(Min("name"), Count("item__parent"), n=albums)
+        return [GenreCount(*counts) for _, *counts in counted.order_by("key")]
 
     return paging.remembered(("music genres", scope.key), scope, load)
 
