@@ -120,6 +120,8 @@ def test_an_upload_goes_on_through_a_restart_of_the_server(ister, page, tmp_path
     page.fill("[name=username]", "ann")
     page.fill("[name=password]", "a long password")
     page.keyboard.press("Enter")
+    # A user reaches the file input only through this button, once the script has started.
+    wait_until(lambda: page.locator("[data-opens=files]").evaluate("button => !!button.onclick"))
     page.set_input_files("#files", media.write_bytes(tmp_path / "Heat (1995).mkv", data))
     page.get_by_text("1 file to send").wait_for()
     network = page.context.new_cdp_session(page)
