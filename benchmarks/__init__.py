@@ -1,1 +1,1 @@
-"""Each module measures Ister beside a peer or a floor, in one run. See docs/performance.md."""
+"""Ister beside a peer or a floor, in one run. See docs/developer/performance.md."""

@@ -1,4 +1,4 @@
-# One node with PostgreSQL and Redis. See docs/cluster.md.
+# One node with PostgreSQL and Redis. See docs/owner/install.md.
 #
 #   MEDIA=/srv/media POSTGRES_PASSWORD=... docker compose -f scripts/deploy/compose.yaml up -d
 name: ister
