@@ -277,7 +277,7 @@ def test_what_was_removed_stays_removed_until_it_is_named(media):
     assert not Library.objects.get().visible_to_all
 
 
-@pytest.mark.parametrize("order", itertools.permutations(["Movies", "Horror/Inner"]))
+@pytest.mark.parametrize("order", list(itertools.permutations(["Movies", "Horror/Inner"])))
 @pytest.mark.parametrize("kind", ["movie", "folder"])
 def test_what_was_closed_returns_closed_with_its_grants(media, user, order, kind):
     write_video(media.parent / "Inner/Up (2009).mkv")

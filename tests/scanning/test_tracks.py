@@ -4,7 +4,7 @@ import pytest
 from django.urls import reverse
 
 from ister.catalog.models import Item, Stream
-from ister.media.matroska import _element, language_tags
+from ister.media.matroska import language_tags
 from tests.api.conftest import Caller
 from tests.console.conftest import Visitor
 from tests.support.catalog import files, scan
@@ -98,8 +98,11 @@ def test_an_embedded_track_keeps_its_region(root):
 
 
 def test_matroska_states_a_region_in_a_tag_of_its_own(tmp_path):
-    entries = _element(0xAE, b"") + _element(0xAE, _element(0x22B59D, b"zh-Hant"))
-    path = write_bytes(tmp_path / "a.mkv", _element(0x18538067, _element(0x1654AE6B, entries)))
+    def element(kind, content):
+        return bytes.fromhex(kind) + bytes([0x80 | len(content)]) + content
+
+    entries = element("AE", b"") + element("AE", element("22B59D", b"zh-Hant"))
+    path = write_bytes(tmp_path / "a.mkv", element("18538067", element("1654AE6B", entries)))
     with path.open("rb") as stream:
         assert language_tags(stream) == ["", "zh-Hant"]
 

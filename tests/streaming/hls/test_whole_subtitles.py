@@ -92,7 +92,7 @@ def test_sidecar_is_converted_once_until_it_changes(serve, tmp_path, monkeypatch
     first = bodies()
     assert first[:2] == [SCRIPT, WEBVTT]
     with monkeypatch.context() as patch:
-        patch.setattr(parts, "_parsed", None)
+        patch.setattr(parts, "parse_subtitles", None)
         assert bodies() == first
     sidecar.write_text(SCRIPT.replace("Hmm", "Changed"))
     scan(tmp_path, "movie")
