@@ -3,6 +3,7 @@
 import json
 import re
 
+import pytest
 from django.apps import apps
 from django.test import RequestFactory
 from graphene_django.settings import graphene_settings
@@ -19,7 +20,7 @@ PUBLIC_FIELDS = {"getServerInfo"}
 
 
 def answer(user, kind, document, variables):
-    request = RequestFactory().post("/graphql")
+    request = RequestFactory().generic("POST", "/graphql")
     operation = Operation(document, None, OperationType(kind), variables)
     if kind != "subscription":
         return execute(Context(user, request), operation)
@@ -80,12 +81,12 @@ def _few(cases):
     return cases[:1] + cases[1:][-1:]
 
 
-def test_every_field(world):
+@pytest.mark.parametrize("kind", [kind.value for kind in OperationType])
+def test_every_field(world, kind):
     operations = Operations(graphene_settings.SCHEMA.graphql_schema, world)
     inspector = Inspector(world)
-    for kind, root in operations.roots.items():
-        for name, field in root.fields.items():
-            walk_field(inspector, operations, kind, name, field)
+    for name, field in operations.roots[kind].fields.items():
+        walk_field(inspector, operations, kind, name, field)
     inspector.finish()
 
 

@@ -38,7 +38,8 @@ def fetch(client, method, path, fields):
     if method == "GET":
         response = client.get(path, fields)
     elif method == "POST":
-        response = client.post(f"{path}?{urlencode(fields)}", fields)
+        form = urlencode(fields)
+        response = client.post(f"{path}?{form}", form, "application/x-www-form-urlencoded")
     else:
         numbers = {"location": WORD, "progress": 0.5}
         response = client.post(path, fields | numbers, content_type="application/json")
@@ -99,6 +100,7 @@ def test_every_route(world):
 
     def client(headers, cookies):
         made = Client(raise_request_exception=False, headers=headers)
+        made.handler = signed_in.handler  # Which loads the middleware once.
         made.cookies.load(cookies)
         return made
 
