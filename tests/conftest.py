@@ -1,5 +1,6 @@
 """Fixtures for every test."""
 
+import gc
 import os
 from pathlib import Path
 
@@ -19,6 +20,18 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 loopback.refuse_other_addresses()
+gc.set_threshold(50_000, 20, 100)  # With the default, collecting takes about 8% of the time.
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "browser: drives Chromium")
+
+
+def pytest_itemcollected(item):
+    """Mark the tests that drive Chromium. One worker runs a module's, so that it starts once."""
+    if "browser" in item.fixturenames:
+        item.add_marker("browser")
+        item.add_marker(pytest.mark.xdist_group(item.module.__name__))
 
 
 @pytest.fixture(autouse=True)

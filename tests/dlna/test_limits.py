@@ -12,6 +12,7 @@ from tests.support.client import Client
 from tests.support.installation import Installation, wait_until
 from tests.support.media import write_audio
 
+pytestmark = pytest.mark.xdist_group("capped")
 MIB = 1024 * 1024
 MEMORY_CAP_BYTES = 768 * MIB
 CPU_CAP_S = 30
@@ -21,7 +22,7 @@ SONG = 'dc:title = "Song.mp3"'
 @pytest.fixture(scope="module")
 def capped(namespace, tmp_path_factory):
     media = write_audio(tmp_path_factory.mktemp("media") / "Song.mp3").parent
-    with Installation(tmp_path_factory.mktemp("installation")) as ister:
+    with Installation(tmp_path_factory.mktemp("installation"), migrated=True) as ister:
         ister.run("library", "add", "Home", media, "--type", "folder", "--dlna")
         ister.run("scan", "--quick")
         with namespace.entered():

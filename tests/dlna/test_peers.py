@@ -14,6 +14,7 @@ from tests.support.installation import Installation, wait_until
 from tests.support.media import write_audio, write_video
 from tests.support.namespaces import ADDRESS, INTERFACE, NEIGHBOUR_ADDRESS, Host, Namespace
 
+pytestmark = pytest.mark.xdist_group("lan")
 LOCATION = f"http://{ADDRESS}:8200/description.xml"
 STATUS_OF = """
 import http.client, sys
@@ -63,7 +64,7 @@ class Lan:
 def lan(tmp_path_factory):
     if reason := namespaces.unavailable_reason():
         pytest.skip(reason)
-    with Installation(tmp_path_factory.mktemp("installation")) as installation:
+    with Installation(tmp_path_factory.mktemp("installation"), migrated=True) as installation:
         yield Lan(tmp_path_factory.mktemp("lan"), installation)
 
 
