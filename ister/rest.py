@@ -20,10 +20,11 @@ from ister.accounts.authentication import bearer_user, session_user, signed_in
 from ister.accounts.models import User
 from ister.accounts.tokens import user_of_stream_token
 from ister.catalog.queries.items import parse_id
-from ister.errors import ForbiddenError, IsterError, UnauthorizedError
+from ister.errors import ForbiddenError, IsterError, NotFoundError, UnauthorizedError
 from ister.media.facts import UnreadableError
 from ister.net.responses import problem
 from ister.storage.base import describe
+from ister.streaming.hls.tasks import NotReadyError
 
 STREAM_TOKEN_COOKIE = "IsterStreamToken"
 RETRY_AFTER_S = 2
@@ -138,24 +139,33 @@ class _NoNegotiation(BaseContentNegotiation):
         return renderers[0], renderers[0].media_type
 
 
-def handle_error(error: Exception, context: dict[str, Any]) -> HttpResponse | None:
-    """Return the error as `application/problem+json`, or None if it is a bug."""
+def refusal_of(error: Exception, action: str = "read") -> IsterError | None:
+    """Return what to tell a client of an error, or None if it is a bug."""
     match error:
         case IsterError():
-            response = problem(error.http_status, str(error))
-            if error.http_status == 429:
-                response["Retry-After"] = RETRY_AFTER_S
-            return response
-        case exceptions.APIException():
-            return problem(error.status_code, str(error.detail))
+            return error
         case UnreadableError():
-            return problem(422, str(error))
+            return HttpError(422, str(error))
+        case NotReadyError():
+            return HttpError(503, str(error))
         case FileNotFoundError() | NotADirectoryError():
-            return problem(404, "The file is no longer there.")
+            return NotFoundError("The file is no longer there.")
         case OSError():
-            action = "stored" if context["request"].method == "POST" else "read"
-            return problem(503, f"The file cannot be {action} now: {describe(error)}.")
+            return HttpError(503, f"The file cannot be {action} now: {describe(error)}.")
     return None
+
+
+def handle_error(error: Exception, context: dict[str, Any]) -> HttpResponse | None:
+    """Return the error as `application/problem+json`, or None if it is a bug."""
+    if isinstance(error, exceptions.APIException):
+        return problem(error.status_code, str(error.detail))
+    action = "stored" if context["request"].method == "POST" else "read"
+    if (refusal := refusal_of(error, action)) is None:
+        return None
+    response = problem(refusal.http_status, str(refusal))
+    if refusal.http_status == 429 or isinstance(error, NotReadyError):
+        response["Retry-After"] = RETRY_AFTER_S
+    return response
 
 
 class _RouteView(APIView):

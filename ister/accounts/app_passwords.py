@@ -27,6 +27,9 @@ from ister.errors import IsterError
 
 logger = logging.getLogger(__name__)
 MAX_LABEL_LENGTH = 100
+HOW_TO_SIGN_IN = (
+    "Sign in with your name and an app password, which you can make on your account page."
+)
 _USED = "ister.app_password"  # In a request's META: the id of the one that signed it in.
 _TICKET_SALT = "ister.app-ticket"
 _LENGTH = 20  # 99 bits.

@@ -21,7 +21,7 @@ _IRREGULAR = re.compile(
       | & | <(?![^\W\d]|/)""",
     re.VERBOSE | re.DOTALL | re.IGNORECASE,
 )
-_FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+FORBIDDEN_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _WINDOWS_LETTERS = re.compile("[\x80-\x9f]")  # As they come out if declared as ISO 8859-1.
 _BLOCKS = ("p", "div", "br", "li", "tr", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote")
 
@@ -72,13 +72,13 @@ def mend_xml(text: str) -> tuple[str, str | None]:
             return "&#10;"
         if match["number"]:
             code = int(found[3:-1], 16) if found[2] in "xX" else int(found[2:-1])
-            return f"&#{code};" if code < 0x110000 and not _FORBIDDEN.match(chr(code)) else ""
+            return f"&#{code};" if code < 0x110000 and not FORBIDDEN_IN_XML.match(chr(code)) else ""
         characters = html5.get(found[1:], "")
         if not characters:
             bare.append(match.start())
         return "".join(f"&#{ord(character)};" for character in characters or found)
 
-    result = _FORBIDDEN.sub("", _IRREGULAR.sub(mended, text))
+    result = FORBIDDEN_IN_XML.sub("", _IRREGULAR.sub(mended, text))
     if not bare:
         return result, None
     line, character = text.count("\n", 0, bare[0]) + 1, text[bare[0]]
@@ -137,7 +137,7 @@ def plain_text(html: str | None) -> str | None:
     """Return the words of an HTML fragment, with a line for each paragraph."""
     if not html or not re.search(r"</\w+>|<br|<p>|&#?\w+;", html, re.IGNORECASE):
         return _trimmed_lines(html or "")
-    body: Any = etree.HTML(f"<body>{_FORBIDDEN.sub('', ' '.join(html.split()))}</body>")
+    body: Any = etree.HTML(f"<body>{FORBIDDEN_IN_XML.sub('', ' '.join(html.split()))}</body>")
     etree.strip_elements(body, "script", "style", with_tail=False)
     for block in body.iter(*_BLOCKS):
         block.text, block.tail = f"\n{block.text or ''}", f"\n{block.tail or ''}"

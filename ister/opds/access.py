@@ -8,11 +8,9 @@ from rest_framework.authentication import BasicAuthentication
 from rest_framework.exceptions import AuthenticationFailed, NotAuthenticated
 from rest_framework.permissions import BasePermission
 
-from ister.accounts.app_passwords import user_of_password
+from ister.accounts.app_passwords import HOW_TO_SIGN_IN, user_of_password
 from ister.accounts.models import User
 from ister.rest import View, route
-
-_REFUSAL = "Sign in with your name and an app password, which you can make on your account page."
 
 
 class _AppPassword(BasicAuthentication):
@@ -20,14 +18,14 @@ class _AppPassword(BasicAuthentication):
         self, userid: str, password: str, request: Any = None
     ) -> tuple[User, None]:
         if (user := user_of_password(request, userid, password)) is None:
-            raise AuthenticationFailed(_REFUSAL)
+            raise AuthenticationFailed(HOW_TO_SIGN_IN)
         return user, None
 
 
 class _IsSignedIn(BasePermission):
     def has_permission(self, request: Any, view: Any) -> bool:
         if not isinstance(request.user, User):
-            raise NotAuthenticated(_REFUSAL)
+            raise NotAuthenticated(HOW_TO_SIGN_IN)
         return True
 
 

@@ -1,8 +1,7 @@
 """Writes feeds and the description of the search."""
 
-import re
 from collections.abc import Iterable, Mapping
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 from urllib.parse import urlencode
 
@@ -14,6 +13,8 @@ from lxml import etree
 from ister import config
 from ister.accounts.addresses import base_url
 from ister.catalog.queries.paging import Page
+from ister.instants import instant
+from ister.media.markup import FORBIDDEN_IN_XML
 from ister.storage.names import legible
 
 NAVIGATION = "application/atom+xml;profile=opds-catalog;kind=navigation"
@@ -26,7 +27,6 @@ _NAMESPACES: dict[Any, str] = {
     "opensearch": "http://a9.com/-/spec/opensearch/1.1/",
     "pse": "http://vaemendis.net/opds-pse/ns",
 }
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 Element = etree._Element
 
 
@@ -56,8 +56,8 @@ def address(path: str) -> str:
     return f"{get_script_prefix()}opds{path}"
 
 
-def moment(when: datetime) -> str:
-    return when.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+def moment(when: datetime) -> str | None:
+    return instant(when, "seconds")
 
 
 def server_name() -> str:
@@ -138,4 +138,4 @@ def _qualified(name: str) -> str:
 
 
 def _text(value: object) -> str:
-    return _NOT_XML.sub("", legible(str(value)))
+    return FORBIDDEN_IN_XML.sub("", legible(str(value)))

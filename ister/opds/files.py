@@ -3,7 +3,6 @@
 from django.http import HttpResponse
 
 from ister.accounts.visibility import scope_of
-from ister.api.content import content
 from ister.catalog.kinds import ItemKind
 from ister.catalog.queries.books import file_and_book
 from ister.catalog.queries.items import find_item
@@ -18,6 +17,7 @@ from ister.rest import UserRequest
 from ister.streaming import book_pages
 from ister.streaming.extract import Bounds
 from ister.streaming.pictures import image_payload
+from ister.streaming.responses import media_response
 
 COVER = Bounds(1280, jpeg=True)
 THUMBNAIL = Bounds(240, jpeg=True)
@@ -33,12 +33,12 @@ def download(request: UserRequest, file_id: str, name: str) -> HttpResponse:
     series = find_item(scope, book.parent_id, ItemKind.SERIES)
     title, authors = entries.full_title(book, series), authors_of(scope, [book])[book.pk]
     payload = source_of(file).payload(entries.media_type(file))
-    return content(payload, entries.file_name(title, authors, file), as_attachment=True)
+    return media_response(payload, entries.file_name(title, authors, file), as_attachment=True)
 
 
 @app_route
 def cover(request: UserRequest, image_id: str, bounds: Bounds) -> HttpResponse:
-    return content(image_payload(find_image(scope_of(request.user), image_id), bounds))
+    return media_response(image_payload(find_image(scope_of(request.user), image_id), bounds))
 
 
 @app_route
@@ -47,4 +47,4 @@ def page(request: UserRequest, file_id: str, index: int) -> HttpResponse:
     payload = book_pages.page_payload(file, index, None, jpeg=True)
     if book and request.method == "GET":
         record_fetched_page(request.user, book, file, index)
-    return content(payload)
+    return media_response(payload)

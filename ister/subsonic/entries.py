@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from ister.api.instants import instant
 from ister.catalog.kinds import ItemKind, StreamType
 from ister.catalog.models import File, Item
 from ister.catalog.queries import music, music_lists
@@ -13,6 +12,7 @@ from ister.catalog.queries.metadata import genres_of
 from ister.catalog.queries.people import people_by_id
 from ister.catalog.queries.pictures import artwork_of
 from ister.catalog.queries.stretches import Stretch, first_files, part_totals
+from ister.instants import instant
 from ister.media.facts import Facts, ReplayGain, StreamFacts
 from ister.media.formats import extension_of, format_of
 from ister.playback.favourites import favourite_dates

@@ -2,7 +2,6 @@
 
 from django.http import HttpResponse
 
-from ister.api.content import content
 from ister.catalog.identity import title_key
 from ister.catalog.kinds import ItemKind
 from ister.catalog.models import File
@@ -20,6 +19,7 @@ from ister.streaming.decision import Audio, Client, Media, Method, decide
 from ister.streaming.extract import AS_IT_IS, Bounds
 from ister.streaming.lyrics import lyrics_of
 from ister.streaming.pictures import image_payload
+from ister.streaming.responses import media_response
 from ister.streaming.stretch_files import stretch_file, stretch_path
 from ister.subsonic.calls import Call, Fields, endpoint
 from ister.subsonic.entries import kbps_of, sound_of
@@ -56,14 +56,14 @@ def stream(call: Call) -> HttpResponse:
         start_ms=stretch.start_ms if stretch else 0,
         duration_ms=stretch.length_ms if stretch else None,
     )
-    return content(payload)
+    return media_response(payload)
 
 
 @endpoint("getCoverArt")
 def get_cover_art(call: Call) -> HttpResponse:
     size = min(call.number("size", 0), MAX_COVER_SIZE)
     bounds = Bounds(size, size, jpeg=True) if size else AS_IT_IS
-    return content(image_payload(picture_named(call, call.required("id")), bounds))
+    return media_response(image_payload(picture_named(call, call.required("id")), bounds))
 
 
 @endpoint("getLyricsBySongId")
@@ -112,5 +112,7 @@ def _original(
     call: Call, file: File, stretch: Stretch | None, *, as_attachment: bool
 ) -> HttpResponse:
     if stretch is None:
-        return content(source_of(file).payload(), file.name, as_attachment=as_attachment)
-    return content(*stretch_file(file, stretch, str(call.user.pk)), as_attachment=as_attachment)
+        return media_response(source_of(file).payload(), file.name, as_attachment=as_attachment)
+    return media_response(
+        *stretch_file(file, stretch, str(call.user.pk)), as_attachment=as_attachment
+    )

@@ -4,10 +4,10 @@ from itertools import zip_longest
 
 from django.utils import timezone
 
-from ister.api.instants import instant
 from ister.catalog.kinds import ItemKind
 from ister.catalog.queries.items import items_by_id, parse_id
 from ister.errors import IsterError, NotFoundError
+from ister.instants import instant
 from ister.playback import positions
 from ister.playback.favourites import set_favourite
 from ister.playback.history import mark_played

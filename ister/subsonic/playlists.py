@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from django.db import transaction
 from django.db.models import QuerySet
 
-from ister.api.instants import instant
 from ister.catalog.identity import sort_key
 from ister.catalog.models import Playlist
 from ister.catalog.queries.items import get_row, items_by_id
 from ister.catalog.queries.pictures import artwork_of
 from ister.catalog.queries.stretches import stretches_of
 from ister.errors import IsterError
+from ister.instants import instant
 from ister.playback import playlists
 from ister.playback.saved_views import Definition
 from ister.subsonic import entries

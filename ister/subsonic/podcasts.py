@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ister.api.instants import instant
 from ister.catalog.kinds import ItemKind
 from ister.catalog.models import Item
 from ister.catalog.queries.items import get_item
 from ister.catalog.queries.metadata import best_texts
 from ister.catalog.queries.parts import part_order, parts_by_whole
 from ister.db import bulk
+from ister.instants import instant
 from ister.net.urls import redact
 from ister.playback.podcast_downloads import episodes_on_their_way, request_download
 from ister.subsonic.calls import Call, Fields, endpoint

@@ -5,11 +5,11 @@ from django.http import HttpRequest, HttpResponse
 from ister.accounts import app_passwords
 from ister.accounts.addresses import base_url
 from ister.accounts.visibility import scope_of, visible_libraries
-from ister.api.content import content
 from ister.catalog.queries.items import get_row
 from ister.catalog.queries.music_lists import radio_stations
 from ister.errors import UnauthorizedError
 from ister.rest import route
+from ister.streaming.responses import media_response
 from ister.subsonic.calls import MAX_ENTRIES, Call, Fields, endpoint
 from scanning.playlists.playback import payload_of
 
@@ -37,4 +37,6 @@ def listen(request: HttpRequest, ticket: str) -> HttpResponse:
     user, line_id = holder
     line = get_row(radio_stations(scope_of(user)), line_id, "No such station.")
     own_url, part = f"{base_url(request)}{request.path_info}", request.GET.get("part")
-    return content(payload_of(line, own_url=own_url, part=part, libraries=visible_libraries(user)))
+    return media_response(
+        payload_of(line, own_url=own_url, part=part, libraries=visible_libraries(user))
+    )

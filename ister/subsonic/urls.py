@@ -8,10 +8,8 @@ from django.views.decorators.http import require_http_methods
 from ister.accounts import app_passwords
 from ister.accounts.models import User
 from ister.db.work_limit import WorkLimitError, check_work
-from ister.errors import ForbiddenError, IsterError, NotFoundError
-from ister.media.facts import UnreadableError
-from ister.storage.base import describe
-from ister.streaming.hls.tasks import NotReadyError
+from ister.errors import ForbiddenError, NotFoundError
+from ister.rest import refusal_of
 from ister.subsonic import (  # noqa: F401  (They register their endpoints.)
     browsing,
     files,
@@ -27,7 +25,6 @@ from ister.subsonic.calls import ENDPOINTS, Call, Code, ProtocolError
 from ister.subsonic.replies import failure, success
 
 _PUBLIC = "getOpenSubsonicExtensions"
-_REFUSAL = "Sign in with your name and an app password, which you can make on your account page."
 
 
 @csrf_exempt  # No cookie counts here.
@@ -63,7 +60,7 @@ def _sign_in(call: Call) -> User:
     else:
         user = app_passwords.user_of_password(call.request, name, _plain(call.required("p")))
     if user is None:
-        raise ProtocolError(Code.WRONG_CREDENTIALS, _REFUSAL)
+        raise ProtocolError(Code.WRONG_CREDENTIALS, app_passwords.HOW_TO_SIGN_IN)
     return user
 
 
@@ -80,20 +77,16 @@ def _refusal(error: Exception) -> tuple[Code, str] | None:
         check_work()
     except WorkLimitError as limit:
         error = limit
-    match error:
+    match refusal := refusal_of(error):
+        case None:
+            return None
         case ProtocolError():
-            return error.code, str(error)
+            return refusal.code, str(refusal)
         case NotFoundError():
-            return Code.NOT_FOUND, str(error)
+            return Code.NOT_FOUND, str(refusal)
         case ForbiddenError():
-            return Code.FORBIDDEN, str(error)
-        case IsterError() | UnreadableError() | NotReadyError():
-            return Code.GENERIC, str(error)
-        case FileNotFoundError() | NotADirectoryError():
-            return Code.NOT_FOUND, "The file is no longer there."
-        case OSError():
-            return Code.GENERIC, f"The file cannot be read now: {describe(error)}."
-    return None
+            return Code.FORBIDDEN, str(refusal)
+    return Code.GENERIC, str(refusal)
 
 
 urlpatterns = [path("rest/<name>", answer), path("rest/radio/<ticket>", radio.listen)]

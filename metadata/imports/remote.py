@@ -1,12 +1,13 @@
 """Asking another server, and saying what went wrong. No message repeats what was sent to it."""
 
 from collections.abc import Iterable, Mapping
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated, TypeVar
 
 import msgspec
 
 from ister.errors import IsterError
+from ister.instants import in_utc
 from ister.net import client, urls
 from ister.net.errors import RemoteError, StatusError
 
@@ -105,7 +106,7 @@ def date_of(text: str | None) -> datetime | None:
         return None
     if not 1970 < moment.year < 9999:
         return None
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return in_utc(moment)
 
 
 def names_in(names: Iterable[str | None]) -> tuple[str, ...]:

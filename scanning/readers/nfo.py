@@ -3,12 +3,13 @@
 import html
 import re
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, BinaryIO
 
 from msgspec.structs import replace
 
 from ister.catalog.kinds import ItemKind
+from ister.instants import in_utc
 from ister.media.facts import Actor, Description, Facts
 from ister.media.languages import language_code
 from ister.media.markup import (
@@ -195,7 +196,7 @@ def _instant(text: str | None) -> str | None:
         with suppress(ValueError, OverflowError):
             moment = datetime.fromisoformat(candidate or "")
             if moment.year > 1970:  # Earlier years stand for "unknown".
-                return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).isoformat()
+                return in_utc(moment).isoformat()
     return None
 
 

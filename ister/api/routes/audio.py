@@ -4,11 +4,11 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
 from ister.accounts.visibility import scope_of
-from ister.api.content import content
 from ister.catalog.queries.stretches import find_media
 from ister.errors import IsterError
 from ister.rest import UserRequest, route
 from ister.streaming.audio import transcode
+from ister.streaming.responses import media_response
 
 
 @route()
@@ -22,7 +22,7 @@ def converted(request: UserRequest, file_id: str, format: str) -> HttpResponse:
         start_ms=stretch.start_ms if stretch else 0,
         duration_ms=stretch.length_ms if stretch else None,
     )
-    return content(payload)
+    return media_response(payload)
 
 
 def _number(request: HttpRequest, name: str) -> int | None:

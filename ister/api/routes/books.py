@@ -9,18 +9,19 @@ from rest_framework.response import Response
 
 from ister.accounts.models import User
 from ister.accounts.visibility import scope_of, visible_file
-from ister.api.content import asked_width, content, inner_path
-from ister.api.instants import instant
+from ister.api.parameters import asked_width, inner_path
 from ister.catalog.kinds import ItemKind
 from ister.catalog.models import File, WatchStatus
 from ister.catalog.queries.items import get_item
 from ister.catalog.queries.stretches import files_of, items_in
 from ister.catalog.sources import source_of
 from ister.errors import IsterError, NotFoundError
+from ister.instants import instant
 from ister.media.formats import Medium
 from ister.playback import reading
 from ister.rest import BearerToken, JsonParser, StreamToken, UserRequest, route
 from ister.streaming import book_pages
+from ister.streaming.responses import media_response
 
 PAGE_WIDTHS = (240, 480)
 MAX_BODY_BYTES = 64 * 1024
@@ -36,12 +37,12 @@ def _book_file(user: User, file_id: str) -> File:
 @route()
 def epub_resource(request: UserRequest, file_id: str, entry: str) -> HttpResponse:
     name = inner_path(entry)
-    return content(book_pages.entry_payload(_book_file(request.user, file_id), name))
+    return media_response(book_pages.entry_payload(_book_file(request.user, file_id), name))
 
 
 @route()
 def epub_sizes(request: UserRequest, file_id: str) -> HttpResponse:
-    return content(book_pages.entry_sizes_payload(_book_file(request.user, file_id)))
+    return media_response(book_pages.entry_sizes_payload(_book_file(request.user, file_id)))
 
 
 @route()
@@ -63,13 +64,13 @@ def page(request: UserRequest, file_id: str, index: int) -> HttpResponse:
     width = None
     if request.GET.get("width"):
         width = asked_width(request, PAGE_WIDTHS) or PAGE_WIDTHS[-1]
-    return content(book_pages.page_payload(_book_file(request.user, file_id), index, width))
+    return media_response(book_pages.page_payload(_book_file(request.user, file_id), index, width))
 
 
 @route()
 def whole_file(request: UserRequest, file_id: str) -> HttpResponse:
     file = _book_file(request.user, file_id)
-    return content(source_of(file).payload(), file.name)
+    return media_response(source_of(file).payload(), file.name)
 
 
 class _Report(msgspec.Struct, rename="camel"):

@@ -9,9 +9,7 @@ from django.urls import path
 from ister.accounts.addresses import base_url
 from ister.accounts.models import User
 from ister.accounts.visibility import scope_of, visible_libraries
-from ister.api.content import content, inner_path
-from ister.api.instants import instant
-from ister.api.routes.hls import download_stretch
+from ister.api.parameters import inner_path
 from ister.catalog.kinds import FileRole, ItemKind
 from ister.catalog.models import Item
 from ister.catalog.platforms import PLATFORMS
@@ -19,9 +17,12 @@ from ister.catalog.queries.items import get_item, parse_id
 from ister.catalog.queries.stretches import files_of, find_media
 from ister.catalog.sources import source_of
 from ister.errors import NotFoundError
+from ister.instants import instant
 from ister.net.payload import Payload
 from ister.rest import UserRequest, route
 from ister.streaming import games
+from ister.streaming.responses import media_response
+from ister.streaming.stretch_files import stretch_file
 from scanning.playlists.playback import payload_of
 
 
@@ -29,10 +30,10 @@ from scanning.playlists.playback import payload_of
 def download(request: UserRequest, file_id: str) -> HttpResponse:
     file, stretch = find_media(scope_of(request.user), file_id)
     if stretch is not None:
-        return download_stretch(request, file, stretch)
+        return media_response(*stretch_file(file, stretch, str(request.user.pk)))
     if file.role == FileRole.PLAYLIST and not request.user.is_admin:
         raise NotFoundError("No such file.")  # Its URLs may hold credentials.
-    return content(source_of(file).payload(), file.name)
+    return media_response(source_of(file).payload(), file.name)
 
 
 @route()
@@ -42,7 +43,7 @@ def download_line(request: UserRequest, line_id: str) -> HttpResponse:
         raise NotFoundError("No such line.")
     own_url = f"{base_url(request)}{request.path_info}"
     part, libraries = request.GET.get("part"), visible_libraries(request.user)
-    return content(payload_of(line, own_url=own_url, part=part, libraries=libraries))
+    return media_response(payload_of(line, own_url=own_url, part=part, libraries=libraries))
 
 
 def _game_and_layout(user: User, game_id: str) -> tuple[Item, games.Layout]:
@@ -81,13 +82,13 @@ def game_manifest(request: UserRequest, game_id: str) -> HttpResponse:
         }
     )
     etag = blake2b(body, digest_size=16).hexdigest()
-    return content(Payload.of_bytes(body, "application/json", etag))
+    return media_response(Payload.of_bytes(body, "application/json", etag))
 
 
 @route()
 def game_file(request: UserRequest, game_id: str, inner: str) -> HttpResponse:
     _, layout = _game_and_layout(request.user, game_id)
-    return content(games.file_payload(layout, inner_path(inner)), inner.rpartition("/")[2])
+    return media_response(games.file_payload(layout, inner_path(inner)), inner.rpartition("/")[2])
 
 
 urlpatterns = [

@@ -8,23 +8,19 @@ from django.urls import path
 
 from ister.accounts.addresses import base_url
 from ister.accounts.visibility import scope_of
-from ister.api.content import content
-from ister.catalog.models import File
-from ister.catalog.queries.stretches import Stretch, find_media
+from ister.catalog.queries.stretches import find_media
 from ister.errors import IsterError, NotFoundError
 from ister.media.facts import UnreadableError
 from ister.media.formats import extension_of
 from ister.net.payload import Payload
-from ister.net.responses import PayloadResponse, problem
-from ister.rest import RETRY_AFTER_S, UserRequest, route
+from ister.net.responses import PayloadResponse
+from ister.rest import UserRequest, route
 from ister.streaming.clients import client_of, listed
 from ister.streaming.hls.outline import FMP4, SEGMENT_EXTENSIONS, TS
 from ister.streaming.hls.parts import CONTENT_TYPES
 from ister.streaming.hls.service import parts_of
-from ister.streaming.hls.tasks import NotReadyError
 from ister.streaming.hls.timeline import WHOLE
 from ister.streaming.hls.variants import FFMPEG_CONTAINERS, Wishes
-from ister.streaming.stretch_files import stretch_file
 
 _SWITCH = {"true": True, "1": True, "false": False, "0": False}
 _SUBTITLE_FORMATS = ("webvtt", "srt")
@@ -54,8 +50,6 @@ def part(request: UserRequest, file_id: str, name: str) -> HttpResponse:
             listed = parts.edit_list(f"{base_url(request)}/{whole}")
             return HttpResponse(listed, content_type="text/plain", headers=_HEADERS)
         made = parts.get(name)
-    except NotReadyError as error:
-        return try_again(error)
     except UnreadableError as error:
         if name.startswith("seg_"):
             # Players stop asking for a segment only on 404.
@@ -67,20 +61,6 @@ def part(request: UserRequest, file_id: str, name: str) -> HttpResponse:
     # No ETag: it would come from the mtime, which the cache updates on every use.
     payload = replace(Payload.of_file(made.open("rb"), content_type), etag=None)
     return PayloadResponse(payload, _HEADERS)
-
-
-def download_stretch(request: UserRequest, file: File, stretch: Stretch) -> HttpResponse:
-    """Answer with a stretch as a file of its own."""
-    try:
-        return content(*stretch_file(file, stretch, str(request.user.pk)))
-    except NotReadyError as error:
-        return try_again(error)
-
-
-def try_again(error: NotReadyError) -> HttpResponse:
-    response = problem(503, str(error))
-    response["Retry-After"] = RETRY_AFTER_S
-    return response
 
 
 def _wishes(request: HttpRequest) -> Wishes:

@@ -5,7 +5,7 @@ from django.urls import path
 from rest_framework.response import Response
 
 from ister.accounts.visibility import scope_of
-from ister.api.content import asked_width, content
+from ister.api.parameters import asked_width
 from ister.api.targets import image_target
 from ister.catalog.kinds import ImageType
 from ister.catalog.queries.pictures import find_image
@@ -14,6 +14,7 @@ from ister.net.responses import problem
 from ister.rest import BearerToken, IsAdmin, UserRequest, body_length, route
 from ister.streaming.extract import Bounds
 from ister.streaming.pictures import image_payload
+from ister.streaming.responses import media_response
 from metadata.artwork import TOO_LARGE, upload_image
 from metadata.downloads import MAX_PICTURE_BYTES
 
@@ -23,7 +24,7 @@ WIDTHS = (160, 240, 320, 480, 640, 960, 1280)
 @route()
 def download(request: UserRequest, image_id: str) -> HttpResponse:
     bounds = Bounds(asked_width(request, WIDTHS))
-    return content(image_payload(find_image(scope_of(request.user), image_id), bounds))
+    return media_response(image_payload(find_image(scope_of(request.user), image_id), bounds))
 
 
 @route("POST", authentication_classes=[BearerToken], permission_classes=[IsAdmin])

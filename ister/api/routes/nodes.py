@@ -7,7 +7,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from ister.api.content import content
 from ister.catalog.kinds import DirectoryPurpose
 from ister.catalog.nodes import reachable_directories, this_node
 from ister.catalog.shared_values import node_key
@@ -17,6 +16,7 @@ from ister.errors import ForbiddenError, IsterError, UnauthorizedError
 from ister.net.responses import problem
 from ister.rest import body_length, route
 from ister.storage.peer_tokens import is_valid
+from ister.streaming.responses import media_response
 
 MAX_WRITE_BYTES = 64 * 1024 * 1024
 
@@ -46,7 +46,7 @@ def in_directory(request: Request, directory_id: str, action: str) -> HttpRespon
     storage, place = storage_of(directory), request.GET.get("path", "")
     match action:
         case "download":
-            return content(storage.payload(place))
+            return media_response(storage.payload(place))
         case "stat":
             return Response(storage.stat(place))
         case "list":

@@ -11,9 +11,9 @@ from ister.api.activity import ClusterActivity, Encoding, NodeActivity, current_
 from ister.api.engine.context import Context
 from ister.api.engine.declare import enum_of, list_of, query, required, subscription, value
 from ister.api.engine.feeds import State
-from ister.api.instants import instant
 from ister.catalog.nodes import this_node
 from ister.cluster import heartbeat
+from ister.instants import instant
 from ister.jobs.models import Failure
 
 LOOK_EVERY_S = 2

@@ -16,9 +16,9 @@ from ister.api.engine.declare import (
     value,
 )
 from ister.api.engine.feeds import Messages
-from ister.api.instants import instant
 from ister.api.schema.user_objects import MediaType
 from ister.errors import NotFoundError
+from ister.instants import instant
 from ister.playback import models
 from ister.playback.sessions import commands, devices, vocabulary
 

@@ -7,12 +7,12 @@ from graphene import ID, Argument, Boolean, String, Union
 from ister.api.engine.batching import batched
 from ister.api.engine.context import Context
 from ister.api.engine.declare import enum_of, field, list_of, mutation, query, required
-from ister.api.instants import instant
 from ister.api.schema.objects import TYPES
 from ister.api.schema.pages import PAGING
 from ister.catalog import kinds
 from ister.catalog.models import Item
 from ister.catalog.queries.paging import DEFAULT_PAGE_SIZE, PageRequest
+from ister.instants import instant
 from ister.playback.favourites import favourite_dates, favourites_of, set_favourite
 
 ItemKind = enum_of("ItemKind", "What an item is.", kinds.ItemKind)

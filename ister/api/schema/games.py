@@ -10,7 +10,6 @@ from graphene import Float, Int, ObjectType, String
 from ister.api.engine.batching import batched
 from ister.api.engine.context import Context
 from ister.api.engine.declare import add_field, enum_of, field, list_of, query, required, value
-from ister.api.instants import instant
 from ister.api.schema.objects import Game, Library
 from ister.api.schema.pages import LISTING, declare_by_id, item_page, page_type
 from ister.catalog import platforms
@@ -19,6 +18,7 @@ from ister.catalog.models import Item
 from ister.catalog.platforms import PLATFORMS, Platform
 from ister.catalog.queries.paging import Page
 from ister.catalog.queries.stretches import files_of
+from ister.instants import instant
 from ister.streaming.games import Layout, layout_of
 
 GamePlatform = graphene.Enum.from_enum(

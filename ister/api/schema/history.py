@@ -9,7 +9,6 @@ from graphene import ID, Argument, Boolean, Float, Int, ObjectType, String
 from ister.api.engine.batching import batched, grouped
 from ister.api.engine.context import Context
 from ister.api.engine.declare import enum_of, field, list_of, mutation, query, required, value
-from ister.api.instants import instant, parse_instant
 from ister.api.schema.objects import Book, Chapter, Episode, Game, Movie, PodcastEpisode, Track
 from ister.api.schema.pages import optional_id
 from ister.api.schema.user_objects import MediaType, RecentlyWatched, WatchStatus, milliseconds
@@ -17,6 +16,7 @@ from ister.catalog import models
 from ister.catalog.models import Item
 from ister.catalog.queries.items import items_by_id
 from ister.db.instances import instances
+from ister.instants import instant, parse_instant
 from ister.playback import continue_watching, history, positions, reading
 from ister.playback.vocabulary import kind_of
 

@@ -16,9 +16,9 @@ from ister.api.engine.declare import (
     value,
 )
 from ister.api.engine.feeds import State
-from ister.api.instants import instant
 from ister.api.schema.activity import ServerActivitySnapshot
 from ister.api.schema.user_objects import MediaType, PlayState, RepeatMode, milliseconds
+from ister.instants import instant
 from ister.playback.sessions import activities, vocabulary
 from ister.playback.sessions.now_playing import LOOK_EVERY_S, LiveSession, SharedSnapshot, Snapshot
 

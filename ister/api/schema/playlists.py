@@ -9,7 +9,6 @@ from graphene import ID, Argument, Boolean, InputField, InputObjectType, Int, Ob
 from ister.api.engine.batching import batched, grouped, sliced
 from ister.api.engine.context import Context
 from ister.api.engine.declare import enum_of, field, list_of, mutation, query, required, value
-from ister.api.instants import instant
 from ister.api.schema.filters import FilterGroup, FilterKind, MediaFilterInput
 from ister.api.schema.libraries import LibraryType
 from ister.api.schema.objects import Identified, Image, Library, SortingEnum, SortingOrder
@@ -17,6 +16,7 @@ from ister.api.schema.user_objects import PlaylistItem
 from ister.catalog import models
 from ister.catalog.identity import sort_key
 from ister.catalog.queries.items import parse_id
+from ister.instants import instant
 from ister.playback import playlists, saved_views
 from ister.playback.saved_views import Definition
 

@@ -8,7 +8,6 @@ from graphene import ID, Argument, Boolean, Int, ObjectType, String
 from ister.api.engine.batching import batched
 from ister.api.engine.context import Context
 from ister.api.engine.declare import add_field, field, list_of, mutation, query, required
-from ister.api.instants import instant
 from ister.api.schema.media_files import MAX_INT
 from ister.api.schema.objects import Podcast, PodcastEpisode, SortingOrder
 from ister.api.schema.pages import LISTING, PAGING, declare_by_id, item_page, page_type, parent
@@ -21,6 +20,7 @@ from ister.catalog.queries.paging import Page, PageRequest
 from ister.catalog.queries.parts import parts_of
 from ister.catalog.queries.stretches import stretches_of
 from ister.db import bulk
+from ister.instants import instant
 from ister.net.urls import redact
 from ister.playback.podcast_downloads import request_download
 from ister.playback.preferences import episode_orders

@@ -18,10 +18,10 @@ from ister.api.engine.declare import (
     value,
 )
 from ister.api.engine.feeds import Messages
-from ister.api.instants import instant
 from ister.api.schema.devices import DevicePlatform
 from ister.api.schema.user_objects import RepeatMode
 from ister.catalog.queries.items import parse_id
+from ister.instants import instant
 from ister.playback.models import Device, Follower
 from ister.playback.queues import find_queue
 from ister.playback.sessions import commands, following, sharing, vocabulary

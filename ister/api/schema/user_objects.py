@@ -6,12 +6,12 @@ from typing import Any
 from graphene import Boolean, Float, Int, ObjectType, String
 
 from ister.api.engine.declare import enum_of, required, value
-from ister.api.instants import instant
 from ister.api.schema.media_files import MAX_INT
 from ister.api.schema.objects import Identified
 from ister.api.schema.pages import declare_media
 from ister.catalog.kinds import ItemKind
 from ister.catalog.models import queues
+from ister.instants import instant
 from ister.playback import vocabulary
 
 MediaType = enum_of("MediaType", "What is played or read.", vocabulary.MediaType)

@@ -9,11 +9,11 @@ from ister.accounts import grants, models, tokens
 from ister.api.engine.batching import batched, grouped
 from ister.api.engine.context import Context
 from ister.api.engine.declare import field, list_of, mutation, query, required
-from ister.api.instants import instant
 from ister.api.schema import objects
 from ister.catalog.kinds import LibraryType
 from ister.catalog.models import Library
 from ister.catalog.queries.items import get_row
+from ister.instants import instant
 
 _ID = ID(required=True)
 

@@ -21,6 +21,7 @@ from ister.catalog.queries import paging
 from ister.catalog.queries.scope import Scope
 from ister.catalog.queries.stretches import present_links
 from ister.errors import IsterError
+from ister.instants import in_utc
 
 MAX_DEPTH = 8
 MAX_PARTS = 100  # Conditions and groups together.
@@ -213,7 +214,7 @@ def _moment(text: str, *, is_after: bool) -> datetime:
     moment = datetime.fromisoformat(text)
     if is_after and len(text) <= len(date.max.isoformat()):
         moment += timedelta(days=1)
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return in_utc(moment)
 
 
 @dataclass(frozen=True)

@@ -15,10 +15,10 @@ from ister.catalog.queries.paging import Page, PageRequest, page_of
 from ister.console.contents import first_item_ids
 from ister.console.pages import one_of, page, show
 from ister.media.formats import Medium
-from ister.net.responses import PayloadResponse
 from ister.storage.names import ancestors
 from ister.streaming.extract import AS_IT_IS, Bounds
 from ister.streaming.pictures import file_picture_payload
+from ister.streaming.responses import media_response
 
 ROWS_A_PAGE = 100
 THUMBNAIL = Bounds(320)
@@ -42,7 +42,7 @@ def folder_page(request: HttpRequest, user: User, folder_id: str) -> HttpRespons
 @page(admin=False)
 def thumbnail(request: HttpRequest, user: User, file_id: str) -> HttpResponse:
     bounds = AS_IT_IS if "whole" in request.GET else THUMBNAIL
-    return PayloadResponse(file_picture_payload(visible_file(user, file_id), bounds))
+    return media_response(file_picture_payload(visible_file(user, file_id), bounds))
 
 
 def _folders(user: User) -> QuerySet[Folder]:

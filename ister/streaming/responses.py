@@ -1,12 +1,7 @@
-"""What the routes that send media share: safe headers, and checks of their parameters."""
+"""The reply in which every web interface sends media."""
 
-from collections.abc import Sequence
-
-from django.http import HttpRequest
 from django.utils.http import content_disposition_header
 
-from ister.catalog.queries.items import parse_id
-from ister.errors import IsterError
 from ister.net.payload import Payload
 from ister.net.responses import PayloadResponse
 from ister.storage.names import legible
@@ -17,7 +12,7 @@ _CONTENT_POLICY = (
 )
 
 
-def content(
+def media_response(
     payload: Payload, file_name: str | None = None, *, as_attachment: bool = False
 ) -> PayloadResponse:
     """Answer with media, under headers that keep a browser from running scripts in it."""
@@ -32,20 +27,3 @@ def content(
             content_disposition_header(as_attachment, printable) or "inline"
         )
     return PayloadResponse(payload, headers)
-
-
-def asked_width(request: HttpRequest, widths: Sequence[int]) -> int | None:
-    """Return the least of `widths` that covers the `width` parameter, if there is one."""
-    text = request.GET.get("width")
-    if not text:
-        return None
-    if not (wanted := parse_id(text)):
-        raise IsterError("width must be a whole number of pixels, from 1.")
-    return next((width for width in widths if width >= wanted), None)
-
-
-def inner_path(path: str) -> str:
-    """Return a client's path inside a book or a game, or refuse one that leads outside."""
-    if "\0" in path or path.startswith("/") or ".." in path.replace("\\", "/").split("/"):
-        raise IsterError('The path must be relative, without "..".')
-    return path
