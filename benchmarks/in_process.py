@@ -16,7 +16,7 @@ from benchmarks.measuring import environment
 def open_catalog(data_dir: Path, settings: str = "web") -> None:
     """Models can be imported only after this."""
     os.environ.update(environment(data_dir), DJANGO_SETTINGS_MODULE=f"ister.settings.{settings}")
-    gc.set_threshold(50_000, 20, 100)  # As in every Ister process.
+    gc.set_threshold(200_000, 20, 100)  # As in every Ister process.
     django.setup()
     from ister.startup import prepare
 

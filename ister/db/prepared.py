@@ -44,12 +44,8 @@ def forget_statements() -> None:
 
 
 def _reader(rows: QuerySet[Any, Any]) -> _Reader:
-    finish: Callable[[Iterable[Any]], list[Any]] = _tuples
-    if rows._iterable_class is ModelIterable:
-        rows, finish = instance_reader(rows)
-    compiler: Any = rows.query.get_compiler(rows.db)
+    compiler, finish = (instance_reader if rows._iterable_class is ModelIterable else _tuples)(rows)
     sql, parameters = compiler.as_sql()
-    converters = compiler.get_converters([column for column, *_ in compiler.select])
     placeholder = among(_PLACEHOLDER)[1]
     assert placeholder in parameters
 
@@ -57,11 +53,11 @@ def _reader(rows: QuerySet[Any, Any]) -> _Reader:
         given = among(ids)[1]
         with connection.cursor() as cursor:
             cursor.execute(sql, [given if one == placeholder else one for one in parameters])
-            found = cursor.fetchall()
-        return finish(compiler.apply_converters(found, converters) if converters else found)
+            return finish(cursor.fetchall())
 
     return read
 
 
-def _tuples(rows: Iterable[Any]) -> list[Any]:
-    return list(map(tuple, rows))
+def _tuples(rows: QuerySet[Any, Any]) -> tuple[Any, Callable[[Iterable[Any]], list[Any]]]:
+    compiler: Any = rows.query.get_compiler(rows.db)
+    return compiler, lambda found: list(compiler.results_iter([found], tuple_expected=True))

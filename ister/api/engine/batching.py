@@ -4,6 +4,7 @@ The elements of a list are peers. A `batched` resolver is called once with all o
 it returns for them becomes peers in turn, so a query costs one call for each field that it names.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -18,6 +19,7 @@ from ister.catalog.queries.scope import Scope
 from ister.db.instances import instances
 
 Row = TypeVar("Row", bound=Model)
+_SCALARS = (str, int, float, type(None))
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,12 +69,11 @@ def in_scope(load: Callable[[Scope, list[int]], Mapping[int, Any]]) -> Batched:
 
 def make_peers(values: Iterable[Any], context: Context) -> None:
     """Group values into peers by class and kind, so that each resolver gets only its type."""
-    groups: dict[object, Peers] = {}
+    groups: dict[object, Peers] = defaultdict(Peers)
     known = context.peers
     for value in values:
-        if id(value) not in known:
-            sort = type(value), getattr(value, "kind", None)
-            peers = known[id(value)] = groups.get(sort) or groups.setdefault(sort, Peers())
+        if (key := id(value)) not in known:
+            peers = known[key] = groups[type(value), getattr(value, "kind", None)]
             peers.members.append(value)
 
 
@@ -83,7 +84,7 @@ def _flattened(values: Iterable[Any]) -> list[Any]:
             flat += value
         elif isinstance(value, Page):
             flat += value.content
-        elif not isinstance(value, str | int | float | None):
+        elif not isinstance(value, _SCALARS):
             flat.append(value)
     return flat
 

@@ -41,7 +41,12 @@ class Resolver:
     """Adapts `read(parent, context, **arguments)`, which the executor can also call directly."""
 
     read: Callable[..., Any]
-    attribute: str | None = None  # If `read` only returns this attribute of the parent.
+    get: Callable[[Any], Any] | None = None  # The same, if it needs nothing but the parent.
+    makes_peers: bool = False  # The elements of the lists that it returns are peers already.
+
+    @classmethod
+    def of(cls, get: Callable[[Any], Any]) -> "Resolver":
+        return cls(lambda parent, context: get(parent), get)
 
     def __call__(self, parent: Any, info: GraphQLResolveInfo, /, **arguments: Any) -> Any:
         return self.read(parent, info.context, **arguments)
@@ -64,10 +69,7 @@ def enum_of(name: str, description: str, values: Iterable[str]) -> Any:
 
 def value(type_: Any, source: str | Callable[[Any], Any], description: str | None = None) -> Any:
     """Return a field for a class body that reads an attribute of the parent, or calls `source`."""
-    get = attrgetter(source) if isinstance(source, str) else source
-    resolver = Resolver(
-        lambda parent, context: get(parent), source if isinstance(source, str) else None
-    )
+    resolver = Resolver.of(attrgetter(source) if isinstance(source, str) else source)
     return graphene.Field(type_, resolver=resolver, description=description)
 
 
@@ -139,9 +141,11 @@ def add_field(
     """Like `field`, for a resolver that is shared or too short to need a name."""
     if isinstance(read, Batched):
         is_list = isinstance(type_.of_type if isinstance(type_, required) else type_, graphene.List)
-        read = read.reader(() if is_list else None)
+        resolver = Resolver(read.reader(() if is_list else None), makes_peers=True)
+    else:
+        resolver = Resolver(read)
     for owner in owners if isinstance(owners, tuple) else (owners,):
         assert name not in owner._meta.fields, f"{owner}.{name} is declared twice"
         owner._meta.fields[name] = graphene.Field(
-            type_, args=arguments, resolver=Resolver(read), description=description
+            type_, args=arguments, resolver=resolver, description=description
         )

@@ -28,6 +28,7 @@ from ister.api.engine.limits import MAX_OBJECTS, MAX_REPLY_BYTES, MAX_VALUES
 
 Fields = dict[str, list[FieldNode]]
 _BYTES_AROUND_A_NAME = 8  # Quotes, punctuation and a short value.
+_new_path: Callable[[Any], Path] = partial(tuple.__new__, Path)  # Twice as quick as Path().
 
 
 class ReplyTooLarge(BaseException):
@@ -35,20 +36,29 @@ class ReplyTooLarge(BaseException):
 
 
 class _Step(NamedTuple):
-    """How to answer one field. Without a `resolver`, graphql-core does it."""
+    """How to answer one field. Without `read`, graphql-core does it."""
 
     name: str
     nodes: list[FieldNode]
     type: Any = None
-    resolver: Resolver | None = None
+    get: Callable[[Any], Any] | None = None  # As in `Resolver`.
+    read: Callable[..., Any] | None = None
     serialize: Callable[[Any], Any] | None = None  # For a scalar.
     complete: Callable[[Any, Path], Any] | None = None  # For an object or a list.
+
+
+class _Plan(NamedTuple):
+    """How to answer the selected fields of one type."""
+
+    owner: GraphQLObjectType
+    steps: list[_Step]
+    bytes_of_names: int
 
 
 class Executor(ExecutionContext):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self._plans: dict[int, tuple[list[_Step], int]] = {}
+        self._plans: dict[int, _Plan] = {}
         self._objects = self._values = self._bytes = 0
 
     def execute_operation(self, operation: Any, root_value: Any) -> Any:
@@ -63,39 +73,41 @@ class Executor(ExecutionContext):
     ) -> Any:
         if path is None:
             return super().execute_fields(parent_type, source_value, path, fields)
-        # graphql-core keeps each `fields` alive for the whole operation, so id() is a safe key.
-        steps, size = self._plans.get(id(fields)) or self._plan(parent_type, fields)
-        self._objects += 1
-        self._values += len(steps)
-        self._bytes += size
-        context, owner = self.context_value, parent_type.name
+        plan = self._plan(parent_type, fields)
+        self._count(plan, 1)
+        return self._answer(plan, source_value, path)
+
+    def _count(self, plan: _Plan, objects: int) -> None:
+        """Note objects that are about to be answered, and enforce the limits."""
+        self._objects += objects
+        self._values += objects * len(plan.steps)
+        self._bytes += objects * plan.bytes_of_names
         # Batches load objects before they are counted, and some never reach the reply.
-        if self._objects > MAX_OBJECTS or len(context.peers) > 2 * MAX_OBJECTS:
+        if self._objects > MAX_OBJECTS or len(self.context_value.peers) > 2 * MAX_OBJECTS:
             raise ReplyTooLarge(f"{MAX_OBJECTS:,} objects")
         if self._values > MAX_VALUES:
             raise ReplyTooLarge(f"{MAX_VALUES:,} values")
         if self._bytes > MAX_REPLY_BYTES:
-            raise ReplyTooLarge(f"{MAX_REPLY_BYTES // 2**20} MiB")
+            raise ReplyTooLarge(_too_many_bytes())
+
+    def _answer(self, plan: _Plan, parent: Any, path: Path) -> dict[str, Any]:
         results: dict[str, Any] = {}
-        for name, nodes, type_, resolver, serialize, complete in steps:
-            if resolver is None:
-                here = Path(path, name, owner)
-                results[name] = self.execute_field(parent_type, source_value, nodes, here)
+        for name, nodes, type_, get, read, serialize, complete in plan.steps:
+            if read is None:
+                here = Path(path, name, plan.owner.name)
+                results[name] = self.execute_field(plan.owner, parent, nodes, here)
                 continue
             try:
-                if resolver.attribute is None:
-                    value = resolver.read(source_value, context)
-                else:
-                    value = getattr(source_value, resolver.attribute)
+                value = get(parent) if get else read(parent, self.context_value)
                 if value is None:
                     if isinstance(type_, GraphQLNonNull):
-                        raise TypeError(f"{owner}.{nodes[0].name.value} cannot be null")
+                        raise TypeError(f"{plan.owner}.{nodes[0].name.value} cannot be null")
                 elif serialize is not None:
                     value = serialize(value)
                 elif complete is not None:
-                    value = complete(value, Path(path, name, owner))
+                    value = complete(value, _new_path((path, name, plan.owner.name)))
             except Exception as error:
-                here, value = Path(path, name, owner), None
+                here, value = Path(path, name, plan.owner.name), None
                 self.handle_field_error(located_error(error, nodes, here.as_list()), type_, here)
             results[name] = value
         return results
@@ -119,47 +131,57 @@ class Executor(ExecutionContext):
         make_peers(elements, self.context_value)
         return super().complete_list_value(return_type, field_nodes, info, path, elements)
 
-    def _plan(self, parent_type: GraphQLObjectType, fields: Fields) -> tuple[list[_Step], int]:
-        steps = [self._step(parent_type, name, nodes) for name, nodes in fields.items()]
-        plan = self._plans[id(fields)] = steps, sum(len(n) + _BYTES_AROUND_A_NAME for n in fields)
+    def _plan(self, owner: GraphQLObjectType, fields: Fields) -> _Plan:
+        # graphql-core keeps each `fields` alive for the whole operation, so id() is a safe key.
+        if (plan := self._plans.get(id(fields))) is None:
+            steps = [self._step(owner, name, nodes) for name, nodes in fields.items()]
+            size = sum(len(name) + _BYTES_AROUND_A_NAME for name in fields)
+            plan = self._plans[id(fields)] = _Plan(owner, steps, size)
         return plan
 
-    def _step(self, parent_type: GraphQLObjectType, name: str, nodes: list[FieldNode]) -> _Step:
+    def _step(self, owner: GraphQLObjectType, name: str, nodes: list[FieldNode]) -> _Step:
         if nodes[0].name.value == "__typename":
-            return _Step(name, nodes, None, Resolver(lambda parent, context: parent_type.name))
-        field = parent_type.fields.get(nodes[0].name.value)
+            return _Step(name, nodes, read=lambda parent, context: owner.name)
+        field = owner.fields.get(nodes[0].name.value)
         if field is None or field.args or (resolver := _direct(field.resolve)) is None:
             return _Step(name, nodes)
+        step = _Step(name, nodes, field.type, resolver.get, resolver.read)
         inner: Any = get_nullable_type(field.type)
         if is_leaf_type(inner):
             quick = {GraphQLString: self._text, GraphQLID: _id, GraphQLInt: _int}
-            serialize = quick.get(inner, inner.serialize)
-            return _Step(name, nodes, field.type, resolver, serialize)
+            return step._replace(serialize=quick.get(inner, inner.serialize))
         # The shortcut takes only lists of required elements, where one error nulls the list.
         is_list = isinstance(inner, GraphQLList) and isinstance(inner.of_type, GraphQLNonNull)
         element = inner.of_type.of_type if is_list else inner
         if not isinstance(element, GraphQLObjectType):
             return _Step(name, nodes)
-        subfields = self.collect_subfields(element, nodes)
+        plan = self._plan(element, self.collect_subfields(element, nodes))
 
         def complete_object(value: Any, path: Path) -> Any:
-            return self.execute_fields(element, value, path, subfields)
+            self._count(plan, 1)
+            return self._answer(plan, value, path)
 
         def complete_list(values: Any, path: Path) -> Any:
-            elements, execute = list(values), self.execute_fields
-            make_peers(elements, self.context_value)
+            if not (resolver.makes_peers and type(values) is list):
+                make_peers(values := list(values), self.context_value)
+            self._count(plan, len(values))
             return [
-                execute(element, value, Path(path, index, None), subfields)
-                for index, value in enumerate(elements)
+                self._answer(plan, value, _new_path((path, index, None)))
+                for index, value in enumerate(values)
             ]
 
-        complete = complete_list if is_list else complete_object
-        return _Step(name, nodes, field.type, resolver, None, complete)
+        return step._replace(complete=complete_list if is_list else complete_object)
 
     def _text(self, value: Any) -> Any:
         text = value if type(value) is str else GraphQLString.serialize(value)
         self._bytes += len(text)
+        if self._bytes > MAX_REPLY_BYTES:
+            raise ReplyTooLarge(_too_many_bytes())
         return text
+
+
+def _too_many_bytes() -> str:
+    return f"{MAX_REPLY_BYTES // 2**20} MiB"
 
 
 def _id(value: Any) -> Any:
@@ -167,15 +189,16 @@ def _id(value: Any) -> Any:
 
 
 def _int(value: Any) -> Any:
-    is_plain = type(value) is int and 0 <= value <= GRAPHQL_MAX_INT
-    return value if is_plain else GraphQLInt.serialize(value)
+    if type(value) is int and 0 <= value <= GRAPHQL_MAX_INT:
+        return value
+    return GraphQLInt.serialize(value)
 
 
 def _direct(resolve: object) -> Resolver | None:
     if isinstance(resolve, partial):  # graphene's default, which reads an attribute or a key.
         name, default = resolve.args
-        return Resolver(
-            lambda parent, context: (
+        return Resolver.of(
+            lambda parent: (
                 parent.get(name, default)
                 if type(parent) is dict
                 else getattr(parent, name, default)

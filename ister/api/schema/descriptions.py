@@ -45,8 +45,8 @@ def metadata(items: list[Item], context: Context) -> dict[int, list[Any]]:
     Players pick an entry by its language. So an admin's edits show in every entry, and the texts
     that win show in the first that is Dutch, English or without a language, which may be added.
     """
-    described = metadata_of(context.scope, [item.pk for item in items])
-    return {item.pk: _for_players(item, described[item.pk]) for item in items}
+    described = metadata_of(context.scope, [item.id for item in items])
+    return {item.id: _for_players(item, described[item.id]) for item in items}
 
 
 add_field(

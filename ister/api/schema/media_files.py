@@ -140,7 +140,7 @@ def _with_first(files: Sequence[File], file_id: int | None) -> list[File]:
 @batched
 def own_files(items: list[Item], context: Context) -> dict[int, list[File]]:
     """Every version. A track of a cue sheet or a chapter of one file is a file of its own."""
-    item_ids, kind = [item.pk for item in items], items[0].kind
+    item_ids, kind = [item.id for item in items], items[0].kind
     files = files_of(context.scope, item_ids)
     for pk, stretches in stretches_of(context.scope, with_own_stretch(item_ids)).items():
         by_id = {file.pk: file for file in files[pk]}
@@ -181,7 +181,7 @@ def film_files(film: Item, context: Context) -> list[File]:
 @field(_PLAYABLE, list_of(MediaFilePart))
 @batched
 def media_file_parts(items: list[Item], context: Context) -> dict[int, list[_Part]]:
-    item_ids, kind = [item.pk for item in items], items[0].kind
+    item_ids, kind = [item.id for item in items], items[0].kind
     stretches = stretches_to_play(context.scope, item_ids, context.user)
     files = file_of_row.load([each for own in stretches.values() for each in own], context)
     parts = {

@@ -33,7 +33,7 @@ def _source_uri(row: models.Metadata | models.Image) -> str | None:
 
 def _shown_id(row: models.Item | models.File) -> object:
     """Return the row's id, or the one that its copy got to stand for a part of it."""
-    return getattr(row, "shown_id", row.pk)
+    return getattr(row, "shown_id", row.id)
 
 
 class Identified:

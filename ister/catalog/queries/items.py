@@ -64,12 +64,22 @@ def _items(item_ids: Iterable[int], scope: Scope) -> QuerySet[Item]:
 
 def grouped_by(rows: QuerySet[Row], by: str, ids: Iterable[int]) -> dict[int, list[Row]]:
     """Return the rows whose lookup `by` is one of the ids, in their order, by that id."""
-    groups: dict[int, list[Row]] = defaultdict(list)
-    if not (wanted := list(ids)):
-        return groups
+    wanted = list(ids)
+    return by_owner(instances(owned_by(rows, by, wanted)) if wanted else [], by)
+
+
+def owned_by(rows: QuerySet[Row], by: str, ids: Iterable[int]) -> QuerySet[Row]:
+    """Return the query of `grouped_by`, for one that is `prepared`."""
     owned: QuerySet[Any] = rows
     if by not in {field.attname for field in rows.model._meta.concrete_fields}:
         owned, by = rows.annotate(owner_id=F(by)), "owner_id"
-    for row in instances(owned.filter(**{f"{by}__among": wanted})):
-        groups[getattr(row, by)].append(row)
+    return owned.filter(**{f"{by}__among": ids})
+
+
+def by_owner(rows: list[Row], by: str) -> dict[int, list[Row]]:
+    """Group the rows that `owned_by` found."""
+    groups: dict[int, list[Row]] = defaultdict(list)
+    name = by if rows and by in vars(rows[0]) else "owner_id"
+    for row in rows:
+        groups[row.__dict__[name]].append(row)
     return groups

@@ -8,9 +8,10 @@ from django.db.models import OuterRef, Q, QuerySet, Subquery
 from ister.catalog.identity import title_key, year_of
 from ister.catalog.kinds import ItemKind, Origin
 from ister.catalog.models import Genre, Metadata
-from ister.catalog.queries.items import grouped_by
+from ister.catalog.queries.items import by_owner, grouped_by, owned_by
 from ister.catalog.queries.scope import Scope
 from ister.db import bulk
+from ister.db.prepared import prepared
 
 TEXTS = ("title", "description", "tagline", "released", "genre")
 FIELDS = (*TEXTS, "age_rating", "collection", "studios", "keywords", "status")  # Can be edited.
@@ -74,7 +75,12 @@ def shown_year(rows: Iterable[Any], stated_year: int | None) -> int | None:
 
 def metadata_of(scope: Scope | None, item_ids: Iterable[int]) -> dict[int, list[Metadata]]:
     """Return each item's rows, the best first. Without a scope, those of hidden files too."""
-    return grouped_by(_rows(scope), "item_id", item_ids)
+    return by_owner(_rows_of(item_ids, scope), "item_id")
+
+
+@prepared
+def _rows_of(item_ids: Iterable[int], scope: Scope | None) -> QuerySet[Metadata]:
+    return owned_by(_rows(scope), "item_id", item_ids)
 
 
 def with_edits(rows: Sequence[Metadata]) -> Sequence[Metadata]:

@@ -2,7 +2,7 @@
 
 import threading
 from array import array
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any, Generic, NamedTuple, Self, TypeVar
@@ -15,7 +15,7 @@ from ister.catalog.kinds import KINDS, ItemKind, Sorting, SortingOrder
 from ister.catalog.models import Item
 from ister.catalog.queries.metadata import best_text
 from ister.db.instances import instances
-from ister.db.prepared import forget_statements
+from ister.db.prepared import forget_statements, prepared
 
 MAX_PAGE_SIZE = 200
 DEFAULT_PAGE_SIZE = 20
@@ -108,10 +108,14 @@ def page_of(
     else:
         total, ids, skipped = _order_of(rows, request.start, request.stop, version, searches)
         wanted = list(ids[request.start - skipped : request.stop - skipped])
-        by_id = rows.model._base_manager.filter(pk__among=wanted)
-        found = {row.pk: row for row in instances(by_id)}
+        found = {row.pk: row for row in _with_ids(wanted, rows.model)}
         content = [found[row_id] for row_id in wanted if row_id in found]
     return Page(content, total, request.number, request.size)
+
+
+@prepared
+def _with_ids(ids: Iterable[int], model: type[Model]) -> QuerySet[Any]:
+    return model._base_manager.filter(pk__among=ids)
 
 
 def ids_of(

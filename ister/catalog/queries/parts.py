@@ -8,7 +8,7 @@ from django.db.models import F, QuerySet
 
 from ister.catalog.kinds import KINDS, PLAYABLE_KINDS, ItemKind, ancestors_of
 from ister.catalog.models import Item
-from ister.catalog.queries.items import grouped_by, parse_id
+from ister.catalog.queries.items import by_owner, owned_by, parse_id
 from ister.catalog.queries.scope import Scope
 from ister.db import bulk
 from ister.db.prepared import prepared
@@ -54,11 +54,16 @@ def parts_by_whole(
     scope: Scope, whole_ids: Iterable[int], whole_kind: str, kind: str | None = None
 ) -> dict[int, list[Item]]:
     """Return each item's parts or, given a `kind`, what it holds of that kind at any depth."""
-    ids, path = list(whole_ids), path_up(kind, whole_kind) if kind else "parent"
-    parts = scope.items().order_by(*part_order(whole_kind))
+    path = path_up(kind, whole_kind) if kind else "parent"
+    return by_owner(_parts(whole_ids, scope, whole_kind, path), f"{path}_id")
+
+
+@prepared
+def _parts(ids: Iterable[int], scope: Scope, whole_kind: str, path: str) -> QuerySet[Item]:
+    parts = scope.items().order_by(f"{path}_id", *part_order(whole_kind))  # Many short sorts.
     if path != "parent":  # Without this filter it is an outer join, and SQLite reads every item.
         parts = parts.filter(**{f"{path}__among": ids})
-    return grouped_by(parts, f"{path}_id", ids)
+    return owned_by(parts, f"{path}_id", ids)
 
 
 def playable_ids(scope: Scope, whole_ids: Iterable[int], whole_kind: str) -> dict[int, list[int]]:

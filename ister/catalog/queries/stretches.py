@@ -9,7 +9,7 @@ from django.db.models.functions import Coalesce, Greatest
 
 from ister.catalog.kinds import FileState
 from ister.catalog.models import File, Item, ItemFile
-from ister.catalog.queries.items import get_row, grouped_by, parse_id
+from ister.catalog.queries.items import by_owner, get_row, grouped_by, owned_by, parse_id
 from ister.catalog.queries.parts import BY_NUMBER
 from ister.catalog.queries.scope import Scope
 from ister.db.prepared import prepared
@@ -76,18 +76,33 @@ def part_totals(scope: Scope, whole_ids: Iterable[int]) -> dict[int, tuple[int, 
 
 def with_own_stretch(item_ids: Iterable[int]) -> set[int]:
     """Return those of the items that may be only a part of their file."""
+    return {item_id for (item_id,) in _bounded(item_ids)}
+
+
+@prepared
+def _bounded(item_ids: Iterable[int]) -> QuerySet[Any, Any]:
     bounded = ItemFile.objects.filter(Q(start_ms__gt=0) | Q(duration_ms__isnull=False))
-    return set(bounded.filter(item__among=tuple(item_ids)).values_list("item", flat=True))
+    return bounded.filter(item__among=item_ids).values_list("item")
 
 
 def files_of(
     scope: Scope, item_ids: Iterable[int], *, extras: bool = False, related: str | None = None
 ) -> dict[int, list[File]]:
     """Return each item's files in the order of its stretches; or else only its `extras`."""
-    files = scope.files().filter(links__is_extra=extras).order_by(*_order("links__", ""))
-    return grouped_by(
-        files.select_related(related) if related else files, "links__item_id", item_ids
-    )
+    if related:
+        return grouped_by(
+            _linked_files(scope, extras).select_related(related), "links__item_id", item_ids
+        )
+    return by_owner(_files_of(item_ids, scope, extras), "links__item_id")
+
+
+@prepared
+def _files_of(item_ids: Iterable[int], scope: Scope, extras: bool) -> QuerySet[File]:
+    return owned_by(_linked_files(scope, extras), "links__item_id", item_ids)
+
+
+def _linked_files(scope: Scope, extras: bool) -> QuerySet[File]:
+    return scope.files().filter(links__is_extra=extras).order_by(*_order("links__", ""))
 
 
 def items_in(
