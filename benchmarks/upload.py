@@ -1,6 +1,7 @@
 """Measures an upload beside `cp` and `sync`, and a large preview beside `ister explain`.
 
-The source file is kept in FOLDER and read from the page cache by both sides.
+The sources are kept in FOLDER and read from the page cache by both sides. Tiny files go to a whole
+`ister serve`, which scans them as they arrive.
 """
 
 import json
@@ -18,7 +19,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.command_line import by_name, print_head, print_row, read_options
-from benchmarks.libraries import words
+from benchmarks.libraries import make_library, words
 from benchmarks.measuring import (
     ISTER,
     environment,
@@ -28,10 +29,13 @@ from benchmarks.measuring import (
 )
 from benchmarks.servers import add_user, fetch, serving
 from tests.support.client import Client
+from tests.support.installation import wait_until
 
 FILE_BYTES = 2 * 10**9
 ENTRIES = 100_000
+TINY_FILES = 2500  # Of a whole library, whose music is sent.
 RUNS = 3
+STARTED_S = 2  # By then a server has timed its encoder and walked its library.
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,7 @@ class Server:
     process: psutil.Process
     data_dir: Path
     library: Path
-    source: Path
+    folder: Path
 
 
 def make_source(folder: Path) -> Path:
@@ -52,7 +56,7 @@ def make_source(folder: Path) -> Path:
 
 
 def transfer(server: Server) -> None:
-    source = server.source
+    source = make_source(server.folder)
     target = server.library / source.name
     url, token = server.client.url, server.client.token
 
@@ -77,6 +81,49 @@ def transfer(server: Server) -> None:
         f"{idle_mib} MiB idle",
         "",
     )
+
+
+def make_tiny_files(folder: Path) -> Path:
+    return make_library(folder / "tiny", TINY_FILES) / "Music"
+
+
+def tiny_files(server: Server) -> None:
+    source = make_tiny_files(server.folder)
+    paths = [path for path in source.rglob("*") if path.is_file()]
+    track_count = sum(path.suffix != ".jpg" for path in paths)
+    places = [server.data_dir.with_name(f"tiny-{run}") for run in range(RUNS)]
+    runs = [send_tiny_files(source, track_count, place) for place in places]
+    stored_s, listed_s, copied_s = map(statistics.median, zip(*runs, strict=True))
+    print_row(
+        f"{len(paths):,} tiny files by `ister upload`; `cp -r` and `sync`",
+        f"{stored_s:.2f} s, {len(paths) / stored_s:.0f} a second; all listed at {listed_s:.2f} s",
+        f"{copied_s:.2f} s",
+        f"{copied_s / stored_s:.2f}",
+    )
+
+
+def send_tiny_files(source: Path, track_count: int, scratch: Path) -> tuple[float, float, float]:
+    """Return the seconds until a new server has stored them, until it lists them, and of a copy."""
+    data_dir, library = scratch / "data", scratch / "Music"
+    library.mkdir(parents=True)
+    run_ister(data_dir, "library", "add", "Music", library, "--type", "music")
+    with serving(data_dir, "serve", add_user(data_dir, "owner", "--admin")) as (client, _):
+
+        def listed() -> int:
+            return client.graphql("{ tracks { totalElements } }")["tracks"]["totalElements"]
+
+        time.sleep(STARTED_S)
+        os.sync()
+        began = time.perf_counter()
+        run_ister(
+            data_dir, "upload", source, "--contents", "--to", client.url, f"--token={client.token}"
+        )
+        stored_s = time.perf_counter() - began
+        wait_until(lambda: listed() == track_count)
+        listed_s = time.perf_counter() - began
+    os.sync()
+    copy = (["cp", "-r", "--reflink=never", str(source), str(scratch / "copy")], ["sync"])
+    return stored_s, listed_s, sum(run_process(command).seconds for command in copy)
 
 
 def preview(server: Server) -> None:
@@ -121,10 +168,11 @@ def compare(work: str, ours: Callable[[], float], baseline: Callable[[], float])
 
 
 def main() -> None:
-    measurements = by_name(transfer, preview)
+    measurements = by_name(transfer, tiny_files, preview)
     options = read_options(__doc__, measurements)
-    source = make_source(options.folder)
     if options.prepare:
+        make_source(options.folder)
+        make_tiny_files(options.folder)
         return
     print_head("Work", "Ister", "Baseline", "Ister's speed / the baseline's")
     with tempfile.TemporaryDirectory(dir=options.folder) as scratch:
@@ -133,7 +181,7 @@ def main() -> None:
         run_ister(data_dir, "library", "add", "Shows", library, "--type", "show")
         with serving(data_dir, "web", add_user(data_dir, "owner", "--admin")) as (client, process):
             for name in options.only:
-                measurements[name](Server(client, process, data_dir, library, source))
+                measurements[name](Server(client, process, data_dir, library, options.folder))
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 MAX_FILE_BYTES = 2**53  # JavaScript counts no further.
+MAX_BATCH_FILES = 100
 
 
 class SessionStatus(StrEnum):

@@ -14,7 +14,7 @@ from upload.routes import PREFIX, ROUTES, Route, upload_route
 
 _REFUSALS = {
     400: "An empty or oversized plan, nothing to send, a bad parent or root, a podcast directory, "
-    "or a chunk out of bounds",
+    "or a chunk or batch out of bounds",
     401: "No valid token",
     403: "Not an admin, or a cookie without the X-CSRFToken header",
     404: "An unknown id",
@@ -29,6 +29,7 @@ _REFUSALS = {
 _QUERIES = {
     "libraryId": {"required": False, "schema": {"type": "string"}},
     "turn": {"required": False, "schema": {"type": "integer", "minimum": 0}},
+    "files": {"required": True, "schema": {"type": "string", "pattern": "^[0-9]+(,[0-9]+)*$"}},
     "offset": {"required": True, "schema": {"type": "integer", "minimum": 0}},
 }
 _IDS = {"session": "$response.body#/sessionId", "file": "$response.body#/files/0/fileId"}

@@ -22,6 +22,7 @@ MAX_PLAN_BYTES = 64 * 1024 * 1024
 _SESSION = "sessions/<session>"
 _FILE = f"{_SESSION}/files/<file>"
 _WRITING = (404, 409, 421, 429, 507)
+_SENDING = (400, 411, *_WRITING)
 
 
 class _UploadsAreOn(BasePermission):
@@ -93,6 +94,13 @@ def _complete(request: Request, session: str, file: str) -> Response:
 
 
 @upload_route("POST")
+def _batch(request: Request, session: str) -> Response:
+    """Store and complete small files, whose bytes follow each other. Send open ones again alone."""
+    file_ids, length = request.GET.get("files", "").split(","), rest.body_length(request)
+    return Response(transfer.receive_batch(session, file_ids, length, request.read, _turn(request)))
+
+
+@upload_route("POST")
 def _abort(request: Request, session: str) -> Response:
     """End the session. Completed files stay, and open ones fail."""
     return Response(sessions.abort(session))
@@ -129,10 +137,11 @@ class Route:
 ROUTES = (
     Route("directories", "directories", _directories, list[Destination], queries=("libraryId",)),
     Route("preview", "preview", _preview, Preview, (400, 404, 409, 411), UploadPlan),
-    Route("start", "sessions", _start, SessionReport, (400, 411, *_WRITING), UploadPlan),
+    Route("start", "sessions", _start, SessionReport, _SENDING, UploadPlan),
     Route("session", _SESSION, _session, SessionReport, (404,)),
-    Route("chunk", f"{_FILE}/chunk", _chunk, Ack, (400, 411, *_WRITING), bytes, ("offset", "turn")),
+    Route("chunk", f"{_FILE}/chunk", _chunk, Ack, _SENDING, bytes, ("offset", "turn")),
     Route("complete", f"{_FILE}/complete", _complete, Ack, _WRITING, queries=("turn",)),
+    Route("batch", f"{_SESSION}/batch", _batch, list[Ack], _SENDING, bytes, ("files", "turn")),
     Route("resume", f"{_SESSION}/resume", _resume, SessionReport, (400, 404, 421, 429), Resumption),
     Route("abort", f"{_SESSION}/abort", _abort, SessionReport, (404, 421)),
 )

@@ -3,7 +3,7 @@
 import threading
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from math import inf
@@ -16,7 +16,15 @@ from ister.errors import IsterError, NotFoundError
 from scanning.scans import request_scan
 from upload import destinations, finish, sessions
 from upload.errors import BusyError, ConflictError, OutOfStepError
-from upload.messages import OPEN, Ack, FileStatus, Kind, SessionReport, SessionStatus
+from upload.messages import (
+    MAX_BATCH_FILES,
+    OPEN,
+    Ack,
+    FileStatus,
+    Kind,
+    SessionReport,
+    SessionStatus,
+)
 from upload.models import UploadFile, UploadPart, UploadSession
 from upload.staging.base import BlockedError, BytesLostError, Staging
 
@@ -30,48 +38,37 @@ _taking = threading.Lock()
 
 
 @contextmanager
-def _place_in(taken: set[int], file_id: int, refusal: str, most: float = inf) -> Iterator[None]:
+def _place_in(taken: set[int], ids: set[int], refusal: str, most: float = inf) -> Iterator[None]:
     with _taking:
-        if file_id in taken or len(taken) >= most:
+        if taken & ids or len(taken) >= most:
             raise BusyError(refusal)
-        taken.add(file_id)
+        taken |= ids
     try:
         yield
     finally:
-        taken.remove(file_id)
+        with _taking:
+            taken -= ids
 
 
 @destinations.storage_errors()
 def receive_chunk(
     session_id: str, file_id: str, offset: int, length: int, read: Reader, turn: int | None = None
 ) -> Ack:
-    with _writing(session_id, file_id, turn) as (session, staging, file):
+    with _writing_one(session_id, file_id, turn) as (session, staging, file):
         _require_open(file)
         is_stored = _check_chunk(file, staging, offset, length)
-        most = destinations.limits().upload_max_chunks
-        with _place_in(_chunks, file.pk, "Too many chunks are arriving at once. Try again.", most):
-            sessions.keep_alive(session)
+        with _receiving(session, staging, file, 0 if is_stored else length):
             if is_stored:
-                # Many clients read no reply until they have sent the whole body.
-                for _ in _blocks(read, length):
-                    pass
-                return _ack(file)
-            destinations.require_room(staging, length)
-            try:
-                summed = _Summed(0 if staging.has_parts or not offset else file.crc32)
-                receipt = staging.write(file, offset, map(summed.add, _blocks(read, length)))
-                _record_chunk(file, staging, offset, length, receipt, summed.crc32)
-            except (OSError, IsterError, BytesLostError):
-                if sessions.active_sessions().filter(pk=session.pk).exists():
-                    raise
-                finish.sweep(session, staging)
-                raise ConflictError("The upload session ended while the chunk arrived.") from None
+                _skip(read, length)
+            else:
+                written = _write(staging, file, offset, length, read)
+                _record_chunk(file, staging, offset, length, *written)
         return _ack(file)
 
 
 @destinations.storage_errors()
 def complete(session_id: str, file_id: str, turn: int | None = None) -> Ack:
-    with _writing(session_id, file_id, turn) as (session, staging, file):
+    with _writing_one(session_id, file_id, turn) as (session, staging, file):
         if file.status not in (FileStatus.COMPLETED, FileStatus.SKIPPED):
             _require_open(file)
             if file.received_bytes < file.size:
@@ -81,15 +78,37 @@ def complete(session_id: str, file_id: str, turn: int | None = None) -> Ack:
                     file.received_bytes = gap * file.chunk_size
                 raise OutOfStepError(_ack(file))
             sessions.keep_alive(session)
-            waits = file.kind == Kind.GAME_MARKER
-            placed = waits or staging.place(file, session.overwrite)
-            with transaction.atomic():
-                _close(file, FileStatus.COMPLETED if placed else FileStatus.SKIPPED, waits)
-                if placed and file.kind not in (Kind.GAME_MARKER, Kind.GAME_TREE_FILE):
-                    request_scan(session.directory, [file.path])
+            _record_placed(session, {file: _place(session, staging, file)})
         if _end_if_done(session, staging):
             file.refresh_from_db()
         return _ack(file)
+
+
+@destinations.storage_errors()
+def receive_batch(
+    session_id: str, file_ids: list[str], length: int, read: Reader, turn: int | None = None
+) -> list[Ack]:
+    """Store and complete small files, whose bytes follow each other in one body.
+
+    A file that does not simply succeed stays open. Sent alone, it then gets its own refusal.
+    """
+    if not 1 <= len(set(map(parse_id, file_ids))) == len(file_ids) <= MAX_BATCH_FILES:
+        raise IsterError(f"A batch has 1 to {MAX_BATCH_FILES} different files.")
+    with _writing(session_id, file_ids, turn) as (session, staging, files):
+        if not sum(file.size for file in files) == length <= min(f.chunk_size for f in files):
+            raise IsterError("A batch holds its files whole, and is no larger than a chunk.")
+        with _receiving(session, staging, files[0], length):
+            _store_whole(staging, files, read)
+        arrived = [f for f in files if f.status in OPEN and f.received_bytes == f.size]
+        placed = {}
+        with staging.syncing_once():
+            for file in arrived:
+                with suppress(OSError, BlockedError, BytesLostError):
+                    placed[file] = _place(session, staging, file)
+        _record_placed(session, placed)
+        if _end_if_done(session, staging):
+            files = _files_with(session, file_ids)
+        return list(map(_ack, files))
 
 
 @destinations.storage_errors()
@@ -121,17 +140,33 @@ class _Summed:
 
 @contextmanager
 def _writing(
-    session_id: str, file_id: str, turn: int | None
-) -> Iterator[tuple[UploadSession, Staging, UploadFile]]:
-    """Be the file's one writer, and follow what the staging finds out about it."""
-    with _place_in(_writers, parse_id(file_id), "The file is being written. Try again."):
+    session_id: str, file_ids: list[str], turn: int | None
+) -> Iterator[tuple[UploadSession, Staging, list[UploadFile]]]:
+    """Be the files' one writer."""
+    with _place_in(_writers, set(map(parse_id, file_ids)), "The file is being written. Try again."):
         session = sessions.session_with(session_id)
         staging = destinations.staging_here(session.directory)
         if turn not in (None, session.turn):
             raise ConflictError("This upload was resumed elsewhere, and goes on there.")
-        file = session.files.filter(pk=parse_id(file_id)).first()
-        if file is None:
-            raise NotFoundError("No such file in this upload session.")
+        yield session, staging, _files_with(session, file_ids)
+
+
+def _files_with(session: UploadSession, file_ids: list[str]) -> list[UploadFile]:
+    ids = list(map(parse_id, file_ids))
+    # Not `session.files`, for which SQLite would read all the session's rows.
+    rows = UploadFile.objects.filter(pk__among=ids)
+    found = {file.pk: file for file in rows if file.session_id == session.pk}
+    if len(found) < len(ids):
+        raise NotFoundError("No such file in this upload session.")
+    return [found[pk] for pk in ids]
+
+
+@contextmanager
+def _writing_one(
+    session_id: str, file_id: str, turn: int | None
+) -> Iterator[tuple[UploadSession, Staging, UploadFile]]:
+    """Be the file's one writer, and follow what the staging finds out about it."""
+    with _writing(session_id, [file_id], turn) as (session, staging, (file,)):
         try:
             yield session, staging, file
         except BytesLostError as lost:
@@ -140,9 +175,27 @@ def _writing(
                 file.parts.all().delete()
             raise OutOfStepError(_ack(file)) from None
         except BlockedError as blocked:
-            _close(file, FileStatus.FAILED)
+            _close([file], FileStatus.FAILED)
             _end_if_done(session, staging)
             raise ConflictError(f'"{file.path}" cannot be stored: {blocked}.') from None
+
+
+@contextmanager
+def _receiving(
+    session: UploadSession, staging: Staging, file: UploadFile, new_bytes: int
+) -> Iterator[None]:
+    """Take one of the places for arriving bytes, and clean up if the session ends meanwhile."""
+    most = destinations.limits().upload_max_chunks
+    with _place_in(_chunks, {file.pk}, "Too many chunks are arriving at once. Try again.", most):
+        sessions.keep_alive(session)
+        destinations.require_room(staging, new_bytes)
+        try:
+            yield
+        except (OSError, IsterError, BytesLostError):
+            if sessions.active_sessions().filter(pk=session.pk).exists():
+                raise
+            finish.sweep(session, staging)
+            raise ConflictError("The upload session ended while the chunk arrived.") from None
 
 
 def _require_open(file: UploadFile) -> None:
@@ -178,7 +231,35 @@ def _blocks(read: Reader, length: int) -> Iterator[bytes]:
         yield block
 
 
-@transaction.atomic
+def _skip(read: Reader, length: int) -> None:
+    """Many clients read no reply until they have sent the whole body."""
+    for _ in _blocks(read, length):
+        pass
+
+
+def _write(
+    staging: Staging, file: UploadFile, offset: int, length: int, read: Reader
+) -> tuple[str, int | None]:
+    """Return the staging's receipt for a chunk, and the checksum to keep."""
+    summed = _Summed(0 if staging.has_parts or not offset else file.crc32)
+    return staging.write(file, offset, map(summed.add, _blocks(read, length))), summed.crc32
+
+
+def _store_whole(staging: Staging, files: list[UploadFile], read: Reader) -> None:
+    """Store each file that has no bytes yet as one chunk."""
+    written = {}
+    with staging.syncing_once():
+        for file in files:
+            if file.status in OPEN and file.size and not file.received_bytes:
+                written[file] = _write(staging, file, 0, file.size, read)
+            else:
+                _skip(read, file.size)
+    with transaction.atomic():
+        for file, (receipt, crc32) in written.items():
+            _record_chunk(file, staging, 0, file.size, receipt, crc32)
+
+
+@transaction.atomic(savepoint=False)
 def _record_chunk(
     file: UploadFile, staging: Staging, offset: int, length: int, receipt: str, crc32: int | None
 ) -> None:
@@ -202,13 +283,31 @@ def _update_if_open(file: UploadFile, **values: object) -> None:
         setattr(file, name, value)
 
 
-def _close(file: UploadFile, status: FileStatus, waits: bool = False) -> None:
-    """Record a file's final status. One that reached its place during an abort is complete."""
-    if waits:
-        _update_if_open(file, status=status)
-    else:
+def _place(session: UploadSession, staging: Staging, file: UploadFile) -> bool:
+    """Return False if another file is at the target. A game's marker waits until the end."""
+    return file.kind == Kind.GAME_MARKER or staging.place(file, session.overwrite)
+
+
+@transaction.atomic
+def _record_placed(session: UploadSession, placed: dict[UploadFile, bool]) -> None:
+    """Give files their final status by what `_place` said, and have the new ones scanned."""
+    moved = []
+    for file in placed:
+        if file.kind == Kind.GAME_MARKER:
+            _update_if_open(file, status=FileStatus.COMPLETED)
+        elif placed[file]:
+            moved.append(file)
+    _close(moved, FileStatus.COMPLETED)
+    _close([file for file in placed if not placed[file]], FileStatus.SKIPPED)
+    if paths := [file.path for file in moved if file.kind != Kind.GAME_TREE_FILE]:
+        request_scan(session.directory, paths)
+
+
+def _close(files: list[UploadFile], status: FileStatus) -> None:
+    """Record a final status. A file that reached its place during an abort is complete."""
+    UploadFile.objects.filter(pk__in=[f.pk for f in files]).update(status=status, claimed=False)
+    for file in files:
         file.status, file.claimed = status, False
-        file.save(update_fields=["status", "claimed"])
 
 
 def _end_if_done(session: UploadSession, staging: Staging) -> bool:

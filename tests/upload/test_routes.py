@@ -140,7 +140,7 @@ def test_the_description_has_every_route(films):
     assert {p.removeprefix("/library-upload/"): [*o] for p, o in description["paths"].items()} == {
         **{path: ["get"] for path in ("directories", "sessions/{session}")},
         **{path: ["post"] for path in ("preview", "sessions", "sessions/{session}/abort")},
-        "sessions/{session}/resume": ["post"],
+        **{f"sessions/{{session}}/{step}": ["post"] for step in ("resume", "batch")},
         **{path: ["post"] for path in (f"{file}/chunk", f"{file}/complete")},
     }
     ack = description["components"]["schemas"]["Ack"]

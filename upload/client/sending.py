@@ -11,10 +11,12 @@ from ister.errors import IsterError
 from ister.storage.base import describe
 from upload.client.server import RefusalError, Server
 from upload.client.source import SourceFile
-from upload.messages import OPEN, Ack, SessionFile, SessionReport
+from upload.messages import MAX_BATCH_FILES, OPEN, Ack, SessionFile, SessionReport
 
 # How often the server may send a file back to an earlier offset.
 MAX_SETBACKS = 5
+SMALL_FILE_BYTES, BATCH_BYTES = 2**20, 4 * 2**20  # No server's chunks are smaller than a batch.
+_NOT_AS_A_BATCH = (404, 409, 413)  # A server without batches, a conflict, or a proxy's limit.
 
 
 class FileError(IsterError):
@@ -31,18 +33,26 @@ def send_files(
     """Return why files could not be sent, by their relative path."""
     problems = {}
     server.stopping.clear()
-    waiting = iter([file for file in session.files if file.status in OPEN])
+    waiting = iter(_batches([file for file in session.files if file.status in OPEN]))
+
+    def send_alone(file: SessionFile) -> None:
+        try:
+            _send(server, session, file, sources[file.relative_path], advance)
+        except (FileError, RefusalError) as error:
+            if isinstance(error, RefusalError) and error.status != 409:
+                raise
+            problems[file.relative_path] = str(error)
 
     def work() -> None:
-        for file in waiting:
-            try:
-                _send(server, session, file, sources[file.relative_path], advance)
-            except (FileError, RefusalError) as error:
-                if isinstance(error, RefusalError) and error.status != 409:
-                    raise
-                problems[file.relative_path] = str(error)
-            if server.stopping.is_set():
-                return
+        for batch in waiting:
+            done = _send_batch(server, session, batch, sources) if len(batch) > 1 else set()
+            for file in batch:
+                if server.stopping.is_set():
+                    return
+                if file.file_id in done:
+                    advance(file.size)
+                else:
+                    send_alone(file)
 
     with ThreadPoolExecutor(parallel, "upload") as threads:
         try:
@@ -63,6 +73,40 @@ def holds_stored_bytes(file: SessionFile, source: SourceFile) -> bool:
         if crc32 != stored.crc32:
             return False
     return True
+
+
+def _batches(files: list[SessionFile]) -> list[list[SessionFile]]:
+    """Group the small files. On S3, a file's own requests take most of the time anyway."""
+    batches: list[list[SessionFile]] = []
+    batch: list[SessionFile] = []
+    for file in files:
+        if file.size > SMALL_FILE_BYTES or file.received_bytes or file.completed_parts is not None:
+            batches.append([file])
+            continue
+        size = file.size + sum(each.size for each in batch)
+        if not batch or len(batch) == MAX_BATCH_FILES or size > BATCH_BYTES:
+            batches.append(batch := [])
+        batch.append(file)
+    return batches
+
+
+def _send_batch(
+    server: Server,
+    session: SessionReport,
+    files: list[SessionFile],
+    sources: Mapping[str, SourceFile],
+) -> set[str]:
+    """Return the ids of the files that are settled. Each other one says why when it goes alone."""
+    ids = ",".join(file.file_id for file in files)
+    route = f"sessions/{session.session_id}/batch?turn={session.turn}&files={ids}"
+    try:
+        body = b"".join(_read(sources[file.relative_path], 0, file.size) for file in files)
+        acks = server.insist(route, list[Ack], body)
+    except (FileError, RefusalError) as error:
+        if isinstance(error, RefusalError) and error.status not in _NOT_AS_A_BATCH:
+            raise
+        return set()
+    return {ack.file_id for ack in acks if ack.status not in OPEN}
 
 
 def _send(

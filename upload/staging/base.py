@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from enum import Enum, auto
 from typing import NamedTuple
 from uuid import UUID
@@ -57,6 +58,10 @@ class Staging(ABC):
     @abstractmethod
     def place(self, file: UploadFile, overwrite: bool) -> bool:
         """Put the whole file at its target in one step; False if another is there. Repeatable."""
+
+    def syncing_once(self) -> AbstractContextManager[None]:
+        """Within it, what `write` and `place` do is durable only at its end, which is quicker."""
+        return nullcontext()
 
     @abstractmethod
     def discard(self, session_id: UUID) -> None:

@@ -7,7 +7,8 @@ that appears meanwhile cannot carry a write elsewhere.
 import errno
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+import stat
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import UUID
@@ -31,6 +32,7 @@ class LocalStaging(Staging):
     def __init__(self, location: str) -> None:
         self._root = Path(os.path.realpath(to_disk(location)))
         self._staging = self._root / STAGING_FOLDER
+        self._unsynced: dict[tuple[int, int], int] | None = None  # Descriptors, by inode.
 
     def list_folder(self, folder: str) -> dict[str, Occupant]:
         with os.scandir(self._root / to_disk(folder)) as listing:
@@ -50,7 +52,7 @@ class LocalStaging(Staging):
         with self._opened((STAGING_FOLDER, str(file.session_id))) as folder:
             descriptor = os.open(_part_name(file), _PART, 0o666, dir_fd=folder)
             try:
-                _append(descriptor, offset, blocks)
+                _append(descriptor, offset, blocks, self._sync)
             finally:
                 os.close(descriptor)
             return str(os.stat(_part_name(file), dir_fd=folder).st_mtime_ns)
@@ -71,8 +73,7 @@ class LocalStaging(Staging):
             try:
                 with self._opened(way) as folder:
                     placed = _move(staged, part, folder, name, overwrite)
-                    with suppress(OSError):  # Not every file system syncs a folder.
-                        os.fsync(folder)
+                    self._sync(folder)
             except OSError as error:
                 if error.errno in _BLOCKED:
                     raise BlockedError(describe(error)) from error
@@ -81,6 +82,18 @@ class LocalStaging(Staging):
             with suppress(FileNotFoundError):
                 os.unlink(part, dir_fd=staged)
         return placed
+
+    @contextmanager
+    def syncing_once(self) -> Iterator[None]:
+        unsynced = self._unsynced = {}
+        try:
+            yield
+            for descriptor in unsynced.values():
+                _sync_now(descriptor)
+        finally:
+            self._unsynced = None
+            for descriptor in unsynced.values():
+                os.close(descriptor)
 
     def discard(self, session_id: UUID) -> None:
         if self._staging.is_symlink():
@@ -96,6 +109,13 @@ class LocalStaging(Staging):
             with suppress(ValueError):
                 found.append(UUID(folder.name))
         return found
+
+    def _sync(self, descriptor: int) -> None:
+        status = os.fstat(descriptor)
+        if self._unsynced is None:
+            _sync_now(descriptor)
+        elif (inode := (status.st_dev, status.st_ino)) not in self._unsynced:
+            self._unsynced[inode] = os.dup(descriptor)
 
     def _is_in_place(self, file: UploadFile) -> bool:
         """Say whether an earlier call moved the file, and was killed before it could tell."""
@@ -147,7 +167,17 @@ def _status(folder: int, name: str) -> os.stat_result | None:
         return None
 
 
-def _append(descriptor: int, offset: int, blocks: Iterable[bytes]) -> None:
+def _sync_now(descriptor: int) -> None:
+    try:
+        os.fsync(descriptor)
+    except OSError:
+        if not stat.S_ISDIR(os.fstat(descriptor).st_mode):  # Not every file system syncs a folder.
+            raise
+
+
+def _append(
+    descriptor: int, offset: int, blocks: Iterable[bytes], sync: Callable[[int], None]
+) -> None:
     if (size := os.fstat(descriptor).st_size) < offset:
         raise BytesLostError(size)
     position = offset
@@ -161,7 +191,7 @@ def _append(descriptor: int, offset: int, blocks: Iterable[bytes]) -> None:
                 # Starts the disk on this block while the next arrives, so the sync is short,
                 # and frees the cache that earlier blocks took.
                 os.posix_fadvise(descriptor, 0, position, os.POSIX_FADV_DONTNEED)
-        os.fsync(descriptor)
+        sync(descriptor)
     except BaseException:
         os.ftruncate(descriptor, offset)
         raise
