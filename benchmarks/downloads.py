@@ -1,6 +1,7 @@
 """Measures a download's CPU per GB beside nginx, and other requests while slow clients download.
 
 Both servers listen on loopback and send the same file from the page cache with sendfile.
+A large subtitle, converted to WebVTT, is measured beside as many bytes of that file.
 """
 
 import json
@@ -24,14 +25,16 @@ from benchmarks.measuring import (
     run_ister,
 )
 from benchmarks.servers import add_user, answers, fetch, running, serving
+from ister.media.subtitles import Cue, to_srt
 from tests.support.client import Client
 from tests.support.installation import free_port, wait_until
-from tests.support.media import picture_bytes, write_bytes
+from tests.support.media import picture_bytes, write_bytes, write_video
 
 FILE_BYTES = 256 * 2**20
 DOWNLOADS_PER_RUN, RUNS = 16, 3
 SLOW_CLIENTS, SLOW_BYTES_PER_S = 200, 32 * 1024
 REQUESTS = 200
+CUES = 100_000  # 8 MB.
 NGINX = """daemon off; master_process off; pid {folder}/nginx.pid; events {{}}
 http {{
     access_log off; sendfile on; tcp_nopush on;
@@ -102,6 +105,32 @@ def measure_slow_clients(client: Client, path: str, server: psutil.Process) -> N
         report(f"With {SLOW_CLIENTS} slow clients")
 
 
+def measure_subtitle(client: Client, static_path: str, server: psutil.Process) -> None:
+    def cost(times: int, path: str, **headers: str) -> tuple[float, int]:
+        before = cpu_s(server)
+        (size,) = {len(fetch(client, "GET", path, **headers)) for _ in range(times)}
+        return (cpu_s(server) - before) / times * 1000, size
+
+    query = "{ movies { content { mediaFile { id mediaFileStreams { id external } } } } }"
+    (file,) = client.graphql(query)["movies"]["content"][0]["mediaFile"]
+    (stream_id,) = (stream["id"] for stream in file["mediaFileStreams"] if stream["external"])
+    path = f"/subtitles/{file['id']}/{stream_id}.vtt"
+    first_ms, size = cost(1, path)
+    again_ms, _ = cost(REQUESTS, path)
+    static_ms, _ = cost(REQUESTS, static_path, Range=f"bytes=0-{size - 1}")
+    print_head("CPU time", "First", "Again", "A static file", "Ratio")
+    times = (f"{ms:.1f} ms" for ms in (first_ms, again_ms, static_ms))
+    print_row(f"A subtitle of {size / 1e6:.0f} MB", *times, f"{again_ms / static_ms:.2f}")
+
+
+def add_film(data: Path) -> None:
+    film = write_video(data.with_name("films") / "Film (2000).mkv")
+    text = "Line {} of what is said,\nand its second half."
+    cues = (Cue(n * 100, n * 100 + 90, text.format(n)) for n in range(CUES))
+    film.with_suffix(".en.srt").write_bytes(to_srt(cues))
+    run_ister(data, "scan", film.parent, "--type", "movie", "--quick")
+
+
 def prepare(media: Path) -> None:
     """Make a picture, since a scan accepts one that is followed by anything."""
     if not (media / "large.jpg").exists():
@@ -111,6 +140,7 @@ def prepare(media: Path) -> None:
 def measure(data: Path, media: Path) -> None:
     run_ister(data, "scan", media, "--type", "folder", "--quick")
     path = f"/mediaFile/{json.loads(ister_output(data, 'files', '--json'))['id']}/download"
+    add_film(data)
     theirs = Client(free_port())
     (data / "nginx.conf").write_text(NGINX.format(folder=data, media=media, port=theirs.port))
     with (
@@ -125,6 +155,7 @@ def measure(data: Path, media: Path) -> None:
         own, other = map(statistics.median, zip(*runs, strict=True))
         print_head("", "Ister", "nginx", "Ratio")
         print_row("CPU-s per GB", f"{own:.3f}", f"{other:.3f}", f"{own / other:.2f}")
+        measure_subtitle(ours, path, web)
         measure_slow_clients(ours, path, web)
 
 
@@ -133,7 +164,7 @@ def main() -> None:
     prepare(media := options.folder / "download")
     if not options.prepare:
         with tempfile.TemporaryDirectory() as scratch:
-            measure(Path(scratch), media)
+            measure(Path(scratch, "data"), media)
 
 
 if __name__ == "__main__":
