@@ -2,6 +2,7 @@
 
 Each server has scanned its folders at start, and has served the player, the admin pages and a TV
 before it is measured. FOLDER is that of `benchmarks.scan`, whose catalog is copied if it is there.
+Other Python processes lower the PSS, as they share its libraries, but not the memory of its own.
 """
 
 import re
@@ -10,6 +11,7 @@ import sqlite3
 import subprocess
 import tempfile
 import time
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
@@ -30,7 +32,7 @@ from tests.support.namespaces import Host
 FILE_COUNTS = {"small": 200, "large": HUGE}
 LIBRARIES = ("Music", "TV", "Movies")
 CLIENTS = 6  # A browser's connections.
-SETTLED_S = 12
+SETTLED_S = 45  # With the time watched, a minute.
 WATCHED_S = 15
 QUERIES = (
     "{ albums(page: %d, size: 100) { content { name tracks { metadata { title } } } } }",
@@ -102,6 +104,11 @@ def has_helpers(server: psutil.Process) -> bool:
     return any("decoder_process" in each or "rebuilding" in each for each in commands)
 
 
+def added_up(byte_counts: Iterable[int]) -> str:
+    sizes_mb = sorted((count / 1e6 for count in byte_counts), reverse=True)
+    return f"{sum(sizes_mb):.0f} MB ({' + '.join(f'{size:.0f}' for size in sizes_mb)})"
+
+
 def measure(folder: Path, file_count: int, data: Path) -> None:
     shutil.copytree(scanned(folder, file_count), data)
     share(data)
@@ -119,12 +126,13 @@ def measure(folder: Path, file_count: int, data: Path) -> None:
         time.sleep(SETTLED_S)
         share_of_core = watch(server, WATCHED_S)
         family = (server, *server.children(recursive=True))
-        sizes_mb = sorted((each.memory_full_info().pss / 1e6 for each in family), reverse=True)
+        memories = [each.memory_full_info() for each in family]
     print_row(
         f"{file_count:,}",
         f"{web_s:.1f} s",
         f"{dlna_s:.1f} s",
-        f"{sum(sizes_mb):.0f} MB ({' + '.join(f'{size:.0f}' for size in sizes_mb)})",
+        added_up(memory.pss for memory in memories),
+        added_up(memory.uss for memory in memories),
         f"{share_of_core:.2%}",
     )
 
@@ -135,7 +143,7 @@ def main() -> None:
         for name in options.only:
             library(options.folder, FILE_COUNTS[name])
         return
-    print_head("Files", "First answer", "TVs see the music", "At rest, PSS", "Share of a core")
+    print_head("Files", "First answer", "TVs see the music", "PSS", "USS", "Share of a core")
     with Host() as host, host.entered(), tempfile.TemporaryDirectory() as scratch:
         for name in options.only:
             measure(options.folder, FILE_COUNTS[name], Path(scratch, name))

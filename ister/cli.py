@@ -4,7 +4,7 @@ import gc
 import os
 import sys
 
-from ister import __version__
+from ister import __version__, unused_imports
 from ister.discovery import is_own
 from ister.errors import IsterError
 
@@ -38,6 +38,8 @@ def _run(arguments: list[str]) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = (
         "ister.settings.lean" if arguments[0] in _LEAN_COMMANDS else "ister.settings.web"
     )
+    if arguments[0] in ("web", "worker", "schedule"):
+        unused_imports.leave_out()
     # Imports and scans make many objects and few cycles; the default threshold costs a fifth.
     gc.set_threshold(200_000, 20, 100)
     from django.conf import settings

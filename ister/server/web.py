@@ -18,6 +18,7 @@ from ister.idling import release_when_quiet
 from ister.jobs import nudges
 from ister.server.front import Front, listen
 from ister.server.ports import browser_url
+from ister.streaming.forking import end_server_when_idle
 from ister.streaming.hls.encoders import Transcode
 from ister.streaming.hls.machine import this_machine
 from ister.streaming.hls.service import encoders, running_transcodes
@@ -29,7 +30,8 @@ SHARE_EVERY_S = 2
 def run_web(host: str, port: int, dlna_port: int) -> None:
     nudges.enable()
     get_resolver().url_patterns  # noqa: B018 - imports the views now, not on the first request
-    encoders()  # Loads FFmpeg now, not for the first viewer.
+    encoders()
+    end_server_when_idle()
     threading.Thread(target=this_machine, name="trials", daemon=True).start()
     first_run.announce(browser_url(host, port))
     connection.close()

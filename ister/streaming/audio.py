@@ -1,6 +1,5 @@
 """A file's sound converted to MP3, Opus or AAC, and sent as one stream while it is made."""
 
-import multiprocessing
 import threading
 from collections.abc import Iterator
 
@@ -11,6 +10,7 @@ from ister.errors import IsterError, NotFoundError
 from ister.net.payload import Payload
 from ister.storage.source import Source
 from ister.streaming.audio_formats import AUDIO_FORMATS, STALL_S, Conversion
+from ister.streaming.forking import fork
 from ister.streaming.hls.making import convert_sound
 from ister.streaming.hls.service import encoders
 from ister.streaming.hls.timeline import Span
@@ -49,7 +49,7 @@ def transcode(
     if not _places.acquire(blocking=False):
         raise BusyError(f"The server already converts sound for {MAX_LISTENERS} listeners.")
     _places.release()  # Taken for good once the payload is read, which it may never be.
-    encoders()  # Loads FFmpeg in the process that children are forked from.
+    encoders()  # Has FFmpeg loaded in the process that children are forked from.
     form, source = AUDIO_FORMATS[format], source_of(file)
     span = Span(from_ms / 1000, (duration_ms - offset_ms) / 1000 if duration_ms else None)
     conversion = Conversion(form, form.kbps_within(max_kbps), sound.index, span)
@@ -57,17 +57,11 @@ def transcode(
 
 
 def _chunks(source: Source, conversion: Conversion) -> Iterator[bytes]:
-    context = multiprocessing.get_context("forkserver")
     if not _places.acquire(timeout=STALL_S):
         raise OSError("Too many listeners")
     try:
-        ours, theirs = context.Pipe(duplex=False)
-        process = context.Process(
-            target=convert_sound, args=(theirs, source, conversion), daemon=True
-        )
+        process, ours = fork(convert_sound, source, conversion)
         with ours:
-            with theirs:
-                process.start()
             try:
                 while isinstance(message := ours.recv(), bytes):
                     yield message

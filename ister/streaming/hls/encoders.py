@@ -5,7 +5,6 @@ limited number of encoders is shared fairly among any number of viewers.
 """
 
 import logging
-import multiprocessing
 import os
 import threading
 import time
@@ -15,6 +14,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import IntEnum
 from multiprocessing import forkserver
+from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -23,6 +23,7 @@ from ister.children import Ending, describe_ending, ending_of
 from ister.errors import NotFoundError
 from ister.media.facts import UnreadableError
 from ister.streaming.cache import Cache, mark_used
+from ister.streaming.forking import fork
 from ister.streaming.hls.h264 import SOFTWARE, H264Encoder
 from ister.streaming.hls.machine import Machine, this_machine
 from ister.streaming.hls.tasks import Lane, NotReadyError, Task, Track, lane_of
@@ -35,7 +36,6 @@ MAX_STEPS_AHEAD = 5
 # A run this few steps behind a segment gets there sooner than a new one, or about as soon.
 _MAX_STEPS_BEHIND = {Lane.VIDEO_ENCODING: 1, Lane.LIGHT: 4, Lane.WHOLE_FILE: 0}
 _CHILD_MODULES = ("ister.streaming.hls.making.child", "ister.streaming.hls.making.progressive")
-_CONTEXT = multiprocessing.get_context("forkserver")
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,9 +104,8 @@ class _Run:
 
 
 def preload(*modules: str) -> None:
-    """Load FFmpeg and `modules` once, in the process that children are forked from."""
+    """Have FFmpeg and `modules` loaded once, in the process that children are forked from."""
     forkserver.set_forkserver_preload([__name__, *_CHILD_MODULES, *modules])
-    forkserver.ensure_running()
 
 
 class Encoders:
@@ -245,12 +244,9 @@ class Encoders:
         self, run: _Run, encoder: H264Encoder, after_first_step: Callable[[], None] = lambda: None
     ) -> Exception | None:
         job, first = run.job, run.step
-        child, theirs = _CONTEXT.Pipe()
-        arguments = (theirs, job.opener, job.task, first, job.folder, self._limits.stall_s)
-        process = _CONTEXT.Process(target=_work, args=(encoder, *arguments), daemon=True)
+        arguments = (job.opener, job.task, first, job.folder, self._limits.stall_s)
+        process, child = fork(_work, encoder, *arguments)
         with child:
-            with theirs:
-                process.start()
             with self._changed:
                 run.process = process
             try:
@@ -315,13 +311,13 @@ def _is_same_work(one: Job, other: Job) -> bool:
     return (one.folder, one.task) == (other.folder, other.task)
 
 
-def _work(encoder: H264Encoder, *arguments: Any) -> None:
+def _work(parent: Connection, encoder: H264Encoder, *arguments: Any) -> None:
     from ister.streaming.hls.making.child import work
     from ister.streaming.hls.making.video import use_encoder
 
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # NumPy would start threads that only spin.
     use_encoder(encoder)
-    work(*arguments)
+    work(parent, *arguments)
 
 
 def _error_of_dead(job: Job, status: int) -> Exception:

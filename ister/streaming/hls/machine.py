@@ -1,7 +1,6 @@
 """Which H.264 encoder this machine uses, and how large an encode it keeps up with."""
 
 import logging
-import multiprocessing
 import threading
 import time
 from collections.abc import Iterable
@@ -12,6 +11,7 @@ from cachetools import cached
 
 from ister import config
 from ister.jobs.decoders import core_count
+from ister.streaming.forking import fork
 from ister.streaming.hls.config import StreamingConfig
 from ister.streaming.hls.h264 import HARDWARE, SOFTWARE, H264Encoder
 from ister.streaming.hls.outline import Picture
@@ -19,6 +19,7 @@ from ister.streaming.hls.outline import Picture
 logger = logging.getLogger(__name__)
 
 TRIAL_TIMEOUT_S = 15
+KEPT_AFTER_TRIAL_S = 30  # For the viewers whom a restart interrupted.
 # A device that failed may only have been busy, as when all its sessions are taken.
 REST_AFTER_FAILURE_S = 15 * 60
 # What decoding and scaling a pixel of the source costs, beside encoding one in software.
@@ -74,19 +75,15 @@ def examine(candidates: Iterable[H264Encoder]) -> Machine:
 
 def _trial(encoder: H264Encoder) -> float | str | None:
     """Run a trial in a child process, because a driver may crash or hang."""
-    context = multiprocessing.get_context("forkserver")
-    ours, theirs = context.Pipe(duplex=False)
-    process = context.Process(target=_report, args=(theirs, encoder), daemon=True)
-    with ours:
-        try:
-            with theirs:
-                process.start()
+    try:
+        process, ours = fork(_report, encoder, kept_s=KEPT_AFTER_TRIAL_S)
+        with ours:
             if ours.poll(TRIAL_TIMEOUT_S):
                 return ours.recv()
             process.kill()
             return "it stopped responding"
-        except (EOFError, OSError):
-            return "it crashed"
+    except (EOFError, OSError):
+        return "it crashed"
 
 
 def _report(parent: Connection, encoder: H264Encoder) -> None:

@@ -32,7 +32,7 @@ WHOLE_FILE_READERS = 2
 
 @cached({}, key=config.data_dir, condition=threading.Condition())
 def encoders() -> Encoders:
-    """Return this process's encoders. Calling it early spares the first viewer their set-up."""
+    """Return this process's encoders. Call it before any child is forked."""
     kinds = Directory.objects.values_list("kind", flat=True).distinct()
     preload("ister.storage.source", *(f"ister.storage.{kind}" for kind in kinds))
     working = {
