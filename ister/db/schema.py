@@ -27,32 +27,13 @@ def migrate_if_needed(alias: str = DEFAULT_DB_ALIAS) -> None:
     if not _outdated_apps(connection):
         return
     with locked("migrate"), locked_for_other_nodes(connection):
-        if not (outdated := _outdated_apps(connection)):
+        if not _outdated_apps(connection):
             return  # Another process did it meanwhile.
         # All or nothing, so that a kill leaves a database that the older version still opens.
         with connection.constraint_checks_disabled(), transaction.atomic(alias):
-            if is_upgrade(connection, outdated):
-                call_command("migrate", database=alias, verbosity=0, skip_checks=True)
-            else:
-                _create_tables(connection, outdated)
-
-
-def _create_tables(connection: BaseDatabaseWrapper, app_labels: set[str]) -> None:
-    """Make new apps' tables straight from the models. Replaying their migrations takes seconds."""
-    from django.core.management.sql import emit_post_migrate_signal
-    from django.db.migrations.recorder import MigrationRecorder
-
-    new_apps = [app for app in apps.get_app_configs() if app.label in app_labels]
-    with connection.schema_editor() as editor:
-        for app in new_apps:
-            for model in app.get_models():
-                if model._meta.can_migrate(connection):
-                    editor.create_model(model)
-    recorder = MigrationRecorder(connection)
-    for app in new_apps:
-        for migration in _migrations(app):
-            recorder.record_applied(*migration)
-    emit_post_migrate_signal(verbosity=0, interactive=False, db=connection.alias)
+            if connection.vendor == "postgresql":  # It alters no table that has checks pending.
+                connection.connection.execute("SET CONSTRAINTS ALL IMMEDIATE")
+            call_command("migrate", database=alias, verbosity=0, skip_checks=True)
 
 
 def is_upgrade(connection: BaseDatabaseWrapper, app_labels: set[str]) -> bool:

@@ -39,7 +39,6 @@ def embedded(tmp_path):
 
 @pytest.fixture(scope="module")
 def new_tables(tmp_path_factory):
-    """A new installation gets its tables from the models, and not from the migrations."""
     with on_sqlite(tmp_path_factory.mktemp("new")) as installation:
         installation.run("user", "add", "ann")
         return tables(installation.data_dir / "ister.sqlite3")
