@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 
@@ -89,4 +90,6 @@ def _trial(encoder: H264Encoder) -> float | str | None:
 def _report(parent: Connection, encoder: H264Encoder) -> None:
     from ister.streaming.hls.making.trial import try_encoder
 
-    parent.send(try_encoder(encoder))
+    result = try_encoder(encoder)
+    with suppress(BrokenPipeError):  # The server stopped meanwhile.
+        parent.send(result)
