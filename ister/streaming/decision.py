@@ -75,9 +75,6 @@ class Client:
         return _within(bit_rate, self.max_bit_rate)
 
 
-ANYTHING = Client(containers=None)
-
-
 def decide(media: Media, client: Client) -> Method:
     """Return the cheapest way to play `media` on `client`."""
     video, audio = media.video, media.audio

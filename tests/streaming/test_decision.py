@@ -5,7 +5,6 @@ from dataclasses import replace
 import pytest
 
 from ister.streaming.decision import (
-    ANYTHING,
     Audio,
     Client,
     Media,
@@ -17,6 +16,7 @@ from ister.streaming.decision import (
 
 HD, UHD = Video("h264", 1920, 800), Video("hevc", 3840, 1600, 10, "hdr10")
 FILM = Media("mp4", 8_000_000, HD, Audio("aac", 6))
+ANYTHING = Client(containers=None)
 SONG = Media("flac", 900_000, None, Audio("flac", 2))
 BROWSER = Client(("mp4",), ("h264", "hevc"), ("aac",), ())
 TV = replace(BROWSER, video_codecs=("h264", "hevc-10"), hdr=("hdr10",))
