@@ -21,7 +21,7 @@ from urllib.parse import urlencode
 import psutil
 
 from benchmarks.command_line import print_head, print_row, read_options
-from benchmarks.dlna import ISTER_MUSIC, PAGE, SEARCHES
+from benchmarks.dlna import OURS, PAGE, SEARCHES
 from benchmarks.measuring import ISTER, cpu_s, environment, ister_output, run_ister
 from benchmarks.scan import HUGE, library
 from benchmarks.servers import answers, running
@@ -41,7 +41,7 @@ QUERIES = (
 )
 PAGES = ("/", "/libraries/1", "/libraries/2?kind=track&page=3", "/search?q=amber", "/problems")
 PASSWORD = "a long enough password"
-TV = replace(ISTER_MUSIC, path_to_media=("Music",))
+TV = replace(OURS, path_to_media=("Music",))
 
 
 def scanned(folder: Path, file_count: int) -> Path:

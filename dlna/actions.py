@@ -89,7 +89,7 @@ def _browse(call: Call, context: Context) -> Outputs:
 
 def _search(call: Call, context: Context) -> Outputs:
     container = _find(context, call.text("ContainerID", "ObjectID"), Fault.NO_SUCH_CONTAINER)
-    if container.children is None:
+    if container.resource is not None:
         raise UpnpError(Fault.NO_SUCH_CONTAINER, f"{container.id} is not a container")
     return _page(call, context, container, parse_search(call.optional("SearchCriteria")))
 

@@ -15,6 +15,7 @@ from dlna.publication import Publication
 from dlna.upnp.brands import Brand
 from dlna.upnp.services import Service
 from dlna.upnp.soap import Call, Fault, Outputs, UpnpError, parse_call, write_fault, write_reply
+from ister.db.work_limit import WorkLimitError
 
 KEPT_REPLY_BYTES = 2 * 1024 * 1024
 # A page up to this size is written on the event loop: handing it to a thread takes longer.
@@ -57,6 +58,8 @@ class Control:
             reply = await self._answer(question)
         except UpnpError as error:
             return 500, write_fault(error)
+        except WorkLimitError as error:
+            return 500, write_fault(UpnpError(Fault.ACTION_FAILED, str(error)))
         except Exception:
             logger.exception("A DLNA action failed")
             return 500, write_fault(UpnpError(Fault.ACTION_FAILED, "See the server's log"))

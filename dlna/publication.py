@@ -5,18 +5,20 @@ import logging
 import time
 import uuid
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from hashlib import blake2b
+from pathlib import Path
 
 from dlna.config import DlnaConfig
-from dlna.content import index_cache
+from dlna.content import index_files
+from dlna.content.files import TooLargeError
+from dlna.content.index import Index
 from dlna.content.libraries import SharedLibrary
-from dlna.content.library_index import LibraryIndex, forget_blocks
-from dlna.content.loading import is_large, load_index
-from dlna.content.rebuilding import load_index_apart
+from dlna.content.rebuilding import update_index_apart
 from dlna.content.tree import Tree
+from dlna.content.updating import Order, update_index
 from dlna.models import Bookmark
 from dlna.threads import READS, WRITES
 from ister import __version__, idling
@@ -34,7 +36,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Snapshot:
-    """What players see at one moment. A change makes a new one, so replies can be cached by it."""
+    """What players see. A change makes a new one, so replies can be cached by it."""
 
     tree: Tree
     update_id: int
@@ -43,10 +45,11 @@ class Snapshot:
 
 @dataclass(frozen=True, slots=True)
 class _Loaded:
-    index: LibraryIndex
+    index: Index
     library: SharedLibrary
-    others: Sequence[SharedLibrary]
     settings: DlnaConfig
+    lenders: Sequence[SharedLibrary] = ()  # All that were shared, if it borrows files.
+    is_recalled: bool = False  # From the last run, and not yet compared with the catalog.
 
 
 @dataclass(slots=True)
@@ -70,6 +73,13 @@ class Pace:
         settled_at = max(self.changed_at, self.read_at) + self.read_s * REST_ONCE_SETTLED
         return is_rested or now >= settled_at
 
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        began = time.monotonic()
+        yield
+        self.read_at = time.monotonic()
+        self.read_s = self.read_at - began
+
 
 class Publication:
     def __init__(self, on_update: Callable[[int], None]) -> None:
@@ -77,7 +87,10 @@ class Publication:
         self._on_update = on_update
         self._libraries: Sequence[SharedLibrary] = ()
         self._loaded: dict[int, _Loaded] = {}
-        self._paces: dict[int, Pace] = defaultdict(Pace)
+        # A small change need not wait for the rest that the last large one has earned.
+        self._small_paces: dict[int, Pace] = defaultdict(Pace)
+        self._large_paces: dict[int, Pace] = defaultdict(Pace)
+        self._far_behind: set[int] = set()
         self._loading: dict[int, asyncio.Task[None]] = {}
         self._loading_large = asyncio.Semaphore(LARGE_LOADS_AT_ONCE)
         self._is_open = False
@@ -89,14 +102,9 @@ class Publication:
         self._libraries = libraries
         bookmarks = Bookmark.objects.values_list("resource_id", "position_ms")
         self.snapshot = Snapshot(Tree(()), 0, await READS.run(dict, bookmarks))
-        await asyncio.to_thread(index_cache.forget_all_but, libraries)
-        for library in libraries:
-            if cached := await asyncio.to_thread(index_cache.recall, library, settings):
-                is_of_this_catalog = cached.catalog_digest == await READS.run(
-                    index_cache.catalog_digest, library
-                )
-                then = library._replace(revision=cached.revision if is_of_this_catalog else -1)
-                self._loaded[library.pk] = _Loaded(cached.index, then, (), settings)
+        recalled = await asyncio.to_thread(index_files.recall, libraries, settings)
+        for library, index in recalled.items():
+            self._loaded[library.pk] = _Loaded(index, library, settings, is_recalled=True)
         await self.follow(libraries, settings)
         if awaited := [task for pk, task in self._loading.items() if pk not in self._loaded]:
             await asyncio.wait(awaited, timeout=MAX_OPENING_WAIT_S)
@@ -114,7 +122,7 @@ class Publication:
                 self._loading[library.pk] = asyncio.create_task(self._renew(library, settings))
 
     def release(self) -> None:
-        forget_blocks()
+        self.snapshot.tree.forget_listings()
 
     def close(self) -> None:
         for task in self._loading.values():
@@ -132,37 +140,58 @@ class Publication:
         )
 
     def _is_due(self, library: SharedLibrary, settings: DlnaConfig) -> bool:
-        if not self._paces[library.pk].allows(library.revision, time.monotonic()):
+        small, large = (
+            paces[library.pk].allows(library.revision, time.monotonic())
+            for paces in (self._small_paces, self._large_paces)
+        )
+        if not (large if library.pk in self._far_behind else small):
             return False
         loaded = self._loaded.get(library.pk)
         if loaded is None or (loaded.library, loaded.settings) != (library, settings):
             return True
-        return loaded.index.borrows and loaded.others != self._libraries
+        return loaded.is_recalled or loaded.lenders not in ((), self._libraries)
 
     async def _renew(self, library: SharedLibrary, settings: DlnaConfig) -> None:
-        others, began, pace = self._libraries, time.monotonic(), self._paces[library.pk]
+        others, old = self._libraries, self._loaded.get(library.pk)
+        order = Order(library, settings)
+        if old:
+            order = order._replace(path=old.index.path, may_be_restored=old.is_recalled)
         try:
-            if await READS.run(is_large, library):
-                async with self._loading_large:
-                    began = time.monotonic()
-                    index = await load_index_apart(library, settings)
-            else:
-                index = await READS.run(load_index, library, settings)
+            if (path := await self._update(order)) is None:
+                return
+            index = old.index if old and old.index.path == path else Index(path)
+            lenders = others if await asyncio.to_thread(index.borrows) else ()
         except Exception:  # The other libraries, and this one's last state, stay on view.
             logger.exception("DLNA cannot read the library %s", library.name)
-            pace.read_s = REST_AFTER_FAILURE_S
-        else:
-            self._loaded[library.pk] = _Loaded(index, library, others, settings)
-            pace.read_s = time.monotonic() - began
-        pace.read_at = time.monotonic()
+            for pace in self._small_paces[library.pk], self._large_paces[library.pk]:
+                pace.read_s, pace.read_at = REST_AFTER_FAILURE_S, time.monotonic()
+            return
+        if old and old.index is not index:
+            index_files.remove_when_unused(old.index)
+        self._loaded[library.pk] = _Loaded(index, library, settings, lenders)
         if self._is_open:
             await self._publish()
+
+    async def _update(self, order: Order) -> Path | None:
+        """Return the index's file, or None if the change is large and must wait."""
+        library = order.library
+        if library.pk not in self._far_behind:
+            with suppress(TooLargeError), self._small_paces[library.pk].reading():
+                return await READS.run(update_index, order, only_small=True)
+            self._far_behind.add(library.pk)
+            if not self._large_paces[library.pk].allows(library.revision, time.monotonic()):
+                return None
+        async with self._loading_large:
+            with self._large_paces[library.pk].reading():
+                path = await update_index_apart(order)
+        self._far_behind.discard(library.pk)
+        return path
 
     async def _publish(self) -> None:
         async with self._publishing:
             shown = [self._loaded[each.pk] for each in self._libraries if each.pk in self._loaded]
             self._loaded = {loaded.library.pk: loaded for loaded in shown}
-            content = [(x.library, x.settings, x.index.borrows and x.others) for x in shown]
+            content = [(x.library, x.settings, x.lenders) for x in shown]
             update_id = await asyncio.to_thread(_update_id_for, repr((__version__, content)))
             tree = Tree([loaded.index for loaded in shown])
             self.snapshot = Snapshot(tree, update_id, self.snapshot.bookmarks_ms)

@@ -1,14 +1,13 @@
 """The entries of playlists."""
 
 import time
-from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from django.db.models import QuerySet
 from msgspec.structs import replace
 
 from dlna.content import addresses
-from dlna.content.files import Files
 from dlna.upnp.objects import ITEM_CLASSES, NO_DETAILS, Details, DidlEntry, Format, Resource
 from ister.catalog.kinds import FileState
 from ister.catalog.models import Line
@@ -23,6 +22,7 @@ _EXTENSIONS = {known.mime_type: name for name, known in reversed(FORMATS.items()
 class _Row(NamedTuple):
     pk: int
     folder_id: int
+    position: int
     file_id: int | None
     title: str
     medium: str
@@ -33,26 +33,30 @@ class _Row(NamedTuple):
     subtitle: str | None
 
 
+class LineEntry(NamedTuple):
+    entry: DidlEntry
+    folder_id: int
+    position: int
+    file_id: int | None
+
+
 def load_lines(
-    lines: QuerySet[Line], playable: Files, *, exact_names: bool
-) -> dict[int, list[DidlEntry]]:
-    """Return each playlist's entries in order, by its folder's id."""
+    lines: QuerySet[Line], playable: Mapping[int, DidlEntry], *, exact_names: bool
+) -> Iterator[LineEntry]:
+    """Yield those lines that play, given the entries of their files."""
     targets = dict(lines.filter(file=None).values_list("pk", "target")) if exact_names else {}
     manifests = lines.filter(
         is_hls=True, file__state=FileState.OK, file__directory__library__dlna=True
     )
     local_manifests = set(manifests.values_list("pk", flat=True))
-    by_folder = defaultdict(list)
-    rows = lines.order_by("folder_id", "position").values_list(*_Row._fields)
-    for row in map(_Row._make, rows.iterator(chunk_size=10_000)):
+    for row in map(_Row._make, lines.values_list(*_Row._fields).iterator(chunk_size=10_000)):
         if row.file_id is not None and row.file_id in playable:
             entry = _local_entry(row, playable[row.file_id], exact_names)
         elif (row.file_id is None or row.pk in local_manifests) and row.medium in ITEM_CLASSES:
             entry = _stream_entry(row, targets.get(row.pk))
         else:
             continue
-        by_folder[row.folder_id].append(entry)
-    return by_folder
+        yield LineEntry(entry, row.folder_id, row.position, row.file_id)
 
 
 def _subtitle_paths(row: _Row) -> tuple[str, ...]:

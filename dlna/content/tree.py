@@ -1,17 +1,20 @@
-"""The whole tree as it stood at one moment. Never changed, so a rescan disturbs no reader."""
+"""All shared libraries as one tree. It keeps listings, so each change needs a new one."""
 
-from array import array
-from bisect import bisect_right
+import threading
+import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import lru_cache, partial
-from itertools import accumulate, compress
-from typing import NamedTuple
+from itertools import groupby
+from operator import attrgetter
 
-from dlna.content.library_index import RANKS, LibraryIndex
+from cachetools import LRUCache
+
+from dlna.content.index import POSITION_BITS, Index, Match
 from dlna.content.properties import sort_positions
 from dlna.upnp import objects
 from dlna.upnp.criteria import Comparison, Criteria, SortKey
-from dlna.upnp.objects import CONTAINER, FOLDER, ROOT_ID, ChildRange, DidlEntry
+from dlna.upnp.objects import CONTAINER, FOLDER, ROOT_ID, DidlEntry
+from ister.db import work_limit
 from ister.media.formats import Medium
 
 # Ids that Samsung TVs and the Xbox 360 ask for without having been told them.
@@ -28,14 +31,10 @@ _CLASSES_BY_FIXED_ID = {
     "7": ("Albums", objects.ALBUM),
     "F": ("Playlists", objects.PLAYLIST),
 }
-_KEPT_LISTINGS = 16
-_KEPT_FINDS = 64
-
-
-class _Found(NamedTuple):
-    start: int  # The position of its library's first entry.
-    library: LibraryIndex
-    entry: DidlEntry
+# Of about 40 bytes each. A longer listing is kept alone.
+_KEPT_POSITIONS = 400_000
+_LEAST_WEIGHT = _KEPT_POSITIONS // 16
+_WITHIN_INDEX = (1 << POSITION_BITS) - 1
 
 
 def is_search(object_id: str) -> bool:
@@ -43,104 +42,93 @@ def is_search(object_id: str) -> bool:
 
 
 class Tree:
-    """Positions run on from each index to the next."""
+    """A position is one in an index, with the number of that index above it."""
 
-    def __init__(self, indexes: Sequence[LibraryIndex]) -> None:
-        self._starts = [0, *accumulate(map(len, indexes))]
-        self._indexes = list(zip(self._starts, indexes, strict=False))
-        self._find_indexed = lru_cache(_KEPT_FINDS)(partial(_find, self._indexes))
-        self._tops = [start + index.stored - 1 for start, index in self._indexes]
-        self._fixed: dict[str, Sequence[int]] = {ROOT_ID: self._tops}  # Their children.
+    def __init__(self, indexes: Sequence[Index]) -> None:
+        self._indexes = indexes
+        self._lock = threading.Lock()
+        self.forget_listings()
+
+    def forget_listings(self) -> None:
         # Players page through a listing, so each is searched and sorted once.
-        self._listings: dict[object, Sequence[int]] = {}
+        self._listings: LRUCache[object, Sequence[int]] = LRUCache(
+            _KEPT_POSITIONS, lambda listing: min(max(len(listing), _LEAST_WEIGHT), _KEPT_POSITIONS)
+        )
 
     def find(self, object_id: str) -> DidlEntry | None:
         if object_id == ROOT_ID:
-            return DidlEntry(ROOT_ID, "Root", FOLDER, children=ChildRange(0, 0, len(self._tops)))
+            return DidlEntry(ROOT_ID, "Root", FOLDER, child_count=len(self._indexes))
         if fixed := _LIBRARIES_BY_FIXED_ID.get(object_id) or _CLASSES_BY_FIXED_ID.get(object_id):
-            span = ChildRange(0, 0, len(self._children(object_id)))
-            return DidlEntry(object_id, fixed[0], CONTAINER, children=span, parent_id=ROOT_ID)
-        found = self._find_indexed(object_id)
-        return found.entry if found else None
-
-    def entry_at(self, position: int) -> DidlEntry:
-        start, index = self._index_at(position)
-        return index[position - start]
+            count = len(self.select(object_id, None, ()))
+            return DidlEntry(object_id, fixed[0], CONTAINER, child_count=count, parent_id=ROOT_ID)
+        found = self._locate(object_id)
+        return found[1] if found else None
 
     def entries_at(self, positions: Sequence[int]) -> Iterator[DidlEntry]:
-        if isinstance(positions, range) and positions:  # Children, which are in one index.
-            start, index = self._index_at(positions.start)
-            return index.entries(positions.start - start, positions.stop - start)
-        return map(self.entry_at, positions)
+        return (entry for _, entry in self._located(positions))
 
     def select(
         self, container_id: str, criteria: Criteria | None, order: tuple[SortKey, ...]
     ) -> Sequence[int]:
         """Return where the children are or, given criteria, the matches anywhere below."""
-        if criteria is None and not order:
-            return self._children(container_id)
-        key = container_id, criteria, order
-        if (listing := self._listings.get(key)) is None:
-            found = (
-                self._search(container_id, criteria) if criteria else self._children(container_id)
-            )
-            listing = array("I", sort_positions(found, order, self.entries_at))
-            # Replaced, not changed, as several threads answer players.
-            self._listings = dict([*self._listings.items(), (key, listing)][-_KEPT_LISTINGS:])
+        key, listings = (container_id, criteria, order), self._listings
+        with self._lock:
+            listing = listings.get(key)
+        if listing is None:
+            if order:
+                unsorted = self.select(container_id, criteria, ())
+                listing = sort_positions(self._located(unsorted), order)
+            elif criteria:
+                listing = self._search(container_id, criteria)
+            else:
+                listing = self._children(container_id)
+            with self._lock:
+                listings[key] = listing
         return listing
 
-    def _index_at(self, position: int) -> tuple[int, LibraryIndex]:
-        return self._indexes[bisect_right(self._starts, position) - 1]
+    def _locate(self, object_id: str) -> tuple[int, DidlEntry] | None:
+        for number, index in enumerate(self._indexes):
+            if found := index.find(object_id):
+                return number << POSITION_BITS | found[0], found[1]
+        return None
+
+    def _located(self, positions: Sequence[int]) -> Iterator[tuple[int, DidlEntry]]:
+        for number, run in groupby(positions, lambda position: position >> POSITION_BITS):
+            start = number << POSITION_BITS
+            for position, entry in self._indexes[number].entries([at - start for at in run]):
+                yield start + position, entry
 
     def _children(self, container_id: str) -> Sequence[int]:
-        if container_id in self._fixed:
-            return self._fixed[container_id]
-        if container_id in _LIBRARIES_BY_FIXED_ID:
-            medium = _LIBRARIES_BY_FIXED_ID[container_id][1]
-            return list(compress(self._tops, [medium in each.media for _, each in self._indexes]))
+        if container_id == ROOT_ID or container_id in _LIBRARIES_BY_FIXED_ID:
+            fixed = _LIBRARIES_BY_FIXED_ID.get(container_id)
+            return [
+                number << POSITION_BITS | index.top()
+                for number, index in enumerate(self._indexes)
+                if not fixed or index.has(fixed[1])
+            ]
         if container_id in _CLASSES_BY_FIXED_ID:
             criteria = Comparison("upnp:class", "=", _CLASSES_BY_FIXED_ID[container_id][1])
-            return self._fixed.setdefault(container_id, self.select(ROOT_ID, criteria, ()))
-        if (found := self._find_indexed(container_id)) and (span := found.entry.children):
-            children = found.library.children(span)
-            return range(found.start + children.start, found.start + children.stop)
-        return ()
-
-    def _below(self, container_id: str) -> bytearray:
-        """Return a byte for each entry of the tree: 1 for the container's descendants."""
-        below = bytearray(self._starts[-1])
-
-        def mark(start: int, index: LibraryIndex, entry: DidlEntry) -> None:
-            for part in index.descendants(entry.children) if entry.children else ():
-                below[start + part.start : start + part.stop] = b"\1" * len(part)
-
-        if found := self._find_indexed(container_id):
-            mark(*found)
-        for position in () if found else self._children(container_id):
-            below[position] = 1
-            start, index = self._index_at(position)
-            if index.is_container(position - start):
-                mark(start, index, index[position - start])
-        return below
+            return self._search(ROOT_ID, criteria)
+        if (found := self._locate(container_id)) is None:
+            return ()
+        number, position = found[0] >> POSITION_BITS, found[0] & _WITHIN_INDEX
+        start = number << POSITION_BITS
+        return [start + child for child in self._indexes[number].children(position)]
 
     def _search(self, container_id: str, criteria: Criteria) -> Sequence[int]:
         """Return each match once, as its original where that matches too."""
-        below = self._below(container_id)
-        ranked = [(array("I"), array("Q")) for _ in RANKS]
-        for start, index in self._indexes:
-            for position in index.matches(below[start : start + len(index)], criteria):
-                positions, originals = ranked[index.ranks[position]]
-                positions.append(start + position)
-                originals.append(index.originals[position])
-        found: dict[int, int] = {}
-        for positions, originals in ranked:
-            for position, original in zip(positions, originals, strict=True):
-                found.setdefault(original, position)
-        return array("I", found.values())
-
-
-def _find(indexes: Sequence[tuple[int, LibraryIndex]], object_id: str) -> _Found | None:
-    for start, index in indexes:
-        if entry := index.find(object_id):
-            return _Found(start, index, entry)
-    return None
+        deadline_s = time.thread_time() + work_limit.MAX_WORK_S
+        container = self._locate(container_id)
+        within = defaultdict(list)
+        for position in [container[0]] if container else self.select(container_id, None, ()):
+            within[position >> POSITION_BITS].append(position & _WITHIN_INDEX)
+        matches: list[Match] = []
+        for number, positions in sorted(within.items()):
+            start = number << POSITION_BITS
+            own = self._indexes[number].search(criteria, positions, deadline_s)
+            matches += [Match(*x[:2], start + x.position) for x in own] if start else own
+        found: dict[str, int] = {}
+        for _, original_id, position in sorted(matches, key=attrgetter("rank")):
+            if not container or position != container[0]:
+                found.setdefault(original_id, position)
+        return [*found.values()]

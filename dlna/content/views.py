@@ -1,93 +1,95 @@
 """The catalog views of each type of library."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+
+from msgspec.structs import replace
 
 from dlna.content import addresses
-from dlna.content.packing import Packer
-from dlna.content.works import Works
+from dlna.content.index_writer import IndexWriter, Place, order_key
+from dlna.content.works import ItemRow, Node, Person
 from dlna.upnp import objects
 from dlna.upnp.objects import Details, DidlEntry, mirror
-from ister.catalog.identity import sort_key
+from ister.catalog.identity import normalize, sort_key
 from ister.catalog.kinds import LIBRARIES, ItemKind, LibraryType
+from ister.catalog.queries.scope import Scope
 
-# Albums, each with the positions of those of its tracks that belong here.
-_Parts = dict[DidlEntry, list[int]]
-
-
-def catalog_views(
-    top_id: str, library_type: LibraryType, works: Works, packer: Packer
-) -> list[DidlEntry]:
-    """Return the views that have something to show."""
-
-    def view(title: str, name: str, children: Iterable[DidlEntry]) -> DidlEntry:
-        return packer.container(f"{top_id}.{name}", title, objects.CONTAINER, children)
-
-    title = LIBRARIES[library_type].lists[works.kind]
-    originals = works.entries()
-    views = [view("Audiobooks" if works.kind == ItemKind.BOOK else title, "all", originals)]
-    genres = _Genres(f"{top_id}.genres", packer)
-    if library_type == LibraryType.MUSIC:
-        by_artist = _group_tracks(works, genres)
-        views.insert(0, view("Artists", "artists", list(_artists(by_artist, works, packer))))
-        views.append(view("Genres", "genres", list(genres.containers(objects.MUSIC_GENRE))))
-    if library_type == LibraryType.MOVIE:
-        for film in originals:
-            genres.add(film, film.details.genres)
-        views.append(view("Genres", "genres", list(genres.containers(objects.FILM_GENRE))))
-    recent = [mirror(each, f"{top_id}.recent") for own in works.recent.values() for each in own]
-    views.append(view("Recently added", "recent", recent))
-    return [each for each in views if each.children]
+RECENT_ITEMS = 50
 
 
-def _group_tracks(works: Works, genres: "_Genres") -> dict[str, _Parts]:
-    """Return each artist's own albums and guest tracks, and sort the tracks into `genres`."""
-    by_artist: dict[str, _Parts] = defaultdict(lambda: defaultdict(list))
-    for album, artists, names, positions in works.runs:
-        genres.add(album, names, *positions)
-        for name in {*artists, *album.details.artists}:
-            by_artist[name][album] += positions
-    return by_artist
+class Views:
+    def __init__(self, writer: IndexWriter, top: Place, library_type: LibraryType) -> None:
+        def view(key: str, name: str, title: str, upnp_class: str = objects.CONTAINER) -> Place:
+            return writer.share(top, key, DidlEntry(f"{top.id}.{name}", title, upnp_class))
 
+        self._writer, self._spec = writer, LIBRARIES[library_type]
+        self.kind, title = next(iter(self._spec.lists.items()))  # Of the works at the top.
+        self._artists = view("1", "artists", "Artists")
+        self._all = view("2", "all", "Audiobooks" if self.kind == ItemKind.BOOK else title)
+        self._genres = view("3", "genres", "Genres")
+        self._recent = view("4", "recent", "Recently added")
+        self.folders = view("5", "folders", "Folders", objects.FOLDER)
+        self._genre = lru_cache(None)(self._share_genre)
 
-def _artists(by_artist: dict[str, _Parts], works: Works, packer: Packer) -> Iterator[DidlEntry]:
-    for person in works.people.values():
-        if person.title in by_artist:
-            artist_id = f"{addresses.ITEM}{person.pk}"
-            details = Details((person.title,), art_path=works.art_paths.get(person.pk))
-            albums = _mirror_albums(by_artist[person.title], artist_id, packer)
-            yield packer.container(artist_id, person.title, objects.ARTIST, albums, details)
+    def add(self, work: ItemRow, nodes: Iterable[Node], people: Mapping[int, Person]) -> None:
+        owner = f"{addresses.ITEM}{work.pk}"
+        for number, node in enumerate(nodes):
+            key = order_key(work.sort_name, work.year, work.pk, number)
+            self._add_original(self._all, key, node, owner)
+            if self.kind == ItemKind.ALBUM:
+                self._add_album(key, node, people, owner)
+            elif self.kind == ItemKind.MOVIE:
+                for genre, name in self._genres_of(node).items():
+                    film = mirror(node.entry, genre.id)
+                    self._writer.add(genre, key, film, owner, headings=[name])
 
+    def renew_recent(self, scope: Scope) -> None:
+        kind = ItemKind.CHAPTER if self.kind == ItemKind.BOOK else self._spec.playlist_kind
+        newest = scope.items().filter(kind=kind).order_by("-added_at", "-pk")[:RECENT_ITEMS]
+        item_ids = newest.values_list("pk", flat=True)
+        entries = [entry for pk in item_ids for entry in self._writer.entries_of_item(pk)]
+        view = self._recent
+        self._writer.withdraw([view.id])
+        for number, entry in enumerate(entries):
+            self._writer.add(view, order_key(number), mirror(entry, view.id), view.id)
 
-def _mirror_albums(parts: _Parts, view_id: str, packer: Packer) -> list[DidlEntry]:
-    return [packer.mirror_part(album, view_id, part) for album, part in parts.items()]
+    def _add_original(self, parent: Place, key: str, node: Node, owner: str) -> None:
+        place = self._writer.add(parent, key, node.entry, owner)
+        for number, part in enumerate(node.parts):
+            self._add_original(place, order_key(number), part, owner)
 
+    def _add_album(self, key: str, album: Node, people: Mapping[int, Person], owner: str) -> None:
+        """Show it under its artists and genres, each time with the tracks that belong there."""
+        by_artist: dict[int, list[str]] = defaultdict(list)
+        by_genre: dict[Place, tuple[list[str], str]] = {}
+        for track in album.parts:
+            for person_id in {*track.artist_ids, *album.artist_ids}:
+                by_artist[person_id].append(track.entry.id)
+            for genre, name in self._genres_of(track).items():
+                by_genre.setdefault(genre, ([], name))[0].append(track.entry.id)
 
-class _Genres:
-    """One container for each genre, however its letters are cased."""
+        def add(parent: Place, track_ids: list[str], *headings: str) -> None:
+            entry = replace(mirror(album.entry, parent.id), child_count=len(track_ids))
+            self._writer.add(parent, key, entry, owner, mirrored=track_ids, headings=headings)
 
-    def __init__(self, view_id: str, packer: Packer) -> None:
-        self._view_id = view_id
-        self._packer = packer
-        self._names: dict[str, str] = {}
-        self._parts: dict[str, _Parts] = defaultdict(lambda: defaultdict(list))
-        self._ids_by_names: dict[tuple[str, ...], set[str]] = {}
+        for person_id, track_ids in by_artist.items():
+            add(self._share_artist(person_id, people[person_id]), track_ids)
+        for genre, (track_ids, name) in by_genre.items():
+            add(genre, track_ids, name)
 
-    def add(self, work: DidlEntry, names: tuple[str, ...], *positions: int) -> None:
-        if names not in self._ids_by_names:
-            self._ids_by_names[names] = set(map(self._id_of, names))
-        for genre_id in self._ids_by_names[names]:
-            self._parts[genre_id][work] += positions
+    def _genres_of(self, node: Node) -> dict[Place, str]:
+        return {self._genre(name): name for name in reversed(node.entry.details.genres)}
 
-    def containers(self, upnp_class: str) -> Iterator[DidlEntry]:
-        for genre_id, name in sorted(self._names.items(), key=lambda genre: sort_key(genre[1])):
-            if upnp_class == objects.MUSIC_GENRE:
-                works = _mirror_albums(self._parts[genre_id], genre_id, self._packer)
-            else:
-                works = [mirror(film, genre_id) for film in self._parts[genre_id]]
-            yield self._packer.container(genre_id, name, upnp_class, works, Details(genres=(name,)))
+    def _share_artist(self, person_id: int, person: Person) -> Place:
+        details = Details((person.title,), art_path=person.art_path)
+        entry = DidlEntry(f"{addresses.ITEM}{person_id}", person.title, objects.ARTIST, details)
+        return self._writer.share(self._artists, order_key(person.sort_name, person_id), entry)
 
-    def _id_of(self, name: str) -> str:
-        genre_id = addresses.named_id(self._view_id, name)
-        self._names.setdefault(genre_id, name)
-        return genre_id
+    def _share_genre(self, name: str) -> Place:
+        """Return the one container of a genre, however its letters are cased."""
+        upnp_class = objects.FILM_GENRE if self.kind == ItemKind.MOVIE else objects.MUSIC_GENRE
+        genre_id = addresses.named_id(self._genres.id, name)
+        key = order_key(sort_key(normalize(name)), genre_id.rpartition(".")[2])
+        entry = DidlEntry(genre_id, name, upnp_class, Details(genres=(name,)))
+        return self._writer.share(self._genres, key, entry)

@@ -73,7 +73,7 @@ class DidlWriter:
 
     def _container(self, entry: DidlEntry, parent_id: str) -> str:
         wanted = self.wanted
-        count = f' childCount="{len(entry.children or ())}"' if "@childCount" in wanted else ""
+        count = f' childCount="{entry.child_count}"' if "@childCount" in wanted else ""
         searchable = ' searchable="1"' if "@searchable" in wanted else ""
         used = "<upnp:storageUsed>-1</upnp:storageUsed>" if entry.upnp_class == FOLDER else ""
         return (

@@ -63,18 +63,6 @@ class Details(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True
 NO_DETAILS = Details()
 
 
-class ChildRange(Struct, frozen=True, gc=False, array_like=True):
-    """Where a container's children are in their index. Its other descendants lead up to them."""
-
-    first_descendant: int
-    start: int
-    stop: int
-    of_mirrors: bool = False  # Then `start` and `stop` count among the index's mirrors.
-
-    def __len__(self) -> int:
-        return self.stop - self.start
-
-
 class DidlEntry(Struct, gc=False, eq=False, array_like=True):
     """An item, which has a resource, or a container, which has children."""
 
@@ -83,7 +71,7 @@ class DidlEntry(Struct, gc=False, eq=False, array_like=True):
     upnp_class: str
     details: Details = NO_DETAILS
     resource: Resource | None = None
-    children: ChildRange | None = None
+    child_count: int = 0
     parent_id: str = "-1"
     # The id of the original, where this is the same thing seen in another view.
     ref_id: str | None = None

@@ -63,6 +63,7 @@ class Change:
     described: set[int] = field(default_factory=set)
     # Items that gained or lost a file, a part or a credit. They are shown or hidden to match.
     relinked: set[int] = field(default_factory=set)
+    folders: bool = False  # Some came or went. The files in them are noted as ever.
     everything: bool = False  # Also for what has no id here: the library itself, playlist lines.
 
 
@@ -78,7 +79,7 @@ def changing(*library_ids: int | None) -> Iterator[Change]:
         if people := _retitle(change.described):
             transaction.on_commit(lambda: _announce_elsewhere(people, library_ids))
         change.items |= change.described | _settle_visibility(change.relinked)
-        if change.items or change.files or change.everything:
+        if change.items or change.files or change.folders or change.everything:
             libraries.update(revision=F("revision") + 1)
             for library_id, revision in libraries.values_list("pk", "revision"):
                 _record(library_id, revision, change)

@@ -46,6 +46,7 @@ def forget_files(
         )
     described = Metadata.objects.filter(file__among=file_ids)
     change.described.update(() if removed else described.values_list("item", flat=True))
+    change.items.update(Image.objects.filter(file__among=file_ids).values_list("item", flat=True))
     change.relinked |= linked
     change.files.update(file_ids)
     bulk.delete(File, file_ids)

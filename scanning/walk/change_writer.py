@@ -189,10 +189,9 @@ class ChangeWriter:
     def _commit(self, others: Iterable[Directory] = ()) -> Iterator[Change]:
         library_ids = [directory.library_id for directory in (self._directory, *others)]
         with self._run.commit(), changing(*library_ids) as change:
-            has_new_folders = bool(self._tree.unsaved)
+            change.folders = bool(self._tree.unsaved)
             self._tree.save()
             yield change
-            change.everything = has_new_folders and not change.files
 
     def _old_files_like(self, arrivals: Iterable[Placed], *columns: str) -> list[tuple[Any, ...]]:
         values = {getattr(seen, self._kept) for _, seen in arrivals if seen.size} - {0}

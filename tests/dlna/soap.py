@@ -6,9 +6,10 @@ from lxml import etree
 
 from dlna.actions import Context, answer
 from dlna.config import DlnaConfig
+from dlna.content.index import Index
 from dlna.content.libraries import shared_libraries
-from dlna.content.loading import load_index
 from dlna.content.tree import Tree
+from dlna.content.updating import Order, update_index
 from dlna.upnp.brands import GENERIC
 from dlna.upnp.services import CONTENT_DIRECTORY
 from dlna.upnp.soap import UpnpError, parse_call, write_fault, write_reply
@@ -75,11 +76,19 @@ class ControlPoint:
 
 
 class Direct(ControlPoint):
-    """Sees the shared libraries as they are when it is made. Opens no socket."""
+    """Sees the shared libraries as they are when it is made or catches up. Opens no socket."""
 
     def __init__(self, **settings):
-        indexes = [load_index(library, DlnaConfig(**settings)) for library in shared_libraries()]
-        self._context = Context(Tree(indexes), 1, {}, "http://h", GENERIC)
+        self._settings, self.paths = DlnaConfig(**settings), {}
+        self.catch_up()
+
+    def catch_up(self):
+        self.paths = {
+            each.pk: update_index(Order(each, self._settings, self.paths.get(each.pk)))
+            for each in shared_libraries()
+        }
+        tree = Tree([Index(path) for path in self.paths.values()])
+        self._context = Context(tree, 1, {}, "http://h", GENERIC)
 
     def post(self, service, action, body):
         try:

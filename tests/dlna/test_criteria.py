@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dlna.content.packing import Packer
+from dlna.content.index import Index
 from dlna.content.properties import SORTABLE
 from dlna.content.tree import Tree
 from dlna.upnp import objects
@@ -13,6 +13,7 @@ from dlna.upnp.didl import OPTIONAL_PROPERTIES
 from dlna.upnp.objects import Details, DidlEntry, Format, Resource
 from dlna.upnp.soap import UpnpError
 from ister.media.formats import Medium
+from tests.dlna.indexes import add_all, writing
 
 SONG = Resource("f1", Format(Medium.AUDIO, "mp3", "audio/mpeg"))
 VIDEO = Resource("f2", Format(Medium.VIDEO, "mkv", "video/x"))
@@ -28,11 +29,15 @@ ENTRIES = [
 MIRROR = DidlEntry("m", "01 summer.mp3", TRACK, ENTRIES[0].details, SONG, ref_id="a")
 
 
-def found(container_id, criteria=None, order=()):
-    packer = Packer()
-    album = packer.container("e", "Best", objects.ALBUM, ENTRIES)
-    tree = Tree([packer.finish(packer.container("top", "Top", objects.FOLDER, [MIRROR, album]))])
-    return list(map(tree.entry_at, tree.select(container_id, criteria, order)))
+@pytest.fixture(scope="module")
+def found(tmp_path_factory):
+    with writing(path := tmp_path_factory.mktemp("index") / "index", "top") as (writer, top):
+        add_all(writer, top, [MIRROR])
+        add_all(writer, writer.share(top, "e", DidlEntry("e", "Best", objects.ALBUM)), ENTRIES)
+    tree = Tree([Index(path)])
+    return lambda container_id, criteria=None, order=(): list(
+        tree.entries_at(tree.select(container_id, criteria, order))
+    )
 
 
 SEARCHES = {
@@ -66,6 +71,11 @@ SEARCHES = {
     "the empty text is in every value": ('dc:creator contains ""', "abc"),
     "a mirror stands in when only it matches": ('dc:title contains "summer"', "m"),
     "nesting at the limit": ("(" * 32 + '@id = "a"' + ")" * 32, "a"),
+    "both words on every level": (
+        '@id = "x" or res exists true and (' * 32 + '@refID != "x" or @id = "d"' + ")" * 32,
+        "dm",
+    ),
+    "a property without a column": ('res = "MKV"', "d"),
 }
 BAD_SEARCHES = {
     "no operator": "dc:title",
@@ -101,7 +111,7 @@ FILTERS = {
 
 
 @pytest.mark.parametrize(("text", "ids"), SEARCHES.values(), ids=SEARCHES)
-def test_search(text, ids):
+def test_search(found, text, ids):
     assert "".join(entry.id for entry in found("top", parse_search(text))) == ids
 
 
@@ -117,7 +127,7 @@ WORDS = ["(", ")", '"', "\\", " ", " and ", " or ", "=", "<", "!", "*", '"x"', "
 
 @settings(derandomize=True, max_examples=150, deadline=None, database=None)
 @given(st.lists(st.sampled_from(WORDS)).map("".join))
-def test_any_text_searches_or_faults(text):
+def test_any_text_searches_or_faults(found, text):
     try:
         matches = found("top", parse_search(text))
     except UpnpError as error:
@@ -127,7 +137,7 @@ def test_any_text_searches_or_faults(text):
 
 
 @pytest.mark.parametrize(("text", "ids"), SORTS.values(), ids=SORTS)
-def test_sort(text, ids):
+def test_sort(found, text, ids):
     assert "".join(entry.id for entry in found("e", None, parse_sort(text, SORTABLE))) == ids
 
 

@@ -1,4 +1,4 @@
-"""What only a large library meets: many sections, batches, a process of its own, and rests."""
+"""What only a large library meets: batches, a limit on work, a process of its own, and rests."""
 
 import asyncio
 import threading
@@ -7,19 +7,20 @@ import pytest
 
 from dlna import publication
 from dlna.config import DlnaConfig
-from dlna.content import loading, works
+from dlna.content import updating
+from dlna.content.index import Index
 from dlna.content.libraries import shared_libraries
-from dlna.content.library_index import SECTION_ENTRIES
-from dlna.content.loading import load_index
-from dlna.content.packing import Packer
-from dlna.content.rebuilding import load_index_apart
+from dlna.content.rebuilding import update_index_apart
 from dlna.content.tree import Tree
+from dlna.content.updating import Order, update_index
 from dlna.publication import Pace
 from dlna.upnp.criteria import SortKey, parse_search
-from dlna.upnp.objects import FOLDER, Details, DidlEntry, Format, Resource
+from dlna.upnp.objects import FOLDER, Details, DidlEntry, Format, Resource, mirror
 from ister.catalog.models import File
+from ister.db import work_limit
 from ister.media.formats import Medium
 from tests.dlna.conftest import share
+from tests.dlna.indexes import add_all, writing
 from tests.support.catalog import scan
 from tests.support.installation import wait_until
 from tests.support.media import write_audio
@@ -42,30 +43,24 @@ def test_pace(changes, expected):
     assert next(due) == expected
 
 
-def index_of(name, count):
-    packer = Packer()
-    folders = [
-        packer.container(
-            f"{name}{half}",
-            half,
-            FOLDER,
-            (
-                DidlEntry(f"{name}{half}{n}", f"n{n}", "x", Details(date=f"{n}"))
+def index_of(folder, name, count):
+    with writing(folder / name, name) as (writer, top):
+        for half in "ab":
+            songs = (
+                DidlEntry(f"{name}{half}{n}", f"n{n}", "x", Details(date=f"{n}"), SONG)
                 for n in range(count)
-            ),
-        )
-        for half in "ab"
-    ]
-    return packer.finish(packer.container(name, name, FOLDER, folders))
+            )
+            add_all(writer, writer.share(top, half, DidlEntry(name + half, half, FOLDER)), songs)
+    return Index(folder / name)
 
 
-def test_listings_across_sections_and_indexes():
-    count = SECTION_ENTRIES - 96
-    tree = Tree([index_of("p", 3), index_of("q", count)])
+def test_listings_across_batches_and_indexes(tmp_path):
+    count = 4000
+    tree = Tree([index_of(tmp_path, "p", 3), index_of(tmp_path, "q", count)])
 
     def ids(container_id, criteria=None, order=()):
         positions = tree.select(container_id, criteria and parse_search(criteria), order)
-        return [tree.entry_at(position).id for position in positions]
+        return [entry.id for entry in tree.entries_at(positions)]
 
     in_order = [f"qb{n}" for n in range(count)]
     assert ids("qb") == ids("qb", "*") == in_order
@@ -75,17 +70,24 @@ def test_listings_across_sections_and_indexes():
     assert (tree.find("qb96").parent_id, tree.find(f"qb{count}")) == ("qb", None)
 
 
-def test_mirrors_are_found_and_searched_like_stored_entries():
-    packer, count = Packer(), SECTION_ENTRIES - 9
-    tracks = (DidlEntry(f"t{n}", f"n{n}", "x", resource=SONG) for n in range(count))
-    album = packer.container("a", "a", FOLDER, tracks)
-    artists = [
-        packer.container(name, name, FOLDER, [packer.mirror_part(album, name, part)])
-        for name, part in (("p", range(20)), ("q", range(10, count)))
-    ]
-    tree = Tree(
-        [index_of("s", 3), packer.finish(packer.container("L", "L", FOLDER, [album, *artists]))]
-    )
+def test_a_search_stops_at_the_limit_of_work(tmp_path, monkeypatch):
+    tree = Tree([index_of(tmp_path, "p", 1000)])
+    monkeypatch.setattr(work_limit, "MAX_WORK_S", 0.01)
+    costly = parse_search(" or ".join(f'res@size = "{n}"' for n in range(256)))
+    with pytest.raises(work_limit.WorkLimitError):
+        tree.select("0", costly, ())
+    assert len(tree.select("pa", None, ())) == 1000
+
+
+def test_mirrors_are_found_and_searched_like_stored_entries(tmp_path):
+    count = 4087
+    with writing(tmp_path / "index", "L") as (writer, top):
+        tracks = [DidlEntry(f"t{n}", f"n{n}", "x", resource=SONG) for n in range(count)]
+        add_all(writer, writer.share(top, "a", album := DidlEntry("a", "a", FOLDER)), tracks)
+        for name, part in ("p", tracks[:20]), ("q", tracks[10:]):
+            artist = writer.share(top, name, DidlEntry(name, name, FOLDER))
+            writer.add(artist, "", mirror(album, name), "a", mirrored=[each.id for each in part])
+    tree = Tree([index_of(tmp_path, "s", 3), Index(tmp_path / "index")])
 
     def ids(container_id, criteria=None):
         positions = tree.select(container_id, criteria and parse_search(criteria), ())
@@ -110,22 +112,29 @@ def test_batches_and_another_process_read_the_same(transactional_db, tmp_path, m
         write_audio(tmp_path / f"{n // 2}/{n}.mp3", title=f"Song {n}", **tags)
     share(tmp_path, "music")
     [library] = shared_libraries()
-    apart = asyncio.run(load_index_apart(library, DlnaConfig()))
-    monkeypatch.setattr(works, "ITEMS_AT_A_TIME", 2)
-    assert len(apart) > 30
-    assert apart.blocks == load_index(library, DlnaConfig()).blocks
+    apart = Tree([Index(asyncio.run(update_index_apart(Order(library, DlnaConfig()))))])
+    monkeypatch.setattr(updating, "WORKS_AT_A_TIME", 2)
+    monkeypatch.setattr(updating, "FILES_AT_A_TIME", 4)
+    batched = Tree([Index(update_index(Order(library, DlnaConfig())))])
+
+    def below(tree, object_id="0"):
+        children = tree.entries_at(tree.select(object_id, None, ()))
+        return [text for each in children for text in (repr(each), *below(tree, each.id))]
+
+    assert len(below(apart)) > 30
+    assert below(apart) == below(batched)
 
 
 def test_a_restart_shows_the_last_state_until_the_new_one_is_read(dlna, tmp_path, monkeypatch):
     may_read, readings = threading.Event(), []
 
-    async def load_when_allowed(library, settings):
-        readings.append(library)
+    async def load_when_allowed(order):
+        readings.append(order)
         await asyncio.to_thread(may_read.wait, 20)
-        return await load_index_apart(library, settings)
+        return await update_index_apart(order)
 
-    monkeypatch.setattr(loading, "MAX_SMALL_FILES", 0)
-    monkeypatch.setattr(publication, "load_index_apart", load_when_allowed)
+    monkeypatch.setattr(updating, "MAX_SMALL_FILES", 0)
+    monkeypatch.setattr(publication, "update_index_apart", load_when_allowed)
     write_audio(tmp_path / "Old.mp3")
     share(tmp_path, "folder")
     may_read.set()

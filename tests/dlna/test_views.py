@@ -39,7 +39,7 @@ def test_music(tmp_path, django_assert_max_num_queries):
     write_picture(tmp_path / "Ann/Blue/cover.jpg")
     write_video(tmp_path / "Ann/Live.mkv")
     share(tmp_path, "music")
-    with django_assert_max_num_queries(15):
+    with django_assert_max_num_queries(28):
         player = Direct()
 
     blue, hits = ("Blue", ["Two", "Ten"]), ("Hits", ["Hit a", "Hit b"])
