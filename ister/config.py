@@ -92,16 +92,20 @@ def file_values() -> dict[str, Any]:
         raise IsterError(f"{path} is not valid TOML: {error}.") from error
 
 
+def known_keys() -> set[str]:
+    from ister.discovery import modules_named
+
+    modules_named("config")
+    return {name for group in Config.__subclasses__() for name in group.__struct_fields__}
+
+
 def refuse_unknown_keys() -> None:
     """A misspelt key would otherwise leave its setting at the default without a word."""
     if not (keys := file_values().keys() - set(CoreConfig.__struct_fields__)):
         return
     from difflib import get_close_matches
 
-    from ister.discovery import modules_named
-
-    modules_named("config")
-    known = {name for group in Config.__subclasses__() for name in group.__struct_fields__}
+    known = known_keys()
     for key in sorted(keys - known):
         similar = get_close_matches(key.lower().removeprefix(PREFIX.lower()), known, n=1)
         remedy = f"Did you mean {similar[0]}?" if similar else "Remove it."

@@ -1,4 +1,4 @@
-"""What a released version stored opens whole. A release that changes the format adds a folder."""
+"""What a released version stored opens whole. `make_fixture.py` adds the folder of a new format."""
 
 import json
 import sqlite3
@@ -8,9 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.installation import Installation
+from tests.support.client import Client
+from tests.support.installation import Installation, free_port, wait_until
 
-VERSIONS = sorted(path.parent for path in Path(__file__).parent.glob("*/backup.zip"))
+FORMAT_1, *LATER_VERSIONS = sorted(
+    path.parent for path in Path(__file__).parent.glob("*/backup.zip")
+)
 STATE = """{
   movies { content { title rating watchStatus { progressInMilliseconds } images { id selected } } }
   playlists { name items { track { title } } }
@@ -44,17 +47,34 @@ def new_tables(tmp_path_factory):
         return tables(installation.data_dir / "ister.sqlite3")
 
 
-@pytest.mark.parametrize("version", VERSIONS, ids=lambda path: path.name)
-def test_a_released_data_folder_opens_whole(embedded, new_tables, version):
+def unpack(version, installation):
+    """Make a data folder of the backup, and check that it lists the same files."""
     with zipfile.ZipFile(version / "backup.zip") as backup:
         for name in set(backup.namelist()) - {"manifest.json"}:
             place = "ister.sqlite3" if name == "database" else name.removeprefix("files/")
-            (embedded.data_dir / place).parent.mkdir(parents=True, exist_ok=True)
-            (embedded.data_dir / place).write_bytes(backup.read(name))
+            (installation.data_dir / place).parent.mkdir(parents=True, exist_ok=True)
+            (installation.data_dir / place).write_bytes(backup.read(name))
     stored = map(json.loads, (version / "files.jsonl").read_text().splitlines())
-    for then, now in zip(stored, embedded.files(), strict=True):
+    for then, now in zip(stored, installation.files(), strict=True):
         assert then.items() <= now.items()
 
+
+@pytest.mark.parametrize("version", LATER_VERSIONS, ids=lambda path: path.name)
+def test_a_later_format_gives_each_user_the_same_answers(embedded, new_tables, version):
+    unpack(version, embedded)
+    stored = json.loads((version / "answers.json").read_text())
+    anyone = Client(free_port())
+    embedded.process = embedded.start("web", "--host", "127.0.0.1", "--port", anyone.port)
+    wait_until(lambda: embedded.is_up(anyone))
+    for user in stored["users"]:
+        assert Client(anyone.port, user["token"]).graphql(stored["query"]) == user["answer"]
+    app = anyone.get(f"/rest/ping?u=ann&p={stored['app_password']}&v=1.16.1&c=test&f=json")
+    assert app.json()["subsonic-response"]["status"] == "ok"
+    assert tables(embedded.data_dir / "ister.sqlite3") == new_tables
+
+
+def test_format_1_opens_whole(embedded, new_tables):
+    unpack(FORMAT_1, embedded)
     client = embedded.serve()
     state = client.graphql(STATE)
     (film,) = state["movies"]["content"]

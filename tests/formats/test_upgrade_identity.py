@@ -1,6 +1,6 @@
 """A scan takes apart what the released version merged wrongly, and keeps every other id."""
 
-from tests.formats.test_upgrade import ister, released, stop  # noqa: F401
+from tests.formats.test_upgrade import stop
 from tests.support.media import write_audio, write_epub, write_video
 
 VISITS = [
@@ -30,7 +30,7 @@ STATE = """{
 }"""
 
 
-def test_a_scan_splits_what_was_merged_and_nothing_else(released, ister, tmp_path, monkeypatch):  # noqa: F811
+def test_a_scan_splits_what_was_merged_and_nothing_else(released, ister, tmp_path, monkeypatch):
     media = tmp_path / "media"
     for path in (*VISITS, *RIGHT):
         write_video(media / path)

@@ -132,7 +132,9 @@ class _WebHandler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def ftp_stand_in(root, *, login="anna:s3cret", mlsd=True, names_only=False, certificate=None):
+def ftp_stand_in(
+    root, *, login="anna:s3cret", mlsd=True, names_only=False, certificate=None, port=0
+):
     """Serve a folder read-only, and yield its URL with the login. A certificate makes it FTPS."""
     from pyftpdlib import authorizers, handlers, ioloop, servers
 
@@ -150,7 +152,7 @@ def ftp_stand_in(root, *, login="anna:s3cret", mlsd=True, names_only=False, cert
         Handler.proto_cmds = {k: v for k, v in Handler.proto_cmds.items() if k != "LIST"}
     Handler.authorizer.add_user(*login.split(":", 1), str(root))
     loop = ioloop.IOLoop()
-    server = servers.FTPServer(("127.0.0.1", 0), Handler, ioloop=loop)
+    server = servers.FTPServer(("127.0.0.1", port), Handler, ioloop=loop)
     stop = threading.Event()
 
     def serve():
@@ -168,7 +170,7 @@ def ftp_stand_in(root, *, login="anna:s3cret", mlsd=True, names_only=False, cert
         thread.join()
 
 
-def write_certificate(path):
+def write_certificate(path, host_names=()):
     """Write a key and a self-signed certificate for 127.0.0.1; SSL_CERT_FILE makes it trusted."""
     from cryptography import x509
     from cryptography.hazmat.primitives import hashes, serialization
@@ -177,11 +179,10 @@ def write_certificate(path):
     key = ec.generate_private_key(ec.SECP256R1())
     name = x509.Name.from_rfc4514_string("CN=stand-in")
     now, day = datetime.now(UTC), timedelta(days=1)
+    subjects = [x509.IPAddress(ip_address("127.0.0.1")), *map(x509.DNSName, host_names)]
     certificate = (
         x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-        .add_extension(
-            x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), False
-        )
+        .add_extension(x509.SubjectAlternativeName(subjects), False)
         .sign(key, hashes.SHA256())
     )
     pem = serialization.Encoding.PEM
