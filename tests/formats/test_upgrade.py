@@ -1,7 +1,5 @@
 """The released version itself makes an installation, on either database, and this one opens it."""
 
-import difflib
-import json
 import subprocess
 import sys
 
@@ -39,11 +37,6 @@ def stop(ister):
 def listed(ister):
     kept = ("id", "item_id", "path", "state", "title", "segments")
     return {row["path"]: [row.get(key) for key in kept] for row in ister.files()}
-
-
-def differences(then, now):
-    texts = (json.dumps(state, indent=1).splitlines() for state in (then, now))
-    return "\n".join(difflib.unified_diff(*texts, lineterm=""))
 
 
 def queue_up(home, source, progress_ms):
@@ -94,7 +87,7 @@ class Before:
         assert "Traceback" not in ister.log.read_text()
 
     def assert_same_views(self):
-        print("DIFF", differences(self.state, self.home.state(RECENT)))
+        assert self.home.state(RECENT) == self.state
         found = self.home.ann.graphql(f"""{{
             book: getPlayQueue(id: {self.listening}) {{ progressInMilliseconds
                 currentItem {{ chapter {{ watchStatus {{ progressInMilliseconds }} }} }} }}
