@@ -5,13 +5,14 @@ from typing import BinaryIO
 from ister.media.formats import Medium, format_of
 from ister.media.streams import decoding
 
-PDF_COVER_WIDTH = 1280
+DRAWN_COVER_WIDTH = 1280
 _DAMAGED = "The file's cover cannot be read. Copy the file again, or put a picture beside it."
 
 
 def read_cover(name: str, stream: BinaryIO) -> bytes | None:
     """Return the picture's bytes as they are stored, or None if the file has no cover.
 
+    A PDF's page or an SVG is drawn as a JPEG.
     Raises UnreadableError for bad content and OSError for an outage.
     """
     medium = format_of(name).medium
@@ -54,8 +55,10 @@ def _document_cover(stream: BinaryIO) -> bytes | None:
     from ister.media.archives import open_archive
 
     if pdf.is_pdf(stream):
-        return pdf.render_page(stream, 0, PDF_COVER_WIDTH)
+        return pdf.render_page(stream, 0, DRAWN_COVER_WIDTH)
     with open_archive(stream) as archive:
         is_book = epub.is_epub(archive)
         entry = epub.read_package(archive).cover if is_book else comics.cover_of(archive)
+        if entry and epub.is_svg(entry.name):
+            return pdf.render_svg(archive.read(entry), DRAWN_COVER_WIDTH)
         return archive.read(entry) if entry else None

@@ -95,7 +95,13 @@ def read_package(archive: Archive) -> Package:
 
 
 def _is_picture(entry: ArchiveEntry | None) -> bool:
-    return entry is not None and entry.size > 0 and format_of(entry.name).medium == Medium.IMAGE
+    if entry is None or not entry.size:
+        return False
+    return format_of(entry.name).medium == Medium.IMAGE or is_svg(entry.name)
+
+
+def is_svg(name: str) -> bool:
+    return name.lower().endswith(".svg")
 
 
 def _cover_candidates(reader: _PackageReader) -> Iterator[ArchiveEntry | None]:
@@ -104,25 +110,30 @@ def _cover_candidates(reader: _PackageReader) -> Iterator[ArchiveEntry | None]:
     paths = {item.id: item.file_name for item in book.items}
     for item in reader.container.iterfind(".//{*}item[@properties]"):
         if "cover-image" in item.get("properties").split():
-            yield reader.find(unquote(item.get("href", "")))
+            yield from _pictures_on(reader, item.get("href", ""))
     pages = [link["href"] or "" for link in book.guide if link["type"] == "cover"]
     if named := PackageFields(reader.container.getroot()).named("cover"):
         path = paths.get(named, unquote(named))
-        yield from (reader.find(path), reader.find(path, ""))
+        if not is_svg(path):
+            yield from (reader.find(path), reader.find(path, ""))
         pages.insert(0, path)
     for page in pages[:2]:
         yield from _pictures_on(reader, page)
-    for id_, path in paths.items():
+    # An SVG that nothing calls the cover is most often an ornament or a formula.
+    others = {id_: path for id_, path in paths.items() if not is_svg(path)}
+    for id_, path in others.items():
         if re.search(r"(?<!back)(?<!back[-_ ])cover", f"{id_} {path}", re.IGNORECASE):
             yield reader.find(path)
     if book.spine:
         yield from _pictures_on(reader, paths.get(book.spine[0], ""))
-    yield from map(reader.find, paths.values())
+    yield from map(reader.find, others.values())
 
 
 def _pictures_on(reader: _PackageReader, path: str) -> Iterator[ArchiveEntry | None]:
+    """Yield a file and the picture that it shows, which comes first if an SVG only frames it."""
     page = reader.find(unquote(path).partition("#")[0])
-    yield page
+    if page and not is_svg(page.name):
+        yield page
     if page and page.size <= MAX_METADATA_BYTES:
         try:
             link = _PICTURE_LINK.search(reader.text_of(page))
@@ -130,3 +141,4 @@ def _pictures_on(reader: _PackageReader, path: str) -> Iterator[ArchiveEntry | N
             return  # A protected book's pages are not text.
         if link:
             yield reader.find(unquote(link[1]), posixpath.dirname(page.name))
+    yield page

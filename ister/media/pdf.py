@@ -1,4 +1,4 @@
-"""PDF files through MuPDF, which reads only the parts of the stream that it needs."""
+"""PDF and SVG through MuPDF, which reads only the parts of the stream that it needs."""
 
 import ctypes
 import threading
@@ -100,36 +100,49 @@ class Pdf:
         return value.pdf_to_name() or value.pdf_to_text_string()
 
     def render(self, index: int, width: int) -> "Image.Image":
-        from PIL import Image
-        from pymupdf import mupdf
+        return _draw(self._document.pdf_load_page(index).super(), width)
 
-        page = self._document.pdf_load_page(index).super()
-        box = page.fz_bound_page()
-        scale = min(
-            min(width, MAX_PAGE_SIDE) / (box.x1 - box.x0), MAX_PAGE_SIDE / (box.y1 - box.y0)
-        )
-        pixmap = page.fz_new_pixmap_from_page(
-            mupdf.fz_scale(scale, scale), mupdf.fz_device_rgb(), 0
-        )
-        return Image.frombytes(
-            "RGB", (pixmap.w(), pixmap.h()), pixmap.fz_pixmap_samples_memoryview()
-        )
+
+def _draw(page: Any, width: int) -> "Image.Image":
+    from PIL import Image
+    from pymupdf import mupdf
+
+    box = page.fz_bound_page()
+    scale = min(min(width, MAX_PAGE_SIDE) / (box.x1 - box.x0), MAX_PAGE_SIDE / (box.y1 - box.y0))
+    pixmap = page.fz_new_pixmap_from_page(mupdf.fz_scale(scale, scale), mupdf.fz_device_rgb(), 0)
+    return Image.frombytes("RGB", (pixmap.w(), pixmap.h()), pixmap.fz_pixmap_samples_memoryview())
+
+
+@contextmanager
+def _using_mupdf() -> Iterator[None]:
+    from pymupdf import TOOLS
+
+    with _ONE_AT_A_TIME:
+        TOOLS.mupdf_display_errors(False)
+        try:
+            yield
+        finally:
+            # MuPDF keeps both for the life of the process.
+            TOOLS.reset_mupdf_warnings()
+            TOOLS.store_shrink(100)
 
 
 @contextmanager
 def open_pdf(stream: BinaryIO) -> Iterator[Pdf]:
     """Open a PDF. In the block, bad content raises UnreadableError, an outage OSError."""
-    from pymupdf import TOOLS
+    with _using_mupdf(), decoding(stream, _DAMAGED) as watched, closing(Pdf(watched)) as pdf:
+        yield pdf
 
-    with _ONE_AT_A_TIME, decoding(stream, _DAMAGED) as watched:
-        TOOLS.mupdf_display_errors(False)
-        try:
-            with closing(Pdf(watched)) as pdf:
-                yield pdf
-        finally:
-            # MuPDF keeps both for the life of the process.
-            TOOLS.reset_mupdf_warnings()
-            TOOLS.store_shrink(100)
+
+def render_svg(data: bytes, width: int) -> bytes:
+    """Return a drawing as a JPEG. It is opened from memory, so it can link to no file."""
+    import pymupdf
+
+    from ister.media.pictures import encode_picture
+
+    with _using_mupdf(), pymupdf.open(stream=data, filetype="svg") as drawing:
+        pixels = _draw(drawing[0].this, width)
+    return encode_picture(pixels).data
 
 
 def render_page(stream: BinaryIO, index: int, width: int = DEFAULT_PAGE_WIDTH) -> bytes | None:

@@ -74,6 +74,36 @@ def test_epub_cover(tmp_path, metadata, entries, expected):
     assert read_cover(path.name, RemoteStream(path.read_bytes())) == expected
 
 
+SVG = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 40 60">{}</svg>'
+
+
+@pytest.mark.parametrize("named", ['properties="cover-image"', ""], ids=["EPUB 3", "EPUB 2"])
+def test_an_svg_cover_is_drawn_or_gives_the_picture_that_it_frames(tmp_path, named):
+    def cover(shapes):
+        path = write_epub(
+            tmp_path / "a.epub",
+            cover=False,
+            metadata="" if named else '<meta name="cover" content="c"/>',
+            manifest=f"""<item id="a" href="a.jpg" media-type="image/jpeg"/>
+                <item id="c" href="c.svg" media-type="image/svg+xml" {named}/>""",
+            entries={
+                "OEBPS/a.jpg": b"map",
+                "OEBPS/b.jpg": b"art",
+                "OEBPS/c.svg": SVG.format(shapes),
+            },
+        )
+        return read_cover(path.name, RemoteStream(path.read_bytes()))
+
+    drawn = Image.open(io.BytesIO(cover('<rect width="40" height="60" fill="red"/>')))
+    assert drawn.size == (1280, 1920)
+    assert drawn.getpixel((640, 960)) == pytest.approx((255, 0, 0), abs=3)
+    assert cover('<image href="b.jpg"/>') == b"art"
+    outside = tmp_path / "outside.png"
+    Image.new("RGB", (40, 60), "blue").save(outside)
+    blank = cover(f'<image width="40" height="60" href="{outside}"/>')
+    assert Image.open(io.BytesIO(blank)).getpixel((640, 960)) == (255, 255, 255)
+
+
 @pytest.mark.parametrize(
     ("package", "words"),
     [("not XML", "package"), ("<package/>", "package"), (" " * (9 << 20), "8 MiB")],
