@@ -4,12 +4,13 @@ import random
 from collections.abc import Sequence
 from typing import Any
 
+from django.db.models import Q, QuerySet
 from django.http import QueryDict
 from django.urls import reverse
 
 from ister.accounts.models import User
-from ister.catalog.kinds import KINDS, PLAYABLE_KINDS, ItemKind
-from ister.catalog.models import Item
+from ister.catalog.kinds import KINDS, PLAYABLE_KINDS, FileRole, FileState, ItemKind
+from ister.catalog.models import File, Item, Line
 from ister.catalog.models.queues import SourceType
 from ister.catalog.queries.items import items_by_id, parse_id
 from ister.catalog.queries.parts import playable_ids
@@ -17,7 +18,9 @@ from ister.catalog.queries.scope import Scope
 from ister.catalog.queries.stretches import stretches_of
 from ister.console.cards import Card, cards_of
 from ister.console.pages import address
+from ister.media.formats import Medium
 from ister.playback.queue_sources import QueueRequest, source_of
+from ister.storage.names import legible
 
 MAX_ENTRIES = 1000
 _MAX_BEFORE = 100
@@ -68,8 +71,7 @@ def queue_of(
     scope: Scope, item_ids: Sequence[int], first_id: int, *, shuffles: bool
 ) -> dict[str, Any]:
     """Return the bar's entries, and the `index` of the one that starts."""
-    place = item_ids.index(first_id)
-    before, rest = item_ids[max(place - _MAX_BEFORE, 0) : place], item_ids[place:][:MAX_ENTRIES]
+    before, rest = _split_at(item_ids, first_id)
     if shuffles:
         kept = sorted(random.sample(range(len(item_ids)), min(len(item_ids), MAX_ENTRIES)))
         before, rest = [], [item_ids[number] for number in kept]
@@ -77,6 +79,43 @@ def queue_of(
     earlier = {entry["id"] for entry in entries}.intersection(before)
     index = random.randrange(len(entries)) if shuffles else sum(pk in earlier for pk in before)
     return {"entries": entries, "index": index}
+
+
+def folder_queue(scope: Scope, first: File) -> dict[str, Any]:
+    """Return the bar's entries for the sound files of a folder, in the order of its page."""
+    is_sound = Q(role=FileRole.MEDIA, state=FileState.OK, medium=Medium.AUDIO)
+    sounds = scope.files().filter(Q(pk=first.pk) | is_sound)
+    return _plain_queue(sounds.order_by("sort_name", "pk"), first, "play-file")
+
+
+def playlist_queue(scope: Scope, first: Line) -> dict[str, Any]:
+    """Return the bar's entries for the lines of a playlist file that name sound."""
+    sounds = scope.lines().filter(Q(pk=first.pk) | Q(medium=Medium.AUDIO))
+    return _plain_queue(sounds.order_by("position"), first, "play-line")
+
+
+def _plain_queue(rows: QuerySet[Any], first: File | Line, route: str) -> dict[str, Any]:
+    row_ids = list(rows.filter(folder=first.folder_id).values_list("pk", flat=True))
+    before, rest = _split_at(row_ids, first.pk)
+    folder, page = legible(first.folder.name), reverse("folder", args=[first.folder_id])
+    entries = [
+        {
+            "url": reverse(route, args=[row.pk]),
+            "page": page,
+            "title": legible(row.name if isinstance(row, File) else row.title),
+            "whole": folder,
+            "length_ms": row.duration_ms,
+            "is_song": True,
+        }
+        for row in rows.filter(pk__among=[*before, *rest])
+    ]
+    return {"entries": entries, "index": len(before), "is_single": True}
+
+
+def _split_at(ids: Sequence[int], first_id: int) -> tuple[Sequence[int], Sequence[int]]:
+    """Return what a queue keeps of the ids before `first_id`, and of those from it on."""
+    place = ids.index(first_id)
+    return ids[max(place - _MAX_BEFORE, 0) : place], ids[place:][:MAX_ENTRIES]
 
 
 def picture_of(card: Card) -> str | None:

@@ -70,16 +70,24 @@ def play_list(request: HttpRequest, user: User) -> HttpResponse:
 @page(admin=False)
 def play_file(request: HttpRequest, user: User, file_id: str) -> HttpResponse:
     file = visible_file(user, file_id)
-    return _play_alone(request, playing.cue_of_file(file, user), file.folder_id)
+    cue = playing.cue_of_file(file, user)
+    if request.GET.get("as") in _QUEUES and not cue.is_video:
+        return JsonResponse(lineup.folder_queue(scope_of(user), file))
+    return _play_plain(request, cue, file.folder_id)
 
 
 @page(admin=False)
 def play_line(request: HttpRequest, user: User, line_id: str) -> HttpResponse:
     line = one_of(scope_of(user).lines(), line_id, "playlist entry")
-    url = address(f"playlistLine/{line.pk}/download")
-    direct, hls = (None, url) if line.is_hls else (url, None)
-    cue = playing.Cue(legible(line.title), line.medium != Medium.AUDIO, direct, hls)
-    return _play_alone(request, cue, line.folder_id)
+    if line.file_id:
+        cue = playing.cue_of_file(visible_file(user, line.file_id), user)
+    else:
+        url = address(f"playlistLine/{line.pk}/download")
+        direct, hls = (None, url) if line.is_hls else (url, None)
+        cue = playing.Cue(legible(line.title), line.medium != Medium.AUDIO, direct, hls)
+    if request.GET.get("as") in _QUEUES and not cue.is_video:
+        return JsonResponse(lineup.playlist_queue(scope_of(user), line))
+    return _play_plain(request, cue, line.folder_id)
 
 
 def _play_from(
@@ -96,14 +104,13 @@ def _play_from(
     return JsonResponse(lineup.queue_of(scope, item_ids, first_id, shuffles=form == "shuffle"))
 
 
-def _play_alone(request: HttpRequest, cue: playing.Cue, folder_id: int) -> HttpResponse:
+def _play_plain(request: HttpRequest, cue: playing.Cue, folder_id: int) -> HttpResponse:
     """Answer for a file or a playlist's line, which is no item."""
     folder, form = reverse("folder", args=[folder_id]), request.GET.get("as")
     if form == "cue":
         return JsonResponse(asdict(cue))
     if form in _QUEUES:
-        entry = {"url": request.path, "page": folder, "title": cue.title, "is_song": True}
-        return JsonResponse({"is_video": cue.is_video, "entries": [entry], "index": 0})
+        return JsonResponse({"is_video": True})
     template = "play" if cue.is_video else "listen"
     return show(request, template, title=cue.title, then=folder, cue=asdict(cue))
 
