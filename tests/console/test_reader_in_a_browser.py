@@ -275,6 +275,51 @@ def test_contents_and_themes_work_by_keyboard(novel, read):
     assert tab.locator("iframe").evaluate(colour) == "rgb(231, 238, 242)"
 
 
+XHTML = '<html xmlns="http://www.w3.org/1999/xhtml"><head>{}</head><body>{}</body></html>'
+# The left and right edge of each picture in a book's frames, by its id.
+EDGES = """() => Object.fromEntries([...document.querySelectorAll("iframe")].flatMap((frame) =>
+  [...frame.contentDocument.images].filter((image) => image.complete).map((image) => {
+    const [{ x }, { left, right }] = [frame, image].map((each) => each.getBoundingClientRect());
+    return [image.id, [x + left, x + right]];
+  })))"""
+
+
+@pytest.mark.parametrize(("direction", "left", "right"), [("ltr", "2", "3"), ("rtl", "3", "2")])
+def test_fixed_pages_turn_and_meet_in_the_middle(server, tmp_path, read, direction, left, right):
+    head = '<meta name="viewport" content="width=400, height=600"/><style>*{margin:0}</style>'
+    books.write_parts(
+        tmp_path / "Ann/Patrol.epub",
+        {f"{n}.xhtml": XHTML.format(head, f'<img id="{n}" src="page.jpg"/>') for n in range(1, 6)},
+        metadata='<meta property="rendition:layout">pre-paginated</meta>',
+        spine=f'page-progression-direction="{direction}"',
+    )
+    scan(tmp_path, "book")
+    tab = read("Patrol.epub")
+
+    def gap():
+        edges = tab.evaluate(EDGES)
+        return edges[right][0] - edges[left][1] if set(edges) == {left, right} else 999
+
+    press(tab, "PageDown")
+    assert wait_until(lambda: abs(gap()) < 1, 20)
+    press(tab, "PageDown")
+    assert wait_until(lambda: set(tab.evaluate(EDGES)) == {"4", "5"}, 20)
+    press(tab, "PageUp")
+    assert wait_until(lambda: abs(gap()) < 1, 20)
+
+
+def test_a_bare_svg_and_one_with_prefixes_show_their_picture(server, tmp_path, read):
+    drawing = (
+        '<s:svg xmlns:s="http://www.w3.org/2000/svg" viewBox="0 0 400 600">'
+        '<s:image width="400" height="600" href="page.jpg"/></s:svg>'
+    )
+    books.write_parts(tmp_path / "Ann/Tides.epub", {"cover.svg": drawing})
+    scan(tmp_path, "book")
+    picture = read("Tides.epub").frame_locator(".leaves iframe").locator("image")
+    assert picture.bounding_box()["height"] > 300
+    assert picture.evaluate("image => image.decode().then(() => true)")
+
+
 def test_a_book_that_tries_to_run_scripts_only_shows_its_text(server, tmp_path, read):
     mark = "top.ran = true"
     drawing = (

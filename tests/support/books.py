@@ -1,6 +1,7 @@
 """Books and comics that are long enough to read in."""
 
 import io
+import mimetypes
 
 from PIL import Image, ImageDraw
 
@@ -63,3 +64,19 @@ def write_novel(path, bodies=None, *, head="", spine="", entries=None):
         chapter = f"<section><h1>Chapter {n}</h1>{body}</section>"
         files[f"OPS/Text/part {n}.xhtml"] = document(chapter)
     return write_zip(path, files | (entries or {}))
+
+
+def write_parts(path, parts, *, metadata="", spine=""):
+    """Write an EPUB of whole documents, by name. They may show `page.jpg`."""
+    items = "".join(
+        f'<item id="i{n}" href="{name}" media-type="{mimetypes.guess_type(name)[0]}"/>'
+        for n, name in enumerate(parts)
+    )
+    order = "".join(f'<itemref idref="i{n}"/>' for n in range(len(parts)))
+    package = (
+        f'<package xmlns="http://www.idpf.org/2007/opf" version="3.0"><metadata>{metadata}'
+        f'<dc:title xmlns:dc="http://purl.org/dc/elements/1.1/">{path.stem}</dc:title>'
+        f"</metadata><manifest>{items}</manifest><spine {spine}>{order}</spine></package>"
+    )
+    entries = parts | {"book.opf": package, "page.jpg": page_picture(1)}
+    return write_novel(path, entries={f"OPS/{name}": data for name, data in entries.items()})

@@ -29,9 +29,25 @@ async function get(url, responseType) {
 // in which an element such as <title/> would never end.
 async function loadDocument(url) {
   const parsed = await get(url, "document");
-  if (parsed) return parsed;
+  if (parsed) return parsed.documentElement.localName === "svg" ? pageAround(parsed.documentElement) : parsed;
   const html = (await get(url, "text")).replace(/<(title|script|style|iframe|a|div|span)\b([^<>]*)\/>/gi, "<$1$2></$1>");
   return new DOMParser().parseFromString(html, "text/html");
+}
+
+// A part of a book may be a bare drawing, but epub.js needs a head and a body.
+function pageAround(drawing) {
+  const page = new DOMParser().parseFromString('<html xmlns="http://www.w3.org/1999/xhtml"><head><meta name="viewport"/></head><body style="margin: 0"/></html>', "application/xhtml+xml");
+  const [, , width, height] = drawing.getAttribute("viewBox")?.trim().split(/[\s,]+/) ?? [];
+  if (height) page.querySelector("meta").content = `width=${width}, height=${height}`;
+  page.body.append(drawing);
+  return page;
+}
+
+// The frame is parsed as HTML, where a tag such as <svg:image> would draw nothing.
+function withoutPrefixes(markup) {
+  const declared = markup.matchAll(/xmlns:(\w+)="http:\/\/www\.w3\.org\/(?:2000\/svg|1998\/Math\/MathML)"/g);
+  const prefixes = new Set([...declared].map(([, prefix]) => prefix));
+  return markup.replace(/(<\/?)(\w+):/g, (tag, start, prefix) => (prefixes.has(prefix) ? start : tag));
 }
 
 export class Text {
@@ -122,6 +138,18 @@ export class Text {
     return this.#book.spine.spineItems;
   }
 
+  get #isFixed() {
+    return this.#book.packaging.metadata.layout === "pre-paginated";
+  }
+
+  // Returns how wide a fixed page is at full height. With more room, a spread would fall apart.
+  async #fixedWidth(section) {
+    const root = await section.load((url) => this.#book.load(url));
+    const viewport = root.querySelector("meta[name=viewport]")?.getAttribute("content") ?? this.#book.packaging.metadata.viewport;
+    const [width, height] = ["width", "height"].map((side) => viewport?.match(`${side}\\s*=\\s*([\\d.]+)`)?.[1]);
+    return (this.leaves.clientHeight * width) / height || Infinity;
+  }
+
   #room() {
     return `${this.leaves.clientWidth} ${this.leaves.clientHeight}`;
   }
@@ -172,7 +200,7 @@ export class Text {
     const unnamed = () => this.#sections.filter(({ linear }) => linear).map(({ href }, n) => ({ href: pathOf(href).href, label: `Part ${n + 1}`, subitems: [] }));
     this.#contents = (book.navigation.toc.length ? book.navigation.toc : unnamed()).map(entryOf);
     book.spine.hooks.serialize.register((_, section) => {
-      section.output = `<!DOCTYPE html>${section.output.replace(/<\/head>|$/, `<style>${this.#styles()}</style>$&`)}`;
+      section.output = `<!DOCTYPE html>${withoutPrefixes(section.output).replace(/<\/head>|$/, `<style>${this.#styles()}</style>$&`)}`;
     });
     this.#sizes = this.#sections.map(({ href, linear }) => (linear ? sizes[plain(pathOf(href, book.container.packagePath))] ?? 1 : 0));
   }
@@ -190,7 +218,7 @@ export class Text {
   }
 
   #styles() {
-    if (this.#book.packaging.metadata.layout === "pre-paginated") return "";
+    if (this.#isFixed) return "";
     const { color, backgroundColor } = getComputedStyle(this.leaves.parentElement);
     const isPlain = backgroundColor === "rgb(255, 255, 255)";
     const isDark = parseInt(backgroundColor.slice(4)) < 128;
@@ -213,15 +241,18 @@ export class Text {
     this.#size = this.#room();
     const em = TYPE_PX * this.scale;
     const pages = this.settings.columns && this.leaves.clientWidth >= TWO_PAGES_EM * em ? 2 : 1;
+    const pageWidth = this.#isFixed ? await this.#fixedWidth(anchor.section) : PAGE_EM * em;
     // With a multiple of 24, epub.js comes to columns of whole pixels.
-    const width = Math.floor(Math.min(this.leaves.clientWidth, pages * PAGE_EM * em) / 24) * 24;
+    const width = Math.floor(Math.min(this.leaves.clientWidth, pages * pageWidth) / 24) * 24;
     const options = { width, height: this.leaves.clientHeight, spread: pages > 1 ? "auto" : "none", minSpreadWidth: 1, flow: "paginated", resizeOnOrientationChange: false };
     const rendition = (this.#rendition = this.#book.renderTo(this.leaves, { ...options, allowScriptedContent: false }));
     this.#book.spine.hooks.content.list().pop(); // Each rendition adds one, which fails once it is gone.
     rendition.hooks.content.register((contents) => this.#adopt(contents));
     await rendition.display(anchor.section.index);
+    // From right to left, epub.js would scroll for ever within a fixed spread, and never turn it.
+    if (this.#isFixed) rendition.manager.settings.rtlScrollType = "default";
     const contents = rendition.getContents().find(({ sectionIndex }) => sectionIndex === anchor.section.index);
-    if (!contents || rendition.settings.layout === "pre-paginated") return;
+    if (!contents || this.#isFixed) return;
     await contents.document.fonts.ready;
     rendition.views().forEach((view) => view.expand());
     const { body } = contents.document;
