@@ -17,6 +17,12 @@ export function watchTouches(element, { swipe, pinch }) {
     pinch(spanOf(touches) / span, { x: (a.clientX + b.clientX) / 2, y: (a.clientY + b.clientY) / 2 });
     span = spanOf(touches);
   });
+  // Where nothing scrolls sideways, Chromium takes a swipe for Back, whatever the styles say.
+  element.addEventListener("touchmove", (event) => {
+    const [{ clientX, clientY }] = event.touches;
+    const isSideways = start && Math.abs(clientX - start.x) > Math.abs(clientY - start.y);
+    if (isSideways && event.cancelable && element.scrollWidth <= element.clientWidth && visualViewport.scale <= 1.05) event.preventDefault();
+  }, { passive: false });
   on("touchend", ({ changedTouches: [touch] }) => {
     // A finger that moved an enlarged page turns nothing.
     if (!start || Math.abs(element.scrollLeft - start.scrolled) > 2 || visualViewport.scale > 1.05) return;
