@@ -137,8 +137,8 @@ def test_a_playlist_file_is_a_playlist_that_follows_it(ask, client, user, tmp_pa
     client.force_login(user)
     assert f"/playlists/{pk}" in client.get(f"/libraries/{track.library_id}/playlists").text
     assert f"/items/{track.pk}/play?playlist={pk}" in client.get(f"/playlists/{pk}").text
-    following = f"/items/{Item.objects.get(name='A').pk}/play?playlist={pk}"
-    assert following in client.get(f"/items/{track.pk}/play?playlist={pk}").text
+    queue = client.get(f"/items/{track.pk}/play?playlist={pk}&as=queue").json()
+    assert [entry["title"] for entry in queue["entries"]] == ["C", "A"]
     mix.write_bytes(b"../B/1.mp3\n../C/1.mp3")
     assert playlists() == [(pk, "Mix", ["B", "C"])]
     mix = mix.rename(root / "Lists/Party.m3u")

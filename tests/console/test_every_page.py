@@ -65,6 +65,9 @@ def test_pages_keep_text_as_text_under_a_strict_policy_and_a_prefix(catalog, adm
         for path, response in crawl(visitor, "/ister"):
             routes.add(route_of(path))
             policy = response["Content-Security-Policy"]
+            if not response["Content-Type"].startswith("text/html"):  # A photo in a folder.
+                assert policy.startswith("sandbox;") and "script-src 'none'" in policy
+                continue
             assert "default-src 'none'" in policy and "script-src 'self';" in policy
             assert not visitor.page.xpath(inline), path
     assert routes >= {"item", "play", "play-file", "read", "marks", "problem-group", "artwork"}

@@ -22,7 +22,8 @@ _HEADLESS = ("--no-config", "--load-scripts=no", "--ytdl=no", "--no-terminal", "
 
 
 class Mpv:
-    def __init__(self, connection):
+    def __init__(self, connection, process):
+        self._process = process
         self._connection, self._lines = connection, connection.makefile()
         self._events = []
 
@@ -51,6 +52,10 @@ class Mpv:
         wait_until(condition)
         self["pause"] = True
 
+    def quit(self):
+        self._connection.sendall(b'{"command": ["quit"]}\n')
+        self._process.wait()
+
     def tracks(self, type_):
         return [track for track in self["track-list"] if track["type"] == type_]
 
@@ -74,6 +79,6 @@ def mpv(*options):
     command = ["mpv", *_HEADLESS, "--ao=null", *PLAYER_OPTIONS, *control, *options]
     with ours, theirs, subprocess.Popen(command, pass_fds=[theirs.fileno()]) as process:
         try:
-            yield Mpv(ours)
+            yield Mpv(ours, process)
         finally:
             process.kill()

@@ -164,8 +164,7 @@ def second_heard(url, start_s, tmp_path):
     with mpv("--ao=pcm", f"--ao-pcm-file={path}", "--ao-pcm-waveheader=no", *form) as player:
         player.open(url, start_s)
         player.play_until(lambda: player["eof-reached"])
-        player.command("stop")
-        player["idle-active"]
+        player.quit()  # Only then is all of the sound in the file.
     samples = np.fromfile(path, "int16")
     pitch = np.abs(np.fft.rfft(samples[:rate], 8 * rate)).argmax() / 8
     return (pitch - 440) / 10 - 0.5, len(samples) / rate
