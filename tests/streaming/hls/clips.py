@@ -1,6 +1,7 @@
 """Clips whose every frame shows its own number and whose every sample is known."""
 
 import io
+import os
 import re
 from fractions import Fraction
 from functools import cache
@@ -66,6 +67,8 @@ def clip(
             with av.open(io.BytesIO(b"1\n00:00:00,000 --> 00:00:01,000\nx\n"), format="srt") as srt:
                 text = container.add_stream_from_template(srt.streams[0])
         container.start_encoding()
+        # For root, SVT-AV1 makes its caller a real-time thread, which would starve all the others.
+        os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
         if video:
             for number in frames or range(seconds * RATE):
                 frame = numbered(number)
