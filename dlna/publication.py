@@ -106,8 +106,8 @@ class Publication:
         for library, index in recalled.items():
             self._loaded[library.pk] = _Loaded(index, library, settings, is_recalled=True)
         await self.follow(libraries, settings)
-        if awaited := [task for pk, task in self._loading.items() if pk not in self._loaded]:
-            await asyncio.wait(awaited, timeout=MAX_OPENING_WAIT_S)
+        if self._loading:
+            await asyncio.wait(self._loading.values(), timeout=MAX_OPENING_WAIT_S)
         self._is_open = True
         await self._publish()
 

@@ -16,6 +16,7 @@ from dlna.upnp import criteria, soap
 from dlna.upnp.services import CONTENT_DIRECTORY
 from ister.catalog.kinds import FileRole, LibraryType
 from ister.media import matroska
+from ister.media.audio_tags import id3_size
 from ister.media.facts import Facts, UnreadableError
 from ister.media.text import decode_text
 from ister.net.sender import requested_range
@@ -72,7 +73,7 @@ def cues(data):
 
 def audio(data):
     """The ID3 walker alone may assume only what its caller has checked: that the tag is whole."""
-    if 0 < id3.tag_size(data) <= len(data):
+    if 0 < id3_size(data) <= len(data):
         id3.read_plain_tag(io.BytesIO(data), data[: id3.HEADER_BYTES])
     assert_facts(lambda stream: readers.read(FileRole.TRACK, "a.mp3", stream), data)
 

@@ -151,7 +151,7 @@ class Rig(Installation):
 
         return put_back
 
-    def catalog(self):
+    def catalog(self, without=()):
         """Return every row as a line. Ids made since the checkpoint are replaced by names."""
         files = {
             pk: f"{self._id('catalog_file', pk)}{path}"
@@ -170,8 +170,9 @@ class Rig(Installation):
             own = files.get if table == "catalog_file" else item
             namers = {"id": own, "item_id": item, "person_id": item}
             namers |= {"file_id": files.get, "sidecar_id": files.get}
-            for row in self.query(f"SELECT {', '.join(compared.split())} FROM {table}"):
-                cells = dict(zip(compared.split(), row, strict=True))
+            names = [name for name in compared.split() if name not in without]
+            for row in self.query(f"SELECT {', '.join(names)} FROM {table}"):
+                cells = dict(zip(names, row, strict=True))
                 if cells.get("state") == "missing":
                     # Its still went to its successor. Stamped or not, it gets one on its return.
                     del cells["stills_version"]

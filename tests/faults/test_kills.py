@@ -23,14 +23,14 @@ def kill_twice(rig, seed, steps, *arguments):
     assert second.returncode in (0, -signal.SIGKILL), second.stderr
 
 
-def survives_kills(rig, *arguments):
+def survives_kills(rig, *arguments, without=()):
     put_back = rig.checkpoint()
-    steps, expected = rig.count_steps(*arguments), rig.catalog()
+    steps, expected = rig.count_steps(*arguments), rig.catalog(without)
     for seed in SEEDS:
         put_back()
         kill_twice(rig, seed, steps, *arguments)
         rig.recover(*arguments)
-        assert rig.catalog() == expected, f"seed {seed}"
+        assert rig.catalog(without) == expected, f"seed {seed}"
     return "\n".join(expected)
 
 
@@ -54,7 +54,8 @@ def test_an_undisturbed_rescan_keeps_all_history_and_ids(home):
     assert len(history) == len(home.rig.query("SELECT id FROM catalog_watchstatus")) == 13
     assert all("item_id=#" in line for line in history)
     assert sum("description=By hand." in line for line in home.expected) == 7
-    assert sum(line.startswith("catalog_playlistentry") for line in home.expected) == 13
+    entries = sum(line.startswith("catalog_playlistentry") for line in home.expected)
+    assert entries == 13 + 2  # With those of the playlist file.
 
 
 @each_seed
@@ -75,7 +76,8 @@ def test_a_forced_refresh(rig):
         providers.film(1, "Heat", 1995, credits=cast)
         providers.film(2, "Up", 2009, credits=cast)
         rig.env |= providers.environment
-        catalog = survives_kills(rig, "refresh", "--force")
+        # Each forced refresh raises a file's revision, also one that is then killed.
+        catalog = survives_kills(rig, "refresh", "--force", without=["revision"])
     assert "About Heat." in catalog and "Ann Lee" in catalog and catalog.count("By hand.") == 2
 
 
