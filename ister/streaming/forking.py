@@ -3,6 +3,7 @@
 That server holds 40 MB. So it ends while nobody plays, and the next child starts it again.
 """
 
+import atexit
 import multiprocessing
 import threading
 import time
@@ -47,6 +48,8 @@ class _Server:
 
 
 _server = _Server()
+_starting = threading.Lock()
+atexit.register(_starting.acquire)  # A child that is left half started prints a traceback.
 
 
 def fork(
@@ -55,7 +58,7 @@ def fork(
     """Start `work(connection, *arguments)`. Return the child, and the connection's other end."""
     _server.keep(kept_s)
     ours, theirs = _CONTEXT.Pipe()
-    with theirs:
+    with theirs, _starting:
         process = _CONTEXT.Process(target=work, args=(theirs, *arguments), daemon=True)
         process.start()
     return process, ours
