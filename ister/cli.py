@@ -41,7 +41,7 @@ def _run(arguments: list[str]) -> None:
     if arguments[0] in ("web", "worker", "schedule"):
         unused_imports.leave_out()
     # Imports and scans make many objects and few cycles; the default threshold costs a fifth.
-    gc.set_threshold(200_000, 20, 100)
+    gc.set_threshold(1_000_000 if arguments[0] == "scan" else 200_000, 20, 100)
     from django.conf import settings
     from django.core.management import execute_from_command_line
 

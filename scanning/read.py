@@ -33,7 +33,7 @@ from scanning.walk.missing import left_since_walk
 FILE_TIMEOUT_S = 120
 FIRST_COMMIT_FILES = 400
 COMMIT_FILES = 3000
-MAX_FILES_AHEAD = 8000
+MAX_FILES_AHEAD = 20_000
 COMMIT_EVERY_S = 3
 _DECODER_BATCH = 100
 _OK = FileState.OK.value

@@ -20,6 +20,7 @@ from typing import Any
 def main(descriptor: int, niceness: int) -> None:
     os.nice(niceness)
     gc.set_threshold(20_000)
+    sys.setswitchinterval(0.001)  # The parent waits whenever the listener does.
     parent = Connection(descriptor)
     batches: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(parent, batches), daemon=True).start()

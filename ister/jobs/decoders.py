@@ -18,7 +18,7 @@ from ister.db.bulk import chunked
 from ister.media.facts import UnreadableError
 
 IDLE_LIFETIME_S = 20
-SCAN_NICENESS = 5
+SCAN_NICENESS = 10
 IDLE_NICENESS = 19
 _MAX_SCAN_PROCESSES = 8  # More would only wait for the one writer.
 _POLL_S = 0.25

@@ -27,7 +27,8 @@ _SCHEMES: dict[str, set[str]] = {
     ItemKind.PERSON: {"musicbrainz_artist"},
     ItemKind.BOOK: {"isbn", "asin"},
 }
-_WITH_IDS = File.objects.filter(role=FileRole.NFO, state=FileState.OK, facts_json__contains='"ids"')
+_NFOS = File.objects.filter(role=FileRole.NFO, state=FileState.OK)
+_WITH_IDS = _NFOS.filter(facts_json__contains='"ids"')  # The cheap tests come first.
 _LINKS = ItemFile.objects.filter(is_extra=False)
 _FOR_FOLDERS_BELOW = ("tvshow", "artist")
 _FOLDERS_A_QUERY = 100
