@@ -262,7 +262,7 @@ def playlists(folder: Path) -> None:
         channels = (f"#EXTINF:-1,Channel {n}\nhttp://127.0.0.1:9/{n}.ts\n" for n in range(count))
         (folder / "media.m3u").write_text("#EXTM3U\n" + "".join(channels))
         shutil.rmtree(folder / "iptv", ignore_errors=True)
-        run_ister(folder / "iptv", "library", "list")  # Making the database is no part of the wait.
+        run_ister(folder / "iptv", "migrate")  # Making the database is no part of the wait.
         with running(
             *ISTER, "serve", folder / "media.m3u", "--dlna", env=environment(folder / "iptv")
         ):

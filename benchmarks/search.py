@@ -63,10 +63,11 @@ def with_typo(title: str) -> str:
 
 def measure() -> None:
     from ister.catalog.models import Item, Library
+    from ister.catalog.queries.scope import Scope
     from ister.catalog.search.query import search
 
-    libraries = list(Library.objects.values_list("pk", flat=True))
-    visible = Item.objects.filter(visible=True, library__in=libraries)
+    scope = Scope.of(Library.objects.all())
+    visible = Item.objects.filter(visible=True, library__in=scope.library_ids)
     sample = random.Random(2).sample(list(visible.values_list("title", flat=True)), TERMS)
 
     def scan(term: str) -> list[Item]:
@@ -82,7 +83,7 @@ def measure() -> None:
     }
     print_head("Term", "Search, median ms", "Mean ms", "LIKE, median ms", "Ratio")
     for name, terms in cases.items():
-        ours = [elapsed_ms(search, term, libraries, PAGE) for term in terms]
+        ours = [elapsed_ms(search, term, scope, PAGE) for term in terms]
         like = median(elapsed_ms(scan, term) for term in terms[:10])
         usual = median(ours)
         print_row(name, f"{usual:.2f}", f"{mean(ours):.2f}", f"{like:.1f}", f"{like / usual:.1f}")

@@ -275,8 +275,7 @@ class Filtering:
                 return _compared("added_at", operator, value)
             case Field.DURATION:
                 timed = present_links(None).filter(Q(length_ms__gt=0))
-                test = _compared("length_ms", operator, value)
-                return Q(Exists(timed.filter(test, item=OuterRef("pk"))))
+                return _named_by(timed.filter(_compared("length_ms", operator, value)), "item")
             case Field.RATING:
                 rated = Rating.objects.filter(user=self.user_id).values("item_id")
                 return Q(pk__in=rated.filter(_compared("value", operator, value)))
