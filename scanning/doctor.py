@@ -29,7 +29,7 @@ def check_directories() -> Iterator[Finding]:
         counts = report.count_states(directory)
         yield Finding(Level.OK, subject, f"{counts['ok']:,} files")
         if counts["failed"]:
-            message = f"{counts['failed']:,} files failed. See `ister files --state failed`."
+            message = f"{counts['failed']:,} failed. See `ister files --state failed`."
             yield Finding(Level.WARNING, subject, message)
         if directory.watch_problem:
             yield Finding(Level.WARNING, subject, f"Polled every minute. {directory.watch_problem}")

@@ -67,6 +67,7 @@ def new_bucket():
 @cache
 def _start_moto():
     """It then stays the endpoint, also of the decoder processes that tests share."""
+    os.environ["S3_IGNORE_SUBDOMAIN_BUCKETNAME"] = "true"  # Or nas.lan would be the bucket "nas".
     from moto.server import ThreadedMotoServer
 
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
