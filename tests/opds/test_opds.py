@@ -261,7 +261,7 @@ def test_queries_do_not_grow_with_the_library(app, user, tmp_path):
 @pytest.mark.skipif(shutil.which("jing") is None, reason="jing is not on PATH")
 def test_every_feed_fits_the_official_schema(samples, shelves, app, user, tmp_path):
     if not (samples / "opds").exists():
-        pytest.skip("The samples lack opds/, which is schema/1.2 of opds-community/specs")
+        pytest.skip("The samples lack the schemas of OPDS and Atom")
     reading.record_reading(user, Item.objects.get(title="Patrol 01").pk, "here", 0.5)
     # The schema of 1.2 lost two backslashes that 1.1 has, and so refuses any URL with an r or a t.
     schema = (samples / "opds/opds.rnc").read_text().replace(r'"\nrt]', r'"\\\n\r\t]')
