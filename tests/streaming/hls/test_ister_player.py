@@ -103,6 +103,9 @@ def test_direct_play_seeks_resumes_and_switches_without_an_encoder(
             player.seek(position_s)
             assert second_shown(player, tmp_path) == position_s
 
+        # As with a real film, the buffer ends before the film does. Once mpv 0.35 has read to the
+        # end, a change of track now and then leaves it waiting for data that it never asks for.
+        player["cache-secs"] = 8
         player.open(app.master(film, transcode=transcode), start_s=6)
         assert second_shown(player, tmp_path) == 6
         app.add_subtitles(player, film)
