@@ -140,3 +140,13 @@ def test_a_page_follows_a_scan_and_keeps_what_was_typed(visit, tab, films, tmp_p
     run("scan", "--quick")
     tab.get_by_text("Heat" if "lib" in path else "Empty files").first.wait_for()
     assert typed.input_value() == "half a wo"
+
+
+def test_a_page_that_refreshes_itself_leaves_a_notice_for_the_next_one(visit, tab, films):  # noqa: F811
+    visit(f"/libraries/{films.library_id}/manage")
+    change(tab, "Follow links", True)
+    # The refresh comes between the form and the page that follows it.
+    with tab.expect_response(lambda reply: (reply.url, reply.status) == (tab.url, 200)):
+        button(tab, "Save").evaluate(SEND_TWICE.replace("button.click();", ""))
+    tab.reload()
+    assert "Saved" in tab.locator("main > [role=status]").inner_text(timeout=5000)

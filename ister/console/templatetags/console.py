@@ -74,7 +74,11 @@ def theme(context: template.Context) -> str:
 
 @register.simple_tag(takes_context=True)
 def take_notice(context: template.Context) -> dict[str, str] | None:
-    return context["request"].session.pop(resending.NOTICE_KEY, None)
+    """Return what the last form did, once. A page that refreshes itself would not show it."""
+    request = context["request"]
+    if "HX-Request" in request.headers:
+        return None
+    return request.session.pop(resending.NOTICE_KEY, None)
 
 
 @register.simple_tag(takes_context=True)

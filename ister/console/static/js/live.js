@@ -56,7 +56,7 @@ export async function start(marker, signal) {
       const { state, isBusy } = await (await fetch(marker.dataset.pulse, { signal })).json();
       if (seen ? state !== seen : isBusy) {
         address = location.href;
-        const reply = await fetch(address, { signal, headers: { Accept: "text/html" } });
+        const reply = await fetch(address, { signal, headers: { Accept: "text/html", "HX-Request": "true" } });
         const page = new DOMParser().parseFromString(await reply.text(), "text/html");
         fresh = reply.ok && !reply.redirected && page.getElementById("main");
       }
