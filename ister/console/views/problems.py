@@ -78,7 +78,7 @@ def group_page(request: HttpRequest, user: User, state: str, code: str) -> HttpR
         problems.retry(files)
         return done(request, "These files are being looked at again.")
     files = files.select_related("directory__library").order_by("directory", "pk")
-    if "HX-Request" in request.headers:
+    if "glance" in request.GET:
         return show(request, "parts/problem_files", files=files[:FILES_A_GLANCE])
     found = asked_page(request, files)
     return show(request, "problem_group", chosen=library, cause=cause_named(code), page=found)
