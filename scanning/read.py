@@ -13,10 +13,11 @@ from ister import __version__
 from ister.catalog.changes import changing
 from ister.catalog.kinds import FileState, LibraryType
 from ister.catalog.models import Directory, File, Folder, SharedValue, Stream
-from ister.catalog.models.files import READ_VERSION
+from ister.catalog.models.files import FIRST_REVISION, READ_VERSION
 from ister.catalog.nodes import this_node
 from ister.catalog.sources import storage_of
 from ister.db import bulk
+from ister.db.checkpoints import start_checkpoint
 from ister.db.schema import keep_statistics_in_step
 from ister.jobs.decoders import DecoderCrashError, HeadStart, Outcome, Work, scan_process_count
 from ister.jobs.run import Run
@@ -27,14 +28,15 @@ from scanning import readers
 from scanning.read_task import STREAM_COLUMNS, Reading, ReadTask, prefetch, read_file
 from scanning.register.groups import register_next
 from scanning.scans import request_scan
-from scanning.walk.compare import LISTING_FAILURES
+from scanning.walk.compare import LISTING_FAILURES, ListedFile
 from scanning.walk.missing import left_since_walk
 
 FILE_TIMEOUT_S = 120
-FIRST_COMMIT_FILES = 400
+MIN_COMMIT_FILES = 400
 COMMIT_FILES = 3000
 MAX_FILES_AHEAD = 20_000
 COMMIT_EVERY_S = 3
+_AT_HAND_S = 0.05  # Results that come within this time were waiting for the writer.
 _DECODER_BATCH = 100
 _OK = FileState.OK.value
 _NOT_TO_READ = (FileState.MISSING.value, FileState.SKIPPED.value)
@@ -75,19 +77,25 @@ def read(run: Run) -> bool:
             return False
         if folder_ids:  # Fills the catalog early, while the decoders keep reading.
             register_next(run, last_folder_id=max(folder_ids))
+    if supply.exhausted and run.total >= MIN_COMMIT_FILES:
+        start_checkpoint()
     run.cursor = supply.last_id
     return not supply.exhausted
 
 
-def read_ahead(run: Run) -> None:
-    """Have a core that would wait for the walk start on the files that it has found so far."""
+def read_ahead(run: Run, added: Iterable[tuple[int, ListedFile]]) -> None:
+    """Have a core that would wait for the walk start on the files that it has just added."""
     storage = storage_of(run.directory)
-    if run.in_foreground and storage.parallel_reads == 1:
+    if run.in_foreground and storage.parallel_reads == 1 and _is_worth_opening(run.directory):
         head_start = HeadStart(storage.spec)
-        supply = _Supply(run, storage.spec, head_start.inputs)
-        tasks = islice(supply, MAX_FILES_AHEAD - len(head_start.inputs))
+        tasks = (
+            ReadTask(storage.spec, file.path, file.size, file.role, pk, FIRST_REVISION)
+            for pk, file in added
+            if file.state == _OK and readers.needs_reading(file.role, file.path)
+        )
+        room = MAX_FILES_AHEAD - head_start.input_count
         work = Work(read_file, prefetch, FILE_TIMEOUT_S)
-        head_start.add(work, bulk.chunked(tasks, _DECODER_BATCH))
+        head_start.add(work, bulk.chunked(islice(tasks, room), _DECODER_BATCH))
 
 
 def _has_left(storage: Storage, result: Result) -> bool:
@@ -140,14 +148,15 @@ def _is_worth_opening(directory: Directory) -> bool:
 
 
 def _batches(results: Iterable[Result]) -> Iterator[list[Result]]:
-    """Yield growing batches: small ones set the writer to work early, and large ones cost less."""
+    """Yield large batches, which cost less, or smaller ones rather than leave the writer idle."""
     batch: list[Result] = []
-    size, started = FIRST_COMMIT_FILES, time.monotonic()
+    started = time.monotonic()
     for result in results:
         batch.append(result)
-        if len(batch) >= size or time.monotonic() - started > COMMIT_EVERY_S:
+        patience_s = COMMIT_EVERY_S if len(batch) < MIN_COMMIT_FILES else _AT_HAND_S
+        if len(batch) >= COMMIT_FILES or time.monotonic() - started > patience_s:
             yield batch
-            batch, size, started = [], min(2 * size, COMMIT_FILES), time.monotonic()
+            batch, started = [], time.monotonic()
     if batch:
         yield batch
 

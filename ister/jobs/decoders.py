@@ -109,6 +109,15 @@ class _Decoder:
                     return decoder
         return None
 
+    @classmethod
+    def count_working_ahead(cls) -> int:
+        with cls._idle_lock:
+            return sum(bool(decoder.held) for decoder in cls._idle)
+
+    def give_way(self) -> None:
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, self.process.pid, IDLE_NICENESS)
+
     def assign(self, work: "Work[In, Any]", batch: list[In]) -> None:
         self.held.append(batch)
         with suppress(OSError):  # Its death shows when we read.
@@ -155,11 +164,18 @@ class HeadStart:
     def __init__(self, name: Hashable) -> None:
         self._name = name
         self.decoder = _Decoder.waiting(SCAN_NICENESS, name)
-        self.inputs = [one for batch in self.decoder.held for one in batch] if self.decoder else []
+        self._batches = self.decoder.held if self.decoder else deque()
+        self.input_count = sum(map(len, self._batches))
+
+    @property
+    def inputs(self) -> list[Any]:
+        return [one for batch in self._batches for one in batch]
 
     def add(self, work: Work[In, Any], batches: Iterable[list[In]]) -> None:
         """Begin these too, if a process is free. It keeps them for as long as it would idle."""
         if decoder := self.decoder or _Decoder.waiting(SCAN_NICENESS):
+            if not decoder.held and _Decoder.count_working_ahead() >= core_count() - 1:
+                decoder.give_way()  # Earlier head starts are needed sooner.
             for batch in batches:
                 decoder.assign(work, batch)
             decoder.give_back(self._name if decoder.held else None)

@@ -181,8 +181,8 @@ class ChangeWriter:
                     self._directory.pk, [(pk, f.id, seen) for pk, f, seen in self._restated]
                 )
                 rows.start_new_revision(self._changed)
-        if len(new) >= _MIN_FILES_TO_READ_AHEAD:
-            read_ahead(self._run)
+            if len(new) >= _MIN_FILES_TO_READ_AHEAD:
+                read_ahead(self._run, zip(added, (seen for _, seen in new), strict=True))
         self._new, self._changed, self._restated, self._signatures = [], [], [], {}
 
     @contextmanager

@@ -1,5 +1,7 @@
 """Only a file that kills its decoder alone is blamed."""
 
+import os
+
 import pytest
 
 from ister.jobs import decoders
@@ -59,3 +61,18 @@ def test_without_a_waiting_process_there_is_no_head_start():
     decoders.stop_idle()
     HeadStart("a").add(Work(bad_decoders.decode, None, 30), [[1]])
     assert HeadStart("a").inputs == []
+
+
+def test_a_head_start_without_a_core_of_its_own_gives_way_to_earlier_ones(monkeypatch):
+    monkeypatch.setattr(decoders, "core_count", lambda: 2)
+    decoders.stop_idle()
+    decoders.start_for_scan()
+    for name in "ab":
+        HeadStart(name).add(Work(bad_decoders.decode, None, 30), [[name]])
+    first, second = HeadStart("a"), HeadStart("b")
+    assert outcomes([], head_start=first) | outcomes([], head_start=second) == {"a": "a", "b": "b"}
+    first, second = (
+        os.getpriority(os.PRIO_PROCESS, one.decoder.process.pid) for one in (first, second)
+    )
+    assert (first, second) == (min(os.nice(0) + decoders.SCAN_NICENESS, 19), 19)
+    decoders.stop_idle()

@@ -13,6 +13,7 @@ from ister.media.formats import Medium
 
 # Raising it has every file read again. An index names it, so that takes a migration.
 READ_VERSION = 2
+FIRST_REVISION = 1
 _FACTS = msgspec.json.Decoder(Facts)
 _NO_FACTS = Facts()
 
@@ -65,7 +66,8 @@ class File(models.Model):
     size = models.BigIntegerField(default=0)
     mtime_ns = models.BigIntegerField(default=0)
     inode = models.BigIntegerField(default=0)
-    revision = models.IntegerField(default=1)  # Grows when the bytes change, not on a move.
+    # Grows when the bytes change, not on a move.
+    revision = models.IntegerField(default=FIRST_REVISION)
     state = Choice(FileState, default=FileState.OK.value)
     cause = models.TextField(default="")  # A short code to group reasons by.
     reason = models.TextField(default="")
