@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from ister.catalog.kinds import LibraryType
-from ister.catalog.search.index import index_pending
+from ister.jobs.run import Run
 from ister.jobs.stage import Lane, Scope, Stage
 from scanning.game_trees import size_game_trees
 from scanning.read import read
@@ -11,6 +11,13 @@ from scanning.register.groups import register
 from scanning.sidecars.attaching import attach_sidecars
 from scanning.tidy import tidy
 from scanning.walk.walker import walk
+
+
+def _index_for_search(run: Run) -> bool:
+    from ister.catalog.search.index import index_pending  # Its patterns are slow to compile.
+
+    return index_pending()
+
 
 STAGES = [
     Stage("walk", walk, Lane.SCAN),
@@ -21,7 +28,7 @@ STAGES = [
     Stage("tidy", tidy, Lane.SCAN, after="sidecars"),
     Stage(
         "search",
-        lambda run: index_pending(),
+        _index_for_search,
         Lane.ANALYSIS,  # A search catches up by itself, so a quick scan need not wait for this.
         Scope.CLUSTER,
         after="tidy",

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
@@ -72,8 +72,9 @@ def changing(*library_ids: int | None) -> Iterator[Change]:
     """Open a transaction as the one writer of these libraries. Noting nothing changes nothing."""
     libraries = Library.with_removed.filter(pk__in=[pk for pk in library_ids if pk])
     with transaction.atomic():
-        # Always in one order, or two writers could each wait for the other's library.
-        list(libraries.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+        if connection.features.has_select_for_update:  # SQLite has only one writer.
+            # Always in one order, or two writers could each wait for the other's library.
+            list(libraries.select_for_update(no_key=True).order_by("pk").values_list("pk"))
         change = Change()
         yield change
         if people := _retitle(change.described):

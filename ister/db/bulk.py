@@ -15,7 +15,7 @@ from django.db.models.deletion import Collector
 
 # Keeps an IN list under SQLite's limit on variables, with room for a second one.
 IN_LIST_SIZE = 5000
-_ROWS_PER_INSERT = 300
+_ROWS_PER_INSERT = 100
 T = TypeVar("T")
 
 
@@ -63,17 +63,16 @@ def prepared(model: type[models.Model], column: str, value: Any) -> Any:
     return _fields(model)[column].get_db_prep_save(value, connection)
 
 
-def _with_json_as_text(
+def _by_column(
     model: type[models.Model], columns: Sequence[str], rows: Sequence[tuple[Any, ...]]
-) -> Sequence[tuple[Any, ...]]:
+) -> list[Sequence[Any]]:
+    """Return the values of each column, with JSON as text."""
     fields = _fields(model)
-    places = [n for n, name in enumerate(columns) if isinstance(fields[name], models.JSONField)]
-    if not places:
-        return rows
-    by_column: list[Any] = list(zip(*rows, strict=True))
-    for n in places:
-        by_column[n] = [v if v is None else msgspec.json.encode(v).decode() for v in by_column[n]]
-    return list(zip(*by_column, strict=True))
+    values: list[Sequence[Any]] = list(zip(*rows, strict=True))
+    for n, name in enumerate(columns):
+        if isinstance(fields[name], models.JSONField):
+            values[n] = [v if v is None else msgspec.json.encode(v).decode() for v in values[n]]
+    return values
 
 
 def reserve_ids(model: type[models.Model], count: int) -> Sequence[int]:
@@ -107,7 +106,7 @@ def insert(
     """Insert rows. Other columns get `constants`, or else their defaults."""
     if not rows:
         return
-    rows = _with_json_as_text(model, columns, rows)
+    by_column = _by_column(model, columns, rows)
     fields = _fields(model)
     defaults = {name: f.get_default() for name, f in fields.items() if f.has_default()}
     shared = {
@@ -120,10 +119,10 @@ def insert(
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor == "postgresql":
             with cursor.copy(f"COPY {target} FROM STDIN") as copy:
-                for row in rows:
+                for row in zip(*by_column, strict=True):
                     copy.write_row((*row, *shared.values()))
             return
-        slots, varying = _fold_constants(rows)
+        slots, varying = _fold_constants(by_column)
         values = f"({', '.join([*slots, *map(_literal, shared.values())])})"
         # Many rows to a statement, as each statement also updates the table's sequence.
         for chunk in chunked(varying, _ROWS_PER_INSERT):
@@ -137,7 +136,7 @@ def update(
     """Update rows, each given as its new values followed by its id."""
     if not rows:
         return
-    rows = _with_json_as_text(model, columns, rows)
+    by_column = _by_column(model, columns, rows)
     fields = [_fields(model)[name] for name in columns]
 
     def statement(slots: Sequence[str], source: str = "") -> str:
@@ -148,14 +147,14 @@ def update(
 
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor == "sqlite":
-            slots, varying = _fold_constants(rows)
+            slots, varying = _fold_constants(by_column)
             connection.connection.executemany(statement(slots), varying)
             return
         # A statement for each row would cost PostgreSQL several times as much.
         types = [*(field.cast_db_type(connection) for field in fields), "bigint"]
         slots = [f"(given ->> {n})::{kind}" for n, kind in enumerate(types)]
         together = statement(slots, "FROM jsonb_array_elements(%s::jsonb) AS given")
-        for chunk in chunked({row[-1]: row for row in rows}.values()):
+        for chunk in chunked({row[-1]: row for row in zip(*by_column, strict=True)}.values()):
             cursor.execute(together, [msgspec.json.encode(chunk, enc_hook=int).decode()])
 
 
@@ -234,20 +233,20 @@ def reconcile(
     insert(model, columns, list(missing.values()), **constants)
 
 
-def _fold_constants(rows: Sequence[tuple[Any, ...]]) -> tuple[list[str], Iterable[tuple[Any, ...]]]:
+def _fold_constants(by_column: list[Sequence[Any]]) -> tuple[list[str], Iterable[tuple[Any, ...]]]:
     """Return each column's SQL, and the rows without the columns that never vary.
 
     Binding is most of SQLite's cost, and None and booleans take Python's slowest way there.
     """
     slots, varying = [], []
-    for column in zip(*rows, strict=True):
+    for column in by_column:
         first = column[0]
         if (first is None or isinstance(first, int)) and column.count(first) == len(column):
             slots.append(_literal(first))
         else:
             slots.append("?")
             varying.append(column)
-    return slots, zip(*varying, strict=True) if varying else [()] * len(rows)
+    return slots, zip(*varying, strict=True) if varying else [()] * len(by_column[0])
 
 
 def _literal(value: Any) -> str:

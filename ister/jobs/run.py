@@ -61,7 +61,7 @@ class Run:
         """A transaction that saves the cursor too, and commits only while the lease is held."""
         with transaction.atomic():
             yield
-            self._save(cursor=self.cursor)
+            self.save(cursor=self.cursor)
 
     def advance(self, count: int = 1, *, total: int | None = None) -> None:
         """Report progress through the pass."""
@@ -77,7 +77,7 @@ class Run:
         if stopping.is_set():
             raise Interrupted
         if time.monotonic() - self._reported_at >= _REPORT_EVERY_S:
-            self._save()
+            self.save()
 
     def decode(
         self, function: Callable[[In], Out], inputs: Iterable[In], **options: Any
@@ -87,7 +87,8 @@ class Run:
             function, inputs, niceness=self._niceness, on_wait=self.check, **options
         )
 
-    def _save(self, **changes: object) -> None:
+    def save(self, **changes: object) -> None:
+        """Write the progress and the changes to the job's row, or end the chunk if it is lost."""
         self._reported_at = time.monotonic()
         progress = {"progress_done": self.done, "progress_total": self.total}
         if not leases.renew(self.job.pk, self._lease, **progress, **changes):

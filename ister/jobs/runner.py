@@ -61,10 +61,9 @@ def _work(stage: Stage, job_id: int, lease: str, watcher: Watcher | None) -> Tur
     try:
         run.advance(0)
         if (job.directory is None or stage.is_on_for(job.directory)) and stage.work(run):
-            with run.commit():
-                leases.renew(job_id, lease, attempts=0, error="")
+            run.save(cursor=run.cursor, attempts=0, error="")
             return Turn.MORE
-        return _finish(run, lease)
+        return _finish(run)
     except Interrupted:
         return Turn.STOPPED
     except RetryLater as wait:
@@ -77,12 +76,11 @@ def _work(stage: Stage, job_id: int, lease: str, watcher: Watcher | None) -> Tur
         return _fail(run, lease, error)
 
 
-def _finish(run: Run, lease: str) -> Turn:
+def _finish(run: Run) -> Turn:
     job = run.job
-    run.cursor = None
-    with run.commit():
+    with transaction.atomic():
         finished = {"finished_at": timezone.now(), "attempts": 0, "error": ""}
-        leases.renew(job.pk, lease, done=job.serving, serving=None, **finished)
+        run.save(cursor=None, done=job.serving, serving=None, **finished)
         for follower in followers(stages()[job.stage], job.directory):
             # The chain that brought this job here carries them, so they need no nudge.
             request(follower.name, job.directory_id, nudge=False)

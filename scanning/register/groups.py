@@ -2,12 +2,13 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.utils.module_loading import import_string
 
 from ister.catalog.changes import Change, changing
 from ister.catalog.identity import title_key
@@ -19,7 +20,7 @@ from ister.db import bulk
 from ister.jobs import todo
 from ister.jobs.run import Run
 from ister.storage.names import ancestors
-from scanning.register import books, comics, discs, games, music, nfos, unnumbered, video
+from scanning.register import discs, nfos, unnumbered
 from scanning.register.matching import MoreFilesNeededError, pins_of
 from scanning.register.plan import KnownFile, Plan
 from scanning.register.songs import album_and_disc
@@ -36,25 +37,25 @@ _UNREAD = Q(state=FileState.OK, read_version__lt=READ_VERSION)
 
 
 class _Planner(NamedTuple):
-    plan: Callable[[Plan, list[KnownFile[Any]]], None]
+    function: str  # In this package. It is loaded on first use, so that commands start sooner.
     roles: Collection[FileRole]
     # What a file is depends on its neighbours, so one change plans its whole group again.
     together: bool = False
 
 
 _PLANNERS = {
-    LibraryType.MOVIE: _Planner(video.plan_movies, {FileRole.MOVIE}),
-    LibraryType.SHOW: _Planner(video.plan_episodes, {FileRole.EPISODE}),
-    LibraryType.MUSIC: _Planner(music.plan_music, {FileRole.TRACK, FileRole.CUE}, together=True),
+    LibraryType.MOVIE: _Planner("video.plan_movies", {FileRole.MOVIE}),
+    LibraryType.SHOW: _Planner("video.plan_episodes", {FileRole.EPISODE}),
+    LibraryType.MUSIC: _Planner("music.plan_music", {FileRole.TRACK, FileRole.CUE}, together=True),
     LibraryType.BOOK: _Planner(
-        books.plan_books,
+        "books.plan_books",
         {FileRole.BOOK, FileRole.CHAPTER, FileRole.NFO, FileRole.CUE},
         together=True,
     ),
-    LibraryType.COMIC: _Planner(comics.plan_comics, {FileRole.VOLUME}, together=True),
-    LibraryType.GAME: _Planner(games.plan_games, {FileRole.GAME}, together=True),
+    LibraryType.COMIC: _Planner("comics.plan_comics", {FileRole.VOLUME}, together=True),
+    LibraryType.GAME: _Planner("games.plan_games", {FileRole.GAME}, together=True),
 }
-_NO_ITEMS = _Planner(lambda plan, files: None, ())
+_NO_ITEMS = _Planner("", ())
 
 
 def register(run: Run) -> bool:
@@ -243,7 +244,7 @@ def _plan(library_type: LibraryType, rows: list[_FileRow], group_of: dict[int, s
     beside = nfos.NfoIds(library_type, files)
     plan = Plan(nfo_ids=beside.by_file(), pins=pins_of([file.id for file in files]))
     for _, of_directory in groupby(files, lambda file: file.directory_id):
-        planner.plan(plan, list(of_directory))
+        import_string(f"{__package__}.{planner.function}")(plan, list(of_directory))
     beside.add_folder_ids(plan)
     return plan
 

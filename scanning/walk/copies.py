@@ -28,7 +28,7 @@ from scanning.walk.compare import ListedFile
 from scanning.walk.moves import Trace, match_moves
 
 PAIRS_A_STEP = 500
-_SETTLED = File.objects.filter(registered=True).exclude(role=FileRole.IGNORED).order_by("pk")
+_SETTLED = File.objects.filter(registered=True).exclude(role=FileRole.IGNORED)
 _PRESENT = _SETTLED.filter(state=FileState.OK)
 _MISSING = _SETTLED.filter(missing_since__isnull=False)
 _LINKS = ItemFile.objects.filter(is_extra=False).order_by("start_ms", "pk")
@@ -98,7 +98,8 @@ def pair_former_files() -> Iterator[None]:
 
 
 def _load(files: QuerySet[File]) -> list[_File]:
-    found = [_File(*row) for row in files.values_list(*_COLUMNS)]
+    # Sorted here, as SQLite would rather read the whole table in order than use an index.
+    found = [_File(*row) for row in sorted(files.values_list(*_COLUMNS))]
     links = bulk.grouped(_LINKS, "file_id", [file.id for file in found], "item_id")
     for file in found:
         file.item_ids = links[file.id]
