@@ -7,7 +7,7 @@ from django.db import transaction
 from ister.accounts.models import User
 from ister.catalog.age_ratings import MAX_AGE
 from ister.catalog.models import Library, LibraryGrant
-from ister.catalog.queries.items import parse_id
+from ister.catalog.queries.items import get_row, parse_id
 from ister.errors import IsterError, NotFoundError
 
 
@@ -19,10 +19,8 @@ def set_visible_to_all(library_id: object, *, visible: bool) -> None:
 
 def set_access(user_id: object, library_id: object, *, granted: bool) -> None:
     """Grant or withdraw access. Withdrawing hides the user's history there, and keeps it."""
-    user = User.objects.filter(pk=parse_id(user_id)).first()
-    library = Library.objects.filter(pk=parse_id(library_id)).first()
-    if user is None or library is None:
-        raise NotFoundError("No such library." if user else "No such user.")
+    user = get_row(User.objects.all(), user_id, "No such user.")
+    library = get_row(Library.objects.all(), library_id, "No such library.")
     if granted:
         LibraryGrant.objects.get_or_create(user=user, library=library)
     else:

@@ -1,1 +1,1 @@
-"""The admin pages."""
+"""The pages: browsing, playing and reading for everyone, and managing for admins."""

@@ -133,9 +133,8 @@ def subscribe(context: Context, operation: Operation) -> Any:
     if isinstance(run, list):
         raise QueryRefusedError(*run)
     root = schema.subscription_type
+    assert root is not None
     try:
-        if root is None:
-            raise IsterError("There are no subscriptions.")
         selections = run.operation.selection_set
         fields = collect_fields(schema, run.fragments, run.variable_values, root, selections)
         if not fields:

@@ -13,7 +13,7 @@ from ister.api.parameters import inner_path
 from ister.catalog.kinds import FileRole, ItemKind
 from ister.catalog.models import Item
 from ister.catalog.platforms import PLATFORMS
-from ister.catalog.queries.items import get_item, parse_id
+from ister.catalog.queries.items import get_item, get_row
 from ister.catalog.queries.stretches import files_of, find_media
 from ister.catalog.sources import source_of
 from ister.errors import NotFoundError
@@ -38,9 +38,7 @@ def download(request: UserRequest, file_id: str) -> HttpResponse:
 
 @route()
 def download_line(request: UserRequest, line_id: str) -> HttpResponse:
-    line = scope_of(request.user).lines().filter(pk=parse_id(line_id)).first()
-    if line is None:
-        raise NotFoundError("No such line.")
+    line = get_row(scope_of(request.user).lines(), line_id, "No such line.")
     own_url = f"{base_url(request)}{request.path_info}"
     part, libraries = request.GET.get("part"), visible_libraries(request.user)
     return media_response(payload_of(line, own_url=own_url, part=part, libraries=libraries))

@@ -10,4 +10,4 @@ from ister.api.engine.declare import Mutation, Query, Subscription
 for _module in iter_modules(__path__, f"{__name__}."):
     import_module(_module.name)
 
-schema = graphene.Schema(*(r if r._meta.fields else None for r in (Query, Mutation, Subscription)))
+schema = graphene.Schema(Query, Mutation, Subscription)

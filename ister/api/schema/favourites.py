@@ -11,7 +11,7 @@ from ister.api.schema.objects import TYPES
 from ister.api.schema.pages import PAGING
 from ister.catalog import kinds
 from ister.catalog.models import Item
-from ister.catalog.queries.paging import DEFAULT_PAGE_SIZE, PageRequest
+from ister.catalog.queries.paging import PageRequest
 from ister.instants import instant
 from ister.playback.favourites import favourite_dates, favourites_of, set_favourite
 
@@ -48,7 +48,7 @@ def favourites(
     context: Context, kind: str | None = None, page: int | None = None, size: int | None = None
 ) -> list[Item]:
     """Yours, the newest first."""
-    asked = PageRequest.clamped(page, size, DEFAULT_PAGE_SIZE)
+    asked = PageRequest.clamped(page, size)
     return list(favourites_of(context.user, context.scope, kind)[asked.start :][: asked.size])
 
 

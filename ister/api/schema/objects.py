@@ -5,9 +5,9 @@ from typing import Any
 from graphene import ID, Boolean, Float, Int, ObjectType, String
 
 from ister.api.engine.declare import enum_of, required, value
-from ister.api.instants import instant
 from ister.catalog import kinds, models
 from ister.catalog.kinds import ItemKind
+from ister.instants import instant
 from ister.net.urls import redact
 
 SortingEnum = enum_of("SortingEnum", "What a list is sorted by.", kinds.Sorting)

@@ -12,6 +12,7 @@ from ister.api.schema.objects import Episode, Identified, Movie, Person, Show
 from ister.api.schema.pages import (
     FILTERED_LISTING,
     PAGING,
+    declare_by_id,
     declare_media,
     item_page,
     optional_id,
@@ -20,7 +21,7 @@ from ister.api.schema.pages import (
 from ister.catalog import models
 from ister.catalog.kinds import ACTING, ItemKind
 from ister.catalog.models import Item
-from ister.catalog.queries.items import find_item, parse_id
+from ister.catalog.queries.items import parse_id
 from ister.catalog.queries.paging import Page, PageRequest, page_of
 from ister.catalog.queries.people import cast_of, credits_by_item, people_by_id, roles_by_person
 from ister.errors import IsterError
@@ -41,9 +42,7 @@ def persons(context: Context, library_id: str | None = None, **listing: Any) -> 
     return item_page(context, ItemKind.PERSON, people, **listing)
 
 
-@query(Person, id=ID())
-def person_by_id(context: Context, id: str | None = None) -> Item | None:
-    return find_item(context.scope, id, ItemKind.PERSON)
+declare_by_id(ItemKind.PERSON)
 
 
 @batched

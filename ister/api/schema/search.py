@@ -8,9 +8,9 @@ from graphene import ID, Boolean, Int, String, Union
 from ister.api.engine.context import Context
 from ister.api.engine.declare import list_of, mutation, query, required
 from ister.api.schema.objects import TYPES, MediaFile
+from ister.api.schema.pages import optional_id
 from ister.catalog.kinds import ItemKind
 from ister.catalog.models import File, Item
-from ister.catalog.queries.items import parse_id
 from ister.catalog.queries.paging import PageRequest
 from ister.catalog.search import index
 from ister.catalog.search.query import DEFAULT_SIZE, search, search_files
@@ -47,7 +47,7 @@ def results(
     Games are found only for a query with a fragment on `Game`: some players know none.
     """
     kinds = [kind for kind in _KINDS if kind != ItemKind.GAME or "Game" in context.fragment_types]
-    scope = context.scope.only(None if library_id is None else parse_id(library_id))
+    scope = context.scope.only(optional_id(library_id))
     found = search(term, scope, PageRequest.clamped(0, size, DEFAULT_SIZE).size, kinds)
     # A podcast that was unsubscribed from stays only for its history.
     podcasts = [item.pk for item in found if item.kind == ItemKind.PODCAST]

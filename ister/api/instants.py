@@ -1,5 +1,0 @@
-"""See `ister.instants`."""
-
-from ister.instants import instant
-
-__all__ = ["instant"]
