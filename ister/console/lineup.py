@@ -12,7 +12,7 @@ from ister.accounts.models import User
 from ister.catalog.kinds import KINDS, PLAYABLE_KINDS, FileRole, FileState, ItemKind
 from ister.catalog.models import File, Item, Line
 from ister.catalog.models.queues import SourceType
-from ister.catalog.queries.items import items_by_id, parse_id
+from ister.catalog.queries.items import items_by_id, items_in_order, parse_id
 from ister.catalog.queries.parts import playable_ids
 from ister.catalog.queries.scope import Scope
 from ister.catalog.queries.stretches import stretches_of
@@ -63,8 +63,8 @@ def ids_around(user: User, scope: Scope, item: Item, query: QueryDict) -> list[i
 
 def present(scope: Scope, item_ids: Sequence[int]) -> list[Item]:
     """Return those of the items that have a file, which a podcast's episode may lack."""
-    found, stretches = items_by_id(scope, item_ids), stretches_of(scope, item_ids)
-    return [found[pk] for pk in item_ids if pk in found and stretches[pk]]
+    stretches = stretches_of(scope, item_ids)
+    return [item for item in items_in_order(scope, item_ids) if stretches[item.pk]]
 
 
 def queue_of(

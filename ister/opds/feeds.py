@@ -4,11 +4,11 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 
 from ister.accounts.visibility import scope_of, visible_libraries
-from ister.catalog.kinds import LIBRARIES, ItemKind, Sorting, SortingOrder
+from ister.catalog.kinds import LIBRARIES, ItemKind
 from ister.catalog.models import Item, Library
 from ister.catalog.queries import books as catalog
-from ister.catalog.queries.items import get_item, get_row, items_by_id, parse_id
-from ister.catalog.queries.paging import Page, PageRequest, listed, page_of
+from ister.catalog.queries.items import get_item, get_row, items_in_order, parse_id
+from ister.catalog.queries.paging import Page, PageRequest, last_added, listed, page_of
 from ister.catalog.queries.parts import BY_NUMBER
 from ister.catalog.queries.scope import Scope
 from ister.catalog.search.query import search as search_catalog
@@ -54,9 +54,8 @@ def all_books(request: UserRequest) -> HttpResponse:
 
 @app_route
 def newest(request: UserRequest) -> HttpResponse:
-    scope, order = _scope(request), (Sorting.DATE_CREATED, SortingOrder.DESCENDING)
-    rows = listed(catalog.readable(scope), ItemKind.BOOK, None, *order)
-    return _books(request, "Newest", scope, rows)
+    scope = _scope(request)
+    return _books(request, "Newest", scope, last_added(catalog.readable(scope), ItemKind.BOOK))
 
 
 @app_route
@@ -153,6 +152,5 @@ def _picked_books(request: UserRequest, title: str, scope: Scope, ids: list[int]
     """Answer with those of these items that can be read, in the order given."""
     readable = set(catalog.readable(scope).filter(pk__among=ids).values_list("pk", flat=True))
     page = Page.of([pk for pk in ids if pk in readable], _asked_page(request))
-    by_id = items_by_id(scope, page.content)
-    found = entries.books(request, scope, [by_id[pk] for pk in page.content if pk in by_id])
+    found = entries.books(request, scope, items_in_order(scope, page.content))
     return atom.feed(request, title, ACQUISITION, found, page)

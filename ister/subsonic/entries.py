@@ -7,7 +7,7 @@ from functools import cached_property
 from ister.catalog.kinds import ItemKind, StreamType
 from ister.catalog.models import File, Item
 from ister.catalog.queries import music, music_lists
-from ister.catalog.queries.items import items_by_id
+from ister.catalog.queries.items import items_by_id, items_in_order
 from ister.catalog.queries.metadata import genres_of
 from ister.catalog.queries.people import people_by_id
 from ister.catalog.queries.pictures import artwork_of
@@ -30,18 +30,13 @@ _DATE = re.compile(r"(\d{4})(?:-(0[1-9]|1[0-2])(?:-(0[1-9]|[12]\d|3[01]))?)?")
 _NO_SOUND = StreamFacts(0, StreamType.AUDIO, "")
 
 
-def in_order(call: Call, item_ids: Sequence[int]) -> list[Item]:
-    found = items_by_id(call.scope, item_ids)
-    return [found[pk] for pk in item_ids if pk in found]
-
-
 def songs(call: Call, item_ids: Sequence[int]) -> list[Fields]:
-    items = in_order(call, item_ids)
+    items = items_in_order(call.scope, item_ids)
     return list(map(Entries(call, items).song, items))
 
 
 def albums(call: Call, item_ids: Sequence[int], *, as_folders: bool = False) -> list[Fields]:
-    items = in_order(call, item_ids)
+    items = items_in_order(call.scope, item_ids)
     entries = Entries(call, items)
     return list(map(entries.album_folder if as_folders else entries.album, items))
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from django.db.models import QuerySet
 
-from ister.catalog.kinds import ItemKind, Sorting, SortingOrder
+from ister.catalog.kinds import ItemKind
 from ister.catalog.models import Item
 from ister.catalog.queries import music_lists
 from ister.catalog.queries.items import get_item
-from ister.catalog.queries.paging import ids_of, listed
+from ister.catalog.queries.paging import ids_of, last_added, listed
 from ister.catalog.search.query import search
 from ister.errors import IsterError
 from ister.playback.favourites import favourites_of
@@ -123,9 +123,7 @@ def _sorted_albums(call: Call, order: str) -> QuerySet[Item]:
         case "alphabeticalByArtist":
             return albums.order_by("person__sort_name", "person", "sort_name", "pk")
         case "newest":
-            return listed(
-                albums, ItemKind.ALBUM, None, Sorting.DATE_CREATED, SortingOrder.DESCENDING
-            )
+            return last_added(albums, ItemKind.ALBUM)
         case "byGenre":
             return albums.filter(music_lists.has_genre(call.required("genre"), ItemKind.ALBUM))
         case "byYear":

@@ -12,10 +12,10 @@ from ister.api.engine.declare import field, list_of, required
 from ister.api.schema import user_objects
 from ister.api.schema.objects import TYPES, Library, Person
 from ister.api.schema.pages import PAGING, page_type
-from ister.catalog.kinds import ItemKind, Sorting, SortingOrder
+from ister.catalog.kinds import ItemKind
 from ister.catalog.models import Item
 from ister.catalog.queries.items import items_by_id
-from ister.catalog.queries.paging import Page, PageRequest, listed
+from ister.catalog.queries.paging import Page, PageRequest, last_added
 from ister.playback.rankings import ranked_in_libraries, ranked_tracks
 from ister.playback.vocabulary import RankKind
 
@@ -78,8 +78,7 @@ def _declare_library_pages(name: str, item_kind: ItemKind, ranks: Sequence[RankK
     ) -> dict[int, Page[Item]]:
         request = PageRequest.clamped(page, size, LIBRARY_LIST_SIZE)
         if kind == RankKind.RECENTLY_ADDED:
-            order = Sorting.DATE_CREATED, SortingOrder.DESCENDING
-            newest = listed(context.items, item_kind, None, *order)
+            newest = last_added(context.items, item_kind)
             return paged(newest, "library_id", libraries, request, context.scope)
         ids, ranked = [library.pk for library in libraries], {}
         if kind in ranks:

@@ -1,7 +1,7 @@
 """Finding items by their ids."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
 from django.db.models import F, Model, Q, QuerySet
@@ -55,6 +55,12 @@ def get_item(scope: Scope, item_id: object, kind: str | None = None, *related: s
 
 def items_by_id(scope: Scope, item_ids: Iterable[int]) -> dict[int, Item]:
     return {item.pk: item for item in _items(item_ids, scope)}
+
+
+def items_in_order(scope: Scope, item_ids: Sequence[int]) -> list[Item]:
+    """Return the visible ones of these items, in the order of the ids."""
+    found = items_by_id(scope, item_ids)
+    return [found[pk] for pk in item_ids if pk in found]
 
 
 @prepared

@@ -1,7 +1,7 @@
 """What tags say about albums, tracks and artists besides their titles."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,7 +12,13 @@ from ister.catalog.kinds import PERFORMING, CreditType, FileRole, ItemKind, Orig
 from ister.catalog.models import Credit, ExternalId, File, Item, Metadata
 from ister.catalog.queries.items import grouped_by
 from ister.catalog.queries.metadata import BEST_FIRST
-from ister.catalog.queries.people import credit_rows, credited_ids, people_by_id
+from ister.catalog.queries.people import (
+    credit_rows,
+    credited_ids,
+    makers_of,
+    people_by_id,
+    people_of,
+)
 from ister.catalog.queries.scope import Scope
 from ister.catalog.queries.stretches import stretches_of
 from ister.db.prepared import prepared
@@ -93,12 +99,11 @@ def _tagged(
 
 def artists_of(scope: Scope, items: Collection[Item]) -> dict[int, list[Item]]:
     """Return the artists of albums or tracks, in order. Only a shared album has credits."""
-    credited = credited_ids(scope, [item.pk for item in items], PERFORMING)
-    return _people(scope, {i.pk: credited.get(i.pk) or [i.person_id or 0] for i in items})
+    return makers_of(scope, items, PERFORMING)
 
 
 def composers_of(scope: Scope, track_ids: Iterable[int]) -> dict[int, list[Item]]:
-    return _people(scope, credited_ids(scope, track_ids, [CreditType.COMPOSER]))
+    return people_of(scope, credited_ids(scope, track_ids, [CreditType.COMPOSER]))
 
 
 def composed_by(person_id: int) -> QuerySet[Credit, int]:
@@ -149,8 +154,3 @@ def _musicbrainz_ids(item_ids: Iterable[int]) -> QuerySet[Any, Any]:
 
 def _lrc_files(scope: Scope) -> QuerySet[File]:
     return scope.files().filter(role=FileRole.LYRICS).order_by("sort_name")
-
-
-def _people(scope: Scope, ids: Mapping[int, Sequence[int]]) -> dict[int, list[Item]]:
-    people = people_by_id(scope, (pk for own in ids.values() for pk in own))
-    return {item_id: [people[pk] for pk in own if pk in people] for item_id, own in ids.items()}

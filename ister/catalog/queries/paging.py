@@ -94,6 +94,12 @@ def listed(
     return items.order_by(column.desc() if descending else column.asc(), "pk")
 
 
+def last_added(
+    items: QuerySet[Item], kind: ItemKind, library_id: int | None = None
+) -> QuerySet[Item]:
+    return listed(items, kind, library_id, Sorting.DATE_CREATED, SortingOrder.DESCENDING)
+
+
 def page_of(
     rows: QuerySet[Row], request: PageRequest, version: Hashable = None, *, searches: bool = False
 ) -> Page[Row]:

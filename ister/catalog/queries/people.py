@@ -1,7 +1,7 @@
 """People, their credits and their works."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -68,12 +68,21 @@ def credit_rows(
     return _credits(scope, types).filter(item__among=item_ids).values_list("item", "person", "type")
 
 
+def makers_of(scope: Scope, items: Collection[Item], types: Types) -> dict[int, list[Item]]:
+    """Return those whom each item credits in these ways, in order; or else its own person."""
+    credited = credited_ids(scope, [item.pk for item in items], types)
+    return people_of(scope, {i.pk: credited.get(i.pk) or [i.person_id or 0] for i in items})
+
+
+def people_of(scope: Scope, ids: Mapping[int, Sequence[int]]) -> dict[int, list[Item]]:
+    """Turn each item's list of ids into the visible people."""
+    people = people_by_id(scope, (pk for own in ids.values() for pk in own))
+    return {item_id: [people[pk] for pk in own if pk in people] for item_id, own in ids.items()}
+
+
 def authors_of(scope: Scope, books: Collection[Item]) -> dict[int, list[Item]]:
     """Return each book's authors, the main one first. Only a shared book has credits."""
-    credited = credited_ids(scope, [book.pk for book in books], [CreditType.AUTHOR])
-    ids = {book.pk: credited.get(book.pk) or [book.person_id or 0] for book in books}
-    people = people_by_id(scope, (pk for own in ids.values() for pk in own))
-    return {book_id: [people[pk] for pk in own if pk in people] for book_id, own in ids.items()}
+    return makers_of(scope, books, [CreditType.AUTHOR])
 
 
 def cast_of(scope: Scope, item_id: int, kind: str) -> QuerySet[Credit]:

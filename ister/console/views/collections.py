@@ -9,7 +9,7 @@ from ister.accounts.models import User
 from ister.accounts.visibility import scope_of, visible_libraries
 from ister.catalog.kinds import LIBRARIES
 from ister.catalog.queries.collections import collections_in, find_collection
-from ister.catalog.queries.items import items_by_id
+from ister.catalog.queries.items import items_by_id, items_in_order
 from ister.console import words
 from ister.console.cards import cards_of
 from ister.console.pages import asked_page_of_list, one_of, page, show
@@ -44,14 +44,13 @@ def collection_page(request: HttpRequest, user: User) -> HttpResponse:
     if collection is None:
         raise NotFoundError("There is no such collection. It may have been renamed.")
     found = asked_page_of_list(request, collection.item_ids)
-    films = items_by_id(scope, found.content)
     return show(
         request,
         "collection",
         collection=collection,
         count=words.counted(found.total_elements, "film"),
         page=found,
-        cards=cards_of(scope, [films[pk] for pk in found.content if pk in films], user),
+        cards=cards_of(scope, items_in_order(scope, found.content), user),
     )
 
 

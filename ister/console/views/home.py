@@ -12,11 +12,11 @@ from django.urls import path
 from ister import config
 from ister.accounts.models import User
 from ister.accounts.visibility import scope_of, visible_libraries
-from ister.catalog.kinds import LIBRARIES, DirectoryPurpose, LibraryType, Sorting, SortingOrder
+from ister.catalog.kinds import LIBRARIES, DirectoryPurpose, LibraryType
 from ister.catalog.models import Directory, Item, Library, Node
 from ister.catalog.nodes import running_nodes
-from ister.catalog.queries.items import items_by_id
-from ister.catalog.queries.paging import PageRequest, listed, page_of
+from ister.catalog.queries.items import items_in_order
+from ister.catalog.queries.paging import PageRequest, last_added, page_of
 from ister.catalog.queries.scope import Scope
 from ister.checks import Level, current_alerts, run_checks
 from ister.cluster import heartbeat
@@ -91,8 +91,7 @@ def _new_items(request: HttpRequest, user: User) -> LivePart:
     libraries = list(visible_libraries(user).order_by("name"))
     scope = scope_of(user, libraries)
     item_ids = [begun.item_id for begun in continuations(user)[:SHELF_SIZE]]
-    items = items_by_id(scope, item_ids)
-    begun = cards_of(scope, [items[pk] for pk in item_ids if pk in items], user)
+    begun = cards_of(scope, items_in_order(scope, item_ids), user)
     return LivePart.of(request, "shelves", begun=begun, shelves=_shelves(user, scope, libraries))
 
 
@@ -104,8 +103,7 @@ def _shelves(user: User, scope: Scope, by_name: list[Library]) -> list[Shelf]:
             newest[library] = ("", [])
             continue
         own = scope.only(library.pk)
-        items = listed(own.items(), kind, library.pk, Sorting.DATE_CREATED, SortingOrder.DESCENDING)
-        found = page_of(items, PageRequest(0, SHELF_SIZE), own)
+        found = page_of(last_added(own.items(), kind, library.pk), PageRequest(0, SHELF_SIZE), own)
         newest[library] = (words.counted(found.total_elements, words.noun_of(kind)), found.content)
     cards = iter(cards_of(scope, [item for _, items in newest.values() for item in items], user))
     return [
