@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from django.db import transaction
-from django.db.models import BigIntegerField, Case, OuterRef, Q, QuerySet, Subquery, When
+from django.db.models import BigIntegerField, Case, Count, OuterRef, Q, QuerySet, Subquery, When
 from django.utils import timezone
 
 from ister.accounts.models import User
@@ -195,6 +195,13 @@ def contents_of(user: User, scope: Scope, rows: Sequence[Playlist]) -> dict[int,
         if row.filter is not None:
             found[row.pk] = list(Selection.stored_in(row).ids(user, scope, entries.MAX_ENTRIES))
     return found
+
+
+def sizes_of(scope: Scope, rows: Sequence[Playlist]) -> dict[int, int]:
+    """Count the shown entries of each manual playlist. A smart one is left out."""
+    manual = [playlist.pk for playlist in rows if playlist.filter is None]
+    shown = shown_entries(scope).filter(playlist__among=manual).order_by()
+    return dict.fromkeys(manual, 0) | dict(shown.values_list("playlist_id").annotate(Count("pk")))
 
 
 def opening_of_smart(user: User, scope: Scope, playlist: Playlist) -> list[int]:

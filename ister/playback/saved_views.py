@@ -1,14 +1,15 @@
 """Filters that a user has named."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from django.db.models import Q, QuerySet
 
 from ister.accounts.models import User
 from ister.accounts.visibility import visible_libraries
+from ister.catalog.identity import sort_key
 from ister.catalog.kinds import Sorting, SortingOrder
 from ister.catalog.models import Playlist, SavedView
 from ister.catalog.queries.filters import parse_filter
@@ -19,6 +20,8 @@ from ister.playback.profiles import find_library
 MAX_VIEWS = 1000
 MAX_NAME_LENGTH = 255
 MAX_COMMENT_LENGTH = 4096
+
+Named = TypeVar("Named", Playlist, SavedView)
 
 
 def checked_name(name: str) -> str:
@@ -31,6 +34,11 @@ def checked_comment(comment: str | None) -> str | None:
     if comment and (len(comment) > MAX_COMMENT_LENGTH or "\0" in comment):
         raise IsterError(f"A comment is text of up to {MAX_COMMENT_LENGTH:,} characters.")
     return (comment or "").strip() or None
+
+
+def by_name(rows: Iterable[Named]) -> list[Named]:
+    """Sort playlists or saved views, as every interface lists them."""
+    return sorted(rows, key=lambda row: (sort_key(row.name), row.pk))
 
 
 @dataclass(frozen=True, slots=True)

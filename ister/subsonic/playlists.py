@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from django.db import transaction
 from django.db.models import QuerySet
 
-from ister.catalog.identity import sort_key
 from ister.catalog.models import Playlist
 from ister.catalog.queries.items import get_row, items_by_id
 from ister.catalog.queries.pictures import artwork_of
@@ -13,7 +12,7 @@ from ister.catalog.queries.stretches import stretches_of
 from ister.errors import IsterError
 from ister.instants import instant
 from ister.playback import playlists
-from ister.playback.saved_views import Definition
+from ister.playback.saved_views import Definition, by_name
 from ister.subsonic import entries
 from ister.subsonic.calls import LIBRARY_TYPES, Call, Fields, endpoint, whole_number
 from ister.subsonic.ids import picture_id, song_named
@@ -23,7 +22,7 @@ from ister.subsonic.replies import fields
 @endpoint("getPlaylists")
 def get_playlists(call: Call) -> Fields:
     call.require_own_name()
-    rows = sorted(_playlists(call), key=lambda row: (sort_key(row.name), row.pk))
+    rows = by_name(_playlists(call))
     contents = playlists.contents_of(call.user, call.scope, rows)
     return {"playlists": {"playlist": _described(call, rows, contents)}}
 

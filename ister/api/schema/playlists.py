@@ -1,9 +1,8 @@
 """The caller's playlists and saved views."""
 
-from collections.abc import Iterable
-from typing import Any, TypeVar
+from typing import Any
 
-from django.db.models import Count, F, Q
+from django.db.models import F, Q
 from graphene import ID, Argument, Boolean, InputField, InputObjectType, Int, ObjectType, String
 
 from ister.api.engine.batching import batched, grouped, sliced
@@ -14,14 +13,12 @@ from ister.api.schema.libraries import LibraryType
 from ister.api.schema.objects import Identified, Image, Library, SortingEnum, SortingOrder
 from ister.api.schema.user_objects import PlaylistItem
 from ister.catalog import models
-from ister.catalog.identity import sort_key
 from ister.catalog.queries.items import parse_id
 from ister.instants import instant
 from ister.playback import playlists, saved_views
-from ister.playback.saved_views import Definition
+from ister.playback.saved_views import Definition, by_name
 
 PlaylistType = enum_of("PlaylistType", "Picked by hand, or by a filter.", ("manual", "smart"))
-Named = TypeVar("Named", models.Playlist, models.SavedView)
 _ID = ID(required=True)
 
 
@@ -72,10 +69,6 @@ class PlaylistInput(_SortedInput, InputObjectType):
     comment = String(description="Left out, it stays as it is.")
 
 
-def _by_name(rows: Iterable[Named]) -> list[Named]:
-    return sorted(rows, key=lambda row: (sort_key(row.name), row.pk))
-
-
 def _definition(given: dict[str, Any]) -> Definition:
     values = {name: value for name, value in given.items() if name not in ("kind", "type")}
     values.setdefault("filter_kind", given.get("kind"))
@@ -91,7 +84,7 @@ def list_views(
     views = saved_views.views_of(context.user)
     if library_id is not None:
         views = views.filter(library=parse_id(library_id))
-    return _by_name(views if kind is None else views.filter(filter_kind=kind))
+    return by_name(views if kind is None else views.filter(filter_kind=kind))
 
 
 @mutation(required(SavedView), input=Argument(required(SavedViewInput)))
@@ -113,7 +106,7 @@ def delete_saved_view(context: Context, id: str) -> bool:
 @query(required(list_of(Playlist)), library_id=ID(), named="playlists")
 def list_playlists(context: Context, library_id: str | None = None) -> list[models.Playlist]:
     rows = playlists.playlists_of(context.user)
-    return _by_name(rows if library_id is None else rows.filter(Q(home_id=parse_id(library_id))))
+    return by_name(rows if library_id is None else rows.filter(Q(home_id=parse_id(library_id))))
 
 
 @query(Playlist, id=_ID)
@@ -127,7 +120,7 @@ def playlists_of_library(
     libraries: list[models.Library], context: Context
 ) -> dict[int, list[models.Playlist]]:
     groups = grouped(playlists.playlists_of(context.user), "home_id", libraries)
-    return {library_id: _by_name(group) for library_id, group in groups.items()}
+    return {library_id: by_name(group) for library_id, group in groups.items()}
 
 
 @field(Playlist, required(LibraryType))
@@ -147,9 +140,7 @@ def items(rows: list[models.Playlist], context: Context) -> dict[int, list[Any]]
 @batched
 def item_count(rows: list[models.Playlist], context: Context) -> dict[int, int]:
     """Null for a smart one."""
-    manual = [playlist.pk for playlist in rows if playlist.filter is None]
-    entries = playlists.shown_entries(context.scope).filter(playlist__among=manual).order_by()
-    return dict.fromkeys(manual, 0) | dict(entries.values_list("playlist_id").annotate(Count("pk")))
+    return playlists.sizes_of(context.scope, rows)
 
 
 @field(Playlist, required(list_of(Image)))

@@ -4,13 +4,12 @@ from typing import Any
 
 from django import forms
 from django.db import transaction
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.urls import path, reverse
 
 from ister.accounts.models import User
 from ister.accounts.visibility import scope_of, visible_libraries
-from ister.catalog.identity import sort_key
 from ister.catalog.kinds import LIBRARIES
 from ister.catalog.models import Playlist
 from ister.catalog.queries.items import items_by_id, parse_id
@@ -20,7 +19,7 @@ from ister.console.forms import EditForm
 from ister.console.pages import asked_page_of_list, done, one_of, page, saved, show
 from ister.errors import IsterError
 from ister.playback import playlists
-from ister.playback.saved_views import Definition
+from ister.playback.saved_views import MAX_NAME_LENGTH, Definition, by_name
 from ister.playback.selections import Selection
 
 MAX_SMART_ROWS = 6000
@@ -31,7 +30,9 @@ class DescriptionForm(EditForm):
 
     name = forms.CharField(
         required=False,
-        widget=forms.TextInput({"required": True, "pattern": r".*\S.*", "maxlength": 255}),
+        widget=forms.TextInput(
+            {"required": True, "pattern": r".*\S.*", "maxlength": MAX_NAME_LENGTH}
+        ),
     )
     comment = forms.CharField(required=False, widget=forms.Textarea({"rows": 2, "maxlength": 4000}))
 
@@ -51,7 +52,7 @@ def playlists_page(request: HttpRequest, user: User, library_id: str | None = No
         library = one_of(libraries, library_id, "library")
         rows, libraries = rows.filter(Q(home_id=library.pk)), libraries.filter(pk=library.pk)
         context = {"library": library, "lists": LIBRARIES[library.type].lists, "kind": "playlists"}
-    found = asked_page_of_list(request, _by_name(rows))
+    found = asked_page_of_list(request, by_name(rows.select_related("library")))
     return show(
         request,
         "playlists",
@@ -122,7 +123,7 @@ def add_to_playlist(request: HttpRequest, user: User, item_id: str) -> HttpRespo
             playlist = playlists.add_items(user, chosen, playlists.listed_as(scope, item))
         back_to = item.parent_id if "from-parent" in request.GET else None
         return done(request, f"Added {item} to {playlist.name}.", "item", back_to or item.pk)
-    rows = _with_sizes(scope, _by_name(playlists.able_to_hold(user, item)))
+    rows = _with_sizes(scope, by_name(playlists.able_to_hold(user, item).select_related("library")))
     return show(request, "add_to_playlist", item=item, library=item.library, rows=rows)
 
 
@@ -131,15 +132,10 @@ def _create(request: HttpRequest, user: User, library_id: object) -> Playlist:
     return playlists.create_playlist(user, definition, smart=False)
 
 
-def _by_name(rows: QuerySet[Playlist]) -> list[Playlist]:
-    return sorted(rows.select_related("library"), key=lambda row: (sort_key(row.name), row.pk))
-
-
 def _with_sizes(scope: Scope, rows: list[Playlist]) -> list[tuple[Playlist, str]]:
-    entries = playlists.shown_entries(scope).filter(playlist__among=[row.pk for row in rows])
-    sizes = dict(entries.order_by().values_list("playlist").annotate(Count("pk")))
+    sizes = playlists.sizes_of(scope, rows)
     return [
-        (row, _size(row, sizes.get(row.pk, 0)) if row.filter is None else "Filled by a filter")
+        (row, _size(row, sizes[row.pk]) if row.pk in sizes else "Filled by a filter")
         for row in rows
     ]
 
