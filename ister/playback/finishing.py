@@ -7,6 +7,7 @@ from ister.catalog.queries.stretches import Stretch, next_part
 
 WATCHED_FROM = 0.9
 CHAPTER_END_MS = 10_000
+PART_END_MS = 5_000
 OUTRO_SLACK_MS = 5_000  # Detection ends an outro at its last sound, a little before the picture.
 _MOST_LEFT_MS: dict[str, int] = {ItemKind.MOVIE: 300_000, ItemKind.EPISODE: 300_000}
 _USUALLY_MOST_LEFT_MS = 60_000
@@ -45,6 +46,14 @@ def is_finished(
     played_ms, total_ms = played_and_total_ms(stretches, current, position_ms)
     is_near_end = left_ms <= _MOST_LEFT_MS.get(kind, _USUALLY_MOST_LEFT_MS)
     return is_near_end and played_ms >= total_ms * WATCHED_FROM
+
+
+def part_taking_over(
+    stretches: Sequence[Stretch], current: Stretch, position_ms: int
+) -> Stretch | None:
+    """Return the next part, if this position is at the end of the current one."""
+    is_at_end = current.length_ms and current.end_ms - position_ms <= PART_END_MS
+    return next_part(stretches, current) if is_at_end else None
 
 
 def played_and_total_ms(

@@ -15,7 +15,7 @@ from ister.catalog.nodes import this_node
 from ister.catalog.queries.stretches import parse_media_id, present_links
 from ister.errors import IsterError, NotFoundError
 from ister.playback.entries import find_entry
-from ister.playback.media import as_played, parts_of, stretch_in, stretches_to_play
+from ister.playback.media import as_played, film_parts, stretch_in, stretches_to_play
 from ister.playback.podcast_downloads import request_upcoming
 from ister.playback.positions import has_newer, record_progress
 from ister.playback.queues import locked
@@ -84,7 +84,7 @@ def _unnamed_file(user: User, entry: QueueEntry) -> int | None:
     stretches = stretches_to_play(None, [entry.item_id], user)[entry.item_id]
     if len(stretches) < 2:
         return None
-    return parts_of(stretches).get(entry.part, stretches[0]).file_id
+    return film_parts(stretches).get(entry.part, stretches[0]).file_id
 
 
 def _finish_chapter_before(user: User, queue: PlayQueue, entry: QueueEntry, at: datetime) -> None:

@@ -7,7 +7,7 @@ from ister.accounts.models import User
 from ister.catalog.kinds import ItemKind
 from ister.catalog.models import Item, WatchStatus
 from ister.catalog.queries.scope import Scope
-from ister.catalog.queries.stretches import Stretch, next_part, stretches_of
+from ister.catalog.queries.stretches import Stretch, played_in_turn, stretches_of
 from ister.db import bulk
 from ister.playback.preferences import settings_of
 from ister.streaming.clients import USUAL_CLIENT, default_stretches
@@ -16,6 +16,7 @@ from ister.streaming.decision import Client
 # Episodes that share a file are not among them: players seek to those in the whole file.
 CUT_OUT_KINDS = (ItemKind.TRACK, ItemKind.CHAPTER)
 VIDEO_KINDS = (ItemKind.MOVIE, ItemKind.EPISODE)
+SONG_KINDS = (ItemKind.TRACK, ItemKind.PODCAST_EPISODE)  # What music apps play.
 _NO_STRETCH = Stretch(0, 0, 0, 0, 0, 0, 0, None, False)
 
 
@@ -81,9 +82,7 @@ def stretch_in(stretches: Sequence[Stretch], file_id: int | None = None) -> Stre
     return next((stretch for stretch in stretches if stretch.file_id == file_id), first)
 
 
-def parts_of(stretches: Sequence[Stretch]) -> dict[int, Stretch]:
+def film_parts(stretches: Sequence[Stretch]) -> dict[int, Stretch]:
     """Return, by their numbers, the parts in which a film plays. One file has no parts."""
-    parts, stretch = {}, stretches[0] if stretches else None
-    while stretch:
-        parts[stretch.part], stretch = stretch, next_part(stretches, stretch)
+    parts = {stretch.part: stretch for stretch in played_in_turn(stretches)}
     return parts if len(parts) > 1 else {}

@@ -12,10 +12,10 @@ from ister.catalog.kinds import PLAYABLE_KINDS, ItemKind, SegmentType
 from ister.catalog.models import QueueEntry, Segment, WatchStatus
 from ister.catalog.queries.items import get_item
 from ister.catalog.queries.scope import Scope
-from ister.catalog.queries.stretches import Stretch, next_part
+from ister.catalog.queries.stretches import Stretch
 from ister.db import bulk
 from ister.errors import IsterError
-from ister.playback.finishing import is_finished, is_worth_storing
+from ister.playback.finishing import is_finished, is_worth_storing, part_taking_over
 from ister.playback.history import WITH_ONE_ROW, not_after_now, statuses_of, store
 from ister.playback.media import VIDEO_KINDS, as_played, stretch_in, stretches_to_play
 from ister.playback.profiles import changing
@@ -23,7 +23,6 @@ from ister.playback.saved_views import checked_comment
 
 # A player reports 0 while it opens a file, before it has gone to the saved place.
 STARTED_OVER_AFTER_MS = 5_000
-PART_END_MS = 5_000  # This near the end of a film's part, the next one takes over.
 
 
 class ResumePoint(NamedTuple):
@@ -144,8 +143,7 @@ def _place(
     kind: str, stretches: Sequence[Stretch], stretch: Stretch, position_ms: int
 ) -> dict[str, object]:
     """Return the values of a row for this position."""
-    is_at_end = stretch.length_ms and stretch.end_ms - position_ms <= PART_END_MS
-    if is_at_end and kind == ItemKind.MOVIE and (part := next_part(stretches, stretch)):
+    if kind == ItemKind.MOVIE and (part := part_taking_over(stretches, stretch, position_ms)):
         stretch, position_ms = part, part.start_ms
     outro = None
     if kind in VIDEO_KINDS:

@@ -24,7 +24,7 @@ from ister.db import bulk
 from ister.errors import IsterError, NotFoundError
 from ister.playback import entries
 from ister.playback.events import publish
-from ister.playback.media import parts_of, resumed_files, stretches_to_play
+from ister.playback.media import film_parts, resumed_files, stretches_to_play
 from ister.playback.podcast_downloads import request_upcoming
 from ister.playback.queue_sources import QueueRequest, source_of
 from ister.playback.sessions.commands import PlaybackCommand, announce
@@ -202,7 +202,7 @@ def _first_entry(queue: PlayQueue, before: Sequence[int]) -> QueueEntry | None:
         return entry
     film_id = entry.item_id
     file_id = resumed_files(queue.user, [film_id]).get(film_id)
-    parts = parts_of(stretches_to_play(None, [film_id], queue.user)[film_id])
+    parts = film_parts(stretches_to_play(None, [film_id], queue.user)[film_id])
     begun = [number for number, part in parts.items() if part.file_id == file_id]
     return ordered.filter(item=film_id, part__in=begun, pk__gte=entry.pk).first() or entry
 
@@ -212,7 +212,7 @@ def _in_parts(queue: PlayQueue, item_ids: Sequence[int]) -> list[tuple[int, int]
     numbered = present_links(None).filter(part__gt=1, item__kind=ItemKind.MOVIE)
     film_ids = {pk for (pk,) in bulk.select(numbered, "item", item_ids, "item")}
     films = stretches_to_play(None, film_ids, queue.user) if film_ids else {}
-    return [(pk, part) for pk in item_ids for part in parts_of(films.get(pk, ())) or [0]]
+    return [(pk, part) for pk in item_ids for part in film_parts(films.get(pk, ())) or [0]]
 
 
 def _append(queue: PlayQueue, item_ids: Sequence[int]) -> None:

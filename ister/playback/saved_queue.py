@@ -12,17 +12,16 @@ from django.db.models import Q
 from django.utils import timezone
 
 from ister.accounts.models import User
-from ister.catalog.kinds import ItemKind
 from ister.catalog.models import PlayQueue, QueueEntry
 from ister.catalog.models.queues import PlayState
 from ister.catalog.queries.scope import Scope
 from ister.db import bulk
 from ister.errors import IsterError
 from ister.playback.entries import check_room
+from ister.playback.media import SONG_KINDS
 
 # Of `device_id`, before the app's name. A player that takes the queue over writes its own id.
 _APP_PREFIX = "app:"
-_KINDS = (ItemKind.TRACK, ItemKind.PODCAST_EPISODE)
 _SAVED = Q(device_id__startswith=_APP_PREFIX)
 
 
@@ -60,7 +59,7 @@ def save_queue(user: User, scope: Scope, saved: SavedQueue) -> None:
 
 def last_queue(user: User, scope: Scope) -> SavedQueue:
     """Return the queue of songs or podcasts that the user had last, in an app or a player."""
-    queues = PlayQueue.objects.filter(_SAVED | Q(current__item__kind__in=_KINDS), user=user)
+    queues = PlayQueue.objects.filter(_SAVED | Q(current__item__kind__in=SONG_KINDS), user=user)
     if (queue := queues.order_by("-used_at").first()) is None:
         return SavedQueue([], 0, 0, "", timezone.now())
     entries = dict(queue.entries.order_by("position", "pk").values_list("pk", "item"))
@@ -73,7 +72,7 @@ def last_queue(user: User, scope: Scope) -> SavedQueue:
 
 def _shown(scope: Scope, saved: SavedQueue) -> SavedQueue:
     """Keep what the user sees. If the current song goes, the next one starts from its top."""
-    songs = scope.items().filter(kind__in=_KINDS)
+    songs = scope.items().filter(kind__in=SONG_KINDS)
     seen = {pk for (pk,) in bulk.select(songs, "pk", set(saved.item_ids), "pk")}
     item_ids = [pk for pk in saved.item_ids if pk in seen]
     before = sum(pk in seen for pk in saved.item_ids[: saved.current])

@@ -17,12 +17,12 @@ from ister.media.facts import Facts, ReplayGain, StreamFacts
 from ister.media.formats import extension_of, format_of
 from ister.playback.favourites import favourite_dates
 from ister.playback.history import PlayTotals, play_totals
-from ister.playback.media import is_cut_out
+from ister.playback.media import SONG_KINDS, is_cut_out
 from ister.playback.preferences import ratings_of
 from ister.storage.names import legible
 from ister.streaming.stretch_files import stretch_path
 from ister.subsonic.calls import Call, Fields
-from ister.subsonic.ids import SONG_KINDS, picture_id
+from ister.subsonic.ids import picture_id
 from ister.subsonic.replies import fields
 
 POINTS_PER_STAR = 2  # Ister rates from 1 to 10.
@@ -206,8 +206,7 @@ def _file_fields(item: Item, stretch: Stretch, file: File) -> Fields:
     path, size, sound = file.path, file.size, sound_of(file.facts)
     if is_cut_out(item.kind, stretch):
         # Apps name their downloads by the path. The size is known only once the track is cut.
-        path = stretch_path(file, stretch)
-        size = size * stretch.length_ms // max(stretch.file_ms, 1)
+        path, size = stretch_path(file, stretch), stretch.estimated_size(size)
     return fields(
         path=legible(path),
         suffix=extension_of(path),

@@ -1,14 +1,13 @@
 """The ids that apps get. An item's is the catalog's own; folders and pictures have a prefix."""
 
-from ister.catalog.kinds import ItemKind
 from ister.catalog.models import Folder, Image, Item
 from ister.catalog.queries import music_lists
 from ister.catalog.queries.items import find_item, get_item, get_row
 from ister.catalog.queries.pictures import Artwork, artwork_of, find_image
 from ister.errors import NotFoundError
+from ister.playback.media import SONG_KINDS
 from ister.subsonic.calls import Call
 
-SONG_KINDS = (ItemKind.TRACK, ItemKind.PODCAST_EPISODE)
 FOLDER_PREFIX = "dir-"
 _PICTURE_PREFIX = "im-"
 

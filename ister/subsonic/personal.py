@@ -11,6 +11,7 @@ from ister.instants import instant
 from ister.playback import positions
 from ister.playback.favourites import set_favourite
 from ister.playback.history import mark_played
+from ister.playback.media import SONG_KINDS
 from ister.playback.preferences import set_rating
 from ister.playback.saved_queue import SavedQueue, last_queue, save_queue
 from ister.playback.sessions.activities import report_song
@@ -18,7 +19,7 @@ from ister.playback.sessions.now_playing import Snapshot
 from ister.subsonic import entries
 from ister.subsonic.calls import Call, Code, Fields, ProtocolError, endpoint, moment_of
 from ister.subsonic.entries import POINTS_PER_STAR, Entries
-from ister.subsonic.ids import SONG_KINDS, item_named, song_named
+from ister.subsonic.ids import item_named, song_named
 from ister.subsonic.replies import fields
 
 MAX_STARS = 5

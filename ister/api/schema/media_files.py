@@ -127,8 +127,7 @@ def _media_file(kind: str, file: File, stretch: Stretch) -> File:
         return file
     piece: Any = copy(file)
     piece.shown_id, piece.duration_ms = media_id(kind, stretch), stretch.length_ms or None
-    if stretch.file_ms:
-        piece.size = file.size * stretch.length_ms // stretch.file_ms
+    piece.size = stretch.estimated_size(file.size)
     return piece
 
 

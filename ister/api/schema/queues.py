@@ -26,7 +26,7 @@ from ister.catalog.models import Item, QueueEntry
 from ister.catalog.queries.stretches import stretches_of
 from ister.playback import queues
 from ister.playback.heartbeat import Heartbeat, beat
-from ister.playback.media import media_id, parts_of, resumed_files, stretches_to_play
+from ister.playback.media import film_parts, media_id, resumed_files, stretches_to_play
 from ister.playback.queue_sources import QueueRequest
 from ister.playback.sessions.sharing import controlled_queue
 from ister.playback.vocabulary import kind_of
@@ -104,7 +104,7 @@ def movie(entries: list[Any], context: Context) -> dict[int, Item]:
     resumed = resumed_files(context.user, stretches)
     for entry in in_parts:
         own = stretches[entry.item_id]
-        part = parts_of(own).get(entry.part)
+        part = film_parts(own).get(entry.part)
         if part and part.file_id != resumed.get(entry.item_id, own[0].file_id):
             film: Any = copy(films[entry.pk])
             film.shown_id, film.first_file_id = f"{'0' * entry.part}{film.pk}", part.file_id

@@ -1,7 +1,7 @@
 """An item's stretches of present files, in the order of playing."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from django.db.models import F, Field, Q, QuerySet
@@ -39,6 +39,10 @@ class Stretch(NamedTuple):
     @property
     def is_whole_file(self) -> bool:
         return self.start_ms == 0 and not 0 < self.length_ms < self.file_ms
+
+    def estimated_size(self, file_size: int) -> int:
+        """Return its share of the file's bytes; all of them, if the file's length is unknown."""
+        return file_size * self.length_ms // self.file_ms if self.file_ms else file_size
 
 
 def present_links(scope: Scope | None, *, extras: bool = False) -> QuerySet[ItemFile]:
@@ -143,12 +147,16 @@ def next_part(stretches: Sequence[Stretch], current: Stretch) -> Stretch | None:
     return next((each for each in later if each.edition == current.edition), None)
 
 
-def total_length_ms(stretches: Sequence[Stretch]) -> int:
-    """Return how long an item plays: its first stretch and the parts that follow that."""
-    total_ms, stretch = 0, stretches[0] if stretches and not stretches[0].is_extra else None
+def played_in_turn(stretches: Sequence[Stretch]) -> Iterator[Stretch]:
+    """Yield an item's first stretch and the parts that follow that."""
+    stretch = stretches[0] if stretches and not stretches[0].is_extra else None
     while stretch:
-        total_ms, stretch = total_ms + stretch.length_ms, next_part(stretches, stretch)
-    return total_ms
+        yield stretch
+        stretch = next_part(stretches, stretch)
+
+
+def total_length_ms(stretches: Sequence[Stretch]) -> int:
+    return sum(stretch.length_ms for stretch in played_in_turn(stretches))
 
 
 @prepared

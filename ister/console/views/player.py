@@ -25,8 +25,9 @@ from ister.console.pages import address, one_of, page, show
 from ister.errors import NotFoundError
 from ister.media.formats import Medium
 from ister.playback.continue_watching import start_of
+from ister.playback.finishing import part_taking_over
 from ister.playback.media import stretches_to_play
-from ister.playback.positions import PART_END_MS, resume_points
+from ister.playback.positions import resume_points
 from ister.storage.names import legible
 
 UP_NEXT = 12
@@ -128,8 +129,7 @@ def _place(
         return stretch, stretch.start_ms + parse_id(request.GET.get("at"))
     if resume is None or (is_known and resume.file_id not in (None, stretch.file_id)):
         return stretch, None
-    is_at_end = stretch.length_ms and stretch.end_ms - resume.position_ms <= PART_END_MS
-    if is_at_end and (part := next_part(stretches, stretch)):
+    if part := part_taking_over(stretches, stretch, resume.position_ms):
         return part, None
     return stretch, resume.position_ms
 
