@@ -8,7 +8,7 @@ from ister.accounts.models import User
 from ister.catalog.kinds import LibraryType
 from ister.catalog.models import File, Library, LibraryGrant
 from ister.catalog.queries.age_limit import scope_for_age
-from ister.catalog.queries.items import parse_id
+from ister.catalog.queries.items import get_row, parse_id
 from ister.catalog.queries.scope import Scope
 from ister.errors import NotFoundError
 
@@ -36,6 +36,10 @@ def scope_of(user: User, libraries: Collection[Library] | None = None) -> Scope:
     if user.is_admin or user.max_age is None:
         return Scope.of(libraries)
     return scope_for_age(libraries, user.max_age)
+
+
+def visible_library(user: User, library_id: object) -> Library:
+    return get_row(visible_libraries(user), library_id, "No such library.")
 
 
 def visible_file(user: User, file_id: object) -> File:

@@ -9,7 +9,7 @@ from django.db.models import BigIntegerField, Case, Count, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from ister.accounts.models import User
-from ister.accounts.visibility import scope_of
+from ister.accounts.visibility import scope_of, visible_library
 from ister.catalog.kinds import LIBRARIES, FileState, ItemKind
 from ister.catalog.models import Image, Item, Playlist, PlaylistEntry
 from ister.catalog.queries.items import get_row, items_by_id, parse_id
@@ -20,7 +20,6 @@ from ister.db import bulk
 from ister.errors import IsterError, NotFoundError
 from ister.playback import entries
 from ister.playback.media import VIDEO_KINDS
-from ister.playback.profiles import find_library
 from ister.playback.saved_views import Definition, checked_comment, checked_name
 from ister.playback.selections import Selection
 
@@ -86,7 +85,7 @@ def find_own_playlist(user: User, playlist_id: object) -> Playlist:
 
 
 def create_playlist(user: User, definition: Definition, *, smart: bool) -> Playlist:
-    library = find_library(user, definition.library_id)
+    library = visible_library(user, definition.library_id)
     if LIBRARIES[library.type].playlist_kind is None:
         raise IsterError(f"A {library.type} library has no playlists.")
     if playlists_of(user).filter(user=user).count() >= MAX_PLAYLISTS:

@@ -7,7 +7,7 @@ import msgspec
 from django.db.models import QuerySet
 
 from ister.accounts.models import User
-from ister.accounts.visibility import scope_of
+from ister.accounts.visibility import scope_of, visible_library
 from ister.catalog.kinds import KINDS, ItemKind, Sorting, SortingOrder
 from ister.catalog.models import Item, ItemPreference, LibrarySorting, Profile, Rating
 from ister.catalog.queries.items import get_item
@@ -16,7 +16,7 @@ from ister.db import bulk
 from ister.db.prepared import prepared
 from ister.errors import IsterError
 from ister.media.languages import language_code
-from ister.playback.profiles import changing, find_library
+from ister.playback.profiles import changing
 
 RATINGS = range(1, 11)
 _Language = Annotated[str, msgspec.Meta(min_length=1, max_length=35)]
@@ -95,7 +95,7 @@ def set_library_sorting(
 ) -> None:
     LibrarySorting.objects.update_or_create(
         user=user,
-        library=find_library(user, library_id),
+        library=visible_library(user, library_id),
         defaults={"sorting": sorting, "sorting_order": order},
     )
 

@@ -1,4 +1,4 @@
-"""What the services of user state share: finding a library, and changing one user's state."""
+"""The revision of a user's history and ratings, which every change to them renews."""
 
 import time
 from collections.abc import Iterator
@@ -7,13 +7,7 @@ from contextlib import contextmanager
 from django.db import transaction
 
 from ister.accounts.models import User
-from ister.accounts.visibility import visible_libraries
-from ister.catalog.models import Library, Profile
-from ister.catalog.queries.items import get_row
-
-
-def find_library(user: User, library_id: object) -> Library:
-    return get_row(visible_libraries(user), library_id, "No such library.")
+from ister.catalog.models import Profile
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ister.accounts.models import User
+from ister.accounts.visibility import visible_library
 from ister.catalog.kinds import (
     LIBRARIES,
     PLAYABLE_KINDS,
@@ -24,7 +25,6 @@ from ister.errors import IsterError, NotFoundError
 from ister.playback.continue_watching import start_in, start_of
 from ister.playback.playlists import find_playlist, shown_entries
 from ister.playback.preferences import episode_orders
-from ister.playback.profiles import find_library
 from ister.playback.rankings import ranked_tracks
 from ister.playback.saved_views import find_view
 from ister.playback.selections import Selection
@@ -86,7 +86,7 @@ def _podcast(user: User, scope: Scope, podcast_id: object) -> list[int]:
 
 
 def _library(user: User, scope: Scope, request: QueueRequest) -> Sequence[int]:
-    library = find_library(user, request.source_id)
+    library = visible_library(user, request.source_id)
     kind = LIBRARIES[library.type].playlist_kind
     if kind not in PLAYABLE_KINDS:
         raise IsterError(f"A {library.type} library cannot be played as a whole.")
@@ -117,7 +117,7 @@ def _filtered(user: User, request: QueueRequest) -> Selection:
         selection = Selection(
             kind,
             parse_filter(request.filter, kind),
-            None if library_id is None else find_library(user, library_id).pk,
+            None if library_id is None else visible_library(user, library_id).pk,
             request.sorting,
             request.sorting_order,
         )

@@ -8,14 +8,13 @@ import msgspec
 from django.db.models import Q, QuerySet
 
 from ister.accounts.models import User
-from ister.accounts.visibility import visible_libraries
+from ister.accounts.visibility import visible_libraries, visible_library
 from ister.catalog.identity import sort_key
 from ister.catalog.kinds import Sorting, SortingOrder
 from ister.catalog.models import Playlist, SavedView
 from ister.catalog.queries.filters import parse_filter
 from ister.catalog.queries.items import get_row
 from ister.errors import IsterError
-from ister.playback.profiles import find_library
 
 MAX_VIEWS = 1000
 MAX_NAME_LENGTH = 255
@@ -81,6 +80,6 @@ def save_view(user: User, definition: Definition, view_id: object = None) -> Sav
     if definition.filter is None:
         raise IsterError("A view needs a filter.")
     library_id = definition.library_id
-    view.library = None if library_id is None else find_library(user, library_id)
+    view.library = None if library_id is None else visible_library(user, library_id)
     definition.write_to(view)
     return view

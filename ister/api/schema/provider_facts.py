@@ -1,31 +1,19 @@
-"""What NFO files and providers know about a work besides its texts, and refreshing it."""
+"""What NFO files and providers know about a work besides its texts."""
 
 from typing import Any
 
-from graphene import ID, Argument, Boolean, Float, Int, ObjectType, String
+from graphene import Float, Int, ObjectType, String
 
 from ister.api.engine.batching import batched, in_scope
 from ister.api.engine.context import Context
-from ister.api.engine.declare import (
-    add_field,
-    enum_of,
-    field,
-    list_of,
-    mutation,
-    query,
-    required,
-    value,
-)
+from ister.api.engine.declare import add_field, field, list_of, query, required, value
 from ister.api.schema.objects import Book, Episode, MetadataSource, Movie, Series, Show
 from ister.catalog.kinds import ItemKind, Origin
 from ister.catalog.models import ExternalId, Item
-from ister.catalog.queries.items import get_item, parse_id
+from ister.catalog.queries.items import parse_id
 from ister.catalog.queries.metadata import best, facts_of
 from ister.db import bulk
-from ister.errors import NotFoundError
-from ister.jobs import todo
 from metadata import attributions as credit
-from metadata.refresh import refresh_item, refresh_library
 from metadata.related import related_shows
 
 DEFAULT_RELATED, MAX_RELATED = 15, 50
@@ -46,7 +34,6 @@ _DETAILS: dict[str, tuple[Any, tuple[Any, ...]]] = {
     ),
 }
 _PLAYER_NAMES = {"age_rating": "content_rating", "collection": "collection_name"}
-MetadataRefreshMode = enum_of("MetadataRefreshMode", "What to fetch.", ("missing", "force"))
 
 
 class Attribution(ObjectType):
@@ -107,48 +94,3 @@ def related(shows: list[Item], context: Context, limit: int | None = None) -> di
 @query(required(list_of(Attribution)))
 def attributions(context: Context) -> list[credit.Attribution]:
     return credit.attributions()
-
-
-@query(required(Int), admin=True)
-def dead_letter_count(context: Context) -> int:
-    """How many jobs were given up after failing five times."""
-    return todo.dead_letters().count()
-
-
-@mutation(required(Int), admin=True)
-def replay_dead_letters(context: Context) -> int:
-    return todo.replay_dead_letters()
-
-
-@mutation(
-    required(Boolean),
-    admin=True,
-    mode=Argument(required(MetadataRefreshMode), default_value="missing"),
-    library_id=ID(),
-)
-def refresh_metadata(
-    context: Context, mode: str = "missing", library_id: str | None = None
-) -> bool:
-    """It answers at once. FORCE reads the files again too, and replaces only what it fetched."""
-    library = context.libraries.get(parse_id(library_id))
-    if library is None and library_id is not None:
-        raise NotFoundError("No such library.")
-    refresh_library(library, force=mode == "force")
-    return True
-
-
-def _declare_refresh(kind: ItemKind) -> None:
-    @mutation(
-        required(Boolean), named=f"refresh_{kind}", admin=True, **{f"{kind}_id": ID(required=True)}
-    )
-    def refresh(context: Context, **ids: str) -> bool:
-        """Read its files again and fetch its metadata anew, with that of its works and parts."""
-        refresh_item(get_item(context.scope, ids[f"{kind}_id"], kind))
-        return True
-
-
-for _kind in (
-    *(ItemKind.MOVIE, ItemKind.SHOW, ItemKind.EPISODE),
-    *(ItemKind.PERSON, ItemKind.ALBUM, ItemKind.TRACK),
-):
-    _declare_refresh(_kind)

@@ -38,6 +38,7 @@ def podcasts(request: HttpRequest, user: User) -> HttpResponse:
         listings = search_directory(term) if term else ()  # type: ignore[assignment]
     except IsterError as refusal:
         error = str(refusal)
+    # The subquery changes no result, but keeps SQLite from starting with all the items.
     feeds = Feed.objects.filter(item__in=Feed.objects.values("item"), item__visible=True)
     in_order = feeds.select_related("item").order_by("-active", "item__sort_name", "pk")
     found = asked_page(request, in_order)

@@ -1,18 +1,14 @@
-"""The server's time, by which players keep in step, and Prometheus metrics for admins."""
+"""Prometheus metrics for admins."""
 
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from django.db.models import Count, QuerySet, Sum
 from django.http import HttpResponse
 from django.urls import path
-from django.views.decorators.cache import never_cache
 from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
-from rest_framework.request import Request
-from rest_framework.response import Response
 
 from ister.catalog.models import Directory, File, Library, Node
 from ister.catalog.queries import paging
@@ -76,10 +72,4 @@ def metrics(request: UserRequest) -> HttpResponse:
     return HttpResponse(text, content_type=CONTENT_TYPE_LATEST)
 
 
-@never_cache
-@route(authentication_classes=[], permission_classes=[])
-def server_time(request: Request) -> Response:
-    return Response({"serverTimeMs": time.time_ns() // 1_000_000})
-
-
-urlpatterns = [path("metrics", metrics), path("time", server_time)]
+urlpatterns = [path("metrics", metrics)]
