@@ -166,3 +166,11 @@ def test_no_query_count_grows_with_the_library(app, user):
     few = counts()
     grow(8)
     assert {name: count for name, count in counts().items() if count > few[name]} == {}
+
+
+def test_a_track_cut_from_a_file_has_its_share_of_the_size_or_at_most_all(app, ids):
+    whole = models.File.objects.get(path__endswith="Live.wav")
+    assert app("getSong", id=ids["Opening"])["size"] == whole.size * 2 // 5
+    models.File.objects.filter(pk=whole.pk).update(duration_ms=None)
+    models.ItemFile.objects.filter(item=ids["Encore"]).update(duration_ms=3000)
+    assert app("getSong", id=ids["Encore"])["size"] == whole.size
