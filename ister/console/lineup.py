@@ -73,7 +73,8 @@ def queue_of(
     """Return the bar's entries, and the `index` of the one that starts."""
     before, rest = _split_at(item_ids, first_id)
     if shuffles:
-        kept = sorted(random.sample(range(len(item_ids)), min(len(item_ids), MAX_ENTRIES)))
+        drawn = random.sample(range(len(item_ids)), min(len(item_ids), MAX_ENTRIES))
+        kept = sorted({*drawn, item_ids.index(first_id)})  # Only that one is sure to have a file.
         before, rest = [], [item_ids[number] for number in kept]
     entries = _entries(scope, [*before, *rest])
     earlier = {entry["id"] for entry in entries}.intersection(before)

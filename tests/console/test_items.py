@@ -5,12 +5,13 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from ister.catalog.models import Metadata, PlayQueue, Segment, WatchStatus
 from ister.catalog.queries.pictures import shown_images
+from ister.console import lineup
 from ister.jobs.models import Job
 from tests.console.conftest import item
 from tests.metadata.conftest import providers  # noqa: F401
 from tests.podcasts import feeds
 from tests.support.catalog import run_jobs
-from tests.support.media import picture_bytes
+from tests.support.media import picture_bytes, write_audio
 from tests.support.stand_ins import Answer, WebStandIn
 
 
@@ -150,3 +151,16 @@ def test_a_podcast_is_found_and_subscribed_to(providers, owner, host, monkeypatc
     host.routes["/feed"] = feeds.rss(feeds.item(1)).encode()
     owner.open("/podcasts")
     assert "Day 1" in owner.press("Subscribe", url=host.url("/feed")) and owner.path == page
+
+
+def test_a_shuffle_of_a_long_podcast_has_a_fetched_episode(owner, host, tmp_path, monkeypatch):
+    monkeypatch.setattr(lineup, "MAX_ENTRIES", 1)
+    write_audio(tmp_path / "28.mp3")
+    host.routes["/28.mp3"] = (tmp_path / "28.mp3").read_bytes()
+    host.routes["/feed"] = feeds.rss(*map(feeds.item, range(1, 29)))
+    owner.open("/podcasts")
+    owner.press("Subscribe", url=host.url("/feed"))
+    run_jobs("podcast_download")
+    for _ in range(5):
+        queue = owner.client.get(f"{owner.path}/play?as=shuffle").json()
+        assert ([entry["title"] for entry in queue["entries"]], queue["index"]) == (["Day 28"], 0)
