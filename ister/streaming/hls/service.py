@@ -1,16 +1,19 @@
 """Streams for the catalog's files, made by this process's encoders."""
 
 import threading
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
 from cachetools import cached
+from django.db.models import Q, QuerySet
 
 from ister import config
 from ister.catalog.kinds import HIDDEN_CAUSE, FileState, StreamType
 from ister.catalog.models import Directory, File, Stream
 from ister.catalog.queries.stretches import Stretch
 from ister.catalog.sources import source_of, source_of_text
+from ister.db.prepared import prepared
 from ister.errors import NotFoundError
 from ister.jobs.decoders import core_count
 from ister.media.formats import Medium, extension_of
@@ -28,6 +31,7 @@ from ister.streaming.hls.timeline import WHOLE, Span
 from ister.streaming.hls.variants import Wishes
 
 WHOLE_FILE_READERS = 2
+_IS_PRESENT = Q(missing_since=None) & ~Q(cause=HIDDEN_CAUSE)
 
 
 @cached({}, key=config.data_dir, condition=threading.Condition())
@@ -107,21 +111,32 @@ def _bitmaps_of(stream: Stream, parts: Parts) -> tuple[BitmapFile, Parts]:
     if extension_of(sidecar.path) != "idx":
         return BitmapFile(0, None), _beside(parts, sidecar)
     path = f"{sidecar.path[:-3]}sub".lower()
-    for other in File.objects.filter(folder=sidecar.folder_id, missing_since=None).exclude(
-        cause=HIDDEN_CAUSE
-    ):
+    for other in File.objects.filter(_IS_PRESENT, folder=sidecar.folder_id):
         if other.path.lower() == path:
-            return BitmapFile(stream.sidecar_index, source_of(sidecar)), _beside(
-                parts, other, sidecar
-            )
+            bitmaps = BitmapFile(stream.sidecar_index, source_of(sidecar))
+            return bitmaps, _beside(parts, other, sidecar)
     raise NotFoundError("The .sub file that belongs to this .idx file is gone.")
 
 
 def subtitle_streams(file: File) -> list[Stream]:
     """Return the subtitles in a video, and those beside it that are present."""
-    streams = file.streams.filter(type=StreamType.SUBTITLE, sidecar__missing_since=None)
-    streams = streams.exclude(sidecar__cause=HIDDEN_CAUSE)
-    return list(streams.select_related("sidecar").order_by("index"))
+    streams = _all_subtitle_streams([file.pk])
+    sidecar_ids = [stream.sidecar_id for stream in streams if stream.sidecar_id]
+    sidecars = {sidecar.pk: sidecar for sidecar in _present_files(sidecar_ids)}
+    for stream in streams:
+        if stream.sidecar_id in sidecars:
+            stream.sidecar = sidecars[stream.sidecar_id]
+    return [stream for stream in streams if not stream.sidecar_id or stream.sidecar_id in sidecars]
+
+
+@prepared
+def _all_subtitle_streams(file_ids: Iterable[int]) -> QuerySet[Stream]:
+    return Stream.objects.filter(file__among=file_ids, type=StreamType.SUBTITLE).order_by("index")
+
+
+@prepared
+def _present_files(file_ids: Iterable[int]) -> QuerySet[File]:
+    return File.objects.filter(_IS_PRESENT, pk__among=file_ids)
 
 
 def _subtitles_of(file: File, parts: Parts) -> list[Subtitle]:

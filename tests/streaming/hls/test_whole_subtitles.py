@@ -99,6 +99,24 @@ def test_sidecar_is_converted_once_until_it_changes(serve, tmp_path, monkeypatch
     assert all("Changed" in body for body in bodies())
 
 
+@pytest.mark.parametrize("way", ["deleted", "ignored"])
+def test_sidecar_that_went_is_neither_listed_nor_served_from_the_cache(serve, tmp_path, way):
+    write_bytes(tmp_path / FILM, muxed(SCRIPT.encode(), "ass"))
+    sidecar = write_bytes(tmp_path / "Film (2020).fr.ass", SCRIPT.encode())
+    film = serve(FILM, "movie")
+    inside, beside = film.file.streams.filter(type="subtitle").order_by("index")
+    assert get(film, f"{beside.pk}.vtt").status == 200
+    if way == "deleted":
+        sidecar.unlink()
+    else:
+        write_bytes(tmp_path / ".plexignore", b"*.ass\n")
+    scan(tmp_path, "movie")
+    assert [get(film, f"{stream.pk}.vtt").status for stream in (inside, beside)] == [200, 404]
+    assert re.findall(r"stream_sub_(\d+)", film.get("master.m3u8").body.decode()) == [
+        str(inside.pk)
+    ]
+
+
 def test_only_ass_comes_as_ass(film):
     stream = film.file.streams.filter(type="subtitle").first()
     assert [get(film, f"{stream.pk}.{form}").status for form in ("srt", "ass", "x")] == [
