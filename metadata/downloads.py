@@ -82,11 +82,11 @@ def source_of_url(url: str, settings: MetadataConfig) -> str | None:
 
 
 def fetch_picture(web: Web, url: str, *, public_only: bool) -> Picture:
-    host = urls.split(url)
-    if host.scheme.lower() not in urls.WEB_SCHEMES:
+    parts = urls.split(url)
+    if not parts.is_web:
         raise AbsentError("The picture's address is not http or https")
-    name = f"The image host {urls.redact(host.origin)}"
-    is_wikimedia = f".{host.host}".lower().endswith(".wikimedia.org")
+    name = f"The image host {urls.redact(parts.origin)}"
+    is_wikimedia = f".{parts.host}".lower().endswith(".wikimedia.org")
     service = wikimedia(name) if is_wikimedia else Service(name, refusal_remedy="")
     data = web.get(service, url, max_bytes=MAX_PICTURE_BYTES, public_only=public_only)
     return checked(data)

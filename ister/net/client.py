@@ -161,7 +161,7 @@ def _redirected(transfer: Transfer) -> Request:
     request = transfer.request
     url = urls.resolve(request.url, transfer.headers["location"])
     source, target = urls.split(request.url), urls.split(url)
-    if target.scheme.lower() not in urls.WEB_SCHEMES or not target.host:
+    if not target.is_web:
         raise RefusedError(transfer.explain("redirects to something that is not http or https"))
     headers = request.headers
     if target.origin != source.origin:

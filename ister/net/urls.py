@@ -44,6 +44,11 @@ class Url(NamedTuple):
     def origin(self) -> str:
         return f"{self.scheme}://{self.host}".lower()
 
+    @property
+    def is_web(self) -> bool:
+        """Whether it is an http or https URL with a host."""
+        return self.scheme.lower() in WEB_SCHEMES and bool(self.host)
+
 
 def split(url: str) -> Url:
     match = _URL.match(url)

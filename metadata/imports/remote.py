@@ -31,7 +31,7 @@ def checked_address(typed: str) -> str:
     """Return a server's address without the page of its own app, which people paste along."""
     typed = typed.strip()
     url = urls.split(typed if "://" in typed else f"http://{typed}")
-    if url.scheme.lower() not in urls.WEB_SCHEMES or not url.host or not typed.isprintable():
+    if not url.is_web or not typed.isprintable():
         raise IsterError("The address must look like http://192.168.1.5:8096.")
     if url.login is not None:
         raise IsterError("Leave the name and the password out of the address.")

@@ -72,4 +72,4 @@ def _search(url: str, period: int) -> tuple[Listing, ...]:
 
 
 def _on_the_web(url: str | None) -> str | None:
-    return url if url and urls.split(url).scheme.lower() in urls.WEB_SCHEMES else None
+    return url if url and urls.split(url).is_web else None

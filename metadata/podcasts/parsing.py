@@ -135,7 +135,7 @@ def _web_url(reference: str | None, feed_url: str) -> str | None:
     if not (reference := clean_text(reference)):
         return None
     feed, url = urls.split(feed_url), urls.split(urls.resolve(feed_url, reference))
-    if url.scheme.lower() not in urls.WEB_SCHEMES or not url.host:
+    if not url.is_web:
         return None
     if url.login is None and url.origin == feed.origin:
         url = url._replace(login=feed.login)

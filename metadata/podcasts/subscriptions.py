@@ -83,8 +83,8 @@ def request_refresh() -> None:
 def _feed_url(typed: str) -> str:
     text = typed.strip()
     url = urls.split(text)
-    if url.scheme.lower() not in urls.WEB_SCHEMES or not url.host or not text.isprintable():
+    if not url.is_web or not text.isprintable():
         raise IsterError("A feed's address starts with http:// or https://.")
     if len(text) > MAX_URL_LENGTH:
         raise IsterError(f"A feed's address has at most {MAX_URL_LENGTH:,} characters.")
-    return str(url._replace(scheme=url.scheme.lower(), host=url.host.lower(), fragment=""))
+    return str(url._replace(scheme=url.scheme.lower(), host=str(url.host).lower(), fragment=""))
