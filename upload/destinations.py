@@ -37,14 +37,9 @@ def directory_with(directory_id: str) -> Directory:
     directory = _directories().filter(pk=parse_id(directory_id)).first()
     if directory is None:
         raise NotFoundError("No such directory.")
-    if library_type_of(directory) == LibraryType.PODCAST:
+    if directory.library_type == LibraryType.PODCAST:
         raise IsterError("A podcast library is filled by its feeds, and takes no uploads.")
     return directory
-
-
-def library_type_of(directory: Directory) -> LibraryType:
-    assert directory.library is not None
-    return LibraryType(directory.library.type)
 
 
 def shown_root(directory: Directory) -> str:
@@ -107,7 +102,7 @@ def _describe(directory: Directory, own_url: str) -> Destination:
         name=directory.name,
         library_id=str(directory.library_id),
         library_name=str(directory.library),
-        library_type=library_type_of(directory).name,
+        library_type=directory.library_type.name,
         storage_kind=StorageKind(directory.kind).name,
         path=directory.shown_location,
         node_name=node.name,

@@ -46,7 +46,7 @@ def assess(directory: Directory, plan: UploadPlan) -> Assessment:
     most = destinations.limits().upload_max_files
     if not 1 <= len(plan.entries) <= most:
         raise IsterError(f"A plan needs 1 to {most:,} entries; this has {len(plan.entries):,}.")
-    library_type = destinations.library_type_of(directory)
+    library_type = directory.library_type
     targets = Targets(checked_base(plan.target_parent, plan.root_name), _lister(directory))
     resolved = [_resolve(targets, file) for file in plan.entries]
     verdicts = recognise(library_type, (t.path for t in resolved if isinstance(t, Target)))

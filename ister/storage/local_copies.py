@@ -5,7 +5,6 @@ stays readable after it went.
 """
 
 import os
-import tempfile
 from contextlib import suppress
 from hashlib import blake2b
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import BinaryIO
 
 from ister import config
 from ister.datafolder import subfolder
+from ister.drafts import replacing
 from ister.storage.base import StorageKind
 from ister.storage.blocks import changed_error
 from ister.storage.config import StorageConfig
@@ -34,21 +34,17 @@ def open_copy(source: Source, max_bytes: int) -> BinaryIO:
         os.utime(copy)
         return copy.open("rb")
     _shrink(copy.parent, room - entry.size)
-    with tempfile.TemporaryDirectory(dir=copy.parent) as drafts:
-        draft = Path(drafts, "copy")
-        with draft.open("wb") as file:
-            file.writelines(storage.chunks(source.path, 0, entry.size))
-            if file.tell() != entry.size:
-                raise changed_error()
-        opened = draft.open("rb")
-        draft.replace(copy)
-    return opened
+    with replacing(copy, 0o600) as draft:
+        draft.writelines(storage.chunks(source.path, 0, entry.size))
+        if draft.tell() != entry.size:
+            raise changed_error()
+        return Path(draft.name).open("rb")  # Now, as another process may delete the copy at once.
 
 
 def _shrink(folder: Path, limit_bytes: int) -> None:
     """Delete the oldest copies above the limit, and drafts that a killed process left."""
     copies = []
-    for path in (*folder.iterdir(), *folder.glob("*/copy")):
+    for path in folder.iterdir():
         with suppress(FileNotFoundError):
             if path.is_file():
                 copies.append(((status := path.stat()).st_mtime_ns, status.st_size, path))

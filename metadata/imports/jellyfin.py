@@ -12,8 +12,9 @@ import msgspec
 from ister import __version__
 from ister.catalog.kinds import ItemKind
 from ister.errors import IsterError
+from ister.media.text import distinct
 from metadata.imports.records import Account, Holdings, Progress, State, TheirPlaylist, Work
-from metadata.imports.remote import PlayCount, RefusalError, Remote, date_of, names_in
+from metadata.imports.remote import PlayCount, RefusalError, Remote, date_of
 
 PAGE_SIZE = 1000
 _TICKS_PER_MS = 10_000
@@ -215,7 +216,7 @@ def _work(item: _Item, shows: Mapping[str, Work]) -> Work:
         item.path,
         item.production_year,
         (item.run_time_ticks or 0) // _TICKS_PER_MS,
-        names_in([item.album_artist, *(item.artists or ())]),
+        distinct([item.album_artist, *(item.artists or ())]),
         None if item.type == "MusicAlbum" else item.album,
         show,
         item.parent_index_number,

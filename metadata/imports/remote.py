@@ -1,6 +1,6 @@
 """Asking another server, and saying what went wrong. No message repeats what was sent to it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Annotated, TypeVar
 
@@ -107,7 +107,3 @@ def date_of(text: str | None) -> datetime | None:
     if not 1970 < moment.year < 9999:
         return None
     return in_utc(moment)
-
-
-def names_in(names: Iterable[str | None]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(filter(None, names)))

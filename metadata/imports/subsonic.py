@@ -13,8 +13,9 @@ import msgspec
 from ister.accounts.models import User
 from ister.catalog.kinds import ItemKind
 from ister.errors import IsterError
+from ister.media.text import distinct
 from metadata.imports.records import Account, Holdings, Progress, State, TheirPlaylist, Work
-from metadata.imports.remote import PlayCount, RefusalError, Remote, date_of, names_in
+from metadata.imports.remote import PlayCount, RefusalError, Remote, date_of
 
 PAGE_SIZE = 500  # The most that the protocol allows for albums.
 _COMMON = {"v": "1.12.0", "c": "ister-import", "f": "json"}
@@ -216,7 +217,7 @@ class _Subsonic(Remote):
             path=entry.path if is_song and not is_made_up else None,
             year=entry.year,
             length_ms=int(entry.duration * 1000) if entry.duration and entry.duration < 1e9 else 0,
-            artists=names_in([entry.artist, album.artist if album else None]),
+            artists=distinct([entry.artist, album.artist if album else None]),
             album=entry.album if is_song else None,
             group=entry.disc_number,
             number=entry.track,

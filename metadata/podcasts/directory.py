@@ -3,16 +3,16 @@
 import threading
 import time
 from collections import deque
-from functools import lru_cache
 from urllib.parse import urlencode
 
 import msgspec
+from cachetools.func import ttl_cache
 
 from ister import config
 from ister.errors import IsterError
 from ister.media.text import clean_text
 from ister.net import client, urls
-from metadata.config import MetadataConfig
+from metadata.config import MetadataConfig, is_offline
 
 MAX_TERM_LENGTH = 200
 MAX_RESULTS = 50
@@ -35,7 +35,7 @@ class _Reply(msgspec.Struct):
 
 
 def search_directory(term: str) -> tuple[Listing, ...]:
-    if config.read(config.CoreConfig).offline:
+    if is_offline():
         raise IsterError("The server is set to be offline. Subscribe by the feed's address.")
     if len(term) > MAX_TERM_LENGTH:
         raise IsterError(f"Search for at most {MAX_TERM_LENGTH} characters.")
@@ -43,11 +43,11 @@ def search_directory(term: str) -> tuple[Listing, ...]:
         return ()
     base_url = config.read(MetadataConfig).podcast_directory_url.rstrip("/")
     query = urlencode({"media": "podcast", "term": words, "limit": MAX_RESULTS}, errors="replace")
-    return _search(f"{base_url}/search?{query}", int(time.monotonic() / REMEMBERED_S))
+    return _search(f"{base_url}/search?{query}")
 
 
-@lru_cache(maxsize=128)
-def _search(url: str, period: int) -> tuple[Listing, ...]:
+@ttl_cache(maxsize=128, ttl=REMEMBERED_S)
+def _search(url: str) -> tuple[Listing, ...]:
     with _asked_lock:
         if (
             len(recent_searches) == MAX_SEARCHES_A_MINUTE
