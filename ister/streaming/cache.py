@@ -73,14 +73,13 @@ class Cache:
         self._last_limit = self._limit()
         self._lock = threading.Lock()
 
-    def folder(self, key: str, *, keep_s: float = KEEP_S) -> Path:
-        """Return a file's folder, whose parts stay for at least `keep_s` unless room runs out."""
+    def folder(self, key: str) -> Path:
+        """Return a file's folder, whose parts stay for at least `KEEP_S` unless room runs out."""
         folder = self.root / key
-        marker, until = folder / _KEEP_UNTIL, time.time() + keep_s
-        if _modified(marker) < until:
-            folder.mkdir(parents=True, exist_ok=True)
-            marker.touch()
-            os.utime(marker, (until, until))
+        marker, until = folder / _KEEP_UNTIL, time.time() + KEEP_S
+        folder.mkdir(parents=True, exist_ok=True)
+        marker.touch()
+        os.utime(marker, (until, until))
         return folder
 
     def keep(self, path: Path, make: Callable[[], bytes]) -> Path:

@@ -16,11 +16,14 @@ def part(folder, name, age_s, size=100):
     return folder / name
 
 
-def test_folder_stays_until_its_latest_promise(tmp_path):
+def test_folder_stays_for_a_while_after_its_last_use(tmp_path, monkeypatch):
     cache = Cache(tmp_path, 1000)
     brief = part(cache.folder("brief"), "a", 0)
-    kept = part(cache.folder("kept", keep_s=3 * KEEP_S), "a", 0)
-    cache.folder("kept")
+    kept = part(cache.folder("kept"), "a", 0)
+    later = time.time() + 2 * KEEP_S
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "time", lambda: later)
+        cache.folder("kept")
     cache.sweep(time.time() + KEEP_S - 60)
     assert brief.exists()
     cache.sweep(time.time() + 2 * KEEP_S)
