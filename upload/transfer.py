@@ -38,7 +38,8 @@ _taking = threading.Lock()
 
 
 @contextmanager
-def _place_in(taken: set[int], ids: set[int], refusal: str, most: float = inf) -> Iterator[None]:
+def _reserving(taken: set[int], ids: set[int], refusal: str, most: float = inf) -> Iterator[None]:
+    """Keep `ids` in `taken` for the block. Refuse if one is there already, or `most` are."""
     with _taking:
         if taken & ids or len(taken) >= most:
             raise BusyError(refusal)
@@ -143,7 +144,9 @@ def _writing(
     session_id: str, file_ids: list[str], turn: int | None
 ) -> Iterator[tuple[UploadSession, Staging, list[UploadFile]]]:
     """Be the files' one writer."""
-    with _place_in(_writers, set(map(parse_id, file_ids)), "The file is being written. Try again."):
+    with _reserving(
+        _writers, set(map(parse_id, file_ids)), "The file is being written. Try again."
+    ):
         session = sessions.session_with(session_id)
         staging = destinations.staging_here(session.directory)
         if turn not in (None, session.turn):
@@ -186,7 +189,7 @@ def _receiving(
 ) -> Iterator[None]:
     """Take one of the places for arriving bytes, and clean up if the session ends meanwhile."""
     most = destinations.limits().upload_max_chunks
-    with _place_in(_chunks, {file.pk}, "Too many chunks are arriving at once. Try again.", most):
+    with _reserving(_chunks, {file.pk}, "Too many chunks are arriving at once. Try again.", most):
         sessions.keep_alive(session)
         destinations.require_room(staging, new_bytes)
         try:

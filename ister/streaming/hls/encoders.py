@@ -9,7 +9,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import IntEnum
@@ -17,7 +17,7 @@ from multiprocessing import forkserver
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from ister.children import Ending, describe_ending, ending_of
 from ister.errors import NotFoundError
@@ -26,11 +26,10 @@ from ister.streaming.cache import Cache, mark_used
 from ister.streaming.forking import fork
 from ister.streaming.hls.h264 import SOFTWARE, H264Encoder
 from ister.streaming.hls.machine import Machine, this_machine
-from ister.streaming.hls.tasks import Lane, NotReadyError, Task, Track, lane_of
+from ister.streaming.hls.tasks import Lane, NotReadyError, Opener, Task, Track, lane_of
 
 logger = logging.getLogger(__name__)
 
-Opener = Callable[[], AbstractContextManager[BinaryIO]]
 
 MAX_STEPS_AHEAD = 5
 # A run this few steps behind a segment gets there sooner than a new one, or about as soon.

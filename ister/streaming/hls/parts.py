@@ -27,7 +27,7 @@ from ister.media.subtitles import (
 )
 from ister.streaming.cache import mark_used
 from ister.streaming.hls import tasks, timeline
-from ister.streaming.hls.encoders import Encoders, Job, Opener
+from ister.streaming.hls.encoders import Encoders, Job
 from ister.streaming.hls.outline import (
     AUDIO_QUALITIES,
     COPY,
@@ -101,7 +101,7 @@ class Parts:
 
     encoders: Encoders
     file_id: str
-    opener: Opener
+    opener: tasks.Opener
     folder: Path
     subtitles: Callable[[], Sequence[Subtitle]] = tuple
     dubs: Callable[[], Sequence[Dub]] = tuple
@@ -187,8 +187,8 @@ class Parts:
         if form == "ass":
             data = text.read() if text.read else None
             script = subtitle_text(data or b"", text.choice.label.language)
-            # An earlier version extracted ASS as SRT.
-            is_script = data and (text.version or script.startswith("["))
+            # Extracted text may be stored as SRT.
+            is_script = data and (text.is_sidecar or script.startswith("["))
             return script.encode() if is_script else self._extracted(text).ass
         cues = self._known_cues(text)
         if cues is None:

@@ -20,6 +20,8 @@ from ister.streaming.hls.outline import (
 )
 from ister.streaming.hls.timeline import WHOLE, SegmentPlan, Span
 
+Opener = Callable[[], AbstractContextManager[BinaryIO]]
+
 OUTLINE_NAME = "outline-6.json"
 KEYFRAMES_NAME = "keyframes.json"
 STRETCH_NAME = "stretch"
@@ -106,7 +108,7 @@ class Burn:
     stream_id: str
     index: int
     file: BitmapFile | None = None
-    opener: Callable[[], AbstractContextManager[BinaryIO]] | None = None
+    opener: Opener | None = None
 
 
 @dataclass(frozen=True, slots=True)

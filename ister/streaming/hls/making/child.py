@@ -1,8 +1,8 @@
 """A child process: does one task, a step at a time, whenever its parent allows."""
 
 import signal
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from mmap import mmap
 from multiprocessing.connection import Connection
@@ -61,7 +61,7 @@ class _Progressing(WatchedStream):
 
 def work(
     parent: Connection,
-    opener: Callable[[], AbstractContextManager[BinaryIO]],
+    opener: tasks.Opener,
     task: tasks.Task,
     first: int,
     folder: Path,
