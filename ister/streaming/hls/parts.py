@@ -79,7 +79,7 @@ class Subtitle:
     index: int
     # Reads a sidecar, or the text that was extracted earlier. Without it the video is read.
     read: Callable[[], bytes | None] | None = None
-    version: str = ""  # Changes with a sidecar.
+    version: str = ""  # Changes with a sidecar, and with its language, which hints at the encoding.
     # Finds bitmap subtitles that lie beside the video, and the parts of their file.
     find_bitmaps: Callable[[], tuple[tasks.BitmapFile, "Parts"]] | None = None
     is_sidecar: bool = False

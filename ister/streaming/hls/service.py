@@ -146,7 +146,7 @@ def _subtitles_of(file: File, parts: Parts) -> list[Subtitle]:
             stream.codec,
             stream.index,
             partial(_stored_text, stream),
-            version=key_of(stream.sidecar) if stream.sidecar else "",
+            version=f"{key_of(stream.sidecar)}-{stream.language}" if stream.sidecar else "",
             find_bitmaps=partial(_bitmaps_of, stream, parts) if stream.sidecar_id else None,
             is_sidecar=stream.sidecar_id is not None,
         )

@@ -99,6 +99,23 @@ def test_sidecar_is_converted_once_until_it_changes(serve, tmp_path, monkeypatch
     assert all("Changed" in body for body in bodies())
 
 
+def test_sidecar_is_decoded_anew_when_its_name_says_another_language(serve, tmp_path):
+    write_bytes(tmp_path / FILM, clip())
+    text = "1\n00:00:01,000 --> 00:00:02,000\nΚαλημέρα, φίλε μου\n"
+    sidecar = write_bytes(tmp_path / "Film (2020).fr.srt", text.encode("cp1253"))
+    film = serve(FILM, "movie")
+
+    def are_greek():
+        own = only_subtitle(film)
+        replies = (get(film, f"{own}.vtt"), film.get(f"seg_sub_{own}_00000.vtt"))
+        return ["Καλημέρα" in reply.body.decode() for reply in replies]
+
+    assert are_greek() == [False, False]
+    sidecar.rename(tmp_path / "Film (2020).el.srt")
+    scan(tmp_path, "movie")
+    assert are_greek() == [True, True]
+
+
 @pytest.mark.parametrize("way", ["deleted", "ignored"])
 def test_sidecar_that_went_is_neither_listed_nor_served_from_the_cache(serve, tmp_path, way):
     write_bytes(tmp_path / FILM, muxed(SCRIPT.encode(), "ass"))
