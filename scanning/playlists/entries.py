@@ -62,6 +62,7 @@ class Sorted:
     nested: dict[str, Nested] = field(default_factory=dict)
     not_found: dict[str, Row] = field(default_factory=dict)
     skipped: list[tuple[str, str]] = field(default_factory=list)  # what, and why
+    lacks_subtitle: bool = False
 
 
 def sort_entries(loaded: Loaded, files: LocalFiles, unknown: Format = BARE_STREAM) -> Sorted:
@@ -116,7 +117,7 @@ def _add_remote(
     kind = format_of(name)
     if kind.medium not in (*PLAYABLE, Medium.PLAYLIST):  # "stream.php" may send anything.
         kind, name = unknown, name or urls.split(url).host or ""
-    subtitle = _subtitle(entry, loaded, files) if entry.subtitle else None
+    subtitle = _subtitle(result, entry, loaded, files) if entry.subtitle else None
     row = _row(url, position, entry, name, kind, None, subtitle, loaded.public)
     if kind.medium is Medium.PLAYLIST:
         result.nested.setdefault(url, Nested(Address(url, loaded.public), row, bool(entry.title)))
@@ -131,7 +132,7 @@ def _add_local(
     file = files.find(paths)
     name = legible((file.path if file else paths[0]).rpartition("/")[2])
     kind = format_of(name)
-    subtitle = _subtitle(entry, loaded, files) if entry.subtitle else None
+    subtitle = _subtitle(result, entry, loaded, files) if entry.subtitle else None
     file_id = file.id if file else None
     row = _row(paths[0], position, entry, name, kind, file_id, subtitle, loaded.public)
     if kind.medium not in (*PLAYABLE, Medium.PLAYLIST):
@@ -149,12 +150,15 @@ def _add_local(
         result.rows.setdefault(row.target, row)
 
 
-def _subtitle(entry: PlaylistEntry, loaded: Loaded, files: LocalFiles) -> str | None:
+def _subtitle(
+    result: Sorted, entry: PlaylistEntry, loaded: Loaded, files: LocalFiles
+) -> str | None:
     if url := url_named(loaded.base, entry.subtitle):
         return url
     if urls.is_remote(loaded.base):
         return None
     file = files.find(spellings(loaded.base, entry.subtitle))
+    result.lacks_subtitle |= file is None
     return f"{FILE_PREFIX}{file.id}" if file else None
 
 

@@ -11,8 +11,6 @@ from typing import NamedTuple
 from unicodedata import normalize
 from urllib.parse import unquote
 
-from django.db.models import Max
-
 from ister.catalog.kinds import DirectoryPurpose, FileState
 from ister.catalog.models import Directory, File, Folder
 from ister.catalog.sources import spec_of
@@ -68,8 +66,10 @@ class LocalFiles:
         return near.order_by("pk").in_bulk()
 
     @cached_property
-    def newest_id(self) -> int:
-        return File.objects.aggregate(newest=Max("pk"))["newest"] or 0
+    def listings(self) -> int:
+        """Return a number that changes when a file comes, goes or moves in any of the folders."""
+        folders = Folder.objects.filter(directory__in=list(self.directories), is_playlist=False)
+        return sum(zlib.crc32(one.encode()) for one in folders.values_list("signature", flat=True))
 
     @cached_property
     def ignore_rules(self) -> str:

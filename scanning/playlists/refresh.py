@@ -1,13 +1,19 @@
 """The playlists stage: every playlist file of a directory becomes a folder, or one line."""
 
 import logging
-from collections import defaultdict
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from django.db.models import QuerySet
 
 from ister.catalog.changes import changing
 from ister.catalog.kinds import FileRole, FileState, LibraryType
 from ister.catalog.models import Directory, File, Folder, Line
 from ister.catalog.sources import storage_of
 from ister.db import bulk
+from ister.db.prepared import prepared
 from ister.jobs.run import Run
 from ister.jobs.todo import request
 from ister.net import urls
@@ -26,8 +32,8 @@ logger = logging.getLogger(__name__)
 VERSION = 2
 SHOWN_SKIPS = 3
 MAX_SHOWN_LENGTH = 200
-# In the signature of a playlist with missing files, this precedes the newest file's id.
-_WAITING = " waiting after "
+# In the signature of a playlist that lacks files, this precedes the listings that lack them.
+_WAITING = "//waiting "  # No path holds two slashes in a row.
 
 
 def refresh_playlists(run: Run) -> bool:
@@ -45,13 +51,14 @@ def refresh_playlists(run: Run) -> bool:
             playlists.append(file)
     folders = _playlist_folders(directory)
     loader, files = Loader(), LocalFiles(directory)
+    checksums = _checksums(folders.values())
     for file in playlists:
         if file.pk <= (run.cursor or 0):
             continue
         if run.out_of_time:
             return True
         folder = folders.get(_key(file)) or new_folder(directory.pk, _key(file))
-        if not _is_current(file, folder, files):
+        if not _is_current(folder, _stamp(file, files, checksums[folder.pk]), files):
             _refresh(run, file, folder, loader, files)
         run.cursor = file.pk
         run.advance(total=len(playlists))
@@ -77,8 +84,23 @@ def _key(file: File) -> str:
     return f"/{file.pk}"
 
 
-def _stamp(file: File, files: LocalFiles) -> str:
-    return f"{VERSION} {file.revision} {list(files.directories)} {file.path}{files.ignore_rules}"
+@prepared
+def _named_files(folder_ids: Iterable[int]) -> QuerySet[Line, Any]:
+    lines = Line.objects.filter(folder__among=folder_ids, file__isnull=False)
+    return lines.values_list("folder", "file", "file__path", "file__state")
+
+
+def _checksums(folders: Iterable[Folder]) -> Counter[int]:
+    """Return, by folder, a number that changes when a file of its lines moves, goes or returns."""
+    sums: Counter[int] = Counter()
+    for folder_id, *file in _named_files(folder.pk for folder in folders):
+        sums[folder_id] += zlib.crc32(repr(file).encode())
+    return sums
+
+
+def _stamp(file: File, files: LocalFiles, checksum: int) -> str:
+    named = f"{checksum} {list(files.directories)}{files.ignore_rules}"
+    return f"{VERSION} {file.revision} {named} {file.path}"
 
 
 def _web_stamp(loaded: Loaded) -> str:
@@ -86,9 +108,12 @@ def _web_stamp(loaded: Loaded) -> str:
     return f"{VERSION} {loaded.digest}"
 
 
-def _is_current(file: File, folder: Folder, files: LocalFiles) -> bool:
-    stamp = _stamp(file, files)
-    return folder.signature in (stamp, f"{stamp}{_WAITING}{files.newest_id}")
+def _waiting(files: LocalFiles) -> str:
+    return f"{_WAITING}{files.listings}"
+
+
+def _is_current(folder: Folder, stamp: str, files: LocalFiles) -> bool:
+    return folder.signature == stamp or folder.signature == stamp + _waiting(files)
 
 
 def _target(directory: Directory, file: File) -> str:
@@ -125,13 +150,17 @@ def _refresh(run: Run, file: File, folder: Folder, loader: Loader, files: LocalF
     if folder.signature == _web_stamp(loaded):
         return
     name = title_of(loaded, stream_row(address, legible(file.name), None).title)
-    stamp = _web_stamp(loaded) if directory.kind == StorageKind.WEB else _stamp(file, files)
     expansion = Expansion(run, loader, files)
 
     def summary() -> Values:
-        signature = "" if expansion.names_lists else stamp  # Those may change unseen.
+        if expansion.names_lists:  # Those may change unseen.
+            signature = ""
+        elif directory.kind == StorageKind.WEB:
+            signature = _web_stamp(loaded)
+        else:
+            signature = _stamp(file, files, _checksums([folder])[folder.pk])
         if expansion.misses_files:
-            signature += f"{_WAITING}{files.newest_id}"
+            signature += _waiting(files)
         note = _note(expansion.skipped)
         _report(directory, file, FileState.OK, note and "playlist-entries", note)
         place = {"parent_id": file.folder_id, "name": name, "missing": False}
@@ -234,10 +263,7 @@ def _wake_waiting(directory: Directory) -> None:
         directory__node=directory.node_id,
         directory__error="",
     ).exclude(directory=directory)
-    seen: dict[int, int] = {}
-    for other_id, signature in waiting.values_list("directory_id", "signature"):
-        if (newest := signature.rpartition(_WAITING)[2]).isdecimal():
-            seen[other_id] = min(int(newest), seen.get(other_id, int(newest)))
-    for other_id, newest_id in seen.items():
-        if File.objects.filter(directory=directory, pk__gt=newest_id).exists():
-            request("playlists", other_id)
+    for other in Directory.objects.filter(pk__in=waiting.values("directory")):
+        suffix = _waiting(LocalFiles(other))
+        if waiting.filter(directory=other).exclude(signature__endswith=suffix).exists():
+            request("playlists", other.pk)

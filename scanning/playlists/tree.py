@@ -96,6 +96,7 @@ class Expansion:
         entries = sort_entries(node.loaded, self._files)
         self.skipped += entries.skipped
         self.names_lists |= bool(entries.nested)
+        self.misses_files |= bool(entries.not_found) or entries.lacks_subtitle
         node.nested = {t: n for t, n in entries.nested.items() if self._may_enter(node, n)}
         stored: writing.StoredLines = {}
         if node.folder.pk is not None:
@@ -104,8 +105,9 @@ class Expansion:
         node.nested_lines = {t: stored.pop(t) for t in node.nested if t in stored}
         rows = [*entries.rows.values(), *self._moved_files(entries, stored)]
         with self._commit() as change:
-            change.everything |= writing.save_folder(node.folder, **values())
+            change.everything |= node.folder.pk is None and writing.save_folder(node.folder)
             change.everything |= writing.write_lines(node.folder.pk, stored, rows)
+            change.everything |= writing.save_folder(node.folder, **values())
 
     def _may_enter(self, node: _Node, nested: Nested) -> bool:
         if nested.address.target in node.trail:
@@ -124,7 +126,6 @@ class Expansion:
             if state is not None:
                 yield row._replace(file_id=named[target])
             if state in (None, FileState.MISSING):
-                self.misses_files = True
                 self.skipped.append((target, NOT_FOUND))
 
     def _load_nested(self, level: list[_Node]) -> dict[Address, Loaded | Problem]:

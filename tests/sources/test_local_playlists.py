@@ -1,10 +1,12 @@
 """Playlists on disk, and the files that they may name."""
 
+from datetime import timedelta
 from unicodedata import normalize
 
 import pytest
+from django.db.models import F
 
-from ister.catalog.models import Folder, Library, Line
+from ister.catalog.models import File, Folder, Library, Line
 from ister.jobs.todo import request
 from scanning.playlists.config import default_playlist
 from scanning.playlists.playback import payload_of, subtitle_payload_of
@@ -96,6 +98,53 @@ def test_ids_survive_moves_and_an_absence(root, tmp_path):
     assert (Folder.objects.get(is_playlist=True).pk, line_ids()) == before
 
 
+def test_a_line_names_the_file_that_was_moved_over_its_own(root):
+    write_audio(root / "a.mp3")
+    write_audio(root / "better.mp3", seconds=2)
+    (root / "l.m3u").write_text("a.mp3")
+    scan()
+    (root / "better.mp3").replace(root / "a.mp3")
+    scan()
+    assert named_paths() == ["a.mp3"]
+
+
+def test_a_line_follows_its_file_only_until_another_takes_that_path(root):
+    write_audio(root / "a.mp3")
+    (root / "l.m3u").write_text("a.mp3")
+    scan()
+    (root / "a.mp3").rename(root / "old.mp3")
+    scan()
+    assert named_paths() == ["old.mp3"]
+    write_audio(root / "a.mp3", seconds=2)
+    scan()
+    assert named_paths() == ["a.mp3"]
+
+
+@pytest.mark.parametrize("days", [0, 31])
+def test_a_list_says_that_a_file_is_gone_until_it_returns(root, tmp_path, days):
+    write_audio(root / "a.mp3")
+    (root / "l.m3u").write_text("a.mp3")
+    scan()
+    (root / "a.mp3").rename(tmp_path / "away")
+    scan()
+    File.objects.update(missing_since=F("missing_since") - timedelta(days=days))
+    scan()
+    assert "1 entry could not be used" in files()["l.m3u"]["reason"]
+    (tmp_path / "away").rename(root / "a.mp3")
+    scan()
+    assert (named_paths(), files()["l.m3u"]["reason"]) == (["a.mp3"], None)
+
+
+def test_an_entry_finds_a_file_that_is_renamed_to_fit_it(root, tmp_path):
+    write_audio(tmp_path / "other/b.mp3")
+    (root / "l.m3u").write_text("../other/a.mp3")
+    scan(root, tmp_path / "other")
+    (tmp_path / "other/b.mp3").rename(tmp_path / "other/a.mp3")
+    scan(tmp_path / "other")
+    assert run_jobs("playlists") == []
+    assert (named_paths(), files()["l.m3u"]["reason"]) == (["a.mp3"], None)
+
+
 def test_lists_that_name_each_other_end(root):
     (root / "a.m3u").write_text(f"#PLAYLIST:First\nb.pls\n{SONG}")
     (root / "b.pls").write_text("[playlist]\nFile1=A.m3u")
@@ -138,6 +187,14 @@ def test_local_manifest_serves_its_segments_and_nothing_outside(root, tmp_path):
 def test_named_subtitle(root):
     (root / "x.srt").write_text("1\n00:00:01,000 --> 00:00:02,000\nHello\n")
     (root / "l.m3u").write_text(f"#EXTVLCOPT:sub-file=X.srt\n{SONG}")
+    scan()
+    assert b"Hello" in content(subtitle_payload_of(Line.objects.get()))
+
+
+def test_a_named_subtitle_may_come_after_its_list(root):
+    (root / "l.m3u").write_text(f"#EXTVLCOPT:sub-file=x.srt\n{SONG}")
+    scan()
+    (root / "x.srt").write_text("1\n00:00:01,000 --> 00:00:02,000\nHello\n")
     scan()
     assert b"Hello" in content(subtitle_payload_of(Line.objects.get()))
 
