@@ -7,13 +7,13 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from ister.catalog.changes import changing
-from ister.catalog.kinds import FileRole, FileState
 from ister.catalog.models import Directory, File, Library
 from ister.catalog.nodes import library_directories
 from ister.errors import IsterError
 from ister.jobs import foreground, todo
 from ister.jobs.stage import stages
 from scanning.analysis.blurhash_sweeps import StoredPictureSweep
+from scanning.analysis.segments.batches import episode_links
 from scanning.analysis.segments.decoder_calls import SEGMENTS_VERSION
 from scanning.analysis.stages import SWEEPS
 
@@ -74,7 +74,7 @@ def analyze(stage_name: str, library: Library | None = None, *, force: bool = Fa
 
 def _work_of(stage_name: str, directories: list[Directory], library: Library | None) -> list[_Work]:
     if stage_name == "segments":
-        episodes = File.objects.filter(role=FileRole.EPISODE, state=FileState.OK)
+        episodes = File.objects.filter(pk__in=episode_links().values("file"))
         return [(episodes.filter(directory__in=directories), SEGMENTS_VERSION)]
     sweeps = [kind(directory) for directory in directories for kind in SWEEPS[stage_name]]
     work = [(sweep.rows(), sweep.version) for sweep in sweeps]

@@ -18,6 +18,7 @@ from scanning.models import SeasonClaim, StoredFingerprint
 from tests.analysis.bad_sources import Deadly, Faulty, replace_source
 from tests.analysis.segments.sounds import episode_sound, sound, write_episode
 from tests.support.catalog import files, run, run_jobs, scan
+from tests.support.media import write_video
 
 pytestmark = pytest.mark.django_db
 INTRO, OUTRO = sound(1, 12), sound(2, 15)
@@ -118,6 +119,13 @@ def test_an_admins_word_survives_detection_and_a_new_file_until_it_is_reset(tmp_
     assert detect() == wanted
     run("marks", "reset", file_id(2), "outro")
     assert detect() == wanted | expected(2)
+
+
+def test_a_discs_logo_is_not_reported_as_left_to_analyse(tmp_path):
+    for number, seconds in enumerate((1, 3, 3)):
+        write_video(tmp_path / f"Show.S01E01-E02/BDMV/STREAM/{number:05}.m2ts", seconds=seconds)
+    scan(tmp_path, "show")
+    assert run("analyze", "segments").endswith("0 done before, 0 left.\n")
 
 
 def test_a_show_that_is_switched_off_keeps_only_manual_marks(tmp_path):
