@@ -9,6 +9,7 @@ import numpy as np
 from av.container import InputContainer
 from av.stream import Discard, Stream
 
+from ister.media.containers import origin_ms
 from ister.media.facts import UnreadableError
 from scanning.analysis.segments.fingerprints import Samples, Sound
 
@@ -55,7 +56,7 @@ class TrackReader:
             if stream.index != stream_index:
                 stream.discard = Discard.all
         self._tick = float(track.time_base)
-        self._origin = (container.start_time or 0) / av.time_base
+        self._origin = origin_ms(container) / 1000
         # Matroska's cues list pictures only; seeking by sound would read the file up to there.
         cued = "matroska" in container.format.name
         self._indexed: list[Stream] = [*container.streams.video[: int(cued)], track]
