@@ -166,8 +166,8 @@ def confirm(
     for witness in witnesses:
         if len(voices) == wanted or any(v.episode.position == witness.position for v in voices):
             continue
-        if sighting := templates.find(kind, [template], witness, thorough=True):
-            voices.append(sighting.voice)
+        if match := templates.find(kind, [template], witness, thorough=True):
+            voices.append(match.voice)
             continue
         misses += 1
         # Music under speech is more often the score than a theme, unless most episodes have it.

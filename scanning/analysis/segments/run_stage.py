@@ -86,7 +86,7 @@ def _search(run: Run, batch: Batch) -> Findings:
     findings, error = _ask(run, call)
     if findings is None:
         logger.warning("The search of season %d broke off: %r", batch.season_id, error)
-    return findings or _search_without_the_culprit(run, batch, call)
+    return findings or _search_file_by_file(run, batch, call)
 
 
 def _ask(run: Run, call: SeasonCall) -> tuple[Findings | None, Exception | None]:
@@ -96,7 +96,7 @@ def _ask(run: Run, call: SeasonCall) -> tuple[Findings | None, Exception | None]
     return findings, error
 
 
-def _search_without_the_culprit(run: Run, batch: Batch, call: SeasonCall) -> Findings:
+def _search_file_by_file(run: Run, batch: Batch, call: SeasonCall) -> Findings:
     """Decode each file alone, and then search what that gave without decoding anything."""
     heard: dict[int, bytes] = {}
     solos = [SoloCall(file) for file in call.files if file.fresh]

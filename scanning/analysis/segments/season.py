@@ -72,10 +72,10 @@ class _Search:
         return any(Template.cut(other, self.known[other]).admits(heard) for other in others)
 
     def _match(self, episode: Episode, *, thorough: bool) -> bool:
-        sighting = templates.find(self.kind, self._templates(episode), episode, thorough=thorough)
-        if sighting:
-            self._mark(episode, sighting.span)
-        return sighting is not None
+        match = templates.find(self.kind, self._templates(episode), episode, thorough=thorough)
+        if match:
+            self._mark(episode, match.span)
+        return match is not None
 
     def _match_all(self, *, thorough: bool) -> None:
         for episode in from_the_ends(self.open):
@@ -116,15 +116,15 @@ class _Search:
         if last_try:
             others.sort(key=lambda episode: (episode in fruitless, episode in costly))
         pairs = Pairs(self.season_size, has_theme=bool(self.known or self.found))
-        sightings = discover(self.kind, anchor, partners, others[:WITNESSES], pairs)
-        if not sightings:
+        matches = discover(self.kind, anchor, partners, others[:WITNESSES], pairs)
+        if not matches:
             return False
-        template = Template.cut(anchor, sightings[0].span)
+        template = Template.cut(anchor, matches[0].span)
         self.discovered.append(template)
         self._mark(anchor, template.span)
-        for sighting in sightings[1:]:
-            if span := templates.extent(self.kind, template, sighting.voice):
-                self._mark(sighting.voice.episode, span)
+        for match in matches[1:]:
+            if span := templates.extent(self.kind, template, match.voice):
+                self._mark(match.voice.episode, span)
         return True
 
 

@@ -125,27 +125,27 @@ def extent(kind: SegmentType, template: Template, voice: Voice) -> HopRange | No
     return span if is_plausible(kind, len(span) * HOP_MS) else None
 
 
-def sight(
+def _match_at(
     kind: SegmentType, template: Template, episode: Episode, probe: HopRange
 ) -> TemplateMatch | None:
     """Return the best run of the template that contains this probe of the episode."""
-    sightings = []
+    matches = []
     for offset in locate(episode.listen(probe), template.sound):
         voice = Voice(episode, probe.start - offset - template.span.start)
-        sighting = _measure(template, voice, offset)
-        if sighting is None or not is_plausible(kind, len(sighting.span) * HOP_MS):
+        match = _measure(template, voice, offset)
+        if match is None or not is_plausible(kind, len(match.span) * HOP_MS):
             continue
-        run = sighting.run
-        if episode.expects(kind, sighting.span) and run.evidence > len(run.span) * (
+        run = match.run
+        if episode.expects(kind, match.span) and run.evidence > len(run.span) * (
             CHANCE - SHARED_ERROR
         ):
-            sightings.append(sighting)
+            matches.append(match)
             if run.span == template.span and run.is_clean:
                 break
-    return max(sightings, key=lambda sighting: sighting.run.evidence, default=None)
+    return max(matches, key=lambda match: match.run.evidence, default=None)
 
 
-def _sightings(
+def _matches(
     kind: SegmentType, templates: Sequence[Template], episode: Episode, thorough: bool
 ) -> Iterator[tuple[Template, TemplateMatch]]:
     orders = [_search_order(kind, episode, template) for template in templates]
@@ -153,8 +153,8 @@ def _sightings(
     fine = [probe for order in orders for probe in order[1] if thorough]
     for probe in dict.fromkeys(coarse + fine):
         for template in templates:
-            if sighting := sight(kind, template, episode, probe):
-                yield template, sighting
+            if match := _match_at(kind, template, episode, probe):
+                yield template, match
 
 
 def find(
@@ -162,11 +162,11 @@ def find(
 ) -> TemplateMatch | None:
     """Stop at the first whole theme. Failing that, take a shortened one that is beyond doubt."""
     partial = []
-    for template, sighting in _sightings(kind, templates, episode, thorough):
-        run, whole = sighting.run, template.span
+    for template, match in _matches(kind, templates, episode, thorough):
+        run, whole = match.run, template.span
         if run.span == whole:
-            return sighting
+            return match
         shares_an_edge = run.span.start == whole.start or run.span.stop == whole.stop
         if len(run.span) >= _MIN_COVERAGE * len(whole) or (run.is_clean and shares_an_edge):
-            partial.append(sighting)
+            partial.append(match)
     return max(partial, key=lambda s: s.run.evidence, default=None) if thorough else None
