@@ -10,7 +10,8 @@ from ister.catalog.libraries import library_named
 from ister.catalog.models import Directory, File
 from ister.command import IsterCommand, shown
 from ister.db.bulk import chunked
-from scanning.report import describe_files, unavailable_folders
+from scanning.file_rows import describe_files
+from scanning.report import unavailable_folders
 
 _LINES_PER_WRITE = 200
 
