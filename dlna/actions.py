@@ -12,7 +12,7 @@ from dlna.upnp.objects import DidlEntry
 from dlna.upnp.profiles import SOURCE_PROTOCOLS
 from dlna.upnp.services import CONNECTION_MANAGER, CONTENT_DIRECTORY, REGISTRAR, Service
 from dlna.upnp.soap import Call, Fault, Outputs, UpnpError
-from dlna.upnp.xmltext import DECLARATION, embed
+from dlna.upnp.xmltext import DECLARATION
 
 _FEATURE_LIST = (
     f'{DECLARATION}<Features xmlns="urn:schemas-upnp-org:av:avs">'
@@ -134,7 +134,7 @@ def _result(
     writer = DidlWriter(context.base_url, context.brand, wanted, context.bookmarks_ms)
     document, returned = writer.write(entries, parent_id)
     return {
-        "Result": embed(document),
+        "Result": document.encode(),
         "NumberReturned": returned,
         "TotalMatches": total,
         "UpdateID": context.update_id,

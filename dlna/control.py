@@ -21,8 +21,8 @@ KEPT_REPLY_BYTES = 2 * 1024 * 1024
 # A page up to this size is written on the event loop: handing it to a thread takes longer.
 MAX_COUNT_ON_LOOP = 500
 # Pages that are written in a row take a fifth less time each.
-MAX_PAGES_AHEAD = 8
-MAX_BYTES_AHEAD = KEPT_REPLY_BYTES // 3
+MAX_PAGES_AHEAD = 16
+MAX_BYTES_AHEAD = KEPT_REPLY_BYTES * 2 // 3
 # Turns of the event loop until aiohttp has closed a connection, which a player may wait for.
 _TURNS_TO_CLOSE = 2
 

@@ -6,6 +6,7 @@ and those get no further rows.
 """
 
 import sqlite3
+import struct
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -14,12 +15,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from dlna.content import searching
 from dlna.upnp.criteria import Criteria
 from dlna.upnp.objects import DidlEntry, mirror
 from ister import idling
-from ister.db import bulk, work_limit
+from ister.db import work_limit
 from ister.media.formats import Medium
 
 SCHEMA = f"""
@@ -48,8 +50,11 @@ _ROW_MASK = (1 << _ROW_BITS) - 1
 POSITION_BITS = 2 * _ROW_BITS
 _ROWS_AT_A_TIME = 1000
 _STEPS_BETWEEN_CHECKS = 20_000
+_READER_CACHE_KIB = 256  # The system caches the file, and filling a larger one costs time.
 
 decode = msgspec.msgpack.Decoder(DidlEntry).decode
+_decode_list = msgspec.msgpack.Decoder(list[DidlEntry]).decode
+_LIST_HEADER = struct.Struct(">BI")  # MessagePack's mark for a list, and its length.
 
 
 class State(NamedTuple):
@@ -64,6 +69,19 @@ class Match(NamedTuple):
     rank: int  # Originals come before mirrors, and of each the containers first.
     original_id: str
     position: int
+
+
+class Batch(NamedTuple):
+    positions: Sequence[int]
+    entries: list[DidlEntry]
+
+
+def runs_of(positions: Sequence[int], bits: int) -> Iterator[tuple[int, Sequence[int]]]:
+    """Yield each number that stands above these bits, with the neighbours that share it."""
+    if positions and min(positions) >> bits == max(positions) >> bits:
+        yield positions[0] >> bits, positions
+    else:
+        yield from ((high, [*run]) for high, run in groupby(positions, lambda at: at >> bits))
 
 
 def connect(path: Path) -> sqlite3.Connection:
@@ -112,33 +130,38 @@ class Index:
             AND track.id IN (SELECT value FROM json_each(album.mirrored))""",
             [original_id, view_id],
         )
-        return next(self.entries([position for (position,) in mirrors]), None)
+        for positions, entries in self.entries([position for (position,) in mirrors]):
+            return next(zip(positions, entries, strict=True), None)
+        return None
 
     def children(self, position: int) -> list[int]:
         for depth, path, mirrored in self._rows(
             "SELECT depth, path, mirrored FROM entry WHERE n = ?", [position]
         ):
-            tracks = f"{position} << {_ROW_BITS} | n FROM json_each(:ids) CROSS JOIN entry e"
+            tracks = f"{position} << {_ROW_BITS} | n AS n FROM json_each(:ids) CROSS JOIN entry e"
             query = f"{tracks} ON e.id = value" if mirrored else f"n FROM entry WHERE {CHILDREN}"
-            rows = self._rows(f"SELECT {query}", {"ids": mirrored, "depth": depth, "path": path})
-            return [child for (child,) in rows]
+            values = {"ids": mirrored, "depth": depth, "path": path}
+            [(found,)] = self._rows(f"SELECT json_group_array(n) FROM (SELECT {query})", values)
+            return msgspec.json.decode(found, type=list[int])
         return []
 
-    def entries(self, positions: Sequence[int]) -> Iterator[tuple[int, DidlEntry]]:
-        """Yield the positions with their entries, less any that have just been removed."""
-        for album, run in groupby(positions, lambda position: position >> _ROW_BITS):
-            above = [entry for _, entry in self.entries([album])] if album else []
-            for chunk in bulk.chunked(run, _ROWS_AT_A_TIME) if above or not album else ():
-                for position, encoded in self._rows(
-                    "SELECT value, encoded FROM json_each(?) CROSS JOIN entry"
-                    f" ON n = value & {_ROW_MASK}",
-                    [as_json(chunk)],
-                ):
-                    entry = decode(encoded)
-                    if above:
-                        entry = mirror(entry, above[0].parent_id)
-                        entry.parent_id = above[0].id
-                    yield position, entry
+    def entries(self, positions: Sequence[int]) -> Iterator[Batch]:
+        """Yield the positions and their entries, less any that have just been removed."""
+        for album, run in runs_of(positions, _ROW_BITS):
+            above = self._read([album]).entries if album else []
+            for start in range(0, len(run), _ROWS_AT_A_TIME) if above or not album else ():
+                found, entries = self._read(run[start : start + _ROWS_AT_A_TIME])
+                yield Batch(found, _mirrored(entries, above[0]) if above else entries)
+
+    def _read(self, positions: Sequence[int]) -> Batch:
+        # As one row: Python's sqlite3 takes longer to hand a row over than SQLite to find it.
+        [(found, encoded)] = self._rows(
+            f"""SELECT json_group_array(value), CAST(group_concat(encoded, '') AS BLOB)
+            FROM json_each(?) CROSS JOIN entry ON n = value & {_ROW_MASK}""",
+            [as_json(positions)],
+        )
+        found = msgspec.json.decode(found)
+        return Batch(found, _decode_list(_LIST_HEADER.pack(0xDD, len(found)) + (encoded or b"")))
 
     def search(self, criteria: Criteria, within: Sequence[int], deadline_s: float) -> list[Match]:
         """Return what matches at and below these positions, in the order of the tree.
@@ -183,6 +206,11 @@ class Index:
             database = idle.pop()
         except IndexError:
             database = connect(self.path)
+            database.execute(f"PRAGMA cache_size = -{_READER_CACHE_KIB}")
         rows = database.execute(query, values).fetchall()
         idle.append(database)
         return rows
+
+
+def _mirrored(tracks: list[DidlEntry], album: DidlEntry) -> list[DidlEntry]:
+    return [replace(mirror(track, album.parent_id), parent_id=album.id) for track in tracks]

@@ -4,12 +4,12 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import chain
 from operator import attrgetter
 
 from cachetools import LRUCache
 
-from dlna.content.index import POSITION_BITS, Index, Match
+from dlna.content.index import POSITION_BITS, Batch, Index, Match, runs_of
 from dlna.content.properties import sort_positions
 from dlna.upnp import objects
 from dlna.upnp.criteria import Comparison, Criteria, SortKey
@@ -65,7 +65,7 @@ class Tree:
         return found[1] if found else None
 
     def entries_at(self, positions: Sequence[int]) -> Iterator[DidlEntry]:
-        return (entry for _, entry in self._located(positions))
+        return chain.from_iterable(batch.entries for _, batch in self._batches(positions))
 
     def select(
         self, container_id: str, criteria: Criteria | None, order: tuple[SortKey, ...]
@@ -93,10 +93,15 @@ class Tree:
         return None
 
     def _located(self, positions: Sequence[int]) -> Iterator[tuple[int, DidlEntry]]:
-        for number, run in groupby(positions, lambda position: position >> POSITION_BITS):
+        for start, batch in self._batches(positions):
+            yield from zip(_shifted(batch.positions, start), batch.entries, strict=True)
+
+    def _batches(self, positions: Sequence[int]) -> Iterator[tuple[int, Batch]]:
+        """Yield entries as their indexes give them, each batch after its index's first position."""
+        for number, run in runs_of(positions, POSITION_BITS):
             start = number << POSITION_BITS
-            for position, entry in self._indexes[number].entries([at - start for at in run]):
-                yield start + position, entry
+            for batch in self._indexes[number].entries(_shifted(run, -start)):
+                yield start, batch
 
     def _children(self, container_id: str) -> Sequence[int]:
         if container_id == ROOT_ID or container_id in _LIBRARIES_BY_FIXED_ID:
@@ -112,8 +117,7 @@ class Tree:
         if (found := self._locate(container_id)) is None:
             return ()
         number, position = found[0] >> POSITION_BITS, found[0] & _WITHIN_INDEX
-        start = number << POSITION_BITS
-        return [start + child for child in self._indexes[number].children(position)]
+        return _shifted(self._indexes[number].children(position), number << POSITION_BITS)
 
     def _search(self, container_id: str, criteria: Criteria) -> Sequence[int]:
         """Return each match once, as its original where that matches too."""
@@ -132,3 +136,7 @@ class Tree:
             if not container or position != container[0]:
                 found.setdefault(original_id, position)
         return [*found.values()]
+
+
+def _shifted(positions: Sequence[int], by: int) -> Sequence[int]:
+    return [position + by for position in positions] if by else positions

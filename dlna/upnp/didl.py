@@ -1,4 +1,8 @@
-"""Writing entries as DIDL-Lite."""
+"""Writing entries as DIDL-Lite.
+
+The document travels as the text of a SOAP element, so it is written escaped, and its texts twice.
+Escaping it afterwards would take a tenth of a page's time.
+"""
 
 import re
 import unicodedata
@@ -9,7 +13,7 @@ from functools import lru_cache
 from dlna.upnp.brands import Brand
 from dlna.upnp.objects import FOLDER, Details, DidlEntry, Format, Resource
 from dlna.upnp.profiles import THUMBNAIL_FEATURES, content_features, mime_type_for, profile_for
-from dlna.upnp.xmltext import escape
+from dlna.upnp.xmltext import escape_twice
 from ister.media.formats import Medium
 
 # A longer page is cut short, and the player asks for the rest.
@@ -24,7 +28,7 @@ OPTIONAL_PROPERTIES = frozenset(
 )
 
 _OPENING = (
-    '<DIDL-Lite xmlns="urn:schemas-upnp-org:metadata-1-0/DIDL-Lite/" '
+    '&lt;DIDL-Lite xmlns="urn:schemas-upnp-org:metadata-1-0/DIDL-Lite/" '
     'xmlns:dc="http://purl.org/dc/elements/1.1/" '
     'xmlns:upnp="urn:schemas-upnp-org:metadata-1-0/upnp/" '
     'xmlns:dlna="urn:schemas-dlna-org:metadata-1-0/"'
@@ -64,35 +68,36 @@ class DidlWriter:
             if characters > MAX_PAGE_CHARACTERS:
                 break
         namespaces = f" {_SEC}" if self.brand.samsung_elements else ""
-        document = f"{_OPENING}{namespaces}>{''.join(parts)}</DIDL-Lite>"
+        document = "".join([f"{_OPENING}{namespaces}&gt;", *parts, "&lt;/DIDL-Lite&gt;"])
         if self.brand.ascii_only:
             document = re.sub(r"[^\x00-\x7f]", _without_accents, document)
         if self.brand.escapes_apostrophes:
-            document = document.replace("'", "&apos;")
+            document = document.replace("'", "&amp;apos;")
         return document, len(parts)
 
     def _container(self, entry: DidlEntry, parent_id: str) -> str:
-        wanted = self.wanted
-        count = f' childCount="{entry.child_count}"' if "@childCount" in wanted else ""
-        searchable = ' searchable="1"' if "@searchable" in wanted else ""
-        used = "<upnp:storageUsed>-1</upnp:storageUsed>" if entry.upnp_class == FOLDER else ""
-        return (
-            f'<container id="{entry.id}" parentID="{parent_id}" restricted="1"{count}{searchable}>'
-            f"<dc:title>{escape(entry.title)}</dc:title><upnp:class>{entry.upnp_class}</upnp:class>"
-            f"{self._details(entry.details)}{used}</container>"
-        )
+        attributes = f' id="{entry.id}" parentID="{parent_id}" restricted="1"'
+        if "@childCount" in self.wanted:
+            attributes += f' childCount="{entry.child_count}"'
+        if "@searchable" in self.wanted:
+            attributes += ' searchable="1"'
+        used = _element("upnp:storageUsed", -1) if entry.upnp_class == FOLDER else ""
+        named = _element("dc:title", entry.title) + _element("upnp:class", entry.upnp_class)
+        details = self._details(entry.details)
+        return f"&lt;container{attributes}&gt;{named}{details}{used}&lt;/container&gt;"
 
     def _item(self, entry: DidlEntry, resource: Resource, parent_id: str) -> str:
-        title, details = escape(entry.title), entry.details
+        title, details = escape_twice(entry.title), entry.details
         if resource.subtitle_paths and self.brand.dot_in_subtitled_titles and "." not in title:
             title += "."
         original = f' refID="{entry.ref_id}"' if entry.ref_id else ""
         resources = self._resources(resource, details.art_path) if "res" in self.wanted else ""
         samsung = self._samsung_elements(entry, resource) if self.brand.samsung_elements else ""
         return (
-            f'<item id="{entry.id}" parentID="{parent_id}" restricted="1"{original}>'
-            f"<dc:title>{title}</dc:title><upnp:class>{entry.upnp_class}</upnp:class>"
-            f"{self._details(details)}{resources}{samsung}</item>"
+            f'&lt;item id="{entry.id}" parentID="{parent_id}" restricted="1"{original}&gt;'
+            f"&lt;dc:title&gt;{title}&lt;/dc:title&gt;"
+            f"&lt;upnp:class&gt;{entry.upnp_class}&lt;/upnp:class&gt;"
+            f"{self._details(details)}{resources}{samsung}&lt;/item&gt;"
         )
 
     def _details(self, details: Details) -> str:
@@ -108,29 +113,27 @@ class DidlWriter:
             details.season_number,
         )
         if details.date and "dc:date" in wanted:
-            text += f"<dc:date>{escape(details.date)}</dc:date>"
+            text += _recurring_element("dc:date", details.date)
         if details.description and "dc:description" in wanted:
-            text += f"<dc:description>{escape(details.description)}</dc:description>"
+            text += _element("dc:description", details.description)
         if (number := details.track_number) is not None and "upnp:originalTrackNumber" in wanted:
-            text += f"<upnp:originalTrackNumber>{number}</upnp:originalTrackNumber>"
+            text += _recurring_element("upnp:originalTrackNumber", number)
         if (number := details.episode_number) is not None and "upnp:episodeNumber" in wanted:
-            text += f"<upnp:episodeNumber>{number}</upnp:episodeNumber>"
+            text += _recurring_element("upnp:episodeNumber", number)
         if details.art_path and "upnp:albumArtURI" in wanted:
-            text += (
-                '<upnp:albumArtURI dlna:profileID="JPEG_TN">'
-                f"{self.base_url}{details.art_path}</upnp:albumArtURI>"
-            )
+            url = self.base_url + details.art_path
+            text += _recurring_element("upnp:albumArtURI", url, ' dlna:profileID="JPEG_TN"')
         return text
 
     def _samsung_elements(self, entry: DidlEntry, resource: Resource) -> str:
         text = ""
         if resource.subtitle_paths and "sec:CaptionInfoEx" in self.wanted:
             url = self.base_url + resource.subtitle_paths[0]
-            text += f'<sec:CaptionInfoEx sec:type="srt">{url}</sec:CaptionInfoEx>'
+            text += _element("sec:CaptionInfoEx", url, ' sec:type="srt"')
         if "sec:dcmInfo" in self.wanted:
             position = self.bookmarks_ms.get(resource.id, 0) // self.brand.bookmark_unit_ms
-            folder = escape(entry.title.replace(",", " "))
-            text += f"<sec:dcmInfo>CREATIONDATE=0,FOLDER={folder},BM={position}</sec:dcmInfo>"
+            folder = entry.title.replace(",", " ")
+            text += _element("sec:dcmInfo", f"CREATIONDATE=0,FOLDER={folder},BM={position}")
         return text
 
     def _resources(self, resource: Resource, art_path: str | None) -> str:
@@ -148,23 +151,28 @@ class DidlWriter:
             if is_asked or self.brand.subtitle_attributes:
                 subtitled = f' {_PV} pv:subtitleFileType="SRT" pv:subtitleFileUri="{urls[0]}"'
             for url in urls if self.brand.subtitle_resources else ():
-                further += f'<res protocolInfo="http-get:*:text/srt:*">{url}</res>'
+                further += _element("res", url, ' protocolInfo="http-get:*:text/srt:*"')
         if art_path and resource.format.medium != Medium.AUDIO:
-            further += (
-                f'<res protocolInfo="http-get:*:image/jpeg:{THUMBNAIL_FEATURES}">'
-                f"{self.base_url}{art_path}</res>"
-            )
+            protocol = f' protocolInfo="http-get:*:image/jpeg:{THUMBNAIL_FEATURES}"'
+            further += _element("res", self.base_url + art_path, protocol)
         return (
-            f"{opening}{sized}{timed}{rated}{subtitled}>"
-            f"{self.base_url}/media/{resource.id}.{resource.format.extension}</res>{further}"
+            f"{opening}{sized}{timed}{rated}{subtitled}&gt;"
+            f"{self.base_url}/media/{resource.id}.{resource.format.extension}&lt;/res&gt;{further}"
         )
+
+
+def _element(name: str, text: str | int, attributes: str = "") -> str:
+    return f"&lt;{name}{attributes}&gt;{escape_twice(str(text))}&lt;/{name}&gt;"
+
+
+_recurring_element = lru_cache(maxsize=512)(_element)  # For numbers, dates and covers.
 
 
 @lru_cache(maxsize=256)
 def _resource_opening(wanted: frozenset[str], brand: Brand, alike: Format) -> str:
     """Write what files of one format have in common."""
     features = content_features(alike.medium, profile_for(alike, brand), alike.seekable)
-    text = f'<res protocolInfo="http-get:*:{mime_type_for(alike, brand)}:{features}"'
+    text = f'&lt;res protocolInfo="http-get:*:{mime_type_for(alike, brand)}:{features}"'
     if alike.width and alike.height and "res@resolution" in wanted:
         text += f' resolution="{alike.width}x{alike.height}"'
     if alike.channels and "res@nrAudioChannels" in wanted:
@@ -188,21 +196,21 @@ def _shared_details(
     """Write what neighbours in a listing tend to have in common."""
     text = ""
     if artists and "dc:creator" in wanted:
-        text += f"<dc:creator>{escape(', '.join(artists))}</dc:creator>"
+        text += _element("dc:creator", ", ".join(artists))
     for artist in artists if "upnp:artist" in wanted else ():
-        text += f"<upnp:artist>{escape(artist)}</upnp:artist>"
+        text += _element("upnp:artist", artist)
     if album_artist and "upnp:artist" in wanted:
-        text += f'<upnp:artist role="AlbumArtist">{escape(album_artist)}</upnp:artist>'
+        text += _element("upnp:artist", album_artist, ' role="AlbumArtist"')
     for genre in genres if "upnp:genre" in wanted else ():
-        text += f"<upnp:genre>{escape(genre)}</upnp:genre>"
+        text += _element("upnp:genre", genre)
     if album and "upnp:album" in wanted:
-        text += f"<upnp:album>{escape(album)}</upnp:album>"
+        text += _element("upnp:album", album)
     if series and "upnp:seriesTitle" in wanted:
-        text += f"<upnp:seriesTitle>{escape(series)}</upnp:seriesTitle>"
+        text += _element("upnp:seriesTitle", series)
     if disc_number is not None and "upnp:originalDiscNumber" in wanted:
-        text += f"<upnp:originalDiscNumber>{disc_number}</upnp:originalDiscNumber>"
+        text += _element("upnp:originalDiscNumber", disc_number)
     if season_number is not None and "upnp:episodeSeason" in wanted:
-        text += f"<upnp:episodeSeason>{season_number}</upnp:episodeSeason>"
+        text += _element("upnp:episodeSeason", season_number)
     return text
 
 

@@ -11,12 +11,11 @@ _SPECIAL = re.compile('[&<>"\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]
 
 def escape(text: str) -> str:
     """Escape text and drop what XML forbids: one such character spoils a whole listing."""
-    if _SPECIAL.search(text) is None:
-        return text
     return _SPECIAL.sub(lambda match: _REPLACEMENTS.get(match[0], ""), text)
 
 
-def embed(document: str) -> bytes:
-    """Return a well-formed document as the text of an element."""
-    encoded = document.encode()
-    return encoded.replace(b"&", b"&amp;").replace(b"<", b"&lt;").replace(b">", b"&gt;")
+def escape_twice(text: str) -> str:
+    """Escape text for a document that is itself the text of an element."""
+    if text.isprintable() and not ("&" in text or "<" in text or ">" in text or '"' in text):
+        return text  # Most texts, and this is faster than the pattern.
+    return escape(text).replace("&", "&amp;")

@@ -11,7 +11,6 @@ from dlna.upnp.criteria import parse_filter
 from dlna.upnp.didl import OPTIONAL_PROPERTIES, DidlWriter
 from dlna.upnp.objects import FILM, Details, DidlEntry, Format, Resource
 from dlna.upnp.profiles import profile_for, true_profile
-from dlna.upnp.xmltext import embed
 from ister.media.facts import Facts, StreamFacts
 from ister.media.formats import FORMATS, Medium, format_of
 
@@ -31,7 +30,8 @@ def film(title="Café's", extension="mkv"):
 
 def write(entry, brand=GENERIC, wanted="*"):
     properties = parse_filter(wanted, OPTIONAL_PROPERTIES)
-    return DidlWriter("http://h", brand, properties, {"f7": 61_000}).write([entry])[0]
+    escaped = DidlWriter("http://h", brand, properties, {"f7": 61_000}).write([entry])[0]
+    return etree.fromstring(f"<Result>{escaped}</Result>").text
 
 
 QUIRKS = {
@@ -137,5 +137,4 @@ def test_only_what_is_asked_for_is_sent():
 @example("a\x01&amp;<\udce9\uffff]]>\"'≮＜")
 def test_no_title_spoils_a_page(title):
     for brand in GENERIC, *BRANDS:
-        result = etree.fromstring(b"<Result>" + embed(write(film(title), brand)) + b"</Result>")
-        assert etree.fromstring(result.text)[0].get("id") == "i1"
+        assert etree.fromstring(write(film(title), brand))[0].get("id") == "i1"
