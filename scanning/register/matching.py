@@ -281,8 +281,9 @@ class Matcher:
 
     def _find(self, aliases: set[str]) -> set[int]:
         items = Item.objects.filter(library=self.library_id)
-        others = Alias.objects.filter(item__library=self.library_id)
-        aliased = {row[0] for row in bulk.select(others, "text", aliases, "item_id")}
+        # Given the library, SQLite would start from all its items until it has statistics.
+        others = bulk.select(Alias.objects.all(), "text", aliases, "item_id", "item__library")
+        aliased = {pk for pk, library_id in others if library_id == self.library_id}
         found = aliased | self._load(items, "key", aliases)
         self._load(items, "pk", aliased - self.rows.keys())
         return found
