@@ -10,6 +10,7 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
+from ister.catalog.fields import paths_below
 from ister.catalog.nodes import library_directories, reachable_directories
 from ister.jobs import todo
 from ister.storage.base import describe
@@ -102,8 +103,7 @@ def clean_up() -> None:
 
 def _place_marker(session: UploadSession, staging: Staging, marker: UploadFile) -> None:
     """Move a game's marker into place. One not moved fails with the session's open files."""
-    tree = tree_of(marker.path)
-    game = session.files.filter(kind=Kind.GAME_TREE_FILE, path__range=(f"{tree}/", f"{tree}0"))
+    game = session.files.filter(paths_below(tree_of(marker.path)), kind=Kind.GAME_TREE_FILE)
     if game.exclude(status__in=_WHOLE).exists():
         return
     try:

@@ -1,4 +1,4 @@
-"""Columns and indexes that the models share."""
+"""Columns and indexes that the models share, and the lookups that rely on them."""
 
 from enum import StrEnum
 from typing import Any
@@ -15,6 +15,14 @@ class ExactText(models.TextField):
         if connection.vendor == "postgresql":
             parameters["collation"] = "C"
         return parameters
+
+
+def paths_below(folder: str) -> models.Q:
+    """Match the rows whose `path`, an ExactText, lies below a folder. The root matches all.
+
+    "0" sorts right after "/". On SQLite, `startswith` would ignore case and use no index.
+    """
+    return models.Q(path__gte=f"{folder}/", path__lt=f"{folder}0") if folder else models.Q()
 
 
 class Choice(models.TextField):

@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
+from ister.catalog.fields import paths_below
 from ister.catalog.identity import sort_key
 from ister.catalog.models import Folder, Line
 from ister.db import bulk
@@ -44,9 +45,8 @@ def write_lines(folder_id: int, stored: StoredLines, wanted: Iterable[Row]) -> b
 
 
 def tree_at(directory_id: int, key: str) -> QuerySet[Folder]:
-    """Return a playlist's folder and those of the lists below it. "0" sorts right after "/"."""
-    below = Q(path__gte=f"{key}/", path__lt=f"{key}0")
-    return Folder.objects.filter(Q(path=key) | below, directory=directory_id)
+    """Return a playlist's folder and those of the lists below it."""
+    return Folder.objects.filter(Q(path=key) | paths_below(key), directory=directory_id)
 
 
 def save_folder(folder: Folder, **values: object) -> bool:

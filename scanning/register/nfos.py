@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import Q
 
+from ister.catalog.fields import paths_below
 from ister.catalog.identity import stated, stem_key, title_key
 from ister.catalog.kinds import LIBRARIES, FileRole, FileState, ItemKind, LibraryType, Origin
 from ister.catalog.models import ExternalId, File, Folder, ItemFile
@@ -58,8 +59,7 @@ def files_affected_by(nfo_ids: Collection[int]) -> set[int]:
     for some in bulk.chunked(tops, _FOLDERS_A_QUERY):
         below = Q()
         for directory_id, folder in some:
-            inside = Q(path__range=(f"{folder}/", f"{folder}0")) if folder else Q()
-            below |= Q(inside, directory=directory_id)
+            below |= Q(paths_below(folder), directory=directory_id)
         folder_ids = Folder.objects.filter(below).values_list("pk", flat=True)
         found.update(row[0] for row in bulk.select(_LINKS, "file__folder", folder_ids, "file_id"))
     return found

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from functools import partial
 
+from ister.catalog.fields import paths_below
 from ister.catalog.kinds import FileRole, FileState
 from ister.catalog.models import Directory, File, Folder, Item, ItemFile
 from ister.db import bulk
@@ -35,9 +36,7 @@ def load_groups(directory: Directory, group_of: dict[int, str]) -> dict[str, Fol
 
 def _works_below(directory: Directory, group: str) -> list[Work]:
     """Return what holds the items under a folder: seasons and albums, or else the items."""
-    below = Folder.objects.filter(directory=directory)
-    if group:
-        below = below.filter(path__range=(f"{group}/", f"{group}0"))
+    below = Folder.objects.filter(paths_below(group), directory=directory)
     links = _PRESENT_LINKS.filter(file__folder__in=below).values_list("item_id", "item__parent_id")
     item_ids = {parent_id or item_id for item_id, parent_id in links}
     works = _works(item_ids)

@@ -17,6 +17,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from ister.catalog.changes import Change
+from ister.catalog.fields import paths_below
 from ister.catalog.former_files import forget_files
 from ister.catalog.kinds import FileRole, FileState
 from ister.catalog.models import Directory, File, Folder
@@ -55,9 +56,7 @@ def sign_of_absence(entries: list[Entry], *, is_disk: bool) -> str | None:
 
 def holds_media(directory: Directory, folder_path: str) -> bool:
     """Say whether the catalog would lose files with this folder."""
-    files = File.objects.filter(directory=directory)
-    if folder_path:
-        files = files.filter(path__range=(f"{folder_path}/", f"{folder_path}0"))
+    files = File.objects.filter(paths_below(folder_path), directory=directory)
     return files.exclude(Q(state=FileState.MISSING) | Q(role=FileRole.IGNORED)).exists()
 
 

@@ -147,3 +147,12 @@ def test_a_folder_library_has_files_and_subtitles_but_no_items(root):
     scan(root, "folder")
     assert files()["2020/Beach.mp4"]["streams"][-1]["external"]
     assert not Item.objects.exists()
+
+
+def test_season_10_does_not_lie_below_season_1(root):
+    for number in (1, 10):
+        write_video(root / f"Show/Season {number}/Show S{number:02}E01.mkv")
+        write_picture(root / f"Show/Season {number}/folder.jpg")
+    scan(root, "show")
+    pictures = Image.objects.filter(item__kind="season").values_list("item__number", "file__path")
+    assert dict(pictures) == {n: f"Show/Season {n}/folder.jpg" for n in (1, 10)}
