@@ -170,7 +170,7 @@ def _list(storage: Storage, folder: str, location: Location) -> list[Entry]:
 
 def _is_scanned_folder(entry: Entry, path: str) -> bool:
     is_folder = entry.kind in FOLDER_KINDS
-    return is_folder and naming.skip_folder(LibraryType.FOLDER, legible(path)) is None
+    return is_folder and naming.skip_folder(LibraryType.FOLDER, path) is None
 
 
 def _free_name(location: Location, kind: LibraryType) -> str:

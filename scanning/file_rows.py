@@ -9,7 +9,6 @@ from ister.catalog.kinds import PERFORMING, FileRole, ItemKind, LibraryType, Str
 from ister.catalog.models import Credit, Directory, File, ItemFile, Segment, Stream
 from ister.catalog.models.files import decode_facts
 from ister.db import bulk
-from ister.storage.names import legible
 from scanning import naming
 from scanning.register.lineage import with_ancestors
 
@@ -89,7 +88,7 @@ class _Page:
     def _describe(self, file: _File) -> Row:
         links = list(map(_Link._make, self._links.get(file.pk, ())))
         streams = self._streams.get(file.pk, ())
-        row = naming.as_json(naming.interpret(self._library_type, legible(file.path)))
+        row = naming.as_json(naming.interpret(self._library_type, file.path))
         if file.role == FileRole.IGNORED:
             row = {"type": "ignored"}
         elif row["type"] != file.role == FileRole.SUBTITLE:  # A .txt file that holds subtitles.

@@ -10,7 +10,7 @@ from ister.catalog.models import File, Folder, GameTree
 from ister.catalog.sources import storage_of
 from ister.jobs.run import Run
 from ister.storage.base import EntryKind, Storage, StorageKind, TreeSize
-from ister.storage.names import join, legible, parent_of
+from ister.storage.names import join, parent_of
 from scanning import naming
 from scanning.naming.meanings import Game
 from scanning.walk.survey import size_of_tree
@@ -55,7 +55,7 @@ def _measure(run: Run, storage: Storage, marker: File) -> _Tree | None:
     """Return None for a Steam game whose install folder is not there."""
     folder = parent_of(marker.path)
     if marker.name == "PARAM.SFO":
-        game = naming.interpret(LibraryType.GAME, legible(marker.path))
+        game = naming.interpret(LibraryType.GAME, marker.path)
         root = game.root if isinstance(game, Game) and game.root else parent_of(folder)
         root = "/".join(marker.path.split("/")[: root.count("/") + 1])
         cover = _find(storage, folder, "ICON0.PNG", EntryKind.FILE)

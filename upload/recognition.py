@@ -33,7 +33,7 @@ class Unwanted(NamedTuple):
 
 def recognise(library_type: LibraryType, paths: Iterable[str]) -> dict[str, Recognition | Unwanted]:
     """Judge the paths of one plan together, since a game's files count only with its marker."""
-    meanings = {path: naming.interpret(library_type, legible(path)) for path in paths}
+    meanings = {path: naming.interpret(library_type, path) for path in paths}
     trees = {game.root for game in meanings.values() if isinstance(game, m.Game) and game.root}
     by_folder: dict[str, Recognition | Unwanted | None] = {}
     verdicts: dict[str, Recognition | Unwanted] = {}

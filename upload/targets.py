@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 from ister.errors import IsterError
 from ister.storage.names import join
-from scanning.naming.litter import litter_folder
-from scanning.walk.compare import MAX_PATH_BYTES
+from scanning.naming.litter import PATH_TOO_LONG, is_too_long, litter_folder
 from upload.staging.base import Occupant
 
 MAX_NAME_BYTES = 255
@@ -48,8 +47,8 @@ def checked_name(name: str) -> str:
 
 
 def check_length(path: str) -> None:
-    if len(path.encode(errors="replace")) > MAX_PATH_BYTES:
-        raise BadPathError(f"The path is over {MAX_PATH_BYTES} bytes. Shorten a folder.")
+    if is_too_long(path):
+        raise BadPathError(PATH_TOO_LONG.reason)
 
 
 def checked_base(target_parent: str | None, root_name: str | None) -> list[str]:

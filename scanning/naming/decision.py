@@ -5,6 +5,7 @@ from functools import cache, lru_cache
 from importlib import import_module
 
 from ister.catalog.kinds import LibraryType
+from ister.storage.names import legible
 from scanning.naming import litter
 from scanning.naming.folders import title_folder
 from scanning.naming.meanings import Ignored, Meaning
@@ -24,12 +25,10 @@ _RULE_MODULES = {
 
 
 def interpret(library_type: LibraryType, path: str) -> Meaning:
-    """Return what a file is, or why it is skipped. `path` is relative to the library's root."""
-    if len(path) > litter.MAX_PATH_CHARS:
-        return litter.TOO_LONG
-    folder, _, name = path.rpartition("/")
-    if skipped := _skip_folder(library_type, folder):
+    """Return what a file is, or why it is skipped. `path` is relative, and escaped as stored."""
+    if skipped := skip_folder(library_type, path.rpartition("/")[0]):
         return skipped
+    folder, _, name = legible(path).rpartition("/")
     name = clean(name)
     stem, dot, extension = name.rpartition(".")
     stem, extension = (stem, extension.lower()) if dot else (name, "")
@@ -40,24 +39,12 @@ def interpret(library_type: LibraryType, path: str) -> Meaning:
     return _file_rule(library_type)(folder, stem, extension)
 
 
+@lru_cache(CACHED_FOLDERS)
 def skip_folder(library_type: LibraryType, path: str) -> Ignored | None:
     """Return why nothing in or below a folder is of use, or None if the walk should enter it."""
-    if len(path) > litter.MAX_PATH_CHARS:
-        return litter.TOO_LONG
-    return _skip_folder(library_type, path)
-
-
-def home_folder(library_type: LibraryType, folder: str) -> str:
-    """Return the folder whose files are registered together with this one's, such as an album's."""
-    if library_type == LibraryType.GAME:
-        from scanning.naming.games import game_place
-
-        return game_place(folder).home
-    return title_folder(library_type, folder)
-
-
-@lru_cache(CACHED_FOLDERS)
-def _skip_folder(library_type: LibraryType, path: str) -> Ignored | None:
+    if litter.is_too_long(path):
+        return litter.PATH_TOO_LONG
+    path = legible(path)
     names = [name for name in clean(path).split("/") if name not in ("", ".")]
     for name in names:
         if skipped := litter.litter_folder(name):
@@ -69,6 +56,15 @@ def _skip_folder(library_type: LibraryType, path: str) -> Ignored | None:
 
         return skip_game_folder(path)
     return None
+
+
+def home_folder(library_type: LibraryType, folder: str) -> str:
+    """Return the folder whose files are registered together with this one's, such as an album's."""
+    if library_type == LibraryType.GAME:
+        from scanning.naming.games import game_place
+
+        return game_place(folder).home
+    return title_folder(library_type, folder)
 
 
 @cache

@@ -5,12 +5,12 @@ from scanning.naming.text import word_set
 
 MAX_DEPTH = 64
 MAX_NAME_CHARS = 512
-MAX_PATH_CHARS = 4096
+MAX_PATH_BYTES = 2000  # PostgreSQL indexes no value much longer.
 
 TOO_DEEP = Ignored("too-deep", f"More than {MAX_DEPTH} folders deep. Move it higher up.")
-TOO_LONG = Ignored(
-    "too-long",
-    f"A name has over {MAX_NAME_CHARS} characters, or the path over {MAX_PATH_CHARS}. Shorten it.",
+TOO_LONG = Ignored("too-long", f"A name has over {MAX_NAME_CHARS} characters. Shorten it.")
+PATH_TOO_LONG = Ignored(
+    "path-too-long", f"The path is over {MAX_PATH_BYTES} bytes. Shorten a folder."
 )
 NO_NAME = Ignored("no-name", "The path names no file. Give a file's path inside the library.")
 _HIDDEN_FILE = Ignored("hidden", "The name starts with a dot, which hides it. Remove the dot.")
@@ -36,6 +36,10 @@ _UNFINISHED_EXTENSIONS = word_set(
 def _is_hidden(name: str) -> bool:
     # An ellipsis starts a title: "...And Justice for All".
     return name.startswith(".") and not (name.startswith("...") and name.strip("."))
+
+
+def is_too_long(path: str) -> bool:
+    return len(path.encode(errors="replace")) > MAX_PATH_BYTES
 
 
 def litter_folder(name: str) -> Ignored | None:

@@ -186,7 +186,7 @@ class NfoIds:
         if self._library_type is not LibraryType.MOVIE or not paths[1:]:
             return len(works) == 1
         # A folder's films are not all planned when one of them changes.
-        films = [naming.interpret(self._library_type, legible(path)) for path in paths]
+        films = [naming.interpret(self._library_type, path) for path in paths]
         return (
             len({(title_key(getattr(f, "title", "")), getattr(f, "year", 0)) for f in films}) == 1
         )

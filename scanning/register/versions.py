@@ -14,7 +14,6 @@ from ister.db import bulk
 from ister.media.facts import Facts
 from ister.media.formats import extension_of
 from ister.media.hdr import DOLBY_VISION
-from ister.storage.names import legible
 from scanning import naming
 from scanning.naming.discs import disc_file
 from scanning.naming.folders import title_folder
@@ -50,7 +49,7 @@ def label_versions(item_ids: Collection[int]) -> None:
     for rows in bulk.grouped(present, "item", several, *_Link._fields).values():
         by_name = defaultdict(list)
         for link in sorted(map(_Link._make, rows)):
-            meaning = naming.interpret(_LIBRARY_TYPES[link.file__role], legible(link.file__path))
+            meaning = naming.interpret(_LIBRARY_TYPES[link.file__role], link.file__path)
             by_name[getattr(meaning, "edition", None)].append(link)
         for named, alike in by_name.items():
             versions = _versions(alike)

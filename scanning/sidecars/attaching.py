@@ -11,7 +11,6 @@ from ister.db import bulk
 from ister.jobs.run import Run
 from ister.media.facts import Facts
 from ister.media.formats import extension_of
-from ister.storage.names import legible
 from scanning import naming
 from scanning.naming.meanings import Artwork, Extra, Ignored, Meaning, Nfo, TrackFile
 from scanning.register.side_files import rank_of
@@ -91,7 +90,7 @@ def _attach_in(change: Change, directory: Directory, group_paths: set[str]) -> N
     found, notes = _Attachments(tracks.Tracks(row[0] for row in present)), []
     skipped = []
     for path, pk, folder_id, _, cause, reason, facts_json in present:
-        meaning, facts = naming.interpret(library_type, legible(path)), decode_facts(facts_json)
+        meaning, facts = naming.interpret(library_type, path), decode_facts(facts_json)
         if isinstance(meaning, Ignored) and extension_of(path) == "txt":
             if not facts.format:
                 skipped.append(
@@ -104,7 +103,7 @@ def _attach_in(change: Change, directory: Directory, group_paths: set[str]) -> N
                     )
                 )
                 continue
-            meaning = naming.interpret(library_type, f"{legible(path)[:-3]}srt")
+            meaning = naming.interpret(library_type, f"{path[:-3]}srt")
         if found.tracks.lacks_other_half(path, facts):
             problem = _HALF_REASON
         else:

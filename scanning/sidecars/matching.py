@@ -90,7 +90,7 @@ class FolderGroup:
         ]
 
     def _meaning(self, path: str) -> Meaning:
-        return naming.interpret(self.library_type, legible(path))
+        return naming.interpret(self.library_type, path)
 
     def pictured_by(self, path: str, artwork: Artwork) -> list[Work]:
         if artwork.season is not None:

@@ -10,14 +10,12 @@ from ister.catalog.identity import stem_key
 from ister.catalog.kinds import FileRole, FileState, LibraryType
 from ister.media.formats import Medium, extension_of, format_of
 from ister.storage.base import FOLDER_KINDS, Entry, EntryKind
-from ister.storage.names import join, legible
+from ister.storage.names import join
 from scanning import naming
 from scanning.naming.litter import is_ignore_file
 from scanning.naming.meanings import Extra, Ignored, Meaning
 
 GAME_TREE = "game-tree"  # The cause of paths that get no row, since their game has one.
-MAX_PATH_BYTES = 2000
-TOO_LONG = Ignored("path-too-long", f"The path is over {MAX_PATH_BYTES} bytes. Shorten a folder.")
 REMOVED = Ignored("removed", "This folder was removed. To add it again, name it: ister scan FOLDER")
 _FILE, _OK = EntryKind.FILE, FileState.OK.value  # Python 3.11 is slow to look a member up.
 _EXTRA = FileRole.EXTRA.value
@@ -55,7 +53,7 @@ class Differences:
 @lru_cache(maxsize=30_000)
 def meaning_of(library_type: LibraryType, path: str) -> Meaning:
     """Return what a file is. `register` asks again about each new one, and empties the cache."""
-    return naming.interpret(library_type, legible(path))
+    return naming.interpret(library_type, path)
 
 
 def signature(digest: str) -> str:

@@ -13,7 +13,7 @@ from ister.db import bulk
 from ister.jobs.run import Run
 from ister.logs import without_secrets
 from ister.storage.base import FOLDER_KINDS, Entry, EntryKind, StorageKind, describe
-from ister.storage.names import STAGING_FOLDER, ancestors, join, legible
+from ister.storage.names import STAGING_FOLDER, ancestors, join
 from scanning import naming
 from scanning.models import FullWalk, WalkRequest
 from scanning.naming.meanings import Ignored
@@ -169,10 +169,7 @@ class _Walker:
         return self._tree_lister
 
     def _why_pruned(self, path: str) -> Ignored | None:
-        if path in self._removed:
-            return compare.REMOVED
-        too_long = len(path.encode()) > compare.MAX_PATH_BYTES
-        return compare.TOO_LONG if too_long else naming.skip_folder(self._type, legible(path))
+        return compare.REMOVED if path in self._removed else naming.skip_folder(self._type, path)
 
     def _subfolders(
         self, folder: KnownFolder, entries: list[Entry]

@@ -1,6 +1,7 @@
 """What a scan makes of the things that happen to real disks."""
 
 import errno
+import json
 import os
 import re
 import shutil
@@ -332,3 +333,22 @@ def test_names_that_are_not_utf8_or_differ_only_in_case_all_play(root):
     for file in File.objects.all():
         with source_of(file).open() as stream:
             assert stream.read(4) == b"\x1aE\xdf\xa3"
+
+
+LONG_FOLDERS = {
+    "within the limit": ("d" * 200, 9, "movie"),
+    "letters": ("d" * 200, 11, "ignored"),
+    "bytes count": ("é" * 100, 11, "ignored"),
+    "so does the escape of a stray byte": (os.fsdecode(b"\xe9" * 60), 11, "ignored"),
+}
+
+
+@pytest.mark.parametrize(("name", "depth", "expected"), LONG_FOLDERS.values(), ids=LONG_FOLDERS)
+def test_explain_and_the_scan_agree_on_a_long_path(root, name, depth, expected):
+    path = f"{name}/" * depth + "Heat (1995).mkv"
+    write_video(root / path)
+    scan(root, "movie")
+    [row] = files().values()
+    explained = json.loads(run("explain", "--type", "movie", "--json", path))
+    assert (explained["type"], explained.get("reason", "")) == (expected, row["reason"] or "")
+    assert row["state"] == ("ok" if expected == "movie" else "skipped")

@@ -26,14 +26,16 @@ class Command(IsterCommand):
     def handle(self, *, paths: list[str], **options: Any) -> None:
         library_type = LibraryType(options["type"])
         for typed in _paths(paths):
-            path = legible(from_disk(typed)).removeprefix("./")
+            path = from_disk(typed).removeprefix("./")
             meaning = naming.as_json(naming.interpret(library_type, path))
             if options["json"]:
                 self.stdout.write(msgspec.json.encode(meaning).decode())
             else:
                 kind = meaning.pop("type")
                 facts = ", ".join(f"{key}: {value}" for key, value in meaning.items())
-                self.stdout.write(shown(f"{path} -> {kind}" + (f" ({facts})" if facts else "")))
+                self.stdout.write(
+                    shown(f"{legible(path)} -> {kind}" + (f" ({facts})" if facts else ""))
+                )
 
 
 def _paths(arguments: list[str]) -> Iterator[str]:
