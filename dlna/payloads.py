@@ -59,4 +59,4 @@ def _file(row_id: int, **conditions: object) -> File:
 def _line(prefix: str, row_id: int) -> Line:
     if prefix != addresses.LINE:
         raise LookupError(prefix)
-    return Line.objects.get(pk=row_id, folder__directory__library__dlna=True)
+    return Line.objects.get(pk=row_id, folder__missing=False, folder__directory__library__dlna=True)

@@ -55,3 +55,18 @@ def test_a_local_hls_stream_is_one_item(dlna, tmp_path):
     [stream] = tv.search('dc:title contains "Show"')
     manifest = tv.fetch(value(stream, "res")).body.decode()
     assert tv.fetch(manifest.split()[-1]).body == segment
+
+
+def test_the_lines_of_an_ignored_playlist_are_not_served(dlna, tmp_path):
+    write_video(tmp_path / "Film.mkv")
+    write_bytes(tmp_path / "x.srt", b"1\n00:00:01,000 --> 00:00:02,000\nHello\n")
+    write_bytes(tmp_path / "list.m3u", b"#EXTVLCOPT:sub-file=x.srt\nFilm.mkv\n")
+    share(tmp_path, "folder")
+    scan(tmp_path, "folder", quick=False)
+    tv = dlna.connect()
+    [line] = tv.open("Shelf", "list")
+    urls = [resource.text for resource in line.iter("{*}res")]
+    assert b"Hello" in [tv.fetch(url).body.split()[-1] for url in urls]
+    write_bytes(tmp_path / ".ignore", b"list.m3u\n")
+    scan(tmp_path, "folder", quick=False)
+    assert {tv.fetch(url).status for url in urls} == {404}
