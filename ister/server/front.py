@@ -33,13 +33,12 @@ MAX_URL_BYTES = 256 * 1024  # Music apps put all the songs of a playlist or a qu
 BODY_STALL_S = 60  # A streamed body may pause this long, and a buffered one take as long in all.
 # A download holds a socket and a file, and a process starts with room for as few as 256.
 OPEN_FILES = 10_240
-# Its bodies are streamed whatever their size.
-_UPLOAD_ROUTE = re.compile("/library-upload/")
+_UPLOAD_ROUTE = "/library-upload/"  # Its bodies are streamed whatever their size.
 # Each kind of waiting has threads of its own: the routes, how many, and one user's share.
 _POOLS = {
     "stream": ("/(hls|subtitles|audio)/|/rest/(stream|download|radio)", 24, 12),
     "picture": ("/(images|comic|epub|opds/covers|opds/pages)/|/rest/getCoverArt", 12, 4),
-    "upload": ("/library-upload/", 24, 20),
+    "upload": (_UPLOAD_ROUTE, 24, 20),
     "node": ("/nodes/", 6, 6),  # Two nodes whose views wait for each other must still answer.
     "view": ("", 24, 4),
 }
@@ -95,7 +94,7 @@ class Front:
             seen_as = WSGIRequest(environ | {"wsgi.input": io.BytesIO()})
             return await self.websockets.serve(request, seen_as)
         streamed, work = None, Work()
-        if (length or 0) > BUFFERED_BODY_BYTES or _UPLOAD_ROUTE.match(request.raw_path):
+        if (length or 0) > BUFFERED_BODY_BYTES or path.startswith(_UPLOAD_ROUTE):
             environ["wsgi.input"] = streamed = _StreamedBody(request, work)
         else:
             await invite_body(request)

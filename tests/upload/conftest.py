@@ -73,12 +73,13 @@ class Upload:
     def state(self):
         return self.place.client.get(f"{ROUTES}/{self.route}").json()
 
-    def begin_chunk(self, path, offset, length, headers=None):
+    def begin_chunk(self, path, offset, length, headers=None, prefix=""):
         """Send a chunk's head alone, and return the socket."""
         client = self.place.client
         sent = {"Authorization": f"Bearer {client.token}", "Content-Length": length}
+        route = f"{prefix}{ROUTES}/{self.route}/files/{self.ids[path]}/chunk"
         lines = [
-            f"POST {ROUTES}/{self.route}/files/{self.ids[path]}/chunk?offset={offset} HTTP/1.1",
+            f"POST {route}?offset={offset} HTTP/1.1",
             "Host: localhost",
             *(f"{name}: {value}" for name, value in (sent | (headers or {})).items() if value),
         ]

@@ -66,12 +66,14 @@ def test_unknown_ids(films):
     assert films.post(f"{one.route}/files/{'9' * 30}/chunk?offset=0", b"x").status == 404
 
 
+@pytest.mark.parametrize("prefix", ["", "/ister"])
 @pytest.mark.parametrize("length", [1, 2**24])
-def test_the_caller_is_checked_before_the_body(films, user, length):
+def test_the_caller_is_checked_before_the_body(films, user, length, prefix):
     upload = films.start([A])
     for token, status in (("", b"401"), (films.client.as_user(user).token, b"403")):
         headers = {"Authorization": f"Bearer {token}", "Expect": "100-continue"}
-        with upload.begin_chunk(A, 0, length, headers) as connection:
+        headers["X-Forwarded-Prefix"] = prefix
+        with upload.begin_chunk(A, 0, length, headers, prefix) as connection:
             assert connection.recv(4096).split()[1] == status
 
 
