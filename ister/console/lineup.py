@@ -15,7 +15,7 @@ from ister.catalog.models.queues import SourceType
 from ister.catalog.queries.items import items_by_id, items_in_order, parse_id
 from ister.catalog.queries.parts import playable_ids
 from ister.catalog.queries.scope import Scope
-from ister.catalog.queries.stretches import stretches_of
+from ister.catalog.queries.stretches import stretches_of, with_a_file
 from ister.console.cards import Card, cards_of
 from ister.console.pages import address
 from ister.media.formats import Medium
@@ -62,9 +62,7 @@ def ids_around(user: User, scope: Scope, item: Item, query: QueryDict) -> list[i
 
 
 def present(scope: Scope, item_ids: Sequence[int]) -> list[Item]:
-    """Return those of the items that have a file, which a podcast's episode may lack."""
-    stretches = stretches_of(scope, item_ids)
-    return [item for item in items_in_order(scope, item_ids) if stretches[item.pk]]
+    return items_in_order(scope, with_a_file(scope, item_ids))
 
 
 def queue_of(
@@ -73,9 +71,9 @@ def queue_of(
     """Return the bar's entries, and the `index` of the one that starts."""
     before, rest = _split_at(item_ids, first_id)
     if shuffles:
+        item_ids = with_a_file(scope, item_ids)
         drawn = random.sample(range(len(item_ids)), min(len(item_ids), MAX_ENTRIES))
-        kept = sorted({*drawn, item_ids.index(first_id)})  # Only that one is sure to have a file.
-        before, rest = [], [item_ids[number] for number in kept]
+        before, rest = [], [item_ids[number] for number in sorted(drawn)]
     entries = _entries(scope, [*before, *rest])
     earlier = {entry["id"] for entry in entries}.intersection(before)
     index = random.randrange(len(entries)) if shuffles else sum(pk in earlier for pk in before)

@@ -164,3 +164,15 @@ def test_a_shuffle_of_a_long_podcast_has_a_fetched_episode(owner, host, tmp_path
     for _ in range(5):
         queue = owner.client.get(f"{owner.path}/play?as=shuffle").json()
         assert ([entry["title"] for entry in queue["entries"]], queue["index"]) == (["Day 28"], 0)
+
+
+def test_a_shuffle_of_a_long_podcast_has_all_fetched_episodes(owner, host, tmp_path, monkeypatch):
+    monkeypatch.setattr(lineup, "MAX_ENTRIES", 3)
+    sound = write_audio(tmp_path / "sound.mp3").read_bytes()
+    host.routes.update({f"/{day}.mp3": sound for day in (26, 27, 28)})
+    host.routes["/feed"] = feeds.rss(*map(feeds.item, range(1, 29)))
+    owner.open("/podcasts")
+    owner.press("Subscribe", url=host.url("/feed"))
+    run_jobs("podcast_download")
+    entries = owner.client.get(f"{owner.path}/play?as=shuffle").json()["entries"]
+    assert {entry["title"] for entry in entries} == {"Day 26", "Day 27", "Day 28"}

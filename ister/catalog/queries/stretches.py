@@ -78,6 +78,12 @@ def part_totals(scope: Scope, whole_ids: Iterable[int]) -> dict[int, tuple[int, 
     return {pk: (len(own), sum(own.values())) for pk, own in lengths_ms.items()}
 
 
+def with_a_file(scope: Scope, item_ids: Sequence[int]) -> list[int]:
+    """Return those of the items that have a file, which a podcast's episode may lack."""
+    found = set(present_links(scope).filter(item__among=item_ids).values_list("item", flat=True))
+    return [pk for pk in item_ids if pk in found]
+
+
 def with_own_stretch(item_ids: Iterable[int]) -> set[int]:
     """Return those of the items that may be only a part of their file."""
     return {item_id for (item_id,) in _bounded(item_ids)}
