@@ -13,6 +13,7 @@ from dlna.upnp.objects import Details, DidlEntry, mirror
 from ister.catalog.identity import normalize, sort_key
 from ister.catalog.locations import Location
 from ister.catalog.models import Directory, Folder
+from ister.catalog.models.files import playlist_path
 from ister.db import bulk
 from ister.media.formats import Medium
 from ister.storage.base import StorageKind
@@ -173,4 +174,5 @@ def _single(directory: Directory) -> _Single:
     file_id = directory.files.filter(**named).values_list("pk", flat=True).first()
     at_top = directory.folders.filter(is_playlist=True, missing=False, parent__path="")
     playlists = dict(at_top.order_by("sort_name", "pk").values_list("path", "pk"))
-    return _Single(file_id, playlists.get(f"/{file_id}", next(iter(playlists.values()), None)))
+    first = next(iter(playlists.values()), None)
+    return _Single(file_id, playlists.get(playlist_path(file_id), first) if file_id else first)

@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 from ister.catalog.changes import changing
 from ister.catalog.kinds import FileRole, FileState, LibraryType
 from ister.catalog.models import Directory, File, Folder, Line
+from ister.catalog.models.files import playlist_path
 from ister.catalog.sources import storage_of
 from ister.db import bulk
 from ister.db.prepared import prepared
@@ -57,7 +58,8 @@ def refresh_playlists(run: Run) -> bool:
             continue
         if run.out_of_time:
             return True
-        folder = folders.get(_key(file)) or new_folder(directory.pk, _key(file))
+        key = playlist_path(file.pk)
+        folder = folders.get(key) or new_folder(directory.pk, key)
         if not _is_current(folder, _stamp(file, files, checksums[folder.pk]), files):
             _refresh(run, file, folder, loader, files)
         run.cursor = file.pk
@@ -77,11 +79,6 @@ def refresh_playlists(run: Run) -> bool:
 def _playlist_folders(directory: Directory) -> dict[str, Folder]:
     tops = Folder.objects.filter(directory=directory, is_playlist=True, parent__is_playlist=False)
     return {folder.path: folder for folder in tops}
-
-
-def _key(file: File) -> str:
-    """Return the path of a playlist's folder: unlike any real one, and unchanged by a move."""
-    return f"/{file.pk}"
 
 
 @prepared
@@ -174,7 +171,7 @@ def _publish_stream(run: Run, file: File, address: Address, loaded: Loaded) -> N
     stored = writing.stored_lines(Line.objects.filter(folder=file.folder_id, target=row.target))
     with run.commit(), changing(run.directory.library_id) as change:
         changed = writing.write_lines(file.folder_id, stored, [row.as_stream(loaded)])
-        if writing.delete_trees(file.directory_id, [_key(file)]) or changed:
+        if writing.delete_trees(file.directory_id, [playlist_path(file.pk)]) or changed:
             change.everything = True
         _report(run.directory, file, FileState.OK, "", "")
 
@@ -208,7 +205,7 @@ def _retire(run: Run, playlists: list[File]) -> None:
     """Hide the folder of a playlist that is gone. It goes for good when the file's row does."""
     directory = run.directory
     folders = _playlist_folders(directory)
-    present = set(map(_key, playlists))
+    present = {playlist_path(file.pk) for file in playlists}
     absent = {int(key[1:]): key for key in folders if key not in present}
     remembered = {pk for (pk,) in bulk.select(File.objects.all(), "pk", absent, "pk")}
     to_hide = [absent[pk] for pk in remembered if not folders[absent[pk]].missing]
@@ -227,7 +224,9 @@ def _write_loose_lines(
     """Give each .strm file a line in its folder, and drop the lines of streams that are gone."""
     directory = run.directory
     folders = _playlist_folders(directory)
-    manifests = {_target(directory, file) for file in playlists if _key(file) not in folders}
+    manifests = {
+        _target(directory, file) for file in playlists if playlist_path(file.pk) not in folders
+    }
     stored: dict[int, writing.StoredLines] = defaultdict(dict)
     loose = Line.objects.filter(folder__directory=directory, folder__is_playlist=False)
     for folder_id, target, line in writing.lines_with_folders(loose):

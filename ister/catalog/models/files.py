@@ -22,6 +22,11 @@ def decode_facts(text: str | None) -> Facts:
     return _FACTS.decode(text) if text else _NO_FACTS
 
 
+def playlist_path(file_id: int) -> str:
+    """Return the path of a playlist's folder: unlike any real one, and unchanged by a move."""
+    return f"/{file_id}"
+
+
 class Folder(models.Model):
     """A folder, with "" as the root's path; or a playlist, whose children are lines."""
 
