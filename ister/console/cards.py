@@ -12,9 +12,8 @@ from ister.catalog.platforms import PLATFORMS
 from ister.catalog.queries.pictures import Artwork, artwork_of
 from ister.catalog.queries.scope import Scope
 from ister.console import words
-from ister.db import bulk
 from ister.playback.standings import Standing, standings_of
-from metadata.models import Feed
+from metadata.podcasts.feeds import unsubscribed_among
 
 _HUES = 6
 _FINISHED_WORDS: dict[str, str] = {
@@ -74,9 +73,7 @@ def cards_of(scope: Scope, items: Sequence[Item], user: User | None = None) -> l
     artwork, base = artwork_of(scope, items), reverse("item", args=[0])[:-1]
     standings = standings_of(user, items) if user else {}
     captions = {item.pk: _caption(item, titles) for item in items}
-    podcast_ids = [item.pk for item in items if item.kind == ItemKind.PODCAST]
-    for (pk,) in bulk.select(Feed.objects.filter(active=False), "item", podcast_ids, "item"):
-        captions[pk] = "Unsubscribed"
+    captions |= dict.fromkeys(unsubscribed_among(items), "Unsubscribed")
     return [
         Card(i, f"{base}{i.pk}", captions[i.pk], artwork[i.pk], standing=standings.get(i.pk))
         for i in items

@@ -8,7 +8,6 @@ from ister.catalog.models import Item
 from ister.catalog.queries.items import get_item
 from ister.catalog.queries.metadata import best_texts
 from ister.catalog.queries.parts import part_order, parts_by_whole
-from ister.db import bulk
 from ister.instants import instant
 from ister.net.urls import redact
 from ister.playback.podcast_downloads import episodes_on_their_way, request_download
@@ -16,9 +15,8 @@ from ister.subsonic.calls import Call, Fields, endpoint
 from ister.subsonic.entries import Entries
 from ister.subsonic.lists import MAX_SIZE
 from ister.subsonic.replies import fields
-from metadata.models import Enclosure
 from metadata.podcasts import subscriptions
-from metadata.podcasts.downloads import delete_download
+from metadata.podcasts.downloads import delete_download, download_errors
 from metadata.podcasts.feeds import subscribed_feeds
 
 
@@ -101,10 +99,8 @@ def _episode_named(call: Call) -> Item:
 def _episodes(call: Call, items: Sequence[Item]) -> list[Fields]:
     described, item_ids = Entries(call, items), [item.pk for item in items]
     [descriptions] = best_texts(call.scope, item_ids, "description")
-    failed = bulk.select(Enclosure.objects.exclude(error=""), "item", item_ids, "item")
-    statuses = {pk: "error" for (pk,) in failed} | dict.fromkeys(
-        episodes_on_their_way(), "downloading"
-    )
+    statuses = dict.fromkeys(download_errors(item_ids), "error")
+    statuses |= dict.fromkeys(episodes_on_their_way(), "downloading")
     episodes = []
     for item in items:
         song = described.song(item)

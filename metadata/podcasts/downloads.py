@@ -2,7 +2,7 @@
 
 import errno
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from uuid import uuid4
 
@@ -50,6 +50,12 @@ def request_newest(podcast: Item) -> None:
     for episode_id, settled in enclosures.values_list("item", "settled")[:AUTOMATIC_DOWNLOADS]:
         if not settled:
             request_download(episode_id)
+
+
+def download_errors(episode_ids: Iterable[int]) -> dict[int, str]:
+    """Return why the last download failed, for each episode where it did."""
+    failed = Enclosure.objects.exclude(error="")
+    return dict(bulk.select(failed, "item", episode_ids, "item", "error"))
 
 
 def delete_download(episode_id: int) -> None:

@@ -1,7 +1,7 @@
 """Fetching feeds, and their covers."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from hashlib import blake2b
 
@@ -10,10 +10,11 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from ister.catalog.changes import changing_item
-from ister.catalog.kinds import ImageType, Origin
-from ister.catalog.models import Image
+from ister.catalog.kinds import ImageType, ItemKind, Origin
+from ister.catalog.models import Image, Item
 from ister.catalog.sources import source_of_image
 from ister.catalog.stores import store
+from ister.db import bulk
 from ister.jobs.run import Run
 from ister.logs import one_line
 from ister.media.facts import UnreadableError
@@ -40,6 +41,14 @@ def subscribed_feeds() -> QuerySet[Feed]:
     active = Feed.objects.filter(active=True)
     # The subquery changes no result, but keeps SQLite from starting with all the items.
     return active.filter(item__in=active.values("item"), item__visible=True).select_related("item")
+
+
+def unsubscribed_among(items: Iterable[Item]) -> set[int]:
+    """Return the ids of the podcasts that stay only for their history."""
+    podcast_ids = [item.pk for item in items if item.kind == ItemKind.PODCAST]
+    return {
+        pk for (pk,) in bulk.select(Feed.objects.filter(active=False), "item", podcast_ids, "item")
+    }
 
 
 def refresh_feeds(run: Run) -> bool:

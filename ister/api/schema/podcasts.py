@@ -24,9 +24,10 @@ from ister.instants import instant
 from ister.net.urls import redact
 from ister.playback.podcast_downloads import request_download
 from ister.playback.preferences import episode_orders
-from metadata.models import Enclosure, Feed
+from metadata.models import Feed
 from metadata.podcasts import subscriptions
 from metadata.podcasts.directory import Listing, search_directory
+from metadata.podcasts.downloads import download_errors
 
 DEFAULT_EPISODE_PAGE_SIZE = 25
 
@@ -122,8 +123,7 @@ def _file_durations_ms(episodes: list[Item], context: Context) -> dict[int, int]
 @batched
 def download_error(episodes: list[Item], context: Context) -> dict[int, str]:
     """Why the last download failed."""
-    failed = Enclosure.objects.exclude(error="")
-    return dict(bulk.select(failed, "item", (episode.pk for episode in episodes), "item", "error"))
+    return download_errors(episode.pk for episode in episodes)
 
 
 @query(required(list_of(PodcastDirectoryResult)), term=String(required=True))

@@ -14,9 +14,8 @@ from ister.catalog.models import File, Item
 from ister.catalog.queries.paging import PageRequest
 from ister.catalog.search import index
 from ister.catalog.search.query import DEFAULT_SIZE, search, search_files
-from ister.db import bulk
 from ister.jobs import todo
-from metadata.models import Feed
+from metadata.podcasts.feeds import unsubscribed_among
 
 # These are found through their show, book, series or podcast.
 _NO_RESULTS = (ItemKind.SEASON, ItemKind.CHAPTER, ItemKind.SERIES, ItemKind.PODCAST_EPISODE)
@@ -49,10 +48,8 @@ def results(
     kinds = [kind for kind in _KINDS if kind != ItemKind.GAME or "Game" in context.fragment_types]
     scope = context.scope.only(optional_id(library_id))
     found = search(term, scope, PageRequest.clamped(0, size, DEFAULT_SIZE).size, kinds)
-    # A podcast that was unsubscribed from stays only for its history.
-    podcasts = [item.pk for item in found if item.kind == ItemKind.PODCAST]
-    ended = bulk.select(Feed.objects.filter(active=False), "item", podcasts, "item")
-    return [item for item in found if (item.pk,) not in ended]
+    ended = unsubscribed_among(found)
+    return [item for item in found if item.pk not in ended]
 
 
 @query(required(list_of(MediaFile)), named="searchFiles", term=String(required=True), size=Int())

@@ -31,7 +31,8 @@ from ister.playback.preferences import RATINGS, ratings_of
 from ister.playback.standings import WATCHABLE_KINDS, standings_of
 from ister.streaming.book_pages import reader_format
 from ister.streaming.lyrics import lyrics_of
-from metadata.models import Enclosure, Feed
+from metadata.models import Feed
+from metadata.podcasts.downloads import download_errors
 from scanning.analysis.segments.editing import is_detection_on
 
 MAX_CAST = 24
@@ -208,8 +209,7 @@ def _parts(request: HttpRequest, user: User, scope: Scope, item: Item) -> dict[s
         return shown | {"cards": cards_of(scope, found.content, user)}
     parts = contents.part_rows(user, scope, found.content)
     if item.kind == ItemKind.PODCAST:
-        failed = Enclosure.objects.filter(item__parent=item).exclude(error="")
-        errors = dict(failed.values_list("item", "error"))
+        errors = download_errors(episode.pk for episode in found.content)
         episodes = [(part, errors.get(part.card.item.pk)) for part in parts]
         return shown | {"episodes": episodes, "fetching": episodes_on_their_way()}
     if item.kind == ItemKind.ALBUM:
