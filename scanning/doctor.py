@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ister.catalog.libraries import SCANNED_TYPES
 from ister.catalog.models import Folder
 from ister.catalog.nodes import library_directories
 from ister.catalog.sources import storage_of
 from ister.checks import Finding, Level
 from ister.storage.base import StorageKind, describe
 from scanning import report
+from scanning.scans import scanned_directories
 
 _WATCH_LIMIT = Path("/proc/sys/fs/inotify/max_user_watches")
 
 
 def check_directories() -> Iterator[Finding]:
-    directories = list(library_directories().filter(library__type__in=SCANNED_TYPES))
+    directories = list(scanned_directories())
     if not directories:
         yield Finding(Level.WARNING, "libraries", "There are none. Add one: ister scan ~/Media")
     for directory in directories:

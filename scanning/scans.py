@@ -3,9 +3,12 @@
 from collections.abc import Iterable
 
 from django.db import transaction
+from django.db.models import QuerySet
 
-from ister.catalog.kinds import LibraryType
+from ister.catalog.kinds import DirectoryPurpose, LibraryType
+from ister.catalog.libraries import SCANNED_TYPES
 from ister.catalog.models import Directory
+from ister.catalog.nodes import library_directories
 from ister.jobs import todo
 from scanning.models import WalkRequest
 
@@ -27,6 +30,20 @@ def request_scan(
         for path in set(paths)
     )
     todo.request("walk", directory.pk)
+
+
+def request_scans(library_ids: Iterable[int] | None = None) -> None:
+    """Have these libraries scanned, or all of them, on whichever nodes hold their directories."""
+    directories = Directory.objects.filter(purpose=DirectoryPurpose.LIBRARY)
+    if library_ids is not None:
+        directories = directories.filter(library__in=library_ids)
+    for directory in directories:
+        request_scan(directory)
+
+
+def scanned_directories() -> QuerySet[Directory]:
+    """Return the directories that this node scans: not those of podcasts' downloads."""
+    return library_directories().filter(library__type__in=SCANNED_TYPES)
 
 
 def is_scanning(library_ids: Iterable[int]) -> bool:

@@ -14,9 +14,7 @@ from django.db import Error, connection
 from django.utils import timezone
 
 from ister import config
-from ister.catalog.libraries import SCANNED_TYPES
 from ister.catalog.models import Directory
-from ister.catalog.nodes import library_directories
 from ister.jobs.models import Job
 from ister.jobs.run import stopping
 from ister.jobs.todo import pending_jobs
@@ -26,7 +24,7 @@ from ister.storage.mounts import is_on_network
 from ister.storage.names import STAGING_FOLDER, from_disk, to_disk
 from scanning.config import ScanConfig
 from scanning.models import FullWalk, WalkRequest
-from scanning.scans import request_scan
+from scanning.scans import request_scan, scanned_directories
 
 logger = logging.getLogger(__name__)
 DEBOUNCE_S = 2
@@ -48,7 +46,7 @@ class Watcher:
 
     def tend(self) -> None:
         enabled = config.read(ScanConfig).watch
-        directories = list(library_directories().filter(library__type__in=SCANNED_TYPES))
+        directories = list(scanned_directories())
         local = {d.pk: d for d in directories if enabled and d.kind == StorageKind.LOCAL}
         for pk, watch in list(self._watches.items()):
             if pk not in local or watch.is_stale():

@@ -2,11 +2,10 @@
 
 from functools import partial
 
-from ister.catalog.kinds import DirectoryPurpose, ItemKind
-from ister.catalog.models import Directory
+from ister.catalog.kinds import ItemKind
 from ister.errors import IsterError
 from ister.subsonic.calls import Call, Fields, endpoint
-from scanning.scans import is_scanning, request_scan
+from scanning.scans import is_scanning, request_scans
 
 _EXTENSIONS = (
     "apiKeyAuthentication",
@@ -87,7 +86,5 @@ def scan_status(call: Call) -> Fields:
 @endpoint("startScan")
 def start_scan(call: Call) -> Fields:
     call.require_admin()
-    directories = Directory.objects.filter(purpose=DirectoryPurpose.LIBRARY)
-    for directory in directories.filter(library__in=call.music.library_ids):
-        request_scan(directory)
+    request_scans(call.music.library_ids)
     return scan_status(call)

@@ -17,7 +17,7 @@ from ister.catalog.queries.items import parse_id
 from ister.errors import NotFoundError
 from ister.storage import base
 from ister.storage.names import legible
-from scanning.scans import request_scan
+from scanning.scans import request_scans
 
 _FOLDER = kinds.LibraryType.FOLDER
 LibraryType = enum_of(
@@ -117,7 +117,5 @@ def scan_libraries(context: Context, library_id: str | None = None) -> bool:
     chosen = list(context.libraries) if library_id is None else [parse_id(library_id)]
     if not context.libraries.keys() >= set(chosen):
         raise NotFoundError("No such library.")
-    directories = models.Directory.objects.filter(purpose=DirectoryPurpose.LIBRARY)
-    for directory in directories.filter(library__in=chosen):
-        request_scan(directory)
+    request_scans(chosen)
     return True

@@ -12,7 +12,7 @@ from django.urls import path
 from ister import config
 from ister.accounts.models import User
 from ister.accounts.visibility import scope_of, visible_libraries
-from ister.catalog.kinds import LIBRARIES, DirectoryPurpose, LibraryType
+from ister.catalog.kinds import LIBRARIES, LibraryType
 from ister.catalog.models import Directory, Item, Library, Node
 from ister.catalog.nodes import running_nodes
 from ister.catalog.queries.items import items_in_order
@@ -26,7 +26,7 @@ from ister.console.pages import LivePart, done, one_of, page, show, show_changes
 from ister.jobs import todo
 from ister.playback.continue_watching import continuations
 from ister.playback.sessions.now_playing import Snapshot
-from scanning.scans import request_scan
+from scanning.scans import request_scans
 
 SHELF_SIZE = 12
 CHECKS_KEPT_S = 60  # They list every directory, which may be far away.
@@ -75,8 +75,7 @@ def checks(request: HttpRequest, user: User) -> HttpResponse:
 
 @page("POST")
 def scan_all(request: HttpRequest, user: User) -> HttpResponse:
-    for directory in Directory.objects.filter(purpose=DirectoryPurpose.LIBRARY):
-        request_scan(directory)
+    request_scans()
     return done(request, "Every library is being scanned.", "home")
 
 

@@ -21,7 +21,7 @@ from metadata.config import is_offline
 from metadata.refresh import refresh_library
 from metadata.web import OFFLINE
 from scanning.analysis import control
-from scanning.scans import request_scan
+from scanning.scans import request_scan, request_scans
 
 _STAGES_BY_TYPE: dict[str, tuple[str, ...]] = {
     LibraryType.SHOW: control.HEAVY_STAGES,
@@ -82,8 +82,7 @@ def manage(request: HttpRequest, user: User, library_id: str) -> HttpResponse:
 @page("POST")
 def scan(request: HttpRequest, user: User, library_id: str) -> HttpResponse:
     library = _library(library_id)
-    for directory in library.directories.all():
-        request_scan(directory)
+    request_scans([library.pk])
     return done(request, f"{library} is being scanned. Home shows the progress.")
 
 

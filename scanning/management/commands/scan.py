@@ -9,7 +9,6 @@ from typing import Any
 from ister.catalog.kinds import HIDDEN_CAUSE, FileState
 from ister.catalog.libraries import SCANNED_TYPES, library_named
 from ister.catalog.models import Directory, File
-from ister.catalog.nodes import library_directories
 from ister.command import IsterCommand
 from ister.errors import IsterError
 from ister.jobs import decoders
@@ -19,7 +18,7 @@ from ister.jobs.todo import pending_jobs
 from ister.storage.base import StorageKind
 from scanning import report
 from scanning.add_location import Adopted, add_location
-from scanning.scans import request_scan
+from scanning.scans import request_scan, scanned_directories
 
 
 class Command(IsterCommand):
@@ -102,7 +101,7 @@ class Command(IsterCommand):
 def _targets(locations: list[str], library_type: str | None, name: str | None) -> list[Adopted]:
     if locations:
         return [found for typed in locations for found in add_location(typed, library_type, name)]
-    directories = library_directories().filter(library__type__in=SCANNED_TYPES)
+    directories = scanned_directories()
     if name:
         directories = directories.filter(library=library_named(name))
     if library_type:

@@ -7,7 +7,7 @@ from django.db import connection
 
 from ister.accounts.addresses import outside_issuer
 from ister.catalog.libraries import SCANNED_TYPES
-from ister.catalog.nodes import library_directories, own_url
+from ister.catalog.nodes import own_url
 from ister.checks import crash_notes_folder
 from ister.cluster import heartbeat
 from ister.cluster.doctor import refuse_misfit
@@ -19,7 +19,7 @@ from ister.server.ports import add_address_arguments, refuse_taken_port
 from ister.server.supervisor import supervise
 from scanning.add_location import add_location
 from scanning.playlists.config import default_playlist
-from scanning.scans import request_scan
+from scanning.scans import request_scan, scanned_directories
 
 
 class Command(IsterCommand):
@@ -46,7 +46,7 @@ class Command(IsterCommand):
             for found in add_location(location, options["type"], dlna=options["dlna"]):
                 if found.announcement:
                     self.stdout.write(found.announcement)
-        for directory in library_directories().filter(library__type__in=SCANNED_TYPES):
+        for directory in scanned_directories():
             request_scan(directory)
         self.stdout.flush()
         heartbeat.announce_start()
