@@ -16,16 +16,14 @@ from ister.net.payload import Payload
 from ister.net.responses import PayloadResponse
 from ister.rest import UserRequest, route
 from ister.streaming.clients import client_of, listed
-from ister.streaming.hls.outline import FMP4, SEGMENT_EXTENSIONS, TS
+from ister.streaming.hls.outline import SEGMENT_EXTENSIONS, TS
 from ister.streaming.hls.parts import CONTENT_TYPES
 from ister.streaming.hls.service import parts_of
 from ister.streaming.hls.timeline import WHOLE
-from ister.streaming.hls.variants import FFMPEG_CONTAINERS, Wishes
+from ister.streaming.hls.variants import MPV_AGENTS, Wishes, usual_containers
 
 _SWITCH = {"true": True, "1": True, "false": False, "0": False}
 _SUBTITLE_FORMATS = ("webvtt", "srt")
-_MPV_AGENTS = ("mpv", "libmpv")
-_FFMPEG_AGENTS = ("Lavf/", *_MPV_AGENTS)
 # Always revalidated, because a part keeps its URL when the file is replaced.
 _HEADERS = {"Cache-Control": "private, no-cache"}
 
@@ -42,7 +40,7 @@ def part(request: UserRequest, file_id: str, name: str) -> HttpResponse:
         query=f"?{urlencode({'token': token}, safe=':')}" if token else "",
     )
     try:
-        is_mpv = request.headers.get("User-Agent", "").startswith(_MPV_AGENTS)
+        is_mpv = request.headers.get("User-Agent", "").startswith(MPV_AGENTS)
         if name == "master.m3u8" and is_mpv and parts.plays_best_as_file():
             whole = f"mediaFile/{file.pk}/download{parts.query}"
             if parts.span == WHOLE:
@@ -69,9 +67,7 @@ def _wishes(request: HttpRequest) -> Wishes:
         raise IsterError("subtitleFormat must be WEBVTT or SRT.")
     containers = listed(request.GET, "containers")
     if containers is None:
-        agent = request.headers.get("User-Agent", "")
-        is_ffmpeg = subtitle_format == "srt" or agent.startswith(_FFMPEG_AGENTS)
-        containers = FFMPEG_CONTAINERS if is_ffmpeg else (TS, FMP4)
+        containers = usual_containers(request.headers.get("User-Agent", ""), subtitle_format)
     elif not set(containers) <= set(SEGMENT_EXTENSIONS):
         raise IsterError(f"containers may name only {', '.join(SEGMENT_EXTENSIONS)}.")
     direct, transcode = _switch(request, "direct"), _switch(request, "transcode")

@@ -27,6 +27,8 @@ KeepsUp = Callable[[Picture, tuple[int, int]], bool]
 
 # Before version 7.1, FFmpeg cannot seek in fragmented MP4, and so neither can mpv.
 FFMPEG_CONTAINERS = (TS, MKV)
+MPV_AGENTS = ("mpv", "libmpv")
+_FFMPEG_AGENTS = ("Lavf/", *MPV_AGENTS)
 # Sizes above this are offered only where the machine keeps up with them.
 ALWAYS_OFFERED_HEIGHT = 1080
 # What a transport stream adds: headers in every packet, and padding after every frame.
@@ -55,6 +57,12 @@ class Variant:
     sounds: tuple[Rendition, ...]  # One for each sound of the outline.
     peak_bit_rate: int
     average_bit_rate: int | None = None
+
+
+def usual_containers(user_agent: str, subtitle_format: str) -> tuple[str, ...]:
+    """Return the containers for a client that names none. Only mpv asks for SRT."""
+    is_ffmpeg = subtitle_format == "srt" or user_agent.startswith(_FFMPEG_AGENTS)
+    return FFMPEG_CONTAINERS if is_ffmpeg else (TS, FMP4)
 
 
 def variants_of(outline: Outline, wishes: Wishes, keeps_up: KeepsUp) -> list[Variant]:
