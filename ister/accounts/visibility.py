@@ -5,11 +5,12 @@ from collections.abc import Collection
 from django.db.models import Q, QuerySet
 
 from ister.accounts.models import User
-from ister.catalog.kinds import LibraryType
+from ister.catalog.kinds import FileRole, LibraryType
 from ister.catalog.models import File, Library, LibraryGrant
 from ister.catalog.queries.age_limit import scope_for_age
 from ister.catalog.queries.items import get_row, parse_id
 from ister.catalog.queries.scope import Scope
+from ister.catalog.queries.stretches import Stretch, find_media
 from ister.errors import NotFoundError
 
 
@@ -47,3 +48,11 @@ def visible_file(user: User, file_id: object) -> File:
         return scope_of(user).files().select_related("directory").get(pk=parse_id(file_id))
     except File.DoesNotExist:
         raise NotFoundError("No such file.") from None
+
+
+def downloadable_media(user: User, media_id: object) -> tuple[File, Stretch | None]:
+    """Like `find_media`, but only admins get a playlist file, whose URLs may hold credentials."""
+    file, stretch = find_media(scope_of(user), media_id)
+    if file.role == FileRole.PLAYLIST and not user.is_admin:
+        raise NotFoundError("No such file.")
+    return file, stretch

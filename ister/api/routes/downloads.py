@@ -8,15 +8,14 @@ from django.urls import path
 
 from ister.accounts.addresses import base_url
 from ister.accounts.models import User
-from ister.accounts.visibility import scope_of, visible_libraries
+from ister.accounts.visibility import downloadable_media, scope_of, visible_libraries
 from ister.api.parameters import inner_path
-from ister.catalog.kinds import FileRole, ItemKind
+from ister.catalog.kinds import ItemKind
 from ister.catalog.models import Item
 from ister.catalog.platforms import PLATFORMS
 from ister.catalog.queries.items import get_item, get_row
-from ister.catalog.queries.stretches import files_of, find_media
+from ister.catalog.queries.stretches import files_of
 from ister.catalog.sources import source_of
-from ister.errors import NotFoundError
 from ister.instants import instant
 from ister.net.payload import Payload
 from ister.rest import UserRequest, route
@@ -28,11 +27,9 @@ from scanning.playlists.playback import payload_of
 
 @route()
 def download(request: UserRequest, file_id: str) -> HttpResponse:
-    file, stretch = find_media(scope_of(request.user), file_id)
+    file, stretch = downloadable_media(request.user, file_id)
     if stretch is not None:
         return media_response(*stretch_file(file, stretch, str(request.user.pk)))
-    if file.role == FileRole.PLAYLIST and not request.user.is_admin:
-        raise NotFoundError("No such file.")  # Its URLs may hold credentials.
     return media_response(source_of(file).payload(), file.name)
 
 
