@@ -19,19 +19,11 @@ from ister.catalog.queries.stretches import stretches_of, with_a_file
 from ister.console.cards import Card, cards_of
 from ister.console.pages import address
 from ister.media.formats import Medium
-from ister.playback.queue_sources import QueueRequest, source_of
+from ister.playback.queue_sources import QueueRequest, queue_request, source_of
 from ister.storage.names import legible
 
 MAX_ENTRIES = 1000
 _MAX_BEFORE = 100
-
-
-def queue_request(item: Item) -> QueueRequest:
-    """Return the queue in which an item plays: that of its show, album, book or podcast."""
-    whole = item.parent.parent if item.kind == ItemKind.EPISODE and item.parent else item.parent
-    if whole is None:
-        return QueueRequest(SourceType.MOVIE, item.pk)
-    return QueueRequest(SourceType(whole.kind), whole.pk, item.pk)
 
 
 def list_query(query: QueryDict) -> dict[str, str]:

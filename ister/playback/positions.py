@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from ister.accounts.models import User
 from ister.accounts.visibility import scope_of
 from ister.catalog.kinds import PLAYABLE_KINDS, ItemKind, SegmentType
-from ister.catalog.models import QueueEntry, Segment, WatchStatus
+from ister.catalog.models import Item, QueueEntry, Segment, WatchStatus
 from ister.catalog.queries.items import get_item
 from ister.catalog.queries.scope import Scope
 from ister.catalog.queries.stretches import Stretch
@@ -70,6 +70,14 @@ def record_progress(
 def has_newer(user: User, item_id: int, at: datetime) -> bool:
     """Say whether the user has been in this item since then."""
     return statuses_of(user).filter(item=item_id, updated_at__gt=at).exists()
+
+
+def played_elsewhere(user: User, item: Item, since: datetime, queue_id: int) -> WatchStatus | None:
+    """Return a newer play of an item, or in a chapter's book, unless this queue made it."""
+    own = Q(item__parent=item.parent_id) if item.kind == ItemKind.CHAPTER else Q(item=item)
+    last = statuses_of(user).filter(own, updated_at__gt=since).first()
+    asking = QueueEntry.objects.filter(queue=queue_id)
+    return None if last is None or asking.filter(pk=last.entry_id or 0).exists() else last
 
 
 def save_position(

@@ -14,7 +14,7 @@ from ister.catalog.kinds import (
     Sorting,
     SortingOrder,
 )
-from ister.catalog.models import Playlist
+from ister.catalog.models import Item, Playlist
 from ister.catalog.models.queues import SourceType
 from ister.catalog.queries.filters import PLAYABLE_FILTERS, parse_filter
 from ister.catalog.queries.items import find_item, get_item, parse_id
@@ -48,6 +48,14 @@ class QueueRequest:
 class QueueContents(NamedTuple):
     item_ids: Sequence[int]
     start_id: int | None
+
+
+def queue_request(item: Item) -> QueueRequest:
+    """Return the queue in which an item plays: that of its show, album, book or podcast."""
+    whole = item.parent.parent if item.kind == ItemKind.EPISODE and item.parent else item.parent
+    if whole is None:
+        return QueueRequest(SourceType.MOVIE, item.pk)
+    return QueueRequest(SourceType(whole.kind), whole.pk, item.pk)
 
 
 def source_of(user: User, scope: Scope, request: QueueRequest) -> QueueContents:

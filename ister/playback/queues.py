@@ -15,7 +15,7 @@ from django.utils import timezone
 from ister.accounts.models import User
 from ister.accounts.visibility import scope_of
 from ister.catalog.kinds import PLAYABLE_KINDS, ItemKind
-from ister.catalog.models import PlayQueue, QueueBacklog, QueueEntry
+from ister.catalog.models import Item, PlayQueue, QueueBacklog, QueueEntry
 from ister.catalog.queries.items import get_item
 from ister.catalog.queries.parts import playable_ids
 from ister.catalog.queries.scope import Scope
@@ -26,7 +26,7 @@ from ister.playback import entries
 from ister.playback.events import publish
 from ister.playback.media import film_parts, resumed_files, stretches_to_play
 from ister.playback.podcast_downloads import request_upcoming
-from ister.playback.queue_sources import QueueRequest, source_of
+from ister.playback.queue_sources import QueueRequest, queue_request, source_of
 from ister.playback.sessions.commands import PlaybackCommand, announce
 from ister.playback.sessions.sharing import controlled_queue
 from ister.playback.sessions.vocabulary import NOW_PLAYING_TOPIC, PlaybackCommandType
@@ -35,6 +35,7 @@ BATCH_SIZE = 50
 BEFORE_START = 30
 GROWS_BELOW = 25  # Entries after the current one.
 KEPT_FOR = timedelta(days=90)
+MAX_JOINED_ENTRIES = 1000  # Then `entry_for_play` goes on in a new queue.
 MAX_QUEUES = 200  # Of one user; the least recently used go.
 
 
@@ -111,6 +112,26 @@ def add_item(
             position = entries.new_position(queue.entries.all(), after_id)
             after_id = queue.entries.create(item=item, part=part, position=position).pk
             queue.current_id = queue.current_id or after_id
+
+
+def entry_for_play(
+    user: User, item: Item, queue_id: int, entry_id: int
+) -> tuple[PlayQueue, int | None]:
+    """Return the queue and the entry of a play. A new play follows the one before it.
+
+    For a player that keeps its own order: a queue for each song would push out other players'.
+    """
+    queue = PlayQueue.objects.filter(user=user, pk=queue_id).first()
+    if queue and queue.entries.filter(pk=entry_id, item=item).exists():
+        return queue, entry_id
+    if queue is None or queue.current is None or queue.entries.count() > MAX_JOINED_ENTRIES:
+        queue = create_queue(user, queue_request(item))
+        return queue, queue.current_id
+    later = queue.entries.filter(position__gt=queue.current.position).order_by("position")
+    if (following := later.first()) is None or following.item_id != item.pk:
+        add_item(user, queue, ItemKind(item.kind), item.pk, queue.current_id)
+        later = queue.entries.filter(item=item).order_by("-pk")
+    return queue, later.values_list("pk", flat=True).first()
 
 
 def add_album(user: User, queue: PlayQueue, album_id: object) -> None:
