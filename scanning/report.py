@@ -2,14 +2,43 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import Any
 
 from django.db.models import Count
 
-from ister.catalog.kinds import FileRole, FileState
+from ister.catalog.kinds import HIDDEN_CAUSE, FileRole, FileState
 from ister.catalog.models import Directory, File, Folder
 from ister.logs import without_secrets
 from ister.storage.base import StorageKind
 from ister.storage.names import ancestors, join, legible
+
+
+def summary_of(directories: list[Directory], seconds: float) -> dict[str, Any]:
+    """Return what `ister scan --json` prints."""
+    by_library: dict[Any, Counter[str]] = {}
+    for directory in directories:
+        by_library.setdefault(directory.library, Counter()).update(count_states(directory))
+
+    def totals(counts: Counter[str]) -> dict[str, int]:
+        return {"files": counts.total(), **{state.value: counts[state] for state in FileState}}
+
+    return {
+        **totals(sum(by_library.values(), Counter())),
+        "hidden": File.objects.filter(
+            cause__gt="", cause=HIDDEN_CAUSE, directory__in=directories
+        ).count(),
+        "seconds": round(seconds, 2),
+        "libraries": [
+            {"name": library.name, "type": library.type, **totals(counts)}
+            for library, counts in by_library.items()
+        ],
+        "problems": [
+            {"location": place, "error": error} for place, error in unavailable_folders(directories)
+        ],
+        "partly_used": [
+            {"location": place, "note": note} for place, note in partly_used_playlists(directories)
+        ],
+    }
 
 
 def count_states(directory: Directory) -> Counter[str]:

@@ -3,12 +3,11 @@
 import json
 import time
 from argparse import ArgumentParser
-from collections import Counter
 from typing import Any
 
-from ister.catalog.kinds import HIDDEN_CAUSE, FileState
+from ister.catalog.kinds import FileState
 from ister.catalog.libraries import SCANNED_TYPES, library_named
-from ister.catalog.models import Directory, File
+from ister.catalog.models import Directory
 from ister.command import IsterCommand
 from ister.errors import IsterError
 from ister.jobs import decoders
@@ -63,7 +62,7 @@ class Command(IsterCommand):
         if others - directories.keys():
             scan_stages = [name for name in chosen if stages()[name].lane is Lane.SCAN]
             drive(scan_stages, others | directories.keys())
-        summary = _summary(list(directories.values()), time.monotonic() - started)
+        summary = report.summary_of(list(directories.values()), time.monotonic() - started)
         summary["problems"] += [
             {"location": f"{job.stage} of {job.directory or 'all libraries'}", "error": job.error}
             for job in unfinished
@@ -119,32 +118,3 @@ def _reached_nothing(directories: list[Directory]) -> bool:
         and (one.pk in failed or (one.single_file and report.unavailable_folders([one])))
         for one in directories
     )
-
-
-def _summary(directories: list[Directory], seconds: float) -> dict[str, Any]:
-    by_library: dict[Any, Counter[str]] = {}
-    for directory in directories:
-        by_library.setdefault(directory.library, Counter()).update(report.count_states(directory))
-
-    def totals(counts: Counter[str]) -> dict[str, int]:
-        return {"files": counts.total(), **{state.value: counts[state] for state in FileState}}
-
-    return {
-        **totals(sum(by_library.values(), Counter())),
-        "hidden": File.objects.filter(
-            cause__gt="", cause=HIDDEN_CAUSE, directory__in=directories
-        ).count(),
-        "seconds": round(seconds, 2),
-        "libraries": [
-            {"name": library.name, "type": library.type, **totals(counts)}
-            for library, counts in by_library.items()
-        ],
-        "problems": [
-            {"location": place, "error": error}
-            for place, error in report.unavailable_folders(directories)
-        ],
-        "partly_used": [
-            {"location": place, "note": note}
-            for place, note in report.partly_used_playlists(directories)
-        ],
-    }
