@@ -5,19 +5,11 @@ from argparse import ArgumentParser
 from dataclasses import asdict
 from typing import Any
 
-from django.db import transaction
-
-from ister.catalog.changes import changing
-from ister.catalog.kinds import DirectoryPurpose
-from ister.catalog.models import Image, Library, Node
-from ister.catalog.nodes import running_nodes, this_node
-from ister.catalog.removal import remove_directory
+from ister.catalog.models import Node
+from ister.catalog.nodes import running_nodes
 from ister.cluster.heartbeat import queue_stats, report_of
 from ister.command import IsterCommand, shown
-from ister.errors import IsterError, NotFoundError
-from ister.jobs.models import Job
-from ister.jobs.queues import node_queue
-from scanning.analysis.cache_cleanup import remake_all
+from scanning.remove_node import remove_node
 
 
 class Command(IsterCommand):
@@ -56,30 +48,6 @@ class Command(IsterCommand):
             for line in lines:
                 self.stdout.write(shown(line))
 
-    @transaction.atomic
     def _remove(self, *, name: str, force: bool, **options: Any) -> None:
-        node = Node.objects.filter(name=name).first()
-        if node is None:
-            raise NotFoundError(f"No node is named {name!r}. See `ister node list`.")
-        if node == this_node() or running_nodes().filter(pk=node.pk).exists():
-            raise IsterError(f"Stop {node}, and then remove it from another node.")
-        kept = Image.objects.filter(directory__node=node, directory__purpose=DirectoryPurpose.KEPT)
-        if not force and (node.directories.exclude(library=None).exists() or kept.exists()):
-            raise IsterError(
-                f"{node} has directories or uploaded artwork. Add --force to forget them too."
-            )
-        _forget(node)
-        self.stdout.write(f"Removed the node {node}. No media was touched, and history is kept.")
-
-
-def _forget(node: Node) -> None:
-    """Delete a node. Items with history stay, hidden, and what its cache held is made again."""
-    for directory in node.directories.exclude(library=None):
-        remove_directory(directory)
-    for store in node.directories.all():
-        remake_all(store)
-        store.delete()
-    with changing(*Library.objects.values_list("pk", flat=True)) as change:
-        change.everything = True
-    Job.objects.filter(queue=node_queue(node)).delete()
-    Node.objects.filter(pk=node.pk).delete()
+        remove_node(name, force=force)
+        self.stdout.write(f"Removed the node {name}. No media was touched, and history is kept.")
