@@ -27,3 +27,9 @@ class ForbiddenError(IsterError):
     """The caller is known and may not do this."""
 
     http_status = 403
+
+
+class BusyError(IsterError):
+    """The same request may succeed in a moment."""
+
+    http_status = 429

@@ -26,12 +26,6 @@ class WrongNodeError(IsterError):
     http_status = 421
 
 
-class BusyError(IsterError):
-    """The same request may succeed in a moment."""
-
-    http_status = 429
-
-
 class UnavailableError(IsterError):
     """Uploads are switched off, or the storage has failed."""
 

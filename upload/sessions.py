@@ -14,12 +14,12 @@ from django.utils import timezone
 from ister.catalog.models import Directory, Folder, Node
 from ister.catalog.nodes import reachable_directories, this_node
 from ister.db import bulk
-from ister.errors import IsterError, NotFoundError
+from ister.errors import BusyError, IsterError, NotFoundError
 from ister.jobs import todo
 from ister.storage.base import StorageKind
 from ister.storage.names import ancestors, parent_of
 from upload import destinations, finish
-from upload.errors import BusyError, ConflictError
+from upload.errors import ConflictError
 from upload.messages import (
     OPEN,
     FileStatus,

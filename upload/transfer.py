@@ -12,10 +12,10 @@ from django.db import transaction
 from django.db.models import F
 
 from ister.catalog.queries.items import parse_id
-from ister.errors import IsterError, NotFoundError
+from ister.errors import BusyError, IsterError, NotFoundError
 from scanning.scans import request_scan
 from upload import destinations, finish, sessions
-from upload.errors import BusyError, ConflictError, OutOfStepError
+from upload.errors import ConflictError, OutOfStepError
 from upload.messages import (
     MAX_BATCH_FILES,
     OPEN,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ister.catalog.kinds import StreamType
 from ister.catalog.models import File
 from ister.catalog.sources import source_of
-from ister.errors import IsterError, NotFoundError
+from ister.errors import BusyError, IsterError, NotFoundError
 from ister.net.payload import Payload
 from ister.storage.source import Source
 from ister.streaming.audio_formats import AUDIO_FORMATS, STALL_S, Conversion
@@ -19,10 +19,6 @@ from ister.streaming.hls.timeline import Span
 MAX_LISTENERS = 32
 
 _places = threading.BoundedSemaphore(MAX_LISTENERS)
-
-
-class BusyError(IsterError):
-    http_status = 429
 
 
 def transcode(
