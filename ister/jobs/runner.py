@@ -4,7 +4,7 @@ import logging
 from datetime import timedelta
 from enum import Enum, auto
 
-from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db import OperationalError, connection, transaction
 from django.db.models import F
 from django.utils import timezone
 
@@ -15,7 +15,7 @@ from ister.jobs.models import Failure, Job
 from ister.jobs.run import Interrupted, Run, Watcher
 from ister.jobs.stage import Lane, RetryLater, Stage, followers, stages
 from ister.jobs.todo import CLOCK_TOLERANCE, due_jobs, request
-from ister.logs import one_line
+from ister.logs import is_database_outage, one_line
 
 logger = logging.getLogger(__name__)
 MAX_ATTEMPTS = 5
@@ -71,7 +71,7 @@ def _work(stage: Stage, job_id: int, lease: str, watcher: Watcher | None) -> Tur
         leases.renew(job_id, lease, not_before=not_before, error=str(wait))
         return Turn.STOPPED
     except Exception as error:
-        if isinstance(error, OperationalError | InterfaceError) and not connection.in_atomic_block:
+        if is_database_outage(error) and not connection.in_atomic_block:
             connection.close_if_unusable_or_obsolete()
         return _fail(run, lease, error)
 
