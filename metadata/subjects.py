@@ -12,7 +12,8 @@ from ister.db import bulk
 from metadata.findings import EpisodeSlot, Subject
 from metadata.matching import likeness_key
 from metadata.models import Match
-from scanning.register.artists import UNKNOWN_ARTIST, VARIOUS_ARTISTS
+from scanning.naming.meanings import VARIOUS_ARTISTS
+from scanning.register.artists import UNKNOWN_ARTIST
 from scanning.register.books import UNKNOWN_AUTHOR
 
 NOBODY = (UNKNOWN_ARTIST, UNKNOWN_AUTHOR)

@@ -9,6 +9,8 @@ from msgspec import Struct
 
 from ister.catalog.kinds import FileRole, ImageType, ItemKind
 
+VARIOUS_ARTISTS = "Various Artists"
+
 
 class Movie(Struct, frozen=True):
     role: ClassVar[FileRole] = FileRole.MOVIE

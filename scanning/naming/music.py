@@ -13,12 +13,10 @@ from scanning.naming.folders import (
     names_above_discs,
     type_for_folder_name,
 )
-from scanning.naming.meanings import Lyrics, Meaning, Track
+from scanning.naming.meanings import VARIOUS_ARTISTS, Lyrics, Meaning, Track
 from scanning.naming.sidecars import extensions_of, interpret_sidecar
 from scanning.naming.text import CACHED_FOLDERS, hyphenated, squeezed, unscored, word_set
 from scanning.naming.track_names import split_track_name
-
-VARIOUS_ARTISTS = "Various Artists"
 
 _AUDIO = extensions_of(Medium.AUDIO)
 _VARIOUS = frozenset({"va", "various", "variousartists"})

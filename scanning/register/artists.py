@@ -6,7 +6,6 @@ from functools import lru_cache
 from ister.media.facts import Tags
 
 UNKNOWN_ARTIST = "Unknown Artist"
-VARIOUS_ARTISTS = "Various Artists"
 VARIOUS_ARTISTS_ID = "89ad4ac3-39f7-470e-963a-56509c546377"  # At MusicBrainz.
 _FEATURING = re.compile(r"(?:\s|\s?[(\[])(?:feat\.?\s|ft\.?\s|featuring\s|feat\.|ft\.)", re.I)
 # A slash only counts between spaces, so that AC/DC stays one band.

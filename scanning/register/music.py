@@ -10,7 +10,8 @@ from ister.catalog.identity import normalize, stem_key, title_key, year_of
 from ister.catalog.kinds import CreditType, ItemKind
 from ister.media.facts import Description
 from ister.media.formats import extension_of
-from scanning.register.artists import VARIOUS_ARTISTS, VARIOUS_ARTISTS_ID, collaborators, has_guests
+from scanning.naming.meanings import VARIOUS_ARTISTS
+from scanning.register.artists import VARIOUS_ARTISTS_ID, collaborators, has_guests
 from scanning.register.plan import KnownFile, Plan, PlannedItem
 from scanning.register.songs import Song, numbers_through_sides, songs_in
 
