@@ -13,6 +13,7 @@ from ister.catalog.queries.pictures import Artwork, artwork_of
 from ister.catalog.queries.scope import Scope
 from ister.console import words
 from ister.playback.standings import Standing, standings_of
+from ister.plurals import counted
 from metadata.podcasts.feeds import unsubscribed_among
 
 _HUES = 6
@@ -45,7 +46,7 @@ class Card:
             return ""
         if standing.parts_left is not None:
             noun = "volume" if self.item.kind == ItemKind.SERIES else "episode"
-            return f"{words.counted(standing.parts_left, noun)} left"
+            return f"{counted(standing.parts_left, noun)} left"
         if standing.left_ms is not None:
             return f"{words.length(standing.left_ms)} left"
         return f"{standing.fraction:.0%} {self.finished_word}" if standing.fraction else "Begun"

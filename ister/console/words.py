@@ -5,7 +5,6 @@ from ister.catalog.age_ratings import least_age
 from ister.catalog.config import RatingsConfig
 from ister.catalog.kinds import KINDS, LOCAL_SOURCE, USER_SOURCE, Origin
 
-_PLURALS = {"series": "series", "person": "people", "library": "libraries"}
 ORIGINS: dict[int, str] = {
     Origin.MANUAL: "An admin",
     Origin.SIDECAR: "A file beside it",
@@ -47,14 +46,6 @@ STAGES = {
 
 def noun_of(kind: str) -> str:
     return KINDS[kind].noun if kind in KINDS else kind
-
-
-def plural(noun: str) -> str:
-    return _PLURALS.get(noun, f"{noun}s")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun if count == 1 else plural(noun)}"
 
 
 def stage_label(name: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ister.command import shown
+from ister.plurals import counted
 
 NOUNS = ("play", "position", "favourite", "rating", "playlist")
 
@@ -15,12 +16,8 @@ class Line(NamedTuple):
     text: str
 
 
-def counted(counts: Mapping[str, int]) -> str:
-    return ", ".join(
-        f"{count:,} {noun}{'' if count == 1 else 's'}"
-        for noun in NOUNS
-        if (count := counts.get(noun))
-    )
+def tally(counts: Mapping[str, int]) -> str:
+    return ", ".join(counted(count, noun) for noun in NOUNS if (count := counts.get(noun)))
 
 
 @dataclass(slots=True)
@@ -39,7 +36,7 @@ class UserReport:
     @property
     def summary(self) -> str:
         left_out = f"; {len(self.left_out):,} left out" if self.left_out else ""
-        return (counted(self.totals) or "nothing new") + left_out
+        return (tally(self.totals) or "nothing new") + left_out
 
 
 @dataclass(slots=True)

@@ -27,7 +27,7 @@ from ister.playback.saved_views import MAX_COMMENT_LENGTH
 from metadata.imports.index import Index, Known
 from metadata.imports.matching import Match
 from metadata.imports.records import State, Work
-from metadata.imports.report import Line, UserReport, counted
+from metadata.imports.report import Line, UserReport, tally
 from metadata.models import Receipt
 
 ROWS_PER_TRANSACTION = 10_000  # So that players and scans get their turn to write.
@@ -121,7 +121,7 @@ def merge(
         for each in chunk:
             if counts := plan.counts.get(each.item.pk):
                 report.totals.update(counts)
-                report.brought.append(Line(str(each.work), counted(counts)))
+                report.brought.append(Line(str(each.work), tally(counts)))
         report.left_out += plan.left_out
         yield (done := done + len(chunk))
 

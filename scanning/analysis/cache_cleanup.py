@@ -31,8 +31,10 @@ class Cleanup:
     dry_run: bool
 
     def __str__(self) -> str:
+        from ister.plurals import counted
+
         verb = "Would delete" if self.dry_run else "Deleted"
-        files = f"{len(self.paths)} unused cache file{'' if len(self.paths) == 1 else 's'}"
+        files = counted(len(self.paths), "unused cache file")
         return f"{verb} {files} ({self.size_bytes / 1e6:.1f} MB)."
 
 

@@ -9,6 +9,7 @@ import msgspec
 from rich import filesize, progress
 from rich.console import Console
 
+from ister.plurals import counted
 from upload.messages import OPEN, EntryStatus, Preview, PreviewEntry, SessionReport
 
 LISTED_SKIPS = 20
@@ -23,7 +24,7 @@ _WORDS = {
 
 
 def amount(file_count: int, size_bytes: int) -> str:
-    return f"{file_count:,} file{'s' * (file_count != 1)}, {filesize.decimal(size_bytes)}"
+    return f"{counted(file_count, 'file')}, {filesize.decimal(size_bytes)}"
 
 
 def preview_lines(preview: Preview, *, in_full: bool) -> Iterator[str]:

@@ -18,13 +18,14 @@ from ister.console.remedies import in_page_words
 from ister.errors import IsterError
 from ister.logs import without_secrets
 from ister.net import urls
+from ister.plurals import counted
 from ister.storage.names import legible
 
 THEME_COOKIE = "IsterTheme"
 THEMES = ("light", "dark")
 
 register = template.Library()
-register.filter("counted", words.counted)
+register.filter("counted", counted)
 register.filter("clock", words.clock)
 register.filter("spoken", words.length)
 register.filter("stage", words.stage_label)

@@ -32,6 +32,7 @@ from ister.console.cards import Card, cards_of, finished_word
 from ister.console.pages import PAGE_SIZE, asked_page, one_of, page, show
 from ister.playback.profiles import revision_of
 from ister.playback.standings import WATCHABLE_KINDS, unwatched
+from ister.plurals import counted, plural
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,7 +118,7 @@ def library_page(request: HttpRequest, user: User, library_id: str) -> HttpRespo
         choices=choices,
         genres=genres_in(scope, library),
         page=found,
-        count=words.counted(found.total_elements if found else len(items), words.noun_of(kind)),
+        count=counted(found.total_elements if found else len(items), words.noun_of(kind)),
         cards=cards_of(scope, items, user),
     )
 
@@ -130,7 +131,7 @@ def search_page(request: HttpRequest, user: User) -> HttpResponse:
     groups: dict[str, list[Card]] = {}
     items = search(term, scope, PAGE_SIZE, kinds)
     for card in cards_of(scope, items, user):
-        groups.setdefault(words.plural(words.noun_of(card.item.kind)), []).append(card)
+        groups.setdefault(plural(words.noun_of(card.item.kind)), []).append(card)
     return show(
         request,
         "search",

@@ -10,10 +10,10 @@ from ister.accounts.visibility import scope_of, visible_libraries
 from ister.catalog.kinds import LIBRARIES
 from ister.catalog.queries.collections import collections_in, find_collection
 from ister.catalog.queries.items import items_by_id, items_in_order
-from ister.console import words
 from ister.console.cards import cards_of
 from ister.console.pages import asked_page_of_list, one_of, page, show
 from ister.errors import NotFoundError
+from ister.plurals import counted
 
 
 @page(admin=False)
@@ -28,7 +28,7 @@ def collections_page(request: HttpRequest, user: User, library_id: str) -> HttpR
             card,
             url=reverse("collection", query={"name": one.name}),
             heading=one.name,
-            caption=words.counted(len(one.item_ids), "film"),
+            caption=counted(len(one.item_ids), "film"),
         )
         for one in found.content
         if (card := by_film.get(one.item_ids[0]))
@@ -48,7 +48,7 @@ def collection_page(request: HttpRequest, user: User) -> HttpResponse:
         request,
         "collection",
         collection=collection,
-        count=words.counted(found.total_elements, "film"),
+        count=counted(found.total_elements, "film"),
         page=found,
         cards=cards_of(scope, items_in_order(scope, found.content), user),
     )

@@ -26,6 +26,7 @@ from ister.console.pages import LivePart, done, one_of, page, show, show_changes
 from ister.jobs import todo
 from ister.playback.continue_watching import continuations
 from ister.playback.sessions.now_playing import Snapshot
+from ister.plurals import counted
 from scanning.scans import request_scans
 
 SHELF_SIZE = 12
@@ -103,7 +104,7 @@ def _shelves(user: User, scope: Scope, by_name: list[Library]) -> list[Shelf]:
             continue
         own = scope.only(library.pk)
         found = page_of(last_added(own.items(), kind, library.pk), PageRequest(0, SHELF_SIZE), own)
-        newest[library] = (words.counted(found.total_elements, words.noun_of(kind)), found.content)
+        newest[library] = (counted(found.total_elements, words.noun_of(kind)), found.content)
     cards = iter(cards_of(scope, [item for _, items in newest.values() for item in items], user))
     return [
         Shelf(library, count, list(islice(cards, len(items))))

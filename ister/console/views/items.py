@@ -29,6 +29,7 @@ from ister.playback.playlists import can_be_listed
 from ister.playback.podcast_downloads import episodes_on_their_way
 from ister.playback.preferences import RATINGS, ratings_of
 from ister.playback.standings import WATCHABLE_KINDS, standings_of
+from ister.plurals import counted
 from ister.streaming.book_pages import reader_format
 from ister.streaming.lyrics import lyrics_of
 from metadata.models import Feed
@@ -176,7 +177,7 @@ def _facts(item: Item, length_ms: int, main_file: FileView | None) -> list[str]:
         f"No. {item.number:g}" if item.kind == ItemKind.BOOK and item.number is not None else "",
         str(item.year or item.birth_year or ""),
         words.length(length_ms) if length_ms else "",
-        words.counted(pages, "page") if pages else "",
+        counted(pages, "page") if pages else "",
         ", ".join(metadata.genres_of([item.pk]).get(item.pk, ())),
     )
     return [fact for fact in facts if fact]

@@ -16,6 +16,7 @@ from ister.console import words
 from ister.console.audience import AudienceForm, audience_of, obstacle_for_tvs
 from ister.console.pages import data_of, done, errors_on, one_of, page, saved, show, warn
 from ister.jobs import todo
+from ister.plurals import counted
 from ister.storage.names import legible
 from metadata.config import is_offline
 from metadata.refresh import refresh_library
@@ -101,7 +102,7 @@ def remove(request: HttpRequest, user: User, library_id: str) -> HttpResponse:
     if request.method != "POST":
         return show(request, "remove_library", library=library, name=library.name)
     kept = removal.remove_library(library)
-    history = f" The history of {words.counted(kept, 'item')} is kept." if kept else ""
+    history = f" The history of {counted(kept, 'item')} is kept." if kept else ""
     return done(request, f"Removed {library}. No media was touched.{history}", "home")
 
 

@@ -14,6 +14,7 @@ from ister.console import contents, words
 from ister.console.cards import cards_of
 from ister.console.pages import asked_page, done, page, show
 from ister.playback import continue_watching, favourites, history, preferences
+from ister.plurals import plural
 
 
 @page("POST", admin=False)
@@ -67,7 +68,7 @@ def ratings_page(request: HttpRequest, user: User) -> HttpResponse:
 
 def _label(kind: str) -> str:
     noun = "podcast episode" if kind == ItemKind.PODCAST_EPISODE else words.noun_of(kind)
-    return words.plural(noun).capitalize()
+    return plural(noun).capitalize()
 
 
 urlpatterns = [

@@ -21,6 +21,7 @@ from ister.errors import IsterError
 from ister.playback import playlists
 from ister.playback.saved_views import MAX_NAME_LENGTH, Definition, by_name
 from ister.playback.selections import Selection
+from ister.plurals import counted
 
 MAX_SMART_ROWS = 6000
 
@@ -142,7 +143,7 @@ def _with_sizes(scope: Scope, rows: list[Playlist]) -> list[tuple[Playlist, str]
 
 def _size(playlist: Playlist, count: int) -> str:
     kind, *others = playlists.kinds_in(playlist.library.type)
-    return words.counted(count, "video" if others else words.noun_of(kind))
+    return counted(count, "video" if others else words.noun_of(kind))
 
 
 urlpatterns = [

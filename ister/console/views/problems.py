@@ -10,12 +10,13 @@ from ister.accounts.visibility import scope_of
 from ister.catalog.kinds import FileState
 from ister.catalog.models import Library
 from ister.catalog.queries.items import parse_id
-from ister.console import problems, words
+from ister.console import problems
 from ister.console.causes import cause_named
 from ister.console.contents import first_item_ids
 from ister.console.pages import asked_page, done, one_of, page, show, warn
 from ister.errors import NotFoundError
 from ister.jobs import todo
+from ister.plurals import counted
 from metadata.config import is_offline
 from metadata.editing import unmatched
 from metadata.podcasts.feeds import subscribed_feeds
@@ -107,7 +108,7 @@ def retry_folder(request: HttpRequest, user: User, folder_id: str) -> HttpRespon
 
 @page("POST")
 def replay(request: HttpRequest, user: User) -> HttpResponse:
-    return done(request, f"{words.counted(todo.replay_dead_letters(), 'job')} will run again.")
+    return done(request, f"{counted(todo.replay_dead_letters(), 'job')} will run again.")
 
 
 def _library(request: HttpRequest) -> Library | None:

@@ -10,6 +10,7 @@ from ister.errors import NotFoundError
 from ister.jobs.foreground import drive
 from ister.net.urls import redact
 from ister.playback.podcast_downloads import DOWNLOAD_STAGE
+from ister.plurals import counted
 from metadata.podcasts import subscriptions
 from metadata.podcasts.feeds import subscribed_feeds
 
@@ -32,8 +33,7 @@ class Command(IsterCommand):
 
     def _add(self, *, url: str, **options: Any) -> None:
         podcast = subscriptions.subscribe(url)
-        count = podcast.children.count()
-        episodes = f"{count:,} episode{'' if count == 1 else 's'}"
+        episodes = counted(podcast.children.count(), "episode")
         self.stdout.write(f"Subscribed to {shown(podcast.title)}, with {episodes}.")
 
     def _list(self, **options: Any) -> None:
