@@ -1,8 +1,6 @@
 """Asking for metadata again. A forced refresh marks things as due, and keeps them until then."""
 
-import shutil
 from collections import defaultdict
-from functools import partial
 
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
@@ -21,7 +19,6 @@ from ister.catalog.models import (
     Metadata,
 )
 from ister.catalog.models.files import STAGE_STAMPS
-from ister.catalog.queries.items import parse_id
 from ister.catalog.queries.people import items_and_makers
 from ister.db import bulk
 from ister.jobs import todo
@@ -99,10 +96,4 @@ def _read_again(files: QuerySet[File]) -> None:
     played = present.filter(medium__in=(Medium.VIDEO, Medium.AUDIO))
     played.update(revision=F("revision") + 1, **dict.fromkeys(STAGE_STAMPS, 0))
     file_ids = set(played.values_list("pk", flat=True))
-    transaction.on_commit(partial(_drop_streams, file_ids))
-
-
-def _drop_streams(file_ids: set[int]) -> None:
-    for folder in configured_cache().root.glob("*/"):
-        if parse_id(folder.name.partition("-")[0]) in file_ids:
-            shutil.rmtree(folder, ignore_errors=True)
+    transaction.on_commit(lambda: configured_cache().drop(file_ids))

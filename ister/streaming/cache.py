@@ -8,10 +8,11 @@ import os
 import shutil
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ister import config
 from ister.datafolder import subfolder
@@ -19,6 +20,9 @@ from ister.drafts import replacing
 from ister.net.payload import Payload
 from ister.storage.source import Source, open_storage
 from ister.streaming.hls.config import StreamingConfig
+
+if TYPE_CHECKING:
+    from ister.catalog.models import File
 
 GIB = 1 << 30
 KEEP_S = 2 * 3600
@@ -34,6 +38,11 @@ WORKING_BYTES = GIB // 4
 MARK_EVERY_S = 3600
 
 _KEEP_UNTIL = "keep-until"
+
+
+def key_of(file: "File") -> str:
+    """Return the name of the file's folder in the stream cache."""
+    return f"{file.pk}-{file.revision}-{file.size}-{file.mtime_ns}"
 
 
 def store(path: Path, data: bytes) -> None:
@@ -88,6 +97,13 @@ class Cache:
             store(path, data := make())
             self.note_growth(len(data))
         return path
+
+    def drop(self, file_ids: Iterable[int]) -> None:
+        """Delete the folders of these files. Each one's name starts with a `key_of`."""
+        wanted = set(map(str, file_ids))
+        for folder in self.root.glob("*/"):
+            if folder.name.partition("-")[0] in wanted:
+                shutil.rmtree(folder, ignore_errors=True)
 
     def note_growth(self, size: int) -> None:
         """Sweep early when parts arrive fast, the limit is lowered or the disk runs short."""

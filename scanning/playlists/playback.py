@@ -17,8 +17,7 @@ from ister.media.subtitles import MAX_SUBTITLE_BYTES, parse_subtitles, to_srt
 from ister.net import client, hls, urls
 from ister.net.payload import Payload
 from ister.net.probe import probe, proxied
-from ister.streaming.cache import configured_cache, payload_of_part
-from ister.streaming.hls.service import key_of
+from ister.streaming.cache import configured_cache, key_of, payload_of_part
 from scanning.playlists.entries import FILE_PREFIX, url_named
 from scanning.playlists.loading import Address, Text, read_text
 from scanning.playlists.local_files import LocalFiles, root_of, spellings

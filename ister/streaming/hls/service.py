@@ -19,7 +19,7 @@ from ister.jobs.decoders import core_count
 from ister.media.formats import Medium, extension_of
 from ister.media.streams import read_whole
 from ister.media.subtitles import MAX_SUBTITLE_BYTES
-from ister.streaming.cache import configured_cache
+from ister.streaming.cache import configured_cache, key_of
 from ister.streaming.hls.config import StreamingConfig
 from ister.streaming.hls.encoders import Encoders, Limits, Transcode, preload
 from ister.streaming.hls.machine import this_machine
@@ -82,11 +82,6 @@ def parts_of(
     )
     subtitles, dubs = partial(_subtitles_of, file, parts), partial(_dubs_of, file, parts)
     return replace(parts, subtitles=subtitles, dubs=dubs)
-
-
-def key_of(file: File) -> str:
-    """Return the name of the file's folder in the stream cache."""
-    return f"{file.pk}-{file.revision}-{file.size}-{file.mtime_ns}"
 
 
 def _beside(parts: Parts, sidecar: File, *more: File) -> Parts:
