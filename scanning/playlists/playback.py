@@ -122,7 +122,7 @@ def _manifest(line: Line, address: Address, own_url: str) -> Payload:
 
 def _link(line: Line, text: Text, uri: str, own_url: str, files: LocalFiles) -> str:
     if url := url_named(text.base, uri):
-        if urls.split(url).scheme.lower() in urls.WEB_SCHEMES and not urls.holds_account(url):
+        if urls.split(url).is_web and not urls.holds_account(url):
             return url
         target, name = url, urls.name_of(url)
     elif urls.split(uri).scheme.lower() in ("data", "skd"):  # Keys, inline or for a DRM module.
