@@ -23,7 +23,7 @@ from ister.media.formats import Medium
 from ister.media.hdr import DOLBY_VISION
 from ister.media.languages import language_code
 from ister.playback.media import as_played
-from ister.playback.preferences import Settings, settings_of
+from ister.playback.user_settings import Settings, settings_of
 from ister.storage.names import legible
 from ister.streaming.clients import client_of
 from ister.streaming.decision import Client

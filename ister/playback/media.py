@@ -9,7 +9,7 @@ from ister.catalog.models import Item, WatchStatus
 from ister.catalog.queries.scope import Scope
 from ister.catalog.queries.stretches import Stretch, played_in_turn, stretches_of
 from ister.db import bulk
-from ister.playback.preferences import settings_of
+from ister.playback.user_settings import settings_of
 from ister.streaming.clients import USUAL_CLIENT, default_stretches
 from ister.streaming.decision import Client
 

@@ -18,7 +18,7 @@ from ister.media.formats import extension_of, format_of
 from ister.playback.favourites import favourite_dates
 from ister.playback.history import PlayTotals, play_totals
 from ister.playback.media import SONG_KINDS, is_cut_out
-from ister.playback.preferences import ratings_of
+from ister.playback.ratings import ratings_of
 from ister.storage.names import legible
 from ister.streaming.stretch_files import stretch_path
 from ister.subsonic.calls import Call, Fields

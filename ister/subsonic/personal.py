@@ -12,7 +12,7 @@ from ister.playback import positions
 from ister.playback.favourites import set_favourite
 from ister.playback.history import mark_played
 from ister.playback.media import SONG_KINDS
-from ister.playback.preferences import set_rating
+from ister.playback.ratings import set_rating
 from ister.playback.saved_queue import SavedQueue, last_queue, save_queue
 from ister.playback.sessions.activities import report_song
 from ister.playback.sessions.now_playing import Snapshot

@@ -21,8 +21,8 @@ from ister.db import bulk
 from ister.playback import bulk_writes, history, positions
 from ister.playback.favourites import favourite_dates
 from ister.playback.media import as_played, stretch_in, stretches_to_play
-from ister.playback.preferences import ratings_of
 from ister.playback.profiles import changing
+from ister.playback.ratings import ratings_of
 from ister.playback.saved_views import MAX_COMMENT_LENGTH
 from metadata.imports.index import Index, Known
 from metadata.imports.matching import Match

@@ -12,7 +12,7 @@ from PIL import Image
 
 from ister.catalog.models import File, Segment
 from ister.playback.positions import resume_points, save_position
-from ister.playback.preferences import settings_of
+from ister.playback.user_settings import settings_of
 from tests.console.conftest import item
 from tests.console.test_in_a_browser import PHONE, check_access, tab, visit  # noqa: F401
 from tests.streaming.hls.clips import clip

@@ -9,7 +9,7 @@ from ister.errors import IsterError
 from ister.playback import history, positions
 from ister.playback.favourites import set_favourite
 from ister.playback.playlists import add_items
-from ister.playback.preferences import set_rating
+from ister.playback.ratings import set_rating
 from ister.playback.reading import place_in
 from ister.startup import prepare
 from tests.imports.conftest import (

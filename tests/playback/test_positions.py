@@ -7,7 +7,8 @@ import pytest
 from ister.accounts.visibility import scope_of
 from ister.catalog.models import Item, Segment
 from ister.media.facts import Facts, StreamFacts
-from ister.playback import history, positions, preferences
+from ister.playback import history, positions
+from ister.playback.user_settings import save_settings
 from tests.playback.conftest import MINUTE, new_audiobook, new_show, playable
 
 
@@ -148,7 +149,7 @@ def test_the_best_version_is_one_that_the_client_plays(ann, shelf, hdr, max_heig
     for height, kind in ((2160, hdr), (480, None), (1080, None)):
         facts = Facts(hdr=kind, streams=(StreamFacts(0, "video", "hevc", width=1, height=height),))
         films.file(f"{height}.mkv", film, link={"edition": str(height)}, facts=facts)
-    preferences.save_settings(ann.user, {"max_video_height": max_height})
+    save_settings(ann.user, {"max_video_height": max_height})
     parts = ann(f"{{ movieById(id: {film.pk}) {{ mediaFileParts {{ edition }} }} }}")
     assert parts["mediaFileParts"][0]["edition"] == str(expected)
 

@@ -12,7 +12,8 @@ from ister.api.schema.objects import TYPES, Library, Series, SortingEnum, Sortin
 from ister.catalog import kinds, models
 from ister.catalog.kinds import RATED_KINDS, ItemKind
 from ister.catalog.models import Item
-from ister.playback import preferences, reading
+from ister.playback import preferences, ratings, reading
+from ister.playback.user_settings import Settings, save_settings, settings_of
 
 RatingMediaType = enum_of("RatingMediaType", "What can be rated.", RATED_KINDS)
 ReadingDirection = enum_of("ReadingDirection", "The way that pages turn.", ("ltr", "rtl"))
@@ -38,20 +39,20 @@ class UserSettingsInput(_Settings, InputObjectType):
 
 
 @query(required(UserSettings))
-def user_settings(context: Context) -> preferences.Settings:
-    return preferences.settings_of(context.user)
+def user_settings(context: Context) -> Settings:
+    return settings_of(context.user)
 
 
 @mutation(required(UserSettings), input=Argument(required(UserSettingsInput)))
-def update_user_settings(context: Context, input: dict[str, Any]) -> preferences.Settings:
-    return preferences.save_settings(context.user, dict(input))
+def update_user_settings(context: Context, input: dict[str, Any]) -> Settings:
+    return save_settings(context.user, dict(input))
 
 
 @field(tuple(TYPES[kind] for kind in RATED_KINDS), Int)
 @batched
 def rating(items: list[Item], context: Context) -> dict[int, int]:
     """Yours, from 1 to 10."""
-    return preferences.ratings_of(context.user, [item.pk for item in items])
+    return ratings.ratings_of(context.user, [item.pk for item in items])
 
 
 @mutation(
@@ -59,7 +60,7 @@ def rating(items: list[Item], context: Context) -> dict[int, int]:
 )
 def set_rating(context: Context, media_type: str, media_id: str, rating: int | None = None) -> bool:
     """From 1 to 10, or null to clear it."""
-    preferences.set_rating(context.user, ItemKind(media_type), media_id, rating)
+    ratings.set_rating(context.user, ItemKind(media_type), media_id, rating)
     return True
 
 

@@ -27,7 +27,7 @@ from ister.playback.continue_watching import start_of, volume_to_go_on
 from ister.playback.favourites import favourite_dates
 from ister.playback.playlists import can_be_listed
 from ister.playback.podcast_downloads import episodes_on_their_way
-from ister.playback.preferences import RATINGS, ratings_of
+from ister.playback.ratings import RATINGS, ratings_of
 from ister.playback.standings import WATCHABLE_KINDS, standings_of
 from ister.plurals import counted
 from ister.streaming.book_pages import reader_format

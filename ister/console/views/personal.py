@@ -13,7 +13,8 @@ from ister.catalog.queries.items import parse_id
 from ister.console import contents, words
 from ister.console.cards import cards_of
 from ister.console.pages import asked_page, done, page, show
-from ister.playback import continue_watching, favourites, history, preferences
+from ister.playback import continue_watching, favourites, history
+from ister.playback.ratings import rated_items, ratings_of, set_rating
 from ister.plurals import plural
 
 
@@ -27,7 +28,7 @@ def mark(request: HttpRequest, user: User, item_id: str) -> HttpResponse:
         favourites.set_favourite(user, item.pk, favourite=sent["favourite"] == "on")
     elif "rating" in sent:
         rating = parse_id(sent["rating"]) if sent["rating"] else None
-        preferences.set_rating(user, ItemKind(item.kind), item.pk, rating)
+        set_rating(user, ItemKind(item.kind), item.pk, rating)
     elif "dismiss" in sent:
         continue_watching.set_hidden(user, ItemKind(item.kind), item.pk, hidden=True)
         notice = f"{item} is off Continue until you play on. Your place is kept."
@@ -57,8 +58,8 @@ def favourites_page(request: HttpRequest, user: User) -> HttpResponse:
 @page(admin=False)
 def ratings_page(request: HttpRequest, user: User) -> HttpResponse:
     scope = scope_of(user)
-    found = asked_page(request, preferences.rated_items(user, scope))
-    ratings = preferences.ratings_of(user, [item.pk for item in found.content])
+    found = asked_page(request, rated_items(user, scope))
+    ratings = ratings_of(user, [item.pk for item in found.content])
     cards = [
         replace(card, caption=f"{ratings.get(card.item.pk)} of 10")
         for card in cards_of(scope, found.content, user)

@@ -21,7 +21,7 @@ from ister.media.lyrics import Lyrics
 from ister.playback import queues
 from ister.playback.heartbeat import Heartbeat, beat
 from ister.playback.positions import played_elsewhere
-from ister.playback.preferences import prefer_language
+from ister.playback.user_settings import prefer_language
 from ister.streaming.lyrics import lyrics_of
 
 
