@@ -1,8 +1,9 @@
-"""The stages of a scan, in order, and the update of the search index that follows."""
+"""The stages of a scan, in order, and the upkeep of the search index and the statistics."""
 
 from datetime import timedelta
 
 from ister.catalog.kinds import LibraryType
+from ister.db.schema import refresh_all_statistics
 from ister.jobs.run import Run
 from ister.jobs.stage import Lane, Scope, Stage
 from scanning.game_trees import size_game_trees
@@ -17,6 +18,11 @@ def _index_for_search(run: Run) -> bool:
     from ister.catalog.search.index import index_pending  # Its patterns are slow to compile.
 
     return index_pending()
+
+
+def _refresh_statistics(run: Run) -> bool:
+    refresh_all_statistics()
+    return False
 
 
 STAGES = [
@@ -34,4 +40,5 @@ STAGES = [
         after="tidy",
         every=timedelta(minutes=10),
     ),
+    Stage("statistics", _refresh_statistics, Lane.UPKEEP, Scope.CLUSTER, every=timedelta(hours=1)),
 ]

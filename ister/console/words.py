@@ -39,6 +39,7 @@ STAGES = {
     "book_series": "Grouping books into series",
     "podcast_feeds": "Reading feeds",
     "search": "Indexing for search",
+    "statistics": "Tuning the database",
     "clean_cache": "Cleaning the cache",
     "sweep_streams": "Cleaning the stream cache",
 }

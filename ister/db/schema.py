@@ -15,7 +15,8 @@ from ister.datafolder import locked
 from ister.discovery import is_own
 from ister.errors import IsterError
 
-MIN_FILES_FOR_STATISTICS = 1000
+MIN_ROWS_FOR_STATISTICS = 1000
+_GROWTH = 1.5  # A table that has grown by this factor is analyzed again.
 MAX_ROWS_A_REFERENCE = 50
 _NARROW_REFERENCES = ("parent_id", "person_id", "item_id", "file_id", "folder_id")
 _MIGRATION_LOCK = 0x69737465  # Any number that no other program on the database uses.
@@ -100,29 +101,55 @@ def refresh_statistics() -> None:
     """Let the query planner know when the catalog has grown much. Cheap when it has not."""
     connection = connections[DEFAULT_DB_ALIAS]
     with connection.cursor() as cursor:
-        cursor.execute("SELECT count(*) FROM catalog_file")
-        count = cursor.fetchone()[0]
-        if count < MIN_FILES_FOR_STATISTICS:
+        if (count := _row_count(cursor, "catalog_file")) < MIN_ROWS_FOR_STATISTICS:
             return
         if connection.vendor == "postgresql":
-            _analyze_grown_tables(connection, factor=1.5, min_pages=0)
-            return
-        cursor.execute("ANALYZE sqlite_schema")  # Makes the table of statistics, no more.
-        cursor.execute(
-            "SELECT max(CAST(stat AS INTEGER)) FROM sqlite_stat1 WHERE tbl = 'catalog_file'"
-        )
-        if count > 1.5 * (cursor.fetchone()[0] or 0):
-            _analyze_sqlite(cursor)
+            _analyze_grown_tables(connection, factor=_GROWTH, min_pages=0)
+        elif count > _GROWTH * _analyzed_counts(cursor).get("catalog_file", 0):
+            _analyze_sqlite(cursor, ["main"])
+
+
+def refresh_all_statistics() -> None:
+    """Do so for each table, as history and playlists grow without any scan.
+
+    Without statistics, SQLite takes a user to have ten plays, and reads them all for each list.
+    PostgreSQL sees to this by itself.
+    """
+    connection = connections[DEFAULT_DB_ALIAS]
+    if connection.vendor != "sqlite":
+        return
+    with connection.cursor() as cursor:
+        analyzed = _analyzed_counts(cursor)
+        grown = [
+            table
+            for table in connection.introspection.django_table_names(only_existing=True)
+            if _row_count(cursor, table)
+            > max(_GROWTH * analyzed.get(table, 0), MIN_ROWS_FOR_STATISTICS)
+        ]
+        if grown:
+            _analyze_sqlite(cursor, grown)
+
+
+def _row_count(cursor: CursorWrapper, table: str) -> int:
+    cursor.execute(f'SELECT count(*) FROM "{table}"')
+    return int(cursor.fetchone()[0])
+
+
+def _analyzed_counts(cursor: CursorWrapper) -> dict[str, int]:
+    cursor.execute("ANALYZE sqlite_schema")  # Makes the table of statistics, no more.
+    cursor.execute("SELECT tbl, max(CAST(stat AS INTEGER)) FROM sqlite_stat1 GROUP BY tbl")
+    return dict(cursor.fetchall())
 
 
 @transaction.atomic
-def _analyze_sqlite(cursor: CursorWrapper) -> None:
+def _analyze_sqlite(cursor: CursorWrapper, tables_or_schemas: list[str]) -> None:
     """Gather statistics, and cap the number of rows that a reference is expected to find.
 
     SQLite keeps only averages, and counts NULL as a value. Where no film has a parent, it would
     take the index of parents to be useless, and read every item for each lookup of children.
     """
-    cursor.execute("ANALYZE")
+    for name in tables_or_schemas:
+        cursor.execute(f'ANALYZE "{name}"')
     cursor.execute(
         "SELECT idx, stat, name FROM sqlite_stat1, pragma_index_info(idx) WHERE seqno = 0"
     )

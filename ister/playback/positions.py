@@ -122,8 +122,8 @@ def saved_positions(user: User, scope: Scope) -> QuerySet[WatchStatus]:
     later |= Q(updated_at=OuterRef("updated_at"), pk__gt=OuterRef("pk"))
     is_newest = ~Exists(statuses_of(user).filter(later, item=OuterRef("item")))
     resumed = [kind for kind in PLAYABLE_KINDS if kind != ItemKind.TRACK]
-    midway = Q(is_newest, item__kind__in=resumed, watched=False, progress_ms__gt=0)
-    rows = WatchStatus.objects.filter(scope.shows_item("item__"), user=user)
+    midway = Q(is_newest, item__kind__in=resumed, progress_ms__gt=0)
+    rows = WatchStatus.objects.filter(scope.shows_item("item__"), user=user, watched=False)
     return rows.filter(Q(is_play=False) | midway).order_by("-updated_at", "-pk")
 
 

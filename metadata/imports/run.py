@@ -8,6 +8,7 @@ from ister.accounts.models import User
 from ister.accounts.users import user_named
 from ister.accounts.visibility import scope_of
 from ister.command import shown
+from ister.db.schema import refresh_all_statistics
 from ister.errors import IsterError, NotFoundError
 from metadata.imports import jellyfin, states, subsonic
 from metadata.imports.index import Index
@@ -58,6 +59,7 @@ def run_import(asked: Import, secret: str, progress: Progress = lambda _: None) 
         if index is None or scope != scope_of(user):
             index = Index(scope := scope_of(user))
         report.users.append(_bring(asked, name, user, holdings, index, progress))
+    refresh_all_statistics()
     return report
 
 

@@ -5,8 +5,10 @@ from datetime import UTC, datetime
 import pytest
 from django.db import connection
 
-from ister.catalog.models import Directory, File, Folder, Item
+from ister.catalog.models import Directory, File, Folder, Item, WatchStatus
 from ister.db import bulk, schema
+from ister.jobs import sweep
+from tests.support.catalog import run_jobs
 
 COLUMNS = ("name", "number", "stated_year", "visible", "details", "added_at")
 MOMENT = datetime(2020, 2, 29, 23, 59, 58, 123456, UTC)
@@ -50,12 +52,26 @@ def test_postgresql_learns_of_a_table_that_grows_during_a_scan(transactional_db)
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL knows about NULL")
 def test_children_are_found_by_index_where_no_item_has_a_parent(db, monkeypatch):
     make_items(3000)
-    monkeypatch.setattr(schema, "MIN_FILES_FOR_STATISTICS", 0)
+    monkeypatch.setattr(schema, "MIN_ROWS_FOR_STATISTICS", 0)
     directory = Directory.objects.create(name="d", location="/d")
     folder = Folder.objects.create(directory=directory)
     File.objects.create(directory=directory, folder=folder)
     schema.refresh_statistics()
     assert "item_children" in Item.objects.filter(parent=1, visible=True).explain()
     with connection.cursor() as cursor:  # The connection would keep them past the rollback.
+        cursor.execute("DELETE FROM sqlite_stat1")
+        cursor.execute("ANALYZE sqlite_schema")
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL analyzes by itself")
+def test_a_history_that_grows_without_a_scan_is_not_read_whole_for_each_album(user):
+    item_ids = make_items(3000)
+    bulk.insert(WatchStatus, ("item_id",), [(pk,) for pk in item_ids * 10], user_id=user.pk)
+    plays = WatchStatus.objects.filter(user=user, item__parent__among=[1, 2])
+    assert "status_by_age" in plays.explain()
+    sweep.request_periodic()
+    assert run_jobs("statistics") == []
+    assert "status_of_item" in plays.explain()
+    with connection.cursor() as cursor:
         cursor.execute("DELETE FROM sqlite_stat1")
         cursor.execute("ANALYZE sqlite_schema")

@@ -17,6 +17,8 @@ from ister.catalog.queries.stretches import present_links
 from ister.db import bulk
 from ister.media.formats import Medium
 
+_MANY_FOLDERS = 100
+
 
 class GenreCount(NamedTuple):
     name: str
@@ -101,6 +103,13 @@ def held_by_folders(scope: Scope, folder_ids: Collection[int]) -> dict[int, int]
 
     An album's tracks are in the folder or in its disc folders; an artist's may be in any inside it.
     """
+    if len(folder_ids) < _MANY_FOLDERS:
+        return dict(_held_by(scope, folder_ids))
+    key = ("held", scope.key, tuple(folder_ids))
+    return dict(paging.remembered(key, scope, lambda: _held_by(scope, folder_ids)))
+
+
+def _held_by(scope: Scope, folder_ids: Collection[int]) -> list[tuple[int, int]]:
     inner = scope.folders().filter(parent__among=folder_ids)
     outer = {
         pk: (up, group != path)
@@ -118,7 +127,7 @@ def held_by_folders(scope: Scope, folder_ids: Collection[int]) -> dict[int, int]
             albums[parent_id].add(album_id if is_disc else None)
             artists[parent_id].add(artist_id)
     found = {pk: _only(albums[pk]) or _only(artists[pk]) for pk in folder_ids}
-    return {pk: item_id for pk, item_id in found.items() if item_id}
+    return [(pk, item_id) for pk, item_id in found.items() if item_id]
 
 
 def radio_stations(scope: Scope) -> QuerySet[Line]:
