@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from ister.catalog.changes import changing
 from ister.catalog.kinds import FileRole, FileState, LibraryType
 from ister.catalog.models import Directory, File, Folder, Line
-from ister.catalog.models.files import playlist_path
+from ister.catalog.models.files import PLAYLIST_FOLDERS, playlist_path
 from ister.catalog.sources import storage_of
 from ister.db import bulk
 from ister.db.prepared import prepared
@@ -77,7 +77,7 @@ def refresh_playlists(run: Run) -> bool:
 
 
 def _playlist_folders(directory: Directory) -> dict[str, Folder]:
-    tops = Folder.objects.filter(directory=directory, is_playlist=True, parent__is_playlist=False)
+    tops = Folder.objects.filter(PLAYLIST_FOLDERS, directory=directory, parent__is_playlist=False)
     return {folder.path: folder for folder in tops}
 
 
@@ -256,12 +256,10 @@ def _wake_waiting(directory: Directory) -> None:
     """Request a refresh of other directories' playlists that may lack the files found here."""
     if directory.kind != StorageKind.LOCAL:
         return
+    others = Directory.objects.filter(node=directory.node_id, error="").exclude(pk=directory.pk)
     waiting = Folder.objects.filter(
-        is_playlist=True,
-        signature__contains=_WAITING,
-        directory__node=directory.node_id,
-        directory__error="",
-    ).exclude(directory=directory)
+        PLAYLIST_FOLDERS, directory__in=others, signature__contains=_WAITING
+    )
     for other in Directory.objects.filter(pk__in=waiting.values("directory")):
         suffix = _waiting(LocalFiles(other))
         if waiting.filter(directory=other).exclude(signature__endswith=suffix).exists():

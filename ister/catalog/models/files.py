@@ -27,6 +27,10 @@ def playlist_path(file_id: int) -> str:
     return f"/{file_id}"
 
 
+# The folders of playlists. Unlike `is_playlist`, their paths are in an index.
+PLAYLIST_FOLDERS = Q(path__gte="/", path__lt="0")
+
+
 class Folder(models.Model):
     """A folder, with "" as the root's path; or a playlist, whose children are lines."""
 
