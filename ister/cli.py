@@ -13,6 +13,7 @@ _LEAN_COMMANDS = frozenset(
     {"scan", "explain", "files", "library", "analyze", "refresh"}
     | {"clean_cache", "upload", "serve", "worker", "schedule"}
 )
+_DECODER_MODULES = ("scanning.walk.listings", "scanning.read_task", "ister.storage.local", "psutil")
 _LISTED_FIRST = ("serve", "scan", "library", "files", "explain", "user", "doctor")
 
 
@@ -24,7 +25,7 @@ def main() -> None:
     if arguments[0] in ("--version", "version"):
         print(__version__)
         return
-    if arguments[0] == "help" or {"--help", "-h"} & set(arguments):
+    if _asks_for_help(arguments):
         from tempfile import TemporaryDirectory
 
         # Django's settings make the data folder, which reading the help must not.
@@ -32,6 +33,10 @@ def main() -> None:
             _run(arguments)
     else:
         _run(arguments)
+
+
+def _asks_for_help(arguments: list[str]) -> bool:
+    return arguments[0] == "help" or not {"--help", "-h"}.isdisjoint(arguments)
 
 
 def _run(arguments: list[str]) -> None:
@@ -42,6 +47,10 @@ def _run(arguments: list[str]) -> None:
         unused_imports.leave_out()
     # Imports and scans make many objects and few cycles; the default threshold costs a fifth.
     gc.set_threshold(1_000_000 if arguments[0] == "scan" else 200_000, 20, 100)
+    if arguments[0] == "scan" and not _asks_for_help(arguments):
+        from ister.jobs.decoders import start_for_scan
+
+        start_for_scan(*_DECODER_MODULES)  # On the cores that would idle while Django loads.
     from django.conf import settings
     from django.core.management import execute_from_command_line
 

@@ -3,7 +3,7 @@
 import fcntl
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ister.config import data_dir
@@ -90,6 +90,8 @@ def claim_for_server() -> None:
 
 
 def _open_lock(name: str) -> int:
+    with suppress(OSError):  # Each write takes a lock, and its file is nearly always there.
+        return os.open(f"{data_dir()}/locks/{name}", os.O_RDWR)
     try:
         return os.open(subfolder("locks") / name, os.O_RDWR | os.O_CREAT, 0o666)
     except OSError as error:

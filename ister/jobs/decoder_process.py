@@ -13,17 +13,20 @@ import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Any
 
 
-def main(descriptor: int, niceness: int) -> None:
+def main(descriptor: int, niceness: int, modules: list[str]) -> None:
     os.nice(niceness)
     gc.set_threshold(20_000)
     sys.setswitchinterval(0.001)  # The parent waits whenever the listener does.
     parent = Connection(descriptor)
     batches: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(parent, batches), daemon=True).start()
+    for name in modules:
+        import_module(name)
     # Replies leave on their own thread, so that work goes on while the parent is committing.
     replies = ThreadPoolExecutor(1)
     while True:
@@ -72,4 +75,4 @@ def _portable(error: Exception) -> Exception:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), int(sys.argv[2]))
+    main(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3:])

@@ -14,7 +14,6 @@ from multiprocessing.connection import Pipe, wait
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from ister.children import Ending, describe_ending, ending_of, start_module
-from ister.db.bulk import chunked
 from ister.media.facts import UnreadableError
 
 IDLE_LIFETIME_S = 20
@@ -57,10 +56,10 @@ def scan_process_count() -> int:
     return min(core_count(), _MAX_SCAN_PROCESSES)
 
 
-def start_for_scan() -> None:
-    """Let the processes start on the other cores while the caller is still preparing."""
+def start_for_scan(*modules: str) -> None:
+    """Let the processes start, and import these modules, while the caller is still preparing."""
     count = scan_process_count() + 1  # Each directory's head start takes one.
-    for decoder in [_Decoder.borrow(SCAN_NICENESS) for _ in range(count)]:
+    for decoder in [_Decoder.borrow(SCAN_NICENESS, *modules) for _ in range(count)]:
         decoder.give_back()
 
 
@@ -74,7 +73,7 @@ class _Decoder:
     _idle: list["_Decoder"] = []
     _idle_lock = threading.Lock()
 
-    def __init__(self, niceness: int) -> None:
+    def __init__(self, niceness: int, *modules: str) -> None:
         self.niceness = niceness
         self.waits_for_disk = False
         self.held: deque[list[Any]] = deque()
@@ -85,6 +84,7 @@ class _Decoder:
                 "ister.jobs.decoder_process",
                 str(theirs.fileno()),
                 str(niceness),
+                *modules,
                 env={"OPENBLAS_NUM_THREADS": "1"},
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
@@ -93,8 +93,8 @@ class _Decoder:
         self._idle_timer: threading.Timer | None = None
 
     @classmethod
-    def borrow(cls, niceness: int) -> "_Decoder":
-        return cls.waiting(niceness) or cls(niceness)
+    def borrow(cls, niceness: int, *modules: str) -> "_Decoder":
+        return cls.waiting(niceness) or cls(niceness, *modules)
 
     @classmethod
     def waiting(cls, niceness: int, reserved_for: Hashable = None) -> "_Decoder | None":
@@ -202,6 +202,8 @@ def decode(
     sees all inputs of a batch before `function` sees the first. The outcomes of a
     `head_start` come too.
     """
+    from ister.db.bulk import chunked  # Here, so that decoders can start before Django does.
+
     work = Work(function, announce, timeout_s, threads)
     decoders = [head_start.decoder] if head_start and head_start.decoder else []
     batches = chunked(inputs, batch_size)

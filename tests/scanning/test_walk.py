@@ -12,10 +12,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from ister.catalog.models import Directory, File, Folder, Item, Rating
+from ister.catalog.models import Directory, File, Folder, Item, Rating, Stream
 from ister.catalog.sources import source_of
 from ister.db import bulk
-from ister.jobs import todo
+from ister.jobs import decoders, todo
 from ister.jobs.run import Run
 from ister.jobs.runner import take_turn
 from ister.storage import local
@@ -352,3 +352,25 @@ def test_explain_and_the_scan_agree_on_a_long_path(root, name, depth, expected):
     explained = json.loads(run("explain", "--type", "movie", "--json", path))
     assert (explained["type"], explained.get("reason", "")) == (expected, row["reason"] or "")
     assert row["state"] == ("ok" if expected == "movie" else "skipped")
+
+
+def test_files_that_the_walk_hands_to_a_waiting_decoder_are_each_read_once(root, monkeypatch):
+    for number in range(120):
+        write_audio(root / f"Ann/Tides/{number}.mp3", title=f"Song {number}")
+    write_bytes(root / "Ann/Tides/Empty.mp3", b"")
+    write_bytes(root / "Ann/Tides/Broken.mp3", b"no sound" * 99)
+    decoders.stop_idle()
+    decoders.start_for_scan("scanning.read_task")
+    batches, assign = [], decoders.HeadStart.add
+    monkeypatch.setattr(
+        decoders.HeadStart,
+        "add",
+        lambda self, work, given: batches.extend(given) or assign(self, work, batches),
+    )
+    scan(root, "music")
+    assert sum(map(len, batches)) == 121
+    assert {row["title"] for row in files("--state", "ok").values()} == {
+        f"Song {number}" for number in range(120)
+    }
+    assert len(files("--state", "failed")) == 2
+    assert Stream.objects.count() == 120

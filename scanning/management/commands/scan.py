@@ -10,7 +10,6 @@ from ister.catalog.libraries import SCANNED_TYPES, library_named
 from ister.catalog.models import Directory
 from ister.command import IsterCommand
 from ister.errors import IsterError
-from ister.jobs import decoders
 from ister.jobs.foreground import drive
 from ister.jobs.stage import Lane, first_stage, stages
 from ister.jobs.todo import pending_jobs
@@ -41,7 +40,6 @@ class Command(IsterCommand):
 
     def handle(self, *, locations: list[str], quick: bool, **options: Any) -> None:
         started = time.monotonic()
-        decoders.start_for_scan()
         targets = _targets(locations, options["type"], options["library"])
         for target in targets:
             if target.announcement:
