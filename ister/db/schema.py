@@ -119,14 +119,11 @@ def refresh_all_statistics() -> None:
     if connection.vendor != "sqlite":
         return
     with connection.cursor() as cursor:
-        analyzed = _analyzed_counts(cursor)
-        grown = [
-            table
-            for table in connection.introspection.django_table_names(only_existing=True)
-            if _row_count(cursor, table)
-            > max(_GROWTH * analyzed.get(table, 0), MIN_ROWS_FOR_STATISTICS)
-        ]
-        if grown:
+        tables = connection.introspection.django_table_names(only_existing=True)
+        counts = {table: _row_count(cursor, table) for table in tables}
+        large = [table for table in tables if counts[table] >= MIN_ROWS_FOR_STATISTICS]
+        analyzed = _analyzed_counts(cursor) if large else {}
+        if grown := [table for table in large if counts[table] > _GROWTH * analyzed.get(table, 0)]:
             _analyze_sqlite(cursor, grown)
 
 
