@@ -96,3 +96,26 @@ def test_search_opens_by_keyboard(visit, tab, catalog):
     tab.keyboard.press("/")
     tab.keyboard.type("lokcs\n")
     tab.get_by_role("heading", name="Albums").wait_for()
+
+
+@pytest.mark.parametrize("pointer", ["mouse", "touch"])
+def test_a_tap_beside_the_menu_only_closes_it(visit, tab, films, pointer):
+    tab.set_viewport_size(PHONE)
+    visit(f"/libraries/{films.library_id}")
+    asked = []
+    tab.on("request", lambda request: asked.append(request.url))
+    search = tab.get_by_role("link", name="Search").bounding_box()
+    tab.get_by_role("button", name="Menu").click()
+    tab.evaluate("addEventListener('click', () => (window.wasTapped = true), true)")
+    point = {"x": search["x"] + 20, "y": search["y"] + 20}
+    if pointer == "mouse":
+        tab.mouse.click(**point)
+    else:
+        finger = tab.context.new_cdp_session(tab)
+        finger.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [point]})
+        finger.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    tab.wait_for_function("() => window.wasTapped")
+    tab.locator("#sidebar").wait_for(state="hidden")
+    tab.get_by_role("link", name="Salt").click()
+    tab.locator(".hero").wait_for()
+    assert [url for url in asked if url.endswith("/search")] == []

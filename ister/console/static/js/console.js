@@ -61,4 +61,12 @@ function closeMenus(except) {
 addEventListener("click", ({ target }) => closeMenus(!target.closest("a, button") && target.closest(".menu")));
 on("keydown", ({ key }) => key === "Escape" && closeMenus());
 
+// A popover's backdrop lets a tap through, which would open what lies below the phone's menu.
+let closesSidebar;
+on("pointerdown", ({ target }) => (closesSidebar = document.querySelector("#sidebar:popover-open")?.contains(target) === false));
+on("click", (event) => {
+  if (closesSidebar && event.detail) event.preventDefault(), event.stopImmediatePropagation();
+  closesSidebar = false;
+});
+
 startPage();
