@@ -119,3 +119,12 @@ def test_a_tap_beside_the_menu_only_closes_it(visit, tab, films, pointer):
     tab.get_by_role("link", name="Salt").click()
     tab.locator(".hero").wait_for()
     assert [url for url in asked if url.endswith("/search")] == []
+
+
+def test_the_sidebar_stays_scrolled_from_page_to_page(visit, tab, films):
+    tab.set_viewport_size({"width": 1000, "height": 400})
+    visit("/favourites")
+    tab.get_by_role("link", name="Settings").click()
+    tab.get_by_role("heading", name="Settings").wait_for()
+    link = tab.get_by_role("link", name="Settings").bounding_box()
+    assert 0 <= link["y"] <= 400 - link["height"]

@@ -46,6 +46,7 @@ function swap(page, url, move) {
   if (places.size > REMEMBERED_PLACES) places.delete(places.keys().next().value);
   const staysPut = move === "back" || url === location.href;
   const focused = staysPut && document.activeElement.id;
+  const { scrollTop } = document.getElementById("sidebar");
   life.abort();
   if (move === "push" && url !== location.href) history.pushState(null, "", url);
   replaceAddress(url);
@@ -57,6 +58,7 @@ function swap(page, url, move) {
     if (next) document.querySelector(part).replaceWith(document.importNode(next, true));
     htmx.process(document.querySelector(part));
   }
+  document.getElementById("sidebar").scrollTop = scrollTop;
   const main = document.getElementById("main");
   htmx.trigger(main, "htmx:load");
   (document.getElementById(focused) ?? main).focus({ preventScroll: true });
