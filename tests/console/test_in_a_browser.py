@@ -128,3 +128,11 @@ def test_the_sidebar_stays_scrolled_from_page_to_page(visit, tab, films):
     tab.get_by_role("heading", name="Settings").wait_for()
     link = tab.get_by_role("link", name="Settings").bounding_box()
     assert 0 <= link["y"] <= 400 - link["height"]
+
+
+def test_a_key_draws_no_focus_ring_around_the_whole_page(visit, tab, films):
+    visit("/favourites")
+    tab.get_by_role("link", name="Users").press("Enter")
+    tab.get_by_role("heading", name="Users").wait_for()
+    focused = tab.locator("main:focus-visible")
+    assert focused.evaluate("main => getComputedStyle(main).outlineStyle") == "none"
