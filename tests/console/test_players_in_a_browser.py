@@ -201,3 +201,18 @@ def test_version_that_the_browser_plays_is_the_default(visit, tab, tmp_path):
         visit(reverse("play", args=[item(kind="movie").pk]) + "?restart")
         cue = json.loads(tab.locator("#cue").text_content())
         assert File.objects.get(pk=cue["file_id"]).path.endswith("B.mkv")
+
+
+@pytest.fixture
+def listening(visit, tab, tmp_path):
+    """An album's page, on which a long song plays."""
+    media.write_audio(tmp_path / "Music/Locks/01.flac", seconds=120, album="Locks")
+    scan(tmp_path / "Music", "music")
+    visit(f"/items/{item(kind='album').pk}")
+    tab.get_by_role("link", name="Play", exact=True).click()
+    until(tab, f"(window.song = {SOUNDING})")
+
+
+def test_space_pauses_the_music_on_a_page_that_follows_scans(listening, tab):
+    tab.locator("main").press("Space")
+    assert tab.evaluate("song.paused")

@@ -175,8 +175,8 @@ document.addEventListener("click", async (event) => {
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (key === "Escape" && !panel.hidden) showPanel(false), part("expand").focus();
-  // A page with a script of its own, such as the reader, keeps Space.
-  if (key !== " " || bar.hidden || !target.matches("body, main, a, [type=range]") || document.querySelector("main [data-script]")) return;
+  // The reader and the video keep Space.
+  if (key !== " " || bar.hidden || !target.matches("body, main, a, [type=range]") || document.querySelector("main :is(.book, .stage)")) return;
   event.preventDefault();
   listening.toggle();
 });
