@@ -216,3 +216,14 @@ def listening(visit, tab, tmp_path):
 def test_space_pauses_the_music_on_a_page_that_follows_scans(listening, tab):
     tab.locator("main").press("Space")
     assert tab.evaluate("song.paused")
+
+
+def test_music_goes_on_while_one_looks_at_a_photo(listening, tab, tmp_path):
+    media.write_picture(tmp_path / "Trip/beach.jpg", size=(900, 600))
+    scan(tmp_path / "Trip", "folder")
+    tab.get_by_role("link", name="Favourites").click()
+    tab.get_by_role("link", name="Trip").click()
+    with tab.expect_popup(timeout=10_000) as opened:
+        tab.get_by_role("link", name="beach.jpg").click()
+    opened.value.wait_for_function("() => document.images[0]?.naturalWidth === 900")
+    assert tab.evaluate("!song.paused")
