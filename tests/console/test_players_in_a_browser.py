@@ -227,3 +227,11 @@ def test_music_goes_on_while_one_looks_at_a_photo(listening, tab, tmp_path):
         tab.get_by_role("link", name="beach.jpg").click()
     opened.value.wait_for_function("() => document.images[0]?.naturalWidth === 900")
     assert tab.evaluate("!song.paused")
+
+
+def test_the_bar_is_as_wide_as_the_reader(listening, visit, tab, tmp_path):
+    media.write_cbz(tmp_path / "Comics/Patrol/Patrol 01.cbz")
+    scan(tmp_path / "Comics", "comic")
+    visit(reverse("read", args=[File.objects.latest("pk").pk]))
+    tab.locator("#bar").wait_for()
+    assert tab.locator("#bar").bounding_box()["width"] == tab.viewport_size["width"]
