@@ -71,6 +71,7 @@ _CAUSES = {
     "hidden": Cause("Hidden files and folders", "Remove the leading dot to have one read.", True),
     "system": Cause("System files", "They are not media.", True),
     "sample": Cause("Samples", "Previews are left out. Rename one that is a whole video.", True),
+    "bios": Cause("BIOS files", "They are not games.", True),
     "disc-menu": Cause("Disc menus and tables", "The films themselves are read.", True),
     "disc-extra": Cause("Logos and bonuses on discs", "The longer titles are used.", True),
     "companion": Cause("Files of other programs", "Leave them where they are.", True),

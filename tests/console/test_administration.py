@@ -1,21 +1,25 @@
 """First run, libraries, problems, users and settings, through their forms."""
 
+import re
 import shutil
 import tomllib
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from django.utils import timezone
 
+import scanning
 from ister.accounts.models import User
 from ister.accounts.tokens import user_of_api_token
 from ister.catalog.models import File, Library
 from ister.console import first_run
+from ister.console.causes import cause_named
 from ister.jobs import todo
 from ister.jobs.models import Job
 from tests.console.conftest import Visitor
 from tests.support import media
-from tests.support.catalog import run_jobs
+from tests.support.catalog import run_jobs, scan
 
 PASSWORDS = {"password": "eight or more", "repeated": "eight or more"}
 SCAN = ("walk", "read", "game_trees", "register", "sidecars", "tidy")
@@ -94,6 +98,21 @@ def test_problems_name_each_cause_and_find_a_file(owner, films):
     assert File.objects.get(state="failed").read_version == 0
     run_jobs(*SCAN)
     assert File.objects.get(state="failed").read_version > 0
+
+
+def test_a_bios_is_no_file_to_fix(owner, tmp_path):
+    media.write_bytes(tmp_path / "gba/[BIOS] Boot.gba", b"rom")
+    scan(tmp_path, "game")
+    text = owner.open("/problems")
+    assert "Files to fix" not in text and "Nothing to fix BIOS files" in text
+
+
+def test_every_cause_that_a_name_can_get_is_explained():
+    sources = "".join(path.read_text() for path in Path(scanning.__file__).parent.rglob("*.py"))
+    codes = set(re.findall(r'Ignored\(\s*"([a-z-]+)"', sources))
+    assert {"bios", "too-long"} < codes
+    codes -= {"game-tree", "no-name"}  # No stored file has these.
+    assert [code for code in codes if cause_named(code).remedy == cause_named("?").remedy] == []
 
 
 def test_files_go_missing_only_once_an_admin_says_so(owner, films):
