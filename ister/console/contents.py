@@ -65,7 +65,7 @@ def first_item_ids(scope: Scope, files: Sequence[File]) -> dict[int, int]:
 
 
 def timelines_of(stretches: Sequence[Stretch]) -> list[Timeline]:
-    files = File.objects.select_related("directory").in_bulk({s.file_id for s in stretches})
+    files = File.objects.select_related("directory", "tree").in_bulk({s.file_id for s in stretches})
     marks = Segment.objects.filter(removed=False).order_by("start_ms")
     by_item = grouped_by(marks, "item_id", {stretch.item_id for stretch in stretches})
     return [

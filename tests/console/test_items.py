@@ -10,8 +10,8 @@ from ister.jobs.models import Job
 from tests.console.conftest import item
 from tests.metadata.conftest import providers  # noqa: F401
 from tests.podcasts import feeds
-from tests.support.catalog import run_jobs
-from tests.support.media import picture_bytes, write_audio
+from tests.support.catalog import run_jobs, scan
+from tests.support.media import picture_bytes, write_audio, write_bytes, write_sfo
 from tests.support.stand_ins import Answer, WebStandIn
 
 
@@ -176,3 +176,11 @@ def test_a_shuffle_of_a_long_podcast_has_all_fetched_episodes(owner, host, tmp_p
     run_jobs("podcast_download")
     entries = owner.client.get(f"{owner.path}/play?as=shuffle").json()["entries"]
     assert {entry["title"] for entry in entries} == {"Day 26", "Day 27", "Day 28"}
+
+
+def test_a_game_in_a_folder_shows_its_whole_size_and_no_marker_to_download(owner, tmp_path):
+    write_sfo(tmp_path / "ps3/Racer/PS3_GAME/PARAM.SFO", title="Racer")
+    write_bytes(tmp_path / "ps3/Racer/PS3_GAME/USRDIR/EBOOT.BIN", bytes(2**20))
+    scan(tmp_path, "game")
+    text = owner.open(f"/items/{item(kind='game').pk}")
+    assert "1.0 MB · 2 files" in text and "Download" not in text
