@@ -27,7 +27,7 @@ FOR_EVERYONE = {
     *("asset", "setup", "home", "new-items", "search", "library", "library-folders", "folder"),
     *("thumbnail", "item", "play", "play-file", "play-line", "progress", "read", "fetch-episode"),
     *("account", "theme", "revoke-token", "collections", "collection", "playlists", "playlist"),
-    *("reading-place", "reading-direction", "connect", "revoke-app-password"),
+    *("reading-place", "reading-direction", "connect", "revoke-app-password", "library-order"),
 }
 OWN = {pattern.name for pattern in urlpatterns}
 

@@ -5,6 +5,8 @@ import re
 import pytest
 from django.conf import settings
 
+from ister.catalog.kinds import Sorting, SortingOrder
+from ister.playback.preferences import library_sortings
 from tests.console.conftest import Visitor, item
 from tests.support import media
 from tests.support.browser import browser  # noqa: F401
@@ -136,3 +138,15 @@ def test_a_key_draws_no_focus_ring_around_the_whole_page(visit, tab, films):
     tab.get_by_role("heading", name="Users").wait_for()
     focused = tab.locator("main:focus-visible")
     assert focused.evaluate("main => getComputedStyle(main).outlineStyle") == "none"
+
+
+def test_an_order_that_is_picked_is_saved_for_every_app(visit, tab, admin, films):
+    visit(f"/libraries/{films.library_id}")
+    with tab.expect_response("**/order"):
+        tab.get_by_label("Sort by").select_option(label="Oldest")
+    tab.wait_for_url("**sort=oldest*")
+    saved = library_sortings(admin, [films.library_id])[films.library_id]
+    assert saved == (Sorting.RELEASE_YEAR, SortingOrder.ASCENDING)
+    visit(f"/libraries/{films.library_id}")
+    assert tab.get_by_label("Sort by").input_value() == "oldest"
+    assert tab.locator(".card strong").first.text_content() == "Salt"

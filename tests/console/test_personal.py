@@ -1,10 +1,12 @@
 """Progress, favourites, ratings, playlists and filters, through their pages."""
 
 import pytest
+from django.utils import timezone
 
-from ister.catalog.models import Genre, Playlist, WatchStatus
+from ister.catalog.kinds import Sorting, SortingOrder
+from ister.catalog.models import Genre, Item, Playlist, WatchStatus
 from ister.media.facts import Facts, StreamFacts
-from ister.playback import history, positions, reading
+from ister.playback import history, positions, preferences, reading
 from tests.api.conftest import Shelf
 from tests.console.conftest import Visitor
 from tests.playback.conftest import MINUTE, new_audiobook, new_show, playable
@@ -100,6 +102,24 @@ def test_libraries_filter_by_genre_year_and_unwatched(viewer, user):
         assert "".join(titles(viewer)) == expected, query
     assert "Comédie" not in viewer.open(f"/libraries/{shows.library.pk}?unwatched=on")
     assert titles(viewer) == ["Begun"]
+
+
+@pytest.mark.parametrize("direction", SortingOrder)
+@pytest.mark.parametrize("sorting", Sorting)
+def test_a_library_opens_in_the_order_that_the_user_saved(viewer, owner, user, sorting, direction):
+    films = Shelf("movie")
+    for title, year in (("B", 2003), ("C", 2001), ("A", 2002)):
+        film = playable(films, "movie", title, year=year)
+        Item.objects.filter(pk=film.pk).update(added_at=timezone.now())
+    rising = {Sorting.NAME: "ABC", Sorting.RELEASE_YEAR: "CAB", Sorting.DATE_CREATED: "BCA"}
+    preferences.set_library_sorting(user, films.library.pk, sorting, direction)
+    page = f"/libraries/{films.library.pk}"
+    viewer.open(page)
+    step = 1 if direction == SortingOrder.ASCENDING else -1
+    assert "".join(titles(viewer)) == rising[sorting][::step]
+    for visitor, path in ((viewer, f"{page}?sort=name"), (owner, page)):
+        visitor.open(path)
+        assert "".join(titles(visitor)) == "ABC"
 
 
 def test_favourites_and_ratings_are_set_and_browsed(viewer, owner):

@@ -30,6 +30,8 @@ from ister.catalog.search.query import search, search_files
 from ister.console import words
 from ister.console.cards import Card, cards_of, finished_word
 from ister.console.pages import PAGE_SIZE, asked_page, one_of, page, show
+from ister.errors import IsterError
+from ister.playback.preferences import library_sortings, set_library_sorting
 from ister.playback.profiles import revision_of
 from ister.playback.standings import WATCHABLE_KINDS, unwatched
 from ister.plurals import counted, plural
@@ -44,7 +46,9 @@ class Order:
 
 ORDERS = {
     "name": Order("Name", Sorting.NAME, SortingOrder.ASCENDING),
+    "name-reversed": Order("Name, Z to A", Sorting.NAME, SortingOrder.DESCENDING),
     "added": Order("Last added", Sorting.DATE_CREATED, SortingOrder.DESCENDING),
+    "first-added": Order("First added", Sorting.DATE_CREATED, SortingOrder.ASCENDING),
     "newest": Order("Newest", Sorting.RELEASE_YEAR, SortingOrder.DESCENDING),
     "oldest": Order("Oldest", Sorting.RELEASE_YEAR, SortingOrder.ASCENDING),
 }
@@ -90,7 +94,7 @@ def library_page(request: HttpRequest, user: User, library_id: str) -> HttpRespo
     if not lists:
         return redirect("library-folders", library.pk)
     kind = next((kind for kind in lists if kind == request.GET.get("kind")), next(iter(lists)))
-    order = ORDERS.get(request.GET.get("sort", ""), ORDERS["name"])
+    order = ORDERS.get(request.GET.get("sort", "")) or _saved_order(user, library.pk)
     choices = Choices.asked(request, kind)
     matching = scope.listable(kind).filter(choices.query(user, scope))
     if term := request.GET.get("q", "").strip():
@@ -123,6 +127,14 @@ def library_page(request: HttpRequest, user: User, library_id: str) -> HttpRespo
     )
 
 
+@page("POST", admin=False)
+def save_order(request: HttpRequest, user: User, library_id: str) -> HttpResponse:
+    if (order := ORDERS.get(request.POST.get("sort", ""))) is None:
+        raise IsterError("There is no such order.")
+    set_library_sorting(user, library_id, order.sorting, order.direction)
+    return HttpResponse(status=204)
+
+
 @page(admin=False)
 def search_page(request: HttpRequest, user: User) -> HttpResponse:
     term = request.GET.get("q", "").strip()
@@ -142,7 +154,13 @@ def search_page(request: HttpRequest, user: User) -> HttpResponse:
     )
 
 
+def _saved_order(user: User, library_id: int) -> Order:
+    saved = library_sortings(user, [library_id])[library_id]
+    return next(order for order in ORDERS.values() if (order.sorting, order.direction) == saved)
+
+
 urlpatterns = [
     path("libraries/<library_id>", library_page, name="library"),
+    path("libraries/<library_id>/order", save_order, name="library-order"),
     path("search", search_page, name="search"),
 ]
