@@ -1,6 +1,7 @@
 """The bytes of a playlist's line. Everything here blocks, and fails only with an OSError."""
 
 import json
+import logging
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from hashlib import blake2b
 from typing import TYPE_CHECKING
@@ -15,6 +16,7 @@ from ister.media.facts import UnreadableError
 from ister.media.formats import FORMATS, Medium, extension_of, format_of
 from ister.media.subtitles import MAX_SUBTITLE_BYTES, parse_subtitles, to_srt
 from ister.net import client, hls, urls
+from ister.net.errors import RemoteError, StatusError
 from ister.net.payload import Payload
 from ister.net.probe import probe, proxied
 from ister.streaming.cache import configured_cache, key_of, payload_of_part
@@ -24,6 +26,8 @@ from scanning.playlists.local_files import LocalFiles, root_of, spellings
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.ciphers.aead import AESSIV
+
+logger = logging.getLogger(__name__)
 
 
 def payload_of(
@@ -35,6 +39,19 @@ def payload_of(
     a local file, or a URL with a password. A local file must be in one of the `libraries`, by
     default those that TVs see.
     """
+    try:
+        return _payload(line, own_url, part, libraries)
+    except RemoteError as error:
+        # The message names the URL, whose path may be a key. Only the owner's log may have it.
+        logger.warning("Cannot play %s: %s", line.title, error)
+        if isinstance(error, StatusError):
+            raise StatusError(f"its source answered {error.status}", error.status) from error
+        raise type(error)("its source does not deliver it") from error
+
+
+def _payload(
+    line: Line, own_url: str, part: str | None, libraries: QuerySet[Library] | None
+) -> Payload:
     if part is None:
         target = line.target if line.file_id is None else f"{FILE_PREFIX}{line.file_id}"
         public_only, mime_type, is_hls = line.public_only, line.mime_type, line.is_hls
@@ -114,7 +131,7 @@ def _manifest(line: Line, address: Address, own_url: str) -> Payload:
     if text.stream_type:
         return proxied(address.target, text.stream_type, address.public_only)
     if not hls.is_manifest(text.content):
-        raise OSError(f"{urls.redact(address.target)} is not an HLS stream at the moment")
+        raise OSError("its source is not an HLS stream at the moment")
     files = LocalFiles(line.folder.directory)
     rewritten = hls.rewrite_uris(text.content, lambda uri: _link(line, text, uri, own_url, files))
     return Payload.of_bytes(rewritten.encode(errors="replace"), hls.MIME_TYPE)

@@ -226,3 +226,15 @@ def test_direct_live_stream_is_one_line(web, path, title):
     payload = play(title)
     assert (payload.size, payload.content_type) == (None, "audio/aac")
     assert next(iter(payload.chunks(0, None)))[:9] == DATA[:9]
+
+
+@pytest.mark.parametrize("name", ["gone.mp3", "gone.m3u8", "page.m3u8", "later.mp3"])
+def test_a_line_that_fails_does_not_tell_its_url(server, user, web, name):
+    web.routes |= {"/l.m3u": f"#EXTINF:-1,Radio\nkey123/{name}", f"/key123/{name}": MANIFEST}
+    scan(web.url("/l.m3u"))
+    if name == "later.mp3":  # Its size is remembered, so only the transfer fails.
+        play("Radio")
+    web.routes[f"/key123/{name}"] = "<html>" if name == "page.m3u8" else Answer(b"", 403)
+    reply = server.as_user(user).get(f"/playlistLine/{Line.objects.get().pk}/download")
+    assert reply.status >= 500
+    assert b"key123" not in reply.body and b"127.0.0.1" not in reply.body
