@@ -10,7 +10,8 @@ import pytest
 from django.urls import reverse
 from PIL import Image
 
-from ister.catalog.models import File, Segment
+from ister.catalog.models import File, Line, Segment
+from ister.net import probe
 from ister.playback.positions import resume_points, save_position
 from ister.playback.user_settings import settings_of
 from tests.console.conftest import item
@@ -18,8 +19,9 @@ from tests.console.test_in_a_browser import PHONE, check_access, tab, visit  # n
 from tests.streaming.hls.clips import clip
 from tests.support import media
 from tests.support.browser import browser  # noqa: F401
-from tests.support.catalog import scan
+from tests.support.catalog import run, scan
 from tests.support.installation import wait_until
+from tests.support.stand_ins import Answer, WebStandIn
 
 SOUNDING = "[...document.querySelectorAll('audio')].find(a => !a.paused && a.currentTime)"
 SHOWN = "[...document.querySelector('video').textTracks].flatMap(t => [...t.cues ?? []])"
@@ -235,3 +237,20 @@ def test_the_bar_is_as_wide_as_the_reader(listening, visit, tab, tmp_path):
     visit(reverse("read", args=[File.objects.latest("pk").pk]))
     tab.locator("#bar").wait_for()
     assert tab.locator("#bar").bounding_box()["width"] == tab.viewport_size["width"]
+
+
+def test_a_source_that_fails_is_named_and_asked_only_while_it_should_play(visit, tab, tmp_path):
+    song = media.write_audio(tmp_path / "song.mp3", seconds=60).read_bytes()
+    with WebStandIn({"/l.m3u": "#EXTINF:-1,Jazz\njazz.mp3", "/jazz.mp3": Answer(b"", 500)}) as web:
+        probe.cache.clear()  # Ports come round again.
+        run("scan", "--quick", web.url("/l.m3u"))
+        with tab.context.new_page() as page:  # Its failed requests are errors on the console.
+            visit("/favourites")
+            page.goto(tab.url.replace("/favourites", f"/folders/{Line.objects.get().folder_id}"))
+            page.get_by_role("link", name="Jazz").click()
+            page.get_by_text("its source answered 500. Trying again").wait_for()
+            page.get_by_role("button", name="Pause").click()
+            page.get_by_text("its source answered 500. Press Play").wait_for()
+            web.routes["/jazz.mp3"] = song
+            page.get_by_role("button", name="Play", exact=True).click()
+            until(page, SOUNDING)

@@ -3,7 +3,7 @@
 import { announce, recall, remember } from "./device.js";
 import { Queue } from "./queue.js";
 import { newSession, Reports } from "./reports.js";
-import { getJson, SIGNED_OUT, UNREACHABLE, withQuery } from "./requests.js";
+import { getJson, Outage, SIGNED_OUT, withQuery } from "./requests.js";
 import { Source } from "./source.js";
 
 const READY_BEFORE_S = 30;
@@ -64,10 +64,11 @@ export function choose(name, value) {
 
 function load(deck, cue) {
   const onMessage = (message) => deck === state.playing && say(message);
-  const onFailure = ({ message }) => {
+  const onFailure = (error) => {
+    const { message } = error;
     // One bad file does not end an evening's music. A book never skips a chapter.
     const next = queue.entries[queue.index + 1];
-    const isOwnFault = ![SIGNED_OUT, UNREACHABLE].includes(message);
+    const isOwnFault = !(error instanceof Outage) && message !== SIGNED_OUT;
     if (deck === state.playing && deck.entry.is_song && isOwnFault && next) open(next, { message });
   };
   Object.assign(deck, { cue, source: new Source(deck.media, cue, { onMessage, onFailure }) });

@@ -3,9 +3,11 @@
 const RETRY_MS = 2000;
 const MAX_RETRIES = 60;
 const PASSING = [408, 429, 502, 503, 504];
-export const RECONNECTING = "The server does not answer. Trying again…";
-export const UNREACHABLE = "The server does not answer. Press Play to try again.";
+const UNREACHABLE = "The server does not answer.";
 export const SIGNED_OUT = "You are signed out. Reload the page to sign in again.";
+
+// What may pass by itself: the server is away, or a disk or source that it reads from.
+export class Outage extends Error {}
 
 async function refusalOf(reply) {
   if (reply.status === 401 || reply.headers.has("HX-Refresh")) return SIGNED_OUT;
@@ -17,7 +19,9 @@ async function refusalOf(reply) {
 }
 
 // Returns a good reply, and calls `onWait` with a message while there is none.
-export async function persistently(url, { signal, onWait, headers } = {}) {
+// A failing disk or source is asked again only while `isWanted`.
+export async function persistently(url, { signal, onWait, headers, isWanted = () => true } = {}) {
+  let reason;
   for (let tries = 0; tries <= MAX_RETRIES; tries++) {
     // With this header, a page tells a script that it is signed out, and does not redirect.
     const reply = await fetch(url, { signal, headers: { "HX-Request": "true", ...headers } }).catch(() => null);
@@ -28,10 +32,13 @@ export async function persistently(url, { signal, onWait, headers } = {}) {
       if (refusal) throw new Error(refusal);
       return reply;
     }
-    if (reply?.status !== 503 || tries) onWait?.(RECONNECTING);
+    const stated = (await reply?.json().catch(() => null))?.detail;
+    reason = stated ?? UNREACHABLE;
+    if (stated && tries && !isWanted()) break;
+    if (reply?.status !== 503 || tries) onWait?.(`${reason} Trying again…`);
     await new Promise((wake) => setTimeout(wake, RETRY_MS));
   }
-  throw new Error(UNREACHABLE);
+  throw new Outage(`${reason} Press Play to try again.`);
 }
 
 export const getJson = async (url, options) => (await persistently(url, options)).json();
