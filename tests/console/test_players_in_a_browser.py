@@ -10,9 +10,10 @@ import pytest
 from django.urls import reverse
 from PIL import Image
 
-from ister.catalog.models import File, Line, Segment
+from ister.catalog.models import File, Line, PlayQueue, Segment
 from ister.net import probe
 from ister.playback.positions import resume_points, save_position
+from ister.playback.sessions.now_playing import Snapshot
 from ister.playback.user_settings import settings_of
 from tests.console.conftest import item
 from tests.console.test_in_a_browser import PHONE, check_access, tab, visit  # noqa: F401
@@ -254,3 +255,26 @@ def test_a_source_that_fails_is_named_and_asked_only_while_it_should_play(visit,
             web.routes["/jazz.mp3"] = song
             page.get_by_role("button", name="Play", exact=True).click()
             until(page, SOUNDING)
+
+
+def test_one_tab_is_one_session_through_reloads_and_other_films(visit, tab, admin, tmp_path):
+    for title in ("Salt", "Tide"):
+        media.write_bytes(tmp_path / f"{title} (2020).mkv", clip(sounds=(), seconds=200))
+    directory = scan(tmp_path, "movie")
+
+    def sessions_at(seconds):
+        until_video(tab, "v.currentTime > 0.5")
+        tab.locator("video").evaluate(f"v => (v.pause(), v.currentTime = {seconds})")
+        reported = PlayQueue.objects.filter(progress_ms=seconds * 1000)
+        wait_until(lambda: tab.title() and reported.exists(), 20)
+        return [session.item.title for session in Snapshot().seen_by(admin)]
+
+    visit(f"/items/{item(title='Salt').pk}/play")
+    assert sessions_at(50) == ["Salt"]
+    tab.reload()
+    assert sessions_at(100) == ["Salt"]
+    tab.locator("#sidebar").get_by_role("link", name=directory.library.name).click()
+    tab.get_by_role("link", name="Tide").click()
+    tab.get_by_role("link", name="Play", exact=True).click()
+    assert sessions_at(150) == ["Tide"]
+    assert resume_points(admin, [salt := item(title="Salt").pk])[salt].position_ms == 100_000

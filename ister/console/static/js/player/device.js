@@ -44,6 +44,22 @@ export function remember(name, value) {
   } catch {}
 }
 
+// Passes a value to this tab's next document, and returns that of the one before.
+// It is stored only in between, so a copy of the tab does not get it.
+export function handOver(name, current) {
+  const attempt = (use) => {
+    try {
+      return use(sessionStorage, keyOf(name));
+    } catch {}
+  };
+  const received = attempt((storage, key) => storage.getItem(key));
+  const forget = () => attempt((storage, key) => storage.removeItem(key));
+  forget();
+  addEventListener("pageshow", forget);
+  addEventListener("pagehide", () => attempt((storage, key) => storage.setItem(key, current())));
+  return received;
+}
+
 // Shows a cue on the lock screen; null clears it. `actions` are by Media Session's names.
 export function announce(cue, actions = {}) {
   if (!navigator.mediaSession) return;

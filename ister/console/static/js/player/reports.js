@@ -1,5 +1,6 @@
 // Tells the server how far a cue has played, and asks whether another player got further.
 
+import { handOver } from "./device.js";
 import { post, withQuery } from "./requests.js";
 
 const REPORT_EVERY_MS = 10_000;
@@ -10,6 +11,9 @@ const MAX_LATE_TRIES = 200;
 
 // The reports of one player go one at a time, into one queue on the server.
 export const newSession = () => ({ queue: "", play: null, sending: Promise.resolve() });
+// All of a tab's videos share one, also after a reload, since each queue shows as playing.
+export const videoSession = newSession();
+videoSession.queue = handOver("video.queue", () => videoSession.queue) ?? "";
 
 export class Reports {
   #life = new AbortController();

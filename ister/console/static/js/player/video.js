@@ -4,7 +4,7 @@ import "../../vendor/media-chrome.min.js";
 import { replaceAddress, visit } from "../shell.js";
 import { offer, offerTracks } from "./choices.js";
 import { announce, clock } from "./device.js";
-import { newSession, Reports } from "./reports.js";
+import { Reports, videoSession as session } from "./reports.js";
 import { persistently, withQuery } from "./requests.js";
 import { Source } from "./source.js";
 
@@ -17,7 +17,7 @@ export function start(stage, signal) {
   const video = stage.querySelector("video");
   const [skip, menu, gear] = ["skip", "video-menu", "video-gear"].map(byId);
   const on = (target, name, listener, capture) => target.addEventListener(name, listener, { signal, capture });
-  const session = newSession();
+  session.play = null; // A film that is opened again is another play.
   let cue, source, reports, going, skipped, hasAnnounced, menuOpener;
 
   const say = (message) => Object.assign(byId("player-error"), { textContent: message, hidden: !message });
@@ -146,6 +146,7 @@ export function start(stage, signal) {
   }, true);
 
   signal.addEventListener("abort", () => {
+    source.pause(); // So the last report does not say that it plays on.
     reports.close();
     source.close();
     if (hasAnnounced) announce(null);
