@@ -278,3 +278,28 @@ def test_one_tab_is_one_session_through_reloads_and_other_films(visit, tab, admi
     tab.get_by_role("link", name="Play", exact=True).click()
     assert sessions_at(150) == ["Tide"]
     assert resume_points(admin, [salt := item(title="Salt").pk])[salt].position_ms == 100_000
+
+
+@pytest.fixture
+def album_page(visit, tab, tmp_path):
+    """A tab that plays the first of three songs. Its failed requests are no errors."""
+    for n in (1, 2, 3):
+        media.write_audio(tmp_path / f"Locks/0{n}.flac", seconds=120, title=f"Song {n}", album="L")
+    scan(tmp_path, "music")
+    visit(f"/items/{item(kind='album').pk}")
+    page = tab.context.new_page()
+    page.goto(tab.url)
+    page.get_by_role("link", name="Play", exact=True).click()
+    until(page, SOUNDING)
+    return page
+
+
+def until_song(page, title):
+    until(page, f"{SOUNDING} && navigator.mediaSession.metadata?.title === '{title}'")
+
+
+def test_a_song_that_was_deleted_is_passed_over(album_page, tmp_path):
+    (tmp_path / "Locks/02.flac").unlink()
+    scan(tmp_path, "music")
+    album_page.keyboard.press("n")
+    until_song(album_page, "Song 3")

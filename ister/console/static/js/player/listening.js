@@ -62,15 +62,16 @@ export function choose(name, value) {
   changed();
 }
 
+// One bad file does not end an evening's music. A book never skips a chapter.
+function passOver(deck, error) {
+  const next = queue.entries[queue.index + 1];
+  const isOwnFault = !(error instanceof Outage) && error.message !== SIGNED_OUT;
+  if (deck === state.playing && deck.entry.is_song && isOwnFault && next) open(next, { message: error.message });
+}
+
 function load(deck, cue) {
   const onMessage = (message) => deck === state.playing && say(message);
-  const onFailure = (error) => {
-    const { message } = error;
-    // One bad file does not end an evening's music. A book never skips a chapter.
-    const next = queue.entries[queue.index + 1];
-    const isOwnFault = !(error instanceof Outage) && message !== SIGNED_OUT;
-    if (deck === state.playing && deck.entry.is_song && isOwnFault && next) open(next, { message });
-  };
+  const onFailure = (error) => passOver(deck, error);
   Object.assign(deck, { cue, source: new Source(deck.media, cue, { onMessage, onFailure }) });
   tune(deck);
 }
@@ -120,8 +121,9 @@ async function open(entry, { starts = true, isFromStart = false, seconds, messag
     deck.reports = new Reports(session, deck.media, deck.cue, play);
   } catch (error) {
     if (signal.aborted) return;
-    deck.starts = false;
     state.message = error.message;
+    if (deck.starts) passOver(deck, error);
+    deck.starts = false;
   }
   changed();
 }
