@@ -4,6 +4,7 @@
 
 import io
 import json
+import time
 
 import numpy as np
 import pytest
@@ -288,6 +289,7 @@ def album_page(visit, tab, tmp_path):
     scan(tmp_path, "music")
     visit(f"/items/{item(kind='album').pk}")
     page = tab.context.new_page()
+    page.clock.install()
     page.goto(tab.url)
     page.get_by_role("link", name="Play", exact=True).click()
     until(page, SOUNDING)
@@ -303,3 +305,13 @@ def test_a_song_that_was_deleted_is_passed_over(album_page, tmp_path):
     scan(tmp_path, "music")
     album_page.keyboard.press("n")
     until_song(album_page, "Song 3")
+
+
+def test_a_song_whose_folder_was_just_renamed_waits_for_the_scan(album_page, tmp_path):
+    (tmp_path / "Locks").rename(tmp_path / "Weirs")
+    album_page.clock.pause_at(time.time() + 60)  # No retry before the scan.
+    album_page.keyboard.press("n")
+    album_page.get_by_text("no longer there. Trying again").wait_for()
+    scan(tmp_path, "music")
+    album_page.clock.resume()
+    until_song(album_page, "Song 2")

@@ -2,6 +2,8 @@
 
 const RETRY_MS = 2000;
 const MAX_RETRIES = 60;
+// A file that was moved is found again by the next scan, which takes a few seconds.
+const MAX_RETRIES_IF_MOVED = 4;
 const PASSING = [408, 429, 502, 503, 504];
 const UNREACHABLE = "The server does not answer.";
 export const SIGNED_OUT = "You are signed out. Reload the page to sign in again.";
@@ -20,13 +22,14 @@ async function refusalOf(reply) {
 
 // Returns a good reply, and calls `onWait` with a message while there is none.
 // A failing disk or source is asked again only while `isWanted`.
-export async function persistently(url, { signal, onWait, headers, isWanted = () => true } = {}) {
+export async function persistently(url, { signal, onWait, headers, mayHaveMoved, isWanted = () => true } = {}) {
   let reason;
   for (let tries = 0; tries <= MAX_RETRIES; tries++) {
     // With this header, a page tells a script that it is signed out, and does not redirect.
     const reply = await fetch(url, { signal, headers: { "HX-Request": "true", ...headers } }).catch(() => null);
     signal?.throwIfAborted();
-    if (reply && !PASSING.includes(reply.status)) {
+    const awaitsScan = mayHaveMoved && reply?.status === 404 && tries < MAX_RETRIES_IF_MOVED;
+    if (reply && !awaitsScan && !PASSING.includes(reply.status)) {
       if (tries) onWait?.("");
       const refusal = await refusalOf(reply);
       if (refusal) throw new Error(refusal);

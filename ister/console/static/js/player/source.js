@@ -88,7 +88,7 @@ export class Source {
     let wasCut = false;
     const onWait = (message) => ((wasCut = true), this.onMessage(message));
     try {
-      (await persistently(url, { signal, onWait, isWanted: () => this.wantsToPlay, headers: { Range: "bytes=0-0" } })).body?.cancel();
+      (await persistently(url, { signal, onWait, mayHaveMoved: true, isWanted: () => this.wantsToPlay, headers: { Range: "bytes=0-0" } })).body?.cancel();
       if (!wasCut && mayBeFormat && this.isDirect && this.cue.hls) this.isDirect = false;
       else if (!wasCut && ++this.#reopenings > MAX_REOPENINGS) throw new Error(`This browser cannot play ${this.cue.title}.`);
       if (!signal.aborted) this.#open(this.position);
