@@ -46,7 +46,7 @@ class Order:
 
 ORDERS = {
     "name": Order("Name", Sorting.NAME, SortingOrder.ASCENDING),
-    "name-reversed": Order("Name, Z to A", Sorting.NAME, SortingOrder.DESCENDING),
+    "name-reversed": Order("Z to A", Sorting.NAME, SortingOrder.DESCENDING),
     "added": Order("Last added", Sorting.DATE_CREATED, SortingOrder.DESCENDING),
     "first-added": Order("First added", Sorting.DATE_CREATED, SortingOrder.ASCENDING),
     "newest": Order("Newest", Sorting.RELEASE_YEAR, SortingOrder.DESCENDING),
