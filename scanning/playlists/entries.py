@@ -19,7 +19,6 @@ MAX_TITLE_LENGTH = 500
 MAX_TARGET_LENGTH = 16_384
 BARE_STREAM = Format(Medium.AUDIO, "audio/mpeg")  # What a URL mostly is whose name does not say.
 FILE_PREFIX = "file:"  # Before the id of a subtitle that is in the catalog.
-NOT_FOUND = "it is in no library folder that this playlist may use; add or share its folder"
 
 PLAYABLE = (Medium.VIDEO, Medium.AUDIO, Medium.IMAGE)
 _OTHER_SCHEME = re.compile(r"(?!file:)[a-z][a-z0-9+.-]++://", re.IGNORECASE)
@@ -63,6 +62,12 @@ class Sorted:
     not_found: dict[str, Row] = field(default_factory=dict)
     skipped: list[tuple[str, str]] = field(default_factory=list)  # what, and why
     lacks_subtitle: bool = False
+
+
+def why_not_found(path: str, files: LocalFiles) -> str:
+    if files.covers(path):
+        return "no scan has found that file; correct the entry, or put the file back"
+    return "it is in no library folder that this playlist may use; add or share its folder"
 
 
 def sort_entries(loaded: Loaded, files: LocalFiles, unknown: Format = BARE_STREAM) -> Sorted:

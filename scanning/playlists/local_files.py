@@ -81,6 +81,10 @@ class LocalFiles:
     def find(self, paths: list[str]) -> Found | None:
         return next(filter(None, map(self._find, paths)), None)
 
+    def covers(self, path: str) -> bool:
+        """Say whether the path lies in one of the directories."""
+        return _loose(path).startswith(tuple(root for root, _ in self._roots))
+
     def path_of(self, file: Found) -> str:
         return f"{root_of(self.directories[file.directory_id])}/{file.path}"
 

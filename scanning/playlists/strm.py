@@ -5,7 +5,7 @@ from ister.catalog.models import Directory, File
 from ister.media.formats import FORMATS
 from ister.storage.base import StorageKind
 from ister.storage.names import legible
-from scanning.playlists.entries import BARE_STREAM, NOT_FOUND, Sorted, sort_entries
+from scanning.playlists.entries import BARE_STREAM, Sorted, sort_entries, why_not_found
 from scanning.playlists.loading import Loaded
 from scanning.playlists.local_files import LocalFiles
 from scanning.playlists.parsing import ParsedPlaylist, PlaylistEntry
@@ -19,5 +19,5 @@ def strm_entry(directory: Directory, file: File, base: str, files: LocalFiles) -
     is_sound = directory.library_type in (LibraryType.MUSIC, LibraryType.BOOK)
     found = sort_entries(loaded, files, BARE_STREAM if is_sound else FORMATS["mp4"])
     found.rows |= {target: nested.row for target, nested in found.nested.items()}  # HLS.
-    found.skipped += [(target, NOT_FOUND) for target in found.not_found]
+    found.skipped += [(target, why_not_found(target, files)) for target in found.not_found]
     return found

@@ -22,11 +22,11 @@ from ister.net import urls
 from scanning.playlists import writing
 from scanning.playlists.entries import (
     MAX_TITLE_LENGTH,
-    NOT_FOUND,
     Nested,
     Row,
     Sorted,
     sort_entries,
+    why_not_found,
 )
 from scanning.playlists.loading import LISTS_FOR_FULL_SPEED, Address, Loaded, Loader, Problem
 from scanning.playlists.local_files import LocalFiles
@@ -126,7 +126,7 @@ class Expansion:
             if state is not None:
                 yield row._replace(file_id=named[target])
             if state in (None, FileState.MISSING):
-                self.skipped.append((target, NOT_FOUND))
+                self.skipped.append((target, why_not_found(target, self._files)))
 
     def _load_nested(self, level: list[_Node]) -> dict[Address, Loaded | Problem]:
         plans = [_fetch_plan(node) for node in level]

@@ -66,6 +66,13 @@ def test_file_outside_every_library_is_refused_until_its_folder_is_added(root, t
     assert (named_paths(), files()["l.m3u"]["reason"]) == (["a.mp3"], None)
 
 
+@pytest.mark.parametrize("name", ["l.m3u", "l.strm"])
+def test_entry_that_is_not_in_its_library_folder_is_not_blamed_on_the_folder(root, name):
+    (root / name).write_text("Beyoncé/gone.mp3")
+    scan()
+    assert "no scan has found that file" in files()[name]["reason"]
+
+
 def test_shared_playlist_reaches_no_unshared_file(root, tmp_path):
     write_audio(tmp_path / "other/a.mp3")
     (root / "l.m3u").write_text("../other/a.mp3")
