@@ -7,6 +7,7 @@ from django.urls import path
 
 from ister.accounts.models import User
 from ister.accounts.visibility import scope_of
+from ister.catalog.identity import sort_key
 from ister.catalog.kinds import KINDS, ItemKind
 from ister.catalog.models import Item
 from ister.catalog.queries.items import parse_id
@@ -68,7 +69,7 @@ def _choices(item: Item) -> dict[int, tuple[str, list[int]]]:
         groups[
             join(file.directory.name, file.folder.group_folder if by_folder else file.path)
         ].append(file.pk)
-    return {ids[0]: (label, ids) for label, ids in groups.items()}
+    return {groups[label][0]: (label, groups[label]) for label in sorted(groups, key=sort_key)}
 
 
 def _candidates(scope: Scope, item: Item, term: str) -> list[Item]:
