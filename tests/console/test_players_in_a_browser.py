@@ -315,3 +315,22 @@ def test_a_song_whose_folder_was_just_renamed_waits_for_the_scan(album_page, tmp
     scan(tmp_path, "music")
     album_page.clock.resume()
     until_song(album_page, "Song 2")
+
+
+def test_an_older_tab_saves_its_position_after_a_new_sign_in(server, visit, tab, admin, tmp_path):
+    media.write_bytes(tmp_path / "Clip (2020).mkv", clip(sounds=(), seconds=200))
+    scan(tmp_path, "movie")
+    film = item(kind="movie")
+    visit("/favourites")
+    older = tab.context.new_page()  # Its reports are refused while nobody is signed in.
+    older.goto(f"{server.url}/items/{film.pk}/play")
+    until_video(older, "!v.paused")
+    older.keyboard.press("k")
+    tab.get_by_role("button", name="Sign out").click()
+    tab.get_by_label("Name").fill("admin")
+    tab.get_by_label("Password").fill("admin's password")
+    tab.get_by_role("button", name="Sign in").click()
+    tab.get_by_role("heading", name="Home").wait_for()
+    older.locator("video").evaluate("v => (v.currentTime = 100)")
+    wait_until(lambda: older.title() and resume_points(admin, [film.pk]), 30)
+    assert resume_points(admin, [film.pk])[film.pk].position_ms == 100_000

@@ -2,6 +2,7 @@
 
 import { drawBlurHash } from "./blurhash.js";
 import { startPage } from "./shell.js";
+import "./signins.js";
 
 function drawPlaceholders(root) {
   for (const canvas of root.querySelectorAll("canvas[data-blurhash]")) {
