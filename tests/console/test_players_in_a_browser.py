@@ -8,6 +8,7 @@ import time
 
 import numpy as np
 import pytest
+from django.conf import settings
 from django.urls import reverse
 from PIL import Image
 
@@ -16,7 +17,7 @@ from ister.net import probe
 from ister.playback.positions import resume_points, save_position
 from ister.playback.sessions.now_playing import Snapshot
 from ister.playback.user_settings import settings_of
-from tests.console.conftest import item
+from tests.console.conftest import Visitor, item
 from tests.console.test_in_a_browser import PHONE, check_access, tab, visit  # noqa: F401
 from tests.streaming.hls.clips import clip
 from tests.support import media
@@ -334,3 +335,12 @@ def test_an_older_tab_saves_its_position_after_a_new_sign_in(server, visit, tab,
     older.locator("video").evaluate("v => (v.currentTime = 100)")
     wait_until(lambda: older.title() and resume_points(admin, [film.pk]), 30)
     assert resume_points(admin, [film.pk])[film.pk].position_ms == 100_000
+
+
+def test_an_older_tab_drops_its_queue_once_another_user_has_signed_in(listening, server, tab, user):
+    name = settings.SESSION_COOKIE_NAME
+    value = Visitor(user).client.cookies[name].value
+    tab.context.add_cookies([{"name": name, "value": value, "url": server.url}])
+    tab.get_by_role("link", name="Favourites").click()
+    tab.get_by_role("heading", name="Favourites", exact=True).wait_for()
+    assert tab.locator("#bar").is_hidden()

@@ -81,8 +81,8 @@ export async function visit(url, { move = "push", body } = {}) {
     if (!isHtml && !body) return reply.body?.cancel(), leave(url);
     const page = new DOMParser().parseFromString(isHtml ? await reply.text() : "", "text/html");
     const arrived = reply.redirected ? reply.url : new URL(url, location).href;
-    // Signing in and a new release need a document of their own. A post is never sent twice.
-    const fits = page.getElementById("sidebar") && scriptsOf(page) === scriptsOf(document);
+    // Signing in, another user and a new release need a document of their own. A post is never sent twice.
+    const fits = page.body.dataset.user === document.body.dataset.user && scriptsOf(page) === scriptsOf(document);
     if (!fits && (!body || reply.redirected)) return leave(arrived);
     if (!page.querySelector("main")) throw new Error(`The server answered with status ${reply.status}.`);
     page.querySelector("main").id = "main";
