@@ -223,11 +223,16 @@ def test_space_pauses_the_music_on_a_page_that_follows_scans(listening, tab):
     assert tab.evaluate("song.paused")
 
 
-def test_music_goes_on_while_one_looks_at_a_photo(listening, tab, tmp_path):
+@pytest.mark.parametrize("is_searched", [False, True])
+def test_music_goes_on_while_one_looks_at_a_photo(listening, tab, tmp_path, is_searched):
     media.write_picture(tmp_path / "Trip/beach.jpg", size=(900, 600))
     scan(tmp_path / "Trip", "folder")
-    tab.get_by_role("link", name="Favourites").click()
-    tab.get_by_role("link", name="Trip").click()
+    if is_searched:
+        tab.keyboard.press("/")
+        tab.keyboard.type("beach\n")
+    else:
+        tab.get_by_role("link", name="Favourites").click()
+        tab.get_by_role("link", name="Trip").click()
     with tab.expect_popup(timeout=10_000) as opened:
         tab.get_by_role("link", name="beach.jpg").click()
     opened.value.wait_for_function("() => document.images[0]?.naturalWidth === 900")
