@@ -19,10 +19,11 @@ from ister.playback.sessions.now_playing import Snapshot
 from ister.playback.user_settings import settings_of
 from tests.console.conftest import Visitor, item
 from tests.console.test_in_a_browser import PHONE, check_access, tab, visit  # noqa: F401
+from tests.podcasts import feeds
 from tests.streaming.hls.clips import clip
 from tests.support import media
 from tests.support.browser import browser  # noqa: F401
-from tests.support.catalog import run, scan
+from tests.support.catalog import run, run_jobs, scan
 from tests.support.installation import wait_until
 from tests.support.stand_ins import Answer, WebStandIn
 
@@ -349,3 +350,20 @@ def test_an_older_tab_drops_its_queue_once_another_user_has_signed_in(listening,
     tab.get_by_role("link", name="Favourites").click()
     tab.get_by_role("heading", name="Favourites", exact=True).wait_for()
     assert tab.locator("#bar").is_hidden()
+
+
+@pytest.mark.parametrize("listed", ["podcast", "search"])
+def test_sound_in_a_list_plays_without_leaving_the_list(visit, tab, tmp_path, listed):
+    sound = media.write_audio(tmp_path / "memo.mp3", seconds=60).read_bytes()
+    if listed == "podcast":
+        with WebStandIn({"/feed": feeds.rss(feeds.item(1)), "/1.mp3": sound}) as web:
+            run("podcast", "add", web.url("/feed"))
+            run_jobs("podcast_download")
+        path, name = f"/items/{item(kind='podcast').pk}", "Play"
+    else:
+        scan(tmp_path, "folder")
+        path, name = "/search?q=memo", "memo.mp3"
+    visit(path)
+    tab.locator("main .rows").get_by_role("link", name=name).click()
+    until(tab, SOUNDING)
+    assert tab.url.endswith(path)
