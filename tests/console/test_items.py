@@ -11,7 +11,7 @@ from tests.console.conftest import item
 from tests.metadata.conftest import providers  # noqa: F401
 from tests.podcasts import feeds
 from tests.support.catalog import run_jobs, scan
-from tests.support.media import picture_bytes, write_audio, write_bytes, write_sfo
+from tests.support.media import picture_bytes, write_audio, write_bytes, write_sfo, write_video
 from tests.support.stand_ins import Answer, WebStandIn
 
 
@@ -184,3 +184,11 @@ def test_a_game_in_a_folder_shows_its_whole_size_and_no_marker_to_download(owner
     scan(tmp_path, "game")
     text = owner.open(f"/items/{item(kind='game').pk}")
     assert "1.0 MB · 2 files" in text and "Download" not in text
+
+
+def test_a_dated_episode_is_listed_by_its_date_and_not_by_a_number(owner, tmp_path):
+    for name in ("News 2024-03-04", "News 2024-03-05 Floods"):
+        write_video(tmp_path / f"News/{name}.mkv")
+    scan(tmp_path, "show")
+    owner.open(f"/items/{item(kind='season').pk}")
+    assert owner.page.xpath("//main//ol//strong/text()") == ["2024-03-04", "2024-03-05 · Floods"]
