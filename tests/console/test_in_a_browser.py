@@ -150,3 +150,10 @@ def test_an_order_that_is_picked_is_saved_for_every_app(visit, tab, admin, films
     visit(f"/libraries/{films.library_id}")
     assert tab.get_by_label("Sort by").input_value() == "oldest"
     assert tab.locator(".card strong").first.text_content() == "Salt"
+
+
+def test_a_track_has_half_of_its_row_for_its_title_on_a_phone(visit, tab, catalog):
+    tab.set_viewport_size(PHONE)
+    visit(f"/items/{item(kind='album').pk}")
+    row = tab.locator(".rows li", has_text="Song 1")
+    assert row.locator("a.grow").bounding_box()["width"] > row.bounding_box()["width"] / 2
