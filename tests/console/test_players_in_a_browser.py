@@ -278,6 +278,7 @@ def test_one_tab_is_one_session_through_reloads_and_other_films(visit, tab, admi
         return [session.item.title for session in Snapshot().seen_by(admin)]
 
     visit(f"/items/{item(title='Salt').pk}/play")
+    sessions_at(25)  # The next report waits for this one's reply, which names the queue.
     assert sessions_at(50) == ["Salt"]
     tab.reload()
     assert sessions_at(100) == ["Salt"]
