@@ -168,6 +168,21 @@ def test_reload_back_and_an_older_tab_keep_the_newest_position(visit, tab, admin
     assert position_ms() >= 120_000
 
 
+def test_a_seek_behind_a_slow_report_is_kept(visit, tab, admin, tmp_path):
+    media.write_bytes(tmp_path / "Clip (2020).mkv", clip(sounds=(), seconds=200))
+    scan(tmp_path, "movie")
+    film, held = item(kind="movie"), []
+    save_position(admin, film.pk, 100_000)
+    tab.route("**/progress", lambda route: held.append(route), times=1)
+    visit(f"/items/{film.pk}/play")
+    wait_until(lambda: tab.title() and held)
+    tab.locator("video").evaluate("v => (v.pause(), v.currentTime = 70)")
+    until_video(tab, "!v.seeking")
+    tab.wait_for_timeout(500)  # The server dates the first report by its arrival.
+    held[0].continue_()
+    wait_until(lambda: tab.title() and film.watch_statuses.filter(progress_ms=70_000), 20)
+
+
 def test_a_cue_track_plays_as_a_file_of_its_own(visit, tab, tmp_path):
     media.write_audio(tmp_path / "Band/Live/all.flac", seconds=9)
     tracks = (f'TRACK 0{n} AUDIO\nTITLE "T{n}"\nINDEX 01 00:0{3 * n - 3}:00\n' for n in (1, 2, 3))

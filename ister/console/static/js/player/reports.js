@@ -18,6 +18,8 @@ videoSession.queue = handOver("video.queue", () => videoSession.queue) ?? "";
 export class Reports {
   #life = new AbortController();
   #movedAt = performance.now();
+  // The latest that the server can have dated the last report. It would drop one that seems older.
+  #datedBy = 0;
   #isChecking = false;
   #hasPlayed = false;
   #unsent = false;
@@ -66,10 +68,12 @@ export class Reports {
     const { session, play, cue, seconds } = this;
     const [movedAt, paused] = [this.#movedAt, this.media.paused && !this.media.ended];
     const deliver = async () => {
+      const age = Math.floor(performance.now() - Math.max(movedAt, this.#datedBy));
       const reply = await post(cue.progress_url, {
         queue: session.queue, entry: play.entry, file: cue.file_id, paused,
-        position_ms: Math.round(seconds * 1000) + cue.offset_ms, age_ms: Math.round(performance.now() - movedAt),
+        position_ms: Math.round(seconds * 1000) + cue.offset_ms, age_ms: age,
       });
+      this.#datedBy = performance.now() - age;
       ({ queue: session.queue, entry: play.entry } = await reply.json());
     };
     const retryLater = () => {
