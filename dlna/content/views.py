@@ -52,7 +52,10 @@ class Views:
         view = self._recent
         self._writer.withdraw([view.id])
         for number, entry in enumerate(entries):
-            self._writer.add(view, order_key(number), mirror(entry, view.id), view.id)
+            shown = mirror(entry, view.id)
+            if entry.details.series:  # Episodes of all shows stand together here.
+                shown.title = f"{entry.details.series}: {entry.title}"
+            self._writer.add(view, order_key(number), shown, view.id)
 
     def _add_original(self, parent: Place, key: str, node: Node, owner: str) -> None:
         place = self._writer.add(parent, key, node.entry, owner)

@@ -88,6 +88,7 @@ def test_films_and_shows(tmp_path):
     episodes = player.open("TV", "Shows", "Harbour", "Season 1")
     assert [value(episode, "episodeNumber") for episode in episodes] == ["1", "2", "10"]
     assert (value(episodes[0], "title"), value(episodes[0], "seriesTitle")) == ("Pilot", "Harbour")
+    assert "Harbour: Pilot" in titles(player.open("TV", "Recently added"))
     assert_consistent(player)
 
 
