@@ -86,6 +86,8 @@ def finished_word(kind: str) -> str:
 
 
 def episode_code(item: Item) -> str:
+    if date := (item.details or {}).get("date"):  # Its number only sorts it.
+        return str(date)
     return f"S{item.season} E{item.number:g}" if item.number is not None else f"S{item.season}"
 
 

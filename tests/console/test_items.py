@@ -192,3 +192,5 @@ def test_a_dated_episode_is_listed_by_its_date_and_not_by_a_number(owner, tmp_pa
     scan(tmp_path, "show")
     owner.open(f"/items/{item(kind='season').pk}")
     assert owner.page.xpath("//main//ol//strong/text()") == ["2024-03-04", "2024-03-05 · Floods"]
+    text = owner.open(f"/items/{item(title='Floods').pk}")
+    assert "2024-03-05" in text and "E305" not in text

@@ -72,6 +72,13 @@ def test_a_season_goes_on_where_one_is(viewer, user):
     assert "Play S1 E2" in send(viewer, "S 1x4: watched")
 
 
+def test_a_book_that_was_only_read_plays_from_its_start(viewer, user):
+    book, _ = new_audiobook(Shelf("book"), "A")
+    reading.record_reading(user, book.pk, "middle", 0.4)
+    viewer.open(f"/items/{book.pk}")
+    assert viewer.page.xpath("normalize-space(//a[@data-play])") == "Play"
+
+
 def test_books_and_series_show_the_place(viewer, user):
     books = Shelf("book")
     series = books.item("series", "Tides")

@@ -25,6 +25,7 @@ from ister.media.formats import Medium
 from ister.media.hdr import DOLBY_VISION, ONLY_THE_ORIGINAL
 from ister.playback.continue_watching import start_of, volume_to_go_on
 from ister.playback.favourites import favourite_dates
+from ister.playback.history import statuses_of
 from ister.playback.playlists import can_be_listed
 from ister.playback.podcast_downloads import episodes_on_their_way
 from ister.playback.ratings import RATINGS, ratings_of
@@ -139,7 +140,9 @@ def _going_on(user: User, scope: Scope, card: Card, main_file: FileView | None) 
     is_midway = standing is not None and standing.fraction is not None
     if not (is_midway or (card.standing and not card.standing.watched)):
         return {"play_label": "Play"}
-    label = "Resume" if is_midway or item.kind == ItemKind.BOOK else "Play"
+    # A book may have been begun by reading, which moves no chapter.
+    is_heard = item.kind == ItemKind.BOOK and statuses_of(user).filter(item__parent=item).exists()
+    label = "Resume" if is_midway or is_heard else "Play"
     if part.kind == ItemKind.EPISODE:
         label += f" {episode_code(part)}"
     return {"play_label": label, "next_id": part.pk}

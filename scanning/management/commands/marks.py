@@ -40,7 +40,7 @@ def _show(name: str) -> Item:
     if not named:
         raise NotFoundError(f"No show is called {name!r}. Give its title without the year.")
     if len(named) > 1:
-        choices = ", ".join(f"{show.pk} ({show.library}, {show.year})" for show in named)
+        choices = ", ".join(f"{s.pk} ({s.library}, {s.year or 'no year'})" for s in named)
         raise IsterError(f"Several shows are called {name!r}. Give one's id: {choices}.")
     return named[0]
 
